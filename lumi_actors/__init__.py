@@ -1,0 +1,1 @@
+"""LUMI: many coding agents on one repository, with no edit lost."""

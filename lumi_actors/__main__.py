@@ -1,0 +1,3 @@
+from lumi_actors.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Commands and terminal rendering; the only place that wires the actors together."""

@@ -1,0 +1,1 @@
+"""The task: its journal, its lanes, its budgets and its completion."""

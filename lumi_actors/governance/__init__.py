@@ -1,0 +1,1 @@
+"""Who may change what: permits, leases and the merge gate."""

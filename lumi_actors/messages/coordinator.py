@@ -1,0 +1,72 @@
+"""Requests to the coordinator."""
+
+from lumi_actors.messages.events import Answer, Event, Question, TaskStatus
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.request import Request, T
+
+
+class ToCoordinator(Request[T], frozen=True):
+    to = "coordinator"
+
+
+class Attach(ToCoordinator[tuple[Lane, list[Event]]], frozen=True):
+    """A new lane process asks what it is, and what it has done so far."""
+
+    lane: str
+
+
+class Record(ToCoordinator[None], frozen=True):
+    """Journals the events, all or none."""
+
+    events: tuple[Event, ...]
+
+
+class AwaitTurn(ToCoordinator[None], frozen=True):
+    """Replies once the lane may call its model; fails if a budget is spent."""
+
+    lane: str
+    endpoint: str
+
+
+class Pause(ToCoordinator[None], frozen=True):
+    """Holds back every lane that uses the endpoint."""
+
+    endpoint: str
+    seconds: float
+
+
+class Shun(ToCoordinator[None], frozen=True):
+    """The endpoint rejects the key, so no other lane need try it."""
+
+    endpoint: str
+    reason: str
+
+
+class Ask(ToCoordinator[Answer], frozen=True):
+    question: Question
+
+
+class RunLanes(ToCoordinator[str], frozen=True):
+    """Runs the lanes that the root agent asked for; the reply is their report."""
+
+    key: str
+    lanes: tuple[Lane, ...]
+
+
+class Complete(ToCoordinator[None], frozen=True):
+    """Takes a lane through its gates. `Refused` says what it must repair."""
+
+    lane: str
+    key: str
+
+
+class Finish(ToCoordinator[None], frozen=True):
+    """The last word of a lane process."""
+
+    lane: str
+    status: TaskStatus
+    summary: str
+
+
+class Interrupt(ToCoordinator[None], frozen=True):
+    pass

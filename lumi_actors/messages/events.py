@@ -1,0 +1,174 @@
+"""What happens in a task. The journal stores these, and `--json` prints them."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from lumi_actors.messages.conversation import Reply, Usage
+from lumi_actors.messages.jobs import ROOT, Job
+
+TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
+LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+class TaskEvent(Struct, frozen=True, tag=_snake_case):
+    pass
+
+
+class LaneEvent(TaskEvent, frozen=True):
+    lane: str
+
+
+class RunStarted(TaskEvent, frozen=True):
+    """One invocation of the command began."""
+
+    task: str
+    run: str
+    workspace: str
+
+
+class LanesPlanned(TaskEvent, frozen=True):
+    swarm: str
+    job: Job
+
+
+class Baseline(TaskEvent, frozen=True):
+    """Whether a job's check passed on the workspace that its lanes started from."""
+
+    swarm: str
+    command: str
+    passed: bool
+
+
+class LaneUpdated(LaneEvent, frozen=True):
+    status: LaneStatus
+    summary: str = ""
+
+
+class LaneRetried(LaneEvent, frozen=True):
+    fresh: bool  # the conversation and the view start over
+    model: str | None = None
+    provider: str | None = None
+
+
+class UserMessage(LaneEvent, frozen=True):
+    text: str
+
+
+class Reminder(LaneEvent, frozen=True):
+    """LUMI's own words to the model, after a reply that had no tool call."""
+
+    text: str
+
+
+class ModelReplied(LaneEvent, frozen=True):
+    reply: Reply
+
+
+class ToolStarted(LaneEvent, frozen=True):
+    call: str
+    tool: str
+    subject: str
+
+
+class ToolFinished(LaneEvent, frozen=True):
+    call: str
+    ok: bool
+    text: str
+    seen: dict[str, str | None] = {}  # the version of each file that the model now knows
+
+
+class Note(LaneEvent, frozen=True):
+    """The model's words to the person, on the way."""
+
+    text: str
+
+
+class Checklist(LaneEvent, frozen=True):
+    text: str
+
+
+class Question(LaneEvent, frozen=True):
+    key: str
+    kind: Literal["edit", "command", "question"]
+    subject: str  # the diff, the command or the question
+    options: tuple[str, ...] = ()
+    always: tuple[str, ...] = ()  # the command patterns that an answer of "always" allows
+
+
+class Answer(LaneEvent, frozen=True):
+    key: str
+    choice: Literal["yes", "always", "no"]
+    text: str = ""
+
+
+class Checked(LaneEvent, frozen=True):
+    command: str
+    passed: bool
+    output: str
+
+
+class FilesChanged(LaneEvent, frozen=True):
+    """The workspace itself changed, by an edit of the root agent or by a merge."""
+
+    paths: tuple[str, ...]
+    diff: str
+
+
+class CompletionRefused(LaneEvent, frozen=True):
+    violation: str
+    reason: str
+    counts: bool  # towards the lane's repairs
+
+
+class Concluded(LaneEvent, frozen=True):
+    summary: str
+
+
+class Notice(TaskEvent, frozen=True):
+    text: str
+    lane: str = ROOT
+
+
+class LaneResult(Struct, frozen=True):
+    id: str
+    status: LaneStatus
+    summary: str
+    usage: Usage
+
+
+class Result(TaskEvent, frozen=True):
+    task: str
+    status: TaskStatus
+    summary: str
+    lanes: tuple[LaneResult, ...]
+    usage: Usage
+
+
+Event = (
+    RunStarted
+    | LanesPlanned
+    | Baseline
+    | LaneUpdated
+    | LaneRetried
+    | UserMessage
+    | Reminder
+    | ModelReplied
+    | ToolStarted
+    | ToolFinished
+    | Note
+    | Checklist
+    | Question
+    | Answer
+    | Checked
+    | FilesChanged
+    | CompletionRefused
+    | Concluded
+    | Notice
+    | Result
+)

@@ -1,0 +1,87 @@
+"""Requests to governance."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.request import Request, T
+
+
+class Claim(Struct, frozen=True):
+    """What a lease is to cover."""
+
+    paths: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+
+
+class Grant(Struct, frozen=True):
+    """One leased resource. The counters are decimal strings, since they have no upper bound."""
+
+    resource: str
+    owner: str
+    epoch: str
+    token: str
+
+
+Lease = tuple[Grant, ...]
+
+
+class Violation(Struct, frozen=True):
+    """Why the gate turned a lane back, and what the lane can do about it."""
+
+    name: Literal["undeclared_mutation", "mutation_write_overlap", "verification_failed", "denied"]
+    reason: str
+    advice: str
+    counts: bool = True  # losing a race to another lane uses up no repair
+
+
+class ToGovernance(Request[T], frozen=True):
+    to = "governance"
+
+
+class PermitEdit(ToGovernance[None], frozen=True):
+    lane: Lane
+    key: str
+    paths: tuple[str, ...]
+    diff: str
+
+
+class PermitCommand(ToGovernance[None], frozen=True):
+    lane: Lane
+    key: str
+    command: str
+    risky: bool = False  # the model wants a person to look, even if a pattern allows it
+
+
+class Acquire(ToGovernance[Lease], frozen=True):
+    """Waits until the claim is free, and leases it."""
+
+    lane: str
+    claim: Claim
+
+
+class TryAcquire(ToGovernance[Lease | None], frozen=True):
+    lane: str
+    claim: Claim
+
+
+class AwaitFree(ToGovernance[None], frozen=True):
+    lane: str
+    claim: Claim
+
+
+class Release(ToGovernance[None], frozen=True):
+    lease: Lease
+
+
+class Merge(ToGovernance[Violation | None], frozen=True):
+    """Takes a lane's changes through the gate and into the workspace."""
+
+    lane: Lane
+    key: str
+    check: str | None = None  # the job's, if it gates merges
+    setup: str | None = None
+    lease: Lease = ()  # on the lane's write set
+    on_users_word: bool = False  # no write set, check or approval stands in the way

@@ -1,0 +1,185 @@
+"""Requests to the host bridge. A lane's paths and commands always mean its own view."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.request import Request, T
+
+# Git's names for the kinds of entry.
+REGULAR, EXECUTABLE, SYMLINK, FOLDER = "100644", "100755", "120000", "40000"
+
+
+class File(Struct, frozen=True):
+    path: str  # relative to the workspace with links resolved; absolute if outside it
+    version: str | None = None  # None if there is no such file
+    data: bytes = b""
+    mode: str = REGULAR
+    recent: bool = False  # someone else may have changed it since the work began
+    changed: bool = False  # by this lane, in its view
+
+
+class Write(Struct, frozen=True):
+    path: str
+    expected: str | None  # the version that is replaced
+    data: bytes | None  # None deletes
+    mode: str = REGULAR
+
+
+class Output(Struct, frozen=True):
+    text: str
+    state: Literal["exited", "timed out", "running", "stopped"]
+    code: int | None = None
+    job: int | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.state == "exited" and self.code == 0
+
+    def __str__(self) -> str:
+        ending = {
+            "exited": f"Exit code {self.code}.",
+            "timed out": "Timed out, and was stopped with all that it started.",
+            "running": f"Running in the background as job {self.job}.",
+            "stopped": "Stopped.",
+        }
+        return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]"
+
+
+class Proposal(Struct, frozen=True):
+    """A lane's changes, merged with the workspace as it is now."""
+
+    touched: tuple[str, ...]  # by the lane
+    hidden: tuple[str, ...]  # those of them that the ignore file protects
+    conflicts: tuple[str, ...]
+    paths: tuple[str, ...]  # that the merge would change
+    diff: str  # of the merge or, if there are conflicts, of the lane's side of them
+    raced: bool  # LUMI itself has changed the workspace since the lane's base
+    landed: int  # how many changes LUMI has ever made to the workspace
+    workspace: str | None = None  # snapshots from before and after the merge, for checks
+    merged: str | None = None
+
+
+class ToHost(Request[T], frozen=True):
+    to = "host"
+
+
+class OpenView(ToHost[None], frozen=True):
+    lane: str
+    attempt: int = 0  # each attempt has a view of its own
+    setup: str | None = None
+
+
+class ReadFile(ToHost[File], frozen=True):
+    lane: str
+    path: str
+    to_write: bool = False
+    follow: bool = True  # a symbolic link at the end of the path
+
+
+class ListFiles(ToHost[list[str]], frozen=True):
+    lane: str
+    path: str
+    recursive: bool
+    limit: int
+
+
+class Search(ToHost[str], frozen=True):
+    lane: str
+    path: str
+    regex: str
+    glob: str | None
+
+
+class FindHidden(ToHost[list[str]], frozen=True):
+    """Which of these command arguments name a path that the ignore file protects."""
+
+    lane: str
+    words: tuple[str, ...]
+
+
+class Preview(ToHost[str], frozen=True):
+    lane: str
+    writes: tuple[Write, ...]
+
+
+class WriteFiles(ToHost[None], frozen=True):
+    """All or none. The workspace itself can be written only under a lease."""
+
+    lane: str
+    key: str
+    writes: tuple[Write, ...]
+    lease: Lease = ()
+
+
+class TookEffect(ToHost[bool], frozen=True):
+    """Whether the write or merge with this key has happened."""
+
+    lane: str
+    key: str
+
+
+class RunCommand(ToHost[Output], frozen=True):
+    """Runs at most once for each key."""
+
+    lane: str
+    key: str
+    command: str
+    timeout: float
+    background: bool = False
+
+
+class PollJob(ToHost[Output], frozen=True):
+    lane: str
+    job: int
+    wait: float
+    stop: bool
+
+
+class Snapshot(ToHost[str], frozen=True):
+    pass
+
+
+class RunCheck(ToHost[Output], frozen=True):
+    """Runs in a throw-away checkout of the snapshot or, with none, in the workspace."""
+
+    command: str
+    snapshot: str | None = None
+    setup: str | None = None
+
+
+class Propose(ToHost[Proposal], frozen=True):
+    lane: str
+    with_snapshots: bool
+
+
+class Revert(ToHost[None], frozen=True):
+    """Drops the lane's changes to these paths or, with None, all of them."""
+
+    lane: str
+    paths: tuple[str, ...] | None
+
+
+class Land(ToHost[bool], frozen=True):
+    """Applies the proposal; the reply is False if the workspace has moved from under it."""
+
+    lane: str
+    key: str
+    proposal: Proposal
+    lease: Lease
+
+
+class Rebase(ToHost[None], frozen=True):
+    """Moves the lane's base to the workspace as it is now."""
+
+    lane: str
+
+
+def same_patch(one: str, other: str) -> bool:
+    """Whether two diffs make the same change, wherever in the files it has come to lie."""
+
+    def essence(diff: str) -> list[str]:
+        return [line for line in diff.split("\n") if not line.startswith((" ", "@@", "index "))]
+
+    return essence(one) == essence(other)

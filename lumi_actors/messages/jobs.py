@@ -1,0 +1,155 @@
+"""Lanes as people and models write them, and the checked form that the actors use."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.options import Effect, Mode
+from lumi_actors.messages.patterns import rooted
+from lumi_actors.messages.text import one_line
+
+ROOT = "@root"
+MAX_LANES = 1000
+MODES = (
+    "mutation",
+    "read_only",
+    "audit_only",
+    "planning_only",
+    "documentation_only",
+    "diagnostic_only",
+)
+_TAG = re.compile(
+    r"\[\s*(execution_mode|read_set|write_set|depends_on|exclusive_resource)\s*:"
+    r"((?:[^][\n]|\[[^][\n]*\])*)\]",
+    re.IGNORECASE,
+)
+
+
+class LaneSpec(Struct, frozen=True, forbid_unknown_fields=True):
+    prompt: Annotated[str, Meta(description="The whole task. The lane sees nothing else.")]
+    id: str | int | None = None
+    mode: Annotated[str | None, Meta(description="mutation (default) or read_only.")] = None
+    write_set: Annotated[
+        list[str] | None, Meta(description="Gitignore-style patterns of all that it may change.")
+    ] = None
+    depends_on: Annotated[
+        list[str | int] | None, Meta(description="Lanes whose work and results it starts from.")
+    ] = None
+    verify: Annotated[str | None, Meta(description="Command that must pass to merge.")] = None
+    model: str | None = None
+    provider: str | None = None
+
+
+class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    prompt: str = ""
+    title: str = ""
+    mode: str = "mutation"
+    read_set: tuple[str, ...] = ()
+    write_set: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    verify: str | None = None
+    model: str | None = None
+    provider: str | None = None
+
+    @property
+    def is_root(self) -> bool:
+        return self.id == ROOT
+
+    @property
+    def writes(self) -> bool:
+        return self.mode == "mutation" or bool(self.write_set)
+
+    def bar(self, effect: Effect, mode: Mode) -> str | None:
+        """Why this lane may never have this effect, whatever a person approves."""
+        if mode == "plan" and effect != "read":
+            return "Plan mode changes nothing and runs no commands. Read, then give your plan."
+        if effect == "edit" and not self.writes:
+            return f"This lane is {self.mode}, so it cannot edit files. Report what you found."
+        return None
+
+
+class Job(Struct, frozen=True):
+    lanes: tuple[Lane, ...]
+    verify: str | None = None
+    setup: str | None = None
+
+
+def plan(specs: Sequence[LaneSpec], limit: int = MAX_LANES) -> tuple[Lane, ...]:
+    """Applies defaults and tags, and refuses lanes that could never all run."""
+    if not 0 < len(specs) <= limit:
+        raise BadUsage(f"a job needs between 1 and {limit:,} lanes, and this has {len(specs):,}")
+    ids = [str(position if s.id is None else s.id).strip() for position, s in enumerate(specs)]
+    # A dependency names an id or, failing that, a position.
+    known = {str(position): name for position, name in enumerate(ids)} | {n: n for n in ids}
+    lanes: dict[str, Lane] = {}
+    for name, spec in zip(ids, specs, strict=True):
+        if name in lanes:
+            raise BadUsage(f"two lanes have the id {name!r}")
+        try:
+            lanes[name] = _lane(name, spec, known)
+        except BadUsage as error:
+            raise BadUsage(f"lane {one_line(name)!r}: {error}") from None
+    try:
+        TopologicalSorter({name: lane.depends_on for name, lane in lanes.items()}).prepare()
+    except CycleError as cycle:
+        raise BadUsage(f"lanes depend on each other: {' -> '.join(cycle.args[1])}") from None
+    return tuple(lanes.values())
+
+
+def renamed(lanes: Sequence[Lane], taken: Collection[str]) -> tuple[Lane, ...]:
+    """Gives a later group of lanes ids that the task has not used: `docs` becomes `docs.2`."""
+    suffix, number = "", 1
+    while any(lane.id + suffix in taken for lane in lanes):
+        number += 1
+        suffix = f".{number}"
+    return tuple(
+        replace(lane, id=lane.id + suffix, depends_on=tuple(d + suffix for d in lane.depends_on))
+        for lane in lanes
+    )
+
+
+def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
+    if not (0 < len(name) <= 64 and name.isprintable()) or name.startswith("@"):
+        raise BadUsage("an id has 1 to 64 printable characters and does not start with @")
+    prompt = _TAG.sub("", spec.prompt).replace("\r\n", "\n").strip()
+    if not prompt:
+        raise BadUsage("the prompt is empty")
+    tags = _tags(spec.prompt)
+    modes = [spec.mode] if spec.mode is not None else tags.get("execution_mode", ["mutation"])
+    mode = ",".join(modes).strip().lower().replace("-", "_")
+    if mode not in MODES:
+        raise BadUsage(f"unknown mode {mode!r}; use one of {', '.join(MODES)}")
+    write_set = tags.get("write_set") if spec.write_set is None else spec.write_set
+    if write_set == [] and mode == "mutation":
+        raise BadUsage("the write set is empty; list paths, leave it out, or use mode read_only")
+    needs = tags.get("depends_on", []) if spec.depends_on is None else spec.depends_on
+    if unknown := [need for need in needs if str(need) not in known]:
+        raise BadUsage(f"it depends on {unknown[0]!r}, and there is no such lane")
+    return Lane(
+        id=name,
+        prompt=prompt,
+        title=one_line(prompt),
+        mode=mode,
+        read_set=tuple(tags.get("read_set", ())),
+        write_set=tuple(rooted(pattern.strip()) for pattern in write_set or ()),
+        resources=tuple(tags.get("exclusive_resource", ())),
+        depends_on=tuple(dict.fromkeys(known[str(need)] for need in needs)),
+        verify=spec.verify,
+        model=spec.model,
+        provider=spec.provider,
+    )
+
+
+def _tags(prompt: str) -> dict[str, list[str]]:
+    tags = defaultdict[str, list[str]](list)
+    for name, values in _TAG.findall(prompt):
+        tags[name.lower()] += filter(None, map(str.strip, values.split(",")))
+    return tags

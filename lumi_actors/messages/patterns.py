@@ -1,0 +1,43 @@
+"""Gitignore-style patterns, as write sets and ignore files use them."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from pathspec import GitIgnoreSpec
+
+from lumi_actors.messages.errors import BadUsage
+
+
+@lru_cache(maxsize=256)
+def matcher(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def validate(pattern: str) -> None:
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        raise BadUsage(f"{pattern!r} is not a valid gitignore pattern") from None
+
+
+def has_wildcard(pattern: str) -> bool:
+    return any(mark in pattern for mark in "*?[\\")
+
+
+def rooted(pattern: str) -> str:
+    """A write-set pattern in full: `a.txt` is the root's file, `*.txt` matches at any depth."""
+    sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    if not body or ".." in body.split("/"):
+        raise BadUsage(f"{pattern!r} is not a path inside the workspace")
+    if has_wildcard(body) and "/" not in body.rstrip("/"):
+        body = "**/" + body
+    body = body.removeprefix("./").lstrip("/")
+    full = f"{sign}/{'**' if body in ('', '.') else body}"
+    validate(full)
+    return full
+
+
+def outside(write_set: tuple[str, ...], paths: Iterable[str]) -> list[str]:
+    """The paths that a write set does not cover. An empty set covers everything."""
+    return [path for path in paths if write_set and not matcher(write_set).match_file(path)]

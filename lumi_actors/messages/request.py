@@ -1,0 +1,19 @@
+"""The base of every message that one actor sends to another."""
+
+from typing import ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+T = TypeVar("T")
+
+
+class Request(Struct, Generic[T], frozen=True, tag=True):
+    """A request whose reply is a `T`."""
+
+    to: ClassVar[str]
+
+
+class Dismiss(Request[None], frozen=True):
+    """A process has ended: cancel its requests and free what it held. Every actor takes this."""
+
+    name: str

@@ -1,0 +1,82 @@
+"""What every process knows from birth: the task, its options and where its data lies."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lumi_actors.messages.jobs import Job
+from lumi_actors.messages.options import Options
+
+
+def data_home() -> Path:
+    return Path(os.environ.get("LUMI_HOME") or "~/.dietcode/data").expanduser().resolve()
+
+
+@dataclass(frozen=True)
+class Places:
+    workspace: Path
+    home: Path
+
+    @property
+    def data(self) -> Path:
+        return self.home / "workspaces" / hashlib.sha256(bytes(self.workspace)).hexdigest()[:16]
+
+    @property
+    def database(self) -> Path:
+        return self.data / "dietcode.db"
+
+    @property
+    def shadow(self) -> Path:
+        return self.data / "shadow.git"
+
+    def task(self, task: str) -> Path:
+        return self.data / "tasks" / task
+
+    def task_lock(self, task: str) -> Path:
+        """Locked for as long as any process of the task lives."""
+        return self.task(task) / "lock"
+
+
+@dataclass(frozen=True)
+class Start:
+    work: str | Job
+
+
+@dataclass(frozen=True)
+class Resume:
+    message: str | None
+
+
+@dataclass(frozen=True)
+class Retry:
+    lane: str
+    fresh: bool
+    message: str | None
+    model: str | None
+    provider: str | None
+
+
+@dataclass(frozen=True)
+class Apply:
+    lane: str
+
+
+Order = Start | Resume | Retry | Apply
+
+
+@dataclass(frozen=True)
+class Session:
+    places: Places
+    task: str
+    run: str
+    began: float  # when the task was first started
+    order: Order
+    options: Options
+    interactive: bool
+    sockets: Path
+    secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything
+
+    @property
+    def log(self) -> Path:
+        return self.places.task(self.task) / "actors.log"

@@ -1,0 +1,59 @@
+"""Bytes to text, and text made fit to show."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+import webencodings
+
+UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+REDACTED = "[redacted provider key]"
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Control characters, and the direction overrides that make a line read as something else.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def decode(data: bytes, encoding: str = "utf-8") -> tuple[str, webencodings.Encoding]:
+    """Obeys a BOM and loses no byte: an undecodable one becomes a lone surrogate."""
+    return webencodings.decode(data, encoding, "surrogateescape")
+
+
+def plain(text: str) -> str:
+    """Valid Unicode of the same length, with a stand-in for each undecodable byte."""
+    return _SURROGATE.sub(UNREADABLE, text)
+
+
+def readable(data: bytes, encoding: str = "utf-8") -> str:
+    """For output that is shown and never written back."""
+    return webencodings.decode(data, encoding)[0]
+
+
+def printable(text: str) -> str:
+    """Text that a terminal shows and does not obey."""
+    lines = plain(text).replace("\r\n", "\n")
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], lines)
+
+
+def one_line(text: str, limit: int = 100) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def clip(text: str, limit: int) -> str:
+    """The start and the end of a long text."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+
+
+def some(names: Collection[str], limit: int = 20) -> str:
+    shown = ", ".join(islice(names, limit))
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def redact(text: str, keys: Iterable[str]) -> str:
+    for key in keys:
+        text = text.replace(key, REDACTED)
+    return text
