@@ -1,0 +1,1 @@
+"""Processes and messaging: the supervisor, the mailbox and the actor base."""
