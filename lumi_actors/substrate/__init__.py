@@ -1,0 +1,1 @@
+"""What is stored: SQLite and the shadow Git repository."""

@@ -1,0 +1,47 @@
+"""Opening the workspace's SQLite database, and bringing it to the current format."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import apsw
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.substrate.locks import locked
+from lumi_actors.substrate.schema import MIGRATIONS
+
+BUSY_TIMEOUT_MS = 60_000  # a large merge holds the write lock for all of its renames
+
+
+def connect(path: Path) -> apsw.Connection:
+    database = apsw.Connection(str(path))
+    database.set_busy_timeout(BUSY_TIMEOUT_MS)
+    database.pragma("synchronous", "NORMAL")
+    return database
+
+
+def migrate(path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    # SQLite does not wait for a busy database when it changes the journal mode.
+    with locked(path.with_suffix(".lock")), contextlib.closing(connect(path)) as database:
+        version = database.pragma("user_version")
+        if version > len(migrations):
+            raise BadUsage(f"{path} has format {version}, from a newer LUMI; upgrade to open it")
+        if version == 0:
+            database.pragma("auto_vacuum", "INCREMENTAL")  # possible only before WAL mode
+            database.pragma("journal_mode", "WAL")
+        for number, script in enumerate(migrations[version:], version + 1):
+            with transaction(database):
+                database.execute(script)
+                database.pragma("user_version", number)
+
+
+@contextlib.contextmanager
+def transaction(database: apsw.Connection, durable: bool = False) -> Iterator[None]:
+    """Takes the write lock at once. A durable commit also survives a loss of power."""
+    database.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}; BEGIN IMMEDIATE")
+    try:
+        yield
+        database.execute("COMMIT")
+    finally:
+        if database.in_transaction:
+            database.execute("ROLLBACK")

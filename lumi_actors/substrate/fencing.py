@@ -1,0 +1,33 @@
+"""The test that stands between a lease and the workspace."""
+
+from collections.abc import Iterable
+
+import apsw
+
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.governance import Grant, Lease
+from lumi_actors.messages.patterns import outside
+
+# A resource is one of these prefixes and then a path, a write-set pattern or a name.
+PATH, PATTERN, NAME = "path:", "pattern:", "name:"
+EXACTLY = "resource = ? AND ownerId = ? AND leaseEpoch = ? AND fencingToken = ?"
+
+
+def exactly(grant: Grant) -> tuple[str, str, str, str]:
+    """The values for `EXACTLY`."""
+    return grant.resource, grant.owner, grant.epoch, grant.token
+
+
+def check_fence(database: apsw.Connection, lease: Lease, paths: Iterable[str]) -> None:
+    """Call inside the transaction that covers the change, so that no new owner can slip in."""
+    for grant in lease:
+        if not database.execute(f"SELECT 1 FROM swarm_locks WHERE {EXACTLY}", exactly(grant)).get:
+            raise Failed(
+                f"FENCING_TOKEN_REJECTED: the lease on {grant.resource} has passed to another"
+                " owner, so nothing was written."
+            )
+    held = {grant.resource for grant in lease}
+    patterns = tuple(name.removeprefix(PATTERN) for name in held if name.startswith(PATTERN))
+    bare = [path for path in paths if PATH + path not in held]
+    if bare := outside(patterns, bare) if patterns else bare:
+        raise Failed(f"No lease covers {bare[0]}, so nothing was written.")

@@ -1,0 +1,54 @@
+"""The shadow Git repository's objects, read and written in process.
+
+An edit stores a blob and a few trees. Starting Git for each would cost more than a whole turn.
+"""
+
+import hashlib
+import zlib
+from pathlib import Path
+
+from lumi_actors.messages.errors import Failed
+from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.git import make_repository
+from lumi_actors.substrate.locks import locked
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+
+def _framed(kind: str, data: bytes) -> bytes:
+    return b"%s %d\0%s" % (kind.encode(), len(data), data)
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(_framed("blob", data), usedforsecurity=False).hexdigest()
+
+
+class Objects:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if not self._path(EMPTY_TREE).exists():
+            with locked(folder.with_suffix(".lock")):
+                if not self._path(EMPTY_TREE).exists():
+                    make_repository(folder, "[core]\nrepositoryformatversion = 0\nbare = true\n")
+                    self.write(b"", "tree")
+
+    def write(self, data: bytes, kind: str = "blob") -> str:
+        framed = _framed(kind, data)
+        name = hashlib.sha1(framed, usedforsecurity=False).hexdigest()
+        path = self._path(name)
+        if not (path.exists() and path.stat().st_size):  # a loss of power can leave one empty
+            replace_file(path, zlib.compress(framed, 1))
+        return name
+
+    def read(self, name: str) -> bytes:
+        try:
+            return zlib.decompress(self._path(name).read_bytes()).partition(b"\0")[2]
+        except (OSError, zlib.error) as error:
+            raise Failed(f"Saved object {name} in {self.folder} is unreadable: {error}") from None
+
+    def pin(self, ref: str, name: str) -> None:
+        """Keeps an object, and all that it holds, from being collected."""
+        replace_file(self.folder / "refs" / "lumi" / ref, f"{name}\n".encode())
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"objects/{name[:2]}/{name[2:]}"

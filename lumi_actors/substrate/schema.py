@@ -1,0 +1,57 @@
+"""The database's format. Its version is the number of migrations that have run.
+
+A released migration is never edited: a change of format is one more entry.
+"""
+
+MIGRATIONS = (
+    """
+    -- Written by the coordinator.
+    CREATE TABLE tasks (
+        id TEXT PRIMARY KEY,
+        began REAL NOT NULL,
+        options TEXT NOT NULL
+    );
+    CREATE TABLE journal (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        task TEXT NOT NULL,
+        lane TEXT,
+        at REAL NOT NULL,
+        event TEXT NOT NULL
+    );
+    CREATE INDEX journal_by_lane ON journal (task, lane, seq);
+
+    -- Written by governance.
+    CREATE TABLE swarm_locks (
+        resource TEXT PRIMARY KEY,
+        ownerId TEXT NOT NULL,
+        leaseEpoch TEXT NOT NULL,
+        fencingToken TEXT NOT NULL,
+        expiresAt REAL NOT NULL
+    );
+    CREATE TABLE swarm_lock_generations (
+        resource TEXT PRIMARY KEY,
+        leaseEpoch TEXT NOT NULL,
+        fencingToken TEXT NOT NULL
+    );
+
+    -- Written by the host bridge.
+    CREATE TABLE views (
+        task TEXT NOT NULL,
+        lane TEXT NOT NULL,
+        attempt INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        PRIMARY KEY (task, lane, attempt)
+    );
+    CREATE TABLE effects (
+        task TEXT NOT NULL,
+        key TEXT NOT NULL,
+        PRIMARY KEY (task, key)
+    ) WITHOUT ROWID;
+    CREATE TABLE write_ahead (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task TEXT NOT NULL,
+        key TEXT NOT NULL,
+        steps TEXT NOT NULL
+    );
+    """,
+)

@@ -1,0 +1,45 @@
+"""The stored state of lanes' views. Only the host bridge writes it."""
+
+import hashlib
+import json
+
+import apsw
+import msgspec
+from msgspec import Struct
+
+from lumi_actors.substrate.objects import EMPTY_TREE
+from lumi_actors.substrate.trees import Change, Trees
+
+
+class ViewState(Struct, frozen=True):
+    origin: str  # the first base
+    base: str
+    head: str  # the base with the lane's changes
+    landed: int  # how many changes LUMI had made to the workspace when the base was taken
+    owed: tuple[Change, ...] = ()  # lost to a conflict when the base moved, and not yet made again
+
+    def changes(self, trees: Trees) -> list[Change]:
+        """All of the lane's work, so that a conflict never makes any of it vanish."""
+        changes = {change.path: change for change in self.owed}
+        changes |= {change.path: change for change in trees.changes(self.base, self.head)}
+        return [changes[path] for path in sorted(changes)]
+
+
+def load_view(database: apsw.Connection, task: str, lane: str, attempt: int) -> ViewState | None:
+    saved = database.execute(
+        "SELECT state FROM views WHERE task = ? AND lane = ? AND attempt = ?", (task, lane, attempt)
+    ).get
+    return msgspec.convert(json.loads(saved), ViewState) if saved else None
+
+
+def save_view(
+    database: apsw.Connection, trees: Trees, task: str, lane: str, attempt: int, state: ViewState
+) -> None:
+    # The standard library's JSON can hold file names that are not valid Unicode.
+    saved = json.dumps(msgspec.structs.asdict(state))
+    database.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (task, lane, attempt, saved))
+    owed = [entry for change in state.owed for entry in (change.before, change.after)]
+    kept = trees.edit(EMPTY_TREE, {str(n): entry for n, entry in enumerate(owed)})
+    roots = {"origin": state.origin, "base": state.base, "head": state.head, "owed": kept}
+    name = hashlib.sha256(lane.encode()).hexdigest()[:16]
+    trees.objects.pin(f"{task}/lanes/{name}-{attempt}", trees.bundle(roots))
