@@ -1,6 +1,6 @@
 """Requests to the coordinator."""
 
-from lumi_actors.messages.events import Answer, Event, Question, TaskStatus
+from lumi_actors.messages.events import Answer, Event, Question
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.request import Request, T
 
@@ -58,14 +58,6 @@ class Complete(ToCoordinator[None], frozen=True):
 
     lane: str
     key: str
-
-
-class Finish(ToCoordinator[None], frozen=True):
-    """The last word of a lane process."""
-
-    lane: str
-    status: TaskStatus
-    summary: str
 
 
 class Interrupt(ToCoordinator[None], frozen=True):

@@ -4,9 +4,11 @@ import re
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Reply, Usage
 from lumi_actors.messages.jobs import ROOT, Job
+from lumi_actors.messages.options import Options
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
@@ -99,6 +101,12 @@ class Question(LaneEvent, frozen=True):
     subject: str  # the diff, the command or the question
     options: tuple[str, ...] = ()
     always: tuple[str, ...] = ()  # the command patterns that an answer of "always" allows
+
+    def granted(self, options: Options) -> Options:
+        """The options after an answer of "always"."""
+        if self.kind == "edit":
+            return replace(options, approve=(*options.approve, "edit"))
+        return replace(options, allow_command=(*options.allow_command, *self.always))
 
 
 class Answer(LaneEvent, frozen=True):

@@ -34,7 +34,7 @@ class Violation(Struct, frozen=True):
     name: Literal["undeclared_mutation", "mutation_write_overlap", "verification_failed", "denied"]
     reason: str
     advice: str
-    counts: bool = True  # losing a race to another lane uses up no repair
+    counts: bool = True  # towards its repairs; losing a race to another lane does not
 
 
 class ToGovernance(Request[T], frozen=True):

@@ -80,3 +80,8 @@ class Session:
     @property
     def log(self) -> Path:
         return self.places.task(self.task) / "actors.log"
+
+    @property
+    def output(self) -> Path:
+        """Holds command output that was too long for the model."""
+        return self.places.task(self.task) / "output"
