@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import NamedTuple
 
 import apsw
 import msgspec
@@ -9,6 +10,12 @@ from msgspec import Struct
 
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Change, Trees
+
+
+class ViewKey(NamedTuple):
+    task: str
+    lane: str
+    attempt: int
 
 
 class ViewState(Struct, frozen=True):
@@ -25,21 +32,18 @@ class ViewState(Struct, frozen=True):
         return [changes[path] for path in sorted(changes)]
 
 
-def load_view(database: apsw.Connection, task: str, lane: str, attempt: int) -> ViewState | None:
-    saved = database.execute(
-        "SELECT state FROM views WHERE task = ? AND lane = ? AND attempt = ?", (task, lane, attempt)
-    ).get
+def load_view(database: apsw.Connection, key: ViewKey) -> ViewState | None:
+    query = "SELECT state FROM views WHERE task = ? AND lane = ? AND attempt = ?"
+    saved = database.execute(query, key).get
     return msgspec.convert(json.loads(saved), ViewState) if saved else None
 
 
-def save_view(
-    database: apsw.Connection, trees: Trees, task: str, lane: str, attempt: int, state: ViewState
-) -> None:
+def save_view(database: apsw.Connection, trees: Trees, key: ViewKey, state: ViewState) -> None:
     # The standard library's JSON can hold file names that are not valid Unicode.
     saved = json.dumps(msgspec.structs.asdict(state))
-    database.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (task, lane, attempt, saved))
+    database.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (*key, saved))
     owed = [entry for change in state.owed for entry in (change.before, change.after)]
-    kept = trees.edit(EMPTY_TREE, {str(n): entry for n, entry in enumerate(owed)})
+    kept = trees.edit(EMPTY_TREE, {str(number): entry for number, entry in enumerate(owed)})
     roots = {"origin": state.origin, "base": state.base, "head": state.head, "owed": kept}
-    name = hashlib.sha256(lane.encode()).hexdigest()[:16]
-    trees.objects.pin(f"{task}/lanes/{name}-{attempt}", trees.bundle(roots))
+    name = hashlib.sha256(key.lane.encode()).hexdigest()[:16]
+    trees.objects.pin(f"{key.task}/lanes/{name}-{key.attempt}", trees.bundle(roots))

@@ -1,0 +1,190 @@
+"""The host bridge: the only actor that touches the workspace or starts a command."""
+
+import asyncio
+import socket
+
+from lumi_actors.host_bridge import merging
+from lumi_actors.host_bridge.ignore import IgnoreRules
+from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.root_view import RootView
+from lumi_actors.host_bridge.sandbox import Sandbox, probe
+from lumi_actors.host_bridge.search import search
+from lumi_actors.host_bridge.station import Station
+from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages import host
+from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.events import Notice
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.substrate.views import ViewKey
+
+_UNCONFINED = Sandbox("it is switched off")
+
+
+class HostBridge(Actor):
+    name = "host"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._workspace = Workspace(session.places)
+        self._ports: set[int] = set()
+        self._probe: asyncio.Task[Sandbox] | None = None
+        self._lanes: dict[str, Station[LaneView]] = {}
+        view = RootView(session, self._workspace)
+        self._root = Station(view, self._root_sandbox, self._free_port(), None)
+
+    async def run(self) -> None:
+        try:
+            await super().run()
+        finally:
+            stations: list[Station[View]] = [self._root, *self._lanes.values()]
+            await asyncio.gather(*(station.close() for station in stations))
+
+    async def forget(self, name: str) -> None:
+        if station := self._lanes.pop(name, None):
+            await self._close(station)
+
+    @handles
+    async def open_view(self, request: host.OpenView) -> None:
+        if request.lane == ROOT:
+            await self._root.do(lambda view: view.settle())
+        else:
+            self._lanes[request.lane] = station = self._private_station(request.setup)
+            key = ViewKey(self.session.task, request.lane, request.attempt)
+            await station.do(lambda view: view.open(key))
+
+    @handles
+    async def read_file(self, request: host.ReadFile) -> host.File:
+        return await self._station(request.lane).do(
+            lambda view: view.read(request.path, request.to_write, request.follow)
+        )
+
+    @handles
+    async def list_files(self, request: host.ListFiles) -> list[str]:
+        return await self._station(request.lane).do(
+            lambda view: view.listing(request.path, request.recursive, request.limit)
+        )
+
+    @handles
+    async def search(self, request: host.Search) -> str:
+        station = self._station(request.lane)
+        path = await station.do(lambda view: view.resolve(request.path))
+        place = await station.do(lambda view: view.searchable(path))
+        if not (place and place.exists()):
+            raise Refused(f"There is no {request.path}.")
+        rules, encoding = IgnoreRules(self._workspace.root), self.session.options.encoding
+        return await asyncio.to_thread(
+            search, place, path, request.regex, request.glob, rules, encoding
+        )
+
+    @handles
+    async def find_hidden(self, request: host.FindHidden) -> list[str]:
+        return await self._station(request.lane).do(lambda view: view.hidden(request.words))
+
+    @handles
+    async def preview(self, request: host.Preview) -> str:
+        return await self._station(request.lane).do(lambda view: view.preview(request.writes))
+
+    @handles
+    async def write_files(self, request: host.WriteFiles) -> None:
+        await self._station(request.lane).do(
+            lambda view: view.write(request.key, request.writes, request.lease)
+        )
+
+    @handles
+    async def took_effect(self, request: host.TookEffect) -> bool:
+        return await self._station(request.lane).do(lambda view: view.took_effect(request.key))
+
+    @handles
+    async def run_command(self, request: host.RunCommand) -> host.Output:
+        station = self._station(request.lane)
+        return await station.run(request.command, request.timeout, request.background, request.key)
+
+    @handles
+    async def poll_job(self, request: host.PollJob) -> host.Output:
+        return await self._station(request.lane).poll(request.job, request.wait, request.stop)
+
+    @handles
+    async def snapshot(self, request: host.Snapshot) -> str:
+        return await self._root.do(lambda view: view.snapshot())
+
+    @handles
+    async def run_check(self, request: host.RunCheck) -> host.Output:
+        tree, limit = request.snapshot, self.session.options.check_timeout
+        if tree is None:
+            return await self._root.run(request.command, limit)
+        station = self._private_station(request.setup)
+        try:
+            await station.do(lambda view: view.open_throw_away(tree))
+            return await station.run(request.command, limit)
+        finally:
+            await self._close(station)
+
+    @handles
+    async def propose(self, request: host.Propose) -> host.Proposal:
+        station = self._lane(request.lane)
+        await station.stop_jobs()  # what is judged must hold still
+        return await station.do(lambda view: merging.propose(view, request.with_snapshots))
+
+    @handles
+    async def land(self, request: host.Land) -> bool:
+        return await self._lane(request.lane).do(
+            lambda view: merging.land(view, request.key, request.proposal, request.lease)
+        )
+
+    @handles
+    async def rebase(self, request: host.Rebase) -> None:
+        await self._lane(request.lane).do(merging.rebase)
+
+    @handles
+    async def revert(self, request: host.Revert) -> None:
+        station = self._lane(request.lane)
+        await station.stop_jobs()
+        await station.do(lambda view: merging.revert(view, request.paths))
+
+    def _station(self, lane: str) -> Station[View]:
+        return self._root if lane == ROOT else self._lane(lane)
+
+    def _lane(self, lane: str) -> Station[LaneView]:
+        if lane not in self._lanes:
+            raise Failed(f"Lane {lane} has no open view.")
+        return self._lanes[lane]
+
+    def _private_station(self, setup: str | None) -> Station[LaneView]:
+        view = LaneView(self.session, self._workspace, has_setup=bool(setup))
+        return Station(view, self._lane_sandbox, self._free_port(), setup)
+
+    async def _close(self, station: Station[LaneView]) -> None:
+        self._ports.discard(station.port)
+        await station.close()
+
+    def _free_port(self) -> int:
+        while True:
+            with socket.socket() as listener:
+                listener.bind(("127.0.0.1", 0))
+                port: int = listener.getsockname()[1]
+            if port not in self._ports:
+                self._ports.add(port)
+                return port
+
+    async def _root_sandbox(self) -> Sandbox:
+        is_required = self.session.options.sandbox == "require"
+        return await self._lane_sandbox() if is_required else _UNCONFINED
+
+    async def _lane_sandbox(self) -> Sandbox:
+        if self.session.options.sandbox == "off":
+            return _UNCONFINED
+        self._probe = self._probe or asyncio.create_task(self._find_sandbox())
+        return await asyncio.shield(self._probe)
+
+    async def _find_sandbox(self) -> Sandbox:
+        sandbox = await asyncio.to_thread(probe, self.session.places.data)
+        if sandbox.problem and self.session.options.sandbox == "require":
+            raise Failed(f"--sandbox require cannot be met: {sandbox.problem}.")
+        if sandbox.problem:
+            text = f"Lanes' commands run in private folders, but unconfined: {sandbox.problem}."
+            await self.mailbox.ask(Record((Notice(text),)))
+        return sandbox

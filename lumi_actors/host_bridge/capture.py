@@ -1,0 +1,53 @@
+"""A command's output in bounded memory: its start and end, with more of it in a bounded file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from lumi_actors.messages.text import REDACTED, readable
+
+END_BYTES = 24_000
+FILE_BYTES = 10_000_000
+
+
+class Capture:
+    def __init__(self, file: Path, secrets: Sequence[str]) -> None:
+        self._file = file
+        self._secrets = [secret.encode() for secret in secrets]
+        self._held = b""  # may be the first part of a secret
+        self._head, self._tail = bytearray(), bytearray()
+        self._unread = self._saved = 0
+
+    def add(self, chunk: bytes) -> None:
+        data = self._held + chunk
+        for secret in self._secrets:
+            data = data.replace(secret, REDACTED.encode())
+        cut = max(0, len(data) - max(map(len, self._secrets), default=0))
+        self._held = data[cut:]
+        self._keep(data[:cut])
+
+    def take(self, encoding: str) -> str:
+        """What has come since the last call."""
+        self._keep(self._held)
+        head, tail = bytes(self._head), bytes(self._tail)
+        missing = self._unread - len(head) - len(tail)
+        self._held, self._head, self._tail, self._unread = b"", bytearray(), bytearray(), 0
+        if not missing:
+            return readable(head + tail, encoding)
+        gap = f"{missing:,} bytes left out; read_file finds {self._saved:,} in {self._file}"
+        return f"{readable(head, encoding)}\n[{gap}]\n{readable(tail, encoding)}"
+
+    def _keep(self, data: bytes) -> None:
+        if self._unread + len(data) > 2 * END_BYTES:
+            is_first_loss = self._unread <= 2 * END_BYTES
+            self._save(bytes(self._head + self._tail) + data if is_first_loss else data)
+        self._unread += len(data)
+        room = END_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[:-END_BYTES]
+
+    def _save(self, data: bytes) -> None:
+        if data := data[: FILE_BYTES - self._saved]:
+            self._file.parent.mkdir(exist_ok=True)
+            with self._file.open("ab") as file:
+                self._saved += file.write(data)

@@ -1,0 +1,84 @@
+"""A real folder for a view, borrowed from a pool and brought to its state by difference."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge.scan import Scanner
+from lumi_actors.host_bridge.survey import survey
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.substrate.locks import try_lock
+from lumi_actors.substrate.trees import Change
+
+
+class Checkout:
+    def __init__(self, workspace: Workspace, tree: str) -> None:
+        self.workspace, self._trees = workspace, workspace.trees
+        for number in itertools.count():
+            home = workspace.places.data / "checkouts" / str(number)
+            home.mkdir(parents=True, exist_ok=True)
+            if lock := try_lock(home / "lock"):
+                self.number, self._lock = number, lock
+                break
+        self.folder, self.scratch = home / "files", home / "scratch"
+        self.supplied: set[str] = set()  # dependencies, which are never the lane's work
+        self._scanner = Scanner(self._trees, self.folder, home / "stamps")
+        self.tree = tree  # what is on disk, as last seen
+        self._reset(tree)
+
+    def release(self) -> None:
+        self._lock.close()
+
+    def put(self, changes: Sequence[Change]) -> None:
+        for path, _, after in changes:
+            if not after and not disk.obstacle(self.folder, path):
+                disk.remove(self.folder / path)
+                disk.prune(self.folder, path)
+        for path, _, after in changes:
+            if after:
+                if obstacle := disk.obstacle(self.folder, path):
+                    disk.remove(self.folder / obstacle)
+                target = self.folder / path
+                target.parent.mkdir(parents=True, exist_ok=True)
+                disk.remove(target)
+                disk.create(target, after.mode, self._trees.objects.read(after.id))
+        if changes:
+            self.tree = self._trees.edit(self.tree, {c.path: c.after for c in changes})
+            self._scanner.wrote(self.tree, (change.path for change in changes))
+
+    def collect(self) -> tuple[list[Change], set[str]]:
+        """What commands have changed since the last look, and the files that cannot be saved."""
+        before, known = self.tree, self._scanner.known()
+        found = survey(self.workspace.places, self.folder).files - known
+        new = {path for path in found if self.supplied.isdisjoint((path, *disk.parents(path)))}
+        self.tree, skipped = self._scanner.scan(known | new)
+        return list(self._trees.changes(before, self.tree)), skipped
+
+    def spare(self, path: str) -> Path:
+        """Where the last borrower's copy of a dependency folder waits for a clone to reuse it."""
+        return self.scratch / f"spare{hash(path)}"
+
+    def _reset(self, tree: str) -> None:
+        """Leaves nothing of the last borrower."""
+        disk.remove(self.scratch)
+        (self.scratch / "tmp").mkdir(parents=True)
+        self.folder.mkdir(exist_ok=True)
+        known = self._scanner.known()
+        self._sweep("", known, {parent for path in known for parent in disk.parents(path)})
+        self.tree, unreadable = self._scanner.scan(known)
+        changes = {path: Change(path, None, self._trees.file(tree, path)) for path in unreadable}
+        changes |= {change.path: change for change in self._trees.changes(self.tree, tree)}
+        self.put(list(changes.values()))
+
+    def _sweep(self, prefix: str, files: set[str], folders: set[str]) -> None:
+        (self.folder / prefix).chmod(0o755)
+        for name, is_folder in disk.children(self.folder / prefix).items():
+            path = prefix + name
+            if is_folder and path in folders:
+                self._sweep(f"{path}/", files, folders)
+            elif is_folder and path in self.workspace.extras:
+                (self.folder / path).chmod(0o755)
+                (self.folder / path).rename(self.spare(path))
+            elif is_folder or path not in files:
+                disk.remove(self.folder / path)

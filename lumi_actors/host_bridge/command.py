@@ -1,0 +1,144 @@
+"""One running shell command, and the end of everything that it starts."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Collection
+
+import psutil
+
+from lumi_actors.host_bridge.capture import Capture
+from lumi_actors.host_bridge.site import Site
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.host import Output
+from lumi_actors.messages.session import Session
+from lumi_actors.providers.catalog import KEY_VARIABLES
+
+_SHELL = shutil.which("bash") or "/bin/sh"
+_MARK = "LUMI_COMMAND"
+_NEVER_WAIT = {
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "GH_PAGER"), "cat"),
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "true"),
+    "GIT_TERMINAL_PROMPT": "0",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+}
+_PIPE_BYTES = 65_536
+
+
+class Command:
+    def __init__(self, session: Session, site: Site, text: str, port: int, limit: float) -> None:
+        if "\0" in text:
+            raise Refused("A command cannot hold a NUL character.")
+        self.mark, self._started = os.urandom(8).hex(), time.time()
+        self._site, self._encoding = site, session.options.encoding
+        self._capture = Capture(session.output / f"{self.mark}.log", session.secrets)
+        self._timed_out = self._stopped = self._left_processes = False
+        variables = {**os.environ, **_NEVER_WAIT, **site.variables}
+        variables |= {_MARK: self.mark, "LUMI_PORT": str(port)}
+        self._process = subprocess.Popen(
+            [*site.wrapper, _SHELL, "-c", site.inward(text)],
+            cwd=site.folder,
+            env={
+                name: value
+                for name, value in variables.items()
+                if not (value is None or name in KEY_VARIABLES or value.strip() in session.secrets)
+            },
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        assert self._process.stdout
+        self._pipe = self._process.stdout
+        os.set_blocking(self._pipe.fileno(), False)
+        asyncio.get_running_loop().add_reader(self._pipe.fileno(), self._read)
+        self._watcher = asyncio.create_task(self._watch(limit))
+
+    @property
+    def is_running(self) -> bool:
+        return not self._watcher.done()
+
+    async def wait(self, seconds: float | None = None) -> None:
+        await asyncio.wait([self._watcher], timeout=seconds)
+
+    async def stop(self) -> None:
+        if self.is_running:
+            self._stopped = True
+            self._kill()
+            await self.wait()
+
+    def output(self, job: int | None = None) -> Output:
+        """What it has printed since the last call."""
+        text = self._site.outward(self._capture.take(self._encoding))
+        if self.is_running:
+            return Output(text, "running", job=job)
+        if self._timed_out or self._stopped:
+            return Output(text, "timed out" if self._timed_out else "stopped")
+        if self._left_processes:
+            text += "\n[What it left running was ended. Start servers with background: true.]"
+        return Output(text, "exited", self._process.returncode)
+
+    async def _watch(self, limit: float) -> None:
+        def time_out() -> None:
+            self._timed_out = True
+            self._kill()
+
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(limit, time_out)
+        await asyncio.to_thread(self._process.wait)
+        timer.cancel()
+        self._left_processes = self._kill_group() and not self._site.wrapper
+        # Take what is in the pipe, and no more: a stray process may keep it open for ever.
+        for _ in range(16):
+            if not self._read():
+                break
+        loop.remove_reader(self._pipe.fileno())
+        self._pipe.close()
+
+    def _read(self) -> bool:
+        try:
+            chunk = os.read(self._pipe.fileno(), _PIPE_BYTES)
+        except BlockingIOError:
+            return False
+        if not chunk:
+            asyncio.get_running_loop().remove_reader(self._pipe.fileno())
+        self._capture.add(chunk)
+        return bool(chunk)
+
+    def _kill(self) -> None:
+        if not self._site.wrapper:  # a sandbox takes its processes with it
+            with contextlib.suppress(psutil.Error):
+                _kill_all(psutil.Process(self._process.pid).children(recursive=True))
+            end_strays({self.mark}, self._started)
+        self._kill_group()
+
+    def _kill_group(self) -> bool:
+        try:
+            os.killpg(self._process.pid, signal.SIGKILL)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
+
+
+def end_strays(marks: Collection[str], since: float) -> None:
+    """Ends the processes that these commands started and that left their process group."""
+
+    def is_ours(process: psutil.Process) -> bool:
+        try:
+            # Start times are reckoned from a boot time that is rounded to the second.
+            return process.create_time() > since - 2 and process.environ().get(_MARK) in marks
+        except psutil.Error:
+            return False
+
+    _kill_all(list(filter(is_ours, psutil.process_iter())))
+
+
+def _kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()

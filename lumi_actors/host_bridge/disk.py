@@ -1,0 +1,92 @@
+"""Single files on disk. Nothing here follows a symbolic link."""
+
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.host import EXECUTABLE, REGULAR, SYMLINK
+
+MAX_FILE_BYTES = 100_000_000
+
+
+def status(path: Path | str) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def is_folder(path: Path | str) -> bool:
+    found = status(path)
+    return found is not None and stat.S_ISDIR(found.st_mode)
+
+
+def link_target(path: Path) -> str | None:
+    return os.readlink(path) if os.path.islink(path) else None
+
+
+def load(path: Path) -> tuple[str, bytes] | None:
+    """The mode and content of a file or link; None for anything else."""
+    found = status(path)
+    if found and stat.S_ISLNK(found.st_mode):
+        return SYMLINK, os.fsencode(os.readlink(path))
+    if not (found and stat.S_ISREG(found.st_mode)):
+        return None
+    if found.st_size > MAX_FILE_BYTES:
+        raise Refused(
+            f"{path.name} has {found.st_size:,} bytes, and the limit for a file is"
+            f" {MAX_FILE_BYTES:,}. Use a command to work on it."
+        )
+    return EXECUTABLE if found.st_mode & stat.S_IXUSR else REGULAR, path.read_bytes()
+
+
+def create(path: Path, mode: str, data: bytes, durable: bool = False) -> None:
+    if mode == SYMLINK:
+        path.symlink_to(os.fsdecode(data))
+        return
+    permissions = 0o777 if mode == EXECUTABLE else 0o666
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def parents(path: str) -> list[str]:
+    """For `a/b/c`: `a`, then `a/b`."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) or "/" for end in range(1, len(parts))]
+
+
+def obstacle(root: Path, path: str) -> str | None:
+    """A file or link that stands where the path needs a folder."""
+    for parent in parents(path):
+        if not is_folder(root / parent):
+            return parent if status(root / parent) else None
+    return None
+
+
+def children(folder: Path) -> dict[str, bool]:
+    """Each name in a folder, and whether it is a folder."""
+    with os.scandir(folder) as entries:
+        return {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
+
+
+def prune(root: Path, path: str) -> None:
+    """Removes the folders that the loss of this path has left empty."""
+    with contextlib.suppress(OSError):
+        for parent in reversed(parents(path)):
+            (root / parent).rmdir()
+
+
+def remove(path: Path) -> None:
+    """For LUMI's own folders, whatever permissions a command has left in them."""
+    if is_folder(path):
+        path.chmod(0o700)
+        for name in os.listdir(path):
+            remove(path / name)
+        path.rmdir()
+    elif status(path):
+        path.unlink()

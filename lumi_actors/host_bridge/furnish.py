@@ -1,0 +1,101 @@
+"""Makes a checkout fit for commands: a Git directory, ignored files, dependencies and a sandbox."""
+
+import math
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from lumi_actors.host_bridge import disk, private_git
+from lumi_actors.host_bridge.checkout import Checkout
+from lumi_actors.host_bridge.mirror import Mirror
+from lumi_actors.host_bridge.sandbox import Sandbox, confine, overlay
+from lumi_actors.host_bridge.site import Site, repoint
+from lumi_actors.messages.session import Session
+from lumi_actors.substrate.objects import EMPTY_TREE
+
+SMALL_FILE_BYTES = 1_000_000  # an ignored file up to this size is copied, not mounted
+COPY_BYTES = 200_000_000  # with no sandbox, dependencies past this are hard-linked
+MAX_MOUNTS = 500
+# These would lead a lane's Git commands back to the user's repository.
+_NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"))
+
+
+def furnish(
+    session: Session, checkout: Checkout, base: str, sandbox: Sandbox, has_setup: bool
+) -> Site:
+    root, git = session.places.workspace, checkout.scratch / "git"
+    disk.remove(git)
+    stores = private_git.build(session.places, git, base)
+    if sandbox.problem:
+        _supply(checkout, Mirror(root, checkout.folder, COPY_BYTES, repoints=True), mount=False)
+        site = _unconfined(session, checkout)
+    else:
+        # A read-only mount is of no use to a set-up command that installs into it.
+        mount = sandbox.overlays or not has_setup
+        bulky = _supply(checkout, Mirror(root, checkout.folder, math.inf, repoints=False), mount)
+        mounts = _mounts(checkout, bulky, sandbox)
+        inside = [Path(f"/run/lumi/objects-{number}") for number in range(len(stores))]
+        for store, place in zip(stores, inside, strict=True):
+            mounts += ["--ro-bind", str(store), str(place)]
+        private_git.borrow_from(git, inside)
+        wrapper = confine(session, sandbox, checkout.scratch / "tmp", mounts)
+        site = Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)})
+    disk.remove(checkout.folder / ".git")
+    git.rename(checkout.folder / ".git")
+    return site
+
+
+def _supply(checkout: Checkout, mirror: Mirror, mount: bool) -> list[str]:
+    """Clones the workspace's extras, apart from those that it returns for mounting."""
+    workspace, trees = checkout.workspace, checkout.workspace.trees
+    bulky: list[str] = []
+    for path in sorted(workspace.extras):
+        source, target = workspace.root / path, checkout.folder / path
+        status = disk.status(source)
+        if not status or trees.file(checkout.tree, path) or disk.obstacle(checkout.folder, path):
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        is_bulky = status.st_size > SMALL_FILE_BYTES or disk.is_folder(source)
+        if mount and is_bulky and len(bulky) < MAX_MOUNTS:
+            bulky.append(path)
+        elif path not in checkout.supplied:
+            if checkout.spare(path).exists() and not disk.status(target):
+                checkout.spare(path).rename(target)
+            mirror.update(path)
+            if own := trees.find(checkout.tree, path):  # the view has files in an ignored folder
+                checkout.put(list(trees.changes(EMPTY_TREE, own.id, f"{path}/")))
+        checkout.supplied.add(path)
+    return bulky
+
+
+def _mounts(checkout: Checkout, bulky: Sequence[str], sandbox: Sandbox) -> list[str]:
+    root = checkout.workspace.root
+    words = ["--bind", str(checkout.folder), str(root)]
+    for path in bulky:
+        theirs, ours = root / path, checkout.folder / path
+        if sandbox.overlays and disk.is_folder(theirs):
+            if not disk.is_folder(ours):
+                disk.remove(ours)
+                ours.mkdir()
+            words += overlay(theirs, ours, Path(tempfile.mkdtemp(dir=checkout.scratch)), theirs)
+        else:
+            words += ["--ro-bind-try", str(theirs), str(theirs)]
+    return words
+
+
+def _unconfined(session: Session, checkout: Checkout) -> Site:
+    root = session.places.workspace
+    # A name that needs no quoting can take the workspace's place anywhere in a command.
+    alias = session.sockets / f"view-{checkout.number}"
+    alias.unlink(missing_ok=True)
+    alias.symlink_to(checkout.folder)
+    moved = {name: repoint(value, [str(root)], alias) for name, value in os.environ.items()}
+    search = [str(Path(__file__).with_name("python_path")), moved.get("PYTHONPATH")]
+    variables = {name: value for name, value in moved.items() if value != os.environ[name]} | {
+        "PYTHONPATH": os.pathsep.join(filter(None, search)),
+        "LUMI_WORKSPACE": str(root),
+        "LUMI_CHECKOUT": str(checkout.folder),
+        "PWD": str(checkout.folder),
+    }
+    return Site(alias, (), _NO_GIT | variables, stands_for=root)

@@ -1,0 +1,82 @@
+"""Between a lane's view and the workspace: proposing, landing, and moving the base."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge.ignore import IgnoreRules
+from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import Proposal, same_patch
+from lumi_actors.messages.text import plain, readable
+from lumi_actors.substrate.patches import diff
+from lumi_actors.substrate.trees import Change
+
+
+def propose(view: LaneView, with_snapshots: bool) -> Proposal:
+    workspace, own = view.workspace, view.state.changes(view.trees)
+    with workspace.held():
+        before = workspace.snapshot() if with_snapshots else None
+        merged, conflicts = workspace.merge(own)
+        landed = workspace.writes.count()
+    rules = IgnoreRules(workspace.root)
+    return Proposal(
+        touched=_paths(own),
+        hidden=_paths([change for change in own if rules.hide(change.path)]),
+        conflicts=_paths(conflicts),
+        paths=_paths(merged),
+        diff=_diff(view, conflicts or merged),
+        raced=landed != view.state.landed,
+        landed=landed,
+        workspace=before,
+        merged=before and view.trees.edit(before, {path: after for path, _, after in merged}),
+    )
+
+
+def land(view: LaneView, key: str, proposal: Proposal, lease: Lease) -> bool:
+    """Merges once more under the lock, so that an unchecked proposal need not start over."""
+    workspace = view.workspace
+    with workspace.held():
+        if proposal.workspace and workspace.snapshot() != proposal.workspace:
+            return False
+        merged, conflicts = workspace.merge(view.state.changes(view.trees))
+        if conflicts or not same_patch(_diff(view, merged), proposal.diff):
+            return False
+        return workspace.writes.apply(view.session.task, key, merged, lease)
+
+
+def rebase(view: LaneView) -> None:
+    """A file in conflict shows the workspace's version, and the lane's own change is owed."""
+    workspace, trees, own = view.workspace, view.trees, view.state.changes(view.trees)
+    with workspace.held():
+        snapshot = workspace.snapshot()
+        current = {change.path: workspace.writes.current(change.path) for change in own}
+        merged, conflicts = workspace.merge(own)
+        landed = workspace.writes.count()
+    base = trees.edit(snapshot, current)  # with the ignored files that the lane has edited
+    head = trees.edit(base, {path: after for path, _, after in merged})
+    view.move_to(replace(view.state, base=base, head=head, landed=landed, owed=tuple(conflicts)))
+
+
+def revert(view: LaneView, given: Sequence[str] | None) -> None:
+    root, state = view.workspace.root, view.state
+    named = {os.path.relpath(root / path, root) for path in given or ()}
+
+    def is_named(change: Change) -> bool:
+        path = plain(change.path)
+        return given is None or not named.isdisjoint((path, *disk.parents(path)))
+
+    undone = filter(is_named, view.trees.changes(state.base, state.head))
+    head = view.trees.edit(state.head, {path: before for path, before, _ in undone})
+    owed = tuple(change for change in state.owed if not is_named(change))
+    view.move_to(replace(state, head=head, owed=owed))
+
+
+def _paths(changes: Sequence[Change]) -> tuple[str, ...]:
+    return tuple(plain(change.path) for change in changes)
+
+
+def _diff(view: LaneView, changes: Sequence[Change]) -> str:
+    return readable(diff(view.trees, changes), view.session.options.encoding)

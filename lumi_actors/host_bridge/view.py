@@ -1,0 +1,201 @@
+"""What file tools see. Every path that a model gives is resolved and judged here."""
+
+import glob
+import os
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge.ignore import NAME, IgnoreRules
+from lumi_actors.host_bridge.sandbox import Sandbox
+from lumi_actors.host_bridge.site import Site
+from lumi_actors.host_bridge.survey import CACHES, DEPENDENCIES
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import File, Write
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import plain, readable
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.objects import blob_id
+from lumi_actors.substrate.patches import diff
+from lumi_actors.substrate.trees import Change, Entry
+
+MAX_LINKS, MAX_DEPTH, MAX_NAME_BYTES = 40, 100, 255
+_NOT_WORTH_LISTING = {".git", *CACHES, *DEPENDENCIES}
+
+
+class View(ABC):
+    """Below `resolve`, a path is relative to the workspace or, if outside it, absolute."""
+
+    may_write_outside = False
+
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        self.session, self.workspace, self.trees = session, workspace, workspace.trees
+        self.database = connect(session.places.database)
+
+    @abstractmethod
+    def on_disk(self, path: str) -> Path | None:
+        """Where this path can be found as a real file or folder."""
+
+    @abstractmethod
+    def commit(self, key: str, changes: Sequence[Change], lease: Lease) -> bool:
+        """Returns False, with nothing changed, if a file is not as its change expects."""
+
+    @abstractmethod
+    def site(self, sandbox: Sandbox) -> Site:
+        """Where commands run."""
+
+    @abstractmethod
+    def collect(self, keep: bool = True) -> set[str]:
+        """Takes in what commands have changed; returns the files that could not be saved."""
+
+    def close(self) -> None:
+        self.database.close()
+
+    def link_target(self, path: str) -> str | None:
+        place = self.on_disk(path)
+        return disk.link_target(place) if place else None
+
+    def children(self, path: str) -> dict[str, bool] | None:
+        place = self.on_disk(path)
+        return disk.children(place) if place and disk.is_folder(place) else None
+
+    def load(self, path: str) -> File:
+        place = self.on_disk(path)
+        if not (place and (content := disk.load(place))):
+            return File(path)
+        recent = place.lstat().st_mtime > self.session.began
+        return File(path, blob_id(content[1]), content[1], content[0], recent)
+
+    def searchable(self, path: str) -> Path | None:
+        return self.on_disk(path)
+
+    def resolve(self, given: str, to_write: bool = False, follow: bool = True) -> str:
+        path = self._follow(given, follow)
+        if os.path.isabs(path):
+            self._judge_outside(given, Path(path), to_write)
+        elif (self.workspace.root / path).is_relative_to(self.session.places.home):
+            self._judge_outside(given, self.workspace.root / path, to_write)
+        elif self._is_hidden(path):
+            raise Refused(f"{given} is protected by {NAME}. Do without it, or ask the user.")
+        if to_write and ".git" in path.lower().split("/"):
+            raise Refused(f"{given} is inside .git, which file tools never write.")
+        if plain(path) != path:
+            raise Refused(f"{given} leads to a name that is not valid text; use a command.")
+        return path
+
+    def read(self, given: str, to_write: bool, follow: bool) -> File:
+        file = self.load(self.resolve(given, to_write, follow))
+        if file.version is None and self.children(file.path) is not None:
+            raise Refused(f"{given} is a folder. This tool takes a file.")
+        return file
+
+    def listing(self, given: str, recursive: bool, limit: int) -> list[str]:
+        """Breadth first, so that a listing that is cut still shows the top levels whole."""
+        start, rules = self.resolve(given), IgnoreRules(self.workspace.root)
+        if self.children(start) is None:
+            if self.load(start).version is None:
+                raise Refused(f"There is no folder {given}.")
+            return [start]
+        found: list[str] = []
+        folders = deque([start])
+        while folders and len(found) < limit:
+            folder = folders.popleft()
+            for name, is_folder in sorted((self.children(folder) or {}).items()):
+                path = os.path.join(folder, name)
+                if name != ".git" and not rules.hide(path, is_folder):
+                    found.append(plain(path) + "/" * is_folder)
+                    if recursive and is_folder and name not in _NOT_WORTH_LISTING:
+                        folders.append(path)
+        return found[:limit]
+
+    def hidden(self, words: Sequence[str]) -> list[str]:
+        def is_hidden(word: str) -> bool:
+            matches = islice(glob.iglob(word, root_dir=self.workspace.root), 1000)
+            paths = [self._follow(match, follow=True) for match in matches]
+            return any(not os.path.isabs(path) and self._is_hidden(path) for path in paths)
+
+        return list(filter(is_hidden, words))
+
+    def preview(self, writes: Sequence[Write]) -> str:
+        return readable(diff(self.trees, self._changes(writes)), self.session.options.encoding)
+
+    def write(self, key: str, writes: Sequence[Write], lease: Lease) -> None:
+        changes = self._changes(writes)
+        is_current = all(
+            (change.before and change.before.id) == write.expected
+            and self.resolve(write.path, to_write=True, follow=False) == write.path
+            for change, write in zip(changes, writes, strict=True)
+        )
+        if not (is_current and self.commit(key, changes, lease)):
+            raise Refused("A file changed at this very moment, so nothing was written. Try again.")
+
+    def took_effect(self, key: str) -> bool:
+        query = "SELECT 1 FROM effects WHERE task = ? AND key = ?"
+        with self.workspace.held():  # a change that a crash cut off is settled first
+            return bool(self.database.execute(query, (self.session.task, key)).get)
+
+    def note_effect(self, key: str) -> bool:
+        """Returns False if it was noted before."""
+        self.database.execute(
+            "INSERT OR IGNORE INTO effects VALUES (?, ?)", (self.session.task, key)
+        )
+        return self.database.changes() > 0
+
+    def _changes(self, writes: Sequence[Write]) -> list[Change]:
+        store = self.trees.objects.write
+        going = {write.path for write in writes if write.data is None}
+        coming = {write.path for write in writes} - going
+        changes = []
+        for write in writes:
+            for parent in disk.parents(write.path) if write.expected is None else ():
+                if parent in coming or (parent not in going and self.load(parent).version):
+                    raise Refused(f"{parent} is a file, so {write.path} cannot be made.")
+            old = self.load(write.path)
+            before = Entry(old.mode, store(old.data)) if old.version else None
+            after = None if write.data is None else Entry(write.mode, store(write.data))
+            changes.append(Change(write.path, before, after))
+        return changes
+
+    def _follow(self, given: str, follow: bool) -> str:
+        """Like `realpath`, through this view's own links."""
+        parts = os.path.join(self.workspace.root, os.path.expanduser(given)).split("/")
+        too_long = (
+            len(parts) > MAX_DEPTH or max(len(os.fsencode(p)) for p in parts) > MAX_NAME_BYTES
+        )
+        if "\0" in given or too_long:
+            raise Refused("That is not a valid path.")
+        ahead, here, links = [p for p in reversed(parts) if p not in ("", ".")], "/", 0
+        while ahead:
+            step = os.path.normpath(os.path.join(here, ahead.pop()))
+            target = self.link_target(self._shortened(step)) if ahead or follow else None
+            if target is None:
+                here = step
+            elif (links := links + 1) > MAX_LINKS:
+                raise Refused(f"{given} is a loop of symbolic links.")
+            else:
+                here = "/" if os.path.isabs(target) else here
+                ahead += reversed(target.split("/"))
+        return self._shortened(here)
+
+    def _shortened(self, path: str) -> str:
+        root = os.path.join(self.workspace.root, "")
+        return path[len(root) :] if f"{path}/".startswith(root) else path
+
+    def _is_hidden(self, path: str) -> bool:
+        rules = IgnoreRules(self.workspace.root)
+        return rules.hide(path) or (rules.hide(path, True) and self.children(path) is not None)
+
+    def _judge_outside(self, given: str, path: Path, to_write: bool) -> None:
+        if path.is_relative_to(self.session.output) and not to_write:
+            return
+        if path.is_relative_to(self.session.places.home):
+            raise Refused(f"{given} is in LUMI's own data folder, which tools cannot use.")
+        if "outside" not in self.session.options.approve:
+            raise Refused(f"{given} is outside the workspace, and the user has not allowed that.")
+        if to_write and not self.may_write_outside:
+            raise Refused(f"{given} is outside the workspace, and a lane writes only in its view.")
