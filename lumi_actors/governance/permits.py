@@ -1,0 +1,77 @@
+"""Whether an edit or a command may happen: never, at once, or if a person agrees."""
+
+import asyncio
+from collections.abc import Callable
+
+from lumi_actors.governance import shell
+from lumi_actors.messages.coordinator import Ask
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import Question
+from lumi_actors.messages.governance import PermitCommand, PermitEdit
+from lumi_actors.messages.host import FindHidden
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.patterns import outside
+from lumi_actors.messages.text import some
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class Permits:
+    def __init__(self, options: Options, mailbox: Mailbox) -> None:
+        self._options, self._mailbox = options, mailbox
+        self._asking = asyncio.Lock()
+
+    @property
+    def edits_are_approved(self) -> bool:
+        return "edit" in self._options.approve
+
+    async def edit(self, request: PermitEdit) -> None:
+        lane = request.lane
+        if reason := lane.bar("edit", self._options.mode):
+            raise Refused(reason)
+        if strays := outside(lane.write_set, request.paths):
+            raise Refused(
+                f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
+            )
+        if lane.is_root:  # a lane's edits are private until it merges
+            await self.change_workspace(lane.id, request.key, request.diff)
+
+    async def change_workspace(self, lane: str, key: str, diff: str) -> None:
+        await self._unless(
+            lambda: self.edits_are_approved, lambda: Question(lane, key, "edit", diff)
+        )
+
+    async def command(self, request: PermitCommand) -> None:
+        lane = request.lane
+        if reason := lane.bar("command", self._options.mode):
+            raise Refused(reason)
+        parsed = shell.parse(request.command)
+        words = tuple(parsed.files_read())
+        if words and (hidden := await self._mailbox.ask(FindHidden(lane.id, words))):
+            raise Refused(f"{some(hidden)} is protected by .dietcodeignore, so this did not run.")
+        by_pattern = parsed.certain and not request.risky
+
+        def is_allowed() -> bool:
+            if "command" in self._options.approve:
+                return True
+            return by_pattern and not parsed.unmatched(self._options.allow_command)
+
+        def question() -> Question:
+            parts = parsed.unmatched(self._options.allow_command) if by_pattern else []
+            always = tuple(dict.fromkeys(map(shell.pattern_for, parts)))
+            return Question(lane.id, request.key, "command", request.command, always=always)
+
+        await self._unless(is_allowed, question)
+
+    async def _unless(self, is_allowed: Callable[[], bool], pose: Callable[[], Question]) -> None:
+        if is_allowed():
+            return
+        async with self._asking:
+            if is_allowed():  # by an "always" given while this waited
+                return
+            question = pose()
+            answer = await self._mailbox.ask(Ask(question))
+            if answer.choice == "always":
+                self._options = question.granted(self._options)
+        if answer.choice == "no":
+            feedback = f" They said: {answer.text}" if answer.text else ""
+            raise Refused(f"The user declined this {question.kind}.{feedback}")

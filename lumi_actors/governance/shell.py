@@ -1,0 +1,109 @@
+"""Splits a shell command into the parts that each need permission. No I/O happens here.
+
+A part is a simple command, a redirect, or a construct that can run or set something, such as a
+loop, an assignment or arithmetic. A command inside a substitution is a part of its own. Where the
+parser and Bash might disagree, the command counts as unparsed, and a person is asked.
+"""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import pairwise
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+MAX_PARTS = 500
+
+_BASH = Language(tree_sitter_bash.language())
+_HARMLESS = {
+    *("program", "list", "pipeline", "subshell", "redirected_statement", "negated_command"),
+    *("command_name", "word", "number", "string", "string_content", "raw_string", "ansi_c_string"),
+    *("concatenation", "brace_expression", "command_substitution", "process_substitution"),
+    *("simple_expansion", "variable_name", "special_variable_name", "file_descriptor", "comment"),
+    *("heredoc_start", "heredoc_body", "heredoc_content", "heredoc_end"),
+}
+_LITERAL = {"raw_string", "ansi_c_string", "comment"}
+_ALSO_HARMLESS = re.compile(r"\$\{\w+\}|\d?[<>]&[\d-]|(\d|&)?>>? ?/dev/null|< ?/dev/null")
+_HIDDEN_CODE = re.compile(rb"(?<!\\)(?:\\\\)*(`|\$[(\[])")
+_READERS = {"cat", "less", "more", "head", "tail", "grep", "rg", "awk", "sed", "tac", "nl"}
+_HAS_SUBCOMMANDS = {"git", "npm", "pnpm", "yarn", "cargo", "go", "pip", "uv", "docker", "kubectl"}
+
+
+@dataclass(frozen=True)
+class Parsed:
+    parts: tuple[str, ...]
+    certain: bool  # that the parts are all that the command does
+
+    def unmatched(self, patterns: Sequence[str]) -> list[str]:
+        return [part for part in self.parts if not any(matches(p, part) for p in patterns)]
+
+    def files_read(self) -> Iterator[str]:
+        """The words that name what a reading command or a redirect would open."""
+        for part in self.parts:
+            redirect = re.match(r"\d?&?[<>]+\|?", part)
+            try:
+                words = shlex.split(part[redirect.end() :] if redirect else part)
+            except ValueError:
+                continue
+            names = [word.rpartition("/")[2] for word in words if "=" not in word]
+            if redirect or not _READERS.isdisjoint(names[:1]):
+                yield from words if redirect else words[1:]
+
+
+def parse(command: str) -> Parsed:
+    root = Parser(_BASH).parse(command.encode()).root_node
+    parts: list[str] = []
+    certain = not root.has_error and not re.search(r"[^\S \t\n]", command)
+    nodes = [root]
+    while nodes and len(parts) <= MAX_PARTS:
+        node = nodes.pop()
+        nodes += reversed(node.named_children)
+        certain = certain and not _is_suspect(node)
+        if node.type not in _HARMLESS and not _is_prefix(node):
+            text = _text(node)
+            if not _ALSO_HARMLESS.fullmatch(text):
+                parts.append(text)
+    return Parsed(tuple(parts), certain and not nodes)
+
+
+def matches(pattern: str, part: str) -> bool:
+    """Only `*` and `?` are special, and `make *` also allows a bare `make`."""
+    glob = pattern.strip().replace("[", "[[]")
+    return fnmatchcase(part, glob) or fnmatchcase(part, glob.removesuffix(" *"))
+
+
+def pattern_for(part: str) -> str:
+    """What "always" would allow: the program, with its subcommand if it has one."""
+    words = part.split()
+    length = 3 if words[1:2] == ["-m"] else 2 if words[0] in _HAS_SUBCOMMANDS else 1
+    if all(re.fullmatch(r"[\w./+-]+", word) for word in words[:length]):
+        return " ".join([*words[:length], "*"])
+    return part.replace("*", "?")
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace").strip()
+
+
+def _is_prefix(node: Node) -> bool:
+    """An assignment before a command is part of that command's text."""
+    return node.type == "variable_assignment" and bool(
+        node.parent and node.parent.type == "command"
+    )
+
+
+def _is_suspect(node: Node) -> bool:
+    """Code that the parser took for text, or two lines that it took for one command."""
+    text = node.text or b""
+    if node.type == "command":
+        edges = [(a.end_byte, b.start_byte) for a, b in pairwise(node.children)]
+        gaps = [text[end - node.start_byte : start - node.start_byte] for end, start in edges]
+        return any(b"\n" in gap.replace(b" \\\n", b"") for gap in gaps)
+    if node.type == "word" and b"\n" in text:
+        return True
+    if node.type == "heredoc_body":
+        return b"`" in text
+    return not node.children and node.type not in _LITERAL and bool(_HIDDEN_CODE.search(text))

@@ -1,0 +1,41 @@
+"""What the merge gate tells a lane that it turns back. No I/O happens here."""
+
+from lumi_actors.messages.governance import Violation
+from lumi_actors.messages.host import Output, Proposal
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.patterns import outside
+from lumi_actors.messages.text import clip, some
+
+MAX_DIFF_CHARACTERS = 30_000
+
+
+def strays(lane: Lane, proposal: Proposal) -> Violation | None:
+    if paths := outside(lane.write_set, proposal.touched):
+        reason = f"Changed outside the write set ({some(lane.write_set)}): {some(paths)}."
+    elif proposal.hidden:
+        reason = f"Changed what .dietcodeignore protects: {some(proposal.hidden)}."
+    else:
+        return None
+    advice = "Undo those changes, or list the paths in `abandon`, and attempt completion again."
+    return Violation("undeclared_mutation", reason, advice)
+
+
+def conflicts(proposal: Proposal) -> Violation | None:
+    if not proposal.conflicts:
+        return None
+    advice = (
+        "Someone else changed the same lines. Those files now hold their version, without your"
+        " change; the rest of your work is intact. Read each file, make your change again so that"
+        " theirs stays too, and attempt completion again. If a file no longer needs your change,"
+        f" list it in `abandon`. Your change was:\n\n{clip(proposal.diff, MAX_DIFF_CHARACTERS)}"
+    )
+    reason = f"Conflict in {some(proposal.conflicts)}."
+    return Violation("mutation_write_overlap", reason, advice, counts=not proposal.raced)
+
+
+def failed_check(command: str, output: Output) -> Violation:
+    advice = (
+        "It ran on your changes merged with the current workspace, which is what your view now"
+        f" holds. Fix the cause and attempt completion again.\n\n{output}"
+    )
+    return Violation("verification_failed", f"The check failed: {command}", advice)
