@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Reply, Usage
 from lumi_actors.messages.jobs import ROOT, Job
-from lumi_actors.messages.options import Options
+from lumi_actors.messages.options import Effect, Options
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
@@ -66,6 +66,7 @@ class Reminder(LaneEvent, frozen=True):
     """LUMI's own words to the model, after a reply that had no tool call."""
 
     text: str
+    is_malformed: bool  # the reply was, rather than an answer that the gates refused
 
 
 class ModelReplied(LaneEvent, frozen=True):
@@ -80,6 +81,7 @@ class ToolStarted(LaneEvent, frozen=True):
 
 class ToolFinished(LaneEvent, frozen=True):
     call: str
+    effect: Effect
     ok: bool
     text: str
     seen: dict[str, str | None] = {}  # the version of each file that the model now knows

@@ -50,6 +50,7 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     prompt: str = ""
     title: str = ""
+    file: str | None = None  # that `--each` made it for
     mode: str = "mutation"
     read_set: tuple[str, ...] = ()
     write_set: tuple[str, ...] = ()

@@ -16,7 +16,7 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import psutil
 
@@ -40,19 +40,18 @@ def start(
         return fork(lambda: Supervisor(session, actors, lane, theirs).run(), [ours]), ours
 
 
-@contextlib.asynccontextmanager
-async def lane_process(
-    session: Session, lane: str
-) -> AsyncIterator[Callable[[], Awaitable[bytes]]]:
-    """Has a lane forked, and yields a way to wait for its end. Leaving the block ends it."""
+async def lane_process(session: Session, lane: str) -> None:
+    """Has a lane forked, and waits for its end. Cancelling this ends it."""
     reader, writer = await asyncio.open_unix_connection(str(session.sockets / "fork"))
-    try:
+    with contextlib.closing(writer), contextlib.suppress(ConnectionError):
         writer.write(lane.encode().ljust(_NAME_BYTES, b"\0"))
-        yield reader.read
-    finally:
-        with contextlib.closing(writer), contextlib.suppress(OSError, RuntimeError):
-            writer.write_eof()
-            await asyncio.wait_for(reader.read(), GRACE)
+        try:
+            await reader.read()
+        except asyncio.CancelledError:
+            with contextlib.suppress(OSError, RuntimeError):
+                writer.write_eof()
+                await asyncio.wait_for(reader.read(), GRACE)
+            raise
 
 
 class Supervisor:

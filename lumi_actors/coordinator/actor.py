@@ -1,0 +1,148 @@
+"""The coordinator: carries out the user's order, from wherever the journal says the task is."""
+
+import asyncio
+
+from lumi_actors.coordinator import orders
+from lumi_actors.coordinator.admission import Admission
+from lumi_actors.coordinator.completion import Completion
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.questions import Questions
+from lumi_actors.coordinator.scheduler import Scheduler
+from lumi_actors.coordinator.state import JOB, LaneState
+from lumi_actors.messages import coordinator, events
+from lumi_actors.messages.errors import Failed, Waiting
+from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
+from lumi_actors.messages.governance import Merge
+from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
+from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.session import Apply, Retry, Session
+from lumi_actors.messages.terminal import Show
+from lumi_actors.runtime.actor import Actor, explained, handles
+
+Trouble = tuple[TaskStatus, str] | None
+_UNFINISHED = ("queued", "running")
+
+
+class Coordinator(Actor):
+    name = "coordinator"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._ledger = Ledger(session, self.mailbox)
+        self._state = self._ledger.state
+        self._scheduler = Scheduler(session, self.mailbox, self._ledger)
+        self._completion = Completion(session.options, self.mailbox, self._ledger)
+        self._admission = Admission(session.options, self._state)
+        self._questions = Questions(session, self.mailbox, self._ledger)
+        self._interrupted = asyncio.Event()
+
+    async def work(self) -> None:
+        session = self.session
+        await self.mailbox.ask(Dismiss(self.name), to="terminal")  # a dead forerunner's question
+        try:
+            if session.run not in self._state.runs:
+                started = events.RunStarted(
+                    session.task, session.run, str(session.places.workspace)
+                )
+                opening = orders.opening(session.order, self._state)
+                await self._ledger.record(started, *opening, options=session.options)
+            if trouble := await self._until_stopped():
+                left = [name for name, s in self._state.lanes.items() if s.status in _UNFINISHED]
+                await self._ledger.record(*(LaneUpdated(name, *trouble) for name in left))
+            await self._ledger.record(self._state.conclude(session.task, trouble))
+        except Exception as error:  # the journal itself cannot be written
+            failure: Trouble = ("failed", str(explained(error, session)))
+            await self.mailbox.tell(Show(self._state.conclude(session.task, failure)))
+
+    async def _until_stopped(self) -> Trouble:
+        limit = self.session.options.timeout
+        work = asyncio.create_task(self._carry_out())
+        interrupt = asyncio.create_task(self._interrupted.wait())
+        await asyncio.wait([work, interrupt], timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+        interrupt.cancel()
+        if work.cancel():
+            await asyncio.wait([work])
+            if self._interrupted.is_set():
+                return "interrupted", "Interrupted."
+            return "failed", f"Out of time ({limit:g} s). Resume to go on."
+        if isinstance(error := work.exception(), Exception):
+            return "failed", str(explained(error, self.session))
+        return work.result()
+
+    async def _carry_out(self) -> Trouble:
+        order, lanes = self.session.order, self._state.lanes
+        if isinstance(order, Apply):
+            return await self._apply(lanes[order.lane])
+        if isinstance(order, Retry):
+            swarm = lanes[order.lane].swarm or JOB
+            again = (*_UNFINISHED, "skipped")  # the lane itself, and those that it held back
+            await self._run_swarm(swarm, [s for s in self._state.swarm(swarm) if s.status in again])
+        else:
+            await self._run_swarm(JOB, self._state.swarm(JOB))
+            if ROOT in lanes and lanes[ROOT].status != "completed":
+                await self._scheduler.run([lanes[ROOT]])
+        if any(lane.status == "waiting" for lane in lanes.values()):
+            return None
+        trouble = await self._completion.final_trouble()
+        return ("failed", trouble) if trouble else None
+
+    async def _run_swarm(self, swarm: str, lanes: list[LaneState]) -> None:
+        if swarm in self._state.jobs:
+            await self._completion.start_baseline(swarm)
+            await self._scheduler.run([lane for lane in lanes if lane.status != "completed"])
+
+    async def _apply(self, lane: LaneState) -> Trouble:
+        name = lane.lane.id
+        async with self._scheduler.view(lane):
+            merge = Merge(lane.lane, f"apply/{self.session.run}", on_users_word=True)
+            if violation := await self.mailbox.ask(merge):
+                raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
+        await self._ledger.record(LaneUpdated(name, "completed", "Applied by the user."))
+        return None
+
+    @handles
+    async def interrupt(self, request: coordinator.Interrupt) -> None:
+        self._interrupted.set()
+
+    @handles
+    async def attach(self, request: coordinator.Attach) -> tuple[Lane, list[Event]]:
+        return self._state.lanes[request.lane].lane, await self._ledger.history(request.lane)
+
+    @handles
+    async def record(self, request: coordinator.Record) -> None:
+        await self._ledger.record(*request.events)
+
+    @handles
+    async def await_turn(self, request: coordinator.AwaitTurn) -> None:
+        await self._admission.admit(request.lane, request.endpoint)
+
+    @handles
+    async def pause(self, request: coordinator.Pause) -> None:
+        self._admission.pause(request.endpoint, request.seconds)
+
+    @handles
+    async def shun(self, request: coordinator.Shun) -> None:
+        self._admission.shun(request.endpoint, request.reason)
+
+    @handles
+    async def ask(self, request: coordinator.Ask) -> Answer:
+        return await self._questions.ask(request.question)
+
+    @handles
+    async def complete(self, request: coordinator.Complete) -> None:
+        lease = self._scheduler.leases[request.lane]
+        await self._completion.complete(self._state.lanes[request.lane], request.key, lease)
+
+    @handles
+    async def run_lanes(self, request: coordinator.RunLanes) -> str:
+        swarm = request.key
+        if swarm not in self._state.jobs:
+            if len(self._state.lanes) + len(request.lanes) > MAX_LANES:
+                raise Failed(f"A task can have {MAX_LANES:,} lanes at most.")
+            job = Job(renamed(request.lanes, self._state.lanes))
+            await self._ledger.record(events.LanesPlanned(swarm, job))
+        lanes = self._state.swarm(swarm)
+        await self._run_swarm(swarm, lanes)
+        if waiting := [lane.lane.id for lane in lanes if lane.status == "waiting"]:
+            raise Waiting(f"Waiting for lanes: {', '.join(waiting)}.")
+        return orders.report(lanes)

@@ -1,0 +1,48 @@
+"""The one writer of a task's journal. An event is stored before anyone acts on it or sees it."""
+
+import asyncio
+
+from msgspec import json
+
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.terminal import Show
+from lumi_actors.messages.text import redact
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.runtime.worker import Worker
+from lumi_actors.substrate.journal import Journal, Task
+
+
+class Ledger:
+    def __init__(self, session: Session, mailbox: Mailbox) -> None:
+        self._session, self._mailbox = session, mailbox
+        journal = Journal(session.places.database)
+        self.state = TaskState(journal.events(session.task))
+        self._journal = Worker(journal)
+
+    async def record(self, *events: Event, options: Options | None = None) -> None:
+        if not events:
+            return
+        # A cancelled caller must not leave an event stored and yet missing from the state.
+        await asyncio.shield(self._record([self._redacted(event) for event in events], options))
+
+    async def history(self, lane: str) -> list[Event]:
+        task = self._session.task
+        rows = await self._journal.do(lambda journal: journal.lane_events(task, lane))
+        return [event for _, event in rows]
+
+    async def _record(self, events: list[Event], options: Options | None) -> None:
+        task = self._session.task
+        save = Task(task, self._session.began, options) if options else None
+        await self._journal.do(lambda journal: journal.append(task, events, save))
+        for event in events:
+            self.state.add(event)
+        for event in events:
+            await self._mailbox.tell(Show(event))
+
+    def _redacted(self, event: Event) -> Event:
+        text = json.encode(event).decode()
+        clean = redact(text, self._session.secrets)
+        return event if clean == text else json.decode(clean, type=type(event))

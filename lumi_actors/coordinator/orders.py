@@ -1,0 +1,66 @@
+"""What the user's command means for the journal, and how lanes report to each other."""
+
+from collections.abc import Iterable, Iterator
+
+from lumi_actors.coordinator.state import JOB, LaneState, TaskState
+from lumi_actors.messages import events
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.jobs import ROOT, Job
+from lumi_actors.messages.session import Order, Resume, Retry, Start
+from lumi_actors.messages.text import clip, some
+
+_REPORT_CHARACTERS = 60_000
+
+
+def opening(order: Order, state: TaskState) -> Iterator[Event]:
+    match order:
+        case Start(Job() as job):
+            yield events.LanesPlanned(JOB, job)
+        case Start(str() as prompt):
+            yield events.UserMessage(ROOT, prompt)
+        case Resume(str() as message):
+            yield from _deliver(message, state)
+        case Retry():
+            lane = state.lanes[order.lane]
+            fresh = order.fresh or lane.status == "completed"
+            yield events.LaneRetried(order.lane, fresh, order.model, order.provider)
+            if order.message:
+                yield events.UserMessage(order.lane, order.message)
+
+
+def briefing(lane: LaneState, state: TaskState) -> str:
+    text = lane.lane.prompt
+    if lane.lane.read_set:
+        text += f"\n\nStart by reading: {', '.join(lane.lane.read_set)}"
+    if needed := [state.lanes[name] for name in lane.lane.depends_on]:
+        text += f"\n\nThese lanes finished before you, and you have their work.\n\n{report(needed)}"
+    return text
+
+
+def report(lanes: Iterable[LaneState]) -> str:
+    lanes = list(lanes)
+    parts = []
+    for lane in lanes:
+        merged = f"\nMerged: {some(sorted(lane.changed))}" if lane.changed else ""
+        summary = clip(lane.summary, _REPORT_CHARACTERS // len(lanes))
+        parts.append(f"Lane {lane.lane.id} ({lane.status}): {summary}{merged}")
+    return "\n\n".join(parts)
+
+
+def _deliver(message: str, state: TaskState) -> Iterator[Event]:
+    """A message answers open questions; failing that it goes to whoever has work left."""
+    unfinished = [lane for lane in state.lanes.values() if lane.status != "completed"]
+    asking = [lane.question for lane in unfinished if lane.question]
+    if questions := [question for question in asking if question.kind == "question"]:
+        yield from (events.Answer(q.lane, q.key, "yes", message) for q in questions)
+    elif asking:  # each is declined, unless the options now approve it
+        for question in asking:
+            yield events.Answer(question.lane, question.key, "no")
+            yield events.UserMessage(question.lane, message)
+    elif ROOT in state.lanes:
+        yield events.UserMessage(ROOT, message)
+    elif unfinished:
+        yield from (events.UserMessage(lane.lane.id, message) for lane in unfinished)
+    else:
+        done = report(state.swarm(JOB))
+        yield events.UserMessage(ROOT, f"These lanes have just run.\n\n{done}\n\n{message}")

@@ -1,0 +1,41 @@
+"""Putting questions to the person, or stopping to wait when there is none."""
+
+from msgspec.structs import replace
+
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.messages.errors import Waiting
+from lumi_actors.messages.events import Answer, Question
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.terminal import Prompt
+from lumi_actors.messages.text import one_line, redact
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class Questions:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        self._options = session.options
+
+    async def ask(self, question: Question) -> Answer:
+        question = replace(question, subject=redact(question.subject, self._session.secrets))
+        # An earlier answer holds only for the very same diff or command, in the same call.
+        if answer := self._ledger.state.answers.get(question):
+            return answer
+        await self._ledger.record(question)
+        answer = await self._mailbox.ask(Prompt(question)) if self._session.interactive else None
+        if answer is None:
+            raise Waiting(_awaited(question))
+        if answer.choice == "always":
+            self._options = question.granted(self._options)
+        await self._ledger.record(answer, options=self._options)
+        return answer
+
+
+def _awaited(question: Question) -> str:
+    match question.kind:
+        case "edit":
+            return "Waiting for approval of its changes."
+        case "command":
+            return f"Waiting for approval to run: {one_line(question.subject, 300)}"
+        case "question":
+            return f"Waiting for an answer: {question.subject}"

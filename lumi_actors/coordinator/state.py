@@ -1,0 +1,117 @@
+"""Where a task stands, as a function of its journal. No I/O happens here."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from lumi_actors.messages import events
+from lumi_actors.messages.conversation import Usage
+from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
+from lumi_actors.messages.jobs import ROOT, Job, Lane
+
+JOB = "job"  # the swarm that the user gave, as opposed to one that the root agent starts
+
+# A task has the first of these that any of its lanes has.
+_STATUS_OF_TASK: dict[LaneStatus, TaskStatus] = {
+    "interrupted": "interrupted",
+    "running": "interrupted",
+    "waiting": "waiting",
+    "queued": "interrupted",
+    "failed": "failed",
+    "skipped": "failed",
+    "completed": "completed",
+}
+
+
+@dataclass
+class LaneState:
+    lane: Lane
+    swarm: str | None = None
+    status: LaneStatus = "queued"
+    summary: str = ""
+    usage: Usage = field(default_factory=Usage)
+    attempt: int = 0
+    briefed: bool = False
+    turns: int = 0  # since the user last spoke to it
+    repairs: int = 0
+    changed: set[str] = field(default_factory=set)
+    question: Question | None = None  # that nobody has answered
+
+    def add(self, event: events.LaneEvent) -> None:
+        match event:
+            case events.LaneUpdated():
+                self.status, self.summary = event.status, event.summary
+                self.briefed |= event.status == "running"
+                self.repairs *= event.status != "failed"
+            case events.LaneRetried():
+                self.status, self.turns = "queued", 0
+                if event.fresh:
+                    self.attempt, self.briefed, self.question = self.attempt + 1, False, None
+                if event.model or event.provider:
+                    provider = event.provider or self.lane.provider
+                    self.lane = replace(self.lane, model=event.model, provider=provider)
+            case events.UserMessage():
+                self.status, self.turns, self.repairs = "queued", 0, 0
+            case events.ModelReplied():
+                self.turns, self.question = self.turns + 1, None
+                self.usage += event.reply.usage
+            case events.CompletionRefused():
+                self.repairs += event.counts
+            case events.FilesChanged():
+                self.changed.update(event.paths)
+            case events.Question():
+                self.question = event
+            case events.Answer():
+                self.question = None
+
+
+class TaskState:
+    def __init__(self, journal: Iterable[Event] = ()) -> None:
+        self.lanes: dict[str, LaneState] = {}
+        self.jobs: dict[str, Job] = {}
+        self.baselines: dict[tuple[str, str], bool] = {}
+        self.answers: dict[Question, Answer] = {}
+        self.runs: set[str] = set()
+        self.usage = Usage()
+        self.result: Result | None = None  # of the latest run, if it got that far
+        for event in journal:
+            self.add(event)
+
+    def add(self, event: Event) -> None:
+        match event:
+            case events.RunStarted():
+                self.runs.add(event.run)
+                self.result = None
+            case events.LanesPlanned():
+                self.jobs[event.swarm] = event.job
+                self.lanes |= {lane.id: LaneState(lane, event.swarm) for lane in event.job.lanes}
+            case events.Baseline():
+                self.baselines[event.swarm, event.command] = event.passed
+            case events.UserMessage() if event.lane == ROOT:
+                self.lanes.setdefault(ROOT, LaneState(Lane(id=ROOT), briefed=True))
+            case events.ModelReplied():
+                self.usage += event.reply.usage
+            case events.Answer() if question := self.lanes[event.lane].question:
+                self.answers[question] = event
+            case events.Result():
+                self.result = event
+        if isinstance(event, events.LaneEvent) and event.lane in self.lanes:
+            self.lanes[event.lane].add(event)
+
+    def swarm(self, name: str) -> list[LaneState]:
+        return [state for state in self.lanes.values() if state.swarm == name]
+
+    def conclude(self, task: str, trouble: tuple[TaskStatus, str] | None = None) -> Result:
+        """`trouble` is an ending that no lane's own status shows."""
+        lanes = [state for state in self.lanes.values() if not state.lane.is_root]
+        present = {state.status for state in self.lanes.values()} or {"queued"}
+        status = next(task for lane, task in _STATUS_OF_TASK.items() if lane in present)
+        counts = Counter(state.status for state in lanes)
+        tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+        summary = self.lanes[ROOT].summary if ROOT in self.lanes else f"Lanes: {tally}."
+        if trouble:
+            status, summary = trouble
+        results = [events.LaneResult(s.lane.id, s.status, s.summary, s.usage) for s in lanes]
+        return Result(task, status, summary, tuple(results), self.usage)
