@@ -1,0 +1,76 @@
+"""The agent loop. The root agent and every lane run this, each in a process of its own."""
+
+import re
+
+from lumi_actors.lanes import prompts
+from lumi_actors.lanes.calls import run_calls
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.history import History
+from lumi_actors.lanes.model import Model
+from lumi_actors.lanes.tools.catalog import TOOLS, offered
+from lumi_actors.lanes.tools.conversation import complete
+from lumi_actors.messages.conversation import Reply
+from lumi_actors.messages.coordinator import Attach
+from lumi_actors.messages.errors import Failed, Refused, Waiting
+from lumi_actors.messages.events import Concluded, LaneUpdated, ModelReplied, Reminder
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import plain
+from lumi_actors.runtime.actor import explained
+from lumi_actors.runtime.mailbox import Mailbox
+
+MAX_REMINDERS = 3
+_NAMES = "|".join(TOOLS)
+_MARKUP = re.compile(
+    rf"(?<!`)(<\W?(tool.?calls?|function_calls?|function=|invoke |({_NAMES})>)|\[TOOL_CALLS\])"
+    rf'|"name"\s*:\s*"({_NAMES})"\s*,\s*"(arguments|parameters)"'
+)
+
+
+async def run_lane(session: Session, name: str) -> None:
+    mailbox = Mailbox(session.sockets, name)
+    lane, journal = await mailbox.ask(Attach(name))
+    desk = Desk(session, mailbox, lane, History(journal))
+    try:
+        ending = LaneUpdated(name, "completed", await work(desk))
+    except Waiting as reason:
+        ending = LaneUpdated(name, "waiting", str(reason))
+    except Exception as error:
+        ending = LaneUpdated(name, "failed", plain(str(explained(error, session))))
+    await desk.record(ending)
+
+
+async def work(desk: Desk) -> str:
+    """Query, then act, until there is an answer. After a restart it may begin with the acting."""
+    model, history = Model(desk, offered(desk.lane, desk.options.mode)), desk.history
+    while history.answer is None:
+        if history.reply is None:
+            await desk.record(ModelReplied(desk.lane.id, await model.query()))
+        elif history.reply.message.calls:
+            await run_calls(desk)
+        else:
+            await take_as_answer(desk, history.reply)
+    return history.answer
+
+
+async def take_as_answer(desk: Desk, reply: Reply) -> None:
+    """A reply with no call passes the same gates as `attempt_completion`."""
+    lane, text = desk.lane.id, reply.message.text.strip()
+    if reminder := _what_is_wrong(reply):
+        await desk.record(Reminder(lane, reminder, is_malformed=True))
+        if desk.history.reminders > MAX_REMINDERS:
+            raise Failed("The model keeps replying with neither a tool call nor an answer.")
+        return
+    try:
+        await complete(desk, desk.key())
+    except Refused as refusal:
+        await desk.record(Reminder(lane, str(refusal), is_malformed=False))
+    else:
+        await desk.record(Concluded(lane, text))
+
+
+def _what_is_wrong(reply: Reply) -> str | None:
+    if reply.cut_short:
+        return prompts.CUT_SHORT
+    if not reply.message.text.strip():
+        return prompts.EMPTY
+    return prompts.MARKUP if _MARKUP.search(reply.message.text) else None

@@ -1,0 +1,43 @@
+"""What a lane works with: who it is, what it has done, and its way to the other actors."""
+
+from dataclasses import dataclass
+
+from lumi_actors.lanes.history import History
+from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.mailbox import Mailbox
+
+MAX_PAGE_CHARACTERS = 50_000
+
+
+@dataclass(frozen=True)
+class Desk:
+    session: Session
+    mailbox: Mailbox
+    lane: Lane
+    history: History
+
+    @property
+    def options(self) -> Options:
+        return self.session.options
+
+    @property
+    def page(self) -> int:
+        """The most characters in one result: about a quarter of the context window."""
+        return min(MAX_PAGE_CHARACTERS, self.options.context_window)
+
+    def key(self, position: int = 0) -> str:
+        """Names a call of the current reply in a way that outlives this process."""
+        return f"{self.lane.id}/{self.history.turn}/{position}"
+
+    async def ask(self, request: Request[T]) -> T:
+        return await self.mailbox.ask(request)
+
+    async def record(self, *events: Event) -> None:
+        await self.ask(Record(events))
+        for event in events:
+            self.history.add(event)

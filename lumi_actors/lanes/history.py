@@ -1,0 +1,69 @@
+"""What a lane has done, as a function of its journal. A new process goes on from this alone."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from lumi_actors.messages import events
+from lumi_actors.messages.conversation import Call, Reply
+
+
+class History:
+    def __init__(self, journal: Iterable[events.Event]) -> None:
+        self.turn = 0  # never reset, so that the key of a call is never used twice
+        self._start_over()
+        for event in journal:
+            self.add(event)
+        self._inherited = self.turn
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether an earlier process may have begun the current reply's calls."""
+        return self.turn == self._inherited
+
+    def _start_over(self) -> None:
+        self.reply: Reply | None = None  # the latest, until it has been dealt with in full
+        self.results: dict[str, bool] = {}  # whether each of its calls succeeded
+        self.answer: str | None = None
+        self.has_unread_message = False
+        self.seen: dict[str, str | None] = {}
+        self.call_ids: set[str] = set()
+        self.reminders = 0  # in a row
+        self.last_tool = ""
+        # Since the last call that succeeded in changing something.
+        self.failures = Counter[tuple[str, str]]()
+
+    def add(self, event: events.Event) -> None:
+        match event:
+            case events.UserMessage():
+                self.answer, self.has_unread_message = None, True
+            case events.ModelReplied(reply=reply):
+                self.turn, self.reply, self.results = self.turn + 1, reply, {}
+                self.has_unread_message = False
+                self.call_ids.update(call.id for call in reply.message.calls)
+                self.reminders *= not reply.message.calls
+            case events.Reminder():
+                self.reply, self.reminders = None, self.reminders + event.is_malformed
+            case events.ToolFinished():
+                self._finished(event)
+            case events.Concluded():
+                self.reply, self.answer = None, event.summary
+            case events.LaneUpdated(status="failed"):  # whoever resumes it wants another try
+                self.reminders, self.failures = 0, Counter()
+            case events.LaneRetried(fresh=True):
+                self._start_over()
+
+    def pending(self) -> list[tuple[int, Call]]:
+        calls = self.reply.message.calls if self.reply else ()
+        return [(at, call) for at, call in enumerate(calls) if call.id not in self.results]
+
+    def _finished(self, event: events.ToolFinished) -> None:
+        assert self.reply
+        call = next(call for call in self.reply.message.calls if call.id == event.call)
+        self.results[call.id], self.last_tool = event.ok, call.name
+        self.seen |= event.seen
+        if not event.ok:
+            self.failures[call.name, call.arguments] += 1
+        elif event.effect != "read":
+            self.failures.clear()
+        if not self.pending():
+            self.reply = None

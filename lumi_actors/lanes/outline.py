@@ -1,0 +1,65 @@
+"""The definitions in a source file, from tree-sitter."""
+
+import importlib
+from functools import cache
+from pathlib import PurePath
+
+from tree_sitter import Language, Node, Parser
+
+from lumi_actors.messages.text import one_line
+
+MAX_CHARACTERS = 2_000_000
+
+# A grammar's module, and the function in it that returns the language.
+_GRAMMARS = {
+    **dict.fromkeys((".py", ".pyi"), ("tree_sitter_python", "language")),
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
+    **dict.fromkeys((".ts", ".mts", ".cts"), ("tree_sitter_typescript", "language_typescript")),
+    ".tsx": ("tree_sitter_typescript", "language_tsx"),
+    ".go": ("tree_sitter_go", "language"),
+    ".rs": ("tree_sitter_rust", "language"),
+}
+_CONTAINERS = {
+    *("class_definition", "class_declaration", "abstract_class_declaration", "internal_module"),
+    *("interface_declaration", "impl_item", "trait_item", "mod_item"),
+}
+_LEAVES = {
+    *("function_definition", "function_declaration", "generator_function_declaration"),
+    *("method_definition", "method_declaration", "method_signature", "abstract_method_signature"),
+    *("type_alias_declaration", "enum_declaration", "type_spec", "type_alias", "type_item"),
+    *("function_item", "function_signature_item", "struct_item", "enum_item", "macro_definition"),
+}
+_FUNCTION_VALUES = {"arrow_function", "function_expression"}
+
+
+def is_known(path: str) -> bool:
+    return not path.endswith("/") and PurePath(path).suffix.lower() in _GRAMMARS
+
+
+def outline(path: str, text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        return "[Too large to outline.]"
+    lines = text.split("\n")
+    tree = Parser(_language(PurePath(path).suffix.lower())).parse(text.encode())
+    rows, nodes = [], [(tree.root_node, 0)]
+    while nodes:
+        node, depth = nodes.pop()
+        is_leaf, is_container = _is_leaf(node), node.type in _CONTAINERS
+        if is_leaf or is_container:
+            first, last = node.start_point[0], node.end_point[0]
+            rows.append(f"{'  ' * depth}{first + 1}-{last + 1}: {one_line(lines[first], 160)}")
+        if not is_leaf:
+            nodes += [(child, depth + is_container) for child in reversed(node.named_children)]
+    return "\n".join(rows) or "[No definitions.]"
+
+
+def _is_leaf(node: Node) -> bool:
+    value = node.child_by_field_name("value")
+    is_named_function = value and value.type in _FUNCTION_VALUES and node.type != "export_statement"
+    return node.type in _LEAVES or bool(is_named_function)
+
+
+@cache
+def _language(suffix: str) -> Language:
+    module, function = _GRAMMARS[suffix]
+    return Language(getattr(importlib.import_module(module), function)())

@@ -1,0 +1,76 @@
+"""Every tool, and the step from a model's call to one of them."""
+
+import contextlib
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from lumi_actors.lanes.tools import commands, conversation, edits, reading, subagents
+from lumi_actors.lanes.tools.tool import Tool
+from lumi_actors.messages.conversation import Call, ToolSchema
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.options import Mode
+
+_ALL: tuple[type[Tool], ...] = (
+    reading.ReadFile,
+    reading.ListFiles,
+    reading.SearchFiles,
+    reading.ListDefinitions,
+    edits.WriteToFile,
+    edits.ReplaceInFile,
+    edits.ApplyPatch,
+    edits.MoveFiles,
+    edits.DeleteFile,
+    commands.ExecuteCommand,
+    commands.CheckJob,
+    conversation.AskFollowupQuestion,
+    conversation.PlanModeRespond,
+    conversation.ActModeRespond,
+    conversation.FocusChain,
+    conversation.AttemptCompletion,
+    subagents.UseSubagents,
+)
+TOOLS = {tool.name: tool for tool in _ALL} | {"rename_files": edits.MoveFiles}
+
+
+@cache
+def schemas() -> dict[str, ToolSchema]:
+    """By name, so that requests repeat byte for byte."""
+    return {tool.name: tool.schema() for tool in sorted(_ALL, key=lambda tool: tool.name)}
+
+
+def offered(lane: Lane, mode: Mode) -> list[ToolSchema]:
+    return [schema for name, schema in schemas().items() if not TOOLS[name].bar(lane, mode)]
+
+
+def build(call: Call, lane: Lane, mode: Mode) -> tuple[Tool, str | None]:
+    """The tool with its arguments, and the checklist that any call may carry."""
+    if call.fault:
+        raise Refused(call.fault)
+    if call.name not in TOOLS:
+        names = ", ".join(schema.name for schema in offered(lane, mode))
+        raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")
+    kind = TOOLS[call.name]
+    if reason := kind.bar(lane, mode):
+        raise Refused(reason)
+    fields = schemas()[kind.name].parameters["properties"]
+    given = {k: v for k, v in msgspec.json.decode(call.arguments).items() if v is not None}
+    checklist = given.get("task_progress")
+    if "task_progress" not in fields:
+        given.pop("task_progress", None)
+    arguments = {name: _unquoted(value, fields.get(name, {})) for name, value in given.items()}
+    try:
+        tool = msgspec.convert(arguments, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise Refused(f"{error}. The arguments of {call.name} are: {', '.join(fields)}.") from None
+    return tool, checklist if isinstance(checklist, str) else None
+
+
+def _unquoted(value: Any, schema: dict[str, Any]) -> Any:
+    """Models often send an array as the text of one."""
+    if schema.get("type") == "array" and isinstance(value, str):
+        with contextlib.suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(value)
+    return value

@@ -1,0 +1,68 @@
+"""Tools that run programs."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.governance import PermitCommand
+from lumi_actors.messages.host import Output, PollJob, RunCommand
+from lumi_actors.messages.text import clip
+
+DEFAULT_SECONDS, LONGEST_SECONDS = 300, 4 * 3600
+MAX_COMMAND_BYTES = 100_000  # the kernel takes little more in one argument
+
+
+class ExecuteCommand(Tool, frozen=True):
+    """Run a Bash command in the workspace. Each call has a new shell with no input and no terminal,
+    so use flags that never prompt. Long output is cut in the middle. Whatever the command leaves
+    running is ended with it: start a server or a watcher with background, not with &."""
+
+    name = "execute_command"
+    effect = "command"
+
+    command: str
+    timeout: Annotated[float, Meta(ge=0), about("Seconds; default 300.")] = 0
+    background: Annotated[bool, about("Return a job number for check_job at once.")] = False
+    requires_approval: Annotated[
+        bool, about("True if it could destroy data or act beyond this machine.")
+    ] = False
+
+    @property
+    def subject(self) -> str:
+        return self.command
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        if not self.command.strip() or len(self.command.encode()) > MAX_COMMAND_BYTES:
+            raise Refused(f"A command has 1 to {MAX_COMMAND_BYTES:,} bytes. Put more in a file.")
+        await desk.ask(PermitCommand(desk.lane, key, self.command, self.requires_approval))
+        default = LONGEST_SECONDS if self.background else DEFAULT_SECONDS
+        seconds = min(LONGEST_SECONDS, self.timeout or default)
+        request = RunCommand(desk.lane.id, key, self.command, seconds, self.background)
+        return _outcome(desk, await desk.ask(request))
+
+
+class CheckJob(Tool, frozen=True):
+    """Get what a background job has printed since you last looked, or stop it."""
+
+    name = "check_job"
+    effect = "command"
+
+    job: int
+    wait: Annotated[float, Meta(ge=0), about("Seconds to wait for it to end first.")] = 0
+    stop: bool = False
+
+    @property
+    def subject(self) -> str:
+        return f"{'stop ' if self.stop else ''}job {self.job}"
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        request = PollJob(desk.lane.id, self.job, min(DEFAULT_SECONDS, self.wait), self.stop)
+        return _outcome(desk, await desk.ask(request))
+
+
+def _outcome(desk: Desk, output: Output) -> Outcome:
+    ok = output.passed or output.state in ("running", "stopped")
+    return Outcome(clip(str(output), desk.page - 200), ok)

@@ -1,0 +1,118 @@
+"""Tools that speak to the person, or end the work."""
+
+from typing import Annotated
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools.commands import ExecuteCommand
+from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.messages.coordinator import Ask, Complete
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import Note, Notice, Question
+from lumi_actors.messages.host import Revert
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.options import Mode
+from lumi_actors.messages.text import some
+
+
+async def complete(desk: Desk, key: str) -> None:
+    if desk.history.has_unread_message:
+        raise Refused("Not complete yet. The user has written to you; read that first.")
+    await desk.ask(Complete(desk.lane.id, key))
+
+
+class AskFollowupQuestion(Tool, frozen=True):
+    """Ask the user something that only they can tell you, and wait for the answer."""
+
+    name = "ask_followup_question"
+
+    question: str
+    options: Annotated[tuple[str, ...], about("A few likely answers.")] = ()
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        question = Question(desk.lane.id, key, "question", self.question, self.options)
+        return Outcome(f"The user answered: {(await desk.ask(Ask(question))).text}")
+
+
+class PlanModeRespond(Tool, frozen=True):
+    """Give the user your plan. This ends your turn, so first read all that the plan rests on."""
+
+    name = "plan_mode_respond"
+
+    response: Annotated[str, about("The plan, in Markdown.")]
+    options: Annotated[tuple[str, ...], about("Choices that are the user's to make.")] = ()
+    needs_more_exploration: Annotated[bool, about("True to go on investigating instead.")] = False
+
+    @classmethod
+    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+        return None if mode == "plan" else "This is act mode. Do the work, then attempt completion."
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        if self.needs_more_exploration:
+            if desk.history.last_tool == self.name:
+                raise Refused("Investigate with the read tools now, or give the plan.")
+            await desk.record(Note(desk.lane.id, self.response))
+            return Outcome("Go on investigating.")
+        await complete(desk, key)
+        plan = "\n".join([self.response, *(f"- {option}" for option in self.options)])
+        return Outcome("The user has the plan.", answer=plan)
+
+
+class ActModeRespond(Tool, frozen=True):
+    """Tell the user briefly how the work is going, without stopping. Use it seldom."""
+
+    name = "act_mode_respond"
+
+    response: str
+
+    @classmethod
+    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+        return None if mode == "act" else "This is plan mode. Use plan_mode_respond."
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        if desk.history.last_tool == self.name:
+            raise Refused("You have just given an update. Go on with the work.")
+        await desk.record(Note(desk.lane.id, self.response))
+        return Outcome("Shown to the user.")
+
+
+class FocusChain(Tool, frozen=True):
+    """Show the user your checklist for a task of several steps. Send it again, beside your other
+    calls, as steps get done."""
+
+    name = "focus_chain"
+
+    task_progress: Annotated[str, about("All of it, in lines of - [ ] and - [x].")]
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        return Outcome("Shown to the user.")  # as is the checklist of any call
+
+
+class AttemptCompletion(Tool, frozen=True):
+    """Finish the task. If a check or the merge fails, you are told why, and you go on."""
+
+    name = "attempt_completion"
+
+    result: Annotated[str, about("What you did, how you checked it, and what is left.")]
+    command: Annotated[str | None, about("A command that shows the result and ends.")] = None
+    abandon: Annotated[
+        tuple[str, ...], about("Lanes only: paths whose changes you give up instead of merging.")
+    ] = ()
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        lane = desk.lane
+        if not all(desk.history.results.values()):
+            raise Refused("Not complete yet. A call before this one failed; deal with it first.")
+        if self.abandon and not lane.is_root:
+            await desk.ask(Revert(lane.id, self.abandon))
+            await desk.record(Notice(f"Gave up its changes to {some(self.abandon)}.", lane.id))
+        if self.command and desk.options.mode == "act":
+            await self._demonstrate(desk, key, self.command)
+        await complete(desk, key)
+        return Outcome("Accepted.", answer=self.result)
+
+    async def _demonstrate(self, desk: Desk, key: str, command: str) -> None:
+        try:
+            said = (await ExecuteCommand(command).run(desk, f"{key}/command")).text
+        except Refused as refusal:
+            said = str(refusal)
+        await desk.record(Note(desk.lane.id, f"$ {command}\n{said}"))

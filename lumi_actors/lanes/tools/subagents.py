@@ -1,0 +1,44 @@
+"""The tool with which the root agent starts lanes."""
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.messages.coordinator import RunLanes
+from lumi_actors.messages.errors import BadUsage, Refused
+from lumi_actors.messages.governance import PermitCommand
+from lumi_actors.messages.jobs import Lane, LaneSpec, plan
+from lumi_actors.messages.options import Mode
+from lumi_actors.messages.text import clip
+from lumi_actors.providers.catalog import endpoint
+
+MAX_LANES = 32
+
+
+class UseSubagents(Tool, frozen=True):
+    """Run up to 32 agents (lanes) at once, and get their reports. Each works in a private copy of
+    the workspace, and its changes are merged when it finishes. Use this for sizeable parts that are
+    independent, or for broad research; do small or tightly linked work yourself. A lane knows only
+    its prompt, so state the goal, the files and how to check. Lanes whose write sets overlap take
+    turns. Leave model and provider out unless the user names them."""
+
+    name = "use_subagents"
+
+    lanes: list[LaneSpec]
+
+    @classmethod
+    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+        return None if lane.is_root else "A lane cannot start lanes. Do the work yourself."
+
+    @property
+    def subject(self) -> str:
+        return f"{len(self.lanes)} lanes"
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        try:
+            lanes = plan(self.lanes, MAX_LANES)
+            for lane in lanes:
+                endpoint(desk.options, lane, desk.session.places.home)
+        except BadUsage as error:
+            raise Refused(f"No lane was started: {error}.") from None
+        for check in dict.fromkeys(lane.verify for lane in lanes if lane.verify):
+            await desk.ask(PermitCommand(desk.lane, key, check))
+        return Outcome(clip(await desk.ask(RunLanes(key, lanes)), desk.page))

@@ -1,0 +1,65 @@
+"""A tool is one class: its docstring and fields are what the model reads, and `run` does it."""
+
+import inspect
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.messages.conversation import ToolSchema
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.options import Effect, Mode
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    ok: bool = True
+    seen: dict[str, str | None] = field(default_factory=dict)
+    answer: str | None = None  # ends the lane
+
+
+def about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class Tool(Struct, frozen=True, forbid_unknown_fields=True):
+    name: ClassVar[str]
+    effect: ClassVar[Effect] = "read"
+    is_parallel: ClassVar[bool] = False  # with other such calls of its reply
+
+    @classmethod
+    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+        """Why this lane is not offered the tool."""
+        return lane.bar(cls.effect, mode)
+
+    @classmethod
+    def schema(cls) -> ToolSchema:
+        (root,), definitions = msgspec.json.schema_components([cls], ref_template="{name}")
+        parameters = _simplified(root, definitions)
+        del parameters["description"]
+        return ToolSchema(cls.name, inspect.cleandoc(cls.__doc__ or ""), parameters)
+
+    @property
+    def subject(self) -> str:
+        """What this call is about, for the person watching."""
+        return str(getattr(self, "path", ""))
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        """Raises `Refused` to give the model an error."""
+        raise NotImplementedError
+
+
+def _simplified(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Many servers reject references and unions, and every other keyword costs tokens."""
+    inner = definitions[schema["$ref"]] if "$ref" in schema else schema.get("anyOf", [{}])[0]
+    schema = (_simplified(inner, definitions) if inner else {}) | schema
+    kept = {key: schema[key] for key in ("type", "description", "required") if schema.get(key)}
+    if "items" in schema:
+        kept["items"] = _simplified(schema["items"], definitions)
+    if "properties" in schema:
+        fields = schema["properties"].items()
+        kept["properties"] = {name: _simplified(value, definitions) for name, value in fields}
+    return kept
