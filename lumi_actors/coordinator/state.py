@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
@@ -49,9 +47,7 @@ class LaneState:
                 self.status, self.turns = "queued", 0
                 if event.fresh:
                     self.attempt, self.briefed, self.question = self.attempt + 1, False, None
-                if event.model or event.provider:
-                    provider = event.provider or self.lane.provider
-                    self.lane = replace(self.lane, model=event.model, provider=provider)
+                self.lane = self.lane.rerouted(event.model, event.provider)
             case events.UserMessage():
                 self.status, self.turns, self.repairs = "queued", 0, 0
             case events.ModelReplied():

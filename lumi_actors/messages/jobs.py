@@ -68,6 +68,12 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def writes(self) -> bool:
         return self.mode == "mutation" or bool(self.write_set)
 
+    def rerouted(self, model: str | None, provider: str | None) -> "Lane":
+        """With another provider, the lane's own model no longer holds."""
+        if provider:
+            return replace(self, model=model, provider=provider)
+        return replace(self, model=model or self.model)
+
     def bar(self, effect: Effect, mode: Mode) -> str | None:
         """Why this lane may never have this effect, whatever a person approves."""
         if mode == "plan" and effect != "read":

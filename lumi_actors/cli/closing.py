@@ -1,0 +1,50 @@
+"""The summary at the end of a run: what came of it, and what to do next."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from lumi_actors.cli.styles import STATUS, text
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.events import Result
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.text import some
+
+_FITS_IN_THE_TABLE = 50
+
+
+def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
+    alike = defaultdict[tuple[str, str], list[str]](list)
+    for lane in result.lanes:
+        is_told = ROOT in state.lanes or len(lane.summary) <= _FITS_IN_THE_TABLE
+        if lane.status in ("failed", "waiting") or not is_told:
+            alike[lane.status, lane.summary].append(lane.id)
+    for (status, summary), names in alike.items():
+        yield Text()
+        yield text(f"{some(names)}: ", f"bold {STATUS[status]}") + text(summary)
+    yield Text()
+    yield text(result.summary)
+    changed = len({path for lane in state.lanes.values() for path in lane.changed})
+    files = f"{changed} file{'s' * (changed != 1)} changed, " if changed else ""
+    yield Text.assemble(
+        (f"Task {result.task} ", "bold"),
+        (result.status, f"bold {STATUS[result.status]}"),
+        (f" ({files}{totals})", "dim"),
+    )
+    yield from (text(line) for line in _next_steps(result, state))
+
+
+def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
+    waiting = [lane.question for lane in state.lanes.values() if lane.status == "waiting"]
+    kinds = {question.kind for question in waiting if question}
+    if "question" in kinds:
+        yield f"To answer: lumi-swarm resume {result.task} --message TEXT"
+    if kinds - {"question"}:
+        yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --yes)"
+    if result.status == "interrupted":
+        yield f"To go on: lumi-swarm resume {result.task}"
+    if failed := [lane.id for lane in result.lanes if lane.status == "failed"]:
+        lane = shlex.quote(failed[0]) if len(failed) == 1 else "ID"
+        yield f"A failed lane's work is kept: lumi-swarm diff --lane {lane}, then apply or retry"

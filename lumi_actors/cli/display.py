@@ -1,0 +1,52 @@
+"""What the terminal needs of a way to show a task, and the way for programs."""
+
+import json
+import os
+import sys
+
+import msgspec
+
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.events import Event, Question, Result
+
+
+class Display:
+    def start(self, state: TaskState, can_ask: bool) -> None:
+        """`state` is kept up to date by the caller."""
+
+    def event(self, event: Event) -> None:
+        raise NotImplementedError
+
+    def step(self, lane: str, step: str) -> None:
+        """What a lane is doing just now."""
+
+    def pose(self, question: Question) -> None:
+        """Shows a question, and leaves the terminal to the person until `resume`."""
+        from lumi_actors.cli.styles import console, posed  # most programs never need rich
+
+        console(stderr=True).print(posed(question))
+
+    def resume(self) -> None:
+        pass
+
+    def finish(self, result: Result) -> None:
+        self.event(result)
+
+
+class JsonDisplay(Display):
+    def event(self, event: Event) -> None:
+        # All ASCII, so that no terminal obeys it and no reader finds a line break in it.
+        write(json.dumps(msgspec.to_builtins(event)).encode() + b"\n")
+
+
+def write(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        drop_output()
+
+
+def drop_output() -> None:
+    """The reader has gone, as `head` does. That is no reason to stop the work."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,67 @@
+"""Reading a person's answer."""
+
+import asyncio
+import os
+import select
+import sys
+
+from lumi_actors.messages.events import Answer, Question
+from lumi_actors.messages.text import printable, readable, some
+
+
+def find_keyboard(stdin_is_used: bool) -> int | None:
+    """The terminal's input, if a person is there to see a question."""
+    if not sys.stderr.isatty():
+        return None
+    if sys.stdin and sys.stdin.isatty():
+        return sys.stdin.fileno()
+    try:
+        return os.open("/dev/tty", os.O_RDONLY) if stdin_is_used else None
+    except OSError:
+        return None
+
+
+async def answer(keyboard: int, question: Question) -> Answer | None:
+    """None if the input closes first."""
+    try:
+        if question.kind == "question":
+            return await _reply(keyboard, question)
+        return await _decide(keyboard, question)
+    except EOFError:
+        return None
+
+
+async def _reply(keyboard: int, question: Question) -> Answer:
+    while not (said := await _line(keyboard, "Your answer: ")):
+        pass
+    options = {str(number): option for number, option in enumerate(question.options, 1)}
+    return Answer(question.lane, question.key, "yes", options.get(said, said))
+
+
+async def _decide(keyboard: int, question: Question) -> Answer:
+    covers = "edits" if question.kind == "edit" else some([f"`{p}`" for p in question.always])
+    always = f", [a]lways allow {covers} in this task" if covers else ""
+    while True:
+        said = await _line(keyboard, f"[y]es{always}, or [n]o? ")
+        first, _, feedback = said.partition(" ")
+        if said.lower() in ("y", "yes"):
+            return Answer(question.lane, question.key, "yes")
+        if said.lower() in ("a", "always") and covers:
+            return Answer(question.lane, question.key, "always")
+        if first.lower().rstrip(",:") in ("n", "no"):
+            feedback = feedback or await _line(keyboard, "What should it do instead? (optional) ")
+            return Answer(question.lane, question.key, "no", feedback.strip())
+
+
+async def _line(keyboard: int, prompt: str) -> str:
+    print(printable(prompt), end="", file=sys.stderr, flush=True)
+    # Not the loop's own reader: that would leave the shell's terminal non-blocking.
+    while not (await asyncio.to_thread(select.select, [keyboard], [], [], 0.1))[0]:
+        pass
+    try:
+        typed = os.read(keyboard, 65_536)
+    except OSError:  # the terminal has hung up
+        typed = b""
+    if not typed:
+        raise EOFError
+    return readable(typed).strip()

@@ -1,0 +1,52 @@
+"""The `lumi-swarm` command."""
+
+import os
+import sys
+
+import apsw
+import click
+
+from lumi_actors.cli import tasks
+from lumi_actors.cli.demo import demo
+from lumi_actors.messages.errors import BadUsage, LumiError
+from lumi_actors.messages.text import one_line, plain, printable
+
+BAD_USAGE, INTERRUPTED = 2, 130
+
+
+@click.group(
+    commands=[tasks.run, tasks.resume, tasks.diff, tasks.apply, tasks.retry, demo],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    invoke_without_command=True,
+)
+@click.version_option(package_name="lumi-actors", message="%(package)s %(version)s")
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """LUMI runs one coding agent, or many at once, on a repository, and loses no edit."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def main() -> None:
+    status = _status()
+    sys.stdout.flush()
+    os._exit(status)  # all is saved and every process has ended; tearing down modules is slow
+
+
+def _status() -> int:
+    try:
+        if garbled := [word for word in sys.argv if plain(word) != word]:
+            raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
+        return int(cli.main(prog_name="lumi-swarm", standalone_mode=False) or 0)
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as error:
+        problem = error.format_message()
+    except LumiError as error:
+        problem = str(error)
+    except apsw.Error as error:
+        problem = f"the workspace's database cannot be used: {error}"
+    except OSError as error:
+        problem = f"{error.filename or 'error'}: {error.strerror}"
+    print(f"lumi-swarm: {printable(one_line(problem, 2000))}", file=sys.stderr)
+    return BAD_USAGE

@@ -1,0 +1,66 @@
+"""Opening a workspace's data, and finding a task or a lane in it."""
+
+import contextlib
+from pathlib import Path
+
+from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places, data_home
+from lumi_actors.messages.text import plain, some
+from lumi_actors.substrate.database import connect, migrate
+from lumi_actors.substrate.journal import Journal, Task
+from lumi_actors.substrate.patches import diff
+from lumi_actors.substrate.trees import Trees
+from lumi_actors.substrate.views import ViewKey, load_view
+
+
+def places_of(folder: Path) -> Places:
+    places = Places(folder, data_home())
+    if plain(str(folder)) != str(folder):
+        raise BadUsage(f"the workspace's path is not valid UTF-8: {folder}")
+    if folder.is_relative_to(places.home):
+        raise BadUsage(f"the workspace cannot be inside LUMI's data folder, {places.home}")
+    return places
+
+
+def prepare(places: Places) -> None:
+    places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    places.data.mkdir(parents=True, exist_ok=True, mode=0o700)
+    migrate(places.database)
+
+
+def find_task(places: Places, name: str | None) -> Task:
+    """The latest, if no name is given."""
+    tasks = []
+    if places.database.exists():
+        migrate(places.database)
+        with contextlib.closing(Journal(places.database)) as journal:
+            tasks = journal.tasks()
+    if not tasks:
+        raise BadUsage(f"there is no task in {places.workspace} yet; start one with `run`")
+    for task in tasks:
+        if name in (None, task.id):
+            return task
+    raise BadUsage(f"there is no task {name}; the latest are {some([t.id for t in tasks[:5]])}")
+
+
+def state_of(places: Places, task: str) -> TaskState:
+    with contextlib.closing(Journal(places.database)) as journal:
+        return TaskState(journal.events(task))
+
+
+def find_lane(state: TaskState, name: str) -> LaneState:
+    """By its id or, after `--each`, its file."""
+    lanes = [lane for lane in state.lanes.values() if lane.swarm]
+    for lane in sorted(lanes, key=lambda lane: lane.lane.id != name):
+        if name in (lane.lane.id, lane.lane.file):
+            return lane
+    known = some([lane.lane.id for lane in lanes]) or "none"
+    raise BadUsage(f"the task has no lane {name!r}; its lanes are: {known}")
+
+
+def lane_diff(places: Places, task: str, lane: str, attempt: int) -> bytes:
+    with contextlib.closing(connect(places.database)) as database:
+        view = load_view(database, ViewKey(task, lane, attempt))
+    trees = Trees(places.shadow)
+    return diff(trees, view.changes(trees), binary=True) if view else b""

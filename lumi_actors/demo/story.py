@@ -1,0 +1,84 @@
+"""The demo's job, and what its scripted model says."""
+
+import json
+import shlex
+import time
+from pathlib import Path
+
+from lumi_actors.demo.scripted import Script, ScriptedModel, edit, finish, read, shell, write
+
+SAMPLE = Path(__file__).with_name("sample")
+TESTS = ("-B", "-m", "unittest")
+
+_PAUSE = 0.6  # seconds for each reply, so that there is time to watch
+_LANES = {
+    "discount": ("Take 10% off orders of $100 or more.", []),
+    "shipping": ("Add $5 for shipping to orders under $50.", []),
+    "labels": ("Prices must show two decimals.", []),
+    "readme": ("Write a README with the pricing rules.", ["discount", "shipping"]),
+}
+_TEST = """\
+import unittest
+
+import shop
+
+
+class {name}(unittest.TestCase):
+    def test_{rule}(self):
+        self.assertEqual({claim})
+"""
+_DISCOUNTED = """\
+    amount = subtotal(prices)
+    return amount * 9 // 10 if amount >= 10_000 else amount"""
+_SHIPPED = """\
+    amount = subtotal(prices)
+    return amount + 500 if amount < 5_000 else amount"""
+
+
+def job(python: str) -> str:
+    lines = [f"verify = {json.dumps(shlex.join([python, *TESTS]), ensure_ascii=False)}"]
+    for name, (prompt, needs) in _LANES.items():
+        keys = {"id": name, "model": name, "prompt": prompt, "depends_on": needs}
+        lines += ["[[lane]]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items())]
+    return "\n".join(lines)
+
+
+def cast(model: ScriptedModel, project: Path) -> None:
+    def discount() -> Script:
+        yield read("shop.py")
+        yield edit("shop.py", "    return subtotal(prices)", _DISCOUNTED)
+        yield write("test_discount.py", _test("Discount", "large_order", "total([20_000]), 18_000"))
+        yield finish("Orders of $100 or more get 10% off.")
+
+    def shipping() -> Script:
+        yield read("shop.py")
+        yield edit("shop.py", "    return subtotal(prices)", _SHIPPED)
+        yield write("test_shipping.py", _test("Shipping", "small_order", "total([1_000]), 1_500"))
+        deadline = time.monotonic() + 50
+        # Finishing second makes this the lane that meets the conflict.
+        while not (project / "test_discount.py").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        yield finish("Orders under $50 pay $5 for shipping.")
+        yield read("shop.py")
+        both = "    amount = subtotal(prices)\n    if amount < 5_000:\n        return amount + 500"
+        yield edit("shop.py", "    amount = subtotal(prices)", both)
+        yield finish("Orders under $50 pay $5; the discount stays.")
+
+    def labels() -> Script:
+        yield shell("grep -n label *.py")
+        yield edit("shop.py", '    return f"${cents / 100}"', '    return f"${cents / 100:.2f}"')
+        yield write("test_labels.py", _test("Labels", "two_decimals", 'label(450), "$4.50"'))
+        yield finish("Prices show two decimals.")
+
+    def readme() -> Script:
+        yield read("shop.py")
+        yield write("README.md", "# Shop\n\n- Under $50: $5 shipping.\n- From $100: 10% off.\n")
+        yield finish("README.md lists both rules.")
+
+    model.latency = _PAUSE
+    for script in (discount, shipping, labels, readme):
+        model.script(script)
+
+
+def _test(name: str, rule: str, claim: str) -> str:
+    return _TEST.format(name=name, rule=rule, claim=f"shop.{claim}")
