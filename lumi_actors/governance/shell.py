@@ -104,6 +104,8 @@ def _is_suspect(node: Node) -> bool:
         return any(b"\n" in gap.replace(b" \\\n", b"") for gap in gaps)
     if node.type == "word" and b"\n" in text:
         return True
+    if node.type == "command_substitution" and text.startswith((b"`", b"$`")):
+        return b"\\" in text or b"`" in text[1:-1]  # backticks have quoting rules of their own
     if node.type == "heredoc_body":
         return b"`" in text
     return not node.children and node.type not in _LITERAL and bool(_HIDDEN_CODE.search(text))

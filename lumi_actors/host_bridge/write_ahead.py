@@ -35,6 +35,10 @@ class _Step(NamedTuple):
     staged: str
     permissions: int | None  # of the old version
 
+    def unstage(self) -> None:
+        if disk.status(self.staged):
+            os.unlink(self.staged)
+
 
 class WriteAhead:
     def __init__(self, root: Path, database: apsw.Connection, trees: Trees) -> None:
@@ -149,19 +153,19 @@ class WriteAhead:
 
     def _abort(self, record: int, steps: Sequence[_Step], done: Sequence[_Step]) -> None:
         for step in steps:
-            Path(step.staged).unlink(missing_ok=True)
+            step.unstage()
         for (path, before, after), _, permissions in reversed(done):
             if self.current(path) == after:
                 back = self._step(Change(path, after, before))
                 self._stage(back, permissions)
                 self._perform(back)
-                Path(back.staged).unlink(missing_ok=True)
+                back.unstage()
         with transaction(self._database, durable=True):
             self._close(record, (), effect=None)
 
     def _close(self, record: int, steps: Sequence[_Step], effect: tuple[str, str] | None) -> None:
         for step in steps:
-            Path(step.staged).unlink(missing_ok=True)
+            step.unstage()
         for folder in {(self._root / step.change.path).parent for step in steps}:
             with contextlib.suppress(OSError):  # it may have been pruned
                 descriptor = os.open(folder, os.O_RDONLY)

@@ -25,11 +25,10 @@ async def run_calls(desk: Desk) -> None:
             for position, call in calls:
                 if call.id not in desk.history.results:
                     await _run(desk, position, call)
-    for (name, arguments), count in desk.history.failures.most_common(1):
+    for (name, _), count in desk.history.failures.most_common(1):
         if count >= STOP_AT_FAILURES and desk.history.answer is None:
-            raise Failed(
-                f"Stopped: the same call failed {count} times: {name} {one_line(arguments)}"
-            )
+            error = one_line(desk.history.last_error, 300)
+            raise Failed(f"Stopped: the same call of {name} failed {count} times. {error}")
 
 
 async def _run(desk: Desk, position: int, call: Call) -> None:

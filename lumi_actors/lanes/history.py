@@ -28,7 +28,7 @@ class History:
         self.seen: dict[str, str | None] = {}
         self.call_ids: set[str] = set()
         self.reminders = 0  # in a row
-        self.last_tool = ""
+        self.last_tool = self.last_error = ""
         # Since the last call that succeeded in changing something.
         self.failures = Counter[tuple[str, str]]()
 
@@ -63,6 +63,7 @@ class History:
         self.seen |= event.seen
         if not event.ok:
             self.failures[call.name, call.arguments] += 1
+            self.last_error = event.text
         elif event.effect != "read":
             self.failures.clear()
         if not self.pending():

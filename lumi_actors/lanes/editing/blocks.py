@@ -74,6 +74,8 @@ def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
         if len(starts) > 1:
             raise ambiguous(what, starts)
         matched = lines.lines[starts[0] : starts[0] + len(search)]
+        if len(search) == len(replace) == 1 and old in matched[0]:
+            return lines.splice(starts[0], 1, [matched[0].replace(old, new, 1)])
         return lines.splice(starts[0], len(search), refitted(replace, search, matched))
     places = list(islice(occurrences(text, old), 11))  # a part of a line
     if len(places) > 1:
