@@ -1,0 +1,36 @@
+import signal
+
+import pytest
+from hypothesis import settings
+
+from harness import Project, StrictModel
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# A shell that runs the tests in the background ignores SIGINT, and the command would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture
+def model():
+    with StrictModel() as server:
+        yield server
+    assert not server.errors
+
+
+@pytest.fixture
+def project(tmp_path, model):
+    project = Project(tmp_path, model)
+    yield project
+    project.close()
+
+
+@pytest.fixture(params=["auto", "off"])
+def swarm(request, project):
+    """Runs a job with everything approved, once with the sandbox and once without."""
+
+    def run(*words, **lanes):
+        return project.run("--yes", "--sandbox", request.param, *project.job(**lanes), *words)
+
+    return run

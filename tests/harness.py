@@ -1,0 +1,228 @@
+"""Drives the installed command on a scratch project."""
+
+import contextlib
+import json
+import os
+import pty
+import select
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+from lumi_actors.demo.scripted import ScriptedModel, Turn
+from lumi_actors.host_bridge.sandbox import probe
+
+COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
+PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])
+KEY = "sk-test-0123456789"
+LINES = "".join(f"line {number}.\n" for number in range(40))
+
+needs_sandbox = pytest.mark.skipif(
+    probe(Path(tempfile.gettempdir())).problem is not None, reason="bubblewrap cannot run here"
+)
+
+
+def until(condition, seconds=40):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return value
+
+
+def error(status, message, **headers):
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Turn([{"error": {"message": message}}], status, named)
+
+
+class StrictModel(ScriptedModel):
+    """Also rejects a conversation that a real provider would."""
+
+    def answer(self, request):
+        awaited, used = [], set()
+        for message in request.body["messages"]:
+            if message["role"] == "tool":
+                assert message["tool_call_id"] == awaited.pop(0)
+                continue
+            assert not awaited, "a call has no result"
+            assert message["content"] or message.get("tool_calls"), "a message is empty"
+            for item in message.get("tool_calls", ()):
+                assert item["id"] and item["id"] not in used
+                assert isinstance(json.loads(item["function"]["arguments"]), dict)
+                awaited.append(item["id"])
+                used.add(item["id"])
+        assert not awaited, "a call has no result"
+        return super().answer(request)
+
+    def told(self, name="agent"):
+        """What the model was told after each of its replies."""
+        return [request.news for request in self.requests[name][1:]]
+
+
+@dataclass
+class Ended:
+    code: int
+    out: str
+    err: str
+
+    def events(self, kind=None):
+        rows = map(json.loads, self.out.splitlines())
+        return [row for row in rows if kind in (None, row["type"])]
+
+    @property
+    def result(self):
+        return self.events()[-1]
+
+    @property
+    def lanes(self):
+        return {lane["id"]: lane["status"] for lane in self.result["lanes"]}
+
+
+class Running:
+    def __init__(self, project, words, **streams):
+        self._project = project
+        self._files = [Path(tempfile.mkstemp(dir=project.scratch)[1]) for _ in range(2)]
+        with self._files[0].open("wb") as out, self._files[1].open("wb") as err:
+            self.process = subprocess.Popen(
+                [COMMAND, *words],
+                cwd=project.root,
+                env=project.env,
+                start_new_session=True,
+                **{"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err} | streams,
+            )
+
+    @property
+    def out(self):
+        return self._files[0].read_bytes().decode(errors="surrogateescape")
+
+    def wait(self):
+        ended = Ended(self.process.wait(), self.out, self._files[1].read_text())
+        print(ended.out[-3000:], ended.err)
+        if self._project.model.errors:
+            raise self._project.model.errors[0]
+        assert "Traceback" not in ended.err
+        return ended
+
+
+class Screen(Running):
+    """The command on a pseudo-terminal."""
+
+    def __init__(self, project, words):
+        self._terminal, theirs = pty.openpty()
+        super().__init__(project, words, stdin=theirs, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+        self.shown, self._read_to = "", 0
+
+    def expect(self, text):
+        until(lambda: self._read() and text in self.shown[self._read_to :])
+        self._read_to = self.shown.index(text, self._read_to) + len(text)
+
+    def type(self, text):
+        os.write(self._terminal, text.encode())
+
+    def wait(self):
+        until(lambda: self._read() and self.process.poll() is not None)
+        self._read()
+        os.close(self._terminal)
+        return super().wait()
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while select.select([self._terminal], [], [], 0)[0]:
+                if not (data := os.read(self._terminal, 65536)):
+                    break
+                self.shown += data.decode(errors="replace")
+        return True
+
+
+class Project:
+    def __init__(self, scratch, model):
+        self.scratch, self.model = scratch.resolve(), model
+        self.root, self.data = self.scratch / "café project", self.scratch / "data"
+        self.root.mkdir()
+        (self.scratch / "home").mkdir()
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "HOME": str(self.scratch / "home"),
+            "LUMI_HOME": str(self.data),
+            "LUMI_API_KEY": KEY,
+            "STARTED_BY_TEST": str(self.scratch),
+        }
+
+    def __setitem__(self, path, content):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def __getitem__(self, path):
+        return (self.root / path).read_bytes().decode(errors="surrogateescape")
+
+    def __contains__(self, path):
+        return os.path.lexists(self.root / path)
+
+    def git(self, *words, cwd="."):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        command = ["git", *identity, "-c", "maintenance.auto=false", *words]
+        return subprocess.check_output(command, cwd=self.root / cwd, env=self.env, text=True)
+
+    def commit(self, cwd="."):
+        for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "first commit"]):
+            self.git(*words, cwd=cwd)
+
+    def job(self, verify=None, setup=None, **lanes):
+        """Each lane plays the script that has its name."""
+        top = {"verify": verify, "setup": setup}
+        text = "".join(f"{key} = {json.dumps(value)}\n" for key, value in top.items() if value)
+        for name, keys in lanes.items():
+            keys = {"id": name, "model": name, "prompt": f"Task {name}.", **keys}
+            text += "[[lane]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items())
+        path = self.scratch / f"job-{'-'.join(lanes)[:50]}.toml"
+        path.write_text(text)
+        return ["--job", str(path)]
+
+    def words(self, *words):
+        return ["run", "--base-url", self.model.url, "--model", "agent", *words]
+
+    def start(self, *words):
+        return Running(self, self.words("--json", *words))
+
+    def screen(self, *words):
+        return Screen(self, self.words(*words))
+
+    def run(self, *words):
+        return self.start(*words).wait()
+
+    def command(self, *words, **streams):
+        return Running(self, words, **streams).wait()
+
+    def play(self, *turns, options=("--yes",)):
+        """Runs one agent to its end, and returns what it was told after each turn."""
+        self.model.play("agent", *turns)
+        assert self.run("Work.", *options).code == 0
+        return self.model.told()
+
+    def processes(self):
+        """The live processes that this project's runs started."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("STARTED_BY_TEST") == str(self.scratch):
+                    found.append(process)
+        return found
+
+    def close(self):
+        try:
+            until(lambda: not self.processes(), seconds=10)
+        finally:
+            for process in self.processes():
+                process.kill()
+        for log in self.data.rglob("actors.log"):
+            assert "Traceback" not in log.read_text(), log.read_text()

@@ -1,0 +1,88 @@
+import pytest
+
+from lumi_actors.demo.scripted import call, read, shell, write
+
+from harness import needs_sandbox
+
+
+@pytest.fixture(params=["root", "lane"])
+def play(request, project, model):
+    def play(*turns):
+        model.play("agent", *turns)
+        prompt = ["Work."] if request.param == "root" else ["--lane", "Work."]
+        assert project.run("--yes", *prompt).code == 0
+        return model.told()
+
+    return play
+
+
+def test_file_tools_stay_in_the_workspace(project, play):
+    (project.scratch / "outside").write_text("private")
+    project["inside"] = "public"
+    (project.root / "up").symlink_to("..")
+    (project.root / "loop").symlink_to("loop")
+    (project.root / "absolute").symlink_to(project.root / "inside")
+    project.commit()
+    *refused, allowed = play(
+        *map(read, ["../outside", "up/outside", str(project.scratch / "outside"), "~/x", "loop"]),
+        *(write(path, "x") for path in ["up/made", ".git/config", "sub/.GIT/hooks/x"]),
+        call("search_files", path="up", regex="private"),
+        call("list_files", path=".."),
+        call("move_files", oldPath="inside", newPath="../made"),
+        read("absolute"),
+    )
+    assert all(said.startswith("Error") for said in refused) and allowed == "public"
+    assert not (project.scratch / "made").exists()
+
+
+def test_outside_is_its_own_approval(project):
+    path = project.scratch / "elsewhere/note"
+    project.play(write(str(path), "a"), options=("--yes", "--approve", "outside"))
+    assert path.read_text() == "a"
+
+
+def test_the_ignore_file(project, play):
+    project[".dietcodeignore"] = "\ufeffprivate/\r\n\r\n!include more\r\n*.pem\r\n!open.pem\r\n"
+    project["more"] = "clé\n"
+    for name in ("private/a", "clé", "x.pem"):
+        project[name] = "needle hidden\n"
+    project["open.pem"] = "needle shown\n"
+    (project.root / "link").symlink_to("private/a")
+    listing, found, *refused = play(
+        call("list_files", path=".", recursive=True),
+        call("search_files", path=".", regex="needle", file_pattern="*"),
+        *map(read, ["private/a", "clé", "link", ".dietcodeignore"]),
+        *(write(path, "") for path in ["private/new", ".dietcodeignore", "more"]),
+        *map(shell, ["cat private/a", "echo $(head -1 *.pem)", "wc < 'clé'", "grep -r x private"]),
+    )
+    assert listing == "link\nopen.pem" and found == "open.pem\n1:needle shown"
+    assert all("protected by .dietcodeignore" in said for said in refused)
+
+
+def test_the_ignore_file_is_read_again_when_it_changes(project, model):
+    project["f"] = "text"
+
+    @model.script
+    def agent():
+        assert (yield read("f")).news == "text"
+        project[".dietcodeignore"] = "f\n"
+        assert "protected" in (yield read("f")).news
+
+    assert project.run("Work.").code == 0
+
+
+@needs_sandbox
+@pytest.mark.parametrize("words", [["--lane", "Work."], ["Work.", "--sandbox", "require"]])
+def test_a_confined_command_reaches_only_its_workspace(project, model, words):
+    home = project.scratch / "home"
+    (home / ".ssh").mkdir()
+    (home / ".ssh/id").write_text("private key")
+    model.play(
+        "agent",
+        shell("touch ~/made ../made; cat ~/.ssh/id; ls $LUMI_HOME/*; echo kept > /tmp/note"),
+        shell("cp /tmp/note ."),
+    )
+    assert project.run("--yes", *words).code == 0
+    assert "private key" not in model.told()[0] and "No such file" in model.told()[0]
+    assert not (home / "made").exists() and not (project.scratch / "made").exists()
+    assert project["note"] == "kept\n"

@@ -1,0 +1,171 @@
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from lumi_actors.demo.scripted import call, edit, read, shell, write
+
+from harness import until
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_lanes_see_only_their_own_changes_and_have_their_own_ports(project, model, swarm):
+    together, ports = threading.Barrier(2, timeout=60), set()
+
+    def lane(name):
+        yield write(f"tool-{name}", "needle")
+        ports.add((yield shell(f"echo needle > shell-{name}; echo $LUMI_PORT")).news)
+        together.wait()
+        assert not list(project.root.iterdir())
+        assert (yield call("list_files")).news == f"shell-{name}\ntool-{name}"
+        assert (yield call("search_files", regex="needle")).news.count("needle") == 2
+        together.wait()
+
+    for name in "ab":
+        model.script(lambda name=name: lane(name), name)
+    assert swarm(a={}, b={}).code == 0
+    assert len(ports) == 2 and len(list(project.root.iterdir())) == 4
+
+
+def test_git_in_a_lane_moves_nothing_of_the_users(project, model, swarm):
+    project["f"], project["g"] = "committed\n", "g\n"
+    project.commit()
+    project["f"], project["untracked"] = "uncommitted\n", "u\n"
+    project.env["GIT_DIR"] = str(project.root / ".git")
+    before = contents(project.root / ".git")
+    model.play(
+        "lane",
+        shell("echo x > g; git status --short; git log --format=%s"),
+        shell("git stash -u && git reset --hard && git clean -fd"),
+        shell("git checkout -b new && git mv g h && git commit -m moved"),
+    )
+    assert swarm(lane={}).code == 0
+    assert model.told("lane")[0].startswith(" M g\n") and "first commit" in model.told("lane")[0]
+    assert (project["f"], project["untracked"], project["h"]) == ("uncommitted\n", "u\n", "g\n")
+    assert contents(project.root / ".git") == before
+
+
+def test_the_workspaces_own_path_means_the_view(project, model, swarm):
+    @model.script
+    def lane():
+        yield write(str(project.root / "a"), "a")
+        escaped = str(project.root).replace(" ", "\\ ")
+        told = yield shell(f"cp {shlex.quote(str(project.root / 'a'))} {escaped}/b; pwd")
+        assert told.news.startswith(f"{project.root}\n") and not list(project.root.iterdir())
+
+    assert swarm(lane={}).code == 0 and project["b"] == "a"
+
+
+@pytest.mark.parametrize("where", ["inside", "outside"])
+def test_editable_installs_and_linked_packages_run_the_lanes_code(project, model, swarm, where):
+    project["src/lib.py"], project["packages/ui/index.js"] = "NAME = 'old'\n", "old\n"
+    venv = project.root / ".venv" if where == "inside" else project.scratch / "venv"
+    subprocess.run(
+        [os.path.realpath(sys.executable), "-m", "venv", "--without-pip", venv], check=True
+    )
+    (next(venv.glob("lib/*/site-packages")) / "lib.pth").write_text(f"{project.root}/src\n")
+    project.env["PATH"] = f"{venv}/bin:{project.env['PATH']}"
+    (project.root / "node_modules").mkdir()
+    (project.root / "node_modules/relative").symlink_to("../packages/ui")
+    (project.root / "node_modules/absolute").symlink_to(project.root / "packages/ui")
+    check = "python -c 'import lib; print(lib.NAME)' | cat - node_modules/*/index.js | grep -c new"
+    edits = [edit(path, "old", "new") for path in ("src/lib.py", "packages/ui/index.js")]
+    model.play("lane", *edits, shell(check))
+    assert swarm(lane={"verify": f"test $({check}) = 3"}).code == 0
+    assert model.told("lane")[2].startswith("3\n") and not list(project.root.rglob("*.pyc"))
+
+
+def test_ignored_files(project, model, swarm):
+    project[".gitignore"] = "deps/\n*.env\n*.log\nforced\n"
+    project["deps/lib"], project["a.env"], project["b.env"] = "lib\n", "A=1\n", "B=1\n"
+    project["forced"], project["logs/old.log"] = "tracked\n", ""
+    project.commit()
+    project.git("add", "-f", "forced")
+
+    @model.script
+    def lane():
+        assert (yield read("deps/lib")).news == "lib\n"
+        yield edit("a.env", "A=1", "A=2")
+        assert (yield shell("cat deps/lib a.env b.env")).news.startswith("lib\nA=2\nB=1\n")
+        yield shell("echo x | tee -a forced b.env made.log logs/kept deps/lib")
+        assert (yield read("made.log")).news == "x\n"
+        yield write("deps/by-tool", "kept")
+
+    assert swarm(lane={}).code == 0
+    assert (project["a.env"], project["deps/by-tool"]) == ("A=2\n", "kept")
+    assert (project["forced"], project["logs/kept"]) == ("tracked\nx\n", "x\n")
+    assert (project["b.env"], project["deps/lib"]) == ("B=1\n", "lib\n")
+    assert "made.log" not in project
+
+
+def test_nested_repositories_and_hostile_configuration(project, model, swarm):
+    project["inner/f"], project[".gitattributes"] = b"a\r\n", "* text eol=lf filter=spoil\n"
+    project.commit("inner")
+    project.git("init", "-q")
+    (project.scratch / "home/.gitconfig").write_text(
+        '[filter "spoil"]\nclean = rev\nsmudge = rev\n'
+    )
+    project.git("config", "core.fsmonitor", f"touch {project.scratch}/ran")
+    before = contents(project.root / "inner/.git")
+    model.play("lane", shell("echo b >> inner/f"))
+    assert swarm(lane={}).code == 0
+    assert project["inner/f"] == "a\r\nb\n" and contents(project.root / "inner/.git") == before
+    assert not (project.scratch / "ran").exists()
+
+
+def test_a_workspace_inside_a_repository_obeys_the_rules_above_it(project, model):
+    project[".gitignore"], project["app/f"] = "*.log\n/app/out\n/kept\n", "f"
+    project.commit()
+    model.play("agent", shell("touch a.log out kept; git status --short"))
+    assert project.run("--yes", "-C", "app", "--lane", "Work.").code == 0
+    assert sorted(os.listdir(project.root / "app")) == ["f", "kept"]
+
+
+def test_a_reused_checkout_holds_nothing_of_the_last_lane(project, model, swarm):
+    project[".gitignore"], project["f"], project["deps/lib"] = "*.log\ndeps/\n", "f\n", ""
+    mess = "echo x > f; touch new a.log deps/extra; mkdir locked; chmod 0 locked; git stash -u"
+    model.play("first", shell(f"{mess}; echo y > f"))
+    model.play("second", shell("cat f; ls . deps; git stash list"))
+    ended = swarm(first={"mode": "read_only"}, second={"depends_on": ["first"]})
+    assert ended.code == 0 and len(list(project.data.rglob("checkouts/*"))) == 1
+    assert model.told("second")[0] == "f\n.:\ndeps\nf\n\ndeps:\nlib\n[Exit code 0.]"
+
+
+def test_setup_prepares_views_and_checks_and_is_not_merged(project, model, swarm):
+    project["node_modules/old"] = ""
+    model.play("lane", shell("cat ready node_modules/new > out"))
+    setup = "echo a > ready; echo b > node_modules/new"
+    assert swarm(setup=setup, verify="ls ready node_modules/new", lane={}).code == 0
+    assert project["out"] == "a\nb\n" and "ready" not in project
+    assert "node_modules/new" not in project
+
+
+def test_what_a_background_job_writes_is_part_of_the_view(project, model, swarm):
+    @model.script
+    def lane():
+        job = "until test -e go; do sleep 0.02; done; echo late > made; exec sleep 999"
+        yield shell(job, background=True)
+        yield write("go", "")
+        until(lambda: [p for p in project.processes() if p.cmdline() == ["sleep", "999"]])
+
+    assert swarm(lane={}).code == 0 and project["made"] == "late\n"
+
+
+def test_without_bubblewrap_the_user_is_told_once(project, model):
+    (programs := project.scratch / "bin").mkdir()
+    for name in ("git", "bash"):
+        (programs / name).symlink_to(shutil.which(name))
+    project.env["PATH"] = str(programs)
+    for name in "ab":
+        model.play(name, shell(f"echo > {name}"), call("search_files", regex="x"))
+    ended = project.run("--yes", *project.job(a={}, b={}))
+    assert ended.code == 0 and "a" in project and model.told("a")[1] == "No matches."
+    assert ["unconfined" in notice["text"] for notice in ended.events("notice")] == [True]
+    assert project.run("Work.", "--sandbox", "require").code == 2

@@ -1,0 +1,118 @@
+import os
+import threading
+
+from lumi_actors.demo.scripted import block, call, edit, read, shell, use, write
+
+from harness import KEY, LINES, Running
+
+
+def test_modes_and_links_stay_what_they_were(project):
+    for name in ("script", "private", "target", "first"):
+        project[name] = "old\n"
+    (project.root / "script").chmod(0o750)
+    (project.root / "private").chmod(0o600)
+    (project.root / "link").symlink_to("target")
+    (project.root / "second").hardlink_to(project.root / "first")
+    edits = [edit(name, "old", "new") for name in ("script", "private", "link", "first")]
+    project.play(*edits, call("move_files", oldPath="private", newPath="deep/moved"))
+    assert {project[name] for name in ("script", "deep/moved", "target", "second")} == {"new\n"}
+    modes = [(project.root / name).stat().st_mode & 0o777 for name in ("script", "deep/moved")]
+    assert modes == [0o750, 0o600] and (project.root / "link").is_symlink()
+    assert not list(project.root.rglob(".lumi-*"))
+
+
+def test_calls_of_one_reply_keep_their_order(project):
+    project["f"] = "a\r\n"
+    steps = [("replace_in_file", {"path": "f", "diff": block(x, y)}) for x, y in ("ab", "bc")]
+    (told,) = project.play(use(*steps, ("read_file", {"path": "f"})))
+    assert project["f"] == "c\r\n" and told.endswith("\nc\n")
+
+
+def test_a_change_made_after_the_read_is_never_overwritten(project, model):
+    project["f"] = LINES
+
+    @model.script
+    def agent():
+        yield read("f")
+        project["f"] = LINES + "the user's\n"
+        project["unread"] = "also the user's\n"
+        assert "has changed" in (yield write("f", "mine\n")).news
+        assert "has changed" in (yield write("unread", "mine\n")).news
+        assert "has changed" in (yield call("delete_file", path="f")).news
+        yield edit("f", "line 0.", "mine")
+        assert "has changed" in (yield write("f", "mine\n")).news
+        yield read("unread")
+        yield write("unread", "read, then replaced\n")
+        yield write("unread", "and again\n")
+
+    assert project.run("Work.", "--yes").code == 0
+    assert project["f"] == LINES.replace("line 0.", "mine") + "the user's\n"
+    assert project["unread"] == "and again\n"
+
+
+def test_a_patch_applies_whole_or_not_at_all(project):
+    project["a"], project["b"], project["c"] = "a\n", "b\n", "c\n"
+    body = (
+        "*** Add File: d/new\n+n\n*** Delete File: a\n*** Update File: b\n*** Move to: e\n-b\n+B\n"
+    )
+
+    def patch(last):
+        return call("apply_patch", input=f"```\n*** Begin Patch\n{body}{last}*** End Patch\n```")
+
+    told = project.play(
+        patch("*** Update File: c\n-missing\n+C\n"),
+        patch("*** Add File: c\n+C\n"),
+        patch("*** Delete File: ./a\n"),
+        shell("ls"),
+        patch(""),
+    )
+    assert "Hunk 1 of c" in told[0] and "already exists" in told[1] and "twice" in told[2]
+    assert told[3].startswith("a\nb\nc\n")
+    assert sorted(os.listdir(project.root)) == ["c", "d", "e"] and project["e"] == "B\n"
+
+
+def test_mistakes_are_explained_and_change_nothing(project):
+    project["f"], project["g"], project["folder/x"] = LINES, "g\n", "x\n"
+    told = project.play(
+        write("f", "line 0.\n# ... rest of the file unchanged\n"),
+        write("f/inside", "x"),
+        write("folder", "x"),
+        call("move_files", oldPath="f", newPath="g"),
+        edit("missing", "a", "b"),
+        write("bad\0name", "x"),
+    )
+    causes = ["placeholder", "is a file", "is a folder", "already exists", "no file", "not a valid"]
+    assert all(cause in said for cause, said in zip(causes, told, strict=True))
+    assert (project["f"], project["g"]) == (LINES, "g\n")
+
+
+def test_a_key_in_a_file_is_neither_shown_nor_lost(project, model):
+    project[".env"] = f"KEY={KEY}\nPORT=1\n"
+
+    @model.script
+    def agent():
+        shown = (yield read(".env")).news
+        assert KEY not in shown
+        assert "cannot see" in (yield write(".env", shown.replace("=1", "=2"))).news
+        yield edit(".env", "PORT=1", "PORT=3")
+
+    ended = project.run("Work.", "--yes")
+    assert project[".env"] == f"KEY={KEY}\nPORT=3\n" and KEY not in ended.out
+    stored = [path for path in project.data.rglob("*") if path.is_file()]
+    assert not any(KEY.encode() in path.read_bytes() for path in stored)
+
+
+def test_separate_processes_lose_none_of_forty_simultaneous_edits(project, model):
+    project["f"] = LINES
+    together = threading.Barrier(2, timeout=60)
+
+    def editor(numbers):
+        for number in numbers:
+            together.wait()
+            yield edit("f", f"line {number}.", f"edit {number}.")
+
+    model.script(lambda: editor(range(0, 40, 2)), "even")
+    model.script(lambda: editor(range(1, 40, 2)), "odd")
+    runs = [Running(project, project.words("Go.", "--yes", "--model", n)) for n in ("even", "odd")]
+    assert [run.wait().code for run in runs] == [0, 0]
+    assert project["f"] == LINES.replace("line", "edit")

@@ -1,0 +1,143 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lumi_actors.demo.scripted import block
+from lumi_actors.lanes.editing import blocks, patch
+from lumi_actors.lanes.editing.elision import refuse_elision
+from lumi_actors.lanes.editing.text_file import TextFile
+from lumi_actors.messages.errors import Refused
+
+
+def replaced(data, diff, encoding="utf-8"):
+    file = TextFile("f", data, encoding)
+    return file.spliced(blocks.splices(file.padded, blocks.parse(diff)))
+
+
+def patched(data, hunks):
+    file = TextFile("f", data, "utf-8")
+    (section,) = patch.parse(f"*** Begin Patch\n*** Update File: f\n{hunks}\n*** End Patch")
+    return file.spliced(patch.splices(file.padded, section))
+
+
+@pytest.mark.parametrize(
+    ("before", "diff", "after"),
+    [
+        (b"a\r\nb\r\n", block("a", "x\ny"), b"x\r\ny\r\nb\r\n"),
+        (b"a\r\nb\nc\r\n", block("a\nb\nc", "a\nb\nz"), b"a\r\nb\nz\r\n"),
+        (b"a\nb\n", block("a", "x").replace("\n", "\r\n"), b"x\nb\n"),
+        (b"\xef\xbb\xbfa\n", block("a", "é"), b"\xef\xbb\xbf\xc3\xa9\n"),
+        ("a\r\nb".encode("utf-16"), block("b", "é\nc"), "a\r\né\r\nc".encode("utf-16")),
+        (b"n = 1 # caf\xe9\n", block("n = 1", "n = 2"), b"n = 2 # caf\xe9\n"),
+        (b"caf\xe9 = 1\n", block("caf\ufffd = 1", "caf\ufffd = 2"), b"caf\xe9 = 2\n"),
+        (b"a\nb", block("b", ""), b"a"),
+        (b"a\nb\nc\n", "--- SEARCH\nb\n===\n+++ REPLACE", b"a\nc\n"),
+        (b"n = 10\nn = 1\n", block("n = 1", "n = 2"), b"n = 10\nn = 2\n"),
+        (b"f(old, 1)\n", block("old", r"$& \1"), b"f($& \\1, 1)\n"),
+        (b"a\nb\n", block("b", "a") + block("a", "b"), b"b\na\n"),
+        (b"a\n", block("a", "T\n=======\nx"), b"T\n=======\nx\n"),
+        (b"Old\n===\n", block("Old\n===", "New\n==="), b"New\n===\n"),
+        (b"a\x0cb\n", block("a\x0cb", "c\x0cd"), b"c\x0cd\n"),
+        (b"", block("", "new"), b"new\n"),
+        (
+            b"if a:\n\tb()\n",
+            block("if a:\n    b()", "if a:\n    if c:\n        b()"),
+            b"if a:\n\tif c:\n\t\tb()\n",
+        ),
+        (b"\t\tb()\n", block("    b()", "    if c:\n      b()"), b"\t\tif c:\n\t\t\tb()\n"),
+        (b"    b()\n", block("b()", "if c:\n    b()"), b"    if c:\n        b()\n"),
+    ],
+)
+def test_a_block_changes_only_what_it_names(before, diff, after):
+    assert replaced(before, diff) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "diff", "said"),
+    [
+        (b"r\nq\nr\n", block("r", "x"), "lines 1, 3"),
+        (b"\tr\n  r\n", block("r", "x"), "lines 1, 2"),
+        (b"a\na\na\n", block("a\na", "x"), "lines 1, 2"),
+        (b"x\ndef total(items):\n", block("def totl(items):", "y"), "def total(items):"),
+        (b"a\nmiddle\nz\n", block("a\nother\nz", "y"), "not in the file"),
+        (b"a\n", "------- SEARCH\na\n=======\nb\n", "not closed"),
+        (b"a\n", "------- SEARCH\na\n" + block("a", "b"), "not closed"),
+        (b"a\n", "just text", "blocks of this form"),
+        (b"a\nb\n", block("a\nb", "x") + block("b", "y"), "overlap"),
+        (b"a\n", block("", "x"), "is empty"),
+        (b"caf\xe9\na\n", block("a", "ü"), "--encoding"),
+        (b"\x00\x01", block("a", "b"), "binary"),
+    ],
+)
+def test_a_doubtful_block_is_refused(before, diff, said):
+    with pytest.raises(Refused) as refusal:
+        replaced(before, diff)
+    assert said in str(refusal.value)
+
+
+def test_the_encoding_setting_is_obeyed():
+    assert replaced(b"caf\xe9\n", block("café", "thé"), "windows-1252") == b"th\xe9\n"
+    with pytest.raises(Refused, match="--encoding"):
+        replaced(b"caf\xe9\n", block("café", "茶"), "windows-1252")
+
+
+rows = st.lists(
+    st.tuples(
+        st.binary(max_size=6).filter(lambda data: not set(data) & set(b"\0\r\n")),
+        st.sampled_from([b"\n", b"\r\n"]),
+    ),
+    min_size=1,
+    max_size=8,
+)
+
+
+@given(rows, st.sampled_from([b"", b"\xef\xbb\xbf"]), st.booleans(), st.data())
+def test_every_byte_outside_an_edit_stays(rows, bom, ends, data):
+    lines = [b"<%d>%s%s" % (number, text, end) for number, (text, end) in enumerate(rows)]
+    before = bom + b"".join(lines)
+    before = before if ends else before.rstrip(b"\r\n")
+    mark = f"<{data.draw(st.integers(0, len(rows) - 1))}>"
+    if before.count(mark.encode()) == 1:
+        assert replaced(before, block(mark, "[x]")) == before.replace(mark.encode(), b"[x]")
+    file = TextFile("f", before, "utf-8")
+    assert file.rewritten(file.text) == before
+
+
+@pytest.mark.parametrize(
+    ("before", "hunks", "after"),
+    [
+        (b"a\r\nb\r\nc", " a\n-b\n+x\n c", b"a\r\nx\r\nc"),
+        (b"f:\n r\ng:\n r\n", "@@ g:\n- r\n+ s", b"f:\n r\ng:\n s\n"),
+        (b"r\nq\nr\n", "@@\n-r\n+s\n*** End of File", b"r\nq\ns\n"),
+        (b"a\n", "@@\n+b", b"a\nb\n"),
+        (b"a\nb\n", "@@ -1,2 +1,2 @@\na\n-b\n+c", b"a\nc\n"),
+        (b"a\nb\nc\nd\n", "@@\n-a\n+A\n@@\n-d\n+D", b"A\nb\nc\nD\n"),
+        ("it\u2019s\nb\n".encode(), " it's\n-b\n+c", "it\u2019s\nc\n".encode()),
+        (b"if a:\n\tb\n", " if a:\n-    b\n+    c", b"if a:\n\tc\n"),
+    ],
+)
+def test_hunks(before, hunks, after):
+    assert patched(before, hunks) == after
+
+
+@pytest.mark.parametrize("hunks", ["-r\n+s", "-missing\n+s", "@@ nowhere\n-q\n+s"])
+def test_a_doubtful_hunk_is_refused(hunks):
+    with pytest.raises(Refused, match="Hunk 1"):
+        patched(b"r\nq\nr\n", hunks)
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "# ... rest of the file unchanged ...",
+        "// ... existing code ...",
+        "/* remaining functions stay the same */",
+        "<!-- rest unchanged -->",
+    ],
+)
+def test_a_placeholder_never_takes_the_place_of_code(comment):
+    old = "".join(f"step({number})\n" for number in range(30))
+    with pytest.raises(Refused, match="placeholder"):
+        refuse_elision(old, f"step(0)\n{comment}\n")
+    refuse_elision(old, f"{old}{comment}\n")
+    refuse_elision(f"{old}{comment}\n", f"step(0)\n{comment}\n")

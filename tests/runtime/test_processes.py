@@ -1,0 +1,74 @@
+import signal
+import threading
+
+import psutil
+import pytest
+
+from lumi_actors.demo.scripted import shell, write
+
+from harness import until
+
+
+def sleeping(project):
+    return [p for p in project.processes() if p.name() == "sleep"]
+
+
+def tree(run):
+    """The supervisor, and its children in the order in which it started them."""
+    (supervisor,) = psutil.Process(run.process.pid).children()
+    return supervisor, sorted(supervisor.children(), key=lambda p: (p.create_time(), p.pid))
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_an_interrupt_keeps_the_work_and_repeats_no_command(project, model, sandbox):
+    model.play("lane", write("a", ""), shell("echo once >> log; sleep 999"))
+    run = project.start("--yes", "--sandbox", sandbox, *project.job(lane={}))
+    until(lambda: sleeping(project))
+    run.process.send_signal(signal.SIGINT)
+    ended = run.wait()
+    assert (ended.code, ended.lanes) == (130, {"lane": "interrupted"}) and not project.processes()
+    assert "+once" in project.command("diff", "--lane", "lane").out
+    assert project.command("resume").code == 0
+    assert project["log"] == "once\n" and "outcome is unknown" in model.told("lane")[-1]
+
+
+@pytest.mark.parametrize("victim", ["command", "supervisor"])
+def test_nothing_outlives_a_kill(project, model, victim):
+    model.play("agent", shell("setsid -f sleep 999; sleep 999"))
+    run = project.start("Work.", "--yes")
+    until(lambda: len(sleeping(project)) == 2)
+    (run.process if victim == "command" else tree(run)[0]).kill()
+    assert run.wait().code == (-9 if victim == "command" else 1)
+    until(lambda: not project.processes())
+    assert project.command("resume").code == 0
+
+
+@pytest.mark.parametrize("position", range(5))  # the four services, then the lane
+def test_the_task_goes_on_when_any_actor_dies(project, model, position):
+    midway, killed = threading.Event(), threading.Event()
+
+    @model.script
+    def lane():
+        yield shell("echo first >> log")
+        midway.set()
+        assert killed.wait(60)
+        yield shell("echo second >> log")
+
+    run = project.start("--yes", "--sandbox", "off", *project.job(lane={"write_set": ["log"]}))
+    assert midway.wait(60)
+    _, actors = tree(run)
+    assert len(actors) == 5
+    actors[position].kill()
+    killed.set()
+    assert run.wait().code == 0
+    assert project["log"] in ("first\nsecond\n", "first\n")
+    assert ("second" in project["log"]) or "outcome is unknown" in model.told("lane")[-1]
+
+
+def test_a_task_runs_in_one_place_at_a_time(project, model):
+    model.play("agent", shell("sleep 999"))
+    run = project.start("Work.", "--yes")
+    until(lambda: sleeping(project))
+    assert "still running" in project.command("resume").err
+    run.process.terminate()
+    assert run.wait().code == 130

@@ -1,0 +1,58 @@
+import os
+import subprocess
+
+import apsw
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lumi_actors.messages.host import EXECUTABLE, REGULAR
+from lumi_actors.substrate.database import connect, migrate
+from lumi_actors.substrate.objects import EMPTY_TREE
+from lumi_actors.substrate.schema import MIGRATIONS
+from lumi_actors.substrate.trees import Entry, Trees
+
+paths = st.lists(st.sampled_from(["a", "a.b", "a-", "é", "\udcff"]), min_size=1, max_size=3)
+file_sets = st.dictionaries(
+    paths.map("/".join), st.tuples(st.sampled_from([REGULAR, EXECUTABLE]), st.binary(max_size=2))
+).map(lambda d: {p: v for p, v in d.items() if not any(o.startswith(f"{p}/") for o in d)})
+
+
+@settings(max_examples=50)
+@given(file_sets, file_sets)
+def test_trees_are_gits_own_and_changes_lead_from_one_to_another(tmp_path_factory, one, other):
+    trees = Trees(tmp_path_factory.mktemp("trees") / "shadow.git")
+    old, new = (
+        trees.edit(EMPTY_TREE, {p: Entry(m, trees.objects.write(d)) for p, (m, d) in files.items()})
+        for files in (one, other)
+    )
+    assert trees.edit(old, {path: after for path, _, after in trees.changes(old, new)}) == new
+    git = ["git", "--git-dir", trees.objects.folder]
+    subprocess.run([*git, "fsck", "--strict"], check=True, capture_output=True)
+    listed = subprocess.check_output([*git, "ls-tree", "-rz", "--name-only", new])
+    assert set(os.fsdecode(listed).split("\0")[:-1]) == set(other)
+
+
+def test_a_migration_keeps_the_data_and_is_all_or_nothing(tmp_path):
+    migrate(path := tmp_path / "db")
+    database = connect(path)
+    database.execute("INSERT INTO tasks VALUES ('kept', 0, '{}')")
+    step = "ALTER TABLE tasks ADD COLUMN extra DEFAULT 7;"
+    with pytest.raises(apsw.SQLError):
+        migrate(path, [*MIGRATIONS, f"{step} SELECT nonsense"])
+    assert database.pragma("user_version") == len(MIGRATIONS)
+    migrate(path, [*MIGRATIONS, step])
+    assert database.execute("SELECT id, extra FROM tasks").get == ("kept", 7)
+
+
+def test_a_newer_or_damaged_database_is_left_alone(project):
+    project.play()
+    (path,) = project.data.rglob("dietcode.db")
+    database = connect(path)
+    database.pragma("user_version", 99)
+    database.close()
+    assert "newer LUMI" in project.run("Work.").err
+    path.write_bytes(b"not a database" * 100)
+    ended = project.run("Work.")
+    assert ended.code == 2 and "database" in ended.err
+    assert path.read_bytes() == b"not a database" * 100
