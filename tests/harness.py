@@ -218,6 +218,15 @@ class Project:
                     found.append(process)
         return found
 
+    def kill_all(self):
+        """As a loss of power would: none gets to see another end."""
+        victims = self.processes()
+        for action in (psutil.Process.suspend, psutil.Process.kill):
+            for process in victims:
+                with contextlib.suppress(psutil.Error):
+                    action(process)
+        until(lambda: not self.processes())
+
     def close(self):
         try:
             until(lambda: not self.processes(), seconds=10)

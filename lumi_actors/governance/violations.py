@@ -10,6 +10,10 @@ MAX_DIFF_CHARACTERS = 30_000
 
 
 def strays(lane: Lane, proposal: Proposal) -> Violation | None:
+    if proposal.unsaved:
+        reason = f"Unreadable or too large to merge: {some(proposal.unsaved)}."
+        advice = "Remove them, or add them to .gitignore, and attempt completion again."
+        return Violation("undeclared_mutation", reason, advice)
     if paths := outside(lane.write_set, proposal.touched):
         reason = f"Changed outside the write set ({some(lane.write_set)}): {some(paths)}."
     elif proposal.hidden:

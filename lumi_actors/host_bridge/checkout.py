@@ -1,31 +1,64 @@
 """A real folder for a view, borrowed from a pool and brought to its state by difference."""
 
+import contextlib
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import Scanner
 from lumi_actors.host_bridge.survey import survey
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.substrate.locks import try_lock
+from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.locks import locked, try_lock
 from lumi_actors.substrate.trees import Change
+
+_RESERVED = "reserved"
 
 
 class Checkout:
-    def __init__(self, workspace: Workspace, tree: str) -> None:
-        self.workspace, self._trees = workspace, workspace.trees
-        for number in itertools.count():
-            home = workspace.places.data / "checkouts" / str(number)
-            home.mkdir(parents=True, exist_ok=True)
-            if lock := try_lock(home / "lock"):
-                self.number, self._lock = number, lock
-                break
-        self.folder, self.scratch = home / "files", home / "scratch"
+    """While commands' changes lie only here, it is reserved, so that a crash cannot lose them."""
+
+    def __init__(self, workspace: Workspace, home: Path, lock: BinaryIO, tree: str) -> None:
+        self.workspace, self._trees, self._lock = workspace, workspace.trees, lock
+        self.name, self.folder, self.scratch = home.name, home / "files", home / "scratch"
         self.supplied: set[str] = set()  # dependencies, which are never the lane's work
-        self._scanner = Scanner(self._trees, self.folder, home / "stamps")
         self.tree = tree  # what is on disk, as last seen
-        self._reset(tree)
+        self._scanner = Scanner(self._trees, self.folder, home / "stamps")
+        self._reservation = home / _RESERVED
+
+    @classmethod
+    def borrow(cls, workspace: Workspace, tree: str) -> Self:
+        for number in itertools.count():
+            home = workspace.places.checkouts / str(number)
+            home.mkdir(parents=True, exist_ok=True)
+            if (lock := try_lock(home / "lock")) and not (home / _RESERVED).exists():
+                break
+            if lock:
+                lock.close()
+        assert lock
+        checkout = cls(workspace, home, lock, tree)
+        checkout._reset(tree)
+        return checkout
+
+    @classmethod
+    def reserved_for(cls, workspace: Workspace, owner: str) -> Self | None:
+        for reservation in workspace.places.checkouts.glob(f"*/{_RESERVED}"):
+            with contextlib.suppress(FileNotFoundError):  # another lane has just given it up
+                tree, _, holder = reservation.read_text().partition(" ")
+                if holder == owner:
+                    home = reservation.parent
+                    checkout = cls(workspace, home, locked(home / "lock"), tree)
+                    checkout.supplied.update(workspace.extras)
+                    return checkout
+        return None
+
+    def reserve(self, owner: str | None) -> None:
+        if owner:
+            replace_file(self._reservation, f"{self.tree} {owner}".encode())
+        else:
+            self._reservation.unlink(missing_ok=True)
 
     def release(self) -> None:
         self._lock.close()

@@ -87,7 +87,7 @@ def _mounts(checkout: Checkout, bulky: Sequence[str], sandbox: Sandbox) -> list[
 def _unconfined(session: Session, checkout: Checkout) -> Site:
     root = session.places.workspace
     # A name that needs no quoting can take the workspace's place anywhere in a command.
-    alias = session.sockets / f"view-{checkout.number}"
+    alias = session.sockets / f"view-{checkout.name}"
     alias.unlink(missing_ok=True)
     alias.symlink_to(checkout.folder)
     moved = {name: repoint(value, [str(root)], alias) for name, value in os.environ.items()}

@@ -1,5 +1,6 @@
 """A private view: a fixed base and the changes to it. It has a folder only once it needs one."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,7 @@ class LaneView(View):
 
     def __init__(self, session: Session, workspace: Workspace, has_setup: bool) -> None:
         super().__init__(session, workspace)
+        self.unsaved: set[str] = set()  # files that commands left unreadable or too large
         self._has_setup = has_setup
         self._key: ViewKey | None = None
         self._checkout: Checkout | None = None
@@ -38,6 +40,11 @@ class LaneView(View):
             base, landed = self.workspace.snapshot(), self.workspace.writes.count()
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
+        if left := Checkout.reserved_for(self.workspace, self._owner):
+            self._checkout = left
+            self.collect()
+            left.release()
+            self._checkout = None
 
     def open_throw_away(self, tree: str) -> None:
         self.state = ViewState(tree, tree, tree, 0)
@@ -77,14 +84,17 @@ class LaneView(View):
             self._checkout.put([change for change in changes if change.path in joining])
         return True
 
-    def collect(self, keep: bool = True) -> set[str]:
-        if not (self._key and self._checkout):
-            return set()
-        changes, skipped = self._checkout.collect()
-        if keep and changes:
-            head = self.trees.edit(self.state.head, {path: after for path, _, after in changes})
-            self.save(replace(self.state, head=head))
-        return skipped
+    def begin_command(self, key: str) -> bool:
+        self._borrow().reserve(self._owner)
+        return super().begin_command(key)
+
+    def collect(self, keep: bool = True, is_final: bool = True) -> None:
+        if self._key and self._checkout:
+            changes, self.unsaved = self._checkout.collect()
+            if keep and changes:
+                head = self.trees.edit(self.state.head, {path: after for path, _, after in changes})
+                self.save(replace(self.state, head=head))
+            self._checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:
         base = self.state.base
@@ -142,8 +152,12 @@ class LaneView(View):
         data = self.trees.objects.read(now.id)
         return File(path, now.id, data, now.mode, recent=origin != base, changed=base != now)
 
+    @property
+    def _owner(self) -> str:
+        return json.dumps(self._key)
+
     def _borrow(self) -> Checkout:
-        self._checkout = self._checkout or Checkout(self.workspace, self.state.head)
+        self._checkout = self._checkout or Checkout.borrow(self.workspace, self.state.head)
         return self._checkout
 
     def _is_known(self, path: str) -> bool:

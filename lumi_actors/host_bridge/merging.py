@@ -25,6 +25,7 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
     return Proposal(
         touched=_paths(own),
         hidden=_paths([change for change in own if rules.hide(change.path)]),
+        unsaved=tuple(sorted(map(plain, view.unsaved))),
         conflicts=_paths(conflicts),
         paths=_paths(merged),
         diff=_diff(view, conflicts or merged),

@@ -46,5 +46,5 @@ class RootView(View):
         temporary.mkdir(exist_ok=True)
         return Site(root, confine(self.session, sandbox, temporary, mounts), {"PWD": str(root)})
 
-    def collect(self, keep: bool = True) -> set[str]:
-        return set()
+    def collect(self, keep: bool = True, is_final: bool = True) -> None:
+        """Its commands change the workspace itself."""

@@ -1,6 +1,7 @@
 """A view with the worker that owns it and the commands that run in it."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
@@ -8,19 +9,18 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from lumi_actors.host_bridge.command import Command, end_strays
-from lumi_actors.host_bridge.disk import MAX_FILE_BYTES
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import Output
-from lumi_actors.messages.text import plain, some
 from lumi_actors.runtime.worker import Worker
 
 T = TypeVar("T")
 V = TypeVar("V", bound=View, covariant=True)
 
 MAX_JOBS = 16
+LOOK_DELAY_SECONDS = 0.05
 FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
 
 
@@ -35,12 +35,12 @@ class Station(Generic[V]):
         self._unconfined: set[str] = set()  # the marks of commands that may leave strays
         self._opened = time.time()
         self._unsettled = False  # a command may have changed files since the last look
+        self._look: asyncio.Task[None] | None = None
 
     async def do(self, work: Callable[[V], T]) -> T:
         """Works on the view as commands have left it."""
         try:
-            if self._unsettled:
-                await self._collect()
+            await self._collect()
             return await self._worker.do(work)
         except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
             raise Refused(f"{error.strerror}: {error.filename}") from None
@@ -51,17 +51,19 @@ class Station(Generic[V]):
         """`once` is a key under which no second command will ever start."""
         if background and sum(job.is_running for job in self._jobs.values()) >= MAX_JOBS:
             raise Refused(f"{MAX_JOBS} jobs are running. Stop one first.")
+        self._cancel_look()
         sandbox = await self._sandbox()
-        site = await self.do(lambda view: view.site(sandbox))
+        site = await self._worker.do(lambda view: view.site(sandbox))
         if self._setup:
             limit = self._session.options.check_timeout
             prepared = await self._finish(self._start(site, self._setup, limit))
-            await self._collect(keep=False)  # what set-up makes is not the lane's work
+            await self._collect()
             if not prepared.passed:
                 said = f"The job's set-up command, {self._setup}, failed:\n{prepared.text}"
                 return replace(prepared, text=said)
             self._setup = None
-        if once and not await self.do(lambda view: view.note_effect(once)):
+        if once and not await self._worker.do(lambda view: view.begin_command(once)):
+            self._unsettled = True
             raise Refused(
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
                 " It was not run again. Check what it did before you repeat it."
@@ -72,10 +74,7 @@ class Station(Generic[V]):
             self._jobs[job] = command
             return await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
         output = await self._finish(command)
-        if unsaved := await self._collect():
-            cause = f"unreadable or over {MAX_FILE_BYTES // 1_000_000} MB"
-            warning = f"\n[These files are {cause}, and cannot merge: {plain(some(unsaved))}]"
-            return replace(output, text=output.text + warning)
+        self._look = asyncio.create_task(self._look_soon())
         return output
 
     async def poll(self, job: int, wait: float, stop: bool) -> Output:
@@ -93,8 +92,7 @@ class Station(Generic[V]):
             await self.stop_jobs()
             if self._unconfined:
                 await asyncio.to_thread(end_strays, self._unconfined, self._opened)
-            if self._unsettled:
-                await self._collect(keep=not self._setup)
+            await self._collect()
         finally:
             await self._worker.do(lambda view: view.close())
             self._worker.stop()
@@ -116,8 +114,20 @@ class Station(Generic[V]):
             await command.stop()
         return command.output()
 
-    async def _collect(self, keep: bool = True) -> set[str]:
-        still_changing = any(job.is_running for job in self._jobs.values())
-        unsaved = await self._worker.do(lambda view: view.collect(keep))
-        self._unsettled = still_changing
-        return unsaved
+    async def _collect(self) -> None:
+        """What set-up makes is not the lane's work."""
+        self._cancel_look()
+        if self._unsettled:
+            keep, is_final = not self._setup, not any(j.is_running for j in self._jobs.values())
+            await self._worker.do(lambda view: view.collect(keep, is_final))
+            self._unsettled = not is_final
+
+    async def _look_soon(self) -> None:
+        """Scans while the model thinks. If the next call comes first, it scans only if it must."""
+        await asyncio.sleep(LOOK_DELAY_SECONDS)
+        with contextlib.suppress(Exception):  # the next call meets the error again, and reports it
+            await self._collect()
+
+    def _cancel_look(self) -> None:
+        if self._look and self._look is not asyncio.current_task():
+            self._look.cancel()

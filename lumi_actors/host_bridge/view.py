@@ -50,8 +50,12 @@ class View(ABC):
         """Where commands run."""
 
     @abstractmethod
-    def collect(self, keep: bool = True) -> set[str]:
-        """Takes in what commands have changed; returns the files that could not be saved."""
+    def collect(self, keep: bool = True, is_final: bool = True) -> None:
+        """Takes in what commands have changed. It is final if none is still running."""
+
+    def begin_command(self, key: str) -> bool:
+        """Returns False if a command has begun under this key before."""
+        return self.note_effect(key)
 
     def close(self) -> None:
         self.database.close()

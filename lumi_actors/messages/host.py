@@ -52,6 +52,7 @@ class Proposal(Struct, frozen=True):
 
     touched: tuple[str, ...]  # by the lane
     hidden: tuple[str, ...]  # those of them that the ignore file protects
+    unsaved: tuple[str, ...]  # left by its commands, and unreadable or too large to store
     conflicts: tuple[str, ...]
     paths: tuple[str, ...]  # that the merge would change
     diff: str  # of the merge or, if there are conflicts, of the lane's side of them

@@ -30,6 +30,10 @@ class Places:
     def shadow(self) -> Path:
         return self.data / "shadow.git"
 
+    @property
+    def checkouts(self) -> Path:
+        return self.data / "checkouts"
+
     def task(self, task: str) -> Path:
         return self.data / "tasks" / task
 

@@ -1,21 +1,18 @@
 """Locks between processes. The kernel frees one when its last holder dies, however it dies."""
 
-import contextlib
 import fcntl
-from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 
-@contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    with path.open("ab") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+def locked(path: Path) -> BinaryIO:
+    """Waits for the lock. It is held until the returned file is closed, here and in every fork."""
+    file = path.open("ab")
+    fcntl.flock(file, fcntl.LOCK_EX)
+    return file
 
 
 def try_lock(path: Path) -> BinaryIO | None:
-    """Held until the returned file is closed, here and in every fork."""
     file = path.open("ab")
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

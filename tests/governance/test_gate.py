@@ -135,6 +135,12 @@ def test_a_stray_change_blocks_the_merge_until_it_is_undone(project, model, swar
     assert "src/a" in project and project["keep"] == "keep\n" and "secret" in project
 
 
+def test_a_file_too_large_to_merge_is_not_dropped_in_silence(project, model):
+    model.play("lane", shell("truncate -s 101M huge; touch small"), finish(), shell("rm huge"))
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    assert "too large to merge: huge" in model.told("lane")[1] and "small" in project
+
+
 def test_the_check_sees_the_merged_result_and_only_the_failing_lane_repairs(project, model, swarm):
     project["name"], project["uses"], project["old"] = "old", "", ""
     edited = threading.Event()

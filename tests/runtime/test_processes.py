@@ -32,6 +32,17 @@ def test_an_interrupt_keeps_the_work_and_repeats_no_command(project, model, sand
     assert project["log"] == "once\n" and "outcome is unknown" in model.told("lane")[-1]
 
 
+def test_what_a_lanes_command_did_before_a_crash_is_kept(project, model):
+    model.play("lane", shell("echo once >> log; sleep 999"))
+    run = project.start("--yes", *project.job(lane={}))
+    until(lambda: sleeping(project))
+    project.kill_all()
+    task = run.wait().events("run_started")[0]["task"]
+    model.play("other", shell("touch other"))  # it must not be lent the same checkout
+    assert project.run("--yes", *project.job(other={})).code == 0
+    assert project.command("resume", task).code == 0 and project["log"] == "once\n"
+
+
 @pytest.mark.parametrize("victim", ["command", "supervisor"])
 def test_nothing_outlives_a_kill(project, model, victim):
     model.play("agent", shell("setsid -f sleep 999; sleep 999"))
