@@ -1,9 +1,11 @@
 """Reading a person's answer."""
 
 import asyncio
+import contextlib
 import os
 import select
 import sys
+import termios
 
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.text import printable, readable, some
@@ -21,6 +23,12 @@ def find_keyboard(stdin_is_used: bool) -> int | None:
         return None
 
 
+def drop_type_ahead(keyboard: int) -> None:
+    """An answer typed before the question was shown is no answer to it."""
+    with contextlib.suppress(termios.error):
+        termios.tcflush(keyboard, termios.TCIFLUSH)
+
+
 async def answer(keyboard: int, question: Question) -> Answer | None:
     """None if the input closes first."""
     try:
@@ -29,6 +37,8 @@ async def answer(keyboard: int, question: Question) -> Answer | None:
         return await _decide(keyboard, question)
     except EOFError:
         return None
+    finally:
+        print(file=sys.stderr)
 
 
 async def _reply(keyboard: int, question: Question) -> Answer:

@@ -40,6 +40,8 @@ class Narration(Display):
                 self.step(event.lane, "thinking")
             case events.Question():
                 self.step(event.lane, "waiting for you")
+            case events.Answer():
+                self.step(event.lane, "working")
         for line in self._tell(event):
             if self._held is None:
                 self._console.print(line)

@@ -70,6 +70,7 @@ class Terminal(Actor):
         async with self._asking:
             if self._keys is None:
                 return None
+            keyboard.drop_type_ahead(self._keys)
             self._display.pose(request.question)
             try:
                 if not (answer := await keyboard.answer(self._keys, request.question)):

@@ -10,7 +10,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from os.path import basename, join
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -28,7 +29,14 @@ _HARMLESS = {
 _LITERAL = {"raw_string", "ansi_c_string", "comment"}
 _ALSO_HARMLESS = re.compile(r"\$\{\w+\}|\d?[<>]&[\d-]|(\d|&)?>>? ?/dev/null|< ?/dev/null")
 _HIDDEN_CODE = re.compile(rb"(?<!\\)(?:\\\\)*(`|\$[(\[])")
-_READERS = {"cat", "less", "more", "head", "tail", "grep", "rg", "awk", "sed", "tac", "nl"}
+_ODD_SPACE = re.compile(r"[^\S \t\n]|(?<![^\\] )\\\n")  # Bash joins words across a `\` and a break
+_TAKE_A_PATTERN = {"grep", "rg", "awk", "sed"}
+_READERS = {"cat", "less", "more", "head", "tail", "tac", "nl", *_TAKE_A_PATTERN}
+# Allowing these with any arguments would allow nearly anything.
+_OPEN_ENDED = re.compile(
+    r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|sudo|doas|env|xargs|eval|exec|source|\.|command"
+    r"|nohup|nice|time|timeout|find|rm|dd|ssh|curl|wget|npx|uvx"
+)
 _HAS_SUBCOMMANDS = {"git", "npm", "pnpm", "yarn", "cargo", "go", "pip", "uv", "docker", "kubectl"}
 
 
@@ -42,21 +50,26 @@ class Parsed:
 
     def files_read(self) -> Iterator[str]:
         """The words that name what a reading command or a redirect would open."""
+        folder = ""
         for part in self.parts:
             redirect = re.match(r"\d?&?[<>]+\|?", part)
             try:
-                words = shlex.split(part[redirect.end() :] if redirect else part)
+                words = shlex.split(f"cat {part[redirect.end() :]}" if redirect else part)
             except ValueError:
                 continue
-            names = [word.rpartition("/")[2] for word in words if "=" not in word]
-            if redirect or not _READERS.isdisjoint(names[:1]):
-                yield from words if redirect else words[1:]
+            program, *arguments = list(dropwhile(lambda word: "=" in word, words)) or [""]
+            program, names = basename(program), [a for a in arguments if not a.startswith("-")]
+            if program == "cd":
+                folder = join(folder, *names[:1])
+            elif program in _READERS:
+                for name in names[program in _TAKE_A_PATTERN :]:
+                    yield from {name, join(folder, name)}  # the `cd` may have been in a subshell
 
 
 def parse(command: str) -> Parsed:
     root = Parser(_BASH).parse(command.encode()).root_node
     parts: list[str] = []
-    certain = not root.has_error and not re.search(r"[^\S \t\n]", command)
+    certain = not root.has_error and not _ODD_SPACE.search(command)
     nodes = [root]
     while nodes and len(parts) <= MAX_PARTS:
         node = nodes.pop()
@@ -76,11 +89,15 @@ def matches(pattern: str, part: str) -> bool:
 
 
 def pattern_for(part: str) -> str:
-    """What "always" would allow: the program, with its subcommand if it has one."""
+    """What "always" would allow: the program with its subcommand or else just this command."""
     words = part.split()
-    length = 3 if words[1:2] == ["-m"] else 2 if words[0] in _HAS_SUBCOMMANDS else 1
-    if all(re.fullmatch(r"[\w./+-]+", word) for word in words[:length]):
-        return " ".join([*words[:length], "*"])
+    if words[1:2] == ["-m"] or words[:2] == ["uv", "run"]:
+        head = words[:3]
+    else:
+        head = words[: 2 if words[0] in _HAS_SUBCOMMANDS else 1]
+    is_plain = all(re.fullmatch(r"[\w./+][\w./+-]*|-m", word) for word in head)
+    if is_plain and not _OPEN_ENDED.fullmatch(basename(head[-1])):
+        return " ".join([*head, "*"])
     return part.replace("*", "?")
 
 
@@ -106,6 +123,8 @@ def _is_suspect(node: Node) -> bool:
         return True
     if node.type == "command_substitution" and text.startswith((b"`", b"$`")):
         return b"\\" in text or b"`" in text[1:-1]  # backticks have quoting rules of their own
+    if node.type == "ansi_c_string":
+        return b"\\\\" in text or b"\\'" in text
     if node.type == "heredoc_body":
         return b"`" in text
     return not node.children and node.type not in _LITERAL and bool(_HIDDEN_CODE.search(text))

@@ -89,8 +89,8 @@ class HostBridge(Actor):
         return await self._station(request.lane).do(lambda view: view.preview(request.writes))
 
     @handles
-    async def write_files(self, request: host.WriteFiles) -> None:
-        await self._station(request.lane).do(
+    async def write_files(self, request: host.WriteFiles) -> bool:
+        return await self._station(request.lane).do(
             lambda view: view.write(request.key, request.writes, request.lease)
         )
 

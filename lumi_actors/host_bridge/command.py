@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -27,7 +28,8 @@ _NEVER_WAIT = {
     "SSH_ASKPASS_REQUIRE": "never",
     "DEBIAN_FRONTEND": "noninteractive",
 }
-_PIPE_BYTES = 65_536
+_PIPE_BYTES, _LAG_SECONDS = 65_536, 0.2
+_STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a model
 
 
 class Command:
@@ -38,6 +40,7 @@ class Command:
         self._site, self._encoding = site, session.options.encoding
         self._capture = Capture(session.output / f"{self.mark}.log", session.secrets)
         self._timed_out = self._stopped = self._left_processes = False
+        self._drained = asyncio.Event()
         variables = {**os.environ, **_NEVER_WAIT, **site.variables}
         variables |= {_MARK: self.mark, "LUMI_PORT": str(port)}
         self._process = subprocess.Popen(
@@ -74,7 +77,7 @@ class Command:
 
     def output(self, job: int | None = None) -> Output:
         """What it has printed since the last call."""
-        text = self._site.outward(self._capture.take(self._encoding))
+        text = self._site.outward(_STYLING.sub("", self._capture.take(self._encoding)))
         if self.is_running:
             return Output(text, "running", job=job)
         if self._timed_out or self._stopped:
@@ -92,6 +95,8 @@ class Command:
         timer = loop.call_later(limit, time_out)
         await asyncio.to_thread(self._process.wait)
         timer.cancel()
+        with contextlib.suppress(TimeoutError):  # a filter such as `>(tee log)` may lag behind
+            await asyncio.wait_for(self._drained.wait(), _LAG_SECONDS)
         self._left_processes = self._kill_group() and not self._site.wrapper
         # Take what is in the pipe, and no more: a stray process may keep it open for ever.
         for _ in range(16):
@@ -107,6 +112,7 @@ class Command:
             return False
         if not chunk:
             asyncio.get_running_loop().remove_reader(self._pipe.fileno())
+            self._drained.set()
         self._capture.add(chunk)
         return bool(chunk)
 

@@ -3,9 +3,10 @@
 import sys
 from pathlib import Path
 
+from lumi_actors.host_bridge.disk import parents
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.patterns import matcher, validate
-from lumi_actors.messages.text import readable
+from lumi_actors.messages.patterns import is_valid, matcher
+from lumi_actors.messages.text import UNREADABLE, readable
 
 NAME = ".dietcodeignore"
 _INCLUDE = "!include "
@@ -31,7 +32,9 @@ class IgnoreRules:
         self._rules = matcher(tuple(map(_folded, patterns)))
 
     def hide(self, path: str, folder: bool = False) -> bool:
-        return bool(path) and self._rules.match_file(_folded(path) + "/" * folder)
+        """As in Git, no exception reaches inside a folder that is hidden whole."""
+        forms = [*(f"{parent}/" for parent in parents(path)), path + "/" * folder]
+        return bool(path) and any(self._rules.match_file(_folded(form)) for form in forms)
 
 
 def _lines(file: Path) -> list[str]:
@@ -42,10 +45,8 @@ def _lines(file: Path) -> list[str]:
     except OSError as error:
         raise BadUsage(f"{file.name} cannot be read: {error.strerror}") from None
     for number, line in enumerate(lines, 1):
-        try:
-            if "\N{REPLACEMENT CHARACTER}" in line and not line.startswith("#"):
-                raise BadUsage("it is not UTF-8; save the file as UTF-8")
-            validate(line)
-        except BadUsage as error:
-            raise BadUsage(f"{file.name}, line {number}: {error}") from None
+        if UNREADABLE in line and not line.startswith("#"):
+            raise BadUsage(f"{file.name}, line {number}: it is not UTF-8; save the file as UTF-8")
+        if not is_valid(line):
+            raise BadUsage(f"{file.name}, line {number}: {line!r} is not a valid pattern")
     return lines

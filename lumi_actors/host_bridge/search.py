@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
@@ -45,10 +46,10 @@ def search(
             stderr=errors,
         ) as ripgrep,
     ):
-        timer = threading.Timer(MAX_SECONDS, ripgrep.kill)
+        started, timer = time.monotonic(), threading.Timer(MAX_SECONDS, ripgrep.kill)
         timer.start()
         report = _report(ripgrep.stdout or (), rules)
-        timed_out = timer.finished.is_set()
+        timed_out = time.monotonic() - started >= MAX_SECONDS
         timer.cancel()
         ripgrep.kill()
         errors.seek(0)

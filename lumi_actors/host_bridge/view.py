@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.ignore import NAME, IgnoreRules
 from lumi_actors.host_bridge.sandbox import Sandbox
@@ -17,6 +19,7 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, Write
+from lumi_actors.messages.patterns import is_valid, matcher
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, readable
 from lumi_actors.substrate.database import connect
@@ -25,7 +28,6 @@ from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.trees import Change, Entry
 
 MAX_LINKS, MAX_DEPTH, MAX_NAME_BYTES = 40, 100, 255
-_NOT_WORTH_LISTING = {".git", *CACHES, *DEPENDENCIES}
 
 
 class View(ABC):
@@ -72,7 +74,7 @@ class View(ABC):
         place = self.on_disk(path)
         if not (place and (content := disk.load(place))):
             return File(path)
-        recent = place.lstat().st_mtime > self.session.began
+        recent = place.lstat().st_ctime > self.session.began
         return File(path, blob_id(content[1]), content[1], content[0], recent)
 
     def searchable(self, path: str) -> Path | None:
@@ -106,14 +108,14 @@ class View(ABC):
                 raise Refused(f"There is no folder {given}.")
             return [start]
         found: list[str] = []
-        folders = deque([start])
+        folders, clutter = deque([start]), self._clutter(start)
         while folders and len(found) < limit:
             folder = folders.popleft()
             for name, is_folder in sorted((self.children(folder) or {}).items()):
                 path = os.path.join(folder, name)
                 if name != ".git" and not rules.hide(path, is_folder):
                     found.append(plain(path) + "/" * is_folder)
-                    if recursive and is_folder and name not in _NOT_WORTH_LISTING:
+                    if recursive and is_folder and not clutter.match_file(f"{path}/"):
                         folders.append(path)
         return found[:limit]
 
@@ -128,15 +130,14 @@ class View(ABC):
     def preview(self, writes: Sequence[Write]) -> str:
         return readable(diff(self.trees, self._changes(writes)), self.session.options.encoding)
 
-    def write(self, key: str, writes: Sequence[Write], lease: Lease) -> None:
+    def write(self, key: str, writes: Sequence[Write], lease: Lease) -> bool:
         changes = self._changes(writes)
         is_current = all(
             (change.before and change.before.id) == write.expected
             and self.resolve(write.path, to_write=True, follow=False) == write.path
             for change, write in zip(changes, writes, strict=True)
         )
-        if not (is_current and self.commit(key, changes, lease)):
-            raise Refused("A file changed at this very moment, so nothing was written. Try again.")
+        return is_current and self.commit(key, changes, lease)
 
     def took_effect(self, key: str) -> bool:
         query = "SELECT 1 FROM effects WHERE task = ? AND key = ?"
@@ -149,6 +150,12 @@ class View(ABC):
             "INSERT OR IGNORE INTO effects VALUES (?, ?)", (self.session.task, key)
         )
         return self.database.changes() > 0
+
+    def _clutter(self, start: str) -> GitIgnoreSpec:
+        """The folders that a listing names and does not enter, unless it starts in one."""
+        lines = readable(self.load(".gitignore").data).splitlines()
+        rules = matcher((*CACHES, *DEPENDENCIES, *filter(is_valid, lines)))
+        return matcher(()) if start and rules.match_file(f"{start}/") else rules
 
     def _changes(self, writes: Sequence[Write]) -> list[Change]:
         store = self.trees.objects.write

@@ -1,13 +1,11 @@
 """The agent loop. The root agent and every lane run this, each in a process of its own."""
 
-import re
-
-from lumi_actors.lanes import prompts
+from lumi_actors.lanes.answers import why_no_answer
 from lumi_actors.lanes.calls import run_calls
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.history import History
 from lumi_actors.lanes.model import Model
-from lumi_actors.lanes.tools.catalog import TOOLS, offered
+from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.messages.conversation import Reply
 from lumi_actors.messages.coordinator import Attach
@@ -19,11 +17,6 @@ from lumi_actors.runtime.actor import explained
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_REMINDERS = 3
-_NAMES = "|".join(TOOLS)
-_MARKUP = re.compile(
-    rf"(?<!`)(<\W?(tool.?calls?|function_calls?|function=|invoke |({_NAMES})>)|\[TOOL_CALLS\])"
-    rf'|"name"\s*:\s*"({_NAMES})"\s*,\s*"(arguments|parameters)"'
-)
 
 
 async def run_lane(session: Session, name: str) -> None:
@@ -55,7 +48,7 @@ async def work(desk: Desk) -> str:
 async def take_as_answer(desk: Desk, reply: Reply) -> None:
     """A reply with no call passes the same gates as `attempt_completion`."""
     lane, text = desk.lane.id, reply.message.text.strip()
-    if reminder := _what_is_wrong(reply):
+    if reminder := why_no_answer(reply):
         await desk.record(Reminder(lane, reminder, is_malformed=True))
         if desk.history.reminders > MAX_REMINDERS:
             raise Failed("The model keeps replying with neither a tool call nor an answer.")
@@ -66,11 +59,3 @@ async def take_as_answer(desk: Desk, reply: Reply) -> None:
         await desk.record(Reminder(lane, str(refusal), is_malformed=False))
     else:
         await desk.record(Concluded(lane, text))
-
-
-def _what_is_wrong(reply: Reply) -> str | None:
-    if reply.cut_short:
-        return prompts.CUT_SHORT
-    if not reply.message.text.strip():
-        return prompts.EMPTY
-    return prompts.MARKUP if _MARKUP.search(reply.message.text) else None

@@ -9,7 +9,8 @@ from lumi_actors.lanes.tools.tool import Outcome
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
-from lumi_actors.messages.text import clip, one_line
+from lumi_actors.messages.options import Effect
+from lumi_actors.messages.text import REDACTED, clip, one_line
 
 WARN_AT_FAILURES, STOP_AT_FAILURES = 3, 6
 
@@ -18,31 +19,38 @@ async def run_calls(desk: Desk) -> None:
     def is_parallel(item: tuple[int, Call]) -> bool:
         return item[1].name in TOOLS and TOOLS[item[1].name].is_parallel
 
-    for together, calls in groupby(desk.history.pending(), is_parallel):
+    pending = desk.history.pending()
+    for together, calls in groupby(pending, is_parallel):
         if together:
             await asyncio.gather(*(_run(desk, position, call) for position, call in calls))
         else:
             for position, call in calls:
                 if call.id not in desk.history.results:
                     await _run(desk, position, call)
-    for (name, _), count in desk.history.failures.most_common(1):
-        if count >= STOP_AT_FAILURES and desk.history.answer is None:
+    for _, call in pending:
+        if desk.history.failures(call, _effect(call)) >= STOP_AT_FAILURES:
             error = one_line(desk.history.last_error, 300)
-            raise Failed(f"Stopped: the same call of {name} failed {count} times. {error}")
+            raise Failed(f"Stopped: the same call of {call.name} keeps failing. {error}")
+
+
+def _effect(call: Call) -> Effect:
+    return TOOLS[call.name].effect if call.name in TOOLS else "read"
 
 
 async def _run(desk: Desk, position: int, call: Call) -> None:
     lane, history = desk.lane.id, desk.history
     started: list[Event] = []
     try:
+        if history.is_replay and REDACTED in call.arguments:
+            raise Refused("This call held a provider key, which is never saved, so it cannot run.")
         tool, checklist = build(call, desk.lane, desk.options.mode)
         started = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
         await desk.record(*started, *([Checklist(lane, checklist)] if checklist else []))
         outcome = await tool.run(desk, desk.key(position))
     except Refused as refusal:
         outcome = Outcome(f"Error: {clip(str(refusal), desk.page - 100)}", ok=False)
-    text, effect = outcome.text, TOOLS[call.name].effect if call.name in TOOLS else "read"
-    if not outcome.ok and history.failures[call.name, call.arguments] + 1 >= WARN_AT_FAILURES:
+    text, effect = outcome.text, _effect(call)
+    if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
     events: list[Event] = [] if started else [ToolStarted(lane, call.id, call.name, "")]
     events.append(ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen))

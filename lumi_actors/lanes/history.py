@@ -1,10 +1,14 @@
 """What a lane has done, as a function of its journal. A new process goes on from this alone."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Call, Reply
+from lumi_actors.messages.options import Effect
+
+
+def _sameness(call: Call, effect: Effect) -> tuple[Effect, str, str, str | None]:
+    return effect, call.name, call.arguments, call.fault
 
 
 class History:
@@ -29,8 +33,8 @@ class History:
         self.call_ids: set[str] = set()
         self.reminders = 0  # in a row
         self.last_tool = self.last_error = ""
-        # Since the last call that succeeded in changing something.
-        self.failures = Counter[tuple[str, str]]()
+        # The turns in which each call has failed, since something changed that might cure it.
+        self._failures: dict[tuple[Effect, str, str, str | None], set[int]] = {}
 
     def add(self, event: events.Event) -> None:
         match event:
@@ -48,7 +52,7 @@ class History:
             case events.Concluded():
                 self.reply, self.answer = None, event.summary
             case events.LaneUpdated(status="failed"):  # whoever resumes it wants another try
-                self.reminders, self.failures = 0, Counter()
+                self.reminders, self._failures = 0, {}
             case events.LaneRetried(fresh=True):
                 self._start_over()
 
@@ -56,15 +60,19 @@ class History:
         calls = self.reply.message.calls if self.reply else ()
         return [(at, call) for at, call in enumerate(calls) if call.id not in self.results]
 
+    def failures(self, call: Call, effect: Effect) -> int:
+        return len(self._failures.get(_sameness(call, effect), ()))
+
     def _finished(self, event: events.ToolFinished) -> None:
         assert self.reply
         call = next(call for call in self.reply.message.calls if call.id == event.call)
         self.results[call.id], self.last_tool = event.ok, call.name
         self.seen |= event.seen
         if not event.ok:
-            self.failures[call.name, call.arguments] += 1
+            self._failures.setdefault(_sameness(call, event.effect), set()).add(self.turn)
             self.last_error = event.text
         elif event.effect != "read":
-            self.failures.clear()
+            kept = ("read", "edit") if event.effect == "command" else ()
+            self._failures = {call: n for call, n in self._failures.items() if call[0] in kept}
         if not self.pending():
             self.reply = None

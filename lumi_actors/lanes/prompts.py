@@ -44,13 +44,6 @@ told what to repair. Git commits are not merged, only the files as you leave the
 that commands made and Git ignores. Any server that you start must listen on $LUMI_PORT. Your \
 result is all that the user and later lanes will hear from you."""
 
-EMPTY = "Your reply was empty. Call a tool, or call attempt_completion if the work is done."
-CUT_SHORT = "Your reply hit its length limit. Go on, more briefly, with a tool call."
-MARKUP = (
-    "Your reply held a tool call written as text, which does nothing. Make the call through the"
-    " function-calling interface."
-)
-
 
 def system_prompt(session: Session, lane: Lane) -> str:
     is_planning = session.options.mode == "plan"
@@ -58,6 +51,8 @@ def system_prompt(session: Session, lane: Lane) -> str:
         f"Workspace: {session.places.workspace}. Relative paths and commands start there.",
         f"System: {platform.system()}, with Bash.",
     ]
+    if not session.interactive:
+        facts.append("Nobody is watching this run, and a question halts it. Assume, and say so.")
     if not lane.writes:
         facts.append(
             f"Your mode is {lane.mode}: you cannot edit, and what commands change is dropped."

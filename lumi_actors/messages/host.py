@@ -105,8 +105,8 @@ class Preview(ToHost[str], frozen=True):
     writes: tuple[Write, ...]
 
 
-class WriteFiles(ToHost[None], frozen=True):
-    """All or none. The workspace itself can be written only under a lease."""
+class WriteFiles(ToHost[bool], frozen=True):
+    """All or, if a file is not as expected, none. The workspace takes this only under a lease."""
 
     lane: str
     key: str

@@ -14,11 +14,12 @@ def matcher(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(patterns)
 
 
-def validate(pattern: str) -> None:
+def is_valid(pattern: str) -> bool:
     try:
         GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):
-        raise BadUsage(f"{pattern!r} is not a valid gitignore pattern") from None
+        return False
+    return True
 
 
 def has_wildcard(pattern: str) -> bool:
@@ -34,7 +35,8 @@ def rooted(pattern: str) -> str:
         body = "**/" + body
     body = body.removeprefix("./").lstrip("/")
     full = f"{sign}/{'**' if body in ('', '.') else body}"
-    validate(full)
+    if not is_valid(full):
+        raise BadUsage(f"{pattern!r} is not a valid gitignore pattern")
     return full
 
 

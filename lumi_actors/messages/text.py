@@ -9,6 +9,7 @@ import webencodings
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 REDACTED = "[redacted provider key]"
 
+_KEY_PREFIX = 20  # longer than the part that all keys of one provider share
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Control characters, and the direction overrides that make a line read as something else.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -54,6 +55,9 @@ def some(names: Collection[str], limit: int = 20) -> str:
 
 
 def redact(text: str, keys: Iterable[str]) -> str:
+    """Also catches a key whose end was cut off with the line that held it."""
     for key in keys:
-        text = text.replace(key, REDACTED)
+        if key[:_KEY_PREFIX] in text:
+            rest = "".join(f"{re.escape(character)}?" for character in key[_KEY_PREFIX:])
+            text = re.sub(re.escape(key[:_KEY_PREFIX]) + rest, REDACTED, text)
     return text

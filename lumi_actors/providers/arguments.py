@@ -31,6 +31,7 @@ def _repair(text: str) -> str:
         raise ValueError(f"{constant} is not JSON")
 
     cleaned = _FENCE.sub("", text.strip()).strip() or "{}"
+    cleaned = cleaned.removeprefix("{}").strip() or "{}"  # some servers open every call with one
     cleaned = _TRAILING_COMMA.sub(lambda found: found[1] or "", cleaned)
     value: Any = json.loads(cleaned, strict=False, parse_constant=refuse)
     if isinstance(value, str):  # encoded twice

@@ -1,14 +1,13 @@
 """Builds a reply from the chunks of a Chat Completions stream. No I/O happens here.
 
-Servers disagree on how to tell calls apart. A fragment starts a new call if it has
-1. an index that is new;
-2. a name, when the call at its index has whole arguments or another name;
-3. a name and an id, when the call at its index has another id.
-With no index, its id finds its call; with neither, it belongs to the latest call.
+Servers disagree on how to tell calls apart. A fragment's index finds its call; failing that its
+id does; with neither, it belongs to the latest call. A fragment with a name starts a new call if
+it has another id or, where ids do not tell, if the call before has whole arguments or another name.
 """
 
 import json
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +18,17 @@ from lumi_actors.providers.arguments import is_whole, repaired
 from lumi_actors.providers.errors import ProviderError, broken, reported
 
 MAX_CALLS = 128
+_ENDED = {"stop", "end_turn", "eos", "eos_token", "stop_sequence"}
+_CALLING = {"tool_calls", "tool_use", "function_call"}
+_TOO_LONG = {"length", "max_tokens", "model_length"}
+_PROGRESS = (
+    "content",
+    "refusal",
+    "reasoning",
+    "reasoning_content",
+    "reasoning_details",
+    "tool_calls",
+)
 CUT_OFF = (
     "Your reply hit its length limit inside this call, so the call did not run."
     " Send less at a time: write a short file, then add to it with replace_in_file."
@@ -50,7 +60,8 @@ class Assembly:
             return f"preparing {self._drafts[-1].name}"
         return "".join(self._text[-40:]).strip().rpartition("\n")[2][-80:] or "thinking"
 
-    def add(self, chunk: dict[str, Any]) -> None:
+    def add(self, chunk: dict[str, Any]) -> bool:
+        """Returns whether the chunk took the reply any further."""
         choice = (chunk.get("choices") or [{}])[0]
         if error := chunk.get("error") or choice.get("error"):
             raise reported(error, None, {})
@@ -71,14 +82,17 @@ class Assembly:
             self._add_detail(detail)
         for fragment in delta.get("tool_calls") or ():
             self._add_fragment(fragment)
-        self.finish = choice.get("finish_reason") or self.finish
+        if function := delta.get("function_call"):  # the protocol's older form
+            self._add_fragment({"function": function})
+        self.finish = (choice.get("finish_reason") or "").lower() or self.finish
+        return bool(function or any(map(delta.get, _PROGRESS)))
 
     def reply(self, used_ids: Collection[str], request_bytes: int) -> Reply:
-        if self.finish in (None, "error"):
-            raise broken("the stream ended before the reply did")
         if self.finish == "content_filter":
             raise ProviderError("its content filter stopped the reply", transient=False)
-        cut_short, text = self.finish == "length", _joined(self._text)
+        if self.finish not in _ENDED | _TOO_LONG | (_CALLING if self._drafts else set()):
+            raise broken(f"the stream ended before the reply did ({self.finish or 'no reason'})")
+        cut_short, text = self.finish in _TOO_LONG, _joined(self._text)
         calls: dict[str, Call] = {}
         for draft in self._drafts:
             arguments, fault = repaired(_joined(draft.pieces))
@@ -86,7 +100,7 @@ class Assembly:
                 arguments, fault = "{}", CUT_OFF
             is_usable = draft.id and draft.id not in used_ids and draft.id not in calls
             name = draft.id if is_usable else f"call_{os.urandom(8).hex()}"
-            calls[name] = Call(name, plain(draft.name) or "unnamed", arguments, fault, draft.echo)
+            calls[name] = Call(name, _valid_name(draft.name), arguments, fault, draft.echo)
         echo: dict[str, Any] = {}
         if self._reasoning:
             echo["reasoning_content"] = _joined(self._reasoning)
@@ -120,7 +134,8 @@ class Assembly:
             draft = _Draft()
             self._drafts.append(draft)
         self._by_index[fragment.get("index")] = draft
-        draft.id, draft.name = draft.id or plain(call_id), draft.name or name
+        draft.id = draft.id or plain(call_id)
+        draft.name += name if name != draft.name else ""  # it may come in pieces, or be repeated
         draft.pieces.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
         if extra := fragment.get("extra_content"):  # Gemini's thought signature
             draft.echo["extra_content"] = extra
@@ -135,13 +150,20 @@ class Assembly:
 
 
 def _starts_anew(draft: _Draft, call_id: str, name: str, has_arguments: bool) -> bool:
-    if not draft.name:
-        return False
-    if draft.name != name or (call_id and draft.id and call_id != draft.id):
-        return True
-    # Some servers repeat the id and name on every fragment, and on an empty last one.
-    ends_here = next(filter(None, map(str.strip, reversed(draft.pieces))), "").endswith("}")
-    return (has_arguments or not call_id) and ends_here and is_whole("".join(draft.pieces))
+    if not draft.name or (draft.id and call_id and call_id != draft.id):
+        return bool(draft.name)
+    last_piece = next(filter(None, map(str.strip, reversed(draft.pieces))), "")
+    if draft.name != name:
+        return bool(last_piece) or not draft.id
+    # Some servers repeat the name on every fragment, and on an empty last one.
+    is_finished = last_piece.endswith("}") and is_whole("".join(draft.pieces))
+    return is_finished and (has_arguments or not draft.id)
+
+
+def _valid_name(name: str) -> str:
+    """Providers reject a history that holds any other kind of name."""
+    bare = name.strip().removeprefix("functions.")
+    return re.sub(r"[^\w-]", "_", bare, flags=re.ASCII)[:64] or "unnamed"
 
 
 def _block(fragments: list[dict[str, Any]]) -> dict[str, Any]:

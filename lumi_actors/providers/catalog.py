@@ -40,7 +40,6 @@ KEY_VARIABLES = frozenset(
     {provider.key_variable for provider in (_ANY_SERVER, *PROVIDERS.values())}
     | {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "XAI_API_KEY", "CEREBRAS_API_KEY", "ZAI_API_KEY"}
 )
-_SHORTEST_SECRET = 8  # below this it is a stand-in, such as "none", and also an ordinary word
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,14 @@ def secrets(home: Path) -> tuple[str, ...]:
     stored = _stored(home)
     keys = [os.environ.get(name, "") for name in KEY_VARIABLES]
     keys += [stored.get(provider.secret or "", "") for provider in PROVIDERS.values()]
-    long_enough = {key.strip() for key in keys if len(key.strip()) >= _SHORTEST_SECRET}
-    return tuple(sorted(long_enough, key=len, reverse=True))
+    return tuple(sorted(filter(_is_secret, set(map(str.strip, keys))), key=len, reverse=True))
+
+
+def _is_secret(key: str) -> bool:
+    """A stand-in such as `not-needed` is also ordinary text, which must not be blanked out."""
+    if any(map(str.isdigit, key)):
+        return len(key) >= 8
+    return len(key) >= (20 if key.isalpha() else 12)
 
 
 def _named(name: str) -> Provider:

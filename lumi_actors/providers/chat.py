@@ -20,7 +20,7 @@ from lumi_actors.providers.errors import ProviderError, broken, reported
 
 MAX_REPLY_CHARACTERS = 256_000_000  # of the stream, which wraps each token in a few hundred
 _ERROR_BYTES = 100_000
-_KEEP_ALIVE_FACTOR = 10  # keep-alive comments alone stretch the wait, but not for ever
+_KEEP_ALIVE_FACTOR = 10  # keep-alives and empty chunks stretch the wait, but not for ever
 
 
 @cache
@@ -105,9 +105,9 @@ class ChatClient:
                 elif event.data.strip() and event.event in ("message", "error"):
                     chunk = json.loads(event.data)
                     is_bare_error = event.event == "error" and "error" not in chunk
-                    assembly.add({"error": chunk} if is_bare_error else chunk)
-                    deadline.reschedule(asyncio.get_running_loop().time() + longest)
-                    await progress(assembly)
+                    if assembly.add({"error": chunk} if is_bare_error else chunk):
+                        deadline.reschedule(asyncio.get_running_loop().time() + longest)
+                        await progress(assembly)
 
 
 def _on_the_wire(message: Message) -> dict[str, Any]:

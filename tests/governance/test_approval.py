@@ -33,7 +33,7 @@ def test_yes_no_and_always_on_a_terminal(project, model):
     model.play("agent", *edits, shell("touch e"), shell("touch f"), question, shell("rm f"))
     screen = project.screen("Work.")
     for shown, typed in [
-        ("+text of a", "maybe\ny\n"),
+        ("+text of a", "maybe\ny\ny\n"),  # the second y must not approve what comes next
         ("+text of b", "n\nNot b.\n"),
         ("+text of c", "a\n"),
         ("`touch *`", "A\n"),

@@ -40,6 +40,9 @@ def test_commands_that_are_only_echo(command):
         "echo `echo \\`touch b\\``",
         "echo ${x:-`touch b`}",
         "echo <(touch b)",
+        "echo a\\\n#;touch b",
+        'echo "$\\\n(touch b)"',
+        "echo $'\\\\'; touch b #'",
         "echo a > b",
         "echo a >& b",
         "echo a > /dev/null b > c",
@@ -63,7 +66,13 @@ def test_a_redirect_can_be_allowed_by_its_own_pattern():
 
 @pytest.mark.parametrize(
     ("part", "pattern"),
-    [("git diff -p", "git diff *"), ("python -m pytest x", "python -m pytest *"), ("> a*", "> a?")],
+    [
+        ("git diff -p", "git diff *"),
+        ("python -m pytest x", "python -m pytest *"),
+        ("> a*", "> a?"),
+        ("git -C x log", "git -C x log"),
+        ("rm a", "rm a"),
+    ],
 )
 def test_what_always_allows(part, pattern):
     assert pattern_for(part) == pattern

@@ -41,6 +41,8 @@ def test_a_change_made_after_the_read_is_never_overwritten(project, model):
         assert "has changed" in (yield call("delete_file", path="f")).news
         yield edit("f", "line 0.", "mine")
         assert "has changed" in (yield write("f", "mine\n")).news
+        yield call("read_file", path="f", start_line=5, end_line=6)
+        assert "has changed" in (yield write("f", "mine, still\n")).news
         yield read("unread")
         yield write("unread", "read, then replaced\n")
         yield write("unread", "and again\n")

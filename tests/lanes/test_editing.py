@@ -37,6 +37,10 @@ def patched(data, hunks):
         (b"a\nb\n", block("b", "a") + block("a", "b"), b"b\na\n"),
         (b"a\n", block("a", "T\n=======\nx"), b"T\n=======\nx\n"),
         (b"Old\n===\n", block("Old\n===", "New\n==="), b"New\n===\n"),
+        (b"Install\n=======\n", block("Install\n=======", "Use\n==="), b"Use\n===\n"),
+        (b"<<<<<<< a\n1\n=======\n2\n", block("<<<<<<< a\n1\n=======\n2", "3"), b"3\n"),
+        (b"a\rb\r", block("a", "x"), b"x\rb\r"),
+        (b"  f:\n    a\n", block("f:\n    a", "f:\n    a\n  g:"), b"  f:\n    a\n  g:\n"),
         (b"a\x0cb\n", block("a\x0cb", "c\x0cd"), b"c\x0cd\n"),
         (b"", block("", "new"), b"new\n"),
         (
@@ -62,6 +66,9 @@ def test_a_block_changes_only_what_it_names(before, diff, after):
         (b"a\nmiddle\nz\n", block("a\nother\nz", "y"), "not in the file"),
         (b"a\n", "------- SEARCH\na\n=======\nb\n", "not closed"),
         (b"a\n", "------- SEARCH\na\n" + block("a", "b"), "not closed"),
+        (b"max_n = 100\n", block("n = 1", "n = 5"), "not in the file"),
+        (b"a\nb\n", block("a", "x") + "b\n=======\ny", "outside any block"),
+        (b"\xe9\n\xe8\n", block("\ufffd\n\ufffd", "\ufffd"), "--encoding"),
         (b"a\n", "just text", "blocks of this form"),
         (b"a\nb\n", block("a\nb", "x") + block("b", "y"), "overlap"),
         (b"a\n", block("", "x"), "is empty"),
@@ -109,6 +116,9 @@ def test_every_byte_outside_an_edit_stays(rows, bom, ends, data):
         (b"a\r\nb\r\nc", " a\n-b\n+x\n c", b"a\r\nx\r\nc"),
         (b"f:\n r\ng:\n r\n", "@@ g:\n- r\n+ s", b"f:\n r\ng:\n s\n"),
         (b"r\nq\nr\n", "@@\n-r\n+s\n*** End of File", b"r\nq\ns\n"),
+        (b"f:\n\tr\ng:\n    r\n", "@@ f:\n-    r\n+    s", b"f:\n\ts\ng:\n    r\n"),
+        (b"A:\n f:\nB:\n f:\n", "@@ B:\n@@  f:\n+  x", b"A:\n f:\nB:\n f:\n  x\n"),
+        (b"f:\n a\n b\n", "@@ f:\n- a\n+ A\n\n@@ f:\n- b\n+ B", b"f:\n A\n B\n"),
         (b"a\n", "@@\n+b", b"a\nb\n"),
         (b"a\nb\n", "@@ -1,2 +1,2 @@\na\n-b\n+c", b"a\nc\n"),
         (b"a\nb\nc\nd\n", "@@\n-a\n+A\n@@\n-d\n+D", b"A\nb\nc\nD\n"),
@@ -120,7 +130,9 @@ def test_hunks(before, hunks, after):
     assert patched(before, hunks) == after
 
 
-@pytest.mark.parametrize("hunks", ["-r\n+s", "-missing\n+s", "@@ nowhere\n-q\n+s"])
+@pytest.mark.parametrize(
+    "hunks", ["-r\n+s", "-missing\n+s", "@@ nowhere\n-q\n+s", "@@ r\n+s", "@@ -1,0 +2 @@\n+s"]
+)
 def test_a_doubtful_hunk_is_refused(hunks):
     with pytest.raises(Refused, match="Hunk 1"):
         patched(b"r\nq\nr\n", hunks)
@@ -133,6 +145,9 @@ def test_a_doubtful_hunk_is_refused(hunks):
         "// ... existing code ...",
         "/* remaining functions stay the same */",
         "<!-- rest unchanged -->",
+        "# ...",
+        "# [truncated]",
+        "pass  # All other functions stay as they are",
     ],
 )
 def test_a_placeholder_never_takes_the_place_of_code(comment):
@@ -141,3 +156,9 @@ def test_a_placeholder_never_takes_the_place_of_code(comment):
         refuse_elision(old, f"step(0)\n{comment}\n")
     refuse_elision(old, f"{old}{comment}\n")
     refuse_elision(f"{old}{comment}\n", f"step(0)\n{comment}\n")
+
+
+@pytest.mark.parametrize("comment", ["# Return the input unchanged", "# Other errors end here"])
+def test_an_honest_comment_is_no_placeholder(comment):
+    old = "".join(f"step({number})\n" for number in range(30))
+    assert replaced(old.encode(), block(old.strip(), comment)) == f"{comment}\n".encode()

@@ -17,6 +17,8 @@ WHOLE_CALL = write("partial", "x").chunks[0]
         Turn([WHOLE_CALL]),
         Turn([WHOLE_CALL, {"error": {"code": 502, "message": "Upstream."}}]),
         Turn([WHOLE_CALL, chunk("error")]),
+        Turn([chunk(content="I will"), chunk("insufficient_system_resource")]),
+        Turn([chunk(content="I will"), chunk("tool_calls")]),
         Turn([WHOLE_CALL, 'event: error\ndata: {"message": "Overloaded."}\n\n']),
         Turn([WHOLE_CALL, "data: {not json\n\n", chunk("stop")]),
         Turn(['{"error": "Busy."}'], headers={"Content-Type": "application/json"}, ends=False),

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.indentation import refitted
-from lumi_actors.lanes.editing.lines import Lines, ambiguous, occurrences
+from lumi_actors.lanes.editing.lines import Lines, ambiguous
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
-MAX_BLOCKS = 500
+MAX_BLOCKS, _MAX_READINGS = 500, 50
 FORMAT = "------- SEARCH\nold lines\n=======\nnew lines\n+++++++ REPLACE"
 
 _OPEN = re.compile(r"(-{3,}|<{3,}) SEARCH>?\s*")
@@ -18,23 +18,31 @@ _DIVIDER = re.compile(r"={3,}\s*")
 _CLOSE = re.compile(r"(\+{3,}|>{3,}) REPLACE>?\s*")
 
 
+# Outside a block, this is what remains of one whose markers were misspelt.
+_DEBRIS = re.compile(r"\s*(={3,}\s*$|[-<]{2,} ?SEA|[+>]{2,} ?REP)", re.IGNORECASE)
+
+
 class Block(NamedTuple):
     search: list[str]
     replace: list[str]
 
 
-def parse(diff: str) -> list[Block]:
-    blocks: list[Block] = []
+def parse(diff: str) -> list[list[Block]]:
+    """The readings of each block: its text may hold rows that look like its divider."""
+    blocks: list[list[Block]] = []
     body: list[str] | None = None
     for line in diff.replace("\r\n", "\n").split("\n"):
         if _OPEN.fullmatch(line):
             if body is not None:
                 break
             body = []
+        elif body is None:
+            if _DEBRIS.match(line):
+                raise Refused(f"The line {line!r} is outside any block. The form is:\n{FORMAT}")
         elif _CLOSE.fullmatch(line):
-            blocks.append(_block(body or [], len(blocks) + 1))
+            blocks.append(_readings(body, len(blocks) + 1))
             body = None
-        elif body is not None:
+        else:
             body.append(line)
     if body is not None:
         raise Refused(f"Block {len(blocks) + 1} is not closed. The form is:\n{FORMAT}")
@@ -43,22 +51,25 @@ def parse(diff: str) -> list[Block]:
     return blocks
 
 
-def splices(text: str, blocks: list[Block]) -> list[Splice]:
-    lines = Lines(text)
-    found = sorted((_locate(text, lines, block, n), n) for n, block in enumerate(blocks, 1))
+def splices(text: str, blocks: list[list[Block]]) -> list[Splice]:
+    lines, found = Lines(text), []
+    for number, readings in enumerate(blocks, 1):
+        # The longest SEARCH that the file holds is the one that was meant.
+        longer = (block for block in reversed(readings[1:]) if lines.find(block.search))
+        found.append((_locate(text, lines, next(longer, readings[0]), number), number))
+    found.sort()
     for (earlier, one), (later, other) in pairwise(found):
         if later.start < earlier.end or later.start == earlier.start:
             raise Refused(f"Blocks {one} and {other} overlap. Make them one block.")
     return [splice for splice, _ in found]
 
 
-def _block(body: list[str], number: int) -> Block:
+def _readings(body: list[str], number: int) -> list[Block]:
     dividers = [at for at, line in enumerate(body) if _DIVIDER.fullmatch(line)]
     if not dividers:
-        raise Refused(f"Block {number} lacks its opening or its divider. The form is:\n{FORMAT}")
-    # The text may hold rows of its own, such as a heading's underline.
-    at = next((at for at in dividers if body[at].strip() == "======="), dividers[0])
-    return Block(body[:at], body[at + 1 :])
+        raise Refused(f"Block {number} has no divider. The form is:\n{FORMAT}")
+    usual = [at for at in dividers if body[at].strip() == "======="]
+    return [Block(body[:at], body[at + 1 :]) for at in (usual or dividers)[:_MAX_READINGS]]
 
 
 def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
@@ -74,10 +85,14 @@ def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
         if len(starts) > 1:
             raise ambiguous(what, starts)
         matched = lines.lines[starts[0] : starts[0] + len(search)]
-        if len(search) == len(replace) == 1 and old in matched[0]:
-            return lines.splice(starts[0], 1, [matched[0].replace(old, new, 1)])
+        whole = "\n".join(matched)
+        # Only the outer white space was left out, so there is no indentation to work out.
+        if old in whole and replace and (len(search) > 1 or len(replace) == 1):
+            return lines.splice(starts[0], len(search), [whole.replace(old, new, 1)])
         return lines.splice(starts[0], len(search), refitted(replace, search, matched))
-    places = list(islice(occurrences(text, old), 11))  # a part of a line
+    # A part of a line will do, but not a part of a word: `n = 1` is not in `min = 100`.
+    edges = [r"\b" if re.match(r"\w", character) else "" for character in (old[0], old[-1])]
+    places = [hit.start() for hit in islice(re.finditer(re.escape(old).join(edges), text), 11)]
     if len(places) > 1:
         raise ambiguous(what, [text.count("\n", 0, place) for place in places])
     if not places:

@@ -1,29 +1,44 @@
-"""Catching an edit that swaps real code for a comment such as "rest unchanged"."""
+"""Catching an edit that swaps real code for a comment such as "rest unchanged".
+
+Honest comments use the same words, so the test depends on what is lost: a plain placeholder is
+refused wherever it replaces a few lines, and anything like one where it replaces most of the text.
+"""
 
 import re
 
 from lumi_actors.messages.errors import Refused
 
-_COMMENT = r"^[ \t]*(?:#|//|/\*|\{/\*|<!--|--|;|%|\[|\(|\.\.\.|\u2026)"
-_WORDS = (
-    r"\b(?:rest|remainder|remaining|existing|previous|original|other)\b[^\n]{0,60}"
-    r"(?:\b(?:unchanged|same|omitted|here|as before|as is|remains?)\b|\.\.\.|\u2026)"
-    r"|\b(?:rest|remainder) of (?:the )?(?:file|code|class|function|method|module|impl\w+)\b"
-    r"|\b(?:unchanged|same as before|omitted for brevity|keep existing)\b"
+_FEW_LINES, _MANY_LINES, _LONGEST_PLACEHOLDER = 3, 10, 160
+_DOTS = r"(\.\.\.|\u2026)"
+_CODE = r"(file|code|content|class(es)?|functions?|methods?|module|implementation|imports|tests)"
+_PLAIN = re.compile(
+    rf"\b(rest|remainder) of (the |your |this )?{_CODE}\b"
+    rf"|\b(rest|remaining|existing|previous|original|other) ({_CODE} )?"
+    r"((is|are|remains?|stays?) )?(unchanged|omitted|the same|as before)\b"
+    rf"|{_DOTS} ?\(?(the )?(rest|remaining|existing|previous|original|other|more|unchanged)\b"
+    r"|\bomitted for brevity\b",
+    re.IGNORECASE,
 )
-_ELISION = re.compile(rf"{_COMMENT}[^\n]{{0,60}}?(?:{_WORDS})[^\n]{{0,80}}$", re.I | re.M)
-_LEAST_LOST_LINES = 3
+_LIKE_ONE = re.compile(
+    rf"^\s*(#|//|/\*|\{{/\*|<!--|--|;|%|\*)\W*({_DOTS}|(unchanged|truncated|snip|omitted)\W*$)"
+    rf"|\b(remaining|existing|previous|original|other|everything else)\b.{{0,40}}"
+    rf"(\b(unchanged|same|stays?|remains?|as is)\b|{_DOTS})"
+    rf"|\b(existing|previous|original|other) {_CODE} (go(es)? )?here\b|\bsame as (before|above)\b",
+    re.IGNORECASE,
+)
 
 
 def refuse_elision(old: str, new: str) -> None:
     old_lines, new_lines = set(old.split("\n")), set(new.split("\n"))
-    lost, gained = len(old_lines - new_lines), len(new_lines - old_lines)
-    if lost - gained < _LEAST_LOST_LINES:
+    lost, added = len(old_lines - new_lines), new_lines - old_lines
+    shrinkage = lost - len(added)
+    if shrinkage < _FEW_LINES:
         return
-    for found in _ELISION.finditer(new):
-        if found[0] not in old_lines:
+    is_most = shrinkage >= max(_MANY_LINES, len(old_lines) // 2)
+    for line in sorted(line for line in added if len(line) <= _LONGEST_PLACEHOLDER):
+        if _PLAIN.search(line) or (is_most and _LIKE_ONE.search(line)):
             raise Refused(
-                f"This would delete {lost} lines and leave the placeholder {found[0].strip()!r}."
+                f"This would delete {lost} lines and leave the placeholder {line.strip()!r}."
                 " Nothing fills it in. Give the text in full, or change only the lines that you"
                 " mean with replace_in_file."
             )

@@ -1,13 +1,14 @@
 """Finding lines in a file, exactly if possible and otherwise apart from white space."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
-_SHOWN_MATCHES = 10
+SHOWN_MATCHES = 10
 _ASCII_PUNCTUATION = str.maketrans(
     "\u2018\u2019\u201c\u201d\u2010\u2011\u2012\u2013\u2014\u2212\u00a0", "''\"\"------ "
 )
@@ -20,35 +21,39 @@ _FORMS: tuple[Callable[[str], str], ...] = (
 )
 
 
-def occurrences(text: str, part: str, start: int = 0) -> Iterator[int]:
-    while (start := text.find(part, start)) >= 0:
-        yield start
-        start += 1
-
-
 def ambiguous(what: str, lines: Sequence[int]) -> Refused:
-    where = ", ".join(str(line + 1) for line in lines[:_SHOWN_MATCHES])
-    more = " and more" if len(lines) > _SHOWN_MATCHES else ""
+    where = ", ".join(str(line + 1) for line in lines[:SHOWN_MATCHES])
+    more = " and more" if len(lines) > SHOWN_MATCHES else ""
     return Refused(f"{what} matches at lines {where}{more}. Add lines that make it unique.")
 
 
 class Lines:
     def __init__(self, padded: str) -> None:
         self.lines = padded.split("\n")[:-1]
-        self._offsets = [0, *accumulate(len(line) + 1 for line in self.lines)]
-        self._forms: dict[Callable[[str], str], str] = {}
+        self._offsets = _offsets(self.lines)
+        self._forms: dict[Callable[[str], str], tuple[str, list[int]]] = {}
 
-    def find(self, wanted: Sequence[str], first: int = 0) -> list[int]:
-        """The first few lines, from `first` on, at which `wanted` begins."""
+    def find(self, wanted: Sequence[str], among: range | None = None) -> list[int]:
+        """The first few lines at which `wanted` begins."""
+        total = len(self.lines)
+        among = range(total) if among is None else among
+        first, last = min(among.start, total), min(among.stop + len(wanted) - 1, total)
         for form in _FORMS:
             if form not in self._forms:
-                self._forms[form] = _framed(self.lines, form)
-            text = self._forms[form]
-            start = next(islice(occurrences(text, "\n"), first, None), len(text))
-            hits = islice(occurrences(text, _framed(wanted, form), start), _SHOWN_MATCHES + 1)
-            if found := [text.count("\n", 0, hit) for hit in hits]:
+                lines = list(map(form, self.lines))
+                self._forms[form] = _framed(lines), _offsets(lines)
+            text, offsets = self._forms[form]
+            hits = _occurrences(text, _framed(map(form, wanted)), offsets[first], offsets[last] + 1)
+            if found := [bisect_left(offsets, hit) for hit in islice(hits, SHOWN_MATCHES + 1)]:
                 return found
         return []
+
+    def under(self, heading: int) -> range:
+        """A line, and the more deeply indented lines that follow it."""
+        depth = _depth(self.lines[heading])
+        later = range(heading + 1, len(self.lines))
+        ends = (at for at in later if self.lines[at].strip() and _depth(self.lines[at]) <= depth)
+        return range(heading, next(ends, later.stop))
 
     def splice(self, first: int, count: int, new: Sequence[str]) -> Splice:
         text = "".join(f"{line}\n" for line in new)
@@ -70,5 +75,19 @@ class Lines:
         return Refused(f"{what} is not in the file. The nearest, from line {first + 1}:\n{nearest}")
 
 
-def _framed(lines: Sequence[str], form: Callable[[str], str]) -> str:
-    return "\n".join(["", *map(form, lines), ""])
+def _framed(lines: Iterable[str]) -> str:
+    return "\n".join(["", *lines, ""])
+
+
+def _offsets(lines: Sequence[str]) -> list[int]:
+    return [0, *accumulate(len(line) + 1 for line in lines)]
+
+
+def _occurrences(text: str, part: str, start: int, end: int) -> Iterator[int]:
+    while (start := text.find(part, start, end)) >= 0:
+        yield start
+        start += 1
+
+
+def _depth(line: str) -> int:
+    return len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.indentation import refitted
-from lumi_actors.lanes.editing.lines import Lines, ambiguous
+from lumi_actors.lanes.editing.lines import SHOWN_MATCHES, Lines, ambiguous
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
@@ -13,7 +14,7 @@ MAX_HUNKS = 2000
 
 _BEGIN, _END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
 _HEADER = re.compile(r"\*\*\* (Add File|Delete File|Update File|Move to): *(\S.*)")
-_LINE_NUMBERS = re.compile(r"^\s*-\d+(,\d+)? \+\d+(,\d+)? @@.*")
+_NUMBERS = re.compile(r"\s*-\d+(,\d+)? \+\d+(,\d+)? @@")
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Hunk:
     anchors: list[str] = field(default_factory=list)  # lines to pass first
     rows: list[tuple[str, str]] = field(default_factory=list)  # a sign and a line
     at_end: bool = False
+    is_numbered: bool = False  # as in a unified diff; models get such numbers wrong
 
     def side(self, signs: str) -> list[str]:
         return [line for sign, line in self.rows if sign in signs]
@@ -46,8 +48,9 @@ def parse(patch: str) -> list[Section]:
     marks = [line.rstrip() for line in lines]
     if _BEGIN not in marks or _END not in marks:  # what lies outside them is a wrapper
         raise Refused(f"A patch starts with the line {_BEGIN} and ends with the line {_END}.")
-    if marks.count(_BEGIN) > 1:
-        raise Refused("Send one patch in each call; it can hold many files.")
+    outside = marks[: marks.index(_BEGIN)] + marks[marks.index(_END) :]
+    if marks.count(_BEGIN) > 1 or any(map(_HEADER.fullmatch, outside)):
+        raise Refused(f"Put every file between one {_BEGIN} and one {_END}.")
     sections: list[Section] = []
     for line in lines[marks.index(_BEGIN) + 1 : marks.index(_END)]:
         header, last = _HEADER.fullmatch(line.rstrip()), sections[-1] if sections else None
@@ -67,8 +70,8 @@ def parse(patch: str) -> list[Section]:
 def splices(text: str, section: Section) -> list[Splice]:
     lines, position, result = Lines(text), 0, []
     hunks = _hunks(section.body)
-    if len(hunks) > MAX_HUNKS:
-        raise Refused(f"A file can take {MAX_HUNKS:,} hunks in one patch.")
+    if not 0 < len(hunks) <= MAX_HUNKS:
+        raise Refused(f"The update of {section.path} needs 1 to {MAX_HUNKS:,} hunks.")
     for number, hunk in enumerate(hunks, 1):
         old, new = hunk.side(" -"), hunk.side(" +")
         refuse_elision("\n".join(old), "\n".join(new))
@@ -86,41 +89,58 @@ def splices(text: str, section: Section) -> list[Splice]:
 
 def _hunks(body: list[str]) -> list[Hunk]:
     hunks = [Hunk()]
-    for line in _without_blank_end(body):
-        if line.startswith("@@"):
-            if hunks[-1].rows:
-                hunks.append(Hunk())
-            hunks[-1].anchors += filter(str.strip, [_LINE_NUMBERS.sub("", line[2:])[1:]])
-        elif line.rstrip() == _END_OF_FILE:
-            hunks[-1].at_end = True
-        else:
-            signed = line[:1] in (" ", "+", "-")
-            hunks[-1].rows.append((line[0], line[1:]) if signed else (" ", line))
+    for is_header, lines in groupby(body, lambda line: line.startswith("@@")):
+        if is_header:
+            headers = [line[2:] for line in lines]
+            anchors = [header.removeprefix(" ") for header in headers if not _NUMBERS.match(header)]
+            is_numbered = len(anchors) < len(headers)
+            hunks.append(Hunk(list(filter(str.strip, anchors)), is_numbered=is_numbered))
+            continue
+        for line in _without_blank_end(list(lines)):
+            if line.rstrip() == _END_OF_FILE:
+                hunks[-1].at_end = True
+            elif not line.startswith("\\ No newline"):
+                signed = line[:1] in (" ", "+", "-")
+                hunks[-1].rows.append((line[0], line[1:]) if signed else (" ", line))
     return [hunk for hunk in hunks if hunk.rows]
 
 
 def _locate(lines: Lines, hunk: Hunk, position: int, what: str) -> int:
-    old, passed = hunk.side(" -"), None
-    for anchor in hunk.anchors:
-        starts = lines.find([anchor], position) or [
-            at
-            for at, line in enumerate(lines.lines[position:], position)
-            if line.strip().startswith(anchor.strip())
-        ]
-        if not starts:
-            raise lines.missing(f"{what}: its @@ line", [anchor])
-        passed = starts
-        position = starts[0] + 1
-    if not old:
-        return position if passed and not hunk.at_end else len(lines.lines)
-    if hunk.at_end and (last := lines.find(old, max(position, len(lines.lines) - len(old)))):
+    """Looks under the hunk's @@ lines first, and then anywhere after them."""
+    old, end = hunk.side(" -"), len(lines.lines)
+    anchors = _anchored(lines, hunk, what)
+    if not old and (hunk.at_end or not anchors):
+        if hunk.is_numbered and end:
+            raise Refused(f"{what} has no unchanged line to say where it goes.")
+        return end
+    if hunk.at_end and (last := lines.find(old, range(max(position, end - len(old)), end))):
         return last[0]
-    starts = lines.find(old, position - 1 if passed else position)  # it may repeat its @@ line
+    if old:
+        scopes = [range(max(position, at), lines.under(at).stop) for at in anchors]
+        starts = sorted({start for scope in scopes if scope for start in lines.find(old, scope)})
+        starts = starts or lines.find(old, range(max([position, *anchors[:1]]), end))
+    else:
+        starts = [at + 1 for at in anchors if at + 1 >= position]
     if not starts:
         raise lines.missing(f"{what} (hunks go in file order)", old)
-    if len(starts) > 1 and not (passed and len(passed) == 1):
+    if len(starts) > 1:
         raise ambiguous(what, starts)
     return starts[0]
+
+
+def _anchored(lines: Lines, hunk: Hunk, what: str) -> list[int]:
+    """The lines that the last @@ line may mean. Each @@ line is looked for under the one before."""
+    found: list[int] = []
+    for anchor in hunk.anchors:
+        scopes = [lines.under(at) for at in found] or [range(len(lines.lines))]
+        found = [at for scope in scopes for at in lines.find([anchor], scope)] or [
+            at for scope in scopes for at in scope if anchor.strip() in lines.lines[at]
+        ]
+        if not found:
+            raise lines.missing(f"{what}: its @@ line", [anchor])
+        if len(found) > SHOWN_MATCHES:
+            raise ambiguous(f"{what}: its @@ line", found)
+    return found
 
 
 def _without_blank_end(lines: list[str]) -> list[str]:

@@ -63,7 +63,9 @@ class TextFile:
             pieces += [raw[done:start], self._revised(raw[start:end], splice.new)]
             done = end
         result = "".join([*pieces, raw[done:]])
-        return self._encoded(re.sub(r"\r?\n\Z", "", result) if self._padding else result)
+        if self._padding:
+            result = re.sub(r"\n\Z" if self._raw.endswith("\r") else r"\r?\n\Z", "", result)
+        return self._encoded(result)
 
     def rewritten(self, text: str) -> bytes:
         if not self._data:  # a new file has no habits yet
@@ -79,6 +81,9 @@ class TextFile:
             unused[_shown(line)].append(line)
         kept = [unused[line].popleft() if unused.get(line) else None for line in new_lines]
         left = {line for lines in unused.values() for line in lines}
+        reused = {_shown(raw): raw for raw in kept if raw}
+        if any(reused.get(_shown(line), line).rstrip() != line.rstrip() for line in left):
+            raise self._cannot_hold(f"some lines differ only in bytes shown as {UNREADABLE}")
         replaced = (line for line in old_lines if line in left)
         pairs = zip(new_lines, kept, strict=True)
         return "".join(raw or self._line(line, next(replaced, ""), old) for line, raw in pairs)

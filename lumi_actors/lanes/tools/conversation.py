@@ -93,7 +93,9 @@ class AttemptCompletion(Tool, frozen=True):
     name = "attempt_completion"
 
     result: Annotated[str, about("What you did, how you checked it, and what is left.")]
-    command: Annotated[str | None, about("A command that shows the result and ends.")] = None
+    command: Annotated[
+        str | None, about("Seldom needed: a short command that shows the result.")
+    ] = None
     abandon: Annotated[
         tuple[str, ...], about("Lanes only: paths whose changes you give up instead of merging.")
     ] = ()

@@ -11,6 +11,8 @@ from lumi_actors.messages.host import File, Write
 from lumi_actors.messages.text import some
 from lumi_actors.substrate.objects import blob_id
 
+MAX_ATTEMPTS = 50
+
 
 class Plan:
     """The writes that a call comes to, against the files as they are now."""
@@ -25,6 +27,8 @@ class Plan:
         return tuple(w for w in self._writes if w.data != self._content(self._files[w.path]))
 
     async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
+        if path.endswith("/"):
+            raise Refused(f"{path} names a folder. This tool takes a file.")
         file = await self._desk.ask(host.ReadFile(self._desk.lane.id, path, True, follow))
         if file.path in self._files:
             raise Refused(f"{file.path} is named twice. Put all its changes in one place.")
@@ -39,12 +43,16 @@ class Plan:
     def put(self, file: File, data: bytes | None, mode: str | None = None) -> None:
         self._writes.append(Write(file.path, file.version, data, mode or file.mode))
 
-    def require_known(self, file: File) -> None:
+    def require_known(self, file: File, deleting: bool = False) -> None:
         """Replacing or deleting a whole file must not wipe out a change unseen."""
-        if not self._is_known(file):
+        # In the workspace, a recent file that was never read is mostly a command's litter.
+        is_litter = (
+            deleting and self._desk.lane.is_root and file.path not in self._desk.history.seen
+        )
+        if not (self._is_known(file) or is_litter):
             raise Refused(
-                f"{file.path} has changed since you last read it, or since you began. Read it,"
-                " and keep that change."
+                f"{file.path} has changed since you last read it, or since you began. Read all of"
+                " it first, or use replace_in_file, so that nobody's change is lost."
             )
 
     def outcome(self) -> Outcome:
@@ -54,7 +62,8 @@ class Plan:
             for write in self.writes
             if self._is_known(self._files[write.path])
         }
-        return Outcome(f"{some(done, 100)}." if done else "No change: it is so already.", seen=seen)
+        same = "No change: the text is so already. (Line endings always stay as they are.)"
+        return Outcome(f"{some(done, 100)}." if done else same, seen=seen)
 
     def newly_touched(self) -> tuple[str, ...]:
         """A lane may always go on with a file that it has changed, if only to undo the change."""
@@ -85,34 +94,38 @@ class EditTool(Tool, frozen=True):
         if desk.history.is_replay and await desk.ask(host.TookEffect(lane.id, key)):
             return Outcome("The edit was made.")
         plan = await self._plan(desk)
-        if lane.is_root:
-            return await self._change_workspace(desk, key, plan)
-        if plan.writes:
-            await desk.ask(PermitEdit(lane, key, plan.newly_touched(), ""))
-            await desk.ask(host.WriteFiles(lane.id, key, plan.writes))
-        return plan.outcome()
+        attempt = self._try_workspace if lane.is_root else self._try_view
+        for _ in range(MAX_ATTEMPTS):
+            if not plan.writes:
+                return plan.outcome()
+            if written := await attempt(desk, key, plan):
+                return written.outcome()
+            plan = await self._plan(desk)
+        raise Refused("Something else keeps changing the file, so nothing was written.")
 
     async def _plan(self, desk: Desk) -> Plan:
         plan = Plan(desk)
         await self.draft(plan)
         return plan
 
-    async def _change_workspace(self, desk: Desk, key: str, plan: Plan) -> Outcome:
+    async def _try_view(self, desk: Desk, key: str, plan: Plan) -> Plan | None:
+        await desk.ask(PermitEdit(desk.lane, key, plan.newly_touched(), ""))
+        return plan if await desk.ask(host.WriteFiles(desk.lane.id, key, plan.writes)) else None
+
+    async def _try_workspace(self, desk: Desk, key: str, shown: Plan) -> Plan | None:
         """No lease is held while a person thinks, so the edit is planned again under the lease."""
-        lane = desk.lane
-        while plan.writes:
-            shown, paths = plan.writes, tuple(write.path for write in plan.writes)
-            approved = diff = await desk.ask(host.Preview(lane.id, shown))
-            await desk.ask(PermitEdit(lane, key, paths, approved))
-            lease = await desk.ask(Acquire(lane.id, Claim(paths=paths)))
-            try:
-                plan = await self._plan(desk)
-                if plan.writes != shown:
-                    diff = await desk.ask(host.Preview(lane.id, plan.writes))
-                if host.same_patch(diff, approved):
-                    await desk.ask(host.WriteFiles(lane.id, key, plan.writes, lease))
-                    await desk.record(FilesChanged(lane.id, paths, diff))
-                    break
-            finally:
-                await desk.mailbox.tell(Release(lease))
-        return plan.outcome()
+        lane, paths = desk.lane.id, tuple(write.path for write in shown.writes)
+        approved = diff = await desk.ask(host.Preview(lane, shown.writes))
+        await desk.ask(PermitEdit(desk.lane, key, paths, approved))
+        lease = await desk.ask(Acquire(lane, Claim(paths=paths)))
+        try:
+            plan = await self._plan(desk)
+            if plan.writes != shown.writes:
+                diff = await desk.ask(host.Preview(lane, plan.writes))
+            write = host.WriteFiles(lane, key, plan.writes, lease)
+            if not (host.same_patch(diff, approved) and await desk.ask(write)):
+                return None
+        finally:
+            await desk.mailbox.tell(Release(lease))
+        await desk.record(FilesChanged(lane, paths, diff))
+        return plan

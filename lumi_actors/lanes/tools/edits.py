@@ -14,8 +14,8 @@ from lumi_actors.messages.host import SYMLINK
 
 
 class WriteToFile(EditTool, frozen=True):
-    """Create a file, with any missing folders, or replace all of one that you have read. To change
-    part of a file, use replace_in_file."""
+    """Create a file, with any missing folders, or replace all of one. Read a file before you
+    replace it. To change part of a file, use replace_in_file."""
 
     name = "write_to_file"
 
@@ -37,9 +37,9 @@ class ReplaceInFile(EditTool, frozen=True):
     =======
     the lines to put in their place
     +++++++ REPLACE
-    Each SEARCH must match once only, so give just enough whole lines to make it unique. All blocks
+    Each SEARCH must match once only, so give just enough lines to make it unique. All blocks
     match against the file as it is now, and may not overlap. An empty REPLACE deletes. If any
-    block fails, nothing is written."""
+    block fails, nothing is written. This is the usual way to edit."""
 
     name = "replace_in_file"
 
@@ -48,7 +48,7 @@ class ReplaceInFile(EditTool, frozen=True):
 
     async def draft(self, plan: Plan) -> None:
         wanted = blocks.parse(self.diff)
-        is_creating = not any(any(block.search) for block in wanted)
+        is_creating = not any(any(readings[0].search) for readings in wanted)
         file = await plan.open(self.path, exists=None if is_creating else True)
         text = plan.text(file)
         plan.put(file, text.spliced(blocks.splices(text.padded, wanted)))
@@ -131,5 +131,5 @@ class DeleteFile(EditTool, frozen=True):
     async def draft(self, plan: Plan) -> None:
         file = await plan.open(self.path, exists=True, follow=False)
         if file.mode != SYMLINK:
-            plan.require_known(file)
+            plan.require_known(file, deleting=True)
         plan.put(file, None)

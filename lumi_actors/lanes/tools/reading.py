@@ -37,7 +37,10 @@ class ReadFile(Tool, frozen=True):
             text = TextFile(self.path, file.data, desk.options.encoding).text
         except Refused as description:
             return Outcome(str(description), seen=seen)
-        return Outcome(self._page(lines_of(text), desk.page - 200), seen=seen)
+        page = self._page(lines_of(text), desk.page - 200)
+        # A part of the new version does not bring what was read of an old one up to date.
+        is_stale = text and page != text and desk.history.seen.get(file.path)
+        return Outcome(page, seen={} if is_stale else seen)
 
     def _page(self, lines: list[str], size: int) -> str:
         if not lines:
