@@ -43,6 +43,8 @@ def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
         yield f"To answer: lumi-swarm resume {result.task} --message TEXT"
     if kinds - {"question"}:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --yes)"
+    if state.mode == "plan" and result.status == "completed":
+        yield f'To carry it out: lumi-swarm resume {result.task} --mode act --message "Go ahead."'
     if result.status == "interrupted":
         yield f"To go on: lumi-swarm resume {result.task}"
     if failed := [lane.id for lane in result.lanes if lane.status == "failed"]:

@@ -13,13 +13,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.ignore import IgnoreRules
-from lumi_actors.host_bridge.survey import CACHES, DEPENDENCIES, user_git
+from lumi_actors.host_bridge.survey import project_files
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, LaneSpec, plan
 from lumi_actors.messages.text import decode, plain
-from lumi_actors.substrate.git import names
 
 MAX_TEXT_BYTES = 8_000_000
 
@@ -85,16 +83,12 @@ def _folded(value: Any) -> Any:
 
 
 def _matches(workspace: Path, pattern: str) -> list[str]:
-    rules, paths = IgnoreRules(workspace), set()
-    listing = user_git(workspace, "ls-files", "-zoi", "--exclude-standard", "--directory")
-    ignored = {name.rstrip("/") for name in names(listing)}
+    rules, files, paths = IgnoreRules(workspace), project_files(workspace), set()
     for match in glob.iglob(pattern, root_dir=workspace, recursive=True):
         path = os.path.relpath(workspace / match, workspace)
         if path.split("/")[0] == "..":
             raise BadUsage(f"--each {pattern} reaches outside the workspace")
-        is_clutter = not {".git", *CACHES, *DEPENDENCIES}.isdisjoint(path.split("/"))
-        is_ignored = not ignored.isdisjoint((path, *disk.parents(path))) or rules.hide(path)
-        if (workspace / path).is_file() and not (is_clutter or is_ignored):
+        if path in files and (workspace / path).is_file() and not rules.hide(path):
             if plain(path) != path:
                 raise BadUsage(f"--each matches {plain(path)}, whose name is not valid UTF-8")
             paths.add(path)

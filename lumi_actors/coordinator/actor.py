@@ -21,6 +21,7 @@ from lumi_actors.runtime.actor import Actor, explained, handles
 
 Trouble = tuple[TaskStatus, str] | None
 _UNFINISHED = ("queued", "running")
+_CUT_OFF = (*_UNFINISHED, "waiting", "interrupted")
 
 
 class Coordinator(Actor):
@@ -41,9 +42,8 @@ class Coordinator(Actor):
         await self.mailbox.ask(Dismiss(self.name), to="terminal")  # a dead forerunner's question
         try:
             if session.run not in self._state.runs:
-                started = events.RunStarted(
-                    session.task, session.run, str(session.places.workspace)
-                )
+                workspace, mode = str(session.places.workspace), session.options.mode
+                started = events.RunStarted(session.task, session.run, workspace, mode)
                 opening = orders.opening(session.order, self._state)
                 await self._ledger.record(started, *opening, options=session.options)
             if trouble := await self._until_stopped():
@@ -81,13 +81,17 @@ class Coordinator(Actor):
             await self._run_swarm(JOB, self._state.swarm(JOB))
             if ROOT in lanes and lanes[ROOT].status != "completed":
                 await self._scheduler.run([lanes[ROOT]])
+            if ROOT in lanes and lanes[ROOT].status == "completed":  # so these are retried lanes
+                for swarm in self._state.jobs:
+                    cut_off = [s for s in self._state.swarm(swarm) if s.status in _CUT_OFF]
+                    await self._run_swarm(swarm, cut_off)
         if any(lane.status == "waiting" for lane in lanes.values()):
             return None
         trouble = await self._completion.final_trouble()
         return ("failed", trouble) if trouble else None
 
     async def _run_swarm(self, swarm: str, lanes: list[LaneState]) -> None:
-        if swarm in self._state.jobs:
+        if lanes:
             await self._completion.start_baseline(swarm)
             await self._scheduler.run([lane for lane in lanes if lane.status != "completed"])
 

@@ -75,6 +75,8 @@ class Completion:
     async def _baseline(self, swarm: str, command: str, snapshot: str) -> bool:
         setup = self._ledger.state.jobs[swarm].setup
         output = await self._mailbox.ask(RunCheck(command, snapshot, setup))
+        if output.state == "unprepared":  # that says nothing about the check, so nothing may merge
+            raise Failed(clip(output.text, 2000))
         await self._ledger.record(Baseline(swarm, command, output.passed))
         return output.passed
 

@@ -8,6 +8,7 @@ from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
 from lumi_actors.messages.jobs import ROOT, Job, Lane
+from lumi_actors.messages.options import Mode
 
 JOB = "job"  # the swarm that the user gave, as opposed to one that the root agent starts
 
@@ -71,6 +72,7 @@ class TaskState:
         self.answers: dict[Question, Answer] = {}
         self.runs: set[str] = set()
         self.usage = Usage()
+        self.mode: Mode = "act"
         self.result: Result | None = None  # of the latest run, if it got that far
         for event in journal:
             self.add(event)
@@ -79,7 +81,7 @@ class TaskState:
         match event:
             case events.RunStarted():
                 self.runs.add(event.run)
-                self.result = None
+                self.mode, self.result = event.mode, None
             case events.LanesPlanned():
                 self.jobs[event.swarm] = event.job
                 self.lanes |= {lane.id: LaneState(lane, event.swarm) for lane in event.job.lanes}
@@ -107,6 +109,8 @@ class TaskState:
         counts = Counter(state.status for state in lanes)
         tally = ", ".join(f"{count} {status}" for status, count in counts.items())
         summary = self.lanes[ROOT].summary if ROOT in self.lanes else f"Lanes: {tally}."
+        if ROOT in self.lanes and self.lanes[ROOT].status == "completed" != status:
+            summary += f"\n\nNot every lane completed: {tally}."
         if trouble:
             status, summary = trouble
         results = [events.LaneResult(s.lane.id, s.status, s.summary, s.usage) for s in lanes]

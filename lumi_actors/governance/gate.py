@@ -8,7 +8,8 @@ then take turns, since each would spoil the others' run of it.
 
 import asyncio
 import contextlib
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from lumi_actors.governance import violations
 from lumi_actors.governance.lessor import Lessor
@@ -16,18 +17,23 @@ from lumi_actors.governance.permits import Permits
 from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
-from lumi_actors.messages.events import Checked, FilesChanged
+from lumi_actors.messages.events import Checked, Event, FilesChanged, Notice
 from lumi_actors.messages.governance import Claim, Merge, Violation
+from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_OUTSIDE_MOVES = 10  # how often something other than LUMI may send a merge round again
+LOG_AFTER_GROWTHS = 3  # a file that grows during this many checks is taken for a log
 
 
 class Gate:
     def __init__(self, mailbox: Mailbox, permits: Permits, lessor: Lessor) -> None:
         self._mailbox, self._permits, self._lessor = mailbox, permits, lessor
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._growths = Counter[str]()
+        self._warned_of_stash: set[str] = set()
 
     async def merge(self, request: Merge) -> Violation | None:
         lane = request.lane
@@ -35,49 +41,65 @@ class Gate:
             return None
         if not lane.writes:
             await self._mailbox.ask(host.Revert(lane.id, None))
-        violation = await self._pass(request)
-        if violation and not request.on_users_word:
+        try:
+            violation = await self._pass(request)
+        except Refused as cause:  # such as a read-only file, which no repair would mend
+            raise Failed(f"Its work cannot be merged: {cause}") from None
+        if violation and violation.name != "git_state" and not request.on_users_word:
             await self._mailbox.ask(host.Rebase(lane.id))
         return violation
 
     async def _pass(self, request: Merge) -> Violation | None:
         lane = request.lane
         checks = [] if request.on_users_word else list(filter(None, (lane.verify, request.check)))
-        approved = ""
-        last: host.Proposal | None = None
-        outside_moves = 0
-        while outside_moves <= MAX_OUTSIDE_MOVES:
+        approved, landing, outside_moves = "", None, 0
+        while True:
             async with contextlib.AsyncExitStack() as turn:
-                if last and checks:
+                if landing and checks:
                     await self._mailbox.tell(ShowStep(lane.id, "waiting to be checked again"))
                     await turn.enter_async_context(self._turns[checks[-1]])
                 proposal = await self._mailbox.ask(host.Propose(lane.id, bool(checks)))
                 if violation := await self._judge(request, proposal, checks):
                     return violation
                 if not proposal.paths:
-                    return None
+                    break
                 is_approved = request.on_users_word or self._permits.edits_are_approved
                 if not (is_approved or host.same_patch(approved, proposal.diff)):
                     await turn.aclose()  # nobody waits while a person thinks
                     if violation := await self._approve(request, proposal):
                         return violation
                     approved = proposal.diff
-                if await self._land(request, proposal, turn):
-                    return None
-            outside_moves += last is not None and last.landed == proposal.landed
-            last = proposal
-        raise Failed(
-            "The workspace changed during each run of the check. If a program keeps writing"
-            " there, stop it or add its files to .gitignore, then retry the lane."
-        )
+                if (landing := await self._land(request, proposal, turn)).landed:
+                    break
+            if not landing.is_rival:
+                outside_moves += 1
+                await self._note_outside_move(landing, outside_moves)
+        await self._mailbox.ask(Record(tuple(_report(lane, proposal))))
+        return None
+
+    async def _note_outside_move(self, landing: host.Landing, count: int) -> None:
+        if count > MAX_OUTSIDE_MOVES:
+            raise Failed(
+                f"Something keeps changing {some(landing.moved, 5)} during the merge. Stop it, or"
+                " add those files to .gitignore; then retry the lane."
+            )
+        self._growths.update(landing.grown)
+        if logs := [path for path in landing.grown if self._growths[path] == LOG_AFTER_GROWTHS]:
+            text = f"{some(logs)} keeps growing, so checks are no longer run again for it."
+            await self._mailbox.ask(Record((Notice(text),)))
 
     async def _judge(
         self, request: Merge, proposal: host.Proposal, checks: list[str]
     ) -> Violation | None:
         lane = request.lane
-        strays = None if request.on_users_word else violations.strays(lane, proposal)
-        if violation := strays or violations.conflicts(proposal):
-            return violation
+        if not request.on_users_word:
+            if mishap := violations.git_mishap(proposal, lane.id in self._warned_of_stash):
+                self._warned_of_stash.update([] if proposal.left_base else [lane.id])
+                return mishap
+            if strays := violations.strays(lane, proposal):
+                return strays
+        if conflicts := violations.conflicts(proposal):
+            return conflicts
         # A lane that changes nothing cannot break the job's check, but must still pass its own.
         for command in dict.fromkeys(c for c in checks if proposal.paths or c == lane.verify):
             await self._mailbox.tell(ShowStep(lane.id, f"checking: {command}"))
@@ -99,17 +121,25 @@ class Gate:
 
     async def _land(
         self, request: Merge, proposal: host.Proposal, turn: contextlib.AsyncExitStack
-    ) -> bool:
+    ) -> host.Landing:
         lane, claim = request.lane.id, Claim(paths=proposal.paths)
         lease = request.lease or await self._lessor.try_acquire(lane, claim)
         if lease is None:
             await turn.aclose()  # the holder may need the turn in order to finish
             lease = await self._lessor.acquire(lane, claim)
+        logs = tuple(path for path, count in self._growths.items() if count >= LOG_AFTER_GROWTHS)
         try:
-            landed = await self._mailbox.ask(host.Land(lane, request.key, proposal, lease))
+            return await self._mailbox.ask(host.Land(lane, request.key, proposal, lease, logs))
         finally:
             if not request.lease:
                 await self._lessor.release(lease)
-        if landed:
-            await self._mailbox.ask(Record((FilesChanged(lane, proposal.paths, proposal.diff),)))
-        return landed
+
+
+def _report(lane: Lane, proposal: host.Proposal) -> Iterator[Event]:
+    """What was merged, and all that was not."""
+    if proposal.paths:
+        yield FilesChanged(lane.id, proposal.paths, proposal.diff)
+    if proposal.dropped and lane.writes:
+        yield Notice(f"Not merged, since Git ignores it: {some(proposal.dropped, 8)}.", lane.id)
+    if proposal.has_stash:
+        yield Notice("What it left in its own `git stash` was not merged.", lane.id)

@@ -6,7 +6,7 @@ from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.patterns import outside
 from lumi_actors.messages.text import clip, some
 
-MAX_DIFF_CHARACTERS = 30_000
+MAX_DIFF_CHARACTERS = 20_000
 
 
 def strays(lane: Lane, proposal: Proposal) -> Violation | None:
@@ -24,6 +24,21 @@ def strays(lane: Lane, proposal: Proposal) -> Violation | None:
     return Violation("undeclared_mutation", reason, advice)
 
 
+def git_mishap(proposal: Proposal, is_warned: bool) -> Violation | None:
+    """The base may not move after these: that would discard the Git state that mends them."""
+    if base := proposal.left_base:
+        reason = "Git's HEAD has left the commit that holds the user's current work."
+        advice = (
+            f"Merging now could undo that work. Look at `git diff {base}`, restore all that you"
+            f" did not mean to change, run `git reset --soft {base}`, and attempt completion again."
+        )
+        return Violation("git_state", reason, advice)
+    if proposal.has_stash and not is_warned:
+        advice = "A stash is not merged. Pop it or, if it is not wanted, attempt completion again."
+        return Violation("git_state", "Changes are left in `git stash`.", advice, counts=False)
+    return None
+
+
 def conflicts(proposal: Proposal) -> Violation | None:
     if not proposal.conflicts:
         return None
@@ -31,7 +46,9 @@ def conflicts(proposal: Proposal) -> Violation | None:
         "Someone else changed the same lines. Those files now hold their version, without your"
         " change; the rest of your work is intact. Read each file, make your change again so that"
         " theirs stays too, and attempt completion again. If a file no longer needs your change,"
-        f" list it in `abandon`. Your change was:\n\n{clip(proposal.diff, MAX_DIFF_CHARACTERS)}"
+        " list it in `abandon`."
+        f"\n\nYour change was:\n{clip(proposal.diff, MAX_DIFF_CHARACTERS)}"
+        f"\nTheirs was:\n{clip(proposal.their_diff, MAX_DIFF_CHARACTERS)}"
     )
     reason = f"Conflict in {some(proposal.conflicts)}."
     return Violation("mutation_write_overlap", reason, advice, counts=not proposal.raced)

@@ -18,6 +18,7 @@ from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import clip
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.substrate.views import ViewKey
 
@@ -101,7 +102,13 @@ class HostBridge(Actor):
     @handles
     async def run_command(self, request: host.RunCommand) -> host.Output:
         station = self._station(request.lane)
-        return await station.run(request.command, request.timeout, request.background, request.key)
+        output = await station.run(
+            request.command, request.timeout, request.background, request.key
+        )
+        # If the lane has changed nothing, it did not break the set-up and cannot mend it.
+        if output.state == "unprepared" and await self._lane(request.lane).do(_is_untouched):
+            raise Failed(clip(output.text, 2000))
+        return output
 
     @handles
     async def poll_job(self, request: host.PollJob) -> host.Output:
@@ -130,10 +137,8 @@ class HostBridge(Actor):
         return await station.do(lambda view: merging.propose(view, request.with_snapshots))
 
     @handles
-    async def land(self, request: host.Land) -> bool:
-        return await self._lane(request.lane).do(
-            lambda view: merging.land(view, request.key, request.proposal, request.lease)
-        )
+    async def land(self, request: host.Land) -> host.Landing:
+        return await self._lane(request.lane).do(lambda view: merging.land(view, request))
 
     @handles
     async def rebase(self, request: host.Rebase) -> None:
@@ -188,3 +193,7 @@ class HostBridge(Actor):
             text = f"Lanes' commands run in private folders, but unconfined: {sandbox.problem}."
             await self.mailbox.ask(Record((Notice(text),)))
         return sandbox
+
+
+def _is_untouched(view: LaneView) -> bool:
+    return view.state.head == view.state.base

@@ -1,17 +1,23 @@
 """A real folder for a view, borrowed from a pool and brought to its state by difference."""
 
 import contextlib
+import filecmp
 import itertools
+import stat
+import time
 from collections.abc import Sequence
+from os.path import basename
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import Scanner
-from lumi_actors.host_bridge.survey import survey
+from lumi_actors.host_bridge.survey import is_cache, survey
 from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.errors import Refused
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked, try_lock
+from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.trees import Change
 
 _RESERVED = "reserved"
@@ -25,6 +31,9 @@ class Checkout:
         self.name, self.folder, self.scratch = home.name, home / "files", home / "scratch"
         self.supplied: set[str] = set()  # dependencies, which are never the lane's work
         self.tree = tree  # what is on disk, as last seen
+        self.unsaved: set[str] = set()  # unreadable or too large
+        self.since = time.time()
+        self._ignored: set[str] = set()
         self._scanner = Scanner(self._trees, self.folder, home / "stamps")
         self._reservation = home / _RESERVED
 
@@ -80,13 +89,49 @@ class Checkout:
             self.tree = self._trees.edit(self.tree, {c.path: c.after for c in changes})
             self._scanner.wrote(self.tree, (change.path for change in changes))
 
-    def collect(self) -> tuple[list[Change], set[str]]:
-        """What commands have changed since the last look, and the files that cannot be saved."""
+    def collect(self) -> list[Change]:
+        """What commands have changed since the last look."""
         before, known = self.tree, self._scanner.known()
-        found = survey(self.workspace.places, self.folder).files - known
-        new = {path for path in found if self.supplied.isdisjoint((path, *disk.parents(path)))}
-        self.tree, skipped = self._scanner.scan(known | new)
-        return list(self._trees.changes(before, self.tree)), skipped
+        found = survey(self.workspace.places, self.folder)
+        new = {p for p in found.files - known if self.supplied.isdisjoint((p, *disk.parents(p)))}
+        self.tree, self.unsaved = self._scanner.scan(known | new)
+        self._ignored = found.ignored - known
+        if moved := self._moved_out_of_sight(before):
+            self.tree, self.unsaved = self._scanner.scan(known | new | moved)
+            self._ignored -= moved
+        return list(self._trees.changes(before, self.tree))
+
+    def dropped(self) -> list[str]:
+        """The ignored paths that commands have made or changed, caches apart."""
+
+        def is_changed(path: str) -> bool:
+            ours, theirs = self.folder / path, self.workspace.root / path
+            if path not in self.supplied:
+                return not (is_cache(path) or self._trees.find(self.tree, path))
+            status = disk.status(ours)
+            is_copy = status and stat.S_ISREG(status.st_mode) and status.st_size and theirs.exists()
+            return bool(is_copy) and not filecmp.cmp(ours, theirs)
+
+        return sorted(filter(is_changed, self._ignored))
+
+    def _moved_out_of_sight(self, before: str) -> set[str]:
+        """Files moved to an ignored name, whose deletion must not merge without them."""
+        changes = self._trees.changes(before, self.tree)
+        gone = {old.id: basename(path) for path, old, new in changes if old and not new}
+        if not gone:
+            return set()
+        folders = [path for path in self._ignored if disk.is_folder(self.folder / path)]
+        places = (self._ignored - self.supplied) | {
+            f"{f}/{n}" for f in folders for n in gone.values()
+        }
+
+        def holds_one(path: str) -> bool:
+            with contextlib.suppress(Refused, PermissionError):
+                content = disk.load(self.folder / path)
+                return bool(content and content[1] and blob_id(content[1]) in gone)
+            return False
+
+        return set(filter(holds_one, places))
 
     def spare(self, path: str) -> Path:
         """Where the last borrower's copy of a dependency folder waits for a clone to reuse it."""

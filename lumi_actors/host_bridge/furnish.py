@@ -1,7 +1,9 @@
 """Makes a checkout fit for commands: a Git directory, ignored files, dependencies and a sandbox."""
 
+import contextlib
 import math
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +13,7 @@ from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.mirror import Mirror
 from lumi_actors.host_bridge.sandbox import Sandbox, confine, overlay
 from lumi_actors.host_bridge.site import Site, repoint
+from lumi_actors.messages.host import FOLDER
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate.objects import EMPTY_TREE
 
@@ -24,26 +27,47 @@ _NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 def furnish(
     session: Session, checkout: Checkout, base: str, sandbox: Sandbox, has_setup: bool
 ) -> Site:
-    root, git = session.places.workspace, checkout.scratch / "git"
-    disk.remove(git)
-    stores = private_git.build(session.places, git, base)
+    """A Git directory that is already there stays."""
+    root, git = session.places.workspace, checkout.folder / ".git"
+    stores = private_git.stores(session.places)
+    if not disk.is_folder(git):
+        disk.remove(checkout.scratch / "git")
+        private_git.build(session.places, checkout.scratch / "git", base, stores)
+        disk.remove(git)
+        (checkout.scratch / "git").rename(git)
+    _make_empty_folders(checkout, "", checkout.tree)
     if sandbox.problem:
         _supply(checkout, Mirror(root, checkout.folder, COPY_BYTES, repoints=True), mount=False)
-        site = _unconfined(session, checkout)
-    else:
-        # A read-only mount is of no use to a set-up command that installs into it.
-        mount = sandbox.overlays or not has_setup
-        bulky = _supply(checkout, Mirror(root, checkout.folder, math.inf, repoints=False), mount)
-        mounts = _mounts(checkout, bulky, sandbox)
-        inside = [Path(f"/run/lumi/objects-{number}") for number in range(len(stores))]
-        for store, place in zip(stores, inside, strict=True):
-            mounts += ["--ro-bind", str(store), str(place)]
-        private_git.borrow_from(git, inside)
-        wrapper = confine(session, sandbox, checkout.scratch / "tmp", mounts)
-        site = Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)})
-    disk.remove(checkout.folder / ".git")
-    git.rename(checkout.folder / ".git")
-    return site
+        private_git.borrow_from(git, stores)
+        return _unconfined(session, checkout)
+    # A read-only mount is of no use to a set-up command that installs into it.
+    mount = sandbox.overlays or not has_setup
+    bulky = _supply(checkout, Mirror(root, checkout.folder, math.inf, repoints=False), mount)
+    mounts = _mounts(checkout, bulky, sandbox)
+    inside = [Path(f"/run/lumi/objects-{number}") for number in range(len(stores))]
+    for store, place in zip(stores, inside, strict=True):
+        mounts += ["--ro-bind", str(store), str(place)]
+    private_git.borrow_from(git, inside)
+    wrapper = confine(session, sandbox, checkout.scratch / "tmp", mounts)
+    return Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)})
+
+
+def _make_empty_folders(checkout: Checkout, prefix: str, tree: str) -> None:
+    """A snapshot holds only files, yet a project may count on an empty `out/`."""
+    root, own = checkout.workspace.root, checkout.workspace.trees.children(tree)
+    with contextlib.suppress(OSError):  # the user may be changing the workspace
+        for name, is_folder in disk.children(root / prefix).items():
+            path = prefix + name
+            if name in own and own[name].mode == FOLDER:
+                _make_empty_folders(checkout, f"{path}/", own[name].id)
+            elif is_folder and name not in own and path not in checkout.workspace.extras:
+                if _is_empty(root / path) and not disk.status(checkout.folder / path):
+                    shutil.copytree(root / path, checkout.folder / path)
+
+
+def _is_empty(folder: Path) -> bool:
+    inside = disk.children(folder).items()
+    return all(is_folder and _is_empty(folder / name) for name, is_folder in inside)
 
 
 def _supply(checkout: Checkout, mirror: Mirror, mount: bool) -> list[str]:

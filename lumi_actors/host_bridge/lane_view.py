@@ -1,5 +1,6 @@
 """A private view: a fixed base and the changes to it. It has a folder only once it needs one."""
 
+import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -7,10 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge import disk, private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.furnish import furnish
+from lumi_actors.host_bridge.intake import take_in
 from lumi_actors.host_bridge.sandbox import Sandbox
+from lumi_actors.host_bridge.scan import store
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
@@ -18,7 +21,7 @@ from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate.database import transaction
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.trees import Change, Entry
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
 
 
@@ -27,11 +30,10 @@ class LaneView(View):
 
     def __init__(self, session: Session, workspace: Workspace, has_setup: bool) -> None:
         super().__init__(session, workspace)
-        self.unsaved: set[str] = set()  # files that commands left unreadable or too large
         self._has_setup = has_setup
         self._key: ViewKey | None = None
-        self._checkout: Checkout | None = None
-        self._sites: dict[str, Site] = {}  # for the current base
+        self.checkout: Checkout | None = None
+        self._site: Site | None = None
 
     def open(self, key: ViewKey) -> None:
         """Goes on from the saved state or, if there is none, from the workspace as it is."""
@@ -40,19 +42,31 @@ class LaneView(View):
             base, landed = self.workspace.snapshot(), self.workspace.writes.count()
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
-        if left := Checkout.reserved_for(self.workspace, self._owner):
-            self._checkout = left
-            self.collect()
-            left.release()
-            self._checkout = None
+        self.checkout = Checkout.reserved_for(self.workspace, self._owner)
+        self.collect()
+        self._give_back()
 
     def open_throw_away(self, tree: str) -> None:
         self.state = ViewState(tree, tree, tree, 0)
 
     def close(self) -> None:
-        if self._checkout:
-            self._checkout.release()
+        self._give_back()
         super().close()
+
+    @property
+    def git_folder(self) -> Path | None:
+        """The lane's own Git directory, if it holds commits or a stash."""
+        if not self._key:
+            return None
+        live = [self.checkout.folder / ".git"] if self.checkout else []
+        return next(filter(private_git.is_used, [*live, self._shelf]), None)
+
+    def drop_git(self) -> None:
+        """The next command gets a new Git directory, at the base as it is then."""
+        self._site = None
+        disk.remove(self._shelf)
+        if self.checkout:
+            disk.remove(self.checkout.folder / ".git")
 
     def save(self, state: ViewState, effect: str | None = None) -> None:
         if self._key:
@@ -66,22 +80,22 @@ class LaneView(View):
         """Saves a new state, and brings the checkout along."""
         changes = list(self.trees.changes(self.state.head, state.head))
         self.save(state, effect)
-        if self._checkout:
-            self._checkout.put(changes)
+        if self.checkout:
+            self.checkout.put(changes)
 
     def commit(self, key: str, changes: Sequence[Change], lease: Lease) -> bool:
         state = self.state
         # An ignored file joins the base when it is first edited, so that it can merge.
         joining = {
-            path: before if disk.status(self.workspace.root / path) else None
+            path: self._original(path, before)
             for path, before, _ in changes
             if self._is_extra(path) and not self._is_known(path)
         }
         base = self.trees.edit(state.base, joining)
         head = self.trees.edit(state.head, {path: after for path, _, after in changes})
         self.move_to(replace(state, base=base, head=head), key)
-        if self._checkout and joining:
-            self._checkout.put([change for change in changes if change.path in joining])
+        if self.checkout and joining:
+            self.checkout.put([change for change in changes if change.path in joining])
         return True
 
     def begin_command(self, key: str) -> bool:
@@ -89,19 +103,23 @@ class LaneView(View):
         return super().begin_command(key)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
-        if self._key and self._checkout:
-            changes, self.unsaved = self._checkout.collect()
-            if keep and changes:
-                head = self.trees.edit(self.state.head, {path: after for path, _, after in changes})
-                self.save(replace(self.state, head=head))
-            self._checkout.reserve(None if is_final else self._owner)
+        if not (self._key and self.checkout):
+            return
+        changes, state = self.checkout.collect(), self.state
+        if not keep:  # set-up has run, and may have overwritten the lane's earlier edits
+            own = {change.path: change for change in self.trees.changes(state.base, state.head)}
+            self.checkout.put([own[change.path] for change in changes if change.path in own])
+        elif changes:
+            self.save(replace(state, head=take_in(self.trees, state.head, changes, self._site)))
+        self.checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:
-        base = self.state.base
-        if base not in self._sites:
-            site = furnish(self.session, self._borrow(), base, sandbox, self._has_setup)
-            self._sites = {base: site}
-        return self._sites[base]
+        if not self._site:
+            checkout = self._borrow()
+            if self.git_folder == self._shelf:
+                self._shelf.rename(checkout.folder / ".git")
+            self._site = furnish(self.session, checkout, self.state.base, sandbox, self._has_setup)
+        return self._site
 
     def searchable(self, path: str) -> Path | None:
         if not os.path.isabs(path) and self.trees.find(self.state.head, path):
@@ -114,7 +132,7 @@ class LaneView(View):
             return Path(path)
         if self._is_known(path):
             return None
-        folders = [self._checkout.folder] if self._checkout else []
+        folders = [self.checkout.folder] if self.checkout else []
         folders += [self.workspace.root] if self._is_extra(path) else []
         places = (folder / path for folder in folders if not disk.obstacle(folder, path))
         return next(filter(disk.status, places), None)
@@ -156,9 +174,29 @@ class LaneView(View):
     def _owner(self) -> str:
         return json.dumps(self._key)
 
+    @property
+    def _shelf(self) -> Path:
+        """Where the lane's Git directory waits while the lane has no checkout."""
+        name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
+        return self.session.places.task(self.session.task) / f"{name}.git"
+
+    def _give_back(self) -> None:
+        if self.checkout:
+            if folder := self.git_folder:
+                folder.rename(self._shelf)
+            self.checkout.release()
+        self.checkout = self._site = None
+
+    def _original(self, path: str, shown: Entry | None) -> Entry | None:
+        """An ignored file as the lane got it, before any of its commands changed it."""
+        status = disk.status(self.workspace.root / path)
+        if status and self.checkout and status.st_ctime < self.checkout.since:
+            return store(self.trees, self.workspace.root / path)
+        return shown if status else None
+
     def _borrow(self) -> Checkout:
-        self._checkout = self._checkout or Checkout.borrow(self.workspace, self.state.head)
-        return self._checkout
+        self.checkout = self.checkout or Checkout.borrow(self.workspace, self.state.head)
+        return self.checkout
 
     def _is_known(self, path: str) -> bool:
         return any(self.trees.file(tree, path) for tree in (self.state.head, self.state.base))

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge import disk, private_git
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.lane_view import LaneView
-from lumi_actors.messages.governance import Lease
-from lumi_actors.messages.host import Proposal, same_patch
+from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
 from lumi_actors.messages.text import plain, readable
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.trees import Change
@@ -20,15 +19,20 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
     with workspace.held():
         before = workspace.snapshot() if with_snapshots else None
         merged, conflicts = workspace.merge(own)
+        theirs = [Change(path, was, workspace.writes.current(path)) for path, was, _ in conflicts]
         landed = workspace.writes.count()
-    rules = IgnoreRules(workspace.root)
+    rules, checkout, git = IgnoreRules(workspace.root), view.checkout, view.git_folder
     return Proposal(
         touched=_paths(own),
         hidden=_paths([change for change in own if rules.hide(change.path)]),
-        unsaved=tuple(sorted(map(plain, view.unsaved))),
+        unsaved=tuple(sorted(map(plain, checkout.unsaved))) if checkout else (),
+        dropped=tuple(map(plain, checkout.dropped())) if checkout else (),
+        has_stash=bool(git and private_git.has_stash(git)),
+        left_base=private_git.left_base(git) if git and own else None,
         conflicts=_paths(conflicts),
         paths=_paths(merged),
         diff=_diff(view, conflicts or merged),
+        their_diff=_diff(view, theirs),
         raced=landed != view.state.landed,
         landed=landed,
         workspace=before,
@@ -36,16 +40,24 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
     )
 
 
-def land(view: LaneView, key: str, proposal: Proposal, lease: Lease) -> bool:
+def land(view: LaneView, request: Land) -> Landing:
     """Merges once more under the lock, so that an unchecked proposal need not start over."""
-    workspace = view.workspace
+    workspace, proposal = view.workspace, request.proposal
     with workspace.held():
-        if proposal.workspace and workspace.snapshot() != proposal.workspace:
-            return False
+        is_rival = workspace.writes.count() != proposal.landed
+        if proposal.workspace:
+            since = view.trees.changes(proposal.workspace, workspace.snapshot())
+            moved = [change for change in since if plain(change.path) not in request.overlook]
+            if moved:
+                grown = [change for change in moved if _only_grew(view, change)]
+                return Landing(False, is_rival, _paths(moved), _paths(grown))
         merged, conflicts = workspace.merge(view.state.changes(view.trees))
         if conflicts or not same_patch(_diff(view, merged), proposal.diff):
-            return False
-        return workspace.writes.apply(view.session.task, key, merged, lease)
+            return Landing(False, is_rival, proposal.paths)
+        if not workspace.writes.apply(view.session.task, request.key, merged, request.lease):
+            return Landing(False, is_rival, proposal.paths)
+    view.drop_git()
+    return Landing(True)
 
 
 def rebase(view: LaneView) -> None:
@@ -56,6 +68,7 @@ def rebase(view: LaneView) -> None:
         current = {change.path: workspace.writes.current(change.path) for change in own}
         merged, conflicts = workspace.merge(own)
         landed = workspace.writes.count()
+    view.drop_git()
     base = trees.edit(snapshot, current)  # with the ignored files that the lane has edited
     head = trees.edit(base, {path: after for path, _, after in merged})
     view.move_to(replace(view.state, base=base, head=head, landed=landed, owed=tuple(conflicts)))
@@ -71,8 +84,16 @@ def revert(view: LaneView, given: Sequence[str] | None) -> None:
 
     undone = filter(is_named, view.trees.changes(state.base, state.head))
     head = view.trees.edit(state.head, {path: before for path, before, _ in undone})
+    if given is None:
+        view.drop_git()
     owed = tuple(change for change in state.owed if not is_named(change))
     view.move_to(replace(state, head=head, owed=owed))
+
+
+def _only_grew(view: LaneView, change: Change) -> bool:
+    _, before, after = change
+    read = view.trees.objects.read
+    return bool(before and after and read(after.id).startswith(read(before.id)))
 
 
 def _paths(changes: Sequence[Change]) -> tuple[str, ...]:

@@ -45,7 +45,7 @@ class Mirror:
             target.symlink_to(self._repointed(os.readlink(source)))
         elif not stat.S_ISREG(status.st_mode):
             return
-        elif source.parent.name == "bin" and _is_script(source, status):
+        elif _may_hold_a_path(source, status):
             target.write_bytes(os.fsencode(self._repointed(os.fsdecode(source.read_bytes()))))
             shutil.copymode(source, target)
         elif status.st_size <= self._copy_bytes:
@@ -65,6 +65,8 @@ def _version(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_mode, status.st_size, status.st_mtime_ns
 
 
-def _is_script(path: Path, status: os.stat_result) -> bool:
-    """A virtual environment's scripts hold its absolute path."""
-    return status.st_size < _SCRIPT_BYTES and b"\0" not in path.read_bytes()
+def _may_hold_a_path(path: Path, status: os.stat_result) -> bool:
+    """As the scripts and the editable installs of a virtual environment do."""
+    is_pointer = path.suffix in (".pth", ".egg-link") or path.name.startswith("__editable__")
+    is_likely = (is_pointer or path.parent.name == "bin") and status.st_size < _SCRIPT_BYTES
+    return is_likely and b"\0" not in path.read_bytes()

@@ -1,15 +1,18 @@
 """A checkout's own Git directory. It borrows the user's objects and can move none of their refs.
 
-HEAD is a commit of the lane's base. Were it the user's HEAD, a lane's `git stash` or
-`git reset --hard` would count as a change that reverts the user's uncommitted work.
+The user's branch is there under its own name, with one more commit: the lane's base. Without it, a
+lane's `git stash` or `git reset --hard` would count as reverting the user's uncommitted work.
+Once a lane has had the directory, it is only ever read as plain files.
 """
 
 import os
 import shutil
 from pathlib import Path
 
+from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.survey import excludes_file, user_git
 from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import readable
 from lumi_actors.substrate.git import git, make_repository
 
 _CONFIG = """\
@@ -26,36 +29,68 @@ auto = 0
 auto = false
 """
 _SHA1_DIGITS = 40
+_JUMPS = ("checkout", "reset", "rebase (start)")  # moves of HEAD that carry no content along
 
 
-def build(places: Places, folder: Path, base: str) -> list[Path]:
-    """Returns the object folders that it borrows from."""
+def stores(places: Places) -> list[Path]:
+    """The object folders that a lane borrows from."""
+    common = _answer(places, "rev-parse", "--git-common-dir")
+    theirs = [(places.workspace / common / "objects").resolve()] if common else []
+    return [places.shadow / "objects", *theirs]
+
+
+def build(places: Places, folder: Path, base: str, borrowed: list[Path]) -> None:
     make_repository(folder, _CONFIG)
     (folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     shutil.copyfile(excludes_file(places), folder / "info/exclude")
-    stores, parent, parent_tree = [places.shadow / "objects"], [], ""
-    facts = user_git(
-        places.workspace, "rev-parse", "--show-prefix", "--git-common-dir", "HEAD", "HEAD^{tree}"
-    )
-    prefix, common, head, tree = os.fsdecode(facts).splitlines() if facts else ("", "", "", "")
-    if len(head) == _SHA1_DIGITS and not prefix:
-        theirs = (places.workspace / common).resolve()
-        stores.append(theirs / "objects")
-        parent, parent_tree = ["-p", head], tree
+    borrow_from(folder, borrowed)
+    facts = _answer(places, "rev-parse", "--show-prefix", "HEAD", "HEAD^{tree}")
+    prefix, head, tree = facts.split("\n") if facts else ("", "", "")
+    if prefix or len(head) != _SHA1_DIGITS:  # the workspace is not a whole repository like ours
+        head = tree = ""
+    else:
         listing = ("--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
         (folder / "packed-refs").write_bytes(user_git(places.workspace, "for-each-ref", *listing))
-        if (theirs / "shallow").exists():
-            shutil.copyfile(theirs / "shallow", folder / "shallow")
-    borrow_from(folder, stores)
-    if base != parent_tree:
-        message = "The workspace as this lane found it"
-        head = git("commit-tree", base, *parent, "-m", message, cwd=folder, GIT_DIR=".").decode()
-    (folder / "refs/heads").mkdir()
-    (folder / "refs/heads/lumi-lane").write_text(f"{head.strip()}\n")
-    (folder / "HEAD").write_text("ref: refs/heads/lumi-lane\n")
+        if (shallow := borrowed[-1].with_name("shallow")).exists():
+            shutil.copyfile(shallow, folder / "shallow")
+    if base != tree:
+        words = [base, "-m", "The workspace as this lane found it", *(("-p", head) if head else ())]
+        head = git("commit-tree", *words, cwd=folder, GIT_DIR=".").decode().strip()
+    branch = _answer(places, "symbolic-ref", "HEAD") or "refs/heads/lumi-lane"
+    (folder / branch).parent.mkdir(parents=True, exist_ok=True)
+    (folder / branch).write_text(f"{head}\n")
+    (folder / "HEAD").write_bytes(os.fsencode(f"ref: {branch}\n"))
     git("read-tree", "HEAD", cwd=folder, GIT_DIR=".")
-    return stores
 
 
-def borrow_from(folder: Path, stores: list[Path]) -> None:
-    (folder / "objects/info/alternates").write_bytes(b"".join(bytes(s) + b"\n" for s in stores))
+def borrow_from(folder: Path, borrowed: list[Path]) -> None:
+    alternates = "objects/info/alternates"
+    if not disk.obstacle(folder, alternates) and disk.is_folder(folder / "objects/info"):
+        disk.remove(folder / alternates)
+        (folder / alternates).write_bytes(b"".join(bytes(store) + b"\n" for store in borrowed))
+
+
+def is_used(folder: Path) -> bool:
+    """Whether it may hold commits or a stash."""
+    return disk.is_folder(folder) and disk.is_folder(folder / "logs")
+
+
+def has_stash(folder: Path) -> bool:
+    return disk.status(folder / "refs/stash") is not None
+
+
+def left_base(folder: Path) -> str | None:
+    """The base commit, if HEAD has moved to one that was not made from it."""
+    log = disk.load(folder / "logs/HEAD")
+    moves = [line.partition("\t") for line in readable(log[1]).splitlines()] if log else []
+    base = here = moves[0][0][:_SHA1_DIGITS] if moves else None
+    built_on_it = {base}
+    for header, _, action in moves:
+        old, here = header[:_SHA1_DIGITS], header[_SHA1_DIGITS + 1 : 2 * _SHA1_DIGITS + 1]
+        if old in built_on_it and not action.startswith(_JUMPS):
+            built_on_it.add(here)
+    return None if here in built_on_it else base
+
+
+def _answer(places: Places, *words: str) -> str:
+    return os.fsdecode(user_git(places.workspace, *words)).removesuffix("\n")

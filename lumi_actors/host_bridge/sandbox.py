@@ -56,7 +56,7 @@ def confine(
     words = [*_ISOLATED, "--bind", str(temporary), "/tmp"]
     for folder in filter(os.path.isdir, ("/run", "/var/tmp")):
         words += ["--tmpfs", folder]
-    for path in _still_needed(home):
+    for path in _still_needed(home, workspace):
         words += ["--ro-bind-try", str(path), str(path)]
     for cache in ((home / name).resolve() for name in _PACKAGE_CACHES):
         # An overlay's layers may not lie inside each other.
@@ -71,11 +71,12 @@ def confine(
     return [*words, "--setenv", "TMPDIR", "/tmp", "--chdir", str(workspace)]
 
 
-def _still_needed(home: Path) -> Iterator[Path]:
-    """What the private /run and /tmp would hide: DNS settings, programs and the home folder."""
+def _still_needed(home: Path, workspace: Path) -> Iterator[Path]:
+    """What the private /run and /tmp would hide: DNS settings, programs, home, the repository."""
     programs = [Path(entry).resolve() for entry in os.get_exec_path() if os.path.isabs(entry)]
     programs = [p.parent if (p.parent / "pyvenv.cfg").exists() else p for p in programs]
-    yield from (path for path in (home, *programs) if _TEMPORARY in path.parents)
+    around = [folder for folder in workspace.parents if (folder / ".git").exists()]
+    yield from (path for path in (home, *programs, *around) if _TEMPORARY in path.parents)
     for path in (Path("/etc/resolv.conf").resolve(), Path("/run/current-system")):
         if path.is_relative_to("/run"):
             yield path

@@ -6,8 +6,6 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
-from msgspec.structs import replace
-
 from lumi_actors.host_bridge.command import Command, end_strays
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
@@ -59,8 +57,8 @@ class Station(Generic[V]):
             prepared = await self._finish(self._start(site, self._setup, limit))
             await self._collect()
             if not prepared.passed:
-                said = f"The job's set-up command, {self._setup}, failed:\n{prepared.text}"
-                return replace(prepared, text=said)
+                said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
+                return Output(said, "unprepared")
             self._setup = None
         if once and not await self._worker.do(lambda view: view.begin_command(once)):
             self._unsettled = True

@@ -1,17 +1,19 @@
 """Which files in a folder belong to the project, by Git's rules, nested repositories included."""
 
 import os
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.messages.session import Places
-from lumi_actors.substrate.git import git, names, try_git
+from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.git import git, make_repository, names, try_git
 
 # Ignored even where no .gitignore says so, unless Git tracks them.
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store")
 DEPENDENCIES = ("node_modules", ".venv", ".tox")
-_ALWAYS = (*CACHES, *DEPENDENCIES, "*.pyc", "*.egg-info/", ".coverage", ".lumi-*.tmp")
+_LITTER = ("*.pyc", "*.egg-info", ".coverage", ".lumi-*.tmp")
 
 
 @dataclass
@@ -52,6 +54,20 @@ def survey(places: Places, folder: Path, prefix: str = "") -> Survey:
     return found
 
 
+def project_files(workspace: Path) -> set[str]:
+    """The survey's files, for when the workspace has no data folder yet."""
+    with tempfile.TemporaryDirectory() as scratch:
+        places = Places(workspace, Path(scratch))
+        replace_file(excludes_file(places), excludes(places))
+        make_repository(places.shadow, "")
+        return survey(places, workspace).files
+
+
+def is_cache(path: str) -> bool:
+    name = os.path.basename(path)
+    return name in CACHES or name.endswith(".pyc") or name == ".coverage"
+
+
 def excludes_file(places: Places) -> Path:
     return places.data / "excludes"
 
@@ -59,7 +75,7 @@ def excludes_file(places: Places) -> Path:
 def excludes(places: Places) -> bytes:
     """The rules that hold for the workspace and are not in its own .gitignore files."""
     workspace = places.workspace
-    rules = list(_ALWAYS)
+    rules = [*CACHES, *DEPENDENCIES, *_LITTER]
     if places.home.is_relative_to(workspace):
         rules.append(f"/{places.home.relative_to(workspace)}/")
     found = user_git(workspace, "rev-parse", "--show-toplevel", "--git-path", "info/exclude")

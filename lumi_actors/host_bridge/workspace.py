@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import Scanner
-from lumi_actors.host_bridge.survey import CACHES, excludes, excludes_file, survey
+from lumi_actors.host_bridge.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.host_bridge.write_ahead import WriteAhead
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate.database import connect
@@ -47,7 +47,7 @@ class Workspace:
     def merge(self, changes: Sequence[Change]) -> tuple[list[Change], list[Change]]:
         """What these changes come to here and now, and those of them that conflict."""
         merged, conflicts = {}, {}
-        for change in changes:
+        for change in self._across_renames(changes):
             current = self.writes.current(change.path)
             try:
                 wanted = merge(self.trees.objects, change, current)
@@ -69,6 +69,19 @@ class Workspace:
             if after and not before and not going.issuperset(self._in_the_way(path))
         }
 
+    def _across_renames(self, changes: Sequence[Change]) -> Iterable[Change]:
+        """A file that a lane only moved takes along what others have done to it since."""
+        result = {change.path: change for change in changes}
+        gone = Counter(change.before for change in changes if not change.after)
+        come = Counter(change.after for change in changes if not change.before)
+        targets = {change.after: change.path for change in changes if not change.before}
+        for path, before, after in changes:
+            is_move = not after and gone[before] == come[before] == 1
+            if is_move and (current := self.writes.current(path)):
+                result[path] = Change(path, current, None)
+                result[targets[before]] = Change(targets[before], None, current)
+        return result.values()
+
     def _in_the_way(self, path: str) -> Iterator[str]:
         if obstacle := disk.obstacle(self.root, path):
             yield obstacle
@@ -81,5 +94,4 @@ class Workspace:
             yield path
 
     def _is_useful(self, path: str) -> bool:
-        is_cache = Path(path).name in CACHES or path.endswith(".pyc")
-        return not is_cache and not self.places.home.is_relative_to(self.root / path)
+        return not (is_cache(path) or self.places.home.is_relative_to(self.root / path))

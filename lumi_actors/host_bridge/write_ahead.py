@@ -27,6 +27,7 @@ from lumi_actors.messages.host import EXECUTABLE, SYMLINK
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
+from lumi_actors.substrate.locks import subtree_locked
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 
@@ -66,7 +67,8 @@ class WriteAhead:
         try:
             for step in steps:
                 self._stage(step, step.permissions or moved.get(step.change.after))
-            with transaction(self._database, durable=True):
+            # A workspace that holds this one, or lies in it, has leases of its own.
+            with subtree_locked(self._root), transaction(self._database, durable=True):
                 check_fence(self._database, lease, (plain(change.path) for change in changes))
                 if all(self.current(change.path) == change.before for change in changes):
                     for step in steps:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Reply, Usage
 from lumi_actors.messages.jobs import ROOT, Job
-from lumi_actors.messages.options import Effect, Options
+from lumi_actors.messages.options import Effect, Mode, Options
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
@@ -32,6 +32,7 @@ class RunStarted(TaskEvent, frozen=True):
     task: str
     run: str
     workspace: str
+    mode: Mode
 
 
 class LanesPlanned(TaskEvent, frozen=True):

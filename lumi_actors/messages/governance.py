@@ -31,7 +31,13 @@ Lease = tuple[Grant, ...]
 class Violation(Struct, frozen=True):
     """Why the gate turned a lane back, and what the lane can do about it."""
 
-    name: Literal["undeclared_mutation", "mutation_write_overlap", "verification_failed", "denied"]
+    name: Literal[
+        "undeclared_mutation",
+        "mutation_write_overlap",
+        "verification_failed",
+        "git_state",
+        "denied",
+    ]
     reason: str
     advice: str
     counts: bool = True  # towards its repairs; losing a race to another lane does not

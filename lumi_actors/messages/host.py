@@ -29,7 +29,7 @@ class Write(Struct, frozen=True):
 
 class Output(Struct, frozen=True):
     text: str
-    state: Literal["exited", "timed out", "running", "stopped"]
+    state: Literal["exited", "timed out", "running", "stopped", "unprepared"]
     code: int | None = None
     job: int | None = None
 
@@ -43,6 +43,7 @@ class Output(Struct, frozen=True):
             "timed out": "Timed out, and was stopped with all that it started.",
             "running": f"Running in the background as job {self.job}.",
             "stopped": "Stopped.",
+            "unprepared": "So the command did not run.",
         }
         return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]"
 
@@ -53,13 +54,24 @@ class Proposal(Struct, frozen=True):
     touched: tuple[str, ...]  # by the lane
     hidden: tuple[str, ...]  # those of them that the ignore file protects
     unsaved: tuple[str, ...]  # left by its commands, and unreadable or too large to store
+    dropped: tuple[str, ...]  # made or changed by its commands, and ignored by Git
+    has_stash: bool
+    left_base: str | None  # the commit of its base, if its HEAD no longer comes from that
     conflicts: tuple[str, ...]
     paths: tuple[str, ...]  # that the merge would change
     diff: str  # of the merge or, if there are conflicts, of the lane's side of them
+    their_diff: str  # the other side of the conflicts
     raced: bool  # LUMI itself has changed the workspace since the lane's base
     landed: int  # how many changes LUMI has ever made to the workspace
     workspace: str | None = None  # snapshots from before and after the merge, for checks
     merged: str | None = None
+
+
+class Landing(Struct, frozen=True):
+    landed: bool
+    is_rival: bool = False  # LUMI itself has changed the workspace since the proposal
+    moved: tuple[str, ...] = ()  # the paths that are no longer as they were proposed on
+    grown: tuple[str, ...] = ()  # those of them that were only added to, as a log is
 
 
 class ToHost(Request[T], frozen=True):
@@ -162,13 +174,14 @@ class Revert(ToHost[None], frozen=True):
     paths: tuple[str, ...] | None
 
 
-class Land(ToHost[bool], frozen=True):
-    """Applies the proposal; the reply is False if the workspace has moved from under it."""
+class Land(ToHost[Landing], frozen=True):
+    """Applies the proposal, unless the workspace has moved from under it."""
 
     lane: str
     key: str
     proposal: Proposal
     lease: Lease
+    overlook: tuple[str, ...]  # paths whose change does not make a check out of date
 
 
 class Rebase(ToHost[None], frozen=True):

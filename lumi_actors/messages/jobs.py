@@ -25,7 +25,7 @@ MODES = (
     "diagnostic_only",
 )
 _TAG = re.compile(
-    r"\[\s*(execution_mode|read_set|write_set|depends_on|exclusive_resource)\s*:"
+    r"\[\s*(execution[-_]mode|(?:read|write)[-_]set|depends[-_]on|exclusive[-_]resource)\s*[:=]"
     r"((?:[^][\n]|\[[^][\n]*\])*)\]",
     re.IGNORECASE,
 )
@@ -137,6 +137,8 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
     write_set = tags.get("write_set") if spec.write_set is None else spec.write_set
     if write_set == [] and mode == "mutation":
         raise BadUsage("the write set is empty; list paths, leave it out, or use mode read_only")
+    if write_set and all(pattern.strip().startswith("!") for pattern in write_set):
+        raise BadUsage("the write set has only exceptions; put ** before them")
     needs = tags.get("depends_on", []) if spec.depends_on is None else spec.depends_on
     if unknown := [need for need in needs if str(need) not in known]:
         raise BadUsage(f"it depends on {unknown[0]!r}, and there is no such lane")
@@ -158,5 +160,5 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
 def _tags(prompt: str) -> dict[str, list[str]]:
     tags = defaultdict[str, list[str]](list)
     for name, values in _TAG.findall(prompt):
-        tags[name.lower()] += filter(None, map(str.strip, values.split(",")))
+        tags[name.lower().replace("-", "_")] += filter(None, map(str.strip, values.split(",")))
     return tags

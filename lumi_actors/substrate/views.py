@@ -28,8 +28,17 @@ class ViewState(Struct, frozen=True):
     def changes(self, trees: Trees) -> list[Change]:
         """All of the lane's work, so that a conflict never makes any of it vanish."""
         changes = {change.path: change for change in self.owed}
-        changes |= {change.path: change for change in trees.changes(self.base, self.head)}
+        for change in trees.changes(self.base, self.head):
+            if change.path not in changes or not _is_reformatting(trees, change):
+                changes[change.path] = change
         return [changes[path] for path in sorted(changes)]
+
+
+def _is_reformatting(trees: Trees, change: Change) -> bool:
+    if not (change.before and change.after) or change.before.id == change.after.id:
+        return False
+    old, new = (b"".join(trees.objects.read(e.id).split()) for e in (change.before, change.after))
+    return old == new
 
 
 def load_view(database: apsw.Connection, key: ViewKey) -> ViewState | None:

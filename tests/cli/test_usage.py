@@ -87,7 +87,6 @@ def test_each_gives_every_file_a_lane_and_its_name_stays_text(project, model, ch
     for name in [*names, "ignored.txt", "node_modules/a.txt"]:
         project[name] = ""
     project[".gitignore"] = "ignored.txt\n"
-    project.commit()
     model.play("agent", *[Turn([chunk(content="Fine."), chunk("stop")])] * 3)
     ended = project.run("--each", "**/*.txt", "Check {}. [write_set:{}]", "--verify", check)
     assert ended.code == 0 and len(ended.events("checked")) == 3

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from lumi_actors.demo.scripted import edit, shell, write
+from lumi_actors.demo.scripted import call, edit, shell, write
 
 from harness import LINES, error
 
@@ -55,3 +55,11 @@ def test_a_read_only_lane_has_nothing_to_apply(project, model):
     assert project.run("--yes", *project.job(a={"mode": "read_only"})).code == 1
     assert project.command("apply", "--lane", "a").code == 2 and "made" not in project
     assert "its lanes are: a" in project.command("diff", "--lane", "z").err
+
+
+def test_a_retried_lane_of_an_agent_can_wait_and_be_resumed(project, model):
+    model.play("agent", call("use_subagents", lanes=[{"prompt": "Go.", "model": "a"}]))
+    model.play("a", error(400, "No."), write("a", ""))
+    assert "Not every lane completed" in project.run("Work.").result["summary"]
+    assert project.command("retry", "--lane", "0").code == 3
+    assert project.command("resume", "--yes").code == 0 and "a" in project

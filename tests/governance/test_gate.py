@@ -201,3 +201,39 @@ def test_write_sets_take_turns_between_processes(project, model):
         runs.append(project.start("--yes", *project.job(**{name: {"write_set": [pattern]}})))
     assert [run.wait().code for run in runs] == [0, 0, 0]
     assert sorted(project["log"].split()) == list("abc")
+
+
+def test_a_moved_file_takes_along_what_others_did_to_it(project, model):
+    project["f"] = LINES
+
+    @model.script
+    def lane():
+        yield shell("mv f g")
+        project["f"] = LINES + "theirs\n"
+
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    assert project["g"] == LINES + "theirs\n" and "f" not in project
+
+
+def test_reformatting_a_conflicted_file_is_no_repair(project, model):
+    project["f"] = "old\n"
+
+    @model.script
+    def lane():
+        yield write("f", "mine\n")
+        project["f"] = "theirs\n"
+        assert "+theirs" in (yield finish()).news
+        yield shell("echo >> f")
+
+    assert project.run("--yes", *project.job(lane={})).code == 1
+    assert "+mine" in project.command("diff", "--lane", "lane").out
+
+
+@pytest.mark.parametrize(("redirect", "code"), [(">>", 0), (">", 1)])
+def test_a_workspace_that_never_holds_still(project, model, redirect, code):
+    model.play("lane", write("f", ""))
+    project["noisy"] = ""
+    (project.scratch / "alias").symlink_to(project.root / "noisy")
+    job = project.job(lane={"verify": f"echo $$ {redirect} {project.scratch}/alias"})
+    ended = project.run("--yes", "--sandbox", "off", *job)
+    assert ended.code == code and ("f" in project) == (code == 0) and "noisy" in ended.out

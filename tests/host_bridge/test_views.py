@@ -9,7 +9,7 @@ import pytest
 
 from lumi_actors.demo.scripted import call, edit, read, shell, write
 
-from harness import until
+from harness import LINES, until
 
 
 def contents(folder):
@@ -169,3 +169,42 @@ def test_without_bubblewrap_the_user_is_told_once(project, model):
     assert ended.code == 0 and "a" in project and model.told("a")[1] == "No matches."
     assert ["unconfined" in notice["text"] for notice in ended.events("notice")] == [True]
     assert project.run("Work.", "--sandbox", "require").code == 2
+
+
+def test_a_file_moved_to_an_ignored_name_is_kept_and_other_drops_are_told(project, model, swarm):
+    project[".gitignore"], project[".env"] = "*.local\n.env\nold/\n", "A=1\n"
+    project["a"], project["b"] = "a\n", "b\n"
+    model.play("lane", shell("mv a a.local; mkdir old; mv b old; echo B=2 | tee -a .env c.local"))
+    ended = swarm(lane={})
+    assert (project["a.local"], project["old/b"], project[".env"]) == ("a\n", "b\n", "A=1\n")
+    assert ended.events("notice")[-1]["text"].endswith(": .env, c.local.")
+
+
+def test_setup_neither_overwrites_a_lanes_work_nor_joins_it(project, model, swarm):
+    project["config"], project["lock"] = "old\n", LINES
+    model.play("lane", write("config", "mine\n"), shell("echo more | tee -a config lock"))
+    setup = "echo reset > config; { echo noise; cat lock; } > new; mv new lock"
+    assert swarm(setup=setup, lane={}).code == 0
+    assert (project["config"], project["lock"]) == ("mine\nmore\n", f"{LINES}more\n")
+
+
+def test_nothing_merges_while_the_setup_is_broken(project, model):
+    model.play("a", write("a", ""))
+    model.play("b", shell("touch b"))
+    ended = project.run("--yes", *project.job(setup="exit 3", verify="true", a={}, b={}))
+    assert ended.code == 1 and not list(project.root.iterdir())
+    assert all("set-up command" in lane["summary"] for lane in ended.result["lanes"])
+
+
+def test_paths_that_commands_write_down_and_empty_folders(project, model, swarm):
+    (project.root / "out/deep").mkdir(parents=True)
+    model.play("lane", shell('pwd > out/deep/where; ln -s "$PWD/out" link'))
+    assert swarm(lane={}).code == 0
+    assert project["link/deep/where"] == f"{project.root}\n"
+    assert os.readlink(project.root / "link") == str(project.root / "out")
+
+
+def test_an_ignored_file_changed_by_shell_and_then_by_tool(project, model, swarm):
+    project[".gitignore"], project[".env"] = ".env\n", "A=1\n"
+    model.play("lane", shell("echo B=1 >> .env"), edit(".env", "A=1", "A=2"))
+    assert swarm(lane={}).code == 0 and project[".env"] == "A=2\nB=1\n"

@@ -1,9 +1,11 @@
 import os
 import threading
 
+import pytest
+
 from lumi_actors.demo.scripted import block, call, edit, read, shell, use, write
 
-from harness import KEY, LINES, Running
+from harness import KEY, LINES
 
 
 def test_modes_and_links_stay_what_they_were(project):
@@ -104,17 +106,19 @@ def test_a_key_in_a_file_is_neither_shown_nor_lost(project, model):
     assert not any(KEY.encode() in path.read_bytes() for path in stored)
 
 
-def test_separate_processes_lose_none_of_forty_simultaneous_edits(project, model):
-    project["f"] = LINES
+@pytest.mark.parametrize("other_workspace", [".", "sub"])
+def test_two_processes_lose_none_of_forty_simultaneous_edits(project, model, other_workspace):
+    project["sub/f"] = LINES
     together = threading.Barrier(2, timeout=60)
 
     def editor(numbers):
         for number in numbers:
             together.wait()
-            yield edit("f", f"line {number}.", f"edit {number}.")
+            yield edit(str(project.root / "sub/f"), f"line {number}.", f"edit {number}.")
 
     model.script(lambda: editor(range(0, 40, 2)), "even")
     model.script(lambda: editor(range(1, 40, 2)), "odd")
-    runs = [Running(project, project.words("Go.", "--yes", "--model", n)) for n in ("even", "odd")]
-    assert [run.wait().code for run in runs] == [0, 0]
-    assert project["f"] == LINES.replace("line", "edit")
+    one = project.start("Go.", "--yes", "--model", "even")
+    other = project.start("Go.", "--yes", "--model", "odd", "-C", other_workspace)
+    assert (one.wait().code, other.wait().code) == (0, 0)
+    assert project["sub/f"] == LINES.replace("line", "edit")
