@@ -55,14 +55,17 @@ def furnish(
 def _make_empty_folders(checkout: Checkout, prefix: str, tree: str) -> None:
     """A snapshot holds only files, yet a project may count on an empty `out/`."""
     root, own = checkout.workspace.root, checkout.workspace.trees.children(tree)
+
+    def is_absent(path: str) -> bool:
+        return path not in checkout.workspace.extras and not disk.status(checkout.folder / path)
+
     with contextlib.suppress(OSError):  # the user may be changing the workspace
         for name, is_folder in disk.children(root / prefix).items():
             path = prefix + name
             if name in own and own[name].mode == FOLDER:
                 _make_empty_folders(checkout, f"{path}/", own[name].id)
-            elif is_folder and name not in own and path not in checkout.workspace.extras:
-                if _is_empty(root / path) and not disk.status(checkout.folder / path):
-                    shutil.copytree(root / path, checkout.folder / path)
+            elif is_folder and is_absent(path) and _is_empty(root / path):
+                shutil.copytree(root / path, checkout.folder / path)
 
 
 def _is_empty(folder: Path) -> bool:

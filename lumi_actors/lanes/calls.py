@@ -7,6 +7,7 @@ from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.tool import Outcome
 from lumi_actors.messages.conversation import Call
+from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
 from lumi_actors.messages.options import Effect
@@ -45,7 +46,9 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
             raise Refused("This call held a provider key, which is never saved, so it cannot run.")
         tool, checklist = build(call, desk.lane, desk.options.mode)
         started = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
-        await desk.record(*started, *([Checklist(lane, checklist)] if checklist else []))
+        started += [Checklist(lane, checklist)] if checklist else []
+        # The call itself is in the journal already, so there is no need to wait for this.
+        await desk.mailbox.tell(Record(tuple(started)))
         outcome = await tool.run(desk, desk.key(position))
     except Refused as refusal:
         outcome = Outcome(f"Error: {clip(str(refusal), desk.page - 100)}", ok=False)
@@ -53,6 +56,7 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
     events: list[Event] = [] if started else [ToolStarted(lane, call.id, call.name, "")]
+    events += outcome.events
     events.append(ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen))
     if outcome.answer is not None:
         skipped = "Not run: the work was already complete."

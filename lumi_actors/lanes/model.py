@@ -34,9 +34,12 @@ class Model:
 
     async def query(self) -> Reply:
         desk, failures = self._desk, 0
-        body = self._client.encode(self._system, await desk.ask(Project(desk.lane.id)), self._tools)
         while True:
-            await desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name))
+            messages, _ = await asyncio.gather(
+                desk.ask(Project(desk.lane.id)),
+                desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name)),
+            )
+            body = self._client.encode(self._system, messages, self._tools)
             self._shown_at = time.monotonic()
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)

@@ -15,7 +15,7 @@ from lumi_actors.messages.errors import Failed, LumiError
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
-from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.runtime.mailbox import Letter, Mailbox, Response
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
@@ -44,29 +44,24 @@ class Actor:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.mailbox = Mailbox(session.sockets, self.name)
-        self._inbox = self.mailbox.listen()
+        self._inbox = self.mailbox.listen(self._receive)
         self._handlers = {
             method.request_type: getattr(self, name)
             for name, method in inspect.getmembers(type(self))
             if hasattr(method, "request_type")
         }
         self._decoder = msgpack.Decoder(reduce(operator.or_, self._handlers))
-        self._serving: dict[asyncio.Task[None], tuple[str, bytes]] = {}
+        self._serving: dict[asyncio.Task[None], Letter] = {}
+        self._is_open = True
 
     async def run(self) -> None:
         """Serves until it is cancelled."""
-        async with asyncio.TaskGroup() as group:
-            group.create_task(self.work())
-            while True:
-                route, ticket, sender, body = await self._inbox.recv_multipart()
-                origin = (sender.decode(), ticket)
-                if body:
-                    task = group.create_task(self._serve(route, ticket, body))
-                    self._serving[task] = origin
-                    task.add_done_callback(self._serving.pop)
-                else:
-                    for task in [task for task, its in self._serving.items() if its == origin]:
-                        task.cancel()
+        try:
+            await self.work()
+            await asyncio.Event().wait()
+        finally:
+            self._is_open = False
+            await _cancel(list(self._serving))
 
     async def work(self) -> None:
         """What the actor does of its own accord."""
@@ -76,19 +71,32 @@ class Actor:
 
     @handles
     async def dismiss(self, request: Dismiss) -> None:
-        theirs = [task for task, (sender, _) in self._serving.items() if sender == request.name]
-        theirs = [task for task in theirs if task is not asyncio.current_task()]
-        for task in theirs:
-            task.cancel()
-        await asyncio.gather(*theirs, return_exceptions=True)
+        theirs = [task for task, letter in self._serving.items() if letter.sender == request.name]
+        await _cancel([task for task in theirs if task is not asyncio.current_task()])
         await self.forget(request.name)
 
-    async def _serve(self, route: bytes, ticket: bytes, body: bytes) -> None:
+    def _receive(self, route: bytes, letter: Letter) -> None:
+        if not letter.request:
+            for task, served in self._serving.items():
+                if (served.sender, served.ticket) == (letter.sender, letter.ticket):
+                    task.cancel()
+        elif self._is_open:
+            task = asyncio.create_task(self._serve(route, letter))
+            self._serving[task] = letter
+            task.add_done_callback(self._serving.pop)
+
+    async def _serve(self, route: bytes, letter: Letter) -> None:
         try:
-            request = self._decoder.decode(body)
-            reply = [b"", msgpack.encode(await self._handlers[type(request)](request))]
+            request = self._decoder.decode(letter.request)
+            kind, reply = None, msgpack.encode(await self._handlers[type(request)](request))
         except Exception as error:
             known = explained(error, self.session)
-            reply = [type(known).__name__.encode(), msgpack.encode(plain(str(known)))]
-        if ticket:
-            await self._inbox.send_multipart([route, ticket, *reply])
+            kind, reply = type(known).__name__, plain(str(known)).encode()
+        if letter.ticket is not None:
+            await self._inbox.send(msgpack.encode(Response(letter.ticket, kind, reply)), route)
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

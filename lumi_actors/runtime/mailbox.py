@@ -1,24 +1,38 @@
 """Requests and replies between processes, as MessagePack over ZeroMQ.
 
-A request is the frames [id, sender, body], and an empty body cancels the request with that id.
-A reply is [id, error name or nothing, body]. Nobody waits for a dead actor: when one dies, the
-supervisor ends the others.
+Nobody waits for a dead actor: when one dies, the supervisor ends the others.
 """
 
 import asyncio
 import itertools
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
 import zmq
-import zmq.asyncio
-from msgspec import msgpack
+from msgspec import Struct, msgpack
 
 from lumi_actors.messages.errors import BY_NAME
 from lumi_actors.messages.request import Request, T
+from lumi_actors.runtime.channel import Channel
 
 QUEUE_LIMIT = 20_000  # messages to one peer; a sender waits when it is full
+
+
+class Letter(Struct, array_like=True):
+    ticket: int | None  # None wants no reply
+    sender: str
+    request: bytes  # empty cancels the request with this ticket
+
+
+class Response(Struct, array_like=True):
+    ticket: int
+    error: str | None  # the name of its type, and then the reply is its text
+    reply: bytes
+
+
+_LETTER, _RESPONSE = msgpack.Decoder(Letter), msgpack.Decoder(Response)
 
 
 @cache
@@ -32,53 +46,54 @@ class Mailbox:
     def __init__(self, sockets: Path, name: str) -> None:
         self.name = name
         self._sockets = sockets
-        self._context = zmq.asyncio.Context()
+        self._context = zmq.Context()
         self._context.setsockopt(zmq.SNDHWM, QUEUE_LIMIT)
         self._context.setsockopt(zmq.LINGER, 0)
         self._context.setsockopt(zmq.RECONNECT_IVL, 5)  # peers start together, in no order
-        self._peers: dict[str, zmq.asyncio.Socket] = {}
-        self._readers: list[asyncio.Task[None]] = []
-        self._replies: dict[bytes, asyncio.Future[list[bytes]]] = {}
-        self._ids = itertools.count()
+        self._peers: dict[str, Channel] = {}
+        self._awaited: dict[int, asyncio.Future[Response]] = {}
+        self._tickets = itertools.count()
 
     async def ask(self, request: Request[T], to: str | None = None) -> T:
-        peer, ticket = self._peer(to or request.to), b"%d" % next(self._ids)
-        self._replies[ticket] = asyncio.get_running_loop().create_future()
+        peer, ticket = self._peer(to or request.to), next(self._tickets)
+        self._awaited[ticket] = asyncio.get_running_loop().create_future()
         try:
-            await peer.send_multipart([ticket, self.name.encode(), msgpack.encode(request)])
-            error, body = await self._replies[ticket]
+            await peer.send(self._letter(ticket, msgpack.encode(request)))
+            response = await self._awaited[ticket]
         except asyncio.CancelledError:
-            peer.send_multipart([ticket, self.name.encode(), b""])
+            peer.offer(self._letter(ticket, b""))
             raise
         finally:
-            del self._replies[ticket]
-        if error:
-            raise BY_NAME[error.decode()](msgpack.decode(body))
-        reply: T = _reply_decoder(type(request)).decode(body)
+            del self._awaited[ticket]
+        if response.error:
+            raise BY_NAME[response.error](response.reply.decode())
+        reply: T = _reply_decoder(type(request)).decode(response.reply)
         return reply
 
     async def tell(self, request: Request[None]) -> None:
         """Sends without waiting for the effect. Messages to one peer keep their order."""
-        frames = [b"", self.name.encode(), msgpack.encode(request)]
-        await self._peer(request.to).send_multipart(frames)
+        await self._peer(request.to).send(self._letter(None, msgpack.encode(request)))
 
-    def listen(self) -> zmq.asyncio.Socket:
+    def listen(self, deliver: Callable[[bytes, Letter], None]) -> Channel:
+        """`deliver` gets each letter with the route by which to answer it."""
         inbox = self._context.socket(zmq.ROUTER)
         inbox.bind(self._address(self.name))
-        return inbox
+        return Channel(inbox, lambda route, frame: deliver(route, _LETTER.decode(frame)))
+
+    def _letter(self, ticket: int | None, request: bytes) -> bytes:
+        return msgpack.encode(Letter(ticket, self.name, request))
 
     def _address(self, name: str) -> str:
         return f"ipc://{self._sockets / name}"
 
-    def _peer(self, name: str) -> zmq.asyncio.Socket:
+    def _peer(self, name: str) -> Channel:
         if name not in self._peers:
-            peer = self._peers[name] = self._context.socket(zmq.DEALER)
-            peer.connect(self._address(name))
-            self._readers.append(asyncio.create_task(self._read_replies(peer)))
+            socket = self._context.socket(zmq.DEALER)
+            socket.connect(self._address(name))
+            self._peers[name] = Channel(socket, self._take_response)
         return self._peers[name]
 
-    async def _read_replies(self, peer: zmq.asyncio.Socket) -> None:
-        while True:
-            ticket, *reply = await peer.recv_multipart()
-            if (waiter := self._replies.get(ticket)) and not waiter.done():
-                waiter.set_result(reply)
+    def _take_response(self, _route: bytes, frame: bytes) -> None:
+        response = _RESPONSE.decode(frame)
+        if (waiter := self._awaited.get(response.ticket)) and not waiter.done():
+            waiter.set_result(response)

@@ -48,7 +48,12 @@ class Objects:
 
     def pin(self, ref: str, name: str) -> None:
         """Keeps an object, and all that it holds, from being collected."""
-        replace_file(self.folder / "refs" / "lumi" / ref, f"{name}\n".encode())
+        path, content = self.folder / f"refs/lumi/{ref}", f"{name}\n".encode()
+        try:
+            with path.open("r+b") as file:  # ext4 would flush a file that is renamed over another
+                file.write(content)
+        except FileNotFoundError:
+            replace_file(path, content)
 
     def _path(self, name: str) -> Path:
         return self.folder / f"objects/{name[:2]}/{name[2:]}"

@@ -1,13 +1,19 @@
 """Diffs and three-way merges of stored files."""
 
+import operator
+import re
 import tempfile
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.substrate.git import git, try_git
 from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 from lumi_actors.substrate.trees import Change, Entry, Trees
+
+_CONTEXT = 3
+_PLAIN_PATH = re.compile(r"[\w.-][\w./-]*")  # that Git would not quote
 
 
 class Conflict(Exception):
@@ -18,10 +24,40 @@ def diff(trees: Trees, changes: Sequence[Change], binary: bool = False) -> bytes
     """A unified diff. With `binary`, `git apply` can take it whatever the files hold."""
     if not changes:
         return b""
+    if len(changes) == 1 and (small := _small_diff(trees.objects, changes[0])):
+        return small
     old = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.before for change in changes})
     new = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.after for change in changes})
     style = "--binary" if binary else "--patch"
     return git("diff-tree", style, "-M", old, new, cwd=trees.objects.folder, GIT_DIR=".")
+
+
+def _small_diff(objects: Objects, change: Change) -> bytes | None:
+    """Most edits change a few neighbouring lines, and starting Git would double their cost."""
+    path, before, after = change
+    if not (before and after and before.mode == after.mode and _PLAIN_PATH.fullmatch(path)):
+        return None
+    texts = objects.read(before.id), objects.read(after.id)
+    if any(b"\0" in text or not text.endswith(b"\n") for text in texts):
+        return None
+    old, new = (text.split(b"\n")[:-1] for text in texts)
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
+    gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
+    if not (gone or come) or not set(gone).isdisjoint(come):
+        return None
+    above, below = old[max(0, head - _CONTEXT) : head], old[len(old) - tail :][:_CONTEXT]
+    first, shared = head - len(above) + 1, len(above) + len(below)
+    header = f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n"
+    header += f"@@ -{first},{shared + len(gone)} +{first},{shared + len(come)} @@\n"
+    sides = ((b" ", above), (b"-", gone), (b"+", come), (b" ", below))
+    return header.encode() + b"".join(
+        sign + line + b"\n" for sign, lines in sides for line in lines
+    )
+
+
+def _alike(one: list[bytes], other: list[bytes]) -> int:
+    return sum(takewhile(bool, map(operator.eq, one, other)))
 
 
 def merge(objects: Objects, change: Change, current: Entry | None) -> Entry | None:

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from lumi_actors.messages.host import EXECUTABLE, REGULAR
 from lumi_actors.substrate.database import connect, migrate
 from lumi_actors.substrate.objects import EMPTY_TREE
+from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.schema import MIGRATIONS
-from lumi_actors.substrate.trees import Entry, Trees
+from lumi_actors.substrate.trees import Change, Entry, Trees
 
 paths = st.lists(st.sampled_from(["a", "a.b", "a-", "é", "\udcff"]), min_size=1, max_size=3)
 file_sets = st.dictionaries(
@@ -31,6 +32,23 @@ def test_trees_are_gits_own_and_changes_lead_from_one_to_another(tmp_path_factor
     subprocess.run([*git, "fsck", "--strict"], check=True, capture_output=True)
     listed = subprocess.check_output([*git, "ls-tree", "-rz", "--name-only", new])
     assert set(os.fsdecode(listed).split("\0")[:-1]) == set(other)
+
+
+texts = st.lists(st.sampled_from([b"a\n", b"b\n", b"\n", b"c\r\n", b"d"]), max_size=12).map(
+    b"".join
+)
+
+
+@settings(max_examples=150)
+@given(texts, texts, texts, texts)
+def test_git_applies_every_diff(tmp_path_factory, start, old, new, end):
+    folder = tmp_path_factory.mktemp("diff")
+    trees, versions = Trees(folder / "shadow.git"), (start + old + end, start + new + end)
+    (folder / "f").write_bytes(versions[0])
+    change = Change("f", *(Entry(REGULAR, trees.objects.write(data)) for data in versions))
+    patch = diff(trees, [change])
+    subprocess.run(["git", "apply", "--allow-empty"], input=patch, cwd=folder, check=True)
+    assert (folder / "f").read_bytes() == versions[1]
 
 
 def test_a_migration_keeps_the_data_and_is_all_or_nothing(tmp_path):

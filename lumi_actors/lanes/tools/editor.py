@@ -1,5 +1,7 @@
 """The steps that every edit tool shares: plan, permit, lease, plan again, write."""
 
+from dataclasses import replace
+
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.lanes.tools.tool import Outcome, Tool
@@ -98,8 +100,8 @@ class EditTool(Tool, frozen=True):
         for _ in range(MAX_ATTEMPTS):
             if not plan.writes:
                 return plan.outcome()
-            if written := await attempt(desk, key, plan):
-                return written.outcome()
+            if outcome := await attempt(desk, key, plan):
+                return outcome
             plan = await self._plan(desk)
         raise Refused("Something else keeps changing the file, so nothing was written.")
 
@@ -108,24 +110,24 @@ class EditTool(Tool, frozen=True):
         await self.draft(plan)
         return plan
 
-    async def _try_view(self, desk: Desk, key: str, plan: Plan) -> Plan | None:
+    async def _try_view(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
         await desk.ask(PermitEdit(desk.lane, key, plan.newly_touched(), ""))
-        return plan if await desk.ask(host.WriteFiles(desk.lane.id, key, plan.writes)) else None
+        is_written = await desk.ask(host.WriteFiles(desk.lane.id, key, plan.writes))
+        return plan.outcome() if is_written else None
 
-    async def _try_workspace(self, desk: Desk, key: str, shown: Plan) -> Plan | None:
-        """No lease is held while a person thinks, so the edit is planned again under the lease."""
-        lane, paths = desk.lane.id, tuple(write.path for write in shown.writes)
-        approved = diff = await desk.ask(host.Preview(lane, shown.writes))
+    async def _try_workspace(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
+        """No lease is held while a person thinks, so the plan may need making again under it."""
+        lane, paths = desk.lane.id, tuple(write.path for write in plan.writes)
+        approved = diff = await desk.ask(host.Preview(lane, plan.writes))
         await desk.ask(PermitEdit(desk.lane, key, paths, approved))
         lease = await desk.ask(Acquire(lane, Claim(paths=paths)))
         try:
-            plan = await self._plan(desk)
-            if plan.writes != shown.writes:
+            if not await desk.ask(host.WriteFiles(lane, key, plan.writes, lease)):
+                plan = await self._plan(desk)
                 diff = await desk.ask(host.Preview(lane, plan.writes))
-            write = host.WriteFiles(lane, key, plan.writes, lease)
-            if not (host.same_patch(diff, approved) and await desk.ask(write)):
-                return None
+                write = host.WriteFiles(lane, key, plan.writes, lease)
+                if not (host.same_patch(diff, approved) and await desk.ask(write)):
+                    return None
         finally:
             await desk.mailbox.tell(Release(lease))
-        await desk.record(FilesChanged(lane, paths, diff))
-        return plan
+        return replace(plan.outcome(), events=(FilesChanged(lane, paths, diff),))

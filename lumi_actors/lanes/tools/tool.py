@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.messages.conversation import ToolSchema
+from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
 
@@ -18,6 +19,7 @@ class Outcome:
     text: str
     ok: bool = True
     seen: dict[str, str | None] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()  # journalled with the result
     answer: str | None = None  # ends the lane
 
 

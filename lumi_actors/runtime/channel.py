@@ -1,0 +1,43 @@
+"""A ZeroMQ socket on the event loop. It costs half of what `zmq.asyncio` does for a message."""
+
+import asyncio
+from collections.abc import Callable
+
+import zmq
+
+# Plain numbers, since arithmetic on pyzmq's enumerations is slow.
+_EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)
+_NO_WAIT, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
+_FULL_SECONDS = 0.01
+
+
+class Channel:
+    """Messages have one frame, after the frame that routes them on a ROUTER socket."""
+
+    def __init__(self, socket: zmq.SyncSocket, deliver: Callable[[bytes, bytes], None]) -> None:
+        self._socket, self._deliver = socket, deliver
+        self._is_routed = socket.type == zmq.ROUTER
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(socket.fileno(), self._read)
+        self._loop.call_soon(self._read)
+
+    async def send(self, frame: bytes, route: bytes = b"") -> None:
+        """Waits while the peer's queue is full."""
+        while not self.offer(frame, route):
+            await asyncio.sleep(_FULL_SECONDS)
+
+    def offer(self, frame: bytes, route: bytes = b"") -> bool:
+        # The descriptor signals only changes, and a send can use up the signal of an arrival.
+        self._loop.call_soon(self._read)
+        try:
+            if route:
+                self._socket.send(route, _MORE)
+            self._socket.send(frame, _NO_WAIT)
+        except zmq.Again:
+            return False
+        return True
+
+    def _read(self) -> None:
+        while int(self._socket.get(_EVENTS)) & _READABLE:
+            route = self._socket.recv() if self._is_routed else b""
+            self._deliver(route, self._socket.recv())
