@@ -33,6 +33,7 @@ class Completion:
         if lane.swarm is None:
             violation, limit = await self._check_workspace(), MAX_ROOT_REFUSALS
         else:
+            await self._mailbox.tell(ShowStep(lane.lane.id, "waiting to merge"))
             check = await self._gating_check(lane.swarm) if lane.lane.writes else None
             setup = self._ledger.state.jobs[lane.swarm].setup
             violation = await self._mailbox.ask(Merge(lane.lane, key, check, setup, lease))

@@ -9,7 +9,7 @@ import pytest
 
 from lumi_actors.demo.scripted import call, edit, read, shell, write
 
-from harness import LINES, until
+from harness import LINES, needs_sandbox, until
 
 
 def contents(folder):
@@ -208,3 +208,19 @@ def test_an_ignored_file_changed_by_shell_and_then_by_tool(project, model, swarm
     project[".gitignore"], project[".env"] = ".env\n", "A=1\n"
     model.play("lane", shell("echo B=1 >> .env"), edit(".env", "A=1", "A=2"))
     assert swarm(lane={}).code == 0 and project[".env"] == "A=2\nB=1\n"
+
+
+@needs_sandbox
+@pytest.mark.parametrize("setup", [None, "true"])
+def test_a_bubblewrap_without_overlays_still_protects_dependencies(project, model, setup):
+    (old := project.scratch / "bin/bwrap").parent.mkdir()
+    real = shutil.which("bwrap")
+    old.write_text(f'#!/bin/sh\ncase "$*" in *--overlay*) exit 1;; esac\nexec {real} "$@"\n')
+    old.chmod(0o755)
+    project.env["PATH"] = f"{old.parent}:{project.env['PATH']}"
+    project["node_modules/lib"] = "lib\n"
+    model.play("lane", shell("cp node_modules/lib copy; echo spoiled > node_modules/lib"))
+    ended = project.run("--yes", *project.job(setup=setup, lane={}))
+    assert ended.code == 0 and not ended.events("notice")
+    assert project["copy"] == project["node_modules/lib"] == "lib\n"
+    assert ("Read-only" in model.told("lane")[0]) == (setup is None)

@@ -122,3 +122,13 @@ def test_two_processes_lose_none_of_forty_simultaneous_edits(project, model, oth
     other = project.start("Go.", "--yes", "--model", "odd", "-C", other_workspace)
     assert (one.wait().code, other.wait().code) == (0, 0)
     assert project["sub/f"] == LINES.replace("line", "edit")
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can write anything")
+def test_files_that_the_user_may_not_write_or_read(project):
+    project["f"], project["g"], project["locked/h"] = "a\n", "a\n", "a\n"
+    for path, mode in (("f", 0o444), ("g", 0), ("locked", 0o555)):
+        (project.root / path).chmod(mode)
+    told = project.play(edit("f", "a", "b"), read("g"), edit("locked/h", "a", "b"))
+    assert "read-only" in told[0] and all("Permission denied" in said for said in told[1:])
+    assert project["f"] == project["locked/h"] == "a\n"
