@@ -52,7 +52,7 @@ def confine(
     """The words to put before a command. Only `temporary` and `mounts` can be written."""
     workspace, home = session.places.workspace, Path.home().resolve()
     secret = [session.places.home, session.sockets, *(home / name for name in _CREDENTIALS)]
-    secret = [path.resolve() for path in secret if path.exists()]
+    secret = [path.resolve() for path in secret if os.path.exists(path)]
     words = [*_ISOLATED, "--bind", str(temporary), "/tmp"]
     for folder in filter(os.path.isdir, ("/run", "/var/tmp")):
         words += ["--tmpfs", folder]
@@ -60,13 +60,13 @@ def confine(
         words += ["--ro-bind-try", str(path), str(path)]
     for cache in ((home / name).resolve() for name in _PACKAGE_CACHES):
         # An overlay's layers may not lie inside each other.
-        if sandbox.overlays and cache.is_dir() and not workspace.is_relative_to(cache):
+        if sandbox.overlays and os.path.isdir(cache) and not workspace.is_relative_to(cache):
             words += ["--overlay-src", str(cache), "--tmp-overlay", str(cache)]
     words += _hide([path for path in secret if not path.is_relative_to(workspace)])
     words += mounts
     words += _hide([path for path in secret if workspace in path.parents])
     for name, cache in (("XDG_CACHE_HOME", home / ".cache"), ("npm_config_cache", home / ".npm")):
-        if name in os.environ or not (sandbox.overlays and cache.is_dir()):
+        if name in os.environ or not (sandbox.overlays and os.path.isdir(cache)):
             words += ["--setenv", name, f"/tmp/{cache.name}"]
     return [*words, "--setenv", "TMPDIR", "/tmp", "--chdir", str(workspace)]
 
@@ -74,8 +74,8 @@ def confine(
 def _still_needed(home: Path, workspace: Path) -> Iterator[Path]:
     """What the private /run and /tmp would hide: DNS settings, programs, home, the repository."""
     programs = [Path(entry).resolve() for entry in os.get_exec_path() if os.path.isabs(entry)]
-    programs = [p.parent if (p.parent / "pyvenv.cfg").exists() else p for p in programs]
-    around = [folder for folder in workspace.parents if (folder / ".git").exists()]
+    programs = [p.parent if os.path.exists(p.parent / "pyvenv.cfg") else p for p in programs]
+    around = [folder for folder in workspace.parents if os.path.exists(folder / ".git")]
     yield from (path for path in (home, *programs, *around) if _TEMPORARY in path.parents)
     for path in (Path("/etc/resolv.conf").resolve(), Path("/run/current-system")):
         if path.is_relative_to("/run"):

@@ -38,7 +38,7 @@ def test_yes_no_and_always_on_a_terminal(project, model):
         ("+text of c", "a\n"),
         ("`touch *`", "A\n"),
         ("2. blue", "2\n"),
-        ("rm f", "\x04"),
+        ("allow `rm f`", "\x04"),
     ]:
         screen.expect(shown)
         screen.type(typed)
