@@ -1,7 +1,7 @@
 """Lanes as people and models write them, and the checked form that the actors use."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated
@@ -95,7 +95,9 @@ def plan(specs: Sequence[LaneSpec], limit: int = MAX_LANES) -> tuple[Lane, ...]:
         raise BadUsage(f"a job needs between 1 and {limit:,} lanes, and this has {len(specs):,}")
     ids = [str(position if s.id is None else s.id).strip() for position, s in enumerate(specs)]
     # A dependency names an id or, failing that, a position.
-    known = {str(position): name for position, name in enumerate(ids)} | {n: n for n in ids}
+    known = {str(position): name for position, name in enumerate(ids)}
+    spellings = Counter(name.casefold() for name in ids)
+    known |= {n.casefold(): n for n in ids if spellings[n.casefold()] == 1} | {n: n for n in ids}
     lanes: dict[str, Lane] = {}
     for name, spec in zip(ids, specs, strict=True):
         if name in lanes:
@@ -140,7 +142,8 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
     if write_set and all(pattern.strip().startswith("!") for pattern in write_set):
         raise BadUsage("the write set has only exceptions; put ** before them")
     needs = tags.get("depends_on", []) if spec.depends_on is None else spec.depends_on
-    if unknown := [need for need in needs if str(need) not in known]:
+    found = {need: known.get(str(need)) or known.get(str(need).casefold()) for need in needs}
+    if unknown := [need for need in needs if not found[need]]:
         raise BadUsage(f"it depends on {unknown[0]!r}, and there is no such lane")
     return Lane(
         id=name,
@@ -150,7 +153,7 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
         read_set=tuple(tags.get("read_set", ())),
         write_set=tuple(rooted(pattern.strip()) for pattern in write_set or ()),
         resources=tuple(tags.get("exclusive_resource", ())),
-        depends_on=tuple(dict.fromkeys(known[str(need)] for need in needs)),
+        depends_on=tuple(dict.fromkeys(filter(None, found.values()))),
         verify=spec.verify,
         model=spec.model,
         provider=spec.provider,

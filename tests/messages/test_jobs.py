@@ -6,7 +6,7 @@ from lumi_actors.messages.patterns import outside, rooted
 
 
 def test_tags_are_read_and_keys_override_them():
-    tags = "[Execution_Mode: READ_ONLY] [write_set:a, b/[xy]] [depends_on:0] [read_set:r]"
+    tags = "[Execution_Mode: READ_ONLY] [write_set:a, b/[xy]] [depends_on:FIRST, 0] [read_set:r]"
     _, tagged, keyed = plan(
         [
             LaneSpec("First.", id="first"),
