@@ -8,7 +8,7 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
-from lumi_actors.cli.styles import STATUS, count, duration, spent, text
+from lumi_actors.cli.styles import STATUS, count, duration, text
 from lumi_actors.coordinator.state import LaneState, TaskState
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import one_line
@@ -30,7 +30,7 @@ class Board:
 
     @property
     def totals(self) -> str:
-        return f"{duration(time.monotonic() - self._opened)}, {spent(self._state.usage)}"
+        return f"{duration(time.monotonic() - self._opened)}, {self._state.usage}"
 
     def clock(self, lane: str, running: bool) -> None:
         self._seconds[lane] = self._elapsed(lane)

@@ -35,8 +35,12 @@ class Display:
 
 class JsonDisplay(Display):
     def event(self, event: Event) -> None:
-        # All ASCII, so that no terminal obeys it and no reader finds a line break in it.
-        write(json.dumps(msgspec.to_builtins(event)).encode() + b"\n")
+        write_json(event)
+
+
+def write_json(value: object) -> None:
+    """All ASCII, so that no terminal obeys it and no reader finds a line break in it."""
+    write(json.dumps(msgspec.to_builtins(value)).encode() + b"\n")
 
 
 def write(data: bytes) -> None:

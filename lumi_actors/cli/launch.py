@@ -8,13 +8,12 @@ import shutil
 import signal
 import socket
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import uvloop
 
-from lumi_actors.cli import stored
+from lumi_actors.cli import stored, upkeep
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.context.actor import Context
@@ -33,10 +32,8 @@ from lumi_actors.providers.catalog import endpoint, secrets
 from lumi_actors.providers.chat import warm_up
 from lumi_actors.runtime import supervisor
 from lumi_actors.substrate.journal import Task
-from lumi_actors.substrate.locks import try_lock
 
 ACTORS = (Coordinator, Context, HostBridge, Governance)
-_LOCK_SECONDS = 3  # the processes of a run that was just killed take a moment to go
 _OPEN_FILES = 10_000
 
 
@@ -48,31 +45,57 @@ def launch(
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: signals.append(number))
-    keys = secrets(places.home)
+    keys, limits = secrets(places.home), upkeep.quota()
     _check(places, task, lanes)
-    stored.prepare(places)
-    with _claim(places, task.id):
-        state = stored.state_of(places, task.id)
-        # A socket's path has about 100 bytes at most, which $TMPDIR may not leave.
-        sockets = Path(tempfile.mkdtemp(prefix="lumi-", dir="/tmp")).resolve()
+    with (
+        stored.prepare(places),
+        stored.claim(places, task.id),
+        _sockets(places, task.id) as sockets,
+    ):
         run, interactive = os.urandom(4).hex(), keyboard is not None
         session = Session(
             places, task.id, run, task.began, order, task.options, interactive, sockets, keys
         )
-        logging.basicConfig(filename=session.log, format="%(asctime)s %(process)d %(message)s")
-        pid, lifeline = supervisor.start(session, ACTORS, run_lane)
-        try:
-            display = make_display(as_json)
+        result = _attend(session, keyboard, as_json, signals)
+    if result.status != "interrupted":
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with contextlib.suppress(KeyboardInterrupt):
+            upkeep.sweep_after_run(places, limits)
+    return result
 
-            async def attend() -> Result:
-                return await Terminal(session, state, display, keyboard).attend(lifeline, signals)
 
-            return uvloop.run(attend())
-        finally:
-            with lifeline, contextlib.suppress(OSError):
-                lifeline.shutdown(socket.SHUT_WR)
-            os.waitpid(pid, 0)
-            shutil.rmtree(sockets, ignore_errors=True)
+def _attend(session: Session, keyboard: int | None, as_json: bool, signals: list[int]) -> Result:
+    state = stored.state_of(session.places, session.task)
+    logging.basicConfig(filename=session.log, format="%(asctime)s %(process)d %(message)s")
+    logging.raiseExceptions = False  # on a full disk, the log cannot be written either
+    pid, lifeline = supervisor.start(session, ACTORS, run_lane)
+    try:
+        display = make_display(as_json)
+
+        async def attend() -> Result:
+            return await Terminal(session, state, display, keyboard).attend(lifeline, signals)
+
+        return uvloop.run(attend())
+    finally:
+        with lifeline, contextlib.suppress(OSError):
+            lifeline.shutdown(socket.SHUT_WR)
+        os.waitpid(pid, 0)
+
+
+@contextlib.contextmanager
+def _sockets(places: Places, task: str) -> Iterator[Path]:
+    """In /tmp, since a socket's path has about 100 bytes at most, which $TMPDIR may not leave."""
+    link = places.task(task) / "sockets"
+    if link.is_symlink():  # the last run was killed outright
+        shutil.rmtree(link.readlink(), ignore_errors=True)
+        link.unlink()
+    folder = Path(tempfile.mkdtemp(prefix="lumi-", dir="/tmp")).resolve()
+    try:
+        link.symlink_to(folder)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        link.unlink(missing_ok=True)
 
 
 def make_display(as_json: bool) -> Display:
@@ -97,13 +120,3 @@ def _check(places: Places, task: Task, lanes: list[Lane]) -> None:
     if 0 <= soft < _OPEN_FILES:  # each lane has a socket in every actor
         wanted = min(hard, _OPEN_FILES) if hard >= 0 else _OPEN_FILES
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
-def _claim(places: Places, task: str) -> BinaryIO:
-    places.task(task).mkdir(parents=True, exist_ok=True)
-    deadline = time.monotonic() + _LOCK_SECONDS
-    while not (lock := try_lock(places.task_lock(task))):
-        if time.monotonic() > deadline:
-            raise BadUsage(f"task {task} is still running in another process")
-        time.sleep(0.02)
-    return lock

@@ -5,17 +5,24 @@ import sys
 
 import apsw
 import click
+import msgspec
 
-from lumi_actors.cli import tasks
+from lumi_actors.cli import history, tasks, undo, upkeep
 from lumi_actors.cli.demo import demo
-from lumi_actors.messages.errors import BadUsage, LumiError
+from lumi_actors.messages.errors import BadUsage, Failed, LumiError, Waiting
+from lumi_actors.messages.session import data_home
 from lumi_actors.messages.text import one_line, plain, printable
 
-BAD_USAGE, INTERRUPTED = 2, 130
+BAD_USAGE = 2
+_STATUS_OF = {Failed: tasks.EXIT["failed"], Waiting: tasks.EXIT["waiting"]}
 
 
 @click.group(
-    commands=[tasks.run, tasks.resume, tasks.diff, tasks.apply, tasks.retry, demo],
+    commands=[
+        *(tasks.run, tasks.resume, tasks.apply, tasks.retry, demo, upkeep.storage),
+        *(history.tasks, history.show, history.export, history.favourite, history.delete),
+        *(undo.checkpoints, undo.diff, undo.restore),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
 )
@@ -34,19 +41,20 @@ def main() -> None:
 
 
 def _status() -> int:
+    status = BAD_USAGE
     try:
         if garbled := [word for word in sys.argv if plain(word) != word]:
             raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
         return int(cli.main(prog_name="lumi-swarm", standalone_mode=False) or 0)
     except click.Abort:
-        return INTERRUPTED
+        return tasks.EXIT["interrupted"]
     except click.ClickException as error:
         problem = error.format_message()
     except LumiError as error:
-        problem = str(error)
-    except apsw.Error as error:
-        problem = f"the workspace's database cannot be used: {error}"
+        problem, status = str(error), _STATUS_OF.get(type(error), BAD_USAGE)
+    except (apsw.Error, msgspec.MsgspecError) as error:
+        problem = f"the workspace's database, under {data_home()}, cannot be used: {error}"
     except OSError as error:
-        problem = f"{error.filename or 'error'}: {error.strerror}"
+        problem = f"{error.filename or data_home()}: {error.strerror}"
     print(f"lumi-swarm: {printable(one_line(problem, 2000))}", file=sys.stderr)
-    return BAD_USAGE
+    return status

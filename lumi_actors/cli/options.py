@@ -73,7 +73,8 @@ folder_option = click.option(
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="The workspace. Default: the current folder.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON event a line.")
+task_argument = click.argument("name", metavar="[TASK]", required=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 _SHARED = (
     folder_option,
@@ -116,6 +117,7 @@ _SHARED = (
         metavar="NAME",
         help="Of files with no BOM. Default utf-8.",
     ),
+    click.option("--checkpoints/--no-checkpoints", default=None, help="Default: on."),
     json_option,
 )
 

@@ -1,17 +1,24 @@
 """Opening a workspace's data, and finding a task or a lane in it."""
 
 import contextlib
+import time
 from pathlib import Path
+from typing import BinaryIO
 
 from lumi_actors.coordinator.state import LaneState, TaskState
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.events import Event
 from lumi_actors.messages.session import Places, data_home
 from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate.database import connect, migrate
+from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.journal import Journal, Task
+from lumi_actors.substrate.locks import locked, try_lock
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.trees import Trees
 from lumi_actors.substrate.views import ViewKey, load_view
+
+_LOCK_SECONDS = 3  # the processes of a run that was just killed take a moment to go
 
 
 def places_of(folder: Path) -> Places:
@@ -23,19 +30,38 @@ def places_of(folder: Path) -> Places:
     return places
 
 
-def prepare(places: Places) -> None:
+def prepare(places: Places) -> BinaryIO:
+    """Makes the data fit to use, and keeps its objects from collection until the file is closed."""
     places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     places.data.mkdir(parents=True, exist_ok=True, mode=0o700)
     migrate(places.database)
+    if not (label := places.data / "workspace").exists():
+        replace_file(label, bytes(places.workspace))
+    return locked(places.use_lock, shared=True)
+
+
+def claim(places: Places, task: str) -> BinaryIO:
+    """A task runs, or is restored or deleted, in one place at a time."""
+    places.task(task).mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while not (lock := try_lock(places.task_lock(task))):
+        if time.monotonic() > deadline:
+            raise BadUsage(f"task {task} is still running in another process")
+        time.sleep(0.02)
+    return lock
+
+
+def all_tasks(places: Places) -> list[Task]:
+    if not places.database.exists():
+        return []
+    migrate(places.database)
+    with contextlib.closing(Journal(places.database)) as journal:
+        return journal.tasks()
 
 
 def find_task(places: Places, name: str | None) -> Task:
     """The latest, if no name is given."""
-    tasks = []
-    if places.database.exists():
-        migrate(places.database)
-        with contextlib.closing(Journal(places.database)) as journal:
-            tasks = journal.tasks()
+    tasks = all_tasks(places)
     if not tasks:
         raise BadUsage(f"there is no task in {places.workspace} yet; start one with `run`")
     for task in tasks:
@@ -44,9 +70,13 @@ def find_task(places: Places, name: str | None) -> Task:
     raise BadUsage(f"there is no task {name}; the latest are {some([t.id for t in tasks[:5]])}")
 
 
-def state_of(places: Places, task: str) -> TaskState:
+def events_of(places: Places, task: str) -> list[Event]:
     with contextlib.closing(Journal(places.database)) as journal:
-        return TaskState(journal.events(task))
+        return journal.events(task)
+
+
+def state_of(places: Places, task: str) -> TaskState:
+    return TaskState(events_of(places, task))
 
 
 def find_lane(state: TaskState, name: str) -> LaneState:
@@ -62,5 +92,5 @@ def find_lane(state: TaskState, name: str) -> LaneState:
 def lane_diff(places: Places, task: str, lane: str, attempt: int) -> bytes:
     with contextlib.closing(connect(places.database)) as database:
         view = load_view(database, ViewKey(task, lane, attempt))
-    trees = Trees(places.shadow)
-    return diff(trees, view.changes(trees), binary=True) if view else b""
+    with prepare(places), contextlib.closing((trees := Trees(places.shadow)).objects):
+        return diff(trees, view.changes(trees), binary=True) if view else b""

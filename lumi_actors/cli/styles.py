@@ -6,7 +6,6 @@ from rich.console import Console
 from rich.text import Text
 
 from lumi_actors.cli.display import drop_output
-from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.events import Question
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import printable
@@ -69,11 +68,6 @@ def count(number: int) -> str:
 def duration(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}m{rest:02}s" if minutes else f"{seconds:.1f}s"
-
-
-def spent(usage: Usage) -> str:
-    cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
-    return f"{count(usage.input_tokens)} tokens in, {count(usage.output_tokens)} out{cost}"
 
 
 def _diff_lines(lines: list[str]) -> Iterator[Text]:

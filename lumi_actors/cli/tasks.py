@@ -10,21 +10,24 @@ import click
 from msgspec.structs import replace
 
 from lumi_actors.cli import jobs, stored
-from lumi_actors.cli.display import write
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch, make_display
-from lumi_actors.cli.options import folder_option, json_option, overlaid, shared_options
+from lumi_actors.cli.options import (
+    folder_option,
+    json_option,
+    overlaid,
+    shared_options,
+    task_argument,
+)
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.options import Options
-from lumi_actors.messages.session import Apply, Resume, Retry, Start
-from lumi_actors.messages.text import readable
+from lumi_actors.messages.session import Apply, Places, Resume, Retry, Start
 from lumi_actors.substrate.journal import Task
 
 EXIT = {"completed": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
-_task_argument = click.argument("name", metavar="[TASK]", required=False)
 _lane_option = click.option("--lane", required=True, metavar="ID", help="The lane.")
 _message_option = click.option("--message", metavar="TEXT", help="An answer, or more to do.")
 
@@ -56,11 +59,11 @@ def run(
     elif prompt is None:
         work = jobs.from_prompts(prompts)
     elif each is None:
-        work = _text(prompt)
+        work = checked_text(prompt)
     else:
         own_check = options.verify if "{}" in (options.verify or "") else None
         options = replace(options, verify=None) if own_check else options
-        work = jobs.for_each(folder, each, _text(prompt), own_check)
+        work = jobs.for_each(folder, each, checked_text(prompt), own_check)
     task = Task(f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}", time.time(), options)
     lanes = list(work.lanes) if isinstance(work, Job) else [Lane(id=ROOT)]
     keyboard = find_keyboard(stdin_is_used=prompt == "-")
@@ -68,12 +71,17 @@ def run(
 
 
 @click.command()
-@_task_argument
+@task_argument
 @_message_option
 @shared_options
 def resume(name: str | None, message: str | None, folder: Path, as_json: bool, **given: Any) -> int:
     """Go on with a task (default: the latest). Options given now win over its saved ones."""
-    places = stored.places_of(folder)
+    return go_on(stored.places_of(folder), name, message, as_json, given)
+
+
+def go_on(
+    places: Places, name: str | None, message: str | None, as_json: bool, given: dict[str, Any]
+) -> int:
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
     if message is None and state.result and state.result.status == "completed":
@@ -81,7 +89,7 @@ def resume(name: str | None, message: str | None, folder: Path, as_json: bool, *
         display.start(state, can_ask=False)
         display.finish(state.result)
         return 0
-    order = Resume(None if message is None else _text(message))
+    order = Resume(None if message is None else checked_text(message))
     lanes = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
     lanes = lanes or [Lane(id=ROOT)] * bool(message)
     keyboard = find_keyboard(stdin_is_used=message == "-")
@@ -89,7 +97,7 @@ def resume(name: str | None, message: str | None, folder: Path, as_json: bool, *
 
 
 @click.command()
-@_task_argument
+@task_argument
 @_lane_option
 @click.option("--fresh", is_flag=True, help="Start over, from the workspace as it is now.")
 @_message_option
@@ -109,13 +117,15 @@ def retry(
     state = stored.state_of(places, task.id)
     chosen = stored.find_lane(state, lane).lane
     model, provider = given["model"], given["provider"]
-    order = Retry(chosen.id, fresh, None if message is None else _text(message), model, provider)
+    order = Retry(
+        chosen.id, fresh, None if message is None else checked_text(message), model, provider
+    )
     lanes, keyboard = [chosen.rerouted(model, provider)], find_keyboard(message == "-")
     return EXIT[launch(places, _with(task, state, given), order, lanes, keyboard, as_json).status]
 
 
 @click.command()
-@_task_argument
+@task_argument
 @_lane_option
 @folder_option
 @json_option
@@ -135,31 +145,7 @@ def apply(name: str | None, lane: str, folder: Path, as_json: bool) -> int:
     return 0 if is_merged else EXIT[result.status]
 
 
-@click.command()
-@_task_argument
-@_lane_option
-@click.option(
-    "--attempt", type=click.IntRange(1), help="An earlier one, from before a fresh start."
-)
-@folder_option
-def diff(name: str | None, lane: str, attempt: int | None, folder: Path) -> int:
-    """Show a lane's changes, merged or not."""
-    places = stored.places_of(folder)
-    task = stored.find_task(places, name)
-    chosen = stored.find_lane(stored.state_of(places, task.id), lane)
-    if attempt and attempt > chosen.attempt + 1:
-        raise BadUsage(f"the last attempt of lane {lane} is {chosen.attempt + 1}")
-    patch = stored.lane_diff(places, task.id, chosen.lane.id, (attempt or chosen.attempt + 1) - 1)
-    if sys.stdout.isatty():
-        from lumi_actors.cli.styles import coloured, console  # the actors need no rich
-
-        console().print(coloured(readable(patch, task.options.encoding) or "No changes."))
-    else:
-        write(patch)
-    return 0
-
-
-def _text(given: str) -> str:
+def checked_text(given: str) -> str:
     try:
         data = sys.stdin.buffer.read(jobs.MAX_TEXT_BYTES + 1) if given == "-" else given.encode()
         text = jobs.text_from(data).strip()
@@ -171,6 +157,6 @@ def _text(given: str) -> str:
 
 
 def _with(task: Task, state: TaskState, given: dict[str, Any]) -> Task:
-    if "{}" in (given["verify"] or "") and any(lane.lane.file for lane in state.lanes.values()):
+    if "{}" in (given.get("verify") or "") and any(lane.lane.file for lane in state.lanes.values()):
         raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
     return replace(task, options=overlaid(task.options, given))

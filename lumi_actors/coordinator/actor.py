@@ -5,7 +5,9 @@ import asyncio
 from lumi_actors.coordinator import orders
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.completion import Completion
+from lumi_actors.coordinator.keeper import Keeper
 from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.questions import Questions
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import JOB, LaneState
@@ -13,6 +15,7 @@ from lumi_actors.messages import coordinator, events
 from lumi_actors.messages.errors import Failed, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
 from lumi_actors.messages.governance import Merge
+from lumi_actors.messages.host import LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.session import Apply, Retry, Session
@@ -21,6 +24,13 @@ from lumi_actors.runtime.actor import Actor, explained, handles
 
 Trouble = tuple[TaskStatus, str] | None
 _UNFINISHED = ("queued", "running")
+_INTERRUPTED: Trouble = ("interrupted", "Interrupted.")
+_INTENT: dict[TaskStatus, Intent] = {
+    "completed": "complete",
+    "failed": "fail",
+    "waiting": "suspend",
+    "interrupted": "suspend",  # unless the user has asked to cancel
+}
 _CUT_OFF = (*_UNFINISHED, "waiting", "interrupted")
 
 
@@ -35,7 +45,8 @@ class Coordinator(Actor):
         self._completion = Completion(session.options, self.mailbox, self._ledger)
         self._admission = Admission(session.options, self._state)
         self._questions = Questions(session, self.mailbox, self._ledger)
-        self._interrupted = asyncio.Event()
+        self._keeper = Keeper(session, self.mailbox)
+        self._interrupted, self._timed_out = asyncio.Event(), False
 
     async def work(self) -> None:
         session = self.session
@@ -45,14 +56,29 @@ class Coordinator(Actor):
                 workspace, mode = str(session.places.workspace), session.options.mode
                 started = events.RunStarted(session.task, session.run, workspace, mode)
                 opening = orders.opening(session.order, self._state)
+                await self._keeper.begin_run()
                 await self._ledger.record(started, *opening, options=session.options)
-            if trouble := await self._until_stopped():
-                left = [name for name, s in self._state.lanes.items() if s.status in _UNFINISHED]
-                await self._ledger.record(*(LaneUpdated(name, *trouble) for name in left))
-            await self._ledger.record(self._state.conclude(session.task, trouble))
+            if self._keeper.life.is_cancelling or self._keeper.life.state == "cancelled":
+                self._interrupted.set()
+            await self._conclude(await self._until_stopped())
         except Exception as error:  # the journal itself cannot be written
             failure: Trouble = ("failed", str(explained(error, session)))
             await self.mailbox.tell(Show(self._state.conclude(session.task, failure)))
+
+    async def _conclude(self, trouble: Trouble) -> None:
+        """The life cycle settles first, and the user is told last."""
+        if trouble:
+            left = [name for name, s in self._state.lanes.items() if s.status in _UNFINISHED]
+            await self._ledger.record(*(LaneUpdated(name, *trouble) for name in left))
+        result = self._state.conclude(self.session.task, trouble)
+        if self._interrupted.is_set():
+            await self._keeper.request_cancel()
+        intent: Intent = "time_out" if self._timed_out else _INTENT[result.status]
+        checkpoint = await self.mailbox.ask(LastCheckpoint()) if intent == "complete" else None
+        is_live = any(lane.status in _UNFINISHED for lane in self._state.lanes.values())
+        if not await self._keeper.settle(intent, checkpoint, is_live):
+            result = self._state.conclude(self.session.task, _INTERRUPTED)
+        await self._ledger.record(result)
 
     async def _until_stopped(self) -> Trouble:
         limit = self.session.options.timeout
@@ -63,13 +89,27 @@ class Coordinator(Actor):
         if work.cancel():
             await asyncio.wait([work])
             if self._interrupted.is_set():
-                return "interrupted", "Interrupted."
+                return _INTERRUPTED
+            self._timed_out = True
             return "failed", f"Out of time ({limit:g} s). Resume to go on."
         if isinstance(error := work.exception(), Exception):
             return "failed", str(explained(error, self.session))
         return work.result()
 
     async def _carry_out(self) -> Trouble:
+        """The first request goes to the model while the first checkpoint is being taken."""
+        marking = asyncio.create_task(
+            self.mailbox.ask(MarkMessage(*await self._ledger.last_prompt()))
+        )
+        await asyncio.sleep(0)  # the host bridge must get it before anything else
+        try:
+            trouble = await self._follow_order()
+            await marking
+        finally:
+            marking.cancel()
+        return trouble
+
+    async def _follow_order(self) -> Trouble:
         order, lanes = self.session.order, self._state.lanes
         if isinstance(order, Apply):
             return await self._apply(lanes[order.lane])
@@ -107,6 +147,8 @@ class Coordinator(Actor):
     @handles
     async def interrupt(self, request: coordinator.Interrupt) -> None:
         self._interrupted.set()
+        if self.session.run in self._state.runs:
+            await self._keeper.request_cancel()
 
     @handles
     async def attach(self, request: coordinator.Attach) -> tuple[Lane, list[Event]]:
@@ -143,7 +185,7 @@ class Coordinator(Actor):
         if swarm not in self._state.jobs:
             if len(self._state.lanes) + len(request.lanes) > MAX_LANES:
                 raise Failed(f"A task can have {MAX_LANES:,} lanes at most.")
-            job = Job(renamed(request.lanes, self._state.lanes))
+            job = Job(renamed(request.lanes, self._state.attempts))
             await self._ledger.record(events.LanesPlanned(swarm, job))
         lanes = self._state.swarm(swarm)
         await self._run_swarm(swarm, lanes)

@@ -4,15 +4,17 @@ import asyncio
 
 from msgspec import json
 
-from lumi_actors.coordinator.state import TaskState
-from lumi_actors.messages.events import Event
+from lumi_actors.coordinator.state import JOB, TaskState
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.events import Event, LanesPlanned, UserMessage
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.terminal import Show
 from lumi_actors.messages.text import redact
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
-from lumi_actors.substrate.journal import Journal, Task
+from lumi_actors.substrate.journal import Journal, Task, in_force
 
 
 class Ledger:
@@ -32,6 +34,16 @@ class Ledger:
         task = self._session.task
         rows = await self._journal.do(lambda journal: journal.lane_events(task, lane))
         return [event for _, event in rows]
+
+    async def last_prompt(self) -> tuple[int, str]:
+        """Where in the journal the user last gave the task something to do, and what."""
+        task = self._session.task
+        for seq, event in reversed(in_force(await self._journal.do(lambda j: j.all_rows(task)))):
+            if isinstance(event, UserMessage) and event.lane == ROOT:
+                return seq, event.text
+            if isinstance(event, LanesPlanned) and event.swarm == JOB:
+                return seq, self.state.title
+        raise Failed("The task has no prompt. Give it one with `resume --message`.")
 
     async def _record(self, events: list[Event], options: Options | None) -> None:
         task = self._session.task

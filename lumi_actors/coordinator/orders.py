@@ -57,7 +57,7 @@ def _deliver(message: str, state: TaskState) -> Iterator[Event]:
         for question in asking:
             yield events.Answer(question.lane, question.key, "no")
             yield events.UserMessage(question.lane, message)
-    elif ROOT in state.lanes:
+    elif ROOT in state.lanes or not state.lanes:
         yield events.UserMessage(ROOT, message)
     elif unfinished:
         yield from (events.UserMessage(lane.lane.id, message) for lane in unfinished)

@@ -47,7 +47,7 @@ class LaneState:
             case events.LaneRetried():
                 self.status, self.turns = "queued", 0
                 if event.fresh:
-                    self.attempt, self.briefed, self.question = self.attempt + 1, False, None
+                    self.briefed, self.question, self.repairs = False, None, 0
                 self.lane = self.lane.rerouted(event.model, event.provider)
             case events.UserMessage():
                 self.status, self.turns, self.repairs = "queued", 0, 0
@@ -62,6 +62,8 @@ class LaneState:
                 self.question = event
             case events.Answer():
                 self.question = None
+            case events.ToolFinished() if self.question and self.lane.is_root:
+                self.question = None
 
 
 class TaskState:
@@ -70,6 +72,8 @@ class TaskState:
         self.jobs: dict[str, Job] = {}
         self.baselines: dict[tuple[str, str], bool] = {}
         self.answers: dict[Question, Answer] = {}
+        self.attempts: dict[str, int] = {}  # the last of every lane that it has ever had
+        self.title = ""
         self.runs: set[str] = set()
         self.usage = Usage()
         self.mode: Mode = "act"
@@ -85,14 +89,23 @@ class TaskState:
             case events.LanesPlanned():
                 self.jobs[event.swarm] = event.job
                 self.lanes |= {lane.id: LaneState(lane, event.swarm) for lane in event.job.lanes}
+                self.attempts = {lane.id: 0 for lane in event.job.lanes} | self.attempts
+                self.title = self.title or _title(event.job)
+            case events.LaneRetried(fresh=True) if event.lane in self.lanes:
+                self.attempts[event.lane] += 1
+                self.lanes[event.lane].attempt = self.attempts[event.lane]
+            case events.Rewound():
+                self.usage, self.attempts, self.result = event.usage, dict(event.attempts), None
+                self.lanes = {n: lane for n, lane in self.lanes.items() if n not in event.dropped}
             case events.Baseline():
                 self.baselines[event.swarm, event.command] = event.passed
             case events.UserMessage() if event.lane == ROOT:
                 self.lanes.setdefault(ROOT, LaneState(Lane(id=ROOT), briefed=True))
+                self.title = self.title or event.text
             case events.ModelReplied():
                 self.usage += event.reply.usage
-            case events.Answer() if question := self.lanes[event.lane].question:
-                self.answers[question] = event
+            case events.Answer() if (lane := self.lanes.get(event.lane)) and lane.question:
+                self.answers[lane.question] = event
             case events.Result():
                 self.result = event
         if isinstance(event, events.LaneEvent) and event.lane in self.lanes:
@@ -115,3 +128,8 @@ class TaskState:
             status, summary = trouble
         results = [events.LaneResult(s.lane.id, s.status, s.summary, s.usage) for s in lanes]
         return Result(task, status, summary, tuple(results), self.usage)
+
+
+def _title(job: Job) -> str:
+    first, count = job.lanes[0].title, len(job.lanes)
+    return first if count == 1 else f"{count} lanes: {first}"

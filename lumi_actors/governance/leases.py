@@ -23,6 +23,10 @@ class Leases:
         # A task runs in one place at a time, so any lease in its name was left by a crash.
         self._database.execute("DELETE FROM swarm_locks WHERE ownerId GLOB ?", (f"{task}/*",))
 
+    def close(self) -> None:
+        self.release_all()
+        self._database.close()
+
     def holder(self, lane: str, claim: Claim) -> str | None:
         """The living owner that stands in the claim's way, if there is one."""
         blockers = self._blockers(lane, claim)

@@ -31,6 +31,7 @@ class HostBridge(Actor):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._workspace = Workspace(session.places)
+        self._workspace.writes.is_checkpointing = session.options.checkpoints
         self._ports: set[int] = set()
         self._probe: asyncio.Task[Sandbox] | None = None
         self._lanes: dict[str, Station[LaneView]] = {}
@@ -50,12 +51,24 @@ class HostBridge(Actor):
 
     @handles
     async def open_view(self, request: host.OpenView) -> None:
-        if request.lane == ROOT:
-            await self._root.do(lambda view: view.settle())
-        else:
+        if request.lane != ROOT:
+            await self._root.do(lambda _: None)  # the first checkpoint comes before any merge
             self._lanes[request.lane] = station = self._private_station(request.setup)
             key = ViewKey(self.session.task, request.lane, request.attempt)
             await station.do(lambda view: view.open(key))
+
+    @handles
+    async def mark_message(self, request: host.MarkMessage) -> None:
+        def mark(view: RootView) -> str | None:
+            view.settle()
+            return view.mark_message(request.seq, request.text)
+
+        if refusal := await self._root.do(mark):
+            await self.mailbox.ask(Record((Notice(refusal),)))
+
+    @handles
+    async def last_checkpoint(self, request: host.LastCheckpoint) -> int | None:
+        return await self._root.do(RootView.last_checkpoint)
 
     @handles
     async def read_file(self, request: host.ReadFile) -> host.File:

@@ -15,7 +15,7 @@ from lumi_actors.host_bridge.scan import Scanner
 from lumi_actors.host_bridge.survey import is_cache, survey
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.files import remove, replace_file
 from lumi_actors.substrate.locks import locked, try_lock
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.trees import Change
@@ -34,7 +34,7 @@ class Checkout:
         self.unsaved: set[str] = set()  # unreadable or too large
         self.since = time.time()
         self._ignored: set[str] = set()
-        self._scanner = Scanner(self._trees, self.folder, home / "stamps")
+        self._scanner = Scanner(self._trees, self.folder, home / "stamps", home.name)
         self._reservation = home / _RESERVED
 
     @classmethod
@@ -75,15 +75,15 @@ class Checkout:
     def put(self, changes: Sequence[Change]) -> None:
         for path, _, after in changes:
             if not after and not disk.obstacle(self.folder, path):
-                disk.remove(self.folder / path)
+                remove(self.folder / path)
                 disk.prune(self.folder, path)
         for path, _, after in changes:
             if after:
                 if obstacle := disk.obstacle(self.folder, path):
-                    disk.remove(self.folder / obstacle)
+                    remove(self.folder / obstacle)
                 target = self.folder / path
                 target.parent.mkdir(parents=True, exist_ok=True)
-                disk.remove(target)
+                remove(target)
                 disk.create(target, after.mode, self._trees.objects.read(after.id))
         if changes:
             self.tree = self._trees.edit(self.tree, {c.path: c.after for c in changes})
@@ -139,7 +139,7 @@ class Checkout:
 
     def _reset(self, tree: str) -> None:
         """Leaves nothing of the last borrower."""
-        disk.remove(self.scratch)
+        remove(self.scratch)
         (self.scratch / "tmp").mkdir(parents=True)
         self.folder.mkdir(exist_ok=True)
         known = self._scanner.known()
@@ -159,4 +159,4 @@ class Checkout:
                 (self.folder / path).chmod(0o755)
                 (self.folder / path).rename(self.spare(path))
             elif is_folder or path not in files:
-                disk.remove(self.folder / path)
+                remove(self.folder / path)

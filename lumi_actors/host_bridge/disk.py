@@ -6,9 +6,17 @@ import stat
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.host import EXECUTABLE, REGULAR, SYMLINK
+from lumi_actors.messages.host import SYMLINK
 
 MAX_FILE_BYTES = 100_000_000
+
+
+os.umask(_UMASK := os.umask(0o077))  # reading it means setting it
+NEW_FILE, NEW_PROGRAM = (f"{stat.S_IFREG | wanted & ~_UMASK:o}" for wanted in (0o666, 0o777))
+
+
+def permissions(mode: str) -> int:
+    return stat.S_IMODE(int(mode, 8))
 
 
 def status(path: Path | str) -> os.stat_result | None:
@@ -39,16 +47,16 @@ def load(path: Path) -> tuple[str, bytes] | None:
             f"{path.name} has {found.st_size:,} bytes, and the limit for a file is"
             f" {MAX_FILE_BYTES:,}. Use a command to work on it."
         )
-    return EXECUTABLE if found.st_mode & stat.S_IXUSR else REGULAR, path.read_bytes()
+    return f"{found.st_mode:o}", path.read_bytes()
 
 
 def create(path: Path, mode: str, data: bytes, durable: bool = False) -> None:
     if mode == SYMLINK:
         path.symlink_to(os.fsdecode(data))
         return
-    permissions = 0o777 if mode == EXECUTABLE else 0o666
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as file:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(data)
+        os.fchmod(file.fileno(), permissions(mode))
         if durable:
             file.flush()
             os.fsync(file.fileno())
@@ -79,14 +87,3 @@ def prune(root: Path, path: str) -> None:
     with contextlib.suppress(OSError):
         for parent in reversed(parents(path)):
             (root / parent).rmdir()
-
-
-def remove(path: Path) -> None:
-    """For LUMI's own folders, whatever permissions a command has left in them."""
-    if is_folder(path):
-        path.chmod(0o700)
-        for name in os.listdir(path):
-            remove(path / name)
-        path.rmdir()
-    elif status(path):
-        path.unlink()

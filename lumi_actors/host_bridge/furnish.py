@@ -15,6 +15,7 @@ from lumi_actors.host_bridge.sandbox import Sandbox, confine, overlay
 from lumi_actors.host_bridge.site import Site, repoint
 from lumi_actors.messages.host import FOLDER
 from lumi_actors.messages.session import Session
+from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.objects import EMPTY_TREE
 
 SMALL_FILE_BYTES = 1_000_000  # an ignored file up to this size is copied, not mounted
@@ -31,9 +32,9 @@ def furnish(
     root, git = session.places.workspace, checkout.folder / ".git"
     stores = private_git.stores(session.places)
     if not disk.is_folder(git):
-        disk.remove(checkout.scratch / "git")
+        remove(checkout.scratch / "git")
         private_git.build(session.places, checkout.scratch / "git", base, stores)
-        disk.remove(git)
+        remove(git)
         (checkout.scratch / "git").rename(git)
     _make_empty_folders(checkout, "", checkout.tree)
     if sandbox.problem:
@@ -103,7 +104,7 @@ def _mounts(checkout: Checkout, bulky: Sequence[str], sandbox: Sandbox) -> list[
         theirs, ours = root / path, checkout.folder / path
         if sandbox.overlays and disk.is_folder(theirs):
             if not disk.is_folder(ours):
-                disk.remove(ours)
+                remove(ours)
                 ours.mkdir()
             words += overlay(theirs, ours, Path(tempfile.mkdtemp(dir=checkout.scratch)), theirs)
         else:

@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import stat
 from collections.abc import Sequence
 
+from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.site import Site
+from lumi_actors.messages.host import SYMLINK
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
@@ -22,8 +25,16 @@ def take_in(trees: Trees, head: str, changes: Sequence[Change], site: Site | Non
 
     files = {}
     for path, before, after in changes:
-        files[path] = wanted = as_meant(after)
+        files[path] = wanted = as_meant(_with_permissions_of(before, after))
         with contextlib.suppress(Conflict):
             change = Change(path, as_meant(before), wanted)
             files[path] = merge(trees.objects, change, trees.file(head, path))
     return trees.edit(head, files)
+
+
+def _with_permissions_of(before: Entry | None, after: Entry | None) -> Entry | None:
+    """Git rewrites a file with the usual permissions, which must not open up a private one."""
+    if not (before and after) or before.mode == SYMLINK:
+        return after
+    usual = disk.NEW_PROGRAM if disk.permissions(before.mode) & stat.S_IXUSR else disk.NEW_FILE
+    return Entry(before.mode, after.id) if after.mode == usual else after

@@ -21,6 +21,7 @@ from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate.database import transaction
+from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.trees import Change, Entry
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
 
@@ -64,9 +65,9 @@ class LaneView(View):
     def drop_git(self) -> None:
         """The next command gets a new Git directory, at the base as it is then."""
         self._site = None
-        disk.remove(self._shelf)
+        remove(self._shelf)
         if self.checkout:
-            disk.remove(self.checkout.folder / ".git")
+            remove(self.checkout.folder / ".git")
 
     def save(self, state: ViewState, effect: str | None = None) -> None:
         if self._key:
@@ -98,9 +99,10 @@ class LaneView(View):
             self.checkout.put([change for change in changes if change.path in joining])
         return True
 
-    def begin_command(self, key: str) -> bool:
-        self._borrow().reserve(self._owner)
-        return super().begin_command(key)
+    def begin_command(self, key: str | None, text: str) -> bool:
+        if self._key:
+            self._borrow().reserve(self._owner)
+        return super().begin_command(key, text)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
         if not (self._key and self.checkout):
@@ -166,7 +168,7 @@ class LaneView(View):
             self.trees.file(t, path) for t in (state.origin, state.base, state.head)
         )
         if not now:
-            return File(path, changed=True)
+            return File(path, mode=disk.NEW_FILE, changed=True)
         data = self.trees.objects.read(now.id)
         return File(path, now.id, data, now.mode, recent=origin != base, changed=base != now)
 

@@ -9,7 +9,8 @@ from lumi_actors.host_bridge import disk, private_git
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
-from lumi_actors.messages.text import plain, readable
+from lumi_actors.messages.text import plain, readable, some
+from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.trees import Change
 
@@ -54,8 +55,15 @@ def land(view: LaneView, request: Land) -> Landing:
         merged, conflicts = workspace.merge(view.state.changes(view.trees))
         if conflicts or not same_patch(_diff(view, merged), proposal.diff):
             return Landing(False, is_rival, proposal.paths)
-        if not workspace.writes.apply(view.session.task, request.key, merged, request.lease):
+        cause = Cause(
+            view.session.task,
+            "merge",
+            request.lane,
+            f"lane {request.lane}: {some(proposal.paths, 5)}",
+        )
+        if not workspace.apply(cause, request.key, merged, request.lease):
             return Landing(False, is_rival, proposal.paths)
+    view.save(replace(view.state, is_merged=True))
     view.drop_git()
     return Landing(True)
 

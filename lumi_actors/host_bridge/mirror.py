@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.site import repoint
+from lumi_actors.substrate.files import remove
 
 _SCRIPT_BYTES = 100_000
 
@@ -26,17 +27,17 @@ class Mirror:
             if stat.S_ISDIR(new.st_mode):
                 self._update_folder(path)
             elif not old or _version(old) != _version(new):
-                disk.remove(target)
+                remove(target)
                 self._clone(source, target, new)
 
     def _update_folder(self, path: str) -> None:
         target = self._checkout / path
         if not disk.is_folder(target):
-            disk.remove(target)
+            remove(target)
             target.mkdir()
         names = set(os.listdir(self._workspace / path))
         for name in set(os.listdir(target)) - names:
-            disk.remove(target / name)
+            remove(target / name)
         for name in names:
             self.update(f"{path}/{name}")
 

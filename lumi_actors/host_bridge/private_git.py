@@ -13,6 +13,7 @@ from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.survey import excludes_file, user_git
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import readable
+from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.git import git, make_repository
 
 _CONFIG = """\
@@ -66,7 +67,7 @@ def build(places: Places, folder: Path, base: str, borrowed: list[Path]) -> None
 def borrow_from(folder: Path, borrowed: list[Path]) -> None:
     alternates = "objects/info/alternates"
     if not disk.obstacle(folder, alternates) and disk.is_folder(folder / "objects/info"):
-        disk.remove(folder / alternates)
+        remove(folder / alternates)
         (folder / alternates).write_bytes(b"".join(bytes(store) + b"\n" for store in borrowed))
 
 

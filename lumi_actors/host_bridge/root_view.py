@@ -3,22 +3,57 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.sandbox import Sandbox, confine
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.governance import Lease
-from lumi_actors.messages.text import some
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.text import redact, some
+from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.trees import Change
 
 
 class RootView(View):
-    may_write_outside = True
+    is_shared = True
 
     def settle(self) -> None:
-        """Finishes a merge that a crash cut off, before the agent sees half of it."""
+        """Finishes what a crash cut off, before the agent sees half of a merge."""
         with self.workspace.held():
-            pass
+            recorder.after_command(self.workspace, self.session.task)
+
+    def mark_message(self, seq: int, text: str) -> str | None:
+        """Returns why there will be no checkpoints, if the user has not asked for none."""
+        workspace, task = self.workspace, self.session.task
+        if not workspace.writes.is_checkpointing:
+            return None
+        try:
+            if recorder.is_too_personal(workspace.root):
+                raise Failed(
+                    "They are never taken in a home, Desktop, Documents or Downloads folder."
+                )
+            with workspace.held():
+                if not workspace.checkpoints.has_message(task, seq):
+                    recorder.mark(workspace, Cause(task, "message", ROOT, text), seq)
+        except Failed as reason:
+            workspace.writes.is_checkpointing = False
+            return f"Checkpoints are off, so this task cannot be undone. {reason}"
+        return None
+
+    def last_checkpoint(self) -> int | None:
+        with self.workspace.held():
+            last = self.workspace.checkpoints.last(self.session.task)
+        return last and last.id
+
+    def begin_command(self, key: str | None, text: str) -> bool:
+        if self.workspace.writes.is_checkpointing:
+            label = redact(text, self.session.secrets)
+            with self.workspace.held():
+                recorder.before_command(
+                    self.workspace, Cause(self.session.task, "command", ROOT, label)
+                )
+        return super().begin_command(key, text)
 
     def snapshot(self) -> str:
         with self.workspace.held():
@@ -33,7 +68,8 @@ class RootView(View):
                 raise Refused(
                     f"Something that is not a plain file is in the way of {some(blocked)}."
                 )
-            return self.workspace.writes.apply(self.session.task, key, changes, lease)
+            cause = Cause(self.session.task, "edit", ROOT, some([c.path for c in changes], 5))
+            return self.workspace.apply(cause, key, changes, lease)
 
     def site(self, sandbox: Sandbox) -> Site:
         root = self.workspace.root
@@ -47,4 +83,4 @@ class RootView(View):
         return Site(root, confine(self.session, sandbox, temporary, mounts), {"PWD": str(root)})
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
-        """Its commands change the workspace itself."""
+        self.settle()

@@ -16,7 +16,7 @@ from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Entry, Trees
 
-MAX_FILES = 500_000
+MAX_FILES, MAX_NEW_BYTES = 500_000, 4_000_000_000
 _UNKNOWN = 0
 
 
@@ -28,8 +28,8 @@ class _Memory(Struct):
 class Scanner:
     """What it remembers is only a cache, kept on disk so that an idle lane holds none of it."""
 
-    def __init__(self, trees: Trees, folder: Path, memory: Path) -> None:
-        self._trees, self._folder, self._memory = trees, folder, memory
+    def __init__(self, trees: Trees, folder: Path, memory: Path, name: str) -> None:
+        self._trees, self._folder, self._memory, self._name = trees, folder, memory, name
 
     def known(self) -> set[str]:
         return set(map(os.fsdecode, self._load().stamps))
@@ -41,7 +41,7 @@ class Scanner:
         """
         if len(paths) > MAX_FILES:
             raise Failed(
-                f"{self._folder} has {len(paths):,} files, and lanes take {MAX_FILES:,} at most."
+                f"{self._folder} has {len(paths):,} files, and a snapshot takes {MAX_FILES:,}."
                 " Add to .gitignore, or choose a smaller folder with -C."
             )
         memory, stamps, skipped = self._load(), {}, set()
@@ -52,23 +52,35 @@ class Scanner:
             above = folder.rpartition("/")[0]
             return not folder or (is_real(above) and disk.is_folder(self._folder / folder))
 
+        stale, size = [], 0
         for path in paths:
             key = os.fsencode(path)
             try:
-                stamp = self._stamp(path) if is_real(path.rpartition("/")[0]) else None
-                if stamp is None:
-                    continue
-                if stamp == _UNKNOWN or stamp != memory.stamps.get(key):
-                    changed[path] = store(self._trees, self._folder / path)
-                stamps[key] = stamp
+                found = self._status(path) if is_real(path.rpartition("/")[0]) else None
+            except PermissionError:
+                stale.append(path)
+                continue
+            if found:
+                stamps[key] = _stamp(found)
+                if stamps[key] == _UNKNOWN or stamps[key] != memory.stamps.get(key):
+                    stale.append(path)
+                    size += found.st_size if found.st_size <= disk.MAX_FILE_BYTES else 0
+        if size > MAX_NEW_BYTES:
+            raise Failed(
+                f"{self._folder} has {size / 1e9:.1f} GB of files to save, and a snapshot takes"
+                f" {MAX_NEW_BYTES / 1e9:.0f} GB. Add to .gitignore, or choose a smaller folder."
+            )
+        for path in stale:
+            try:
+                changed[path] = store(self._trees, self._folder / path)
             except (PermissionError, FileNotFoundError, Refused):
                 skipped.add(path)
-                if key in memory.stamps:
-                    stamps[key] = _UNKNOWN
+                stamps.pop(key := os.fsencode(path), None)
+                stamps |= {key: _UNKNOWN} if key in memory.stamps else {}
         changed |= dict.fromkeys(map(os.fsdecode, memory.stamps.keys() - stamps.keys()))
         tree = self._trees.edit(memory.tree, changed)
         if changed:
-            replace_file(self._memory, msgpack.encode(_Memory(tree, stamps)))
+            self._save(_Memory(tree, stamps))
         return tree, skipped
 
     def wrote(self, tree: str, paths: Iterable[str]) -> None:
@@ -76,26 +88,37 @@ class Scanner:
         stamps = self._load().stamps
         for path in paths:
             if self._trees.file(tree, path):
-                stamps[os.fsencode(path)] = self._stamp(path) or _UNKNOWN
+                found = self._status(path)
+                stamps[os.fsencode(path)] = _stamp(found) if found else _UNKNOWN
             else:
                 stamps.pop(os.fsencode(path), None)
-        replace_file(self._memory, msgpack.encode(_Memory(tree, stamps)))
+        self._save(_Memory(tree, stamps))
 
-    def _stamp(self, path: str) -> int | None:
+    def _status(self, path: str) -> os.stat_result | None:
         found = disk.status(f"{self._folder}/{path}")
-        if not (found and (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode))):
-            return None
-        # A second write within one tick of the file system's clock would leave no trace.
-        tick = 20_000_000 if found.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-        if time.time_ns() - found.st_ctime_ns < tick:
-            return _UNKNOWN
-        return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino))
+        return (
+            found if found and stat.S_IFMT(found.st_mode) in (stat.S_IFREG, stat.S_IFLNK) else None
+        )
+
+    def _save(self, memory: _Memory) -> None:
+        # The old tree stays pinned too, in case a crash comes between these two steps.
+        trees = {"new": memory.tree, "old": self._load().tree}
+        self._trees.objects.pin(f"scans/{self._name}", self._trees.bundle(trees, {}))
+        replace_file(self._memory, msgpack.encode(memory))
 
     def _load(self) -> _Memory:
         try:
             return msgpack.decode(self._memory.read_bytes(), type=_Memory)
         except (FileNotFoundError, msgspec.DecodeError):
             return _Memory()
+
+
+def _stamp(found: os.stat_result) -> int:
+    # A second write within one tick of the file system's clock would leave no trace.
+    tick = 20_000_000 if found.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    if time.time_ns() - found.st_ctime_ns < tick:
+        return _UNKNOWN
+    return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino))
 
 
 def store(trees: Trees, path: Path) -> Entry | None:

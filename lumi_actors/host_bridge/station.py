@@ -28,7 +28,7 @@ class Station(Generic[V]):
     ) -> None:
         self.port = port
         self._session, self._worker = view.session, Worker(view)
-        self._sandbox, self._setup = sandbox, setup
+        self._sandbox, self._setup, self._is_shared = sandbox, setup, view.is_shared
         self._jobs: dict[int, Command] = {}
         self._unconfined: set[str] = set()  # the marks of commands that may leave strays
         self._opened = time.time()
@@ -60,8 +60,9 @@ class Station(Generic[V]):
                 said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
                 return Output(said, "unprepared")
             self._setup = None
-        if once and not await self._worker.do(lambda view: view.begin_command(once)):
-            self._unsettled = True
+        self._unsettled = True
+        if not await self._worker.do(lambda view: view.begin_command(once, text)):
+            await self._collect()
             raise Refused(
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
                 " It was not run again. Check what it did before you repeat it."
@@ -70,9 +71,13 @@ class Station(Generic[V]):
         if background:
             job = len(self._jobs) + 1
             self._jobs[job] = command
-            return await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
-        output = await self._finish(command)
-        self._look = asyncio.create_task(self._look_soon())
+            output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
+        else:
+            output = await self._finish(command)
+        if self._is_shared:  # at once, or what the user types next would pass for its work
+            await self._collect()
+        else:
+            self._look = asyncio.create_task(self._look_soon())
         return output
 
     async def poll(self, job: int, wait: float, stop: bool) -> Output:

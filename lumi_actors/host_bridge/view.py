@@ -33,7 +33,7 @@ MAX_LINKS, MAX_DEPTH, MAX_NAME_BYTES = 40, 100, 255
 class View(ABC):
     """Below `resolve`, a path is relative to the workspace or, if outside it, absolute."""
 
-    may_write_outside = False
+    is_shared = False  # with the user
 
     def __init__(self, session: Session, workspace: Workspace) -> None:
         self.session, self.workspace, self.trees = session, workspace, workspace.trees
@@ -55,9 +55,9 @@ class View(ABC):
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
         """Takes in what commands have changed. It is final if none is still running."""
 
-    def begin_command(self, key: str) -> bool:
+    def begin_command(self, key: str | None, text: str) -> bool:
         """Returns False if a command has begun under this key before."""
-        return self.note_effect(key)
+        return key is None or self.note_effect(key)
 
     def close(self) -> None:
         self.database.close()
@@ -73,7 +73,7 @@ class View(ABC):
     def load(self, path: str) -> File:
         place = self.on_disk(path)
         if not (place and (content := disk.load(place))):
-            return File(path)
+            return File(path, mode=disk.NEW_FILE)
         recent = place.lstat().st_ctime > self.session.began
         return File(path, blob_id(content[1]), content[1], content[0], recent)
 
@@ -208,5 +208,5 @@ class View(ABC):
             raise Refused(f"{given} is in LUMI's own data folder, which tools cannot use.")
         if "outside" not in self.session.options.approve:
             raise Refused(f"{given} is outside the workspace, and the user has not allowed that.")
-        if to_write and not self.may_write_outside:
+        if to_write and not self.is_shared:
             raise Refused(f"{given} is outside the workspace, and a lane writes only in its view.")

@@ -9,22 +9,31 @@ from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import Scanner
 from lumi_actors.host_bridge.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.host_bridge.write_ahead import WriteAhead
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked
 from lumi_actors.substrate.patches import Conflict, merge
-from lumi_actors.substrate.trees import Change, Trees
+from lumi_actors.substrate.trees import Change, Entry, Trees
 
 
 class Workspace:
     def __init__(self, places: Places) -> None:
         self.places, self.root = places, places.workspace
         self.trees = Trees(places.shadow)
-        self.writes = WriteAhead(self.root, connect(places.database), self.trees)
-        # What the last snapshot left out and commands may need: ignored or oversized paths.
-        self.extras = frozenset[str]()
-        self._scanner = Scanner(self.trees, self.root, places.data / "workspace.stamps")
+        self._database = connect(places.database)
+        self.writes = WriteAhead(self.root, self._database, self.trees)
+        self.checkpoints = Checkpoints(self._database, self.trees)
+        # What the last snapshot left out, and the part of it that commands may need.
+        self.extras = self.left_out = frozenset[str]()
+        self._scanner = Scanner(
+            self.trees, self.root, places.data / "workspace.stamps", "workspace"
+        )
         self._surveyed = False
 
     @contextlib.contextmanager
@@ -40,9 +49,31 @@ class Workspace:
             self._surveyed = True
         found = survey(self.places, self.root)
         tree, skipped = self._scanner.scan(found.files)
-        self.trees.objects.pin("workspace", tree)
-        self.extras = frozenset(filter(self._is_useful, found.ignored | skipped))
+        self.left_out = frozenset(found.ignored | skipped)
+        self.extras = frozenset(filter(self._is_useful, self.left_out))
         return self.trees.edit(tree, dict.fromkeys(skipped))
+
+    def close(self) -> None:
+        self._database.close()
+        self.trees.objects.close()
+
+    def current_or(self, path: str, unreadable: Entry | None) -> Entry | None:
+        try:
+            return self.writes.current(path)
+        except (Refused, PermissionError):
+            return unreadable
+
+    def apply(self, cause: Cause, key: str, changes: Sequence[Change], lease: Lease) -> bool:
+        """For a model's changes, which a rename could otherwise slip past a file's permissions."""
+        for path, before, after in changes:
+            is_rewrite = before and after and before.mode != SYMLINK and before.id != after.id
+            if (
+                is_rewrite
+                and disk.status(self.root / path)
+                and not os.access(self.root / path, os.W_OK)
+            ):
+                raise Refused(f"{plain(path)} is read-only, so nothing was written.")
+        return self.writes.apply(cause, key, changes, lease)
 
     def merge(self, changes: Sequence[Change]) -> tuple[list[Change], list[Change]]:
         """What these changes come to here and now, and those of them that conflict."""

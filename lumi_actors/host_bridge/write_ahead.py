@@ -2,7 +2,8 @@
 
 1. A durable record names each file, its two versions and its staged copy.
 2. The new versions are staged beside their targets.
-3. One transaction checks the lease and the old versions, renames, and deletes the record.
+3. One transaction checks the lease and the old versions, renames, adds the checkpoint, and
+   deletes the record.
 
 All of it happens under the workspace's lock, so a record found there belongs to a dead process.
 """
@@ -21,10 +22,10 @@ import msgspec
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import store
-from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
-from lumi_actors.messages.host import EXECUTABLE, SYMLINK
+from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
 from lumi_actors.substrate.locks import subtree_locked
@@ -34,16 +35,23 @@ from lumi_actors.substrate.trees import Change, Entry, Trees
 class _Step(NamedTuple):
     change: Change
     staged: str
-    permissions: int | None  # of the old version
 
     def unstage(self) -> None:
         if disk.status(self.staged):
             os.unlink(self.staged)
 
 
+class _Record(NamedTuple):
+    cause: Cause
+    key: str
+    steps: list[_Step]
+    is_checkpointed: bool
+
+
 class WriteAhead:
     def __init__(self, root: Path, database: apsw.Connection, trees: Trees) -> None:
         self._root, self._database, self._trees = root, database, trees
+        self.is_checkpointing = True
 
     def count(self) -> int:
         """How many changes have ever been made."""
@@ -53,20 +61,19 @@ class WriteAhead:
     def current(self, path: str) -> Entry | None:
         return None if disk.obstacle(self._root, path) else store(self._trees, self._root / path)
 
-    def apply(self, task: str, key: str, changes: Sequence[Change], lease: Lease) -> bool:
+    def apply(self, cause: Cause, key: str, changes: Sequence[Change], lease: Lease) -> bool:
         """Returns False, with nothing changed, if a file is not as the change expects."""
         # Deletions go first, since a folder may be taking a file's place or the reverse.
         steps = [self._step(change) for change in sorted(changes, key=lambda c: bool(c.after))]
+        record = _Record(cause, key, steps, self.is_checkpointing)
         with transaction(self._database, durable=True):
-            record = self._database.execute(
-                "INSERT INTO write_ahead (task, key, steps) VALUES (?, ?, ?) RETURNING id",
-                (task, key, json.dumps(steps)),
-            ).get
+            self._database.execute(
+                "INSERT INTO write_ahead (record) VALUES (?)", (json.dumps(record),)
+            )
         done: list[_Step] = []
-        moved = {s.change.before: s.permissions for s in steps if not s.change.after}
         try:
             for step in steps:
-                self._stage(step, step.permissions or moved.get(step.change.after))
+                self._stage(step)
             # A workspace that holds this one, or lies in it, has leases of its own.
             with subtree_locked(self._root), transaction(self._database, durable=True):
                 check_fence(self._database, lease, (plain(change.path) for change in changes))
@@ -74,59 +81,48 @@ class WriteAhead:
                     for step in steps:
                         done.append(step)
                         self._perform(step)
-                    self._close(record, steps, effect=(task, key))
+                    self._close(record)
                     return True
         except Exception:
-            self._abort(record, steps, done)
+            self._abort(steps, done)
             raise
-        self._abort(record, steps, done)
+        self._abort(steps, done)
         return False
 
     def recover(self) -> None:
         """Finishes a change that a crash cut off or, if a file has since been edited, undoes it."""
-        for record, task, key, saved in list(self._database.execute("SELECT * FROM write_ahead")):
-            steps = msgspec.convert(json.loads(saved), list[_Step])
-            landed = {step: self.current(step.change.path) == step.change.after for step in steps}
-            done = [step for step in steps if landed[step]]
-            rest = [step for step in steps if not landed[step]]
+        if saved := self._database.execute("SELECT record FROM write_ahead").get:
+            record = msgspec.convert(json.loads(saved), _Record)
+            landed = {s: self.current(s.change.path) == s.change.after for s in record.steps}
+            done = [step for step in record.steps if landed[step]]
+            rest = [step for step in record.steps if not landed[step]]
             if done and all(map(self._is_ready, rest)):
                 with transaction(self._database, durable=True):
                     for step in rest:
                         self._perform(step)
-                    self._close(record, steps, effect=(task, key))
+                    self._close(record)
             else:
-                self._abort(record, steps, done)
+                self._abort(record.steps, done)
 
     def _step(self, change: Change) -> _Step:
-        target = self._root / change.path
-        old = disk.status(target) if change.before and change.before.mode != SYMLINK else None
-        if old and change.after and not os.access(target, os.W_OK):
-            raise Refused(f"{change.path} is read-only, so nothing was written.")
         folder = self._root
         for parent in disk.parents(change.path):
             if not disk.is_folder(self._root / parent):
                 break
             folder = self._root / parent
-        staged = folder / f".lumi-{os.urandom(8).hex()}.tmp"
-        return _Step(change, str(staged), stat.S_IMODE(old.st_mode) if old else None)
+        return _Step(change, str(folder / f".lumi-{os.urandom(8).hex()}.tmp"))
 
-    def _stage(self, step: _Step, permissions: int | None) -> None:
+    def _stage(self, step: _Step) -> None:
         path, before, after = step.change
-        if not after:
-            return
         staged, target = Path(step.staged), self._root / path
-        disk.create(staged, after.mode, self._trees.objects.read(after.id), durable=True)
-        if permissions is None or after.mode == SYMLINK:
-            return
-        if before:
+        if after:
+            disk.create(staged, after.mode, self._trees.objects.read(after.id), durable=True)
+        if before and after and SYMLINK not in (before.mode, after.mode):
             with contextlib.suppress(OSError):  # only root may give a file away
-                shutil.copystat(target, staged)
+                shutil.copystat(target, staged)  # for its extended attributes
                 os.utime(staged)
                 os.chown(staged, target.stat().st_uid, target.stat().st_gid)
-        if (after.mode == EXECUTABLE) != bool(permissions & stat.S_IXUSR):
-            runnable = (permissions & 0o444) >> 2 if after.mode == EXECUTABLE else 0
-            permissions = permissions & ~0o111 | runnable
-        staged.chmod(permissions)
+            staged.chmod(disk.permissions(after.mode))
 
     def _is_ready(self, step: _Step) -> bool:
         path, before, after = step.change
@@ -153,28 +149,34 @@ class WriteAhead:
                 target.rmdir()
             os.replace(step.staged, target)
 
-    def _abort(self, record: int, steps: Sequence[_Step], done: Sequence[_Step]) -> None:
+    def _abort(self, steps: Sequence[_Step], done: Sequence[_Step]) -> None:
         for step in steps:
             step.unstage()
-        for (path, before, after), _, permissions in reversed(done):
+        for (path, before, after), staged in reversed(done):
             if self.current(path) == after:
                 back = self._step(Change(path, after, before))
-                self._stage(back, permissions)
+                # Under the recorded name if it can be, so that a second crash leaves no litter.
+                back = back._replace(staged=staged) if disk.is_folder(Path(staged).parent) else back
+                self._stage(back)
                 self._perform(back)
                 back.unstage()
         with transaction(self._database, durable=True):
-            self._close(record, (), effect=None)
+            self._database.execute("DELETE FROM write_ahead")
 
-    def _close(self, record: int, steps: Sequence[_Step], effect: tuple[str, str] | None) -> None:
-        for step in steps:
+    def _close(self, record: _Record) -> None:
+        changes = [step.change for step in record.steps]
+        for step in record.steps:
             step.unstage()
-        for folder in {(self._root / step.change.path).parent for step in steps}:
+        for folder in {(self._root / change.path).parent for change in changes}:
             with contextlib.suppress(OSError):  # it may have been pruned
                 descriptor = os.open(folder, os.O_RDONLY)
                 try:
                     os.fsync(descriptor)
                 finally:
                     os.close(descriptor)
-        self._database.execute("DELETE FROM write_ahead WHERE id = ?", (record,))
-        if effect:
-            self._database.execute("INSERT OR IGNORE INTO effects VALUES (?, ?)", effect)
+        if record.is_checkpointed:
+            Checkpoints(self._database, self._trees).add_change(record.cause, changes)
+        self._database.execute(
+            "DELETE FROM write_ahead; INSERT OR IGNORE INTO effects VALUES (?, ?)",
+            (record.cause.task, record.key),
+        )

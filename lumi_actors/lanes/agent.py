@@ -1,5 +1,7 @@
 """The agent loop. The root agent and every lane run this, each in a process of its own."""
 
+from secrets import token_hex
+
 from lumi_actors.lanes.answers import why_no_answer
 from lumi_actors.lanes.calls import run_calls
 from lumi_actors.lanes.desk import Desk
@@ -37,7 +39,7 @@ async def work(desk: Desk) -> str:
     model, history = Model(desk, offered(desk.lane, desk.options.mode)), desk.history
     while history.answer is None:
         if history.reply is None:
-            await desk.record(ModelReplied(desk.lane.id, await model.query()))
+            await desk.record(ModelReplied(desk.lane.id, token_hex(6), await model.query()))
         elif history.reply.message.calls:
             await run_calls(desk)
         else:

@@ -32,7 +32,7 @@ class Desk:
 
     def key(self, position: int = 0) -> str:
         """Names a call of the current reply in a way that outlives this process."""
-        return f"{self.lane.id}/{self.history.turn}/{position}"
+        return f"{self.lane.id}/{self.history.reply_id}/{position}"
 
     async def ask(self, request: Request[T]) -> T:
         return await self.mailbox.ask(request)

@@ -13,7 +13,7 @@ def _sameness(call: Call, effect: Effect) -> tuple[Effect, str, str, str | None]
 
 class History:
     def __init__(self, journal: Iterable[events.Event]) -> None:
-        self.turn = 0  # never reset, so that the key of a call is never used twice
+        self.turn, self.reply_id = 0, ""
         self._start_over()
         for event in journal:
             self.add(event)
@@ -42,7 +42,7 @@ class History:
                 self.answer, self.has_unread_message = None, True
             case events.ModelReplied(reply=reply):
                 self.turn, self.reply, self.results = self.turn + 1, reply, {}
-                self.has_unread_message = False
+                self.reply_id, self.has_unread_message = event.id, False
                 self.call_ids.update(call.id for call in reply.message.calls)
                 self.reminders *= not reply.message.calls
             case events.Reminder():

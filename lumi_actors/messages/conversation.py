@@ -14,6 +14,10 @@ class Usage(Struct, frozen=True):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    def __str__(self) -> str:
+        cost = "" if self.cost is None else f", ${self.cost:.4f}"
+        return f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out{cost}"
+
     def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.cost, other.cost) if cost is not None]
         return Usage(

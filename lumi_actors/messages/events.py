@@ -48,6 +48,15 @@ class Baseline(TaskEvent, frozen=True):
     passed: bool
 
 
+class Rewound(TaskEvent, frozen=True):
+    """The events between `to` and this one no longer count. What they used up still does."""
+
+    to: int
+    usage: Usage
+    attempts: dict[str, int]  # the last of every lane that the task has ever had
+    dropped: tuple[str, ...]  # lanes that are no longer part of it
+
+
 class LaneUpdated(LaneEvent, frozen=True):
     status: LaneStatus
     summary: str = ""
@@ -71,6 +80,7 @@ class Reminder(LaneEvent, frozen=True):
 
 
 class ModelReplied(LaneEvent, frozen=True):
+    id: str
     reply: Reply
 
 
@@ -165,6 +175,7 @@ Event = (
     RunStarted
     | LanesPlanned
     | Baseline
+    | Rewound
     | LaneUpdated
     | LaneRetried
     | UserMessage

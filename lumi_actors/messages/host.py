@@ -7,8 +7,8 @@ from msgspec import Struct
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.request import Request, T
 
-# Git's names for the kinds of entry.
-REGULAR, EXECUTABLE, SYMLINK, FOLDER = "100644", "100755", "120000", "40000"
+# Git's names for the kinds of entry. A file's mode has all its permissions, which Git tolerates.
+REGULAR, SYMLINK, FOLDER = "100644", "120000", "40000"
 
 
 class File(Struct, frozen=True):
@@ -82,6 +82,17 @@ class OpenView(ToHost[None], frozen=True):
     lane: str
     attempt: int = 0  # each attempt has a view of its own
     setup: str | None = None
+
+
+class MarkMessage(ToHost[None], frozen=True):
+    """Adds, once, the checkpoint of the user's message or job at this place in the journal."""
+
+    seq: int
+    text: str
+
+
+class LastCheckpoint(ToHost[int | None], frozen=True):
+    pass
 
 
 class ReadFile(ToHost[File], frozen=True):

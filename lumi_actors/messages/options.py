@@ -27,4 +27,5 @@ class Options(Struct, frozen=True, kw_only=True):
     max_tokens: int | None = None
     timeout: float | None = None
     sandbox: Literal["auto", "require", "off"] = "auto"
+    checkpoints: bool = True
     encoding: str = "utf-8"

@@ -34,6 +34,11 @@ class Places:
     def checkouts(self) -> Path:
         return self.data / "checkouts"
 
+    @property
+    def use_lock(self) -> Path:
+        """Shared by all who use the shadow repository; held alone to collect its garbage."""
+        return self.data / "use.lock"
+
     def task(self, task: str) -> Path:
         return self.data / "tasks" / task
 

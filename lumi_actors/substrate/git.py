@@ -6,24 +6,37 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.text import one_line, readable
+from lumi_actors.substrate.files import replace_file
+
+# A repository's own configuration can name a monitor program, which Git would run.
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
 
 
-def try_git(*words: str | Path, cwd: Path, **variables: str) -> subprocess.CompletedProcess[bytes]:
-    environment = {
+def _environment(variables: dict[str, str]) -> dict[str, str]:
+    return {
         "PATH": os.environ.get("PATH", os.defpath),
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_ATTR_NOSYSTEM": "1",
         "GIT_OPTIONAL_LOCKS": "0",  # a mere look must not refresh an index
         **variables,
     }
-    # A repository's own configuration can name a monitor program, which Git would run.
-    settings = ["-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
-    return subprocess.run(
-        ["git", *settings, *words],
+
+
+def try_git(*words: str | Path, cwd: Path, **variables: str) -> subprocess.CompletedProcess[bytes]:
+    environment = _environment(variables)
+    return subprocess.run([*_GIT, *words], cwd=cwd, env=environment, input=b"", capture_output=True)
+
+
+def start_git(*words: str, cwd: Path) -> subprocess.Popen[bytes]:
+    """In the repository that is `cwd` itself, with pipes to talk to it."""
+    pipe, environment = subprocess.PIPE, _environment({"GIT_DIR": "."})
+    return subprocess.Popen(
+        [*_GIT, *words],
         cwd=cwd,
         env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=subprocess.DEVNULL,
     )
 
 
@@ -43,4 +56,4 @@ def make_repository(folder: Path, config: str) -> None:
     for name in ("objects/info", "refs", "info"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "config").write_text(config)
-    (folder / "HEAD").write_text("ref: refs/heads/main\n")
+    replace_file(folder / "HEAD", b"ref: refs/heads/main\n")  # last, as it marks a whole one

@@ -1,14 +1,18 @@
 """Tasks and their append-only journals. Only the coordinator writes; anyone may read."""
 
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, json
 
-from lumi_actors.messages.events import Event, LaneEvent
+from lumi_actors.messages.events import Event, LaneEvent, Rewound
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.substrate.database import connect, transaction
+
+Rows = list[tuple[int, Event]]
 
 _EVENT: json.Decoder[Event] = json.Decoder(Event)
 
@@ -17,6 +21,17 @@ class Task(Struct, frozen=True):
     id: str
     began: float
     options: Options
+    favourite: bool = False
+
+
+def in_force(rows: Rows) -> Rows:
+    """Without what a rewind has passed over. A rewind can itself be passed over."""
+    kept, limit = [], math.inf
+    for seq, event in reversed(rows):
+        if seq <= limit:
+            kept.append((seq, event))
+            limit = event.to if isinstance(event, Rewound) else limit
+    return kept[::-1]
 
 
 class Journal:
@@ -28,28 +43,43 @@ class Journal:
 
     def tasks(self) -> list[Task]:
         """Newest first."""
-        rows = self._database.execute("SELECT id, began, options FROM tasks ORDER BY rowid DESC")
-        return [Task(name, began, json.decode(saved, type=Options)) for name, began, saved in rows]
+        query = "SELECT id, began, options, favourite FROM tasks ORDER BY rowid DESC"
+        return [
+            Task(name, began, json.decode(saved, type=Options), bool(favourite))
+            for name, began, saved, favourite in self._database.execute(query)
+        ]
+
+    def favour(self, task: str, is_favourite: bool) -> None:
+        self._database.execute("UPDATE tasks SET favourite = ? WHERE id = ?", (is_favourite, task))
+
+    def all_rows(self, task: str) -> Rows:
+        return self._rows("task = ?", task)
 
     def events(self, task: str) -> list[Event]:
-        rows = self._database.execute(
-            "SELECT event FROM journal WHERE task = ? ORDER BY seq", (task,)
-        )
-        return [_EVENT.decode(event) for (event,) in rows]
+        return [event for _, event in in_force(self.all_rows(task))]
 
-    def lane_events(self, task: str, lane: str, after: int = 0) -> list[tuple[int, Event]]:
-        rows = self._database.execute(
-            "SELECT seq, event FROM journal WHERE task = ? AND lane = ? AND seq > ? ORDER BY seq",
-            (task, lane, after),
-        )
-        return [(seq, _EVENT.decode(event)) for seq, event in rows]
+    def outline(self, task: str) -> list[Event]:
+        """The events of the task as a whole, and what the user said to its root agent."""
+        said = "lane = ? AND event ->> 'type' = 'user_message'"
+        rows = self._rows(f"task = ? AND (lane IS NULL OR {said})", task, ROOT)
+        return [event for _, event in in_force(rows)]
+
+    def lane_events(self, task: str, lane: str, after: int = 0) -> Rows:
+        """A task is never rewound while it runs, so only a first reading need look for that."""
+        rows = self._rows("task = ? AND lane = ? AND seq > ?", task, lane, after)
+        if after:
+            return rows
+        rewinds = self._rows("task = ? AND lane IS NULL AND event ->> 'type' = 'rewound'", task)
+        standing = in_force(sorted(rows + rewinds, key=lambda row: row[0]))
+        return [row for row in standing if not isinstance(row[1], Rewound)]
 
     def append(self, task: str, events: Sequence[Event], save: Task | None = None) -> None:
         """Adds the events and, in the same transaction, saves the task's options if given."""
         with transaction(self._database):
             if save:
                 self._database.execute(
-                    "INSERT INTO tasks VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET options = ?3",
+                    "INSERT INTO tasks VALUES (?1, ?2, ?3, 0)"
+                    " ON CONFLICT DO UPDATE SET options = ?3",
                     (save.id, save.began, json.encode(save.options).decode()),
                 )
             for event in events:
@@ -58,3 +88,7 @@ class Journal:
                     "INSERT INTO journal (task, lane, at, event) VALUES (?, ?, ?, ?)",
                     (task, lane, time.time(), json.encode(event).decode()),
                 )
+
+    def _rows(self, condition: str, *values: str | int) -> Rows:
+        query = f"SELECT seq, event FROM journal WHERE {condition} ORDER BY seq"
+        return [(seq, _EVENT.decode(event)) for seq, event in self._database.execute(query, values)]

@@ -11,10 +11,10 @@ from typing import BinaryIO
 _SUBTREE_SECONDS = 5
 
 
-def locked(path: Path) -> BinaryIO:
+def locked(path: Path, shared: bool = False) -> BinaryIO:
     """Waits for the lock. It is held until the returned file is closed, here and in every fork."""
     file = path.open("ab")
-    fcntl.flock(file, fcntl.LOCK_EX)
+    fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
     return file
 
 

@@ -4,12 +4,14 @@ An edit stores a blob and a few trees. Starting Git for each would cost more tha
 """
 
 import hashlib
+import subprocess
+import threading
 import zlib
 from pathlib import Path
 
 from lumi_actors.messages.errors import Failed
 from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.git import make_repository
+from lumi_actors.substrate.git import make_repository, start_git
 from lumi_actors.substrate.locks import locked
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -26,11 +28,12 @@ def blob_id(data: bytes) -> str:
 class Objects:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        if not self._path(EMPTY_TREE).exists():
-            with locked(folder.with_suffix(".lock")):
-                if not self._path(EMPTY_TREE).exists():
-                    make_repository(folder, "[core]\nrepositoryformatversion = 0\nbare = true\n")
-                    self.write(b"", "tree")
+        self._unpacker: subprocess.Popen[bytes] | None = None
+        self._unpacking = threading.Lock()
+        with locked(folder.with_suffix(".lock")):
+            if not (folder / "HEAD").exists():
+                make_repository(folder, "[core]\nrepositoryformatversion = 0\nbare = true\n")
+        self.write(b"", "tree")
 
     def write(self, data: bytes, kind: str = "blob") -> str:
         framed = _framed(kind, data)
@@ -41,10 +44,25 @@ class Objects:
         return name
 
     def read(self, name: str) -> bytes:
+        """Never returns other bytes than were written."""
         try:
-            return zlib.decompress(self._path(name).read_bytes()).partition(b"\0")[2]
-        except (OSError, zlib.error) as error:
-            raise Failed(f"Saved object {name} in {self.folder} is unreadable: {error}") from None
+            try:
+                framed = zlib.decompress(self._path(name).read_bytes())
+            except FileNotFoundError:
+                framed = self._read_packed(name)
+        except (OSError, zlib.error, ValueError):
+            framed = b""
+        if hashlib.sha1(framed, usedforsecurity=False).hexdigest() != name:
+            raise Failed(f"The saved object {name} in {self.folder} is missing or damaged.")
+        return framed.partition(b"\0")[2]
+
+    def close(self) -> None:
+        if self._unpacker:
+            self._unpacker.communicate()
+            self._unpacker = None
+
+    def unpin(self, ref: str) -> None:
+        (self.folder / f"refs/lumi/{ref}").unlink(missing_ok=True)
 
     def pin(self, ref: str, name: str) -> None:
         """Keeps an object, and all that it holds, from being collected."""
@@ -54,6 +72,15 @@ class Objects:
                 file.write(content)
         except FileNotFoundError:
             replace_file(path, content)
+
+    def _read_packed(self, name: str) -> bytes:
+        with self._unpacking:
+            self._unpacker = self._unpacker or start_git("cat-file", "--batch", cwd=self.folder)
+            assert self._unpacker.stdin and self._unpacker.stdout
+            self._unpacker.stdin.write(f"{name}\n".encode())
+            self._unpacker.stdin.flush()
+            _, kind, size = self._unpacker.stdout.readline().decode().split()
+            return _framed(kind, self._unpacker.stdout.read(int(size) + 1)[:-1])
 
     def _path(self, name: str) -> Path:
         return self.folder / f"objects/{name[:2]}/{name[2:]}"

@@ -9,7 +9,8 @@ MIGRATIONS = (
     CREATE TABLE tasks (
         id TEXT PRIMARY KEY,
         began REAL NOT NULL,
-        options TEXT NOT NULL
+        options TEXT NOT NULL,
+        favourite INTEGER NOT NULL DEFAULT 0
     );
     CREATE TABLE journal (
         seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -19,6 +20,30 @@ MIGRATIONS = (
         event TEXT NOT NULL
     );
     CREATE INDEX journal_by_lane ON journal (task, lane, seq);
+    CREATE TABLE task_lifecycle_records (
+        task TEXT PRIMARY KEY,
+        generation INTEGER NOT NULL,
+        revision INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        cancelling INTEGER NOT NULL
+    );
+    CREATE TABLE task_lifecycle_events (
+        task TEXT NOT NULL,
+        generation INTEGER NOT NULL,
+        revision INTEGER NOT NULL,
+        intent TEXT NOT NULL,
+        state TEXT NOT NULL,
+        at REAL NOT NULL,
+        PRIMARY KEY (task, revision)
+    );
+    CREATE TABLE task_completions (
+        task TEXT NOT NULL,
+        generation INTEGER NOT NULL,
+        decisionId TEXT NOT NULL UNIQUE,
+        fencingToken TEXT NOT NULL,
+        at REAL NOT NULL,
+        PRIMARY KEY (task, generation)
+    );
 
     -- Written by governance.
     CREATE TABLE swarm_locks (
@@ -49,9 +74,20 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE TABLE write_ahead (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        task TEXT NOT NULL,
-        key TEXT NOT NULL,
-        steps TEXT NOT NULL
+        record TEXT NOT NULL
     );
+    CREATE TABLE checkpoints (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        lane TEXT NOT NULL,
+        label TEXT NOT NULL,
+        at REAL NOT NULL,
+        seq INTEGER NOT NULL,
+        before TEXT NOT NULL,
+        after TEXT,
+        left_out TEXT NOT NULL
+    );
+    CREATE INDEX checkpoints_by_task ON checkpoints (task, id);
     """,
 )

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lumi_actors.messages.host import FOLDER
+from lumi_actors.messages.host import FOLDER, REGULAR
 from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 
 _RECORD = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
@@ -62,9 +62,10 @@ class Trees:
                 children.pop(name, None)
         return self._write(children)
 
-    def bundle(self, trees: Mapping[str, str]) -> str:
-        """One tree that holds these trees under their names."""
-        return self._write({name: Entry(FOLDER, tree) for name, tree in trees.items()})
+    def bundle(self, trees: Mapping[str, str], blobs: Mapping[str, str]) -> str:
+        """One tree that holds these under their names."""
+        folders = {name: Entry(FOLDER, tree) for name, tree in trees.items()}
+        return self._write(folders | {name: Entry(REGULAR, blob) for name, blob in blobs.items()})
 
     def changes(self, old: str, new: str, prefix: str = "") -> Iterator[Change]:
         if old == new:

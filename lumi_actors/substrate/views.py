@@ -24,6 +24,7 @@ class ViewState(Struct, frozen=True):
     head: str  # the base with the lane's changes
     landed: int  # how many changes LUMI had made to the workspace when the base was taken
     owed: tuple[Change, ...] = ()  # lost to a conflict when the base moved, and not yet made again
+    is_merged: bool = False
 
     def changes(self, trees: Trees) -> list[Change]:
         """All of the lane's work, so that a conflict never makes any of it vanish."""
@@ -44,7 +45,17 @@ def _is_reformatting(trees: Trees, change: Change) -> bool:
 def load_view(database: apsw.Connection, key: ViewKey) -> ViewState | None:
     query = "SELECT state FROM views WHERE task = ? AND lane = ? AND attempt = ?"
     saved = database.execute(query, key).get
-    return msgspec.convert(json.loads(saved), ViewState) if saved else None
+    return _decoded(saved) if saved else None
+
+
+def has_unmerged_work(database: apsw.Connection, task: str) -> bool:
+    query = "SELECT state, max(attempt) FROM views WHERE task = ? GROUP BY lane"
+    states = (_decoded(saved) for saved, _ in list(database.execute(query, (task,))))
+    return any(not s.is_merged and (s.head != s.base or s.owed) for s in states)
+
+
+def _decoded(saved: str) -> ViewState:
+    return msgspec.convert(json.loads(saved), ViewState)
 
 
 def save_view(database: apsw.Connection, trees: Trees, key: ViewKey, state: ViewState) -> None:
@@ -55,4 +66,4 @@ def save_view(database: apsw.Connection, trees: Trees, key: ViewKey, state: View
     kept = trees.edit(EMPTY_TREE, {str(number): entry for number, entry in enumerate(owed)})
     roots = {"origin": state.origin, "base": state.base, "head": state.head, "owed": kept}
     name = hashlib.sha256(key.lane.encode()).hexdigest()[:16]
-    trees.objects.pin(f"{key.task}/lanes/{name}-{key.attempt}", trees.bundle(roots))
+    trees.objects.pin(f"{key.task}/lanes/{name}-{key.attempt}", trees.bundle(roots, {}))

@@ -12,6 +12,10 @@ RESULTS = [ToolFinished("lane", name, "read", True, name) for name in "abc"]
 def test_results_follow_their_calls_whatever_order_they_came_in(later):
     asked = Message("assistant", "calls", tuple(Call(name, "tool", "{}") for name in "abc"))
     projection = Projection()
-    for event in [UserMessage("lane", "go"), ModelReplied("lane", Reply(asked, Usage())), *later]:
+    for event in [
+        UserMessage("lane", "go"),
+        ModelReplied("lane", "", Reply(asked, Usage())),
+        *later,
+    ]:
         projection.add(event)
     assert [m.text for m in projection.messages] == ["go", "calls", "a", "b", "c", "meanwhile"]

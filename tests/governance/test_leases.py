@@ -19,7 +19,7 @@ FILE = Claim(paths=("src/a.py",))
 @pytest.fixture
 def places(tmp_path):
     places = Places(tmp_path / "workspace", tmp_path / "data")
-    prepare(places)
+    prepare(places).close()
     return places
 
 

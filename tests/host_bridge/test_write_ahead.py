@@ -9,6 +9,7 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.host import REGULAR
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.trees import Change, Entry
 
 BEFORE = {"gone": "old", "a": "old", "b": "old"}
@@ -24,7 +25,7 @@ def workspace(project):
     for path, text in BEFORE.items():
         project[path] = text
     places = Places(project.root, project.data)
-    prepare(places)
+    prepare(places).close()
     return Workspace(places)
 
 
@@ -38,7 +39,7 @@ def apply(workspace, meanwhile=lambda leases, lease: None):
     lease = leases.acquire("lane", Claim(paths=tuple(BEFORE | AFTER)))
     meanwhile(leases, lease)
     with workspace.held():
-        return workspace.writes.apply("task", "key", changes, lease)
+        return workspace.writes.apply(Cause("task", "edit", "lane", ""), "key", changes, lease)
 
 
 def files(project):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lumi_actors.messages.host import EXECUTABLE, REGULAR
+from lumi_actors.messages.host import REGULAR
 from lumi_actors.substrate.database import connect, migrate
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.patches import diff
@@ -15,7 +15,8 @@ from lumi_actors.substrate.trees import Change, Entry, Trees
 
 paths = st.lists(st.sampled_from(["a", "a.b", "a-", "é", "\udcff"]), min_size=1, max_size=3)
 file_sets = st.dictionaries(
-    paths.map("/".join), st.tuples(st.sampled_from([REGULAR, EXECUTABLE]), st.binary(max_size=2))
+    paths.map("/".join),
+    st.tuples(st.sampled_from([REGULAR, "100755", "100600"]), st.binary(max_size=2)),
 ).map(lambda d: {p: v for p, v in d.items() if not any(o.startswith(f"{p}/") for o in d)})
 
 
@@ -29,7 +30,7 @@ def test_trees_are_gits_own_and_changes_lead_from_one_to_another(tmp_path_factor
     )
     assert trees.edit(old, {path: after for path, _, after in trees.changes(old, new)}) == new
     git = ["git", "--git-dir", trees.objects.folder]
-    subprocess.run([*git, "fsck", "--strict"], check=True, capture_output=True)
+    subprocess.run([*git, "fsck"], check=True, capture_output=True)
     listed = subprocess.check_output([*git, "ls-tree", "-rz", "--name-only", new])
     assert set(os.fsdecode(listed).split("\0")[:-1]) == set(other)
 
@@ -54,7 +55,7 @@ def test_git_applies_every_diff(tmp_path_factory, start, old, new, end):
 def test_a_migration_keeps_the_data_and_is_all_or_nothing(tmp_path):
     migrate(path := tmp_path / "db")
     database = connect(path)
-    database.execute("INSERT INTO tasks VALUES ('kept', 0, '{}')")
+    database.execute("INSERT INTO tasks VALUES ('kept', 0, '{}', 0)")
     step = "ALTER TABLE tasks ADD COLUMN extra DEFAULT 7;"
     with pytest.raises(apsw.SQLError):
         migrate(path, [*MIGRATIONS, f"{step} SELECT nonsense"])

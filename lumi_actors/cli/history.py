@@ -1,0 +1,132 @@
+"""The commands that look back on tasks."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from lumi_actors.cli import stored
+from lumi_actors.cli.display import write, write_json
+from lumi_actors.cli.options import folder_option, json_option, task_argument
+from lumi_actors.cli.transcript import markdown
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import one_line, printable
+from lumi_actors.substrate import retention
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.journal import Journal, Task
+from lumi_actors.substrate.locks import is_held
+
+
+def when(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
+
+
+@click.command()
+@click.option("--favourites", is_flag=True, help="Only the favourites.")
+@folder_option
+@json_option
+def tasks(favourites: bool, folder: Path, as_json: bool) -> int:
+    """List the workspace's tasks, newest first."""
+    places = stored.places_of(folder)
+    chosen = [task for task in stored.all_tasks(places) if task.favourite or not favourites]
+    for task in chosen:
+        row = _overview(places, task)
+        if as_json:
+            write_json(row)
+        else:
+            facts = f"{task.id} {'*' if task.favourite else ' '} {row['status']:11}"
+            write(printable(f"{facts} {one_line(row['title'], 70)}\n").encode())
+    if not (chosen or as_json):
+        click.echo("No tasks.")
+    return 0
+
+
+@click.command()
+@task_argument
+@folder_option
+@json_option
+def show(name: str | None, folder: Path, as_json: bool) -> int:
+    """Print a task's conversation, lanes and cost as Markdown, or its events as JSON."""
+    places = stored.places_of(folder)
+    task = stored.find_task(places, name)
+    if as_json:
+        for event in stored.events_of(places, task.id):
+            write_json(event)
+    else:
+        write(_document(places, task, in_full=False))
+    return 0
+
+
+@click.command()
+@task_argument
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="A new file to write.")
+@folder_option
+def export(name: str | None, output: Path | None, folder: Path) -> int:
+    """Write all of a task as Markdown, with every call and result."""
+    places = stored.places_of(folder)
+    document = _document(places, stored.find_task(places, name), in_full=True)
+    with contextlib.ExitStack() as files:
+        put: Callable[[bytes], Any] = (
+            files.enter_context(output.open("xb")).write if output else write
+        )
+        put(document)
+    return 0
+
+
+@click.command()
+@task_argument
+@click.option("--remove", is_flag=True, help="Make it an ordinary task again.")
+@folder_option
+def favourite(name: str | None, remove: bool, folder: Path) -> int:
+    """Keep a task from ever being cleaned up."""
+    places = stored.places_of(folder)
+    task = stored.find_task(places, name)
+    with contextlib.closing(Journal(places.database)) as journal:
+        journal.favour(task.id, not remove)
+    click.echo(f"Task {task.id} is {'no longer ' if remove else ''}a favourite.")
+    return 0
+
+
+@click.command()
+@click.argument("name", metavar="TASK")
+@click.option("--force", is_flag=True, help="Even a favourite, or one with unfinished work.")
+@folder_option
+def delete(name: str, force: bool, folder: Path) -> int:
+    """Delete a task and its checkpoints. The workspace's files stay as they are."""
+    places = stored.places_of(folder)
+    task = stored.find_task(places, name)
+    with contextlib.closing(connect(places.database)) as database:
+        if (reason := retention.reason_to_keep(places, database, task.id)) and not force:
+            raise BadUsage(f"task {task.id} was not deleted, since {reason}; see --force")
+        with stored.claim(places, task.id):
+            retention.delete(places, database, task.id)
+    click.echo(f"Deleted task {task.id}.")
+    return 0
+
+
+def _overview(places: Places, task: Task) -> dict[str, Any]:
+    with contextlib.closing(Journal(places.database)) as journal:
+        state = TaskState(journal.outline(task.id))
+    is_running = is_held(places.task_lock(task.id))
+    status = state.result.status if state.result else "running" if is_running else "interrupted"
+    return {
+        "id": task.id,
+        "began": when(task.began),
+        "status": status,
+        "favourite": task.favourite,
+        "title": state.title,
+        "usage": msgspec.to_builtins(state.result.usage) if state.result else None,
+    }
+
+
+def _document(places: Places, task: Task, in_full: bool) -> bytes:
+    events, row = stored.events_of(places, task.id), _overview(places, task)
+    return printable(
+        markdown(task.id, f"{row['status']}, begun {row['began']}", events, in_full)
+    ).encode()

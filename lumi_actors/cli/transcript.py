@@ -1,0 +1,75 @@
+"""A task as Markdown. Text from models and tools is fenced, so it cannot become markup."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.messages import events
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.text import clip, one_line, some
+
+_BRIEF_CHARACTERS = 400
+
+
+def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) -> str:
+    state, by_lane = TaskState(journal), defaultdict[str, list[Event]](list)
+    for event in journal:
+        by_lane[getattr(event, "lane", "")].append(event)
+    parts = [f"# Task {task}", f"{standing.capitalize()}. {state.usage}."]
+    for name, lane in state.lanes.items():
+        parts += [_heading(lane), *(part for e in by_lane[name] for part in _told(e, in_full))]
+        if lane.status != "completed" and lane.summary:
+            parts += [f"**{lane.status.capitalize()}:**", _fenced(lane.summary)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _heading(lane: LaneState) -> str:
+    if lane.lane.is_root:
+        return "## Conversation"
+    return f"## Lane {_code(lane.lane.id)}: {lane.status}\n\n{lane.usage}."
+
+
+def _told(event: Event, in_full: bool) -> Iterator[str]:
+    def output(text: str, language: str = "") -> str:
+        return _fenced(text if in_full else clip(text, _BRIEF_CHARACTERS), language)
+
+    match event:
+        case events.UserMessage():
+            yield from ("**User:**", _fenced(event.text))
+        case events.ModelReplied(reply=reply) if reply.message.calls:
+            if reply.message.text.strip():
+                yield from ("**Model:**", _fenced(reply.message.text))
+            if in_full:
+                yield _fenced("\n".join(f"{c.name} {c.arguments}" for c in reply.message.calls))
+        case events.ToolStarted():
+            yield _code(f"{event.tool} {event.subject}")
+        case events.ToolFinished() | events.Reminder() | events.Note() | events.Checklist():
+            yield output(event.text)
+        case events.Answer():
+            yield f"**User:** {event.choice} {_code(event.text) if event.text else ''}".strip()
+        case events.Checked():
+            yield f"**Check {'passed' if event.passed else 'failed'}:** {_code(event.command)}"
+        case events.FilesChanged():
+            yield f"**Changed:** {_code(some(event.paths))}"
+            yield output(event.diff, "diff")
+        case events.Notice():
+            yield f"**Notice:** {_code(event.text)}"
+        case events.LaneRetried():
+            yield "**Started over.**" if event.fresh else "**Retried.**"
+        case events.Concluded():
+            yield from ("**Result:**", _fenced(event.summary))
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _fenced(text: str, language: str = "") -> str:
+    return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"
+
+
+def _code(text: str) -> str:
+    line = one_line(text, 500)
+    space = " " * ("`" in line)
+    return f"{_ticks(line, 1)}{space}{line}{space}{_ticks(line, 1)}"

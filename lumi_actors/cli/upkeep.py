@@ -1,0 +1,94 @@
+"""`storage`, and the maintenance that follows each run."""
+
+import contextlib
+import logging
+import os
+from pathlib import Path
+
+import click
+
+from lumi_actors.cli import stored
+from lumi_actors.cli.display import write_json
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate import retention
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.maintenance import Quota, Sweep, sizes
+
+
+def quota() -> Quota:
+    usual = Quota()
+    return Quota(
+        _count("LUMI_MAX_STORAGE_MB", usual.megabytes), _count("LUMI_MAX_TASKS", usual.tasks)
+    )
+
+
+def sweep_after_run(places: Places, limits: Quota) -> None:
+    """Its failure is no failure of the task."""
+    if os.environ.get("LUMI_AUTO_MAINTENANCE", "").strip().lower() in ("0", "off", "false", "no"):
+        return
+    try:
+        with contextlib.closing(Sweep(places, limits)) as sweep:
+            sweep.as_due()
+    except Exception:
+        logging.exception("Maintenance failed")
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Enforce the quotas and remove strays.")
+@click.option("--full", is_flag=True, help="Also empty the checkout pool and pack checkpoints.")
+@folder_option
+@json_option
+def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
+    """Show how much disk this workspace's data takes, or clean it up."""
+    places, limits, notes = stored.places_of(folder), quota(), []
+    before = sum(sizes(places).values())
+    if (quick or full) and places.database.exists():
+        stored.prepare(places).close()
+        with contextlib.closing(Sweep(places, limits)) as sweep:
+            sweep.full() if full else sweep.quick()
+        notes += [] if sweep.was_alone else ["A task is running, so checkpoints were not packed."]
+    if full:
+        notes += [
+            f"Removed the data of {gone}, which is gone." for gone in _drop_orphans(places.home)
+        ]
+    parts = sizes(places)
+    total = sum(parts.values())
+    if as_json:
+        freed, most = max(0, before - total), limits.megabytes * 1_000_000
+        write_json({**parts, "total": total, "quota": most, "freed": freed})
+        return 0
+    for name, size in parts.items():
+        click.echo(f"{name:12}{size / 1e6:10,.1f} MB")
+    click.echo(f"{'total':12}{total / 1e6:10,.1f} MB of {limits.megabytes:,} MB, in {places.data}")
+    if quick or full:
+        notes.insert(0, f"Freed {max(0, before - total) / 1e6:,.1f} MB.")
+        if total > limits.megabytes * 1_000_000:
+            notes.append("What is left is the latest task, favourites, and unfinished work.")
+    for note in notes:
+        click.echo(note)
+    return 0
+
+
+def _drop_orphans(home: Path) -> list[Path]:
+    """Only on request, since a workspace on a disk that is unplugged looks gone too."""
+    gone = []
+    for label in home.glob("workspaces/*/workspace"):
+        places = Places(Path(label.read_text()), home)
+        if not os.path.lexists(places.workspace):
+            with contextlib.closing(connect(places.database)) as database:
+                tasks = [task for (task,) in database.execute("SELECT id FROM tasks")]
+                if any(retention.reason_to_keep(places, database, task) for task in tasks):
+                    continue
+            remove(places.data)
+            gone.append(places.workspace)
+    return gone
+
+
+def _count(variable: str, default: int) -> int:
+    given = os.environ.get(variable, "").strip() or str(default)
+    if not (given.isdecimal() and int(given[:20]) > 0):
+        raise BadUsage(f"{variable} must be a whole number above 0, not {given!r}")
+    return int(given[:20])

@@ -1,0 +1,70 @@
+"""The checkpoints that need a scan: at a message, around a command, and before a restore.
+
+Everything here needs the workspace's lock.
+"""
+
+import os
+from pathlib import Path
+
+from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.substrate.checkpoints import Cause, Checkpoint
+from lumi_actors.substrate.git import names
+from lumi_actors.substrate.trees import Trees
+
+_PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
+
+
+def is_too_personal(workspace: Path) -> bool:
+    """Such a folder is huge, and holds much that no project needs."""
+    home = Path.home().resolve()
+    personal = [(home / name).resolve() for name in _PERSONAL_FOLDERS]
+    return home.is_relative_to(workspace) or workspace in personal
+
+
+def mark(workspace: Workspace, cause: Cause, seq: int | None = None) -> int:
+    tree, left_out = look(workspace, cause.task)
+    return workspace.checkpoints.add(cause, tree, tree, left_out, seq)
+
+
+def before_command(workspace: Workspace, cause: Cause) -> None:
+    after_command(workspace, cause.task)
+    tree, left_out = look(workspace, cause.task)
+    workspace.checkpoints.add(cause, tree, None, left_out)
+
+
+def after_command(workspace: Workspace, task: str) -> None:
+    """Also settles the checkpoint of a command that a crash cut off."""
+    trees = workspace.trees
+    for checkpoint in workspace.checkpoints.unfinished(task):
+        after, left_out = look(workspace, task)
+        before, uncovered = checkpoint.before, left_out_of(trees, checkpoint)
+        # What another task did meanwhile is not this command's work.
+        for other in workspace.checkpoints.of_others_since(checkpoint):
+            theirs = trees.changes(other.before, other.tree)
+            before = trees.edit(before, {p: n for p, o, n in theirs if trees.file(before, p) == o})
+        # Nor is a file that was there all along, and has only now stopped being ignored.
+        changes = trees.changes(before, after)
+        old = {path: new for path, was, new in changes if not was and is_among(path, uncovered)}
+        workspace.checkpoints.finish(checkpoint, trees.edit(before, old), after, left_out)
+
+
+def look(workspace: Workspace, task: str) -> tuple[str, str]:
+    """A snapshot, and a blob that names what it leaves out.
+
+    A file that an earlier checkpoint holds stays covered, even if it is ignored.
+    """
+    trees, tree = workspace.trees, workspace.snapshot()
+    if last := workspace.checkpoints.last(task):
+        missing = [(path, old) for path, old, new in trees.changes(last.tree, tree) if not new]
+        tree = trees.edit(tree, {path: workspace.current_or(path, old) for path, old in missing})
+    listing = b"".join(os.fsencode(path) + b"\0" for path in sorted(workspace.left_out))
+    return tree, trees.objects.write(listing)
+
+
+def left_out_of(trees: Trees, checkpoint: Checkpoint) -> set[str]:
+    return set(names(trees.objects.read(checkpoint.left_out)))
+
+
+def is_among(path: str, paths: set[str]) -> bool:
+    return not paths.isdisjoint((path, *disk.parents(path)))

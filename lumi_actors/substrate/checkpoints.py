@@ -1,0 +1,104 @@
+"""Checkpoints: the workspace just before and just after each thing that a task did to it.
+
+So the task's own change is always `before` to `after`, and what others did lies between one
+checkpoint's `after` and the next one's `before`.
+"""
+
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import apsw
+
+from lumi_actors.substrate.trees import Change, Trees
+
+# "restore" is the state before a restore. "restored" is what the restore did, and is not listed.
+Kind = Literal["message", "edit", "command", "merge", "restore", "restored"]
+
+
+class Cause(NamedTuple):
+    task: str
+    kind: Kind
+    lane: str
+    label: str
+
+
+class Checkpoint(NamedTuple):
+    id: int
+    task: str
+    kind: Kind
+    lane: str
+    label: str
+    at: float
+    seq: int  # how far the journal had come
+    before: str
+    after: str | None  # None while a command runs
+    left_out: str  # a blob that names the ignored and oversized paths
+
+    @property
+    def tree(self) -> str:
+        return self.after or self.before
+
+
+class Checkpoints:
+    def __init__(self, database: apsw.Connection, trees: Trees) -> None:
+        self._database, self._trees = database, trees
+
+    def of(self, task: str) -> list[Checkpoint]:
+        return self._select("task = ? ORDER BY id", task)
+
+    def find(self, number: int) -> Checkpoint | None:
+        return next(iter(self._select("id = ? AND kind != 'restored'", number)), None)
+
+    def last(self, task: str) -> Checkpoint | None:
+        return next(iter(self._select("task = ? ORDER BY id DESC LIMIT 1", task)), None)
+
+    def has_message(self, task: str, seq: int) -> bool:
+        return bool(self._select("task = ? AND kind = 'message' AND seq = ?", task, seq))
+
+    def unfinished(self, task: str) -> list[Checkpoint]:
+        return self._select("task = ? AND after IS NULL", task)
+
+    def of_others_since(self, checkpoint: Checkpoint) -> list[Checkpoint]:
+        since = "id > ? AND task != ? AND kind != 'command' ORDER BY id"
+        return self._select(since, checkpoint.id, checkpoint.task)
+
+    def add(
+        self, cause: Cause, before: str, after: str | None, left_out: str, seq: int | None = None
+    ) -> int:
+        number = self._database.execute(
+            "INSERT INTO checkpoints (task, kind, lane, label, at, seq, before, after, left_out)"
+            " VALUES (?, ?, ?, ?, ?, coalesce(?, (SELECT max(seq) FROM journal), 0), ?, ?, ?)"
+            " RETURNING id",
+            (*cause, time.time(), seq, before, after, left_out),
+        ).get
+        self._pin(cause.task, number, before, after or before, left_out)
+        return int(number)
+
+    def add_change(self, cause: Cause, changes: Sequence[Change]) -> None:
+        """Needs no scan. A task with no checkpoint yet has them switched off."""
+        inside = [change for change in changes if not change.path.startswith("/")]
+        if inside and (last := self.last(cause.task)):
+            before = self._trees.edit(last.tree, {path: old for path, old, _ in inside})
+            after = self._trees.edit(before, {path: new for path, _, new in inside})
+            self.add(cause, before, after, last.left_out)
+
+    def finish(self, checkpoint: Checkpoint, before: str, after: str, left_out: str) -> None:
+        """A command that changed nothing leaves no checkpoint."""
+        if before == after:
+            self._database.execute("DELETE FROM checkpoints WHERE id = ?", (checkpoint.id,))
+            self._trees.objects.unpin(f"{checkpoint.task}/checkpoints/{checkpoint.id}")
+        else:
+            self._pin(checkpoint.task, checkpoint.id, before, after, left_out)
+            self._database.execute(
+                "UPDATE checkpoints SET before = ?, after = ?, left_out = ? WHERE id = ?",
+                (before, after, left_out, checkpoint.id),
+            )
+
+    def _pin(self, task: str, number: int, before: str, after: str, left_out: str) -> None:
+        bundle = self._trees.bundle({"before": before, "after": after}, {"left-out": left_out})
+        self._trees.objects.pin(f"{task}/checkpoints/{number}", bundle)
+
+    def _select(self, condition: str, *values: str | int) -> list[Checkpoint]:
+        rows = self._database.execute(f"SELECT * FROM checkpoints WHERE {condition}", values)
+        return [Checkpoint(*row) for row in rows]

@@ -1,0 +1,161 @@
+"""Keeping a workspace's data small.
+
+Every command that uses the data holds its `use` lock shared. Objects are collected only under that
+lock held alone, so nothing can be between writing an object and pinning it.
+"""
+
+import contextlib
+import os
+import time
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate import retention
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.git import git
+from lumi_actors.substrate.locks import is_held, try_lock
+
+_MINUTE, _HOUR = 60, 3600
+STRAY_SECONDS, OUTPUT_SECONDS, FULL_SWEEP_SECONDS = 10 * _MINUTE, 50 * _HOUR, 12 * _HOUR
+
+
+class Quota(NamedTuple):
+    megabytes: int = 1024
+    tasks: int = 100  # apart from favourites
+
+
+def sizes(places: Places) -> dict[str, int]:
+    """Bytes on disk."""
+    return {
+        "database": sum(map(_size, places.data.glob(f"{places.database.name}*"))),
+        "checkpoints": _size(places.shadow),
+        "checkouts": _size(places.checkouts),
+        "tasks": _size(places.data / "tasks"),
+    }
+
+
+class Sweep:
+    def __init__(self, places: Places, quota: Quota) -> None:
+        self._places, self._quota = places, quota
+        self._database = connect(places.database)
+        self._stamp = places.data / "swept"
+        self.was_alone = True  # False if running tasks kept objects from being collected
+
+    def close(self) -> None:
+        self._database.close()
+
+    def as_due(self) -> None:
+        """After a run has shown its result."""
+        self._trim()
+        if not self._stamp.exists():
+            self._stamp.touch()
+        if _age(self._stamp) > FULL_SWEEP_SECONDS:
+            self._collect()
+        self._shrink_to_quota()
+
+    def quick(self) -> None:
+        """Enforces the quotas, and removes what nothing refers to."""
+        self._trim()
+        self._shrink_to_quota()
+
+    def full(self) -> None:
+        """Also empties the pool of checkouts, packs the objects and shrinks the database."""
+        self._trim()
+        self._empty_pool()
+        self._collect()
+        self._shrink_to_quota()
+
+    def _trim(self) -> None:
+        count = self._database.execute("SELECT count(*) FROM tasks WHERE NOT favourite").get
+        self._delete_tasks(count - self._quota.tasks)
+        self._remove_strays()
+
+    def _shrink_to_quota(self) -> None:
+        """What costs least to lose goes first: checkouts, slack, and then the oldest tasks."""
+        if not self.is_over_quota():
+            return
+        self._empty_pool()
+        batch = 1
+        while self.was_alone and self.is_over_quota():
+            self._collect()
+            if not (self.was_alone and self.is_over_quota() and self._delete_tasks(batch)):
+                break
+            batch *= 2
+
+    def is_over_quota(self) -> bool:
+        return sum(sizes(self._places).values()) > self._quota.megabytes * 1_000_000
+
+    def _delete_tasks(self, most: int) -> bool:
+        doomed = list(islice(retention.deletable(self._places, self._database), max(0, most)))
+        for task in doomed:
+            # Holding its lock keeps a `resume` from starting on it meanwhile.
+            self._places.task(task).mkdir(parents=True, exist_ok=True)
+            if lock := try_lock(self._places.task_lock(task)):
+                with lock:
+                    retention.delete(self._places, self._database, task)
+        return bool(doomed)
+
+    def _remove_strays(self) -> None:
+        places = self._places
+        known = {task for (task,) in self._database.execute("SELECT id FROM tasks")}
+        for folder in [*places.data.glob("tasks/*"), *places.shadow.glob("refs/lumi/[0-9]*")]:
+            is_orphan = folder.name not in known and _age(folder) > STRAY_SECONDS
+            if is_orphan and not is_held(places.task_lock(folder.name)):
+                retention.remove_files(places, folder.name)
+        for output in places.data.glob("tasks/*/output"):
+            if _age(output) > OUTPUT_SECONDS and not is_held(places.task_lock(output.parent.name)):
+                remove(output)
+
+    def _empty_pool(self) -> None:
+        for home in self._places.checkouts.glob("*"):
+            if lock := try_lock(home / "lock"):
+                with lock:
+                    if not (home / "reserved").exists():
+                        # The lock file stays: someone may be about to take it.
+                        for name in ("stamps", "files", "scratch"):
+                            remove(home / name)
+                        remove(self._places.shadow / f"refs/lumi/scans/{home.name}")
+
+    def _collect(self) -> None:
+        places = self._places
+        if not (alone := try_lock(places.use_lock)):
+            self.was_alone = False
+            return
+        with alone:
+            # A merge that a crash cut off needs objects that nothing pins.
+            is_settled = not self._database.execute("SELECT 1 FROM write_ahead").get
+            if is_settled and places.shadow.exists():
+                for stray in ("*.tmp", "objects/*/.*.tmp", "objects/pack/*tmp*", "refs/**/.*.tmp"):
+                    for path in places.shadow.glob(stray):
+                        remove(path)
+                git("repack", "-adq", "--no-write-bitmap-index", cwd=places.shadow, GIT_DIR=".")
+                git("prune", cwd=places.shadow, GIT_DIR=".")
+            # No task runs, so every lease is dead. Their counters stay for ever.
+            self._database.execute("DELETE FROM swarm_locks")
+            list(self._database.execute("PRAGMA incremental_vacuum"))
+            with contextlib.suppress(apsw.BusyError):
+                self._database.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            self._stamp.touch()
+
+
+def _size(path: Path | str) -> int:
+    """What a running task removes meanwhile, or a command has locked, counts as nothing."""
+    try:
+        size = os.lstat(path).st_blocks * 512
+        if os.path.isdir(path) and not os.path.islink(path):
+            size += sum(_size(entry.path) for entry in os.scandir(path))
+    except OSError:
+        return 0
+    return size
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except FileNotFoundError:
+        return 0

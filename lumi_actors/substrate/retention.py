@@ -1,0 +1,54 @@
+"""Which tasks may be deleted, and deleting one."""
+
+import json
+from collections.abc import Iterator
+
+import apsw
+
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate.database import transaction
+from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.lifecycle import Lives
+from lumi_actors.substrate.locks import is_held
+from lumi_actors.substrate.views import has_unmerged_work
+
+_TABLES = (
+    *("journal", "views", "effects", "checkpoints"),
+    *("task_lifecycle_records", "task_lifecycle_events", "task_completions"),
+)
+
+
+def reason_to_keep(places: Places, database: apsw.Connection, task: str) -> str | None:
+    state = Lives(database).of(task).state
+    if is_held(places.task_lock(task)):
+        return "it is running"
+    if database.execute("SELECT favourite FROM tasks WHERE id = ?", (task,)).get:
+        return "it is a favourite"
+    if state != "completed" and has_unmerged_work(database, task):
+        return "it has unmerged work"
+    if state not in ("completed", "failed", "timed_out"):
+        return "it is waiting to be resumed"
+    return None
+
+
+def deletable(places: Places, database: apsw.Connection) -> Iterator[str]:
+    """Oldest first. The latest task always stays, so that it can be undone."""
+    tasks = [task for (task,) in database.execute("SELECT id FROM tasks ORDER BY rowid")]
+    return (task for task in tasks[:-1] if not reason_to_keep(places, database, task))
+
+
+def delete(places: Places, database: apsw.Connection, task: str) -> None:
+    """The rows go first. If the files are left by a crash, a sweep finds them."""
+    with transaction(database):
+        database.execute("DELETE FROM tasks WHERE id = ?", (task,))
+        for table in _TABLES:
+            database.execute(f"DELETE FROM {table} WHERE task = ?", (task,))
+    remove_files(places, task)
+
+
+def remove_files(places: Places, task: str) -> None:
+    for reservation in places.checkouts.glob("*/reserved"):
+        if json.dumps(task) in reservation.read_text():
+            reservation.unlink()
+    remove(places.shadow / "refs/lumi" / task)
+    remove(places.task(task))
