@@ -33,7 +33,7 @@ class Gate:
         self._mailbox, self._permits, self._lessor = mailbox, permits, lessor
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._growths = Counter[str]()
-        self._warned_of_stash: set[str] = set()
+        self._warned = defaultdict[str, set[str]](set)
 
     async def merge(self, request: Merge) -> Violation | None:
         lane = request.lane
@@ -57,7 +57,9 @@ class Gate:
             async with contextlib.AsyncExitStack() as turn:
                 if landing and checks:
                     await self._mailbox.tell(ShowStep(lane.id, "waiting to be checked again"))
-                    await turn.enter_async_context(self._turns[checks[-1]])
+                    await turn.enter_async_context(
+                        self._turns[request.check or ("{}" if lane.file else checks[0])]
+                    )
                 proposal = await self._mailbox.ask(host.Propose(lane.id, bool(checks)))
                 if violation := await self._judge(request, proposal, checks):
                     return violation
@@ -93,8 +95,10 @@ class Gate:
     ) -> Violation | None:
         lane = request.lane
         if not request.on_users_word:
-            if mishap := violations.git_mishap(proposal, lane.id in self._warned_of_stash):
-                self._warned_of_stash.update([] if proposal.left_base else [lane.id])
+            if mishap := violations.git_mishap(proposal, self._warned[lane.id]):
+                self._warned[lane.id].update(
+                    [] if mishap.counts else violations.git_doubts(proposal)
+                )
                 return mishap
             if strays := violations.strays(lane, proposal):
                 return strays
@@ -141,5 +145,4 @@ def _report(lane: Lane, proposal: host.Proposal) -> Iterator[Event]:
         yield FilesChanged(lane.id, proposal.paths, proposal.diff)
     if proposal.dropped and lane.writes:
         yield Notice(f"Not merged, since Git ignores it: {some(proposal.dropped, 8)}.", lane.id)
-    if proposal.has_stash:
-        yield Notice("What it left in its own `git stash` was not merged.", lane.id)
+    yield from (Notice(doubt, lane.id) for doubt in violations.git_doubts(proposal))

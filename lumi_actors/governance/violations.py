@@ -1,5 +1,7 @@
 """What the merge gate tells a lane that it turns back. No I/O happens here."""
 
+from collections.abc import Container
+
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.host import Output, Proposal
 from lumi_actors.messages.jobs import Lane
@@ -24,18 +26,25 @@ def strays(lane: Lane, proposal: Proposal) -> Violation | None:
     return Violation("undeclared_mutation", reason, advice)
 
 
-def git_mishap(proposal: Proposal, is_warned: bool) -> Violation | None:
-    """The base may not move after these: that would discard the Git state that mends them."""
+def git_doubts(proposal: Proposal) -> list[str]:
+    """What a lane may have meant, and more likely overlooked."""
+    doubts = [f"Work is left in {place}, which does not merge." for place in proposal.left_behind]
+    if proposal.undone:
+        doubts.append(f"This takes back the user's uncommitted work in {some(proposal.undone)}.")
+    return doubts
+
+
+def git_mishap(proposal: Proposal, warned_of: Container[str]) -> Violation | None:
     if base := proposal.left_base:
-        reason = "Git's HEAD has left the commit that holds the user's current work."
+        reason = "Git's HEAD has left the commit that holds the user's uncommitted work."
         advice = (
             f"Merging now could undo that work. Look at `git diff {base}`, restore all that you"
             f" did not mean to change, run `git reset --soft {base}`, and attempt completion again."
         )
         return Violation("git_state", reason, advice)
-    if proposal.has_stash and not is_warned:
-        advice = "A stash is not merged. Pop it or, if it is not wanted, attempt completion again."
-        return Violation("git_state", "Changes are left in `git stash`.", advice, counts=False)
+    if doubts := [doubt for doubt in git_doubts(proposal) if doubt not in warned_of]:
+        advice = "Put that right or, if it is what the task asks for, attempt completion again."
+        return Violation("git_state", " ".join(doubts), advice, counts=False)
     return None
 
 

@@ -1,23 +1,19 @@
 """A real folder for a view, borrowed from a pool and brought to its state by difference."""
 
 import contextlib
-import filecmp
 import itertools
-import stat
 import time
 from collections.abc import Sequence
-from os.path import basename
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge.ignored import files_under, is_newer, moved_here
 from lumi_actors.host_bridge.scan import Scanner
-from lumi_actors.host_bridge.survey import is_cache, survey
+from lumi_actors.host_bridge.survey import survey
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages.errors import Refused
 from lumi_actors.substrate.files import remove, replace_file
 from lumi_actors.substrate.locks import locked, try_lock
-from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.trees import Change
 
 _RESERVED = "reserved"
@@ -32,7 +28,9 @@ class Checkout:
         self.supplied: set[str] = set()  # dependencies, which are never the lane's work
         self.tree = tree  # what is on disk, as last seen
         self.unsaved: set[str] = set()  # unreadable or too large
-        self.since = time.time()
+        self.set_up: dict[str, Change] = {}  # what the set-up command did
+        self.mounted: list[str] = []  # folders that a sandbox lays over
+        self.borrowed_at = self.furnished_at = time.time_ns()
         self._ignored: set[str] = set()
         self._scanner = Scanner(self._trees, self.folder, home / "stamps", home.name)
         self._reservation = home / _RESERVED
@@ -73,6 +71,8 @@ class Checkout:
         self._lock.close()
 
     def put(self, changes: Sequence[Change]) -> None:
+        for change in changes:
+            self.set_up.pop(change.path, None)
         for path, _, after in changes:
             if not after and not disk.obstacle(self.folder, path):
                 remove(self.folder / path)
@@ -93,45 +93,27 @@ class Checkout:
         """What commands have changed since the last look."""
         before, known = self.tree, self._scanner.known()
         found = survey(self.workspace.places, self.folder)
-        new = {p for p in found.files - known if self.supplied.isdisjoint((p, *disk.parents(p)))}
+        new = {path for path in found.files - known if self._is_by_command(path)}
         self.tree, self.unsaved = self._scanner.scan(known | new)
         self._ignored = found.ignored - known
-        if moved := self._moved_out_of_sight(before):
+        changes = list(self._trees.changes(before, self.tree))
+        if moved := moved_here(self.folder, self._ignored, changes):
             self.tree, self.unsaved = self._scanner.scan(known | new | moved)
-            self._ignored -= moved
         return list(self._trees.changes(before, self.tree))
 
     def dropped(self) -> list[str]:
-        """The ignored paths that commands have made or changed, caches apart."""
+        """The ignored paths in which commands have made or changed something."""
 
-        def is_changed(path: str) -> bool:
-            ours, theirs = self.folder / path, self.workspace.root / path
-            if path not in self.supplied:
-                return not (is_cache(path) or self._trees.find(self.tree, path))
-            status = disk.status(ours)
-            is_copy = status and stat.S_ISREG(status.st_mode) and status.st_size and theirs.exists()
-            return bool(is_copy) and not filecmp.cmp(ours, theirs)
+        def is_lost(path: str) -> bool:
+            return self._is_by_command(path) and not self._trees.file(self.tree, path)
 
-        return sorted(filter(is_changed, self._ignored))
+        return [
+            p for p in sorted(self._ignored) if any(map(is_lost, files_under(self.folder, [p])))
+        ]
 
-    def _moved_out_of_sight(self, before: str) -> set[str]:
-        """Files moved to an ignored name, whose deletion must not merge without them."""
-        changes = self._trees.changes(before, self.tree)
-        gone = {old.id: basename(path) for path, old, new in changes if old and not new}
-        if not gone:
-            return set()
-        folders = [path for path in self._ignored if disk.is_folder(self.folder / path)]
-        places = (self._ignored - self.supplied) | {
-            f"{f}/{n}" for f in folders for n in gone.values()
-        }
-
-        def holds_one(path: str) -> bool:
-            with contextlib.suppress(Refused, PermissionError):
-                content = disk.load(self.folder / path)
-                return bool(content and content[1] and blob_id(content[1]) in gone)
-            return False
-
-        return set(filter(holds_one, places))
+    def _is_by_command(self, path: str) -> bool:
+        is_supplied = not self.supplied.isdisjoint((path, *disk.parents(path)))
+        return not is_supplied or is_newer(self.folder / path, self.furnished_at)
 
     def spare(self, path: str) -> Path:
         """Where the last borrower's copy of a dependency folder waits for a clone to reuse it."""

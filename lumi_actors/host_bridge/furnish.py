@@ -5,7 +5,9 @@ import math
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from lumi_actors.host_bridge import disk, private_git
@@ -13,12 +15,13 @@ from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.mirror import Mirror
 from lumi_actors.host_bridge.sandbox import Sandbox, confine, overlay
 from lumi_actors.host_bridge.site import Site, repoint
+from lumi_actors.host_bridge.survey import DEPENDENCIES
 from lumi_actors.messages.host import FOLDER
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.objects import EMPTY_TREE
 
-SMALL_FILE_BYTES = 1_000_000  # an ignored file up to this size is copied, not mounted
+SMALL_FILES, SMALL_BYTES = 500, 10_000_000  # an ignored path up to this size is copied
 COPY_BYTES = 200_000_000  # with no sandbox, dependencies past this are hard-linked
 MAX_MOUNTS = 500
 # These would lead a lane's Git commands back to the user's repository.
@@ -26,7 +29,12 @@ _NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 
 
 def furnish(
-    session: Session, checkout: Checkout, base: str, sandbox: Sandbox, has_setup: bool
+    session: Session,
+    checkout: Checkout,
+    base: str,
+    sandbox: Sandbox,
+    has_setup: bool,
+    old_git: Path,
 ) -> Site:
     """A Git directory that is already there stays."""
     root, git = session.places.workspace, checkout.folder / ".git"
@@ -34,6 +42,7 @@ def furnish(
     if not disk.is_folder(git):
         remove(checkout.scratch / "git")
         private_git.build(session.places, checkout.scratch / "git", base, stores)
+        private_git.inherit(checkout.scratch / "git", old_git)
         remove(git)
         (checkout.scratch / "git").rename(git)
     _make_empty_folders(checkout, "", checkout.tree)
@@ -84,17 +93,25 @@ def _supply(checkout: Checkout, mirror: Mirror, mount: bool) -> list[str]:
         if not status or trees.file(checkout.tree, path) or disk.obstacle(checkout.folder, path):
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        is_bulky = status.st_size > SMALL_FILE_BYTES or disk.is_folder(source)
+        is_bulky = source.name in DEPENDENCIES or not _is_small(source)
         if mount and is_bulky and len(bulky) < MAX_MOUNTS:
             bulky.append(path)
         elif path not in checkout.supplied:
             if checkout.spare(path).exists() and not disk.status(target):
                 checkout.spare(path).rename(target)
             mirror.update(path)
+            checkout.furnished_at = time.time_ns()
             if own := trees.find(checkout.tree, path):  # the view has files in an ignored folder
                 checkout.put(list(trees.changes(EMPTY_TREE, own.id, f"{path}/")))
         checkout.supplied.add(path)
     return bulky
+
+
+def _is_small(path: Path) -> bool:
+    """A copy behaves better than a mount, which `rm -rf build` cannot remove."""
+    inside = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    found = list(map(disk.status, [path, *islice(inside, SMALL_FILES)]))
+    return len(found) <= SMALL_FILES and sum(s.st_size for s in found if s) <= SMALL_BYTES
 
 
 def _mounts(checkout: Checkout, bulky: Sequence[str], sandbox: Sandbox) -> list[str]:
@@ -106,6 +123,7 @@ def _mounts(checkout: Checkout, bulky: Sequence[str], sandbox: Sandbox) -> list[
             if not disk.is_folder(ours):
                 remove(ours)
                 ours.mkdir()
+            checkout.mounted.append(path)
             words += overlay(theirs, ours, Path(tempfile.mkdtemp(dir=checkout.scratch)), theirs)
         else:
             words += ["--ro-bind-try", str(theirs), str(theirs)]

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.site import Site
@@ -12,8 +12,10 @@ from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 
-def take_in(trees: Trees, head: str, changes: Sequence[Change], site: Site | None) -> str:
-    """Three-way, since the checkout also holds what set-up made, and that is not to merge."""
+def meant(
+    trees: Trees, changes: Sequence[Change], set_up: Mapping[str, Change], site: Site | None
+) -> dict[str, Entry | None]:
+    """The new version of each file, less what the set-up command had done to it."""
 
     def as_meant(entry: Entry | None) -> Entry | None:
         """With no sandbox, a command that writes down the workspace's path writes its own."""
@@ -25,11 +27,15 @@ def take_in(trees: Trees, head: str, changes: Sequence[Change], site: Site | Non
 
     files = {}
     for path, before, after in changes:
-        files[path] = wanted = as_meant(_with_permissions_of(before, after))
-        with contextlib.suppress(Conflict):
-            change = Change(path, as_meant(before), wanted)
-            files[path] = merge(trees.objects, change, trees.file(head, path))
-    return trees.edit(head, files)
+        files[path] = after = _with_permissions_of(before, after)
+        if path in set_up:
+            _, original, prepared = set_up[path]
+            with contextlib.suppress(Conflict):
+                since = Change(path, prepared, after)
+                files[path] = (
+                    original if after == prepared else merge(trees.objects, since, original)
+                )
+    return {path: as_meant(entry) for path, entry in files.items()}
 
 
 def _with_permissions_of(before: Entry | None, after: Entry | None) -> Entry | None:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk, private_git
+from lumi_actors.host_bridge import disk, git_traces
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.furnish import furnish
-from lumi_actors.host_bridge.intake import take_in
+from lumi_actors.host_bridge.intake import meant
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.host_bridge.site import Site
@@ -60,11 +60,15 @@ class LaneView(View):
         if not self._key:
             return None
         live = [self.checkout.folder / ".git"] if self.checkout else []
-        return next(filter(private_git.is_used, [*live, self._shelf]), None)
+        return next(filter(git_traces.is_used, [*live, self._shelf]), None)
 
-    def drop_git(self) -> None:
+    def renew_git(self, keep_refs: bool) -> None:
         """The next command gets a new Git directory, at the base as it is then."""
-        self._site = None
+        self._site, used = None, self.git_folder
+        if used or not keep_refs:
+            remove(self._former_git)
+        if used and keep_refs:
+            used.rename(self._former_git)
         remove(self._shelf)
         if self.checkout:
             remove(self.checkout.folder / ".git")
@@ -110,17 +114,23 @@ class LaneView(View):
         changes, state = self.checkout.collect(), self.state
         if not keep:  # set-up has run, and may have overwritten the lane's earlier edits
             own = {change.path: change for change in self.trees.changes(state.base, state.head)}
+            self.checkout.set_up |= {change.path: change for change in changes}
             self.checkout.put([own[change.path] for change in changes if change.path in own])
         elif changes:
-            self.save(replace(state, head=take_in(self.trees, state.head, changes, self._site)))
+            files = meant(self.trees, changes, self.checkout.set_up, self._site)
+            self.save(replace(state, head=self.trees.edit(state.head, files)))
         self.checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:
-        if not self._site:
-            checkout = self._borrow()
+        checkout = self._borrow()
+        # A command may have moved away a folder that the sandbox mounts.
+        if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.mounted)):
             if self.git_folder == self._shelf:
                 self._shelf.rename(checkout.folder / ".git")
-            self._site = furnish(self.session, checkout, self.state.base, sandbox, self._has_setup)
+            checkout.mounted.clear()
+            self._site = furnish(
+                self.session, checkout, self.state.base, sandbox, self._has_setup, self._former_git
+            )
         return self._site
 
     def searchable(self, path: str) -> Path | None:
@@ -182,6 +192,10 @@ class LaneView(View):
         name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
         return self.session.places.task(self.session.task) / f"{name}.git"
 
+    @property
+    def _former_git(self) -> Path:
+        return self._shelf.with_suffix(".former")
+
     def _give_back(self) -> None:
         if self.checkout:
             if folder := self.git_folder:
@@ -192,7 +206,7 @@ class LaneView(View):
     def _original(self, path: str, shown: Entry | None) -> Entry | None:
         """An ignored file as the lane got it, before any of its commands changed it."""
         status = disk.status(self.workspace.root / path)
-        if status and self.checkout and status.st_ctime < self.checkout.since:
+        if status and self.checkout and status.st_ctime_ns < self.checkout.borrowed_at:
             return store(self.trees, self.workspace.root / path)
         return shown if status else None
 

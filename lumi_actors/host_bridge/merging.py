@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk, private_git
+from lumi_actors.host_bridge import disk, git_traces
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
@@ -23,13 +23,15 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
         theirs = [Change(path, was, workspace.writes.current(path)) for path, was, _ in conflicts]
         landed = workspace.writes.count()
     rules, checkout, git = IgnoreRules(workspace.root), view.checkout, view.git_folder
+    at_risk, undone = git_traces.uncommitted(workspace.root, own) if checkout or git else ([], [])
     return Proposal(
         touched=_paths(own),
         hidden=_paths([change for change in own if rules.hide(change.path)]),
         unsaved=tuple(sorted(map(plain, checkout.unsaved))) if checkout else (),
         dropped=tuple(map(plain, checkout.dropped())) if checkout else (),
-        has_stash=bool(git and private_git.has_stash(git)),
-        left_base=private_git.left_base(git) if git and own else None,
+        left_behind=tuple(map(plain, git_traces.left_behind(git))) if git else (),
+        left_base=git_traces.left_base(git) if git and at_risk else None,
+        undone=_paths([change for change in undone if git or change.after]),
         conflicts=_paths(conflicts),
         paths=_paths(merged),
         diff=_diff(view, conflicts or merged),
@@ -64,7 +66,7 @@ def land(view: LaneView, request: Land) -> Landing:
         if not workspace.apply(cause, request.key, merged, request.lease):
             return Landing(False, is_rival, proposal.paths)
     view.save(replace(view.state, is_merged=True))
-    view.drop_git()
+    view.renew_git(keep_refs=False)
     return Landing(True)
 
 
@@ -76,7 +78,7 @@ def rebase(view: LaneView) -> None:
         current = {change.path: workspace.writes.current(change.path) for change in own}
         merged, conflicts = workspace.merge(own)
         landed = workspace.writes.count()
-    view.drop_git()
+    view.renew_git(keep_refs=True)
     base = trees.edit(snapshot, current)  # with the ignored files that the lane has edited
     head = trees.edit(base, {path: after for path, _, after in merged})
     view.move_to(replace(view.state, base=base, head=head, landed=landed, owed=tuple(conflicts)))
@@ -93,7 +95,7 @@ def revert(view: LaneView, given: Sequence[str] | None) -> None:
     undone = filter(is_named, view.trees.changes(state.base, state.head))
     head = view.trees.edit(state.head, {path: before for path, before, _ in undone})
     if given is None:
-        view.drop_git()
+        view.renew_git(keep_refs=False)
     owed = tuple(change for change in state.owed if not is_named(change))
     view.move_to(replace(state, head=head, owed=owed))
 

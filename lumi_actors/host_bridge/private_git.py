@@ -2,9 +2,10 @@
 
 The user's branch is there under its own name, with one more commit: the lane's base. Without it, a
 lane's `git stash` or `git reset --hard` would count as reverting the user's uncommitted work.
-Once a lane has had the directory, it is only ever read as plain files.
+Once a lane has had the directory, Git is never run in it from here.
 """
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -12,7 +13,6 @@ from pathlib import Path
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.survey import excludes_file, user_git
 from lumi_actors.messages.session import Places
-from lumi_actors.messages.text import readable
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.git import git, make_repository
 
@@ -30,7 +30,6 @@ auto = 0
 auto = false
 """
 _SHA1_DIGITS = 40
-_JUMPS = ("checkout", "reset", "rebase (start)")  # moves of HEAD that carry no content along
 
 
 def stores(places: Places) -> list[Path]:
@@ -71,26 +70,23 @@ def borrow_from(folder: Path, borrowed: list[Path]) -> None:
         (folder / alternates).write_bytes(b"".join(bytes(store) + b"\n" for store in borrowed))
 
 
-def is_used(folder: Path) -> bool:
-    """Whether it may hold commits or a stash."""
-    return disk.is_folder(folder) and disk.is_folder(folder / "logs")
+def inherit(folder: Path, old: Path) -> None:
+    """Takes over the branches and the stash of the directory that the lane had at its last base."""
 
+    def copy_if_new(source: str, target: str) -> None:
+        if not os.path.lexists(target):
+            shutil.copyfile(source, target)
 
-def has_stash(folder: Path) -> bool:
-    return disk.status(folder / "refs/stash") is not None
-
-
-def left_base(folder: Path) -> str | None:
-    """The base commit, if HEAD has moved to one that was not made from it."""
-    log = disk.load(folder / "logs/HEAD")
-    moves = [line.partition("\t") for line in readable(log[1]).splitlines()] if log else []
-    base = here = moves[0][0][:_SHA1_DIGITS] if moves else None
-    built_on_it = {base}
-    for header, _, action in moves:
-        old, here = header[:_SHA1_DIGITS], header[_SHA1_DIGITS + 1 : 2 * _SHA1_DIGITS + 1]
-        if old in built_on_it and not action.startswith(_JUMPS):
-            built_on_it.add(here)
-    return None if here in built_on_it else base
+    for part in ("objects", "refs", "logs/refs"):
+        if disk.is_folder(old / part) and not disk.obstacle(old, part):
+            with contextlib.suppress(OSError):
+                shutil.copytree(
+                    old / part,
+                    folder / part,
+                    symlinks=True,
+                    copy_function=copy_if_new,
+                    dirs_exist_ok=True,
+                )
 
 
 def _answer(places: Places, *words: str) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import Scanner
@@ -18,8 +18,11 @@ from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked
+from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.trees import Change, Entry, Trees
+
+_EMPTY = blob_id(b"")  # files with no content are all alike, and say nothing of a move
 
 
 class Workspace:
@@ -77,8 +80,9 @@ class Workspace:
 
     def merge(self, changes: Sequence[Change]) -> tuple[list[Change], list[Change]]:
         """What these changes come to here and now, and those of them that conflict."""
-        merged, conflicts = {}, {}
-        for change in self._across_renames(changes):
+        changes_now, vanished = self._across_moves(changes)
+        merged, conflicts = {}, {change.path: change for change in vanished}
+        for change in changes_now:
             current = self.writes.current(change.path)
             try:
                 wanted = merge(self.trees.objects, change, current)
@@ -100,18 +104,24 @@ class Workspace:
             if after and not before and not going.issuperset(self._in_the_way(path))
         }
 
-    def _across_renames(self, changes: Sequence[Change]) -> Iterable[Change]:
-        """A file that a lane only moved takes along what others have done to it since."""
-        result = {change.path: change for change in changes}
+    def _across_moves(self, changes: Sequence[Change]) -> tuple[list[Change], list[Change]]:
+        """A file that a lane only moved takes along what others have done to it since.
+
+        Also returns the moves of files that others have deleted, or moved somewhere else.
+        """
+        result, vanished = {change.path: change for change in changes}, []
         gone = Counter(change.before for change in changes if not change.after)
         come = Counter(change.after for change in changes if not change.before)
         targets = {change.after: change.path for change in changes if not change.before}
-        for path, before, after in changes:
-            is_move = not after and gone[before] == come[before] == 1
-            if is_move and (current := self.writes.current(path)):
-                result[path] = Change(path, current, None)
-                result[targets[before]] = Change(targets[before], None, current)
-        return result.values()
+        for change in changes:
+            path, before, after = change
+            if before and not after and gone[before] == come[before] == 1 and before.id != _EMPTY:
+                if current := self.writes.current(path):
+                    result[path] = Change(path, current, None)
+                    result[targets[before]] = Change(targets[before], None, current)
+                elif not self.writes.current(targets[before]):
+                    vanished.append(change)
+        return list(result.values()), vanished
 
     def _in_the_way(self, path: str) -> Iterator[str]:
         if obstacle := disk.obstacle(self.root, path):

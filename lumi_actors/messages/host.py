@@ -55,8 +55,9 @@ class Proposal(Struct, frozen=True):
     hidden: tuple[str, ...]  # those of them that the ignore file protects
     unsaved: tuple[str, ...]  # left by its commands, and unreadable or too large to store
     dropped: tuple[str, ...]  # made or changed by its commands, and ignored by Git
-    has_stash: bool
-    left_base: str | None  # the commit of its base, if its HEAD no longer comes from that
+    left_behind: tuple[str, ...]  # where in its own Git directory it has other work
+    left_base: str | None  # the commit of its base, if leaving that has changed uncommitted work
+    undone: tuple[str, ...]  # files in which it takes back the user's uncommitted work
     conflicts: tuple[str, ...]
     paths: tuple[str, ...]  # that the merge would change
     diff: str  # of the merge or, if there are conflicts, of the lane's side of them

@@ -81,6 +81,8 @@ def test_a_lane_can_give_up_a_change_but_only_aloud(project, model):
     [
         ("rm f", "echo more >> f"),
         ("echo more >> f", "rm f"),
+        ("mv f new", "mv f other"),
+        ("rm empty; touch new", "echo more >> empty"),
         ("echo mine > new", "echo theirs > new"),
         ("mkdir new; touch new/x", "touch new"),
         ("mkdir new; touch new/x", "ln -s .. new"),
@@ -89,7 +91,7 @@ def test_a_lane_can_give_up_a_change_but_only_aloud(project, model):
     ],
 )
 def test_changes_that_cannot_both_hold_are_conflicts(project, model, mine, theirs):
-    project["f"], project["binary"] = "f\n", b"\0"
+    project["f"], project["binary"], project["empty"] = "f\n", b"\0", ""
 
     @model.script
     def lane():

@@ -35,4 +35,24 @@ def test_a_stash_outlives_the_run_and_is_not_forgotten(project, model, sandbox):
     model.play("lane", write("g", "new\n"), shell("git stash"), finish(), shell("git stash pop"))
     assert project.run("--allow-command", "git stash", *project.job(lane={})).code == 3
     assert project.command("resume", "--yes", "--sandbox", sandbox).code == 0
-    assert "left in `git stash`" in model.told("lane")[2] and project["g"] == "new\n"
+    assert "left in the stash" in model.told("lane")[2] and project["g"] == "new\n"
+
+
+def test_reverting_the_users_work_is_questioned(project, model):
+    model.play("lane", shell("git revert --no-edit HEAD"), finish(), shell("git revert -n HEAD"))
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    assert "uncommitted work in f, notes" in model.told("lane")[1]
+
+
+def test_a_side_branch_is_not_forgotten_and_outlives_a_failed_check(project, model, swarm):
+    aside = "git checkout -b side && touch a && git add a && git commit -m a && git checkout main"
+    model.play("lane", shell(aside), finish(), finish(), shell("git checkout side -- a"))
+    assert swarm(lane={"verify": "ls a"}).code == 0 and "a" in project
+    assert "branch side" in model.told("lane")[1] and "check failed" in model.told("lane")[2]
+
+
+def test_a_rebase_that_keeps_the_users_work_is_accepted(project, model):
+    aside = "git checkout other && touch a && git add a && git commit -m a && git checkout main"
+    model.play("lane", shell(f"{aside} && git rebase other"))
+    ended = project.run("--yes", *project.job(lane={}))
+    assert ended.code == 0 and "a" in project and not ended.events("completion_refused")

@@ -224,3 +224,25 @@ def test_a_bubblewrap_without_overlays_still_protects_dependencies(project, mode
     assert ended.code == 0 and not ended.events("notice")
     assert project["copy"] == project["node_modules/lib"] == "lib\n"
     assert ("Read-only" in model.told("lane")[0]) == (setup is None)
+
+
+def test_folders_can_be_moved_removed_and_unignored(project, model, swarm):
+    project[".gitignore"] = "archive/\nbuild/\ndist/\n"
+    for path in ("archive/x", "build/x", "dist/x", "old/a", "web/b", "web/node_modules/x"):
+        project[path] = path
+    model.play(
+        "lane",
+        shell("mv old archive/ && mv web site && rm -rf build && mkdir build && touch build/new"),
+        shell("sed -i /dist/d .gitignore && touch dist/new"),
+    )
+    ended = swarm(lane={})
+    assert all("Exit code 0" in said for said in model.told("lane"))
+    assert (project["archive/old/a"], project["site/b"]) == ("old/a", "web/b")
+    assert "dist/new" in project and ended.events("notice")[-1]["text"].endswith(": build.")
+
+
+def test_a_stash_does_not_make_the_setup_part_of_the_work(project, model, swarm):
+    project["f"] = "f\n"
+    model.play("lane", shell("git stash -u"), read("f"), shell("git stash pop; touch mine"))
+    assert swarm(setup="echo noise | tee -a f made", lane={}).code == 0
+    assert sorted(os.listdir(project.root)) == ["f", "mine"] and project["f"] == "f\n"

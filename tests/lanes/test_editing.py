@@ -41,6 +41,8 @@ def patched(data, hunks):
         (b"<<<<<<< a\n1\n=======\n2\n", block("<<<<<<< a\n1\n=======\n2", "3"), b"3\n"),
         (b"a\rb\r", block("a", "x"), b"x\rb\r"),
         (b"  f:\n    a\n", block("f:\n    a", "f:\n    a\n  g:"), b"  f:\n    a\n  g:\n"),
+        (b"    x = 1\n", block("x = 1", "    x = 2"), b"    x = 2\n"),
+        ("请输入用户名".encode(), block("输入", "填写"), "请填写用户名".encode()),
         (b"a\x0cb\n", block("a\x0cb", "c\x0cd"), b"c\x0cd\n"),
         (b"", block("", "new"), b"new\n"),
         (
@@ -158,7 +160,10 @@ def test_a_placeholder_never_takes_the_place_of_code(comment):
     refuse_elision(f"{old}{comment}\n", f"step(0)\n{comment}\n")
 
 
-@pytest.mark.parametrize("comment", ["# Return the input unchanged", "# Other errors end here"])
+@pytest.mark.parametrize(
+    "comment",
+    ["# Return the input unchanged", "# Other errors end here", "const { a, ...rest } = b"],
+)
 def test_an_honest_comment_is_no_placeholder(comment):
     old = "".join(f"step({number})\n" for number in range(30))
     assert replaced(old.encode(), block(old.strip(), comment)) == f"{comment}\n".encode()

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from lumi_actors.lanes.editing.elision import refuse_elision
-from lumi_actors.lanes.editing.indentation import refitted
+from lumi_actors.lanes.editing.indentation import indent, refitted
 from lumi_actors.lanes.editing.lines import Lines, ambiguous
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
@@ -86,12 +86,17 @@ def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
             raise ambiguous(what, starts)
         matched = lines.lines[starts[0] : starts[0] + len(search)]
         whole = "\n".join(matched)
+        if replace and indent(replace[0]) == indent(matched[0]) != indent(search[0]):
+            return lines.splice(starts[0], len(search), replace)  # indented for the file already
         # Only the outer white space was left out, so there is no indentation to work out.
         if old in whole and replace and (len(search) > 1 or len(replace) == 1):
             return lines.splice(starts[0], len(search), [whole.replace(old, new, 1)])
         return lines.splice(starts[0], len(search), refitted(replace, search, matched))
     # A part of a line will do, but not a part of a word: `n = 1` is not in `min = 100`.
-    edges = [r"\b" if re.match(r"\w", character) else "" for character in (old[0], old[-1])]
+    edges = [
+        r"\b" if character.isascii() and re.match(r"\w", character) else ""
+        for character in (old[0], old[-1])
+    ]
     places = [hit.start() for hit in islice(re.finditer(re.escape(old).join(edges), text), 11)]
     if len(places) > 1:
         raise ambiguous(what, [text.count("\n", 0, place) for place in places])

@@ -15,7 +15,8 @@ _PLAIN = re.compile(
     rf"\b(rest|remainder) of (the |your |this )?{_CODE}\b"
     rf"|\b(rest|remaining|existing|previous|original|other) ({_CODE} )?"
     r"((is|are|remains?|stays?) )?(unchanged|omitted|the same|as before)\b"
-    rf"|{_DOTS} ?\(?(the )?(rest|remaining|existing|previous|original|other|more|unchanged)\b"
+    rf"|({_DOTS} |[#/*] ?{_DOTS})\(?(the )?"  # but not JavaScript's `...rest`
+    r"(rest|remaining|existing|previous|original|other|more|unchanged)\b"
     r"|\bomitted for brevity\b",
     re.IGNORECASE,
 )

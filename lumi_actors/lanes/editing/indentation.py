@@ -11,29 +11,29 @@ def refitted(new: Sequence[str], given: Sequence[str], found: Sequence[str]) -> 
         return list(new)
     pairs = list(zip(given, found, strict=True))
     unchanged = dict(reversed(pairs))
-    known = {_indent(theirs): _indent(ours) for theirs, ours in reversed(pairs) if theirs.strip()}
+    known = {indent(theirs): indent(ours) for theirs, ours in reversed(pairs) if theirs.strip()}
 
     def refit(line: str) -> str:
         if line in unchanged and line.strip():
             return unchanged[line]
         if not (line.strip() and known):
             return line
-        indent = _indent(line)
-        return (known[indent] if indent in known else _guess(indent, known)) + line[len(indent) :]
+        depth = indent(line)
+        return (known[depth] if depth in known else _guess(depth, known)) + line[len(depth) :]
 
     return list(map(refit, new))
 
 
-def _indent(line: str) -> str:
+def indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _guess(indent: str, known: dict[str, str]) -> str:
+def _guess(depth: str, known: dict[str, str]) -> str:
     """Carries the known depths on in a straight line."""
     low, high = min(known, key=len), max(known, key=len)
     if all(theirs == ours for theirs, ours in known.items()):
-        return indent
-    theirs_tabbed, ours_tabbed = "\t" in high + indent, "\t" in known[high]
+        return depth
+    theirs_tabbed, ours_tabbed = "\t" in high + depth, "\t" in known[high]
     if len(known[high]) > len(known[low]) and len(high) > len(low):
         scale = (len(known[high]) - len(known[low])) / (len(high) - len(low))
     elif theirs_tabbed == ours_tabbed:
@@ -42,5 +42,5 @@ def _guess(indent: str, known: dict[str, str]) -> str:
         scale = len(known[low]) / len(low)
     else:
         scale = 1 / _SPACES_PER_TAB if ours_tabbed else _SPACES_PER_TAB
-    width = len(known[low]) + (len(indent) - len(low)) * scale
+    width = len(known[low]) + (len(depth) - len(low)) * scale
     return ("\t" if ours_tabbed else " ") * max(0, round(width))
