@@ -1,0 +1,237 @@
+"""Kills LUMI's processes at seeded moments of a multi-lane job, resumes it, and compares the
+workspace with that of an undisturbed run.
+
+    python bench/faults.py [FIRST_SEED [COUNT]]
+
+The scripted model behaves as a careful one would: told that a command's outcome is unknown, it
+looks before it runs the command again. So a doubled line is LUMI's doing, and so is a missing one.
+"""
+
+import contextlib
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Generator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import psutil
+
+from lumi_actors.demo.scripted import (
+    Request,
+    Script,
+    ScriptedModel,
+    Turn,
+    edit,
+    finish,
+    read,
+    shell,
+)
+
+ACTORS = ("coordinator", "context", "host", "governance")  # in the order in which they start
+VICTIMS = (*ACTORS, "lane", "supervisor", "command", "everything", "mid-merge", "interrupt")
+LANES = ("a", "b", "c", "bulk", "last")
+BULK_FILES, FAULTS_PER_RUN, MOST_RUNS = 150, 3, 12
+
+Files = dict[str, tuple[int, bytes]]
+
+
+def append(path: str, line: str) -> Generator[Turn, Request, None]:
+    while "unknown" in (yield shell(f"echo {line} >> {path}")).news:
+        if line in (yield read(path)).news:
+            return
+
+
+def editor(name: str, row: int) -> Script:
+    yield from append(f"{name}.log", f"{name}-first")
+    yield edit("shared.txt", f"row {row}.", f"row {row}.\nadded by {name}")  # twice would show
+    yield from append(f"{name}.log", f"{name}-second")
+    # Every editor changes this line, so all but one must repair a conflict.
+    yield edit("count.txt", "count", "count +")
+    while "Conflict" in (yield finish()).news:
+        yield edit("count.txt", "count", "count +")
+
+
+def bulk() -> Script:
+    rewrite = "for f in bulk/*; do echo new > $f; done"
+    while "unknown" in (yield shell(rewrite)).news:
+        pass
+
+
+def last() -> Script:
+    yield from append("a.log", "last-was-here")
+
+
+class Trial:
+    def __init__(self, scratch: Path, model: ScriptedModel, seed: int | None) -> None:
+        self.landed = Counter[str]()  # the faults that found their victim
+        self._random, self._model = random.Random(seed), model
+        self._faults = self._random.choices(VICTIMS, k=0 if seed is None else FAULTS_PER_RUN)
+        self._root, self._job = scratch / "project", scratch / "job.toml"
+        self._mark = str(scratch)
+        self._environment = os.environ | {"LUMI_HOME": str(scratch / "data"), "TRIAL": self._mark}
+        (self._root / "bulk").mkdir(parents=True)
+        (self._root / "shared.txt").write_text("".join(f"row {n}.\n" for n in range(30)))
+        (self._root / "count.txt").write_text("count\n")
+        for number in range(BULK_FILES):
+            (self._root / f"bulk/{number:03}").write_text("old\n")
+        model.script(lambda: editor("a", 0), "a")
+        model.script(lambda: editor("b", 10), "b")
+        model.script(lambda: editor("c", 20), "c")
+        model.script(bulk)
+        model.script(last)
+        extra = {"bulk": 'write_set = ["bulk/"]', "last": 'depends_on = ["a", "bulk"]'}
+        lanes = [
+            f'[[lane]]\nid = "{n}"\nmodel = "{n}"\nprompt = "Go."\n{extra.get(n, "")}'
+            for n in LANES
+        ]
+        # The check fails on a merge that is half applied.
+        self._job.write_text("\n".join(['verify = "test $(sort -u bulk/* | wc -l) = 1"', *lanes]))
+
+    def run(self) -> Files:
+        sandbox = self._random.choice(["auto", "off"])
+        start = ["run", "--job", str(self._job), "--base-url", self._model.url, "--yes"]
+        words = [*start, "--sandbox", sandbox]
+        for _ in range(MOST_RUNS):
+            status, output, was_hit = self._attempt(words)
+            if status == 0:
+                self._check_journal()
+                return self._files()
+            assert was_hit, f"exit {status} with no fault: {output[-2000:]}"
+            words = ["resume"] if self._lumi("tasks", "--json").stdout else words
+        raise AssertionError("the job never finished")
+
+    def _attempt(self, words: list[str]) -> tuple[int, str, bool]:
+        with tempfile.TemporaryFile("w+") as output:
+            process = psutil.Popen(
+                [_COMMAND, *words, "--json"],
+                cwd=self._root,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+            was_hit = False
+            while self._faults and not was_hit and self._await_moment(process, self._faults[0]):
+                was_hit = self._strike(process, self._faults.pop(0))
+            status = process.wait(120) or 0
+            deadline = time.monotonic() + 5
+            while self._processes():
+                assert time.monotonic() < deadline, "a process outlived the command"
+                time.sleep(0.02)
+            output.seek(0)
+            return status, output.read(), was_hit
+
+    def _await_moment(self, process: psutil.Popen, victim: str) -> bool:
+        """Some more requests, and then a little longer. Returns False if the run ends first."""
+        if victim == "mid-merge" and self._is_old("bulk/000"):
+            while process.poll() is None and self._is_old("bulk/000"):
+                pass
+            return process.poll() is None
+        target = self._requests() + self._random.randint(1, 10)
+        while process.poll() is None and self._requests() < target:
+            time.sleep(0.001)
+        time.sleep(self._random.uniform(0, 0.15) ** 2 * 10)
+        return process.poll() is None
+
+    def _strike(self, process: psutil.Popen, victim: str) -> bool:
+        """Returns whether the command itself is expected to end of it."""
+        with contextlib.suppress(psutil.Error, IndexError):
+            supervisor = process.children()[0]
+            forks = [child for child in supervisor.children() if child.name() == supervisor.name()]
+            forks.sort(key=lambda child: (child.create_time(), child.pid))
+            if victim in ("everything", "mid-merge"):
+                self._kill_everything([*forks[2:3], supervisor, process, *forks])
+                is_half = self._is_old(f"bulk/{BULK_FILES - 1}") != self._is_old("bulk/000")
+                victim = "mid-merge" if is_half else "everything"
+            elif victim == "interrupt":
+                process.terminate()
+            else:
+                lane = self._random.choice(forks[len(ACTORS) :]) if victim == "lane" else None
+                named = dict(
+                    zip(ACTORS, forks, strict=False), supervisor=supervisor, command=process
+                )
+                (lane or named[victim]).kill()
+            self.landed[victim] += 1
+        return victim not in (*ACTORS, "lane")
+
+    def _kill_everything(self, first: list[psutil.Process]) -> None:
+        """All are stopped before any is killed, so that none sees another end."""
+        stopped: set[psutil.Process] = set()
+        while first := [process for process in first if process not in stopped]:
+            for process in first:
+                with contextlib.suppress(psutil.Error):
+                    process.suspend()
+            stopped.update(first)
+            first = self._processes()
+        for process in stopped:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+    def _check_journal(self) -> None:
+        events = [json.loads(line) for line in self._lumi("show", "--json").stdout.splitlines()]
+        replies = [event for event in events if event["type"] == "model_replied"]
+        calls = Counter(call["id"] for e in replies for call in e["reply"]["message"]["calls"])
+        assert max(calls.values()) == 1, "an answered model call was repeated"
+        ends = Counter(e["lane"] for e in events if e["type"] == "concluded")
+        assert ends == Counter(LANES), f"lanes did not each finish once: {ends}"
+        assert not self._model.errors, self._model.errors
+
+    def _lumi(self, *words: str) -> subprocess.CompletedProcess[bytes]:
+        command = [_COMMAND, *words, "-C", str(self._root)]
+        return subprocess.run(command, env=self._environment, capture_output=True, check=True)
+
+    def _processes(self) -> list[psutil.Process]:
+        """Those that this trial started."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("TRIAL") == self._mark:
+                    found.append(process)
+        return found
+
+    def _requests(self) -> int:
+        return sum(len(self._model.requests[name]) for name in LANES)
+
+    def _is_old(self, path: str) -> bool:
+        return (self._root / path).read_bytes() == b"old\n"
+
+    def _files(self) -> Files:
+        files = (path for path in self._root.rglob("*") if path.is_file())
+        return {str(f.relative_to(self._root)): (f.stat().st_mode, f.read_bytes()) for f in files}
+
+
+_COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
+
+
+def trial(seed: int | None) -> tuple[Files, Counter[str]]:
+    """With no seed, nothing is killed."""
+    with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as model:
+        one = Trial(Path(scratch), model, seed)
+        return one.run(), one.landed
+
+
+def main(first: int = 0, count: int = 200) -> None:
+    expected, landed, failures = trial(None)[0], Counter[str](), 0
+    with ProcessPoolExecutor() as pool:
+        for seed, run in {
+            seed: pool.submit(trial, seed) for seed in range(first, first + count)
+        }.items():
+            if run.exception() or run.result()[0] != expected:
+                failures += 1
+                files = {} if run.exception() else run.result()[0]
+                wrong = [name for name in files | expected if files.get(name) != expected.get(name)]
+                print(f"seed {seed}: {run.exception() or wrong[:5]!r}", flush=True)
+            else:
+                landed += run.result()[1]
+    print(f"{count - failures} of {count} seeds match an undisturbed run. Faults: {dict(landed)}")
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
