@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench faults
 
 demo: .venv/installed
 	@$(BIN)/lumi-swarm demo
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed
 	$(BIN)/python bench/overhead.py
+
+faults: .venv/installed
+	$(BIN)/python bench/faults.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "LUMI needs Python 3.11 or later: make PYTHON=python3.11 ...")'

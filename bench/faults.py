@@ -52,9 +52,11 @@ def editor(name: str, row: int) -> Script:
     yield edit("shared.txt", f"row {row}.", f"row {row}.\nadded by {name}")  # twice would show
     yield from append(f"{name}.log", f"{name}-second")
     # Every editor changes this line, so all but one must repair a conflict.
-    yield edit("count.txt", "count", "count +")
-    while "Conflict" in (yield finish()).news:
-        yield edit("count.txt", "count", "count +")
+    while True:
+        line = (yield read("names.txt")).news.strip()
+        yield edit("names.txt", line, " ".join(sorted([*line.split(), name])))
+        if "Conflict" not in (yield finish()).news:
+            return
 
 
 def bulk() -> Script:
@@ -77,7 +79,7 @@ class Trial:
         self._environment = os.environ | {"LUMI_HOME": str(scratch / "data"), "TRIAL": self._mark}
         (self._root / "bulk").mkdir(parents=True)
         (self._root / "shared.txt").write_text("".join(f"row {n}.\n" for n in range(30)))
-        (self._root / "count.txt").write_text("count\n")
+        (self._root / "names.txt").write_text("Names:\n")
         for number in range(BULK_FILES):
             (self._root / f"bulk/{number:03}").write_text("old\n")
         model.script(lambda: editor("a", 0), "a")

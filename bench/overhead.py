@@ -1,9 +1,10 @@
-"""What LUMI itself costs: time for each turn, and time and memory for each lane.
+"""What LUMI itself costs: time for each turn, time and memory for each lane, and disk.
 
 Runs the installed command against the scripted model. Memory figures need Linux.
 """
 
 import contextlib
+import json
 import os
 import statistics
 import subprocess
@@ -21,13 +22,16 @@ from lumi_actors.demo.scripted import ScriptedModel, Turn, edit, read, shell
 FILES, TURNS = 10_000, 60
 LANE_TURNS, LATENCY = 10, 0.2
 
+_COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
+
 Step = Callable[[int], Turn]
 
 
 class Bench:
     def __init__(self, scratch: Path, model: ScriptedModel) -> None:
         self._scratch, self._model, self._runs = scratch, model, 0
-        self._root = scratch / "project"
+        self._root, self._data = scratch / "project", scratch / "data"
+        self._flags: list[str] = []
         for number in range(FILES):
             self._reset(number)
 
@@ -36,6 +40,27 @@ class Bench:
         (name,) = self._run(1 if in_lane else 0, TURNS, step, latency=0)[0]
         requests = self._model.requests[name][1:]  # the first turn of a lane builds its checkout
         return [(b.received - a.answered) * 1000 for a, b in pairwise(requests)]
+
+    def checkpoint_cost(self) -> float:
+        """Milliseconds that its checkpoint adds to an edit's turn."""
+        medians = []
+        for flag in ("--checkpoints", "--no-checkpoints"):
+            self._flags = [flag]
+            medians.append(statistics.median(self.turn_gaps(STEPS["edit"], in_lane=False)))
+        self._flags = []
+        return medians[0] - medians[1]
+
+    def checkpoint_size(self, edits: int) -> tuple[float, float]:
+        """MB of a new data folder after so many edits, before and after a full clean-up."""
+        self._data, self._flags = self._scratch / "new-data", ["--max-turns", str(edits + 1)]
+        self._run(0, edits, STEPS["edit"], latency=0)
+        storage = [_COMMAND, "storage", "--full", "--json", "-C", str(self._root)]
+        report = json.loads(subprocess.check_output(storage, env=self._environment))
+        return (report["total"] + report["freed"]) / 1e6, report["total"] / 1e6
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        return os.environ | {"LUMI_HOME": str(self._data)}
 
     def swarm(self, lanes: int, step: Step, weigh: bool) -> float:
         """Seconds for the whole run or, since weighing slows it, its peak memory in MB."""
@@ -56,11 +81,12 @@ class Bench:
         job = self._scratch / "job.toml"
         job.write_text("".join(f'[[lane]]\nprompt = "Work."\nmodel = "{n}"\n' for n in names))
         work = ["--job", str(job), "--max-lanes", str(lanes)] if lanes else ["Work."]
-        command = [str(Path(sys.executable).with_name("lumi-swarm")), "run", *work]
+        command = [_COMMAND, "run", *work, *self._flags]
         command += ["--base-url", self._model.url, "--model", names[0], "--yes", "--json"]
-        environment = os.environ | {"LUMI_HOME": str(self._scratch / "data")}
         started, peak = time.monotonic(), 0
-        process = psutil.Popen(command, cwd=self._root, env=environment, stdout=subprocess.DEVNULL)
+        process = psutil.Popen(
+            command, cwd=self._root, env=self._environment, stdout=subprocess.DEVNULL
+        )
         while weigh and process.poll() is None:
             peak = max(peak, _memory(process))
             time.sleep(0.05)
@@ -106,6 +132,7 @@ def main() -> None:
                 slow = statistics.quantiles(gaps, n=20)[-1]
                 cells.append(f"{statistics.median(gaps):6.1f} ({slow:5.1f})")
             print(f"  {name:8} root agent {cells[0]}   lane {cells[1]}")
+        print(f"An edit's checkpoint adds {bench.checkpoint_cost():.1f} ms")
         alone = (LANE_TURNS + 1) * LATENCY
         print(f"Lanes of {LANE_TURNS} edits and a merge; the model alone takes {alone:.1f} s")
         base = bench.swarm(1, STEPS["edit"], weigh=True)
@@ -117,6 +144,8 @@ def main() -> None:
             print(
                 f"  {lanes:2} lanes {seconds:5.1f} s, {rate:3.0f} turns/s, {memory:.0f} MB{added}"
             )
+        loose, packed = bench.checkpoint_size(500)
+        print(f"500 checkpoints take {loose:.1f} MB, and {packed:.1f} MB after a full clean-up")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ class Ended:
 
     def events(self, kind=None):
         rows = map(json.loads, self.out.splitlines())
-        return [row for row in rows if kind in (None, row["type"])]
+        return [row for row in rows if kind in (None, row.get("type"))]
 
     @property
     def result(self):
@@ -208,6 +208,23 @@ class Project:
         self.model.play("agent", *turns)
         assert self.run("Work.", *options).code == 0
         return self.model.told()
+
+    def checkpoints(self, *task):
+        return [str(row["id"]) for row in self.command("checkpoints", "--json", *task).events()]
+
+    def restore(self, checkpoint, *words):
+        return self.command("restore", checkpoint, "--yes", *words)
+
+    def files(self):
+        """Every file's mode and bytes."""
+        found = (path for path in self.root.rglob("*") if path.is_symlink() or path.is_file())
+        return {
+            str(path.relative_to(self.root)): (
+                path.lstat().st_mode,
+                os.readlink(path) if path.is_symlink() else path.read_bytes(),
+            )
+            for path in found
+        }
 
     def processes(self):
         """The live processes that this project's runs started."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,9 @@ from lumi_actors.cli.display import write, write_json
 from lumi_actors.cli.history import when
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard
 from lumi_actors.cli.options import folder_option, json_option, task_argument
+from lumi_actors.coordinator.keeper import reopen
 from lumi_actors.coordinator.rewind import rewind
+from lumi_actors.coordinator.state import TaskState
 from lumi_actors.governance.leases import Leases
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.undo import Undo, plan_undo
@@ -102,9 +105,10 @@ def restore(
             _preview(workspace, undo, target, rewinds=only != "files")
             if not yes:
                 _confirm()
-            safety = _restore_files(workspace, target, undo)
-            if only != "files":
-                _rewind(workspace, target, replaces_message=message is not None)
+            with _uninterrupted():
+                safety = _restore_files(workspace, target, undo)
+                if only != "files":
+                    _rewind(workspace, target, replaces_message=message is not None)
     click.echo(f"Restored checkpoint {target.id}. To undo this: lumi-swarm restore {safety}")
     return tasks.go_on(places, target.task, message, False, {}) if message else 0
 
@@ -114,6 +118,16 @@ def _opened(places: Places) -> Iterator[Workspace]:
     stored.find_task(places, None)
     with stored.prepare(places), contextlib.closing(Workspace(places)) as workspace:
         yield workspace
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C must not part the files from the conversation."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _find(workspace: Workspace, name: str) -> Checkpoint:
@@ -128,10 +142,9 @@ def _plan(workspace: Workspace, target: Checkpoint, all_files: bool) -> Undo:
         recorder.after_command(workspace, target.task)
         undo = plan_undo(workspace, target, all_files)
     if undo.conflicts:
-        advice = "Move them away" if all_files else "--all-files undoes their changes too"
         raise Failed(
-            f"nothing was restored: others have since changed what the task changed in"
-            f" {some(undo.conflicts)}. {advice}."
+            "nothing was restored: others have since changed what the task changed in"
+            f" {some(undo.conflicts)}; --all-files undoes their changes too"
         )
     return undo
 
@@ -139,9 +152,12 @@ def _plan(workspace: Workspace, target: Checkpoint, all_files: bool) -> Undo:
 def _preview(workspace: Workspace, undo: Undo, target: Checkpoint, rewinds: bool) -> None:
     if undo.changes:
         _show(patches.diff(workspace.trees, undo.changes))
+    history = workspace.checkpoints.of(target.task)
     lines = [f"{len(undo.changes)} of the workspace's files will change."]
-    if undo.kept:
-        lines.append(f"These are too large or unreadable, and will stay: {some(undo.kept)}.")
+    if undo.changes and any(each.kind == "command" and each.id > target.id for each in history):
+        lines.append("That includes whatever changed while the task's commands ran.")
+    if undo.uncovered:
+        lines.append(f"Ignored, too large or unreadable, so not restored: {some(undo.uncovered)}.")
     if rewinds:
         lines.append(f"The conversation will go back to: {target.kind} {one_line(target.label)}")
     write(printable("\n".join(lines) + "\n").encode())
@@ -180,6 +196,8 @@ def _rewind(workspace: Workspace, target: Checkpoint, replaces_message: bool) ->
         merges = {each.lane: each.seq for each in earlier if each.kind == "merge"}
         keeps_call = target.kind in ("edit", "command")
         journal.append(target.task, list(rewind(rows, to, merges, keeps_call)))
+        if TaskState(journal.events(target.task)).result is None:
+            reopen(workspace.places, target.task)
 
 
 def _show(patch: bytes) -> None:

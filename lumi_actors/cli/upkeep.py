@@ -5,6 +5,7 @@ import logging
 import os
 from pathlib import Path
 
+import apsw
 import click
 
 from lumi_actors.cli import stored
@@ -12,8 +13,8 @@ from lumi_actors.cli.display import write_json
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import some
 from lumi_actors.substrate import retention
-from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.maintenance import Quota, Sweep, sizes
 
@@ -38,7 +39,9 @@ def sweep_after_run(places: Places, limits: Quota) -> None:
 
 @click.command()
 @click.option("--quick", is_flag=True, help="Enforce the quotas and remove strays.")
-@click.option("--full", is_flag=True, help="Also empty the checkout pool and pack checkpoints.")
+@click.option(
+    "--full", is_flag=True, help="Also pack, and drop what belongs to long-gone workspaces."
+)
 @folder_option
 @json_option
 def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
@@ -49,7 +52,10 @@ def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
         stored.prepare(places).close()
         with contextlib.closing(Sweep(places, limits)) as sweep:
             sweep.full() if full else sweep.quick()
-        notes += [] if sweep.was_alone else ["A task is running, so checkpoints were not packed."]
+        if sweep.deleted:
+            notes.append(f"Deleted these tasks, to keep to the quotas: {some(sweep.deleted, 5)}.")
+        if not sweep.was_alone:
+            notes.append("A task is running, so checkpoints were not packed.")
     if full:
         notes += [
             f"Removed the data of {gone}, which is gone." for gone in _drop_orphans(places.home)
@@ -73,17 +79,14 @@ def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
 
 
 def _drop_orphans(home: Path) -> list[Path]:
-    """Only on request, since a workspace on a disk that is unplugged looks gone too."""
+    """Only on request and after a while: a workspace on an unplugged disk looks gone too."""
     gone = []
     for label in home.glob("workspaces/*/workspace"):
-        places = Places(Path(label.read_text()), home)
-        if not os.path.lexists(places.workspace):
-            with contextlib.closing(connect(places.database)) as database:
-                tasks = [task for (task,) in database.execute("SELECT id FROM tasks")]
-                if any(retention.reason_to_keep(places, database, task) for task in tasks):
-                    continue
-            remove(places.data)
-            gone.append(places.workspace)
+        with contextlib.suppress(OSError, apsw.Error):  # another workspace's trouble is its own
+            places = Places(Path(label.read_text()), home)
+            if not os.path.lexists(places.workspace) and retention.is_abandoned(places):
+                remove(places.data)
+                gone.append(places.workspace)
     return gone
 
 

@@ -1,11 +1,12 @@
 """Moves the task through its life cycle: each step is stored before anyone is told of it."""
 
 import asyncio
+import contextlib
 
 from lumi_actors.coordinator.lifecycle import TERMINAL, Intent, advance, decision_id
 from lumi_actors.messages.governance import Acquire, Claim, Release
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.session import Places, Session
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
 from lumi_actors.substrate.database import connect
@@ -57,3 +58,12 @@ class Keeper:
         old, new = self.life, advance(self.life, intent)
         await self._lives.do(lambda lives: lives.swap(self._task, old, new, intent))
         self.life = new
+
+
+def reopen(places: Places, task: str) -> None:
+    """An ended task whose conversation has gone back waits to be resumed."""
+    with contextlib.closing(connect(places.database)) as database:
+        lives = Lives(database)
+        intents: tuple[Intent, ...] = ("activate", "suspend")
+        for intent in intents if lives.of(task).state in TERMINAL else ():
+            lives.swap(task, old := lives.of(task), advance(old, intent), intent)

@@ -11,7 +11,7 @@ from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.substrate.journal import Rows, in_force
 
-_UNDONE = "Not done: the user took the task back to before this call."
+_UNDONE = "Not done, or only in part: the user has undone the work from here on. Look first."
 _WORK = events.ModelReplied | events.ToolFinished
 
 

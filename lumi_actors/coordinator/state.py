@@ -95,7 +95,7 @@ class TaskState:
                 self.attempts[event.lane] += 1
                 self.lanes[event.lane].attempt = self.attempts[event.lane]
             case events.Rewound():
-                self.usage, self.attempts, self.result = event.usage, dict(event.attempts), None
+                self.usage, self.attempts = event.usage, dict(event.attempts)
                 self.lanes = {n: lane for n, lane in self.lanes.items() if n not in event.dropped}
             case events.Baseline():
                 self.baselines[event.swarm, event.command] = event.passed

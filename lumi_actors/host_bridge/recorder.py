@@ -7,10 +7,11 @@ import os
 from pathlib import Path
 
 from lumi_actors.host_bridge import disk
+from lumi_actors.host_bridge.survey import is_cache
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.substrate.checkpoints import Cause, Checkpoint
 from lumi_actors.substrate.git import names
-from lumi_actors.substrate.trees import Trees
+from lumi_actors.substrate.trees import Change, Entry, Trees
 
 _PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
 
@@ -44,8 +45,9 @@ def after_command(workspace: Workspace, task: str) -> None:
             theirs = trees.changes(other.before, other.tree)
             before = trees.edit(before, {p: n for p, o, n in theirs if trees.file(before, p) == o})
         # Nor is a file that was there all along, and has only now stopped being ignored.
-        changes = trees.changes(before, after)
+        changes = list(trees.changes(before, after))
         old = {path: new for path, was, new in changes if not was and is_among(path, uncovered)}
+        old |= _moved_into_sight(workspace.root, changes, uncovered, checkpoint.at)
         workspace.checkpoints.finish(checkpoint, trees.edit(before, old), after, left_out)
 
 
@@ -68,3 +70,20 @@ def left_out_of(trees: Trees, checkpoint: Checkpoint) -> set[str]:
 
 def is_among(path: str, paths: set[str]) -> bool:
     return not paths.isdisjoint((path, *disk.parents(path)))
+
+
+def _moved_into_sight(
+    root: Path, changes: list[Change], uncovered: set[str], began: float
+) -> dict[str, Entry | None]:
+    """Ignored files that a command renamed. Undoing that by deleting them would lose them."""
+
+    def is_older(path: str) -> bool:
+        status = disk.status(root / path)
+        return status is not None and status.st_mtime < began
+
+    gone = {was for _, was, _ in changes}
+    old = {
+        path: new for path, was, new in changes if not was and new not in gone and is_older(path)
+    }
+    sources = (path for path in uncovered if not is_cache(path))
+    return old if old and not all(map(is_older, sources)) else {}

@@ -101,16 +101,16 @@ class Scanner:
         )
 
     def _save(self, memory: _Memory) -> None:
-        # The old tree stays pinned too, in case a crash comes between these two steps.
-        trees = {"new": memory.tree, "old": self._load().tree}
-        self._trees.objects.pin(f"scans/{self._name}", self._trees.bundle(trees, {}))
+        self._trees.objects.pin(f"scans/{self._name}", memory.tree)
         replace_file(self._memory, msgpack.encode(memory))
 
     def _load(self) -> _Memory:
         try:
-            return msgpack.decode(self._memory.read_bytes(), type=_Memory)
-        except (FileNotFoundError, msgspec.DecodeError):
+            memory = msgpack.decode(self._memory.read_bytes(), type=_Memory)
+            self._trees.children(memory.tree)  # it may have gone with the repository
+        except (FileNotFoundError, msgspec.DecodeError, Failed):
             return _Memory()
+        return memory
 
 
 def _stamp(found: os.stat_result) -> int:

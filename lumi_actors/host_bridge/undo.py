@@ -3,30 +3,40 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from lumi_actors.host_bridge import recorder
+from lumi_actors.host_bridge import disk, recorder
+from lumi_actors.host_bridge.survey import is_cache
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.text import some
 from lumi_actors.substrate.checkpoints import Checkpoint
 from lumi_actors.substrate.patches import Conflict, merge
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.trees import Change
 
 
 class Undo(NamedTuple):
     changes: list[Change]
     conflicts: list[str]  # where others have changed the very lines that the task did
-    kept: list[str]  # too large or unreadable, so they could not be saved first
+    uncovered: list[str]  # ignored and now gone; or too large or unreadable to save first
 
 
 def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> Undo:
-    own = _own_changes(workspace, checkpoint)
-    whole = _differences(workspace, checkpoint) if all_files else {}
-    undo = Undo([], [], [])
-    for path in sorted(own.keys() | whole.keys()):
+    trees, own = workspace.trees, _own_changes(workspace, checkpoint)
+    now, _ = recorder.look(workspace, checkpoint.task)
+    left_out = recorder.left_out_of(trees, checkpoint)
+    # A file that the checkpoint did not cover is not one that did not exist.
+    differences = trees.changes(now, checkpoint.tree) if all_files else ()
+    whole = {
+        path: old for path, _, old in differences if old or not recorder.is_among(path, left_out)
+    }
+    gone = (path for path in left_out if not (is_cache(path) or disk.status(workspace.root / path)))
+    covered_then = (path for path in workspace.left_out if trees.file(checkpoint.tree, path))
+    undo = Undo([], [], sorted(path for path in gone if not trees.find(checkpoint.tree, path)))
+    for path in sorted({*own, *whole, *covered_then}):
         try:
             wanted = current = workspace.writes.current(path)
             if path in whole:
                 wanted = whole[path]
-            elif all_files:
+            elif all_files and own[path]:
                 wanted = workspace.trees.file(checkpoint.tree, path) or own[path][0].before
             else:
                 for _, before, after in reversed(own[path]):
@@ -34,10 +44,11 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
         except Conflict:
             undo.conflicts.append(path)
         except (Refused, PermissionError):
-            undo.kept.append(path)
+            undo.uncovered.append(path)
         else:
             undo.changes.extend([Change(path, current, wanted)] if wanted != current else [])
-    undo.conflicts.extend(sorted(workspace.blocked(undo.changes)))
+    if blocked := workspace.blocked(undo.changes):
+        raise Failed(f"nothing was restored: other files stand in the way of {some(blocked)}")
     return undo
 
 
@@ -51,11 +62,3 @@ def _own_changes(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, list
                     before = own[path].pop().before
                 own[path].append(Change(path, before, after))
     return own
-
-
-def _differences(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, Entry | None]:
-    """A file that the checkpoint did not cover is not one that did not exist."""
-    now, _ = recorder.look(workspace, checkpoint.task)
-    uncovered = recorder.left_out_of(workspace.trees, checkpoint)
-    changes = workspace.trees.changes(now, checkpoint.tree)
-    return {path: old for path, _, old in changes if old or not recorder.is_among(path, uncovered)}

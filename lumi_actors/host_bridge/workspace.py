@@ -34,9 +34,7 @@ class Workspace:
         self.checkpoints = Checkpoints(self._database, self.trees)
         # What the last snapshot left out, and the part of it that commands may need.
         self.extras = self.left_out = frozenset[str]()
-        self._scanner = Scanner(
-            self.trees, self.root, places.data / "workspace.stamps", "workspace"
-        )
+        self._scanner = Scanner(self.trees, self.root, self.trees.objects.stamps, "workspace")
         self._surveyed = False
 
     @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """The agent loop. The root agent and every lane run this, each in a process of its own."""
 
+import contextlib
 from secrets import token_hex
 
 from lumi_actors.lanes.answers import why_no_answer
@@ -31,7 +32,8 @@ async def run_lane(session: Session, name: str) -> None:
         ending = LaneUpdated(name, "waiting", str(reason))
     except Exception as error:
         ending = LaneUpdated(name, "failed", plain(str(explained(error, session))))
-    await desk.record(ending)
+    with contextlib.suppress(Failed):  # the coordinator reports a journal that cannot be written
+        await desk.record(ending)
 
 
 async def work(desk: Desk) -> str:

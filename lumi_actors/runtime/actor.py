@@ -1,6 +1,7 @@
 """The base of an actor that serves requests. Each request runs as a task of its own."""
 
 import asyncio
+import errno
 import inspect
 import logging
 import operator
@@ -18,6 +19,7 @@ from lumi_actors.messages.text import plain
 from lumi_actors.runtime.mailbox import Letter, Mailbox, Response
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def handles(method: Handler) -> Handler:
@@ -28,10 +30,15 @@ def handles(method: Handler) -> Handler:
 
 def explained(error: Exception, session: Session) -> LumiError:
     """Any error, in words for the user. A defect leaves its traceback in the task's log."""
+    if isinstance(error, ExceptionGroup):
+        return explained(error.exceptions[0], session)
     if isinstance(error, LumiError):
         return error
     if isinstance(error, apsw.Error):
         return Failed(f"The database {session.places.database} cannot be used: {error}.")
+    if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        place = error.filename or session.places.data
+        return Failed(f"{error.strerror}: {place}. Make room on the disk, and resume.")
     logging.error("Unexpected error", exc_info=error)
     if isinstance(error, OSError):
         return Failed(f"{error.strerror or error}: {error.filename or session.places.data}.")

@@ -21,6 +21,9 @@ def connect(path: Path) -> apsw.Connection:
 
 
 def migrate(path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    with contextlib.closing(connect(path)) as database:
+        if database.pragma("user_version") == len(migrations):
+            return
     # SQLite does not wait for a busy database when it changes the journal mode.
     with locked(path.with_suffix(".lock")), contextlib.closing(connect(path)) as database:
         version = database.pragma("user_version")

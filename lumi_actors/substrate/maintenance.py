@@ -17,7 +17,7 @@ from lumi_actors.messages.session import Places
 from lumi_actors.substrate import retention
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.git import git
+from lumi_actors.substrate.git import git, try_git
 from lumi_actors.substrate.locks import is_held, try_lock
 
 _MINUTE, _HOUR = 60, 3600
@@ -44,6 +44,7 @@ class Sweep:
         self._places, self._quota = places, quota
         self._database = connect(places.database)
         self._stamp = places.data / "swept"
+        self.deleted: list[str] = []
         self.was_alone = True  # False if running tasks kept objects from being collected
 
     def close(self) -> None:
@@ -77,17 +78,28 @@ class Sweep:
 
     def _shrink_to_quota(self) -> None:
         """What costs least to lose goes first: checkouts, slack, and then the oldest tasks."""
-        if not self.is_over_quota():
+        if not self._is_over_quota():
             return
         self._empty_pool()
-        batch = 1
-        while self.was_alone and self.is_over_quota():
+        if self._is_over_quota():
             self._collect()
-            if not (self.was_alone and self.is_over_quota() and self._delete_tasks(batch)):
-                break
+        batch = 1
+        while (
+            self.was_alone
+            and self._is_over_quota()
+            and self._can_fit()
+            and self._delete_tasks(batch)
+        ):
+            self._collect()
             batch *= 2
 
-    def is_over_quota(self) -> bool:
+    def _can_fit(self) -> bool:
+        """No history is deleted for a quota that the workspace's own snapshot exceeds."""
+        words = ("rev-list", "--disk-usage", "--objects", "refs/lumi/scans/workspace")
+        size = try_git(*words, cwd=self._places.shadow, GIT_DIR=".").stdout
+        return int(size or 0) < self._quota.megabytes * 1_000_000
+
+    def _is_over_quota(self) -> bool:
         return sum(sizes(self._places).values()) > self._quota.megabytes * 1_000_000
 
     def _delete_tasks(self, most: int) -> bool:
@@ -98,6 +110,7 @@ class Sweep:
             if lock := try_lock(self._places.task_lock(task)):
                 with lock:
                     retention.delete(self._places, self._database, task)
+                self.deleted.append(task)
         return bool(doomed)
 
     def _remove_strays(self) -> None:

@@ -3,6 +3,7 @@
 An edit stores a blob and a few trees. Starting Git for each would cost more than a whole turn.
 """
 
+import contextlib
 import hashlib
 import subprocess
 import threading
@@ -28,6 +29,7 @@ def blob_id(data: bytes) -> str:
 class Objects:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.stamps = folder / "stamps"  # which of the workspace's files are stored already
         self._unpacker: subprocess.Popen[bytes] | None = None
         self._unpacking = threading.Lock()
         with locked(folder.with_suffix(".lock")):
@@ -38,21 +40,15 @@ class Objects:
     def write(self, data: bytes, kind: str = "blob") -> str:
         framed = _framed(kind, data)
         name = hashlib.sha1(framed, usedforsecurity=False).hexdigest()
-        path = self._path(name)
-        if not (path.exists() and path.stat().st_size):  # a loss of power can leave one empty
-            replace_file(path, zlib.compress(framed, 1))
+        if self._read_loose(name) != framed:  # so a damaged copy is mended
+            replace_file(self._path(name), zlib.compress(framed, 1))
         return name
 
     def read(self, name: str) -> bytes:
         """Never returns other bytes than were written."""
-        try:
-            try:
-                framed = zlib.decompress(self._path(name).read_bytes())
-            except FileNotFoundError:
-                framed = self._read_packed(name)
-        except (OSError, zlib.error, ValueError):
-            framed = b""
+        framed = self._read_loose(name) or self._read_packed(name)
         if hashlib.sha1(framed, usedforsecurity=False).hexdigest() != name:
+            self.stamps.unlink(missing_ok=True)  # the next snapshot stores every file anew
             raise Failed(f"The saved object {name} in {self.folder} is missing or damaged.")
         return framed.partition(b"\0")[2]
 
@@ -73,14 +69,21 @@ class Objects:
         except FileNotFoundError:
             replace_file(path, content)
 
+    def _read_loose(self, name: str) -> bytes:
+        try:
+            return zlib.decompress(self._path(name).read_bytes())
+        except (FileNotFoundError, zlib.error):
+            return b""
+
     def _read_packed(self, name: str) -> bytes:
-        with self._unpacking:
+        with self._unpacking, contextlib.suppress(OSError, ValueError):
             self._unpacker = self._unpacker or start_git("cat-file", "--batch", cwd=self.folder)
             assert self._unpacker.stdin and self._unpacker.stdout
             self._unpacker.stdin.write(f"{name}\n".encode())
             self._unpacker.stdin.flush()
             _, kind, size = self._unpacker.stdout.readline().decode().split()
             return _framed(kind, self._unpacker.stdout.read(int(size) + 1)[:-1])
+        return b""
 
     def _path(self, name: str) -> Path:
         return self.folder / f"objects/{name[:2]}/{name[2:]}"

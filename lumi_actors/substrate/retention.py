@@ -1,17 +1,20 @@
 """Which tasks may be deleted, and deleting one."""
 
+import contextlib
 import json
+import time
 from collections.abc import Iterator
 
 import apsw
 
 from lumi_actors.messages.session import Places
-from lumi_actors.substrate.database import transaction
+from lumi_actors.substrate.database import connect, transaction
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.lifecycle import Lives
 from lumi_actors.substrate.locks import is_held
 from lumi_actors.substrate.views import has_unmerged_work
 
+GRACE_SECONDS = 7 * 24 * 3600
 _TABLES = (
     *("journal", "views", "effects", "checkpoints"),
     *("task_lifecycle_records", "task_lifecycle_events", "task_completions"),
@@ -28,13 +31,24 @@ def reason_to_keep(places: Places, database: apsw.Connection, task: str) -> str 
         return "it has unmerged work"
     if state not in ("completed", "failed", "timed_out"):
         return "it is waiting to be resumed"
+    restores = "SELECT max(at) FROM checkpoints WHERE task = ? AND kind = 'restore'"
+    if time.time() - (database.execute(restores, (task,)).get or 0) < GRACE_SECONDS:
+        return "it can still undo a recent restore"
     return None
 
 
 def deletable(places: Places, database: apsw.Connection) -> Iterator[str]:
-    """Oldest first. The latest task always stays, so that it can be undone."""
-    tasks = [task for (task,) in database.execute("SELECT id FROM tasks ORDER BY rowid")]
+    """The longest unused first. The one used last always stays, so that it can be undone."""
+    query = "SELECT id FROM tasks ORDER BY (SELECT max(seq) FROM journal WHERE task = id)"
+    tasks = [task for (task,) in database.execute(query)]
     return (task for task in tasks[:-1] if not reason_to_keep(places, database, task))
+
+
+def is_abandoned(places: Places) -> bool:
+    with contextlib.closing(connect(places.database)) as database:
+        tasks = [task for (task,) in database.execute("SELECT id FROM tasks")]
+        idle = time.time() - (database.execute("SELECT max(at) FROM journal").get or 0)
+        return idle > GRACE_SECONDS and not any(reason_to_keep(places, database, t) for t in tasks)
 
 
 def delete(places: Places, database: apsw.Connection, task: str) -> None:

@@ -1,0 +1,83 @@
+import signal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lumi_actors.cli.stored import prepare
+from lumi_actors.coordinator.lifecycle import TERMINAL, advance
+from lumi_actors.demo.scripted import shell
+from lumi_actors.governance.leases import Leases
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.governance import Claim
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.lifecycle import Life, Lives, completion_resource
+
+from harness import Running, until
+
+INTENTS = ["activate", "suspend", "request_cancel", "cancel", "complete", "fail", "time_out"]
+
+
+@given(st.lists(st.sampled_from(INTENTS), max_size=12))
+def test_each_generation_has_one_outcome_and_a_cancellation_fences_it(intents):
+    life, outcomes, cancelled = Life(), {}, set()
+    for intent in intents:
+        try:
+            new = advance(life, intent)
+        except Failed:
+            continue
+        assert new.revision == life.revision + 1
+        life = new
+        cancelled |= {life.generation} if intent == "request_cancel" else set()
+        if life.state in TERMINAL:
+            assert life.generation not in outcomes
+            outcomes[life.generation] = life.state
+    assert all(outcomes.get(generation, "cancelled") == "cancelled" for generation in cancelled)
+
+
+def test_a_live_lane_blocks_completion():
+    with pytest.raises(Failed, match="parent_constraint"):
+        advance(Life(state="active"), "complete", has_live_lanes=True)
+
+
+def test_completion_needs_the_live_lease_and_the_current_state(tmp_path):
+    places = Places(tmp_path / "workspace", tmp_path / "data")
+    prepare(places).close()
+    database, leases = connect(places.database), Leases(places, "task")
+    lives, claim = Lives(database), Claim(names=(completion_resource("task"),))
+    active = advance(Life(), "activate")
+    lives.swap("task", Life(), active, "activate")
+    done = advance(active, "complete")
+    leases.release(stale := leases.acquire("root", claim))
+    live = leases.acquire("root", claim)
+    for old, lease, said in [
+        (active, stale, "FENCING"),
+        (active, (), "lease"),
+        (Life(), live, "swap"),
+    ]:
+        with pytest.raises(Failed, match=said):
+            lives.complete("task", old, done, "decision", lease)
+    assert not database.execute("SELECT * FROM task_completions").get
+    lives.complete("task", active, done, "decision", live)
+    assert lives.of("task").state == "completed"
+
+
+def test_the_life_of_a_task(project, model):
+    model.play("agent", shell("touch started; sleep 999"))
+    assert project.run("Work.").code == 3
+    run = Running(project, ["resume", "--yes"])
+    until(lambda: "started" in project)
+    run.process.send_signal(signal.SIGINT)
+    assert run.wait().code == 130
+    for words in ([], [], ["--message", "More."]):
+        assert project.command("resume", *words).code == 0
+    database = connect(next(project.data.rglob("dietcode.db")))
+    steps = database.execute(
+        "SELECT generation, intent FROM task_lifecycle_events ORDER BY revision"
+    )
+    assert [f"{generation} {intent}" for generation, intent in steps] == [
+        *("1 activate", "1 suspend", "1 activate", "1 request_cancel", "1 cancel"),
+        *("2 activate", "2 complete", "3 activate", "3 complete"),
+    ]
+    assert list(database.execute("SELECT generation FROM task_completions")) == [(2,), (3,)]

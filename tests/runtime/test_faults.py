@@ -1,0 +1,43 @@
+import resource
+import subprocess
+
+import pytest
+
+from lumi_actors.demo.scripted import shell, write
+
+import faults
+from harness import LINES, Running
+
+
+@pytest.fixture(scope="module")
+def undisturbed():
+    files, _ = faults.trial(None)
+    assert files["names.txt"][1] == b"Names: a b c\n"
+    assert files["a.log"][1] == b"a-first\na-second\nlast-was-here\n"
+    return files
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_job_survives_kills_at_any_moment(undisturbed, seed):
+    files, landed = faults.trial(seed)
+    assert files == undisturbed and landed
+
+
+@pytest.mark.parametrize("work", [["Work."], ["--lane", "Work."]])
+@pytest.mark.parametrize("room", [100_000, 500_000])
+def test_a_disk_that_fills_up_stops_the_task_and_harms_nothing(project, model, work, room):
+    project["f"] = LINES
+    steps = (write("f", f"{LINES}{number}\n") for number in range(60))
+    model.play("agent", *steps, shell("touch done"))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    words = project.words("--yes", *work)
+    run = Running(project, words, preexec_fn=limit, stdout=subprocess.PIPE)
+    said = run.process.communicate()[0].decode() + run.wait().err
+    assert run.process.returncode in (1, 2) and "database" in said
+    assert project["f"].startswith(LINES) and list(project.files()) == ["f"]
+    if project.command("resume").code == 2:  # it never got as far as a task
+        project.command(*words)
+    assert project["f"] == f"{LINES}59\n" and "done" in project
