@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import cache
 from pathlib import Path
 
@@ -113,10 +113,32 @@ class Scanner:
         return memory
 
 
+def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:
+    """Differs after any change to what is not ignored. None if one came too near to `as_of`.
+
+    It costs half of a scan and starts no Git, and most commands change nothing.
+    """
+    folders, times = [""], [root.stat().st_ctime_ns]
+    try:
+        while folders:
+            with os.scandir(f"{root}/{(prefix := folders.pop())}") as entries:
+                for entry in entries:
+                    if (path := prefix + entry.name) not in ignored:
+                        times.append(entry.stat(follow_symlinks=False).st_ctime_ns)
+                        if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
+                            folders.append(f"{path}/")
+    except OSError:
+        return None
+    return None if _is_too_fresh(max(times), as_of) else hash(tuple(times))
+
+
+def _is_too_fresh(changed: int, now: int) -> bool:
+    """A second write within one tick of the file system's clock would leave no trace."""
+    return now - changed < (20_000_000 if changed % 1_000_000_000 else 2_000_000_000)
+
+
 def _stamp(found: os.stat_result) -> int:
-    # A second write within one tick of the file system's clock would leave no trace.
-    tick = 20_000_000 if found.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-    if time.time_ns() - found.st_ctime_ns < tick:
+    if _is_too_fresh(found.st_ctime_ns, time.time_ns()):
         return _UNKNOWN
     return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino))
 

@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from lumi_actors.host_bridge import disk
-from lumi_actors.host_bridge.scan import Scanner
+from lumi_actors.host_bridge.scan import Scanner, fingerprint
 from lumi_actors.host_bridge.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.host_bridge.write_ahead import WriteAhead
 from lumi_actors.messages.errors import Refused
@@ -25,6 +27,12 @@ from lumi_actors.substrate.trees import Change, Entry, Trees
 _EMPTY = blob_id(b"")  # files with no content are all alike, and say nothing of a move
 
 
+class _Snapshot(NamedTuple):
+    tree: str
+    ignored: set[str]
+    fingerprint: int | None
+
+
 class Workspace:
     def __init__(self, places: Places) -> None:
         self.places, self.root = places, places.workspace
@@ -35,7 +43,7 @@ class Workspace:
         # What the last snapshot left out, and the part of it that commands may need.
         self.extras = self.left_out = frozenset[str]()
         self._scanner = Scanner(self.trees, self.root, self.trees.objects.stamps, "workspace")
-        self._surveyed = False
+        self._last: _Snapshot | None = None
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -45,14 +53,23 @@ class Workspace:
             yield
 
     def snapshot(self) -> str:
-        if not self._surveyed:
+        began, last = time.time_ns(), self._last
+        if last is None:
             replace_file(excludes_file(self.places), excludes(self.places))
-            self._surveyed = True
+        elif last.fingerprint and last.fingerprint == fingerprint(self.root, last.ignored, began):
+            return last.tree
         found = survey(self.places, self.root)
         tree, skipped = self._scanner.scan(found.files)
+        tree = self.trees.edit(tree, dict.fromkeys(skipped))
         self.left_out = frozenset(found.ignored | skipped)
         self.extras = frozenset(filter(self._is_useful, self.left_out))
-        return self.trees.edit(tree, dict.fromkeys(skipped))
+        # A tracked file in an ignored folder has to be watched, and so has all of that folder.
+        folders = {path.rpartition("/")[0] for path in found.files}
+        ignored = found.ignored - {
+            each for folder in folders for each in disk.parents(f"{folder}/")
+        }
+        self._last = _Snapshot(tree, ignored, fingerprint(self.root, ignored, began))
+        return tree
 
     def close(self) -> None:
         self._database.close()

@@ -37,7 +37,7 @@ def explained(error: Exception, session: Session) -> LumiError:
     if isinstance(error, apsw.Error):
         return Failed(f"The database {session.places.database} cannot be used: {error}.")
     if isinstance(error, OSError) and error.errno in _NO_ROOM:
-        place = error.filename or session.places.data
+        place = error.filename or f"{session.places.workspace} or {session.places.home}"
         return Failed(f"{error.strerror}: {place}. Make room on the disk, and resume.")
     logging.error("Unexpected error", exc_info=error)
     if isinstance(error, OSError):

@@ -60,7 +60,7 @@ class Trees:
                 children[name] = Entry(FOLDER, folder)
             elif not _file(children.get(name)):
                 children.pop(name, None)
-        return self._write(children)
+        return tree if children == self.children(tree) else self._write(children)
 
     def bundle(self, trees: Mapping[str, str], blobs: Mapping[str, str]) -> str:
         """One tree that holds these under their names."""

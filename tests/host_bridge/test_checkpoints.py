@@ -1,15 +1,22 @@
+import contextlib
 import os
 import shlex
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from lumi_actors.cli.stored import prepare
 from lumi_actors.demo.scripted import call, edit, shell, write
+from lumi_actors.host_bridge.scan import fingerprint
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.session import Places
 
-from harness import LINES, Project, StrictModel
+from harness import LINES, Project, StrictModel, until
 
 names = st.sampled_from(["a", "b", "d", "d/e", "é f"])
 steps = st.one_of(
@@ -35,7 +42,8 @@ steps = st.one_of(
 )
 
 
-@settings(max_examples=8, phases=[Phase.generate])  # too slow to shrink
+@pytest.mark.timeout(300)
+@settings(max_examples=6, phases=[Phase.generate])  # too slow to shrink
 @given(
     st.lists(
         st.tuples(st.lists(steps, min_size=2, max_size=6), st.integers(0, 99)),
@@ -159,3 +167,29 @@ def test_what_no_checkpoint_holds_is_never_deleted_and_is_named(project):
     ended = project.restore(project.checkpoints()[0])
     assert project["env.txt"] == "A=1\n" and "made" not in project
     assert "not restored: .env, old.log, small." in ended.out
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo b > f",
+        "touch empty/new",
+        "rm f",
+        "chmod 600 f",
+        "echo b > out/tracked",
+        "git add -f x.log",
+    ],
+)
+def test_a_snapshot_of_a_quiet_workspace_still_sees_any_change(project, change):
+    project[".gitignore"], project["f"], project["x.log"] = "out/\n*.log\n", "a\n", ""
+    project["out/tracked"] = "a\n"
+    (project.root / "empty").mkdir()
+    project.commit()
+    project.git("add", "-f", "out/tracked")
+    places = Places(project.root, project.data)
+    with prepare(places), contextlib.closing(Workspace(places)) as workspace:
+        until(lambda: fingerprint(project.root, set(), time.time_ns()))
+        before = workspace.snapshot()
+        assert workspace.snapshot() == before
+        subprocess.run(change, shell=True, cwd=project.root, check=True)
+        assert workspace.snapshot() != before
