@@ -41,12 +41,12 @@ class Bench:
         requests = self._model.requests[name][1:]  # the first turn of a lane builds its checkout
         return [(b.received - a.answered) * 1000 for a, b in pairwise(requests)]
 
-    def checkpoint_cost(self) -> float:
-        """Milliseconds that its checkpoint adds to an edit's turn."""
+    def checkpoint_cost(self, step: Step) -> float:
+        """Milliseconds that checkpoints add to a turn of the root agent."""
         medians = []
         for flag in ("--checkpoints", "--no-checkpoints"):
             self._flags = [flag]
-            medians.append(statistics.median(self.turn_gaps(STEPS["edit"], in_lane=False)))
+            medians.append(statistics.median(self.turn_gaps(step, in_lane=False)))
         self._flags = []
         return medians[0] - medians[1]
 
@@ -132,7 +132,8 @@ def main() -> None:
                 slow = statistics.quantiles(gaps, n=20)[-1]
                 cells.append(f"{statistics.median(gaps):6.1f} ({slow:5.1f})")
             print(f"  {name:8} root agent {cells[0]}   lane {cells[1]}")
-        print(f"An edit's checkpoint adds {bench.checkpoint_cost():.1f} ms")
+        for name in ("edit", "command"):
+            print(f"Checkpoints add {bench.checkpoint_cost(STEPS[name]):.1f} ms to each {name}")
         alone = (LANE_TURNS + 1) * LATENCY
         print(f"Lanes of {LANE_TURNS} edits and a merge; the model alone takes {alone:.1f} s")
         base = bench.swarm(1, STEPS["edit"], weigh=True)

@@ -13,7 +13,7 @@ from lumi_actors.messages.events import Answer, Result, TaskStatus
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor, handles
 
-STOP_SECONDS = 1.0  # for the actors to say how they ended, after an interrupt
+STOP_SECONDS = 0.7  # for the actors to say how they ended, after an interrupt
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from msgspec.structs import replace
+
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.state import JOB, LaneState
 from lumi_actors.messages.errors import Failed, Refused
@@ -36,7 +38,9 @@ class Completion:
             await self._mailbox.tell(ShowStep(lane.lane.id, "waiting to merge"))
             check = await self._gating_check(lane.swarm) if lane.lane.writes else None
             setup = self._ledger.state.jobs[lane.swarm].setup
-            violation = await self._mailbox.ask(Merge(lane.lane, key, check, setup, lease))
+            # A plan changes nothing, so it could never make a check pass.
+            merging = replace(lane.lane, verify=None) if self._options.mode == "plan" else lane.lane
+            violation = await self._mailbox.ask(Merge(merging, key, check, setup, lease))
             limit = self._options.max_repairs
         if violation is None:
             return

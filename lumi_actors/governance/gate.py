@@ -57,9 +57,8 @@ class Gate:
             async with contextlib.AsyncExitStack() as turn:
                 if landing and checks:
                     await self._mailbox.tell(ShowStep(lane.id, "waiting to be checked again"))
-                    await turn.enter_async_context(
-                        self._turns[request.check or ("{}" if lane.file else checks[0])]
-                    )
+                    shared = request.check or ("{}" if lane.file else checks[0])
+                    await turn.enter_async_context(self._turns[shared])
                 proposal = await self._mailbox.ask(host.Propose(lane.id, bool(checks)))
                 if violation := await self._judge(request, proposal, checks):
                     return violation
@@ -96,9 +95,8 @@ class Gate:
         lane = request.lane
         if not request.on_users_word:
             if mishap := violations.git_mishap(proposal, self._warned[lane.id]):
-                self._warned[lane.id].update(
-                    [] if mishap.counts else violations.git_doubts(proposal)
-                )
+                if not mishap.counts:
+                    self._warned[lane.id].update(violations.git_doubts(proposal))
                 return mishap
             if strays := violations.strays(lane, proposal):
                 return strays
@@ -108,9 +106,8 @@ class Gate:
         for command in dict.fromkeys(c for c in checks if proposal.paths or c == lane.verify):
             await self._mailbox.tell(ShowStep(lane.id, f"checking: {command}"))
             output = await self._mailbox.ask(host.RunCheck(command, proposal.merged, request.setup))
-            await self._mailbox.ask(
-                Record((Checked(lane.id, command, output.passed, output.text),))
-            )
+            checked = Checked(lane.id, command, output.passed, output.text)
+            await self._mailbox.ask(Record((checked,)))
             if not output.passed:
                 return violations.failed_check(command, output)
         return None

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import uvloop
 
-GRACE = 1.0  # seconds that a process has to clean up
+GRACE = 0.8  # seconds that a process has to clean up
 THREAD_LIMIT = 4096  # each running command has a thread that waits for it
 
 

@@ -6,6 +6,7 @@ lock held alone, so nothing can be between writing an object and pinning it.
 
 import contextlib
 import os
+import stat
 import time
 from itertools import islice
 from pathlib import Path
@@ -159,12 +160,11 @@ class Sweep:
 def _size(path: Path | str) -> int:
     """What a running task removes meanwhile, or a command has locked, counts as nothing."""
     try:
-        size = os.lstat(path).st_blocks * 512
-        if os.path.isdir(path) and not os.path.islink(path):
-            size += sum(_size(entry.path) for entry in os.scandir(path))
+        status = os.lstat(path)
+        inside = os.listdir(path) if stat.S_ISDIR(status.st_mode) else []
     except OSError:
         return 0
-    return size
+    return status.st_blocks * 512 + sum(_size(f"{path}/{name}") for name in inside)
 
 
 def _age(path: Path) -> float:

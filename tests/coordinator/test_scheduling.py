@@ -88,3 +88,9 @@ def test_a_message_after_a_job_goes_to_an_agent_that_knows_the_results(project, 
     assert project.run(*project.job(a={})).code == 0
     assert project.command("resume", "--message", "Explain.").code == 0
     assert all(part in model.requests["agent"][0].news for part in ("42", "Explain."))
+
+
+def test_a_job_in_plan_mode_runs_no_check(project, model):
+    model.play("a", call("plan_mode_respond", response="A plan."))
+    ended = project.run("--mode", "plan", *project.job(verify="false", a={"verify": "false"}))
+    assert ended.code == 0 and ended.result["lanes"][0]["summary"] == "A plan."
