@@ -143,7 +143,7 @@ class Trial:
 
     def _strike(self, process: psutil.Popen, victim: str) -> bool:
         """Returns whether the command itself is expected to end of it."""
-        with contextlib.suppress(psutil.Error, IndexError):
+        with contextlib.suppress(psutil.Error, LookupError):  # it may be between two lives
             supervisor = process.children()[0]
             forks = [child for child in supervisor.children() if child.name() == supervisor.name()]
             forks.sort(key=lambda child: (child.create_time(), child.pid))
