@@ -112,7 +112,7 @@ class Checkout:
         ]
 
     def _is_by_command(self, path: str) -> bool:
-        is_supplied = not self.supplied.isdisjoint((path, *disk.parents(path)))
+        is_supplied = disk.is_among(path, self.supplied)
         return not is_supplied or is_newer(self.folder / path, self.furnished_at)
 
     def spare(self, path: str) -> Path:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from collections.abc import Set
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
@@ -66,6 +67,11 @@ def parents(path: str) -> list[str]:
     """For `a/b/c`: `a`, then `a/b`."""
     parts = path.split("/")
     return ["/".join(parts[:end]) or "/" for end in range(1, len(parts))]
+
+
+def is_among(path: str, paths: Set[str]) -> bool:
+    """Whether it is one of these paths, or lies inside one."""
+    return not paths.isdisjoint((path, *parents(path)))
 
 
 def obstacle(root: Path, path: str) -> str | None:

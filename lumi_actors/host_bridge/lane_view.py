@@ -218,4 +218,4 @@ class LaneView(View):
         return any(self.trees.file(tree, path) for tree in (self.state.head, self.state.base))
 
     def _is_extra(self, path: str) -> bool:
-        return not self.workspace.extras.isdisjoint((path, *disk.parents(path)))
+        return disk.is_among(path, self.workspace.extras)

@@ -90,7 +90,7 @@ def revert(view: LaneView, given: Sequence[str] | None) -> None:
 
     def is_named(change: Change) -> bool:
         path = plain(change.path)
-        return given is None or not named.isdisjoint((path, *disk.parents(path)))
+        return given is None or disk.is_among(path, named)
 
     undone = filter(is_named, view.trees.changes(state.base, state.head))
     head = view.trees.edit(state.head, {path: before for path, before, _ in undone})

@@ -46,7 +46,9 @@ def after_command(workspace: Workspace, task: str) -> None:
             before = trees.edit(before, {p: n for p, o, n in theirs if trees.file(before, p) == o})
         # Nor is a file that was there all along, and has only now stopped being ignored.
         changes = list(trees.changes(before, after))
-        old = {path: new for path, was, new in changes if not was and is_among(path, uncovered)}
+        old = {
+            path: new for path, was, new in changes if not was and disk.is_among(path, uncovered)
+        }
         old |= _moved_into_sight(workspace.root, changes, uncovered, checkpoint.at)
         workspace.checkpoints.finish(checkpoint, trees.edit(before, old), after, left_out)
 
@@ -66,10 +68,6 @@ def look(workspace: Workspace, task: str) -> tuple[str, str]:
 
 def left_out_of(trees: Trees, checkpoint: Checkpoint) -> set[str]:
     return set(names(trees.objects.read(checkpoint.left_out)))
-
-
-def is_among(path: str, paths: set[str]) -> bool:
-    return not paths.isdisjoint((path, *disk.parents(path)))
 
 
 def _moved_into_sight(

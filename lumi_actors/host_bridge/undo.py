@@ -25,9 +25,7 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
     left_out = recorder.left_out_of(trees, checkpoint)
     # A file that the checkpoint did not cover is not one that did not exist.
     differences = trees.changes(now, checkpoint.tree) if all_files else ()
-    whole = {
-        path: old for path, _, old in differences if old or not recorder.is_among(path, left_out)
-    }
+    whole = {path: old for path, _, old in differences if old or not disk.is_among(path, left_out)}
     gone = (path for path in left_out if not (is_cache(path) or disk.status(workspace.root / path)))
     covered_then = (path for path in workspace.left_out if trees.file(checkpoint.tree, path))
     undo = Undo([], [], sorted(path for path in gone if not trees.find(checkpoint.tree, path)))
