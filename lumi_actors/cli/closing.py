@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from lumi_actors.cli.styles import STATUS, text
-from lumi_actors.coordinator.state import TaskState
+from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import some
 
-_FITS_IN_THE_TABLE = 50
+_FITS_IN_THE_TABLE, _FINDINGS = 50, 10
 
 
 def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
@@ -24,6 +24,9 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
     for (status, summary), names in alike.items():
         yield Text()
         yield text(f"{some(names)}: ", f"bold {STATUS[status]}") + text(summary)
+    verdict = state.verdicts.get(JOB)
+    if verdict and ROOT not in state.lanes and verdict.convergence.findings:
+        yield from (Text(), text(verdict.synthesis(_FINDINGS)))
     yield Text()
     yield text(result.summary)
     changed = len({path for lane in state.lanes.values() for path in lane.changed})

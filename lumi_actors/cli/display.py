@@ -8,6 +8,7 @@ import msgspec
 
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.events import Event, Question, Result
+from lumi_actors.messages.text import printable
 
 
 class Display:
@@ -38,9 +39,13 @@ class JsonDisplay(Display):
         write_json(event)
 
 
-def write_json(value: object) -> None:
+def write_json(value: object, indent: int | None = None) -> None:
     """All ASCII, so that no terminal obeys it and no reader finds a line break in it."""
-    write(json.dumps(msgspec.to_builtins(value)).encode() + b"\n")
+    write(json.dumps(msgspec.to_builtins(value), indent=indent).encode() + b"\n")
+
+
+def write_line(text: str) -> None:
+    write(f"{printable(text)}\n".encode())
 
 
 def write(data: bytes) -> None:

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write, write_json
+from lumi_actors.cli.display import write, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option, task_argument
 from lumi_actors.cli.transcript import markdown
 from lumi_actors.coordinator.state import TaskState
@@ -41,7 +41,7 @@ def tasks(favourites: bool, folder: Path, as_json: bool) -> int:
             write_json(row)
         else:
             facts = f"{task.id} {'*' if task.favourite else ' '} {row['status']:11}"
-            write(printable(f"{facts} {one_line(row['title'], 70)}\n").encode())
+            write_line(f"{facts} {one_line(row['title'], 70)}")
     if not (chosen or as_json):
         click.echo("No tasks.")
     return 0

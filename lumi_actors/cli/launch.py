@@ -85,7 +85,7 @@ def _attend(session: Session, keyboard: int | None, as_json: bool, signals: list
 @contextlib.contextmanager
 def _sockets(places: Places, task: str) -> Iterator[Path]:
     """In /tmp, since a socket's path has about 100 bytes at most, which $TMPDIR may not leave."""
-    link = places.task(task) / "sockets"
+    link = places.sockets(task)
     if link.is_symlink():  # the last run was killed outright
         shutil.rmtree(link.readlink(), ignore_errors=True)
         link.unlink()
@@ -114,8 +114,9 @@ def _check(places: Places, task: Task, lanes: list[Lane]) -> None:
     IgnoreRules(places.workspace)
     if not shutil.which("git"):
         raise BadUsage("Git is not installed, and LUMI needs it")
-    if task.options.sandbox == "require" and (problem := probe(Path("/tmp")).problem):
-        raise BadUsage(f"--sandbox require cannot be met: {problem}")
+    flag = task.options.confining_flag
+    if flag and (problem := probe(Path("/tmp"), task.options.network).problem):
+        raise BadUsage(f"{flag} cannot be met: {problem}; see `lumi-swarm doctor`")
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:  # each lane has a socket in every actor
         wanted = min(hard, _OPEN_FILES) if hard >= 0 else _OPEN_FILES

@@ -7,14 +7,16 @@ import apsw
 import click
 import msgspec
 
-from lumi_actors.cli import history, tasks, undo, upkeep
+from lumi_actors.cli import history, steering, tasks, undo, upkeep
 from lumi_actors.cli.demo import demo
-from lumi_actors.messages.errors import BadUsage, Failed, LumiError, Waiting
+from lumi_actors.cli.doctor import doctor
+from lumi_actors.cli.leases import leases
+from lumi_actors.cli.receipts import receipts
+from lumi_actors.messages.errors import UNAVAILABLE, BadUsage, Failed, LumiError, Waiting
 from lumi_actors.messages.session import data_home
 from lumi_actors.messages.text import one_line, plain, printable
 
 BAD_USAGE = 2
-_STATUS_OF = {Failed: tasks.EXIT["failed"], Waiting: tasks.EXIT["waiting"]}
 
 
 @click.group(
@@ -22,6 +24,7 @@ _STATUS_OF = {Failed: tasks.EXIT["failed"], Waiting: tasks.EXIT["waiting"]}
         *(tasks.run, tasks.resume, tasks.apply, tasks.retry, demo, upkeep.storage),
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore),
+        *(steering.steer, steering.stop, leases, receipts, doctor),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
@@ -50,10 +53,15 @@ def _status() -> int:
         return tasks.EXIT["interrupted"]
     except click.ClickException as error:
         problem = error.format_message()
+    except (Failed, Waiting) as error:
+        problem, status = (
+            str(error),
+            tasks.EXIT["failed" if isinstance(error, Failed) else "waiting"],
+        )
     except LumiError as error:
-        problem, status = str(error), _STATUS_OF.get(type(error), BAD_USAGE)
+        problem = str(error)
     except (apsw.Error, msgspec.MsgspecError) as error:
-        problem = f"the workspace's database, under {data_home()}, cannot be used: {error}"
+        problem = f"{UNAVAILABLE}: the database under {data_home()} cannot be used: {error}"
     except OSError as error:
         problem = f"{error.filename or data_home()}: {error.strerror}"
     print(f"lumi-swarm: {printable(one_line(problem, 2000))}", file=sys.stderr)

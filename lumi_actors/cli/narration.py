@@ -128,6 +128,11 @@ class Narration(Display):
                     yield label + text("merged ", "green") + text(some(event.paths, 8))
                 if self._approved.pop(lane, None) != event.diff:
                     yield coloured(event.diff, DIFF_LINES)
+            case events.Steered():
+                yield label + text(f"you wrote: {one_line(event.text, 200)}", "yellow")
+            case events.ProbePlanned():
+                said = f"Probing a critical claim of lane {event.source}: {event.probe.title}"
+                yield text(said, "yellow")
             case events.Notice():
                 yield label + text(event.text, "yellow")
 

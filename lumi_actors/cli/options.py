@@ -1,5 +1,6 @@
 """The options that `run`, `resume` and `retry` share."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,8 @@ import click
 import webencodings
 from msgspec.structs import replace
 
+from lumi_actors.messages.conversation import Price
+from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import APPROVABLE, Options
 
 Command = Callable[..., Any]
@@ -37,6 +40,31 @@ def _seconds(_: click.Context, __: click.Parameter, value: float | None) -> floa
     if value is not None and not (math.isfinite(value) and 0 < value < 1e8):
         raise click.BadParameter(f"{value} is not a positive number of seconds")
     return value
+
+
+def _dollars(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is not None and not (amount := _amount(text)):
+        raise click.BadParameter("it must be more than 0")
+    return None if text is None else amount
+
+
+def _prices(
+    _: click.Context, __: click.Parameter, values: tuple[str, ...]
+) -> dict[str, Price] | None:
+    prices = {}
+    for value in values:
+        model, _sign, amounts = value.rpartition("=")
+        if amounts.count(",") != 1:
+            raise click.BadParameter(f"{value!r} is not like 3,15 or some-model=3,15")
+        prices[model.strip()] = Price(*map(_amount, amounts.split(",")))
+    return prices or None
+
+
+def _amount(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (amount := float(text.strip().removeprefix("$"))) < 1e9:
+            return amount
+    raise click.BadParameter(f"{text!r} is not an amount of US dollars, such as 2.50")
 
 
 def _number(name: str, least: int, text: str, most: int = 10**15) -> Callable[[Command], Command]:
@@ -103,12 +131,30 @@ _SHARED = (
         type=click.Choice(["auto", "require", "off"], case_sensitive=False),
         help="auto confines lanes where it can; require confines the root agent too.",
     ),
+    click.option(
+        "--network/--no-network",
+        default=None,
+        help="--no-network confines every command, and cuts it off from the network.",
+    ),
     _number("--max-lanes", 1, "Lanes running at once.", most=256),
     _number("--max-turns", 1, "Model replies for each lane."),
     _number("--max-repairs", 0, "Times that the gate may send a lane back."),
+    _number("--max-attempts", 1, "Tries at a lane that meets transient errors.", most=100),
+    _number("--max-probes", 0, "Read-only lanes that test a swarm's critical claims.", most=2),
     _number("--max-tokens", 1, "Input and output tokens for the whole task."),
+    click.option("--max-cost", callback=_dollars, metavar="USD", help="For the whole task."),
+    click.option(
+        "--price",
+        "prices",
+        multiple=True,
+        callback=_prices,
+        metavar="[MODEL=]IN,OUT",
+        help="US dollars for a million tokens, where the provider gives no cost.",
+    ),
     _number("--context-window", 4000, "The model's window, in tokens."),
-    _duration("--timeout", "Time for this run."),
+    _duration("--timeout", "Time for the whole task, over all its runs."),
+    _duration("--lane-timeout", "Time for one lane, in each run."),
+    _duration("--lease-seconds", "Time after which a lease that is not renewed lapses."),
     _duration("--check-timeout", "Time for one check or set-up."),
     _duration("--stall-timeout", "Silence after which a request is made anew."),
     click.option(
@@ -140,4 +186,9 @@ def overlaid(saved: Options, given: dict[str, Any]) -> Options:
         changes = {"base_url": None, "model": None} | changes
     elif "base_url" in changes:
         changes = {"provider": None} | changes
-    return replace(saved, **changes)
+    options = replace(saved, **changes | {"prices": saved.prices | changes.get("prices", {})})
+    if options.sandbox == "off" and not options.network:
+        raise BadUsage("--no-network needs the sandbox, so it cannot go with --sandbox off")
+    if options.lease_seconds < 1:
+        raise BadUsage("--lease-seconds must be at least 1")
+    return options

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from lumi_actors.coordinator.state import LaneState, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
+from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.text import clip, one_line, some
 
 _BRIEF_CHARACTERS = 400
@@ -17,9 +18,14 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
     for event in journal:
         by_lane[getattr(event, "lane", "")].append(event)
     parts = [f"# Task {task}", f"{standing.capitalize()}. {state.usage}."]
-    for name, lane in state.lanes.items():
+    for swarm, verdict in state.verdicts.items():
+        if not any(lane.is_unjudged for lane in state.swarm(swarm)):
+            lanes = _code(some([lane.lane.id for lane in state.swarm(swarm)], 8))
+            parts += [f"## Verdict on {lanes}", _fenced(verdict.synthesis())]
+    for name, lane in (state.lanes | state.probes).items():
         parts += [_heading(lane), *(part for e in by_lane[name] for part in _told(e, in_full))]
-        if lane.status != "completed" and lane.summary:
+        parts += [f"**Sent, and not yet read:**\n\n{_fenced(text)}" for text in lane.inbox]
+        if (lane.status != "completed" or lane.cause) and lane.summary:
             parts += [f"**{lane.status.capitalize()}:**", _fenced(lane.summary)]
     return "\n\n".join(parts) + "\n"
 
@@ -57,8 +63,20 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
             yield f"**Notice:** {_code(event.text)}"
         case events.LaneRetried():
             yield "**Started over.**" if event.fresh else "**Retried.**"
+        case events.Reported():
+            yield from ("**Findings:**", _fenced("\n".join(map(_finding, event.findings))))
         case events.Concluded():
             yield from ("**Result:**", _fenced(event.summary))
+
+
+def _finding(finding: Finding) -> str:
+    """As its lane gave it. The verdict says what became of it."""
+    lines = [
+        f"{finding.id} ({finding.confidence} confidence, {finding.criticality}) {finding.claim}"
+    ]
+    for mark, cited in (("seen", finding.evidence), ("NEVER SEEN", finding.unseen)):
+        lines += (f"  {mark}: {each.path} {one_line(each.excerpt, 200)}" for each in cited)
+    return "\n".join([*lines, *(f"  assumes: {each}" for each in finding.assumptions)])
 
 
 def _ticks(text: str, least: int) -> str:

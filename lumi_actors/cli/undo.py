@@ -176,7 +176,8 @@ def _restore_files(workspace: Workspace, target: Checkpoint, undo: Undo) -> int:
     task, claim = target.task, Claim(paths=tuple(plain(change.path) for change in undo.changes))
     with contextlib.closing(Leases(workspace.places, task)) as leases:
         if (lease := leases.acquire(ROOT, claim)) is None:
-            raise Failed(f"nothing was restored: {leases.holder(ROOT, claim)} is using those files")
+            users = some([row.grant.owner for row in leases.blockers({ROOT: claim})[ROOT]])
+            raise Failed(f"nothing was restored: {users or 'another task'} is using those files")
         with workspace.held():
             recorder.after_command(workspace, task)
             label = f"before restoring checkpoint {target.id}"

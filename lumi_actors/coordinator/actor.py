@@ -3,17 +3,21 @@
 import asyncio
 
 from lumi_actors.coordinator import orders
-from lumi_actors.coordinator.admission import Admission
+from lumi_actors.coordinator.admission import Admission, out_of
 from lumi_actors.coordinator.completion import Completion
+from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.keeper import Keeper
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.questions import Questions
+from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import JOB, LaneState
+from lumi_actors.coordinator.steering import Steering
+from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages import coordinator, events
 from lumi_actors.messages.errors import Failed, Waiting
-from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
+from lumi_actors.messages.events import Answer, Event, LaneStatus, LaneUpdated, TaskStatus
 from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.host import LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
@@ -41,8 +45,11 @@ class Coordinator(Actor):
         super().__init__(session)
         self._ledger = Ledger(session, self.mailbox)
         self._state = self._ledger.state
-        self._scheduler = Scheduler(session, self.mailbox, self._ledger)
-        self._completion = Completion(session.options, self.mailbox, self._ledger)
+        self._runner = Runner(session, self.mailbox, self._ledger)
+        inquiry = Inquiry(self._runner)
+        self._completion = Completion(session.options, self.mailbox, self._ledger, inquiry)
+        self._swarms = Swarms(self._runner, self._completion, inquiry)
+        self._steering = Steering(self._ledger)
         self._admission = Admission(session.options, self._state)
         self._questions = Questions(session, self.mailbox, self._ledger)
         self._keeper = Keeper(session, self.mailbox)
@@ -68,8 +75,10 @@ class Coordinator(Actor):
     async def _conclude(self, trouble: Trouble) -> None:
         """The life cycle settles first, and the user is told last."""
         if trouble:
-            left = [name for name, s in self._state.lanes.items() if s.status in _UNFINISHED]
-            await self._ledger.record(*(LaneUpdated(name, *trouble) for name in left))
+            lanes, cause = self._state.lanes | self._state.probes, "budget" * self._timed_out
+            left = [name for name, lane in lanes.items() if lane.status in _UNFINISHED]
+            await self._ledger.record(*(LaneUpdated(name, *trouble, cause) for name in left))
+            await self._swarms.abandon()
         result = self._state.conclude(self.session.task, trouble)
         if self._interrupted.is_set():
             await self._keeper.request_cancel()
@@ -81,17 +90,19 @@ class Coordinator(Actor):
         await self._ledger.record(result)
 
     async def _until_stopped(self) -> Trouble:
-        limit = self.session.options.timeout
+        # Applying kept work spends nothing, so it needs no time to be left.
+        limit = None if isinstance(self.session.order, Apply) else self.session.options.timeout
+        left = limit and limit - await self._ledger.seconds_spent()
         work = asyncio.create_task(self._carry_out())
         interrupt = asyncio.create_task(self._interrupted.wait())
-        await asyncio.wait([work, interrupt], timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([work, interrupt], timeout=left, return_when=asyncio.FIRST_COMPLETED)
         interrupt.cancel()
         if work.cancel():
             await asyncio.wait([work])
             if self._interrupted.is_set():
                 return _INTERRUPTED
             self._timed_out = True
-            return "failed", f"Out of time ({limit:g} s). Resume to go on."
+            return "failed", str(out_of(f"time ({limit:g} s)", "--timeout"))
         if isinstance(error := work.exception(), Exception):
             return "failed", str(explained(error, self.session))
         return work.result()
@@ -112,37 +123,43 @@ class Coordinator(Actor):
     async def _follow_order(self) -> Trouble:
         order, lanes = self.session.order, self._state.lanes
         if isinstance(order, Apply):
-            return await self._apply(lanes[order.lane])
-        if isinstance(order, Retry):
+            await self._apply(lanes[order.lane])
+        elif isinstance(order, Retry):
             swarm = lanes[order.lane].swarm or JOB
             again = (*_UNFINISHED, "skipped")  # the lane itself, and those that it held back
-            await self._run_swarm(swarm, [s for s in self._state.swarm(swarm) if s.status in again])
+            await self._swarms.run(
+                swarm, [s for s in self._state.swarm(swarm) if s.status in again]
+            )
         else:
-            await self._run_swarm(JOB, self._state.swarm(JOB))
+            job = self._state.swarm(JOB)
+            if job and (ROOT not in lanes or any(s.status != "completed" for s in job)):
+                await self._swarms.run(JOB, job)
             if ROOT in lanes and lanes[ROOT].status != "completed":
-                await self._scheduler.run([lanes[ROOT]])
-            if ROOT in lanes and lanes[ROOT].status == "completed":  # so these are retried lanes
-                for swarm in self._state.jobs:
-                    cut_off = [s for s in self._state.swarm(swarm) if s.status in _CUT_OFF]
-                    await self._run_swarm(swarm, cut_off)
-        if any(lane.status == "waiting" for lane in lanes.values()):
-            return None
-        trouble = await self._completion.final_trouble()
-        return ("failed", trouble) if trouble else None
+                await Scheduler(self._runner, [lanes[ROOT]]).run()
+            if ROOT in lanes and lanes[ROOT].status == "completed":
+                await self._tie_up_loose_ends()
+        is_waiting = any(lane.status == "waiting" for lane in lanes.values())
+        return ("failed", trouble) if (trouble := self._swarms.trouble) and not is_waiting else None
 
-    async def _run_swarm(self, swarm: str, lanes: list[LaneState]) -> None:
-        if lanes:
-            await self._completion.start_baseline(swarm)
-            await self._scheduler.run([lane for lane in lanes if lane.status != "completed"])
+    async def _tie_up_loose_ends(self) -> None:
+        """Lanes that the root agent is done with: retried and cut off, or now given a budget."""
+        for swarm in list(self._state.jobs):
+            lanes = self._state.swarm(swarm)
+            funded = [s for s in lanes if s.cause == "budget" and not self._admission.shortage(s)]
+            cut_off = [s for s in lanes if s.status in _CUT_OFF]
+            skipped = [s for s in lanes if s.status == "skipped" and (funded or cut_off)]
+            if funded or cut_off or any(lane.is_unjudged for lane in lanes):
+                await self._swarms.run(swarm, [*funded, *cut_off, *skipped])
 
-    async def _apply(self, lane: LaneState) -> Trouble:
-        name = lane.lane.id
-        async with self._scheduler.view(lane):
+    async def _apply(self, lane: LaneState) -> None:
+        assert lane.swarm
+        async with self._runner.view(lane):
             merge = Merge(lane.lane, f"apply/{self.session.run}", on_users_word=True)
             if violation := await self.mailbox.ask(merge):
                 raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
-        await self._ledger.record(LaneUpdated(name, "completed", "Applied by the user."))
-        return None
+        applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
+        await self._ledger.record(applied)
+        await self._swarms.seal(lane.swarm, "done")
 
     @handles
     async def interrupt(self, request: coordinator.Interrupt) -> None:
@@ -152,15 +169,32 @@ class Coordinator(Actor):
 
     @handles
     async def attach(self, request: coordinator.Attach) -> tuple[Lane, list[Event]]:
-        return self._state.lanes[request.lane].lane, await self._ledger.history(request.lane)
+        return self._state[request.lane].lane, await self._ledger.history(request.lane)
 
     @handles
     async def record(self, request: coordinator.Record) -> None:
         await self._ledger.record(*request.events)
 
     @handles
-    async def await_turn(self, request: coordinator.AwaitTurn) -> None:
-        await self._admission.admit(request.lane, request.endpoint)
+    async def await_turn(self, request: coordinator.AwaitTurn) -> bool:
+        lane = self._state[request.lane]
+        await self._admission.admit(lane, request.endpoint)
+        if (has_news := await self._steering.deliver(lane)) and lane.lane.is_root:
+            await self.mailbox.ask(MarkMessage(*await self._ledger.last_prompt()))
+        return has_news
+
+    @handles
+    async def steer(self, request: coordinator.Steer) -> None:
+        await self._steering.post(self._state[request.lane], request.text)
+
+    @handles
+    async def stop_lane(self, request: coordinator.StopLane) -> LaneStatus:
+        lane = self._state[request.lane]
+        is_live = lane.status in _UNFINISHED
+        if not (is_live and self._runner.stop(request.lane, request.cause, request.reason)):
+            raise Failed(f"lane {request.lane} is not running; it is {lane.status}")
+        await self._ledger.until(lambda: lane.status not in _UNFINISHED)
+        return lane.status
 
     @handles
     async def pause(self, request: coordinator.Pause) -> None:
@@ -176,8 +210,9 @@ class Coordinator(Actor):
 
     @handles
     async def complete(self, request: coordinator.Complete) -> None:
-        lease = self._scheduler.leases[request.lane]
-        await self._completion.complete(self._state.lanes[request.lane], request.key, lease)
+        lane = self._state[request.lane]
+        async with self._steering.completing(lane):
+            await self._completion.complete(lane, request, self._runner.leases[request.lane])
 
     @handles
     async def run_lanes(self, request: coordinator.RunLanes) -> str:
@@ -188,7 +223,10 @@ class Coordinator(Actor):
             job = Job(renamed(request.lanes, self._state.attempts))
             await self._ledger.record(events.LanesPlanned(swarm, job))
         lanes = self._state.swarm(swarm)
-        await self._run_swarm(swarm, lanes)
+        await self._swarms.run(swarm, lanes)
         if waiting := [lane.lane.id for lane in lanes if lane.status == "waiting"]:
             raise Waiting(f"Waiting for lanes: {', '.join(waiting)}.")
-        return orders.report(lanes)
+        # The call stays open, so that a larger budget goes to the lanes and not to their report.
+        if any(s.cause == "budget" for s in lanes) and (shortage := self._admission.shortage()):
+            raise shortage
+        return orders.swarm_report(swarm, self._state)

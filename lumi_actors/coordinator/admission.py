@@ -3,9 +3,13 @@
 import asyncio
 import time
 
-from lumi_actors.coordinator.state import TaskState
-from lumi_actors.messages.errors import Failed
+from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.messages.errors import Failed, OutOfBudget
 from lumi_actors.messages.options import Options
+
+
+def out_of(what: str, flag: str) -> OutOfBudget:
+    return OutOfBudget(f"Out of {what}. The work is kept; resume with a larger {flag} to go on.")
 
 
 class Admission:
@@ -21,12 +25,21 @@ class Admission:
     def shun(self, endpoint: str, reason: str) -> None:
         self._shunned[endpoint] = reason
 
-    async def admit(self, lane: str, endpoint: str) -> None:
+    async def admit(self, lane: LaneState, endpoint: str) -> None:
         while (wait := self._paused_until.get(endpoint, 0) - time.monotonic()) > 0:
             await asyncio.sleep(wait)
         if endpoint in self._shunned:
             raise Failed(self._shunned[endpoint])
-        if self._state.lanes[lane].turns >= (turns := self._options.max_turns):
-            raise Failed(f"Out of turns ({turns}). Resume with a larger --max-turns to go on.")
-        if (tokens := self._options.max_tokens) and self._state.usage.tokens >= tokens:
-            raise Failed(f"Out of tokens ({tokens:,}). Resume with a larger --max-tokens to go on.")
+        if shortage := self.shortage(lane):
+            raise shortage
+
+    def shortage(self, lane: LaneState | None = None) -> OutOfBudget | None:
+        """With no lane, only of the budgets that all lanes share."""
+        options, usage = self._options, self._state.usage
+        if options.max_tokens and usage.tokens >= options.max_tokens:
+            return out_of(f"tokens ({usage.tokens:,} of {options.max_tokens:,})", "--max-tokens")
+        if options.max_cost and usage.cost and usage.cost >= options.max_cost:
+            return out_of(f"money (${usage.cost:.4f} of ${options.max_cost:g})", "--max-cost")
+        if lane and lane.turns >= options.max_turns and not lane.inbox:
+            return out_of(f"turns ({options.max_turns})", "--max-turns")
+        return None

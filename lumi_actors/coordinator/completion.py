@@ -4,11 +4,13 @@ import asyncio
 
 from msgspec.structs import replace
 
+from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.state import JOB, LaneState
-from lumi_actors.messages.errors import Failed, Refused
-from lumi_actors.messages.events import Baseline, Checked, CompletionRefused
-from lumi_actors.messages.governance import Lease, Merge, Violation
+from lumi_actors.messages.coordinator import Complete
+from lumi_actors.messages.errors import Failed, Refused, TurnedBack
+from lumi_actors.messages.events import Baseline, Checked, CompletionRefused, Reported
+from lumi_actors.messages.governance import Examine, Lease, Merge, Violation
 from lumi_actors.messages.host import RunCheck, Snapshot
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
@@ -20,8 +22,11 @@ MAX_ROOT_REFUSALS = 10
 
 
 class Completion:
-    def __init__(self, options: Options, mailbox: Mailbox, ledger: Ledger) -> None:
+    def __init__(
+        self, options: Options, mailbox: Mailbox, ledger: Ledger, inquiry: Inquiry
+    ) -> None:
         self._options, self._mailbox, self._ledger = options, mailbox, ledger
+        self._inquiry = inquiry
         self._baselines: dict[str, asyncio.Task[bool]] = {}
 
     async def start_baseline(self, swarm: str) -> None:
@@ -31,30 +36,45 @@ class Completion:
             snapshot = await self._mailbox.ask(Snapshot())
             self._baselines[swarm] = asyncio.create_task(self._baseline(swarm, command, snapshot))
 
-    async def complete(self, lane: LaneState, key: str, lease: Lease) -> None:
+    async def complete(self, lane: LaneState, request: Complete, lease: Lease) -> None:
         if lane.swarm is None:
             violation, limit = await self._check_workspace(), MAX_ROOT_REFUSALS
         else:
-            await self._mailbox.tell(ShowStep(lane.lane.id, "waiting to merge"))
-            check = await self._gating_check(lane.swarm) if lane.lane.writes else None
-            setup = self._ledger.state.jobs[lane.swarm].setup
-            # A plan changes nothing, so it could never make a check pass.
-            merging = replace(lane.lane, verify=None) if self._options.mode == "plan" else lane.lane
-            violation = await self._mailbox.ask(Merge(merging, key, check, setup, lease))
+            await self._take_findings(lane, request)
+            violation = await self._inquiry.objection(lane) or await self._merge(
+                lane, lane.swarm, request.key, lease
+            )
             limit = self._options.max_repairs
         if violation is None:
             return
-        name = lane.lane.id
+        name, is_resumed = lane.lane.id, lane.is_sent_back
         await self._ledger.record(
             CompletionRefused(name, violation.name, violation.reason, violation.counts)
         )
+        # Only a person can let a lane go on from an unsafe claim, by resuming it.
+        if violation.name == "critical_mutation_uncertainty" and not is_resumed:
+            raise TurnedBack(violation.reason)
         if lane.repairs > limit:
-            raise Failed(f"Gave up after {limit} repairs. {violation.reason}")
+            raise TurnedBack(f"Gave up after {limit} repairs. {violation.reason}")
         raise Refused(f"Not complete yet. {violation.reason}\n{violation.advice}")
 
-    async def final_trouble(self) -> str | None:
+    async def _take_findings(self, lane: LaneState, request: Complete) -> None:
+        """A lane that is sent back need not repeat them."""
+        findings = await self._mailbox.ask(Examine(lane.lane, request.result, request.findings))
+        if findings and tuple(findings) != lane.findings:
+            await self._ledger.record(Reported(lane.lane.id, tuple(findings)))
+
+    async def _merge(self, lane: LaneState, swarm: str, key: str, lease: Lease) -> Violation | None:
+        await self._mailbox.tell(ShowStep(lane.lane.id, "waiting to merge"))
+        check = await self._gating_check(swarm) if lane.lane.writes else None
+        setup = self._ledger.state.jobs[swarm].setup
+        # A plan changes nothing, so it could never make a check pass.
+        merging = replace(lane.lane, verify=None) if self._options.mode == "plan" else lane.lane
+        return await self._mailbox.ask(Merge(merging, key, check, setup, lease))
+
+    async def final_trouble(self, swarm: str) -> str | None:
         """A job's check that could not gate its merges decides at the end."""
-        command = self._check_of(JOB) if JOB in self._ledger.state.jobs else None
+        command = self._check_of(JOB) if swarm == JOB else None
         if not command or ROOT in self._ledger.state.lanes or await self._gating_check(JOB):
             return None
         await self._mailbox.tell(ShowStep(ROOT, f"checking: {command}"))

@@ -1,6 +1,7 @@
 """The one writer of a task's journal. An event is stored before anyone acts on it or sees it."""
 
 import asyncio
+from collections.abc import Callable
 
 from msgspec import json
 
@@ -23,12 +24,20 @@ class Ledger:
         journal = Journal(session.places.database)
         self.state = TaskState(journal.events(session.task))
         self._journal = Worker(journal)
+        self._added = asyncio.Event()
 
     async def record(self, *events: Event, options: Options | None = None) -> None:
         if not events:
             return
         # A cancelled caller must not leave an event stored and yet missing from the state.
         await asyncio.shield(self._record([self._redacted(event) for event in events], options))
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            await self._added.wait()
+
+    async def seconds_spent(self) -> float:
+        return await self._journal.do(lambda journal: journal.seconds_spent(self._session.task))
 
     async def history(self, lane: str) -> list[Event]:
         task = self._session.task
@@ -51,6 +60,8 @@ class Ledger:
         await self._journal.do(lambda journal: journal.append(task, events, save))
         for event in events:
             self.state.add(event)
+        self._added.set()
+        self._added = asyncio.Event()
         for event in events:
             await self._mailbox.tell(Show(event))
 

@@ -7,9 +7,9 @@ from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT, Job
 from lumi_actors.messages.session import Order, Resume, Retry, Start
-from lumi_actors.messages.text import clip, some
+from lumi_actors.messages.text import clip, one_line, some
 
-_REPORT_CHARACTERS = 60_000
+_REPORT_CHARACTERS, _REPORT_FINDINGS = 60_000, 30
 
 
 def opening(order: Order, state: TaskState) -> Iterator[Event]:
@@ -34,7 +34,17 @@ def briefing(lane: LaneState, state: TaskState) -> str:
         text += f"\n\nStart by reading: {', '.join(lane.lane.read_set)}"
     if needed := [state.lanes[name] for name in lane.lane.depends_on]:
         text += f"\n\nThese lanes finished before you, and you have their work.\n\n{report(needed)}"
+    if findings := [finding for need in needed for finding in need.findings][:_REPORT_FINDINGS]:
+        text += "\n\nTheir findings, by id:"
+        for each in findings:
+            text += f"\n- {each.id} [{'tentative' if each.doubt else 'accepted'}] "
+            text += one_line(each.claim, 500)
     return text
+
+
+def swarm_report(swarm: str, state: TaskState) -> str:
+    verdict, lanes = state.verdicts.get(swarm), report(state.swarm(swarm))
+    return f"{verdict.synthesis(_REPORT_FINDINGS)}\n\n{lanes}" if verdict else lanes
 
 
 def report(lanes: Iterable[LaneState]) -> str:
@@ -62,5 +72,5 @@ def _deliver(message: str, state: TaskState) -> Iterator[Event]:
     elif unfinished:
         yield from (events.UserMessage(lane.lane.id, message) for lane in unfinished)
     else:
-        done = report(state.swarm(JOB))
+        done = swarm_report(JOB, state)
         yield events.UserMessage(ROOT, f"These lanes have just run.\n\n{done}\n\n{message}")

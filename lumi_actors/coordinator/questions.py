@@ -23,6 +23,8 @@ class Questions:
             return answer
         await self._ledger.record(question)
         answer = await self._mailbox.ask(Prompt(question)) if self._session.interactive else None
+        if answer is None and self._ledger.state[question.lane].lane.is_probe:
+            answer = Answer(question.lane, question.key, "no", "Nobody is there. Read and search.")
         if answer is None:
             raise Waiting(_awaited(question))
         if answer.choice == "always":

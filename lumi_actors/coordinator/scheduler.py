@@ -1,97 +1,120 @@
-"""Runs lanes: each when its dependencies are done, its lease is free and a slot is open."""
+"""Runs a group of lanes: each when its dependencies are done, a slot is open and its lease is free.
+
+A lane gets its slot and all of its lease at one moment, so it never holds one and waits for the
+other.
+"""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Collection
+import time
+from collections.abc import Collection
 
-from lumi_actors.coordinator.ledger import Ledger
-from lumi_actors.coordinator.orders import briefing
+from lumi_actors.coordinator.lane_queue import LaneQueue
+from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError
-from lumi_actors.messages.events import Event, LaneUpdated, Notice, UserMessage
-from lumi_actors.messages.governance import AwaitFree, Claim, Lease, TryAcquire
-from lumi_actors.messages.host import OpenView
-from lumi_actors.messages.request import Dismiss
-from lumi_actors.messages.session import Session
-from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.runtime.supervisor import lane_process
+from lumi_actors.messages.events import LaneUpdated
+from lumi_actors.messages.governance import Claim, FindDeadlocks, Lease, TryAcquire
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.waits import Edge, Node, named
 
-MAX_CRASHES = 3
-# In this order, so that a merge in progress is cancelled before its view and lease go.
-_SERVICES = ("coordinator", "host", "governance", "context")
+POLL_SECONDS = 0.25  # a lease that another process frees wakes nobody here
+DEADLOCK_SECONDS = 2.0  # of standing still, before the waits are analysed
 
 
 class Scheduler:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session, self._mailbox, self._ledger = session, mailbox, ledger
-        self._slots = asyncio.Semaphore(session.options.max_lanes)
-        self.leases: dict[str, Lease] = {}  # on the write sets of running lanes
+    def __init__(self, runner: Runner, lanes: Collection[LaneState]) -> None:
+        self._runner, self._ledger, self._mailbox = runner, runner.ledger, runner.mailbox
+        self._lanes = {state.lane.id: state for state in lanes}
+        self._queue = LaneQueue([state.lane for state in lanes], runner.options.max_lanes)
+        self._moved = asyncio.Event()
+        self._busy: dict[str, Claim] = {}  # what ready lanes were last unable to lease
 
-    async def run(self, lanes: Collection[LaneState]) -> None:
-        """Returns when every one of these lanes has completed, failed or begun to wait."""
-        ended = {lane.lane.id: asyncio.Event() for lane in lanes}
+    async def run(self) -> None:
+        """Returns when every one of the lanes has completed, failed or begun to wait."""
+        stale = [name for name, state in self._lanes.items() if state.status != "queued"]
+        with self._runner.expecting(self._lanes):
+            await self._ledger.record(*(LaneUpdated(name, "queued") for name in stale))
+            async with asyncio.TaskGroup() as group:
+                still_since = time.monotonic()
+                while await self._drop_those_that_cannot_run():
+                    version = self._queue.version
+                    await self._start_all_that_can(group)
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(self._moved.wait(), POLL_SECONDS)
+                    self._moved.clear()
+                    if version != self._queue.version:
+                        still_since = time.monotonic()
+                    elif time.monotonic() - still_since > DEADLOCK_SECONDS:
+                        await self._break_deadlocks()
+                        still_since = time.monotonic()
 
-        async def run_one(lane: LaneState) -> None:
-            for name in lane.lane.depends_on:
-                if name in ended:
-                    await ended[name].wait()
-            await self._ledger.record(*self._held_back(lane) or await self._drive(lane))
-            ended[lane.lane.id].set()
+    async def _drop_those_that_cannot_run(self) -> bool:
+        """Returns whether any lane is left."""
+        queue = self._queue
+        while endings := [
+            *(ending for ending in self._runner.stops() if ending.lane in queue.pending)
+        ] or list(filter(None, map(self._held_back, queue.ready(time.monotonic())))):
+            await self._ledger.record(*endings)
+            for ending in endings:
+                queue.end(ending.lane)
+        return bool(queue)
 
-        await self._ledger.record(
-            *(LaneUpdated(lane.lane.id, "queued") for lane in lanes if lane.status != "queued")
-        )
-        async with asyncio.TaskGroup() as group:
-            for lane in lanes:
-                group.create_task(run_one(lane))
-
-    @contextlib.asynccontextmanager
-    async def view(self, lane: LaneState) -> AsyncIterator[None]:
-        """Opens the lane's view; afterwards every actor frees what it held for the lane."""
-        setup = self._ledger.state.jobs[lane.swarm].setup if lane.swarm else None
-        try:
-            await self._mailbox.ask(OpenView(lane.lane.id, lane.attempt, setup))
-            yield
-        finally:
-            for service in _SERVICES:
-                await self._mailbox.ask(Dismiss(lane.lane.id), to=service)
-
-    def _held_back(self, lane: LaneState) -> list[Event]:
-        needs = {name: self._ledger.state.lanes[name].status for name in lane.lane.depends_on}
+    def _held_back(self, lane: Lane) -> LaneUpdated | None:
+        needs = {name: self._ledger.state.lanes[name].status for name in lane.depends_on}
         if failed := [name for name, status in needs.items() if status in ("failed", "skipped")]:
-            return [LaneUpdated(lane.lane.id, "skipped", f"Lane {failed[0]} did not complete.")]
+            return LaneUpdated(lane.id, "skipped", f"Lane {failed[0]} did not complete.")
         if open_needs := [name for name, status in needs.items() if status != "completed"]:
-            return [LaneUpdated(lane.lane.id, "waiting", f"Waiting for lane {open_needs[0]}.")]
-        return []
+            return LaneUpdated(lane.id, "waiting", f"Waiting for lane {open_needs[0]}.")
+        return None
 
-    async def _drive(self, lane: LaneState) -> list[Event]:
-        """A lane records its own ending; this returns one for a lane that could not."""
-        name = lane.lane.id
-        try:
-            for _ in range(MAX_CRASHES + 1):
-                async with self._admitted(lane), self.view(lane):
-                    first = [] if lane.briefed else [briefing(lane, self._ledger.state)]
-                    messages = [UserMessage(name, text) for text in first]
-                    await self._ledger.record(*messages, LaneUpdated(name, "running"))
-                    await lane_process(self._session, name)
-                if lane.status != "running":
-                    return []
-                await self._ledger.record(Notice("Its process died.", name))
-        except LumiError as error:
-            return [LaneUpdated(name, "failed", str(error))]
-        return [LaneUpdated(name, "failed", f"It kept crashing; see {self._session.log}.")]
-
-    @contextlib.asynccontextmanager
-    async def _admitted(self, state: LaneState) -> AsyncIterator[None]:
-        """The slot comes before the lease: a holder that waited for a slot could deadlock."""
-        lane = state.lane
-        claim = Claim(patterns=lane.write_set, names=lane.resources)
-        while True:
-            async with contextlib.nullcontext() if lane.is_root else self._slots:
-                wanted = TryAcquire(lane.id, claim)
-                lease = await self._mailbox.ask(wanted) if claim != Claim() else ()
-                if lease is not None:
-                    self.leases[lane.id] = lease if lane.write_set else ()
-                    yield
+    async def _start_all_that_can(self, group: asyncio.TaskGroup) -> None:
+        queue, busy = self._queue, set[Claim]()
+        self._busy.clear()
+        while queue.has_room and not self._moved.is_set():  # else the order may have changed
+            for lane in queue.ready(time.monotonic()):
+                claim = Claim(patterns=lane.write_set, names=lane.resources)
+                if claim not in busy and await self._try_to_start(group, lane, claim):
+                    break
+                busy.add(claim)
+                self._busy[lane.id] = claim
+                if self._moved.is_set():
                     return
-            await self._mailbox.ask(AwaitFree(lane.id, claim))
+            else:
+                return
+
+    async def _try_to_start(self, group: asyncio.TaskGroup, lane: Lane, claim: Claim) -> bool:
+        lease: Lease | LumiError | None
+        try:
+            lease = await self._mailbox.ask(TryAcquire(lane.id, claim)) if claim != Claim() else ()
+        except LumiError as error:
+            lease = error
+        if lease is not None:
+            self._queue.start(lane.id)
+            group.create_task(self._drive(self._lanes[lane.id], lease))
+        return lease is not None
+
+    async def _drive(self, lane: LaneState, lease: Lease | LumiError) -> None:
+        if isinstance(lease, LumiError):
+            wait = await self._runner.fail(lane, lease)
+        else:
+            wait = await self._runner.run(lane, lease)
+        if wait is None:
+            self._queue.end(lane.lane.id)
+        else:
+            self._queue.put_back(lane.lane.id, time.monotonic() + wait)
+        self._moved.set()
+
+    async def _break_deadlocks(self) -> None:
+        queue, version = self._queue, self._queue.version
+        if len(queue.pending) + len(queue.running) < 2:
+            return
+        edges = list(queue.edges(time.monotonic()))
+        for name in queue.running:
+            if deadline := self._runner.deadlines.get(name):
+                edges.append(Edge("timer", Node("lane", name), Node("lane", name), deadline))
+        with contextlib.suppress(LumiError):  # with no database, nothing can be concluded
+            cycles = await self._mailbox.ask(FindDeadlocks(tuple(edges), self._busy))
+            for cycle in cycles if version == queue.version else ():
+                for node in (edge.source for edge in cycle if edge.source.kind == "lane"):
+                    self._runner.stop(node.name, "deadlock", f"Deadlock: {named(cycle)}.")

@@ -7,11 +7,15 @@ from dataclasses import dataclass, field
 from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
+from lumi_actors.messages.findings import Finding, Probe
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.options import Mode
+from lumi_actors.messages.text import one_line
+from lumi_actors.messages.verdicts import Verdict
 
 JOB = "job"  # the swarm that the user gave, as opposed to one that the root agent starts
 
+_ENDING_TOOLS = ("attempt_completion", "plan_mode_respond")
 # A task has the first of these that any of its lanes has.
 _STATUS_OF_TASK: dict[LaneStatus, TaskStatus] = {
     "interrupted": "interrupted",
@@ -30,6 +34,7 @@ class LaneState:
     swarm: str | None = None
     status: LaneStatus = "queued"
     summary: str = ""
+    cause: str = ""
     usage: Usage = field(default_factory=Usage)
     attempt: int = 0
     briefed: bool = False
@@ -37,39 +42,72 @@ class LaneState:
     repairs: int = 0
     changed: set[str] = field(default_factory=set)
     question: Question | None = None  # that nobody has answered
+    inbox: list[str] = field(default_factory=list)  # the user's messages that it has yet to get
+    is_unjudged: bool = True  # it has moved since its swarm's last receipt
+    # Since it last started over:
+    merged: set[str] = field(default_factory=set)
+    refusals: list[str] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
+    tool_calls: int = 0
+    last_words: str = ""
+    is_sent_back: bool = False  # and has not replied since
 
     def add(self, event: events.LaneEvent) -> None:
         match event:
             case events.LaneUpdated():
-                self.status, self.summary = event.status, event.summary
+                self.status, self.summary, self.cause = event.status, event.summary, event.cause
                 self.briefed |= event.status == "running"
                 self.repairs *= event.status != "failed"
+                self.is_unjudged = True
             case events.LaneRetried():
-                self.status, self.turns = "queued", 0
+                self.status, self.turns, self.is_unjudged = "queued", 0, True
                 if event.fresh:
-                    self.briefed, self.question, self.repairs = False, None, 0
+                    self._start_over()
                 self.lane = self.lane.rerouted(event.model, event.provider)
+            case events.Steered():
+                self.inbox.append(event.text)
+            case events.UserMessage() if self.status == "running" and event.text in self.inbox:
+                self.inbox.remove(event.text)
+                self.turns = self.repairs = 0
             case events.UserMessage():
                 self.status, self.turns, self.repairs = "queued", 0, 0
-            case events.ModelReplied():
-                self.turns, self.question = self.turns + 1, None
-                self.usage += event.reply.usage
+            case events.ModelReplied(reply=reply):
+                self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
+                self.usage += reply.usage
+                self.last_words = one_line(reply.message.text, 2000) or self.last_words
+            case events.Note():
+                self.last_words = one_line(event.text, 2000)
+            case events.Reported():
+                self.findings = event.findings
             case events.CompletionRefused():
                 self.repairs += event.counts
+                self.refusals.append(event.violation)
+                self.is_sent_back = True
             case events.FilesChanged():
                 self.changed.update(event.paths)
+                self.merged.update(event.paths if event.token else ())  # older ones had no history
             case events.Question():
                 self.question = event
             case events.Answer():
                 self.question = None
+            case events.ToolStarted():
+                self.tool_calls += event.tool not in _ENDING_TOOLS
             case events.ToolFinished() if self.question and self.lane.is_root:
                 self.question = None
+
+    def _start_over(self) -> None:
+        self.briefed, self.question, self.repairs, self.is_sent_back = False, None, 0, False
+        self.merged, self.refusals, self.findings = set(), [], ()
+        self.tool_calls, self.last_words = 0, ""
 
 
 class TaskState:
     def __init__(self, journal: Iterable[Event] = ()) -> None:
         self.lanes: dict[str, LaneState] = {}
+        self.probes: dict[str, LaneState] = {}  # apart, since none decides how the task ends
+        self.probe_plans: dict[str, events.ProbePlanned] = {}
         self.jobs: dict[str, Job] = {}
+        self.verdicts: dict[str, Verdict] = {}  # the latest of each swarm
         self.baselines: dict[tuple[str, str], bool] = {}
         self.answers: dict[Question, Answer] = {}
         self.attempts: dict[str, int] = {}  # the last of every lane that it has ever had
@@ -91,6 +129,13 @@ class TaskState:
                 self.lanes |= {lane.id: LaneState(lane, event.swarm) for lane in event.job.lanes}
                 self.attempts = {lane.id: 0 for lane in event.job.lanes} | self.attempts
                 self.title = self.title or _title(event.job)
+            case events.ProbePlanned(probe=probe):
+                self.probes[probe.id] = LaneState(probe, event.swarm)
+                self.probe_plans[probe.id] = event
+            case events.ReceiptWritten():
+                self.verdicts[event.swarm] = event.verdict
+                for judged in self.swarm(event.swarm):
+                    judged.is_unjudged = False
             case events.LaneRetried(fresh=True) if event.lane in self.lanes:
                 self.attempts[event.lane] += 1
                 self.lanes[event.lane].attempt = self.attempts[event.lane]
@@ -104,12 +149,26 @@ class TaskState:
                 self.title = self.title or event.text
             case events.ModelReplied():
                 self.usage += event.reply.usage
-            case events.Answer() if (lane := self.lanes.get(event.lane)) and lane.question:
+            case events.Answer() if (lane := self.find(event.lane)) and lane.question:
                 self.answers[lane.question] = event
             case events.Result():
                 self.result = event
-        if isinstance(event, events.LaneEvent) and event.lane in self.lanes:
-            self.lanes[event.lane].add(event)
+        if isinstance(event, events.LaneEvent) and (lane := self.find(event.lane)):
+            lane.add(event)
+
+    def find(self, name: str) -> LaneState | None:
+        return self.lanes.get(name) or self.probes.get(name)
+
+    def __getitem__(self, name: str) -> LaneState:
+        return self.lanes.get(name) or self.probes[name]
+
+    def probes_of(self, swarm: str) -> tuple[Probe, ...]:
+        """Only one that has completed has findings."""
+        return tuple(
+            Probe(name, plan.source, plan.claim, state.findings * (state.status == "completed"))
+            for name, state in self.probes.items()
+            if (plan := self.probe_plans[name]).swarm == swarm
+        )
 
     def swarm(self, name: str) -> list[LaneState]:
         return [state for state in self.lanes.values() if state.swarm == name]

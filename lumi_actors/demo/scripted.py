@@ -132,8 +132,11 @@ class ScriptedModel(ThreadingHTTPServer):
 
         self.script(script, name)
 
+    def name_of(self, request: Request) -> str:
+        return str(request.body["model"])
+
     def answer(self, request: Request) -> Turn:
-        name = request.body["model"]
+        name = self.name_of(request)
         self.requests[name].append(request)
         with self._locks[name]:
             last = self._last.get(name)

@@ -1,12 +1,21 @@
 """The governance actor."""
 
+import time
+
+from lumi_actors.governance.convergence import weigh
+from lumi_actors.governance.deadlock import deadlocks
 from lumi_actors.governance.gate import Gate
 from lumi_actors.governance.lessor import Lessor
+from lumi_actors.governance.notary import Notary
 from lumi_actors.governance.permits import Permits
 from lumi_actors.messages import governance
+from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Lease, Violation
 from lumi_actors.messages.session import Session
+from lumi_actors.messages.verdicts import Verdict
+from lumi_actors.messages.waits import Edge
 from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.runtime.worker import Worker
 
 
 class Governance(Actor):
@@ -17,6 +26,7 @@ class Governance(Actor):
         self._permits = Permits(session.options, self.mailbox)
         self._lessor = Lessor(session, self.mailbox)
         self._gate = Gate(self.mailbox, self._permits, self._lessor)
+        self._notary = Worker(Notary(session))
 
     async def work(self) -> None:
         await self._lessor.keep_renewing()
@@ -41,13 +51,27 @@ class Governance(Actor):
         return await self._lessor.try_acquire(request.lane, request.claim)
 
     @handles
-    async def await_free(self, request: governance.AwaitFree) -> None:
-        await self._lessor.await_free(request.lane, request.claim)
-
-    @handles
     async def release(self, request: governance.Release) -> None:
         await self._lessor.release(request.lease)
 
     @handles
     async def merge(self, request: governance.Merge) -> Violation | None:
         return await self._gate.merge(request)
+
+    @handles
+    async def find_deadlocks(self, request: governance.FindDeadlocks) -> list[list[Edge]]:
+        waits = await self._lessor.waits(request.queued)
+        return list(deadlocks([*request.edges, *waits], time.monotonic()))
+
+    @handles
+    async def examine(self, request: governance.Examine) -> list[Finding]:
+        return await self._notary.do(lambda notary: notary.examine(request))
+
+    @handles
+    async def weigh(self, request: governance.Weigh) -> Weighing:
+        return weigh(request.findings, (), request.probes, self.session.options.max_probes)
+
+    @handles
+    async def seal(self, request: governance.Seal) -> Verdict:
+        await self._lessor.sweep()  # what a crash has left is no fault of this attempt
+        return await self._notary.do(lambda notary: notary.seal(request.swarm))

@@ -52,7 +52,7 @@ class Gate:
     async def _pass(self, request: Merge) -> Violation | None:
         lane = request.lane
         checks = [] if request.on_users_word else list(filter(None, (lane.verify, request.check)))
-        approved, landing, outside_moves = "", None, 0
+        approved, token, landing, outside_moves = "", "", None, 0
         while True:
             async with contextlib.AsyncExitStack() as turn:
                 if landing and checks:
@@ -70,12 +70,13 @@ class Gate:
                     if violation := await self._approve(request, proposal):
                         return violation
                     approved = proposal.diff
-                if (landing := await self._land(request, proposal, turn)).landed:
+                landing, token = await self._land(request, proposal, turn)
+                if landing.landed:
                     break
             if not landing.is_rival:
                 outside_moves += 1
                 await self._note_outside_move(landing, outside_moves)
-        await self._mailbox.ask(Record(tuple(_report(lane, proposal))))
+        await self._mailbox.ask(Record(tuple(_report(lane, proposal, token))))
         return None
 
     async def _note_outside_move(self, landing: host.Landing, count: int) -> None:
@@ -122,24 +123,26 @@ class Gate:
 
     async def _land(
         self, request: Merge, proposal: host.Proposal, turn: contextlib.AsyncExitStack
-    ) -> host.Landing:
+    ) -> tuple[host.Landing, str]:
         lane, claim = request.lane.id, Claim(paths=proposal.paths)
-        lease = request.lease or await self._lessor.try_acquire(lane, claim)
-        if lease is None:
+        is_leased = bool(request.lane.write_set and request.lease)
+        paths = () if is_leased else await self._lessor.try_acquire(lane, claim)
+        if paths is None:
             await turn.aclose()  # the holder may need the turn in order to finish
-            lease = await self._lessor.acquire(lane, claim)
+            paths = await self._lessor.acquire(lane, claim)
         logs = tuple(path for path, count in self._growths.items() if count >= LOG_AFTER_GROWTHS)
         try:
-            return await self._mailbox.ask(host.Land(lane, request.key, proposal, lease, logs))
+            lease = (*request.lease, *paths)
+            landing = await self._mailbox.ask(host.Land(lane, request.key, proposal, lease, logs))
+            return landing, lease[-1].token
         finally:
-            if not request.lease:
-                await self._lessor.release(lease)
+            await self._lessor.release(paths)
 
 
-def _report(lane: Lane, proposal: host.Proposal) -> Iterator[Event]:
+def _report(lane: Lane, proposal: host.Proposal, token: str) -> Iterator[Event]:
     """What was merged, and all that was not."""
     if proposal.paths:
-        yield FilesChanged(lane.id, proposal.paths, proposal.diff)
+        yield FilesChanged(lane.id, proposal.paths, proposal.diff, token)
     if proposal.dropped and lane.writes:
         yield Notice(f"Not merged, since Git ignores it: {some(proposal.dropped, 8)}.", lane.id)
     yield from (Notice(doubt, lane.id) for doubt in violations.git_doubts(proposal))

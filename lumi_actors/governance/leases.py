@@ -1,104 +1,177 @@
 """Leases in SQLite, the only authority on who may change what, across all processes."""
 
+import contextlib
 import time
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Literal
 
 from lumi_actors.governance.overlap import overlap
+from lumi_actors.governance.projections import Projections
+from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim, Grant, Lease
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate.database import connect, transaction
-from lumi_actors.substrate.fencing import EXACTLY, NAME, PATH, PATTERN, exactly
+from lumi_actors.substrate.fencing import NAME, PATH, PATTERN
 from lumi_actors.substrate.locks import is_held
+from lumi_actors.substrate.register import ClaimEvent, Ending, Register, Row, corrupt, is_counter
 
-LIFETIME = 30.0  # seconds; a living owner renews well within it
+Released = Literal["released", "not_owner", "already_gone"]
+Standing = Literal["live", "expired", "dead"]
 
 
 class Leases:
     """The leases of one task. An owner is named `task/lane`."""
 
-    def __init__(self, places: Places, task: str) -> None:
-        self._places, self._task = places, task
+    def __init__(
+        self,
+        places: Places,
+        task: str,
+        lifetime: float = Options().lease_seconds,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._places, self._task, self._lifetime, self._clock = places, task, lifetime, clock
         self._database = connect(places.database)
+        self._register, self._projections = Register(self._database), Projections(places)
         self._held: set[Grant] = set()
-        # A task runs in one place at a time, so any lease in its name was left by a crash.
-        self._database.execute("DELETE FROM swarm_locks WHERE ownerId GLOB ?", (f"{task}/*",))
+        self._turned_away: set[str] = set()  # so that one wait is logged once
 
     def close(self) -> None:
         self.release_all()
         self._database.close()
 
-    def holder(self, lane: str, claim: Claim) -> str | None:
-        """The living owner that stands in the claim's way, if there is one."""
-        blockers = self._blockers(lane, claim)
-        return next((owner for owner, expires in blockers if self._lives(owner, expires)), None)
+    def sweep(self) -> None:
+        """Removes what dead owners have left, earlier runs of this task among them."""
+        with transaction(self._database):
+            dead = [row for row in self._register.rows().values() if self._standing(row) == "dead"]
+            self._evict(dead)
+
+    def blockers(self, claims: dict[str, Claim]) -> dict[str, list[Row]]:
+        """For each lane, one lease of each living owner that stands in its claim's way."""
+        rows = self._register.rows()
+        return {lane: self._living(self._rivals(rows, lane, claims[lane])) for lane in claims}
 
     def acquire(self, lane: str, claim: Claim) -> Lease | None:
         """All of the claim, or none of it. A dead or lapsed owner is replaced."""
+        owner, resources = self._owner(lane), _resources(claim)
         with transaction(self._database, durable=True):
-            blockers = self._blockers(lane, claim)
-            if any(self._lives(owner, expires) for owner, expires in blockers):
+            rows = self._register.rows()
+            for resource in resources:
+                self._reconcile(resource, rows.get(resource))
+            rivals = self._rivals(rows, lane, claim)
+            if living := self._living(rivals):
+                self._turn_away(owner, living[0].grant)
                 return None
-            for owner, _ in blockers:
-                self._database.execute("DELETE FROM swarm_locks WHERE ownerId = ?", (owner,))
-            resources = [PATH + path for path in claim.paths] + [NAME + n for n in claim.names]
-            resources += [PATTERN + pattern for pattern in _covering(claim).patterns]
-            lease = tuple(self._grant(resource, lane) for resource in dict.fromkeys(resources))
+            leftovers = [
+                rows[r] for r in resources if r in rows and rows[r].grant not in self._held
+            ]
+            self._evict([*rivals, *leftovers])
+            expires = self._clock() + self._lifetime
+            lease = tuple(self._register.grant(resource, owner, expires) for resource in resources)
         self._held.update(lease)
+        self._turned_away.discard(owner)
+        try:
+            for grant in lease:
+                self._projections.write(grant)
+        except OSError as error:
+            self.release(lease)
+            raise Failed(
+                f"A lease cannot be recorded. {error.strerror}: {error.filename}"
+            ) from None
         return lease
 
-    def release(self, lease: Lease) -> None:
+    def release(self, lease: Lease) -> list[Released]:
         self._held.difference_update(lease)
-        self._each(f"DELETE FROM swarm_locks WHERE {EXACTLY}", lease)
+        # Not durable: if this is lost with the power, the owner is dead and is replaced.
+        with transaction(self._database) if lease else contextlib.nullcontext():
+            outcomes = [self._release(grant) for grant in lease]
+        for grant in lease:
+            self._projections.remove(grant)
+        return outcomes
 
     def release_all(self, lane: str | None = None) -> None:
         owner = lane and self._owner(lane)
         self.release(tuple(grant for grant in self._held if owner in (None, grant.owner)))
 
-    def renew(self) -> None:
-        statement = f"UPDATE swarm_locks SET expiresAt = ? WHERE {EXACTLY}"
-        self._each(statement, tuple(self._held), time.time() + LIFETIME)
+    def renew(self) -> list[Grant]:
+        """Returns those that have been taken away."""
+        with transaction(self._database) if self._held else contextlib.nullcontext():
+            expires = self._clock() + self._lifetime
+            lost = [grant for grant in self._held if not self._register.renew(grant, expires)]
+        self._held.difference_update(lost)
+        return lost
 
     def _owner(self, lane: str) -> str:
         return f"{self._task}/{lane}"
 
-    def _blockers(self, lane: str, claim: Claim) -> list[tuple[str, float]]:
-        resources, expiry = defaultdict[str, list[str]](list), dict[str, float]()
-        query = "SELECT ownerId, resource, expiresAt FROM swarm_locks WHERE ownerId != ?"
-        for owner, resource, expires in self._database.execute(query, (self._owner(lane),)):
-            resources[owner].append(resource)
-            expiry[owner] = max(expires, expiry.get(owner, 0.0))
-        wanted = _covering(claim)
-        return [(o, expiry[o]) for o, held in resources.items() if overlap(wanted, _claim(held))]
+    def _release(self, grant: Grant) -> Released:
+        if self._register.end(grant, "released"):
+            return "released"
+        return "not_owner" if self._register.is_leased(grant.resource) else "already_gone"
 
-    def _lives(self, owner: str, expires: float) -> bool:
-        task = owner.partition("/")[0]
-        if task == self._task:  # whose leases lapse only if this machine sleeps
-            return True
-        return expires > time.time() and is_held(self._places.task_lock(task))
+    def _reconcile(self, resource: str, row: Row | None) -> None:
+        """Fails on a malformed copy. Those of a lease that is no more are about to be replaced."""
+        self._projections.read(resource)
+        if row and not (is_counter(row.grant.epoch) and is_counter(row.grant.token)):
+            raise corrupt(resource, "the counters of its lease are not decimal numbers")
+        if row and self._standing(row) == "live" and not self._projections.are_current(row.grant):
+            self._projections.write(row.grant)
 
-    def _grant(self, resource: str, lane: str) -> Grant:
-        query = "SELECT leaseEpoch, fencingToken FROM swarm_lock_generations WHERE resource = ?"
-        last = self._database.execute(query, (resource,)).get or ("0", "0")
-        epoch, token = (str(int(counter) + 1) for counter in last)
-        grant = Grant(resource, self._owner(lane), epoch, token)
-        self._database.execute(
-            "REPLACE INTO swarm_lock_generations VALUES (?, ?, ?);"
-            "REPLACE INTO swarm_locks VALUES (?, ?, ?, ?, ?)",
-            (resource, epoch, token, *exactly(grant), time.time() + LIFETIME),
-        )
-        return grant
+    def _rivals(self, rows: dict[str, Row], lane: str, claim: Claim) -> list[Row]:
+        """All the leases of each other owner that holds a part of the claim."""
+        by_owner = defaultdict[str, list[Row]](list)
+        for row in rows.values():
+            by_owner[row.grant.owner].append(row)
+        by_owner.pop(self._owner(lane), None)
+        wanted = _claim(_resources(claim))
+        return [
+            row
+            for held in by_owner.values()
+            if overlap(wanted, _claim([row.grant.resource for row in held]))
+            for row in held
+        ]
 
-    def _each(self, statement: str, lease: Lease, *first: float) -> None:
-        # Not durable: if this is lost with the power, the owner is dead and is replaced.
-        if lease:
-            with transaction(self._database):
-                self._database.executemany(statement, [(*first, *exactly(g)) for g in lease])
+    def _living(self, rows: Iterable[Row]) -> list[Row]:
+        latest = {row.grant.owner: row for row in sorted(rows, key=self._freshness)}
+        return [row for row in latest.values() if self._standing(row) == "live"]
+
+    def _freshness(self, row: Row) -> tuple[bool, float]:
+        return row.grant in self._held, row.expires
+
+    def _standing(self, row: Row) -> Standing:
+        if row.grant.task == self._task:  # a task runs in one place at a time, and that is here
+            return "live" if row.grant in self._held else "dead"
+        return standing(self._places, row, self._clock())
+
+    def _evict(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._register.end(row.grant, ending_of(self._standing(row)), f"by {self._task}")
+            self._projections.remove(row.grant)
+
+    def _turn_away(self, owner: str, rival: Grant) -> None:
+        if owner not in self._turned_away:
+            self._turned_away.add(owner)
+            refused, detail = Grant(rival.resource, owner, "", ""), f"LOCK_BUSY: {rival.owner}"
+            self._register.log(ClaimEvent("rejected", refused, time.time(), detail))
 
 
-def _covering(claim: Claim) -> Claim:
+def standing(places: Places, row: Row, now: float) -> Standing:
+    if not is_held(places.task_lock(row.grant.task)):
+        return "dead"
+    return "live" if row.expires > now else "expired"
+
+
+def ending_of(state: str) -> Ending:
+    """Only a lease that is taken from a living owner is stale."""
+    return "recovered" if state == "dead" else "stale_detected"
+
+
+def _resources(claim: Claim) -> list[str]:
     """Exceptions (`!pattern`) narrow what a lane may write, and not what it leases."""
-    patterns = tuple(pattern for pattern in claim.patterns if not pattern.startswith("!"))
-    return Claim(claim.paths, patterns, claim.names)
+    resources = [PATH + path for path in claim.paths] + [NAME + name for name in claim.names]
+    resources += [PATTERN + pattern for pattern in claim.patterns if not pattern.startswith("!")]
+    return list(dict.fromkeys(resources))
 
 
 def _claim(resources: list[str]) -> Claim:

@@ -20,7 +20,7 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import clip
 from lumi_actors.runtime.actor import Actor, handles
-from lumi_actors.substrate.views import ViewKey
+from lumi_actors.substrate.views import ViewKey, load_view
 
 _UNCONFINED = Sandbox("it is switched off")
 
@@ -113,6 +113,12 @@ class HostBridge(Actor):
         return await self._station(request.lane).do(lambda view: view.took_effect(request.key))
 
     @handles
+    async def has_merged(self, request: host.HasMerged) -> bool:
+        key = ViewKey(self.session.task, request.lane, request.attempt)
+        state = await self._root.do(lambda view: load_view(view.database, key))
+        return bool(state and state.is_merged)
+
+    @handles
     async def run_command(self, request: host.RunCommand) -> host.Output:
         station = self._station(request.lane)
         output = await station.run(
@@ -189,8 +195,7 @@ class HostBridge(Actor):
                 return port
 
     async def _root_sandbox(self) -> Sandbox:
-        is_required = self.session.options.sandbox == "require"
-        return await self._lane_sandbox() if is_required else _UNCONFINED
+        return await self._lane_sandbox() if self.session.options.confining_flag else _UNCONFINED
 
     async def _lane_sandbox(self) -> Sandbox:
         if self.session.options.sandbox == "off":
@@ -199,9 +204,10 @@ class HostBridge(Actor):
         return await asyncio.shield(self._probe)
 
     async def _find_sandbox(self) -> Sandbox:
-        sandbox = await asyncio.to_thread(probe, self.session.places.data)
-        if sandbox.problem and self.session.options.sandbox == "require":
-            raise Failed(f"--sandbox require cannot be met: {sandbox.problem}.")
+        options = self.session.options
+        sandbox = await asyncio.to_thread(probe, self.session.places.data, options.network)
+        if sandbox.problem and options.confining_flag:
+            raise Failed(f"{options.confining_flag} cannot be met: {sandbox.problem}.")
         if sandbox.problem:
             text = f"Lanes' commands run in private folders, but unconfined: {sandbox.problem}."
             await self.mailbox.ask(Record((Notice(text),)))

@@ -14,6 +14,7 @@ _ISOLATED = (
     *("bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
 )
+_OFFLINE = ("--unshare-net",)  # with a loopback of its own
 _CREDENTIALS = (
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".dietcode", ".password-store"),
     *(".config/gh", ".config/gcloud", ".local/share/keyrings", ".cargo/credentials.toml"),
@@ -31,13 +32,14 @@ class Sandbox:
     overlays: bool = False
 
 
-def probe(data: Path) -> Sandbox:
+def probe(data: Path, network: bool = True) -> Sandbox:
+    offline = () if network else _OFFLINE
     try:
         with tempfile.TemporaryDirectory(dir=data, ignore_cleanup_errors=True) as name:
             lower, upper, work = (Path(tempfile.mkdtemp(dir=name)) for _ in range(3))
-            if _trouble(*overlay(lower, upper, work, lower)) is None:
+            if _trouble(*offline, *overlay(lower, upper, work, lower)) is None:
                 return Sandbox(None, overlays=True)
-        return Sandbox(_trouble())
+        return Sandbox(_trouble(*offline))
     except FileNotFoundError:
         return Sandbox("bubblewrap is not installed")
 
@@ -54,6 +56,7 @@ def confine(
     secret = [session.places.home, session.sockets, *(home / name for name in _CREDENTIALS)]
     secret = [path.resolve() for path in secret if os.path.exists(path)]
     words = [*_ISOLATED, "--bind", str(temporary), "/tmp"]
+    words += () if session.options.network else _OFFLINE
     for folder in filter(os.path.isdir, ("/run", "/var/tmp")):
         words += ["--tmpfs", folder]
     for path in _still_needed(home, workspace):

@@ -28,6 +28,7 @@ from lumi_actors.messages.text import plain
 from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
+from lumi_actors.substrate.files import sync_folder
 from lumi_actors.substrate.locks import subtree_locked
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
@@ -169,11 +170,7 @@ class WriteAhead:
             step.unstage()
         for folder in {(self._root / change.path).parent for change in changes}:
             with contextlib.suppress(OSError):  # it may have been pruned
-                descriptor = os.open(folder, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+                sync_folder(folder)
         if record.is_checkpointed:
             Checkpoints(self._database, self._trees).add_change(record.cause, changes)
         self._database.execute(

@@ -12,8 +12,8 @@ from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.messages.conversation import Reply
 from lumi_actors.messages.coordinator import Attach
-from lumi_actors.messages.errors import Failed, Refused, Waiting
-from lumi_actors.messages.events import Concluded, LaneUpdated, ModelReplied, Reminder
+from lumi_actors.messages.errors import Failed, Refused, Transient, Waiting
+from lumi_actors.messages.events import Concluded, LaneStatus, LaneUpdated, ModelReplied, Reminder
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.runtime.actor import explained
@@ -31,7 +31,9 @@ async def run_lane(session: Session, name: str) -> None:
     except Waiting as reason:
         ending = LaneUpdated(name, "waiting", str(reason))
     except Exception as error:
-        ending = LaneUpdated(name, "failed", plain(str(explained(error, session))))
+        known = explained(error, session)
+        status: LaneStatus = "queued" if isinstance(known, Transient) else "failed"
+        ending = LaneUpdated(name, status, plain(str(known)), known.cause)
     with contextlib.suppress(Failed):  # the coordinator reports a journal that cannot be written
         await desk.record(ending)
 
@@ -58,7 +60,7 @@ async def take_as_answer(desk: Desk, reply: Reply) -> None:
             raise Failed("The model keeps replying with neither a tool call nor an answer.")
         return
     try:
-        await complete(desk, desk.key())
+        await complete(desk, desk.key(), text)
     except Refused as refusal:
         await desk.record(Reminder(lane, str(refusal), is_malformed=False))
     else:

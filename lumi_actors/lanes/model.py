@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.messages.context import Project
 from lumi_actors.messages.conversation import Reply, ToolSchema
 from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
-from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import plain
@@ -18,7 +20,7 @@ from lumi_actors.providers.catalog import endpoint
 from lumi_actors.providers.chat import ChatClient
 from lumi_actors.providers.errors import ProviderError, backoff
 
-MAX_ATTEMPTS = 6
+MAX_REQUESTS = 3  # in a row; then the lane gives up its slot and lease, and is tried again
 LONGEST_WAIT = 600  # seconds; past this it is better to stop, and be resumed
 _STEP_SECONDS = 0.2
 _MOST_BYTES_PER_TOKEN = 8  # twice what text and code really come to
@@ -30,15 +32,18 @@ class Model:
         self._endpoint = endpoint(desk.options, desk.lane, desk.session.places.home)
         self._client = ChatClient(self._endpoint, desk.options.stall_timeout)
         self._system = system_prompt(desk.session, desk.lane)
-        self._shown_at, self._warned = 0.0, False
+        self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
 
     async def query(self) -> Reply:
         desk, failures = self._desk, 0
+        if self._is_unpriced:
+            raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
         while True:
-            messages, _ = await asyncio.gather(
+            messages, has_news = await asyncio.gather(
                 desk.ask(Project(desk.lane.id)),
                 desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name)),
             )
+            messages = await desk.ask(Project(desk.lane.id)) if has_news else messages
             body = self._client.encode(self._system, messages, self._tools)
             self._shown_at = time.monotonic()
             try:
@@ -48,7 +53,14 @@ class Model:
                 await self._wait_or_give_up(error, failures)
             else:
                 await self._warn_if_cut(len(body), reply.usage.input_tokens)
-                return reply
+                return self._priced(reply)
+
+    def _priced(self, reply: Reply) -> Reply:
+        usage, price = reply.usage, self._endpoint.price
+        if usage.cost is None and price:
+            return replace(reply, usage=replace(usage, cost=price.of(usage)))
+        self._is_unpriced = usage.cost is None and bool(self._desk.options.max_cost)
+        return reply
 
     async def _wait_or_give_up(self, error: ProviderError, failures: int) -> None:
         desk, name = self._desk, self._endpoint.name
@@ -58,13 +70,15 @@ class Model:
             await desk.ask(Shun(name, said))
         if not error.transient:
             raise Failed(said)
-        if failures == MAX_ATTEMPTS:
-            raise Failed(f"{said} Gave up after {failures} attempts; resume to try again.")
         wait = backoff(failures) if error.wait is None else error.wait
         if wait > LONGEST_WAIT:
             raise Failed(f"{said} It asks for a wait of {wait:,.0f} s; resume after that.")
         if error.status == 429:
             await desk.ask(Pause(name, wait))
+        if failures == MAX_REQUESTS:
+            if error.wait:  # which the next attempt must respect too
+                await desk.ask(Pause(name, wait))
+            raise Transient(said)
         await desk.record(Notice(f"{said} Trying again in {wait:.1f} s.", desk.lane.id))
         await asyncio.sleep(wait)
 

@@ -42,7 +42,12 @@ to your own task: needless changes, such as reformatting, cause conflicts. When 
 completion, your files are merged with the current workspace and checked; if that fails, you are \
 told what to repair. Git commits are not merged, only the files as you leave them, less those \
 that commands made and Git ignores. Any server that you start must listen on $LUMI_PORT. Your \
-result is all that the user and later lanes will hear from you."""
+result is all that the user and later lanes will hear from you.
+
+If you were asked to find something out, or your change rests on something that you could not \
+confirm, list it under findings. Quote evidence exactly as a tool showed it. State your real \
+confidence: low is never held against you. Mark a claim critical only if acting on it would do \
+harm should it be false; another agent then tests it."""
 
 
 def system_prompt(session: Session, lane: Lane) -> str:

@@ -27,6 +27,16 @@ class Usage(Struct, frozen=True):
         )
 
 
+class Price(Struct, frozen=True):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, usage: Usage) -> float:
+        return (usage.input_tokens * self.input + usage.output_tokens * self.output) / 1e6
+
+
 class Call(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str

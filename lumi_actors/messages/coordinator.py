@@ -1,6 +1,7 @@
 """Requests to the coordinator."""
 
-from lumi_actors.messages.events import Answer, Event, Question
+from lumi_actors.messages.events import Answer, Event, LaneStatus, Question
+from lumi_actors.messages.findings import Statement
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.request import Request, T
 
@@ -21,8 +22,11 @@ class Record(ToCoordinator[None], frozen=True):
     events: tuple[Event, ...]
 
 
-class AwaitTurn(ToCoordinator[None], frozen=True):
-    """Replies once the lane may call its model; fails if a budget is spent."""
+class AwaitTurn(ToCoordinator[bool], frozen=True):
+    """Replies once the lane may call its model; fails if a budget is spent.
+
+    The reply is whether a message from the user has just joined the lane's conversation.
+    """
 
     lane: str
     endpoint: str
@@ -58,6 +62,23 @@ class Complete(ToCoordinator[None], frozen=True):
 
     lane: str
     key: str
+    result: str
+    findings: tuple[Statement, ...] = ()
+
+
+class Steer(ToCoordinator[None], frozen=True):
+    """The lane reads this before its next turn, and cannot complete without having done so."""
+
+    lane: str
+    text: str
+
+
+class StopLane(ToCoordinator[LaneStatus], frozen=True):
+    """Replies once the lane has ended, with how: its work may just have merged."""
+
+    lane: str
+    cause: str
+    reason: str
 
 
 class Interrupt(ToCoordinator[None], frozen=True):

@@ -1,8 +1,12 @@
 """Errors, named for who must act on them. They keep their type from one process to the next."""
 
+UNAVAILABLE = "DATABASE_AUTHORITY_UNAVAILABLE"
+
 
 class LumiError(Exception):
     """Its text says what happened and what to do next."""
+
+    cause = ""  # for programs, where this ends a lane
 
 
 class BadUsage(LumiError):
@@ -21,6 +25,25 @@ class Failed(LumiError):
     """The lane, or the task, cannot go on. Its work is kept."""
 
 
-BY_NAME: dict[str, type[LumiError]] = {
-    error.__name__: error for error in (BadUsage, Refused, Waiting, Failed)
-}
+class Transient(Failed):
+    """Another try, a little later, may well succeed."""
+
+
+class OutOfBudget(Failed):
+    cause = "budget"
+
+
+class Fenced(Failed):
+    """The lane has lost its lease."""
+
+    cause = "fenced"
+
+
+class TurnedBack(Failed):
+    """The merge gate will not take the lane's work."""
+
+    cause = "gate"
+
+
+_ALL = (BadUsage, Refused, Waiting, Failed, Transient, OutOfBudget, Fenced, TurnedBack)
+BY_NAME: dict[str, type[LumiError]] = {error.__name__: error for error in _ALL}

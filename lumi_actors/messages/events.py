@@ -7,8 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Reply, Usage
-from lumi_actors.messages.jobs import ROOT, Job
+from lumi_actors.messages.findings import Finding
+from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.options import Effect, Mode, Options
+from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
@@ -60,6 +62,29 @@ class Rewound(TaskEvent, frozen=True):
 class LaneUpdated(LaneEvent, frozen=True):
     status: LaneStatus
     summary: str = ""
+    cause: str = ""  # of an unusual ending, for programs
+
+
+class ProbePlanned(TaskEvent, frozen=True):
+    swarm: str
+    probe: Lane
+    source: str  # the lane whose claim it tests
+    claim: str
+
+
+class ReceiptWritten(TaskEvent, frozen=True):
+    swarm: str
+    verdict: Verdict
+
+
+class Steered(LaneEvent, frozen=True):
+    """The user has sent this. It becomes a `UserMessage` before the lane's next turn."""
+
+    text: str
+
+
+class Reported(LaneEvent, frozen=True):
+    findings: tuple[Finding, ...]
 
 
 class LaneRetried(LaneEvent, frozen=True):
@@ -139,6 +164,7 @@ class FilesChanged(LaneEvent, frozen=True):
 
     paths: tuple[str, ...]
     diff: str
+    token: str = ""  # of a merge's lease
 
 
 class CompletionRefused(LaneEvent, frozen=True):
@@ -177,6 +203,10 @@ Event = (
     | Baseline
     | Rewound
     | LaneUpdated
+    | ProbePlanned
+    | ReceiptWritten
+    | Steered
+    | Reported
     | LaneRetried
     | UserMessage
     | Reminder

@@ -4,8 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.findings import Finding, Probe, Statement, Weighing
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.verdicts import SwarmRecord, Verdict
+from lumi_actors.messages.waits import Edge
 
 
 class Claim(Struct, frozen=True):
@@ -24,6 +27,14 @@ class Grant(Struct, frozen=True):
     epoch: str
     token: str
 
+    @property
+    def task(self) -> str:
+        return self.owner.partition("/")[0]
+
+    @property
+    def lane(self) -> str:
+        return self.owner.partition("/")[2]
+
 
 Lease = tuple[Grant, ...]
 
@@ -37,6 +48,7 @@ class Violation(Struct, frozen=True):
         "verification_failed",
         "git_state",
         "denied",
+        "critical_mutation_uncertainty",
     ]
     reason: str
     advice: str
@@ -73,11 +85,6 @@ class TryAcquire(ToGovernance[Lease | None], frozen=True):
     claim: Claim
 
 
-class AwaitFree(ToGovernance[None], frozen=True):
-    lane: str
-    claim: Claim
-
-
 class Release(ToGovernance[None], frozen=True):
     lease: Lease
 
@@ -89,5 +96,29 @@ class Merge(ToGovernance[Violation | None], frozen=True):
     key: str
     check: str | None = None  # the job's, if it gates merges
     setup: str | None = None
-    lease: Lease = ()  # on the lane's write set
+    lease: Lease = ()  # on the lane's write set and named resources
     on_users_word: bool = False  # no write set, check or approval stands in the way
+
+
+class FindDeadlocks(ToGovernance[list[list[Edge]]], frozen=True):
+    """Governance adds the waits for leases to the scheduler's own. The reply has cycles."""
+
+    edges: tuple[Edge, ...]
+    queued: dict[str, Claim]  # what lanes that have not started are waiting to lease
+
+
+class Examine(ToGovernance[list[Finding]], frozen=True):
+    lane: Lane
+    result: str
+    findings: tuple[Statement, ...]
+
+
+class Weigh(ToGovernance[Weighing], frozen=True):
+    findings: tuple[Finding, ...]
+    probes: tuple[Probe, ...]
+
+
+class Seal(ToGovernance[Verdict], frozen=True):
+    """Audits a swarm, and writes the receipt of this attempt at it."""
+
+    swarm: SwarmRecord

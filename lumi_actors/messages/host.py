@@ -145,6 +145,13 @@ class TookEffect(ToHost[bool], frozen=True):
     key: str
 
 
+class HasMerged(ToHost[bool], frozen=True):
+    """Of a lane whose view has been closed."""
+
+    lane: str
+    attempt: int
+
+
 class RunCommand(ToHost[Output], frozen=True):
     """Runs at most once for each key."""
 

@@ -14,7 +14,7 @@ from lumi_actors.messages.options import Effect, Mode
 from lumi_actors.messages.patterns import rooted
 from lumi_actors.messages.text import one_line
 
-ROOT = "@root"
+ROOT, PROBE = "@root", "@probe-"
 MAX_LANES = 1000
 MODES = (
     "mutation",
@@ -63,6 +63,10 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def is_root(self) -> bool:
         return self.id == ROOT
+
+    @property
+    def is_probe(self) -> bool:
+        return self.id.startswith(PROBE)
 
     @property
     def writes(self) -> bool:

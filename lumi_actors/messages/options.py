@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.conversation import Price
+
 Mode = Literal["plan", "act"]
 Effect = Literal["read", "edit", "command"]
 
@@ -24,8 +26,22 @@ class Options(Struct, frozen=True, kw_only=True):
     max_lanes: int = 8
     max_turns: int = 200
     max_repairs: int = 3
+    max_attempts: int = 3
+    max_probes: int = 2
     max_tokens: int | None = None
+    max_cost: float | None = None
+    prices: dict[str, Price] = {}  # by model; the one under "" is for any other
     timeout: float | None = None
+    lane_timeout: float | None = None
+    lease_seconds: float = 30
     sandbox: Literal["auto", "require", "off"] = "auto"
+    network: bool = True
     checkpoints: bool = True
     encoding: str = "utf-8"
+
+    @property
+    def confining_flag(self) -> str | None:
+        """The option for whose sake every command, the root agent's too, must be confined."""
+        if not self.network:
+            return "--no-network"
+        return "--sandbox require" if self.sandbox == "require" else None

@@ -42,6 +42,13 @@ class Places:
     def task(self, task: str) -> Path:
         return self.data / "tasks" / task
 
+    def receipts(self, task: str) -> Path:
+        return self.task(task) / "subagent_executions"
+
+    def sockets(self, task: str) -> Path:
+        """A link to the sockets of the task's actors, while it runs."""
+        return self.task(task) / "sockets"
+
     def task_lock(self, task: str) -> Path:
         """Locked for as long as any process of the task lives."""
         return self.task(task) / "lock"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 
+from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options
@@ -21,6 +22,7 @@ class Provider:
     default_model: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     cache_tagged: tuple[str, ...] = ()  # prefixes of the models that cache only what is tagged
+    reports_cost: bool = False
 
 
 PROVIDERS = {
@@ -31,6 +33,7 @@ PROVIDERS = {
         default_model="anthropic/claude-sonnet-4.5",
         headers={"X-OpenRouter-Title": "LUMI"},
         cache_tagged=("anthropic/", "minimax/"),
+        reports_cost=True,
     ),
 }
 _ANY_SERVER = Provider(key_variable="LUMI_API_KEY")
@@ -48,6 +51,7 @@ class Endpoint:
     url: httpx.URL
     model: str
     key: str | None = field(repr=False)
+    price: Price | None = None
 
     @property
     def name(self) -> str:
@@ -64,7 +68,13 @@ def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
         raise BadUsage(f"the provider {name} needs a key; set {provider.key_variable}")
     if not (model := model or provider.default_model):
         raise BadUsage("--base-url needs --model, to say which of the server's models to use")
-    return Endpoint(provider, _chat_url(base_url or provider.base_url or ""), model, key)
+    price = options.prices.get(model) or options.prices.get("")
+    if options.max_cost and not (price or provider.reports_cost):
+        raise BadUsage(
+            f"--max-cost cannot be kept, since the price of {model} is not known; give it with"
+            " --price IN,OUT in US dollars for a million tokens, or use --max-tokens"
+        )
+    return Endpoint(provider, _chat_url(base_url or provider.base_url or ""), model, key, price)
 
 
 def secrets(home: Path) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar, get_type_hints
 import apsw
 from msgspec import msgpack
 
-from lumi_actors.messages.errors import Failed, LumiError
+from lumi_actors.messages.errors import UNAVAILABLE, Failed, LumiError, Transient
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
@@ -35,7 +35,8 @@ def explained(error: Exception, session: Session) -> LumiError:
     if isinstance(error, LumiError):
         return error
     if isinstance(error, apsw.Error):
-        return Failed(f"The database {session.places.database} cannot be used: {error}.")
+        kind = Transient if isinstance(error, apsw.BusyError) else Failed
+        return kind(f"{UNAVAILABLE}: {session.places.database} cannot be used: {error}.")
     if isinstance(error, OSError) and error.errno in _NO_ROOM:
         place = error.filename or f"{session.places.workspace} or {session.places.home}"
         return Failed(f"{error.strerror}: {place}. Make room on the disk, and resume.")

@@ -70,7 +70,7 @@ class Mailbox:
         reply: T = _reply_decoder(type(request)).decode(response.reply)
         return reply
 
-    async def tell(self, request: Request[None]) -> None:
+    async def tell(self, request: Request[Any]) -> None:
         """Sends without waiting for the effect. Messages to one peer keep their order."""
         await self._peer(request.to).send(self._letter(None, msgpack.encode(request)))
 
@@ -79,6 +79,10 @@ class Mailbox:
         inbox = self._context.socket(zmq.ROUTER)
         inbox.bind(self._address(self.name))
         return Channel(inbox, lambda route, frame: deliver(route, _LETTER.decode(frame)))
+
+    def close(self) -> None:
+        """For a process that outlives its event loop: collecting an open context can block."""
+        self._context.destroy()
 
     def _letter(self, ticket: int | None, request: bytes) -> bytes:
         return msgpack.encode(Letter(ticket, self.name, request))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import apsw
 
-from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.errors import Failed, Fenced
 from lumi_actors.messages.governance import Grant, Lease
 from lumi_actors.messages.patterns import outside
 
@@ -18,16 +18,24 @@ def exactly(grant: Grant) -> tuple[str, str, str, str]:
     return grant.resource, grant.owner, grant.epoch, grant.token
 
 
+def rejection(grant: Grant) -> str:
+    return (
+        f"FENCING_TOKEN_REJECTED: the lease on {grant.resource} lapsed or was overridden, so"
+        " nothing was written."
+    )
+
+
 def check_fence(database: apsw.Connection, lease: Lease, paths: Iterable[str]) -> None:
     """Call inside the transaction that covers the change, so that no new owner can slip in."""
     for grant in lease:
         if not database.execute(f"SELECT 1 FROM swarm_locks WHERE {EXACTLY}", exactly(grant)).get:
-            raise Failed(
-                f"FENCING_TOKEN_REJECTED: the lease on {grant.resource} has passed to another"
-                " owner, so nothing was written."
-            )
-    held = {grant.resource for grant in lease}
+            raise Fenced(rejection(grant))
+    if bare := uncovered(lease, paths):
+        raise Failed(f"No lease covers {bare[0]}, so nothing was written.")
+
+
+def uncovered(grants: Iterable[Grant], paths: Iterable[str]) -> list[str]:
+    held = {grant.resource for grant in grants}
     patterns = tuple(name.removeprefix(PATTERN) for name in held if name.startswith(PATTERN))
     bare = [path for path in paths if PATH + path not in held]
-    if bare := outside(patterns, bare) if patterns else bare:
-        raise Failed(f"No lease covers {bare[0]}, so nothing was written.")
+    return outside(patterns, bare) if patterns else bare

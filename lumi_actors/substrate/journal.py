@@ -15,6 +15,7 @@ from lumi_actors.substrate.database import connect, transaction
 Rows = list[tuple[int, Event]]
 
 _EVENT: json.Decoder[Event] = json.Decoder(Event)
+_RUN_ENDERS = ("result", "rewound")
 
 
 class Task(Struct, frozen=True):
@@ -72,6 +73,24 @@ class Journal:
         rewinds = self._rows("task = ? AND lane IS NULL AND event ->> 'type' = 'rewound'", task)
         standing = in_force(sorted(rows + rewinds, key=lambda row: row[0]))
         return [row for row in standing if not isinstance(row[1], Rewound)]
+
+    def transcript(self, task: str, lane: str) -> tuple[int, bytes]:
+        """Where the lane's last event is, and all of them as they are stored, one to a line."""
+        query = "SELECT seq, at, event FROM journal WHERE task = ? AND lane = ? ORDER BY seq"
+        rows = list(self._database.execute(query, (task, lane)))
+        lines = "".join(f'{{"seq":{seq},"at":{at},"event":{event}}}\n' for seq, at, event in rows)
+        return rows[-1][0] if rows else 0, lines.encode()
+
+    def seconds_spent(self, task: str) -> float:
+        """By all of the task's runs, each up to its last event. The present one is under way."""
+        query = "SELECT at, event ->> 'type' FROM journal WHERE task = ? ORDER BY seq"
+        spent, last = 0.0, None
+        for at, kind in [*self._database.execute(query, (task,)), (time.time(), "now")]:
+            if last is not None and kind not in ("run_started", "rewound"):
+                spent += max(0.0, at - last)
+            is_running = kind == "run_started" or (last is not None and kind not in _RUN_ENDERS)
+            last = at if is_running else None
+        return spent
 
     def append(self, task: str, events: Sequence[Event], save: Task | None = None) -> None:
         """Adds the events and, in the same transaction, saves the task's options if given."""

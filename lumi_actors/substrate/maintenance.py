@@ -149,8 +149,8 @@ class Sweep:
                         remove(path)
                 git("repack", "-adq", "--no-write-bitmap-index", cwd=places.shadow, GIT_DIR=".")
                 git("prune", cwd=places.shadow, GIT_DIR=".")
-            # No task runs, so every lease is dead. Their counters stay for ever.
-            self._database.execute("DELETE FROM swarm_locks")
+            for path in places.data.glob("governed/*/.*.tmp"):
+                remove(path)
             list(self._database.execute("PRAGMA incremental_vacuum"))
             with contextlib.suppress(apsw.BusyError):
                 self._database.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)

@@ -57,6 +57,10 @@ def delete(places: Places, database: apsw.Connection, task: str) -> None:
         database.execute("DELETE FROM tasks WHERE id = ?", (task,))
         for table in _TABLES:
             database.execute(f"DELETE FROM {table} WHERE task = ?", (task,))
+        # An operator's reasons outlive the task.
+        database.execute(
+            "DELETE FROM swarm_claims WHERE task = ? AND event != 'overridden'", (task,)
+        )
     remove_files(places, task)
 
 

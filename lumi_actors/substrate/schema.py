@@ -90,4 +90,19 @@ MIGRATIONS = (
     );
     CREATE INDEX checkpoints_by_task ON checkpoints (task, id);
     """,
+    """
+    -- Written by governance.
+    CREATE TABLE swarm_claims (
+        seq INTEGER PRIMARY KEY,
+        task TEXT NOT NULL,
+        event TEXT NOT NULL,
+        resource TEXT NOT NULL,
+        ownerId TEXT NOT NULL,
+        leaseEpoch TEXT NOT NULL,
+        fencingToken TEXT NOT NULL,
+        at REAL NOT NULL,
+        detail TEXT NOT NULL
+    );
+    CREATE INDEX swarm_claims_by_task ON swarm_claims (task, seq);
+    """,
 )

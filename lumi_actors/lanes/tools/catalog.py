@@ -42,7 +42,14 @@ def schemas() -> dict[str, ToolSchema]:
 
 
 def offered(lane: Lane, mode: Mode) -> list[ToolSchema]:
-    return [schema for name, schema in schemas().items() if not TOOLS[name].bar(lane, mode)]
+    usable = [schema for name, schema in schemas().items() if not TOOLS[name].bar(lane, mode)]
+    return list(map(_for_the_root, usable)) if lane.is_root else usable
+
+
+def _for_the_root(schema: ToolSchema) -> ToolSchema:
+    fields, hidden = schema.parameters["properties"], TOOLS[schema.name].for_lanes
+    shown = {name: field for name, field in fields.items() if name not in hidden}
+    return ToolSchema(schema.name, schema.description, schema.parameters | {"properties": shown})
 
 
 def build(call: Call, lane: Lane, mode: Mode) -> tuple[Tool, str | None]:

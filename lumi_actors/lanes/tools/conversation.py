@@ -2,22 +2,25 @@
 
 from typing import Annotated
 
+from msgspec import Meta
+
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.commands import ExecuteCommand
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.coordinator import Ask, Complete
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Note, Notice, Question
+from lumi_actors.messages.findings import MAX_FINDINGS, Statement
 from lumi_actors.messages.host import Revert
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.text import some
 
 
-async def complete(desk: Desk, key: str) -> None:
+async def complete(desk: Desk, key: str, result: str, findings: tuple[Statement, ...] = ()) -> None:
     if desk.history.has_unread_message:
         raise Refused("Not complete yet. The user has written to you; read that first.")
-    await desk.ask(Complete(desk.lane.id, key))
+    await desk.ask(Complete(desk.lane.id, key, result, findings))
 
 
 class AskFollowupQuestion(Tool, frozen=True):
@@ -52,7 +55,7 @@ class PlanModeRespond(Tool, frozen=True):
                 raise Refused("Investigate with the read tools now, or give the plan.")
             await desk.record(Note(desk.lane.id, self.response))
             return Outcome("Go on investigating.")
-        await complete(desk, key)
+        await complete(desk, key, self.response)
         plan = "\n".join([self.response, *(f"- {option}" for option in self.options)])
         return Outcome("The user has the plan.", answer=plan)
 
@@ -91,13 +94,19 @@ class AttemptCompletion(Tool, frozen=True):
     """Finish the task. If a check or the merge fails, you are told why, and you go on."""
 
     name = "attempt_completion"
+    for_lanes = ("abandon", "findings")
 
     result: Annotated[str, about("What you did, how you checked it, and what is left.")]
     command: Annotated[
         str | None, about("Seldom needed: a short command that shows the result.")
     ] = None
     abandon: Annotated[
-        tuple[str, ...], about("Lanes only: paths whose changes you give up instead of merging.")
+        tuple[str, ...], about("Paths whose changes you give up instead of merging.")
+    ] = ()
+    findings: Annotated[
+        tuple[Statement, ...],
+        Meta(max_length=MAX_FINDINGS),
+        about("What you found out that others will rely on. Evidence is checked."),
     ] = ()
 
     async def run(self, desk: Desk, key: str) -> Outcome:
@@ -109,7 +118,7 @@ class AttemptCompletion(Tool, frozen=True):
             await desk.record(Notice(f"Gave up its changes to {some(self.abandon)}.", lane.id))
         if self.command and desk.options.mode == "act":
             await self._demonstrate(desk, key, self.command)
-        await complete(desk, key)
+        await complete(desk, key, self.result, self.findings)
         return Outcome("Accepted.", answer=self.result)
 
     async def _demonstrate(self, desk: Desk, key: str, command: str) -> None:

@@ -31,6 +31,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     name: ClassVar[str]
     effect: ClassVar[Effect] = "read"
     is_parallel: ClassVar[bool] = False  # with other such calls of its reply
+    for_lanes: ClassVar[tuple[str, ...]] = ()  # arguments that the root agent is not shown
 
     @classmethod
     def bar(cls, lane: Lane, mode: Mode) -> str | None:

@@ -1,0 +1,136 @@
+"""`doctor`: what protection this machine gives, and how to get more."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import apsw
+import click
+
+from lumi_actors.cli import stored
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.governance.oversight import Oversight
+from lumi_actors.host_bridge.sandbox import probe
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import readable, some
+from lumi_actors.providers.catalog import endpoint
+from lumi_actors.substrate.database import connect
+
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "limited", "broken"]
+    detail: str
+    advice: str = ""
+
+
+@click.command()
+@folder_option
+@json_option
+def doctor(folder: Path, as_json: bool) -> int:
+    """Say what protection this machine gives, and how to get more.
+
+    The status is 1 if LUMI cannot work here as things are.
+    """
+    places = stored.places_of(folder)
+    findings = [_git(), *_confinement(), *_data(places), _model(places)]
+    for finding in findings:
+        if as_json:
+            write_json(finding._asdict())
+        else:
+            write_line(f"{finding.status:8}{finding.check:10}{finding.detail}")
+            if finding.advice:
+                write_line(f"{'':18}{finding.advice}")
+    return int(any(finding.status == "broken" for finding in findings))
+
+
+def _git() -> Finding:
+    if not shutil.which("git"):
+        return Finding("git", "broken", "Git is not installed.", "Install it: views need it.")
+    version = readable(subprocess.run(["git", "--version"], capture_output=True).stdout)
+    return Finding("git", "ok", f"{version.strip()}. Lanes get private views, on any machine.")
+
+
+def _confinement() -> Iterator[Finding]:
+    scratch = Path(tempfile.gettempdir())
+    if problem := (sandbox := probe(scratch)).problem:
+        detail = f"Lanes' commands can reach all of the machine and the network: {problem}."
+        yield Finding("sandbox", "limited", detail, _how_to_confine())
+        return
+    detail = "Lanes' commands can write only in their own view, and see no credential folders."
+    yield Finding("sandbox", "ok", detail, "--sandbox require confines the root agent too.")
+    if sandbox.overlays:
+        yield Finding("overlays", "ok", "Lanes get throw-away copies of dependency folders.")
+    else:
+        advice = "Overlays need bubblewrap 0.11 and Linux 5.11, or later ones."
+        yield Finding("overlays", "limited", "Dependency folders are read-only in lanes.", advice)
+    if problem := probe(scratch, network=False).problem:
+        advice = "Allow network namespaces (user.max_net_namespaces, or the container's profile)."
+        yield Finding("network", "limited", f"It cannot be cut off: {problem}.", advice)
+    else:
+        yield Finding("network", "ok", "Open to commands, unless you give --no-network.")
+
+
+def _how_to_confine() -> str:
+    if sys.platform != "linux":
+        return "Only Linux has bubblewrap. Run LUMI in a Linux container or virtual machine."
+    if not shutil.which("bwrap"):
+        return "Install it: apt install bubblewrap, dnf install bubblewrap or pacman -S bubblewrap."
+    if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
+        return "AppArmor restricts user namespaces. Give bwrap a profile with the rule `userns,`."
+    return (
+        "It needs unprivileged user namespaces: see the sysctls user.max_user_namespaces and"
+        " kernel.unprivileged_userns_clone or, in a container, its seccomp profile."
+    )
+
+
+def _data(places: Places) -> Iterator[Finding]:
+    nearest = next(folder for folder in (places.data, *places.data.parents) if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        advice = "Make it a folder that you can write in, or set LUMI_HOME."
+        yield Finding("data", "broken", f"{nearest} cannot be written in.", advice)
+        return
+    free = shutil.disk_usage(nearest).free
+    yield Finding("data", "ok", f"{places.data}, with {free / 1e9:,.1f} GB free.")
+    if places.database.exists():
+        try:
+            yield from _database(places)
+        except (apsw.Error, BadUsage) as error:
+            advice = f"Nothing can be leased. To start afresh, move {places.data} aside."
+            yield Finding("database", "broken", f"{places.database}: {error}.", advice)
+
+
+def _database(places: Places) -> Iterator[Finding]:
+    with stored.prepare(places), contextlib.closing(connect(places.database)) as database:
+        if (verdict := database.execute("PRAGMA quick_check(1)").get) != "ok":
+            raise apsw.CorruptError(re.sub(r"\s+", " ", verdict))
+        with contextlib.closing(Oversight(places)) as oversight:
+            entries = oversight.survey()
+    if damaged := [entry.resource for entry in entries if entry.state == "corrupt"]:
+        yield Finding(
+            "leases", "broken", f"Corrupt: {some(damaged, 5)}.", "See `lumi-swarm leases`."
+        )
+    else:
+        live = sum(entry.state == "live" for entry in entries)
+        yield Finding("leases", "ok", f"The database is sound, and has {live} live.")
+
+
+def _model(places: Places) -> Finding:
+    try:
+        chosen = endpoint(Options(), Lane(id=ROOT), places.home)
+    except BadUsage as error:
+        return Finding("model", "limited", f"With no options, {error}.")
+    return Finding("model", "ok", f"{chosen.model} at {chosen.name}. No request was made.")

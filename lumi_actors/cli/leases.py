@@ -1,0 +1,95 @@
+"""`leases`: who holds what, and the operator's ways to put that right."""
+
+import contextlib
+import getpass
+import time
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+from lumi_actors.cli import stored
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.history import when
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.governance.oversight import Entry, Oversight
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.text import one_line
+
+_ACTIONS = click.Choice(["list", "reconcile", "override", "log"], case_sensitive=False)
+
+
+@click.command()
+@click.argument("action", type=_ACTIONS, default="list")
+@click.argument("resource", required=False)
+@click.option("--reason", metavar="TEXT", help="Why the override is needed. It is logged.")
+@folder_option
+@json_option
+def leases(
+    action: str, resource: str | None, reason: str | None, folder: Path, as_json: bool
+) -> int:
+    """List the workspace's leases, reconcile them, or override one.
+
+    reconcile removes the leases of dead or lapsed owners, and mends their copies on disk. override
+    takes RESOURCE from whoever holds it, and clears its damage. log lists the overrides.
+    """
+    if action == "override" and not (resource and reason and reason.strip()):
+        raise BadUsage("give a resource and a reason: leases override RESOURCE --reason TEXT")
+    if action != "override" and (resource or reason):
+        raise BadUsage("only `leases override` takes a resource and a reason")
+    places = stored.places_of(folder)
+    if not (places.database.exists() or resource):
+        return _print([], as_json, "No leases.")
+    with stored.prepare(places), contextlib.closing(Oversight(places)) as oversight:
+        if action == "log":
+            return _log(oversight, as_json)
+        if resource and reason:
+            entry = oversight.override(resource, f"{one_line(reason, 2000)} ({_user()})")
+            return _print([(entry, "overridden")], as_json, "")
+        if action == "reconcile":
+            return _print(oversight.reconcile(), as_json, "Nothing to reconcile.")
+        return _print([(entry, "") for entry in oversight.survey()], as_json, "No leases.")
+
+
+def _print(entries: list[tuple[Entry, str]], as_json: bool, if_none: str) -> int:
+    """The status is 1 if a reconciliation has had to leave something untouched."""
+    for entry, done in entries:
+        if as_json:
+            write_json(asdict(entry) | ({"action": done} if done else {}))
+        else:
+            write_line(_described(entry, done))
+    if not (entries or as_json):
+        write_line(if_none)
+    if not as_json and any(e.state == "corrupt" and done != "overridden" for e, done in entries):
+        write_line("To clear a corrupt one: lumi-swarm leases override RESOURCE --reason TEXT")
+    return int(any(done == "untouched" for _, done in entries))
+
+
+def _described(entry: Entry, done: str) -> str:
+    facts = [f"{entry.state:8} {entry.resource}"]
+    if entry.owner:
+        facts.append(f"held by {entry.owner}, epoch {entry.epoch}, token {entry.token}")
+    if entry.state == "live" and entry.expires and not done:
+        facts.append(f"{entry.expires - time.time():.0f} s left")
+    return "  ".join(filter(None, [*facts, entry.problem, done and f"-> {done}"]))
+
+
+def _log(oversight: Oversight, as_json: bool) -> int:
+    entries = oversight.overrides()
+    for entry in entries:
+        grant = entry.grant
+        if as_json:
+            write_json({"at": when(entry.at), **asdict(grant), "reason": entry.detail})
+        else:
+            owner = f" from {grant.owner}" if grant.owner else ""
+            write_line(f"{when(entry.at)}  {grant.resource}{owner}: {entry.detail}")
+    if not (entries or as_json):
+        write_line("No overrides.")
+    return 0
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown user"

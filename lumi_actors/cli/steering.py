@@ -1,0 +1,95 @@
+"""The commands that reach into a task while another terminal runs it."""
+
+import asyncio
+import contextlib
+import os
+from pathlib import Path
+
+import click
+import uvloop
+
+from lumi_actors.cli import stored
+from lumi_actors.cli.display import write_line
+from lumi_actors.cli.options import folder_option, task_argument
+from lumi_actors.cli.tasks import checked_text
+from lumi_actors.messages.coordinator import Interrupt, Steer, StopLane
+from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import some
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.locks import is_held
+
+PATIENCE_SECONDS = 20
+_STOPPED = "Stopped by the user. Its work is kept."
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[TASK] MESSAGE")
+@click.option("--lane", metavar="ID", help="The lane. Default: the root agent.")
+@click.option("--message", metavar="TEXT", hidden=True)  # as `resume` spells it
+@folder_option
+def steer(words: tuple[str, ...], lane: str | None, message: str | None, folder: Path) -> int:
+    """Send a message to a lane of a running task. It reads it before its next turn."""
+    *names, text = (*words, message) if message is not None else words or (None,)
+    if text is None or len(names) > 1:
+        raise BadUsage("give one message, in quotes: steer [TASK] --lane ID MESSAGE")
+    places, text = stored.places_of(folder), checked_text(text)
+    task = _running(places, names[0] if names else None)
+    state = stored.state_of(places, task)
+    if lane is None and ROOT not in state.lanes:
+        raise BadUsage(f"name a lane with --lane: {some(state.lanes)}")
+    name = ROOT if lane in (None, ROOT) else stored.find_lane(state, str(lane)).lane.id
+    _ask(places, task, Steer(name, text))
+    write_line(
+        f"{'The agent' if name == ROOT else f'Lane {name}'} will read it before its next turn."
+    )
+    return 0
+
+
+@click.command()
+@task_argument
+@click.option("--lane", metavar="ID", help="The lane. Default: the whole task, as Ctrl-C does.")
+@folder_option
+def stop(name: str | None, lane: str | None, folder: Path) -> int:
+    """Stop one lane of a running task, or all of it. The work is kept."""
+    places = stored.places_of(folder)
+    task = _running(places, name)
+    if lane is None:
+        _ask(places, task, Interrupt())
+        write_line(f"Task {task} is stopping. To go on: lumi-swarm resume {task}")
+        return 0
+    state = stored.state_of(places, task)
+    lane = lane if lane in state.probes else stored.find_lane(state, lane).lane.id
+    if _ask(places, task, StopLane(lane, "stopped", _STOPPED)) == "completed":
+        raise Failed(f"lane {lane} completed before it could be stopped")
+    write_line(f"Lane {lane} has stopped. Its work is kept: see `diff`, `apply` and `retry`.")
+    return 0
+
+
+def _running(places: Places, name: str | None) -> str:
+    tasks = [stored.find_task(places, name)] if name else stored.all_tasks(places)
+    running = [task.id for task in tasks if is_held(places.task_lock(task.id))]
+    if len(running) > 1:
+        raise BadUsage(f"several tasks are running; name one: {some(running)}")
+    if not running:
+        which = f"task {name} is not" if name else f"no task in {places.workspace} is"
+        raise Failed(f"{which} running; `resume --message` and `retry --message` reach one later")
+    return running[0]
+
+
+def _ask(places: Places, task: str, request: Request[T]) -> T:
+    mailbox = Mailbox(places.sockets(task).resolve(), f"@operator-{os.getpid()}")
+
+    async def ask() -> T:
+        reply = asyncio.create_task(mailbox.ask(request))
+        for _ in range(PATIENCE_SECONDS * 10):
+            if (await asyncio.wait([reply], timeout=0.1))[0]:
+                return reply.result()
+            if not is_held(places.task_lock(task)):
+                raise Failed(f"task {task} ended before it answered; see `lumi-swarm show {task}`")
+        raise Failed(f"task {task} does not answer; it may be suspended")
+
+    with contextlib.closing(mailbox):
+        return uvloop.run(ask())

@@ -1,0 +1,141 @@
+"""One try at one lane: its view, its process, and what becomes of it when that ends."""
+
+import asyncio
+import contextlib
+import random
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Collection, Iterator
+from typing import Any
+
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.orders import briefing
+from lumi_actors.coordinator.state import LaneState
+from lumi_actors.messages.errors import LumiError, Transient
+from lumi_actors.messages.events import LaneUpdated, Notice, UserMessage
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import HasMerged, OpenView
+from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.runtime.supervisor import lane_process
+
+MAX_CRASHES = 3
+FIRST_WAIT, LONGEST_WAIT = 0.5, 5.0  # seconds, before another attempt
+# In this order, so that a merge in progress is cancelled before its view and lease go.
+_SERVICES = ("coordinator", "host", "governance", "context")
+_MAY_END_EARLY = ("read_only", "audit_only", "planning_only", "diagnostic_only")
+
+
+class Runner:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+        self._session, self.options = session, session.options
+        self.mailbox, self.ledger = mailbox, ledger
+        self.leases: dict[str, Lease] = {}  # of running lanes
+        self.deadlines: dict[str, float] = {}
+        self._stops: dict[str, asyncio.Future[LaneUpdated]] = {}
+        self._crashes = Counter[str]()
+        self._failures = Counter[tuple[str, int]]()  # by lane and progress, so only those in a row
+
+    @contextlib.contextmanager
+    def expecting(self, names: Collection[str]) -> Iterator[None]:
+        """These lanes can be stopped meanwhile."""
+        self._stops |= {name: asyncio.Future() for name in names}
+        try:
+            yield
+        finally:
+            for name in names:
+                del self._stops[name]
+                self.deadlines.pop(name, None)
+
+    def stop(self, name: str, cause: str, reason: str) -> bool:
+        """Returns False if no scheduler has the lane."""
+        if name in self._stops and not self._stops[name].done():
+            self._stops[name].set_result(LaneUpdated(name, "failed", reason, cause))
+        return name in self._stops
+
+    def stops(self) -> list[LaneUpdated]:
+        return [stop.result() for stop in self._stops.values() if stop.done()]
+
+    async def run(self, lane: LaneState, lease: Lease) -> float | None:
+        """Returns how long to wait before another try, or None if the lane has ended."""
+        name = lane.lane.id
+        self.leases[name] = lease
+        try:
+            async with self.view(lane):
+                first = [] if lane.briefed else [briefing(lane, self.ledger.state)]
+                messages = [UserMessage(name, text) for text in first]
+                await self.ledger.record(*messages, LaneUpdated(name, "running"))
+                ending = await self._until_it_ends(lane)
+            if ending and lane.status in ("queued", "running"):
+                await self._cut_off(lane, ending)
+        except LumiError as error:
+            return None if lane.status == "completed" else await self.fail(lane, error)
+        if lane.status == "queued":  # it has met a transient error
+            return await self.fail(lane, Transient(lane.summary))
+        return await self._crashed(name) if lane.status == "running" else None
+
+    async def fail(self, lane: LaneState, error: LumiError) -> float | None:
+        name, said = lane.lane.id, str(error)
+        if isinstance(error, Transient):
+            self._failures[name, lane.usage.tokens] += 1
+            if (failures := self._failures[name, lane.usage.tokens]) < self.options.max_attempts:
+                if lane.status != "queued":
+                    await self.ledger.record(LaneUpdated(name, "queued", said))
+                return random.uniform(0, min(LONGEST_WAIT, FIRST_WAIT * 2 ** (failures - 1)))
+            said += f" Gave up after {failures} attempts; resume to try again."
+        await self.ledger.record(LaneUpdated(name, "failed", said, error.cause))
+        return None
+
+    @contextlib.asynccontextmanager
+    async def view(self, lane: LaneState) -> AsyncIterator[None]:
+        """Opens the lane's view; afterwards every actor frees what it held for the lane."""
+        setup = self.ledger.state.jobs[lane.swarm].setup if lane.swarm else None
+        try:
+            await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, setup))
+            yield
+        finally:
+            async with contextlib.AsyncExitStack() as each:  # though one of them should fail
+                for service in reversed(_SERVICES):
+                    each.push_async_callback(self.mailbox.ask, Dismiss(lane.lane.id), service)
+
+    async def _until_it_ends(self, lane: LaneState) -> LaneUpdated | None:
+        """The ending of a lane that had to be cut off. Any other records its own."""
+        name, limit = lane.lane.id, None if lane.lane.is_root else self.options.lane_timeout
+        left = (
+            limit and self.deadlines.setdefault(name, time.monotonic() + limit) - time.monotonic()
+        )
+        process, stop = asyncio.create_task(lane_process(self._session, name)), self._stops[name]
+        either: list[asyncio.Future[Any]] = [process, stop]
+        try:
+            await asyncio.wait(either, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            if was_running := process.cancel():
+                await asyncio.wait([process])
+        if not was_running:
+            process.result()
+            return None
+        return stop.result() if stop.done() else self._timed_out(lane)
+
+    def _timed_out(self, lane: LaneState) -> LaneUpdated:
+        name, said = lane.lane.id, f"Out of time ({self.options.lane_timeout:g} s for a lane)"
+        if lane.lane.writes or lane.lane.mode not in _MAY_END_EARLY:
+            return LaneUpdated(name, "failed", f"{said}. Its work is kept.", "timeout")
+        so_far = f"It last said: {lane.last_words}" if lane.last_words else "It reported nothing."
+        return LaneUpdated(name, "completed", f"{said}, so this is incomplete. {so_far}", "timeout")
+
+    async def _cut_off(self, lane: LaneState, ending: LaneUpdated) -> None:
+        if await self.mailbox.ask(HasMerged(ending.lane, lane.attempt)):
+            ending = LaneUpdated(
+                ending.lane, "completed", "Its work merged just as it was cut off."
+            )
+        await self.ledger.record(ending)
+
+    async def _crashed(self, name: str) -> float | None:
+        self._crashes[name] += 1
+        await self.ledger.record(Notice("Its process died.", name))
+        if self._crashes[name] <= MAX_CRASHES:
+            return 0
+        said = f"It kept crashing; see {self._session.log}."
+        await self.ledger.record(LaneUpdated(name, "failed", said))
+        return None

@@ -1,0 +1,46 @@
+"""Messages that the user sends to a lane while it works. None is accepted and then left unread."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.state import LaneState
+from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.events import Steered, UserMessage
+
+
+class Steering:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._turn = ledger, asyncio.Lock()
+        self._completing: set[str] = set()
+
+    async def post(self, lane: LaneState, text: str) -> None:
+        name = lane.lane.id
+        async with self._turn:
+            if lane.status not in ("queued", "running"):
+                raise Failed(f"lane {name} is {lane.status}, so it was not sent the message")
+            if name in self._completing:
+                raise Failed(
+                    f"lane {name} is being checked and merged, so it was not sent the message;"
+                    " send it again if the lane goes on, or stop the lane"
+                )
+            await self._ledger.record(Steered(name, text))
+
+    async def deliver(self, lane: LaneState) -> bool:
+        """Only between turns: a message put before a reply that never saw it would look read."""
+        messages = [UserMessage(lane.lane.id, text) for text in lane.inbox]
+        await self._ledger.record(*messages)
+        return bool(messages)
+
+    @contextlib.asynccontextmanager
+    async def completing(self, lane: LaneState) -> AsyncIterator[None]:
+        async with self._turn:
+            if lane.inbox:
+                raise Refused("Not complete yet. The user has written to you; read that first.")
+            self._completing.add(lane.lane.id)
+        try:
+            yield
+        except BaseException:
+            self._completing.discard(lane.lane.id)
+            raise

@@ -1,0 +1,85 @@
+"""One attempt at a swarm, from its baseline to its receipt."""
+
+import contextlib
+from collections.abc import Sequence
+
+from lumi_actors.coordinator.completion import Completion
+from lumi_actors.coordinator.inquiry import Inquiry
+from lumi_actors.coordinator.runner import Runner
+from lumi_actors.coordinator.scheduler import Scheduler
+from lumi_actors.coordinator.state import LaneState
+from lumi_actors.messages.errors import LumiError
+from lumi_actors.messages.events import ReceiptWritten
+from lumi_actors.messages.governance import Seal
+from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict
+
+
+class Swarms:
+    def __init__(self, runner: Runner, completion: Completion, inquiry: Inquiry) -> None:
+        self._runner, self._completion, self._inquiry = runner, completion, inquiry
+        self._ledger, self._state = runner.ledger, runner.ledger.state
+        self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
+        self._troubles: dict[str, str] = {}
+
+    @property
+    def trouble(self) -> str | None:
+        """What fails the task, and shows in no lane's status."""
+        return "\n".join(filter(None, self._troubles.values())) or None
+
+    async def run(self, swarm: str, lanes: Sequence[LaneState]) -> Verdict:
+        self._phases[swarm] = "baseline"
+        await self._completion.start_baseline(swarm)
+        self._phases[swarm] = "lanes"
+        await Scheduler(self._runner, [s for s in lanes if s.status != "completed"]).run()
+        statuses = {lane.status for lane in self._state.swarm(swarm)}
+        if "waiting" in statuses:
+            return await self.seal(swarm, "lanes")
+        if statuses == {"completed"} and any(s.findings for s in self._state.swarm(swarm)):
+            self._phases[swarm] = "probes"
+            await self._inquiry.settle(swarm)
+        self._phases[swarm] = "final_check"
+        return await self.seal(swarm, "done", await self._completion.final_trouble(swarm))
+
+    async def abandon(self) -> None:
+        """An attempt that was cut off still leaves a receipt, if one can be written."""
+        for swarm, phase in list(self._phases.items()):
+            with contextlib.suppress(LumiError):
+                await self.seal(swarm, phase)
+
+    async def seal(self, swarm: str, phase: Phase, failed_check: str | None = None) -> Verdict:
+        state, last = self._state, self._state.verdicts.get(swarm)
+        probes = state.probes_of(swarm)
+        record = SwarmRecord(
+            swarm=swarm,
+            phase=phase,
+            lanes=tuple(map(_record, state.swarm(swarm))),
+            probe_lanes=tuple(_record(state.probes[probe.lane]) for probe in probes),
+            probes=probes,
+            failed_check=failed_check,
+            parent=(last.attempt, last.checksum) if last else None,
+        )
+        self._phases.pop(swarm, None)
+        verdict = await self._runner.mailbox.ask(Seal(record))
+        await self._ledger.record(ReceiptWritten(swarm, verdict))
+        is_whole = all(lane.status == "completed" for lane in record.lanes)
+        hard = [
+            f"{found}." for found in verdict.violations if found.severity == "hard" and is_whole
+        ]
+        self._troubles[swarm] = failed_check or "\n".join(hard[:10])
+        return verdict
+
+
+def _record(state: LaneState) -> LaneRecord:
+    return LaneRecord(
+        lane=state.lane,
+        attempt=state.attempt,
+        status=state.status,
+        cause=state.cause,
+        summary=state.summary,
+        usage=state.usage,
+        merged=tuple(state.merged),
+        refusals=tuple(state.refusals),
+        findings=state.findings,
+        tool_calls=state.tool_calls,
+        ran=state.is_unjudged,
+    )

@@ -1,0 +1,119 @@
+"""Examines what lanes claim, and seals what swarms did, from the records that others keep."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from lumi_actors.governance import audit, findings, receipt
+from lumi_actors.governance.archive import Archive, Damaged
+from lumi_actors.governance.convergence import weigh
+from lumi_actors.messages import events
+from lumi_actors.messages.findings import Finding
+from lumi_actors.messages.governance import Examine
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import plain
+from lumi_actors.messages.verdicts import Breach, LaneRecord, SwarmRecord, Verdict
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.register import Register
+from lumi_actors.substrate.trees import Trees
+from lumi_actors.substrate.views import ViewKey, ViewState, load_view
+
+
+class Notary:
+    def __init__(self, session: Session) -> None:
+        self._session, self._places = session, session.places
+        self._database, self._journal = (
+            connect(self._places.database),
+            Journal(self._places.database),
+        )
+
+    def examine(self, request: Examine) -> list[Finding]:
+        statements = findings.stated(request.lane, request.result, request.findings)
+        seen = []
+        if any(statement.evidence for statement in statements):
+            seen = list(findings.sights(self._since_it_started(request.lane.id)))
+        return findings.examined(request.lane.id, statements, seen)
+
+    def seal(self, swarm: SwarmRecord) -> Verdict:
+        archive = Archive(self._places, self._session.task, swarm.swarm)
+        views = {each.lane.id: self._view(each) for each in swarm.lanes}
+        facts, trails = self._facts(views), dict(self._trails(swarm, views, archive))
+        ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
+        weighing = weigh(
+            [finding for each in ended for finding in each.findings],
+            {each.lane.id for each in ended if each.status == "failed"},
+            swarm.probes,
+            self._session.options.max_probes,
+        )
+        violations = list(audit.audit(swarm, facts, weighing))
+        violations += _of_records(swarm, archive, trails, violations)
+        decision, continuation = audit.decide(swarm, violations, weighing)
+        attempt = f"{len(archive.attempts()) + 1:03}-{os.urandom(4).hex()}"
+        is_sealed = continuation in ("accept", "accept_with_advisories")
+        verdict = Verdict(
+            attempt, "", is_sealed, decision, continuation, tuple(violations), weighing
+        )
+        written = receipt.drafted(self._session, archive.name, swarm, verdict, facts, trails)
+        archive.add(written)
+        return replace(verdict, checksum=written["replayChecksum"])
+
+    def _since_it_started(self, lane: str) -> list[events.Event]:
+        kept: list[events.Event] = []
+        for _, event in self._journal.lane_events(self._session.task, lane):
+            if isinstance(event, events.LaneRetried) and event.fresh:
+                kept.clear()
+            kept.append(event)
+        return kept
+
+    def _view(self, record: LaneRecord) -> ViewState | None:
+        key = ViewKey(self._session.task, record.lane.id, record.attempt)
+        return load_view(self._database, key) if record.lane.writes else None
+
+    def _facts(self, views: dict[str, ViewState | None]) -> audit.Facts:
+        task, register = self._session.task, Register(self._database)
+        held = [grant for grant, _ in register.rows().values() if grant.task == task]
+        return audit.Facts(
+            claims=[entry for entry in register.history(task) if entry.grant.lane in views],
+            held=[grant for grant in held if grant.lane in views],
+            landed={lane for lane, view in views.items() if view and view.is_merged},
+        )
+
+    def _trails(
+        self, swarm: SwarmRecord, views: dict[str, ViewState | None], archive: Archive
+    ) -> Iterator[tuple[str, receipt.Trail]]:
+        with contextlib.closing((trees := Trees(self._places.shadow)).objects):
+            for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
+                lane, digest = record.lane.id, None
+                last, lines = self._journal.transcript(self._session.task, lane)
+                with contextlib.suppress(OSError):  # the receipt says that it is missing
+                    digest = archive.add_transcript(f"{index}-{last}", lines)
+                changes = view.changes(trees) if (view := views.get(lane)) else []
+                touched = [plain(change.path) for change in changes]
+                yield (
+                    lane,
+                    receipt.Trail(
+                        f"{index}-{last}", touched, bool(view and view.is_merged), digest
+                    ),
+                )
+
+
+def _of_records(
+    swarm: SwarmRecord, archive: Archive, trails: dict[str, receipt.Trail], others: list[Breach]
+) -> list[Breach]:
+    found = [
+        audit.breach("transcript_pointer_missing", lane, "its transcript could not be written")
+        for lane, trail in trails.items()
+        if not trail.transcript
+    ]
+    if swarm.parent:
+        try:
+            archive.checked(*swarm.parent)
+        except Damaged as damaged:
+            found.append(damaged.breach)
+    elif any(other.severity != "advisory" for other in others) and archive.has_sealed():
+        detail = "this unfinished attempt does not follow from the sealed one, which still stands"
+        found.append(audit.breach("sealed_supersession", None, detail))
+    return found

@@ -1,0 +1,120 @@
+"""What governance is told of a swarm's run, and what it makes of it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from lumi_actors.messages.conversation import Usage
+from lumi_actors.messages.findings import Finding, Judgement, Probe, Weighing
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.text import one_line
+
+Phase = Literal["baseline", "lanes", "probes", "final_check", "done"]
+Decision = Literal[
+    "block_hard_failure",
+    "restart_invalid_lane",
+    "targeted_probe",
+    "converge_with_uncertainty",
+    "converge",
+]
+Continuation = Literal[
+    "accept",
+    "accept_with_advisories",
+    "targeted_probe",
+    "targeted_repair",
+    "recover_and_resume",
+    "reject_invalid_result",
+    "halt_for_conflict",
+]
+
+_MEANING: dict[Continuation, str] = {
+    "accept": "The result can be relied on.",
+    "accept_with_advisories": "The result can be used; do not present what is in doubt as fact.",
+    "targeted_probe": "Check the open critical claims before relying on the result.",
+    "targeted_repair": "Merged work stands. Only what failed needs doing again.",
+    "recover_and_resume": "The swarm has not finished. Its work is kept.",
+    "reject_invalid_result": "Do not rely on this result.",
+    "halt_for_conflict": "Do not build on this result. A person must decide.",
+}
+
+
+class LaneRecord(Struct, frozen=True, kw_only=True):
+    lane: Lane
+    attempt: int = 0
+    status: str
+    cause: str = ""
+    summary: str = ""
+    usage: Usage = Usage()
+    merged: tuple[str, ...] = ()
+    refusals: tuple[str, ...] = ()  # each violation that the gate sent it back for
+    findings: tuple[Finding, ...] = ()
+    tool_calls: int = 0
+    ran: bool = True  # since the swarm's last receipt
+
+
+class SwarmRecord(Struct, frozen=True, kw_only=True):
+    swarm: str
+    phase: Phase  # how far the run got
+    lanes: tuple[LaneRecord, ...]
+    probe_lanes: tuple[LaneRecord, ...] = ()
+    probes: tuple[Probe, ...] = ()
+    failed_check: str | None = None  # the job's, if it was run at the end
+    parent: tuple[str, str] | None = None  # the id and checksum of the attempt before
+
+
+class Breach(Struct, frozen=True):
+    name: str
+    severity: Literal["hard", "repairable", "advisory"]
+    lane: str | None
+    detail: str
+
+    def __str__(self) -> str:
+        lane = f" in lane {self.lane}" if self.lane else ""
+        return f"{self.name}{lane}: {one_line(self.detail, 300)}"
+
+
+class Verdict(Struct, frozen=True):
+    attempt: str
+    checksum: str
+    sealed: bool
+    decision: Decision
+    continuation: Continuation
+    violations: tuple[Breach, ...]
+    convergence: Weighing
+
+    def synthesis(self, limit: int | None = None) -> str:
+        """`limit` is the most lines of each kind; those that matter most come first."""
+        weighing, advisories = self.convergence, {v.name for v in self.violations if _is_advice(v)}
+        sections: dict[str, Iterable[object]] = {
+            "Violations": (breach for breach in self.violations if not _is_advice(breach)),
+            "Findings": map(described, sorted(weighing.findings, key=_urgency)),
+            "Probes": (f"{p.lane} on {p.finding}: {p.outcome}" for p in weighing.probes),
+            "In doubt": (f"{d.finding}: {d.cause}. Needed: {d.needed}" for d in weighing.doubts),
+        }
+        lines = [f"Decision: {self.continuation}. {_MEANING[self.continuation]}"]
+        lines += (line for name in sections for line in _listed(name, [*sections[name]], limit))
+        lines += [f"Advisories: {', '.join(sorted(advisories))}"] if advisories else []
+        return "\n".join(lines)
+
+
+def described(finding: Judgement) -> str:
+    marks = [finding.standing, *[finding.criticality] * (finding.criticality != "advisory")]
+    why = f" ({finding.why})" if finding.why and finding.standing != "tentative" else ""
+    return f"{finding.id} [{', '.join(marks)}] {one_line(finding.claim, 500)}{why}"
+
+
+def _is_advice(breach: Breach) -> bool:
+    return breach.severity == "advisory"
+
+
+def _urgency(finding: Judgement) -> tuple[bool, bool]:
+    return finding.criticality != "critical", finding.criticality != "important"
+
+
+def _listed(title: str, items: list[object], limit: int | None) -> Iterator[str]:
+    if items:
+        yield f"{title}:"
+        yield from (f"- {item}" for item in items[:limit])
+    if limit and len(items) > limit:
+        yield f"- and {len(items) - limit:,} more"
