@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lumi_actors.demo.scripted import ScriptedModel, Turn
+from lumi_actors.demo.scripted import ScriptedModel, Turn, finish
 from lumi_actors.host_bridge.sandbox import probe
+from lumi_actors.substrate.database import connect
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])
@@ -42,6 +44,24 @@ def error(status, message, **headers):
     return Turn([{"error": {"message": message}}], status, named)
 
 
+class Pause:
+    """Holds a script at one point, until the test lets it go on."""
+
+    def __init__(self):
+        self._reached, self._released = threading.Event(), threading.Event()
+
+    def before(self, turn):
+        self._reached.set()
+        assert self._released.wait(100)
+        return turn
+
+    def reached(self):
+        assert self._reached.wait(60)
+
+    def release(self):
+        self._released.set()
+
+
 class StrictModel(ScriptedModel):
     """Also rejects a conversation that a real provider would."""
 
@@ -61,6 +81,24 @@ class StrictModel(ScriptedModel):
         assert not awaited, "a call has no result"
         return super().answer(request)
 
+    def name_of(self, request):
+        """A probe uses the model of the lane that it tests, and has a script of its own."""
+        is_probe = "Another agent made the claim below" in request.raw
+        return "probe" if is_probe else super().name_of(request)
+
+    def paused(self, name, *turns, then=()):
+        """Plays the turns, and holds back the reply that follows them."""
+        pause = Pause()
+
+        def script():
+            yield from (turn for turn in turns)
+            first, *rest = then or [finish()]
+            yield pause.before(first)
+            yield from (turn for turn in rest)
+
+        self.script(script, name)
+        return pause
+
     def told(self, name="agent"):
         """What the model was told after each of its replies."""
         return [request.news for request in self.requests[name][1:]]
@@ -79,6 +117,14 @@ class Ended:
     @property
     def result(self):
         return self.events()[-1]
+
+    @property
+    def verdict(self):
+        return self.events("receipt_written")[-1]["verdict"]
+
+    @property
+    def violations(self):
+        return {v["name"] for v in self.verdict["violations"] if v["severity"] != "advisory"}
 
     @property
     def lanes(self):
@@ -208,6 +254,13 @@ class Project:
         self.model.play("agent", *turns)
         assert self.run("Work.", *options).code == 0
         return self.model.told()
+
+    def database(self):
+        return connect(next(self.data.rglob("dietcode.db")))
+
+    def receipt(self):
+        """The authoritative one of the latest task's last swarm."""
+        return self.command("receipts", "show", "--json").result
 
     def checkpoints(self, *task):
         return [str(row["id"]) for row in self.command("checkpoints", "--json", *task).events()]

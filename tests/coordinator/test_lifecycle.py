@@ -72,7 +72,7 @@ def test_the_life_of_a_task(project, model):
     assert run.wait().code == 130
     for words in ([], [], ["--message", "More."]):
         assert project.command("resume", *words).code == 0
-    database = connect(next(project.data.rglob("dietcode.db")))
+    database = project.database()
     steps = database.execute(
         "SELECT generation, intent FROM task_lifecycle_events ORDER BY revision"
     )

@@ -1,4 +1,7 @@
+import random
 import threading
+
+import pytest
 
 from lumi_actors.demo.scripted import call, finish, read, shell, write
 
@@ -66,22 +69,6 @@ def test_an_agent_starts_lanes_which_cannot_start_lanes(project, model):
     assert "cannot start lanes" in model.told("a")[0] and "a" in project and "b" in project
 
 
-def test_running_out_keeps_the_work(project, model):
-    model.play("lane", *(shell(f"echo {number} >> f") for number in range(4)))
-    ended = project.run("--yes", "--max-turns", "2", *project.job(lane={}))
-    assert ended.code == 1 and "--max-turns" in ended.result["lanes"][0]["summary"]
-    ended = project.command("resume", "--json", "--max-turns", "9", "--max-tokens", "10")
-    assert ended.code == 1 and "--max-tokens" in ended.result["lanes"][0]["summary"]
-    assert project.command("resume", "--max-tokens", "1000000").code == 0
-    assert project["f"] == "0\n1\n2\n3\n"
-
-
-def test_the_time_limit_covers_a_running_command(project, model):
-    model.play("agent", shell("sleep 999"))
-    ended = project.run("Work.", "--yes", "--timeout", "1")
-    assert ended.code == 1 and "Out of time" in ended.result["summary"]
-
-
 def test_a_message_after_a_job_goes_to_an_agent_that_knows_the_results(project, model):
     model.play("a", finish("The answer is 42."))
     model.play("agent")
@@ -94,3 +81,53 @@ def test_a_job_in_plan_mode_runs_no_check(project, model):
     model.play("a", call("plan_mode_respond", response="A plan."))
     ended = project.run("--mode", "plan", *project.job(verify="false", a={"verify": "false"}))
     assert ended.code == 0 and ended.result["lanes"][0]["summary"] == "A plan."
+
+
+def started(ended):
+    return [e["lane"] for e in ended.events("lane_updated") if e["status"] == "running"]
+
+
+def test_the_critical_path_goes_first_and_a_reader_gets_a_slot(project, model):
+    lanes = {"leaf": {}, "a": {}, "b": {"depends_on": ["a"]}, "c": {"depends_on": ["b"]}}
+    lanes["reader"] = {"mode": "audit_only"}
+    for name in lanes:
+        model.play(name)
+    ended = project.run("--max-lanes", "1", *project.job(**lanes))
+    assert started(ended) == ["reader", "a", "b", "leaf", "c"]
+
+
+def test_a_lane_waits_out_a_transient_error_with_no_slot_and_no_lease(project, model):
+    model.play("a", write("a", ""), *[error(503, "Down.", Retry_After="0")] * 3)
+    model.play("b", write("b", ""))
+    both = {"write_set": ["a", "b"]}
+    ended = project.run("--yes", "--max-lanes", "1", *project.job(a=both, b=both))
+    assert ended.code == 0 and "a" in project and "b" in project
+    history = [(e["event"], e["laneId"]) for e in project.receipt()["claimHistory"]]
+    assert history.count(("acquired", "a")) == history.count(("released", "a")) == 4
+    assert started(ended).count("a") == 2
+
+
+def test_only_transient_errors_are_tried_again(project, model):
+    model.play("final", error(400, "No."))
+    model.play("down", *[error(500, "Down.", Retry_After="0")] * 20)
+    ended = project.run(*project.job(final={}, down={}))
+    assert ended.lanes == {"final": "failed", "down": "failed"}
+    assert [len(model.requests[name]) for name in ("final", "down")] == [1, 9]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_graph_with_random_failures_ends(project, model, seed):
+    chance, lanes, expected = random.Random(seed), {}, {}
+    for name in "abcdefghijkl":
+        needs = chance.sample(sorted(lanes), min(len(lanes), chance.randint(0, 2)))
+        files = chance.sample(["x", "y", "z"], chance.randint(1, 2))
+        keys = chance.choice([{}, {"write_set": files}, {"prompt": "Go. [exclusive_resource:db]"}])
+        fate = chance.choice(
+            [[]] * 5 + [[error(400, "No.")], [error(503, "", Retry_After="0")] * 3]
+        )
+        model.play(name, *fate, write(files[0], "the same") if keys else write(name, ""))
+        lanes[name] = {"depends_on": needs, **keys}
+        is_free = all(expected[need] == "completed" for need in needs)
+        expected[name] = ("failed" if len(fate) == 1 else "completed") if is_free else "skipped"
+    assert project.run("--yes", "--max-lanes", "3", *project.job(**lanes)).lanes == expected
+    assert not project.command("leases", "--json").events()

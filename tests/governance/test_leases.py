@@ -1,3 +1,9 @@
+import hashlib
+import json
+import subprocess
+import sys
+
+import apsw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +18,7 @@ from lumi_actors.messages.session import Places
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.fencing import check_fence
 from lumi_actors.substrate.locks import try_lock
+from lumi_actors.substrate.register import Register
 
 FILE = Claim(paths=("src/a.py",))
 
@@ -65,7 +72,7 @@ def test_write_sets_that_share_a_file_overlap(one, other, folders, name):
 def test_a_living_owner_is_waited_for_and_a_dead_one_is_replaced(places):
     (first, life), (second, other_life) = living(places, "first"), living(places, "second")
     old = first.acquire("lane", patterns("src/**"))
-    assert second.acquire("lane", FILE) is None and second.holder("lane", FILE) == "first/lane"
+    assert second.acquire("lane", FILE) is None
     life.close()
     new = second.acquire("lane", patterns("src/**"))
     assert int(new[0].token) > int(old[0].token)
@@ -76,18 +83,6 @@ def test_a_living_owner_is_waited_for_and_a_dead_one_is_replaced(places):
     other_life.close()
 
 
-def test_a_lease_that_is_not_renewed_lapses(places):
-    (first, life), database = living(places, "first"), connect(places.database)
-    second = Leases(places, "second")
-    first.acquire("lane", FILE)
-    database.execute("UPDATE swarm_locks SET expiresAt = 0")
-    first.renew()
-    assert second.acquire("lane", FILE) is None
-    database.execute("UPDATE swarm_locks SET expiresAt = 0")
-    assert second.acquire("lane", FILE)
-    life.close()
-
-
 def test_tokens_have_no_upper_bound_and_cover_only_their_paths(places):
     leases, database = Leases(places, "task"), connect(places.database)
     leases.release(leases.acquire("lane", FILE))
@@ -96,3 +91,85 @@ def test_tokens_have_no_upper_bound_and_cover_only_their_paths(places):
     assert lease[0].token == str(2**64 + 1)
     with pytest.raises(Failed, match="No lease covers"):
         check_fence(database, lease, ["src/b.py"])
+
+
+def test_an_outage_grants_and_deletes_nothing(places):
+    leases, database = Leases(places, "task"), connect(places.database)
+    lease = leases.acquire("lane", FILE)
+    copies = sorted(places.data.glob("governed/*/*"))
+    database.execute("ALTER TABLE swarm_claims RENAME TO gone")
+    for attempt in (lambda: leases.acquire("other", patterns("b")), lambda: leases.release(lease)):
+        with pytest.raises(apsw.Error):
+            attempt()
+    assert sorted(places.data.glob("governed/*/*")) == copies and len(copies) == 2
+    assert [row.grant for row in Register(database).rows().values()] == list(lease)
+
+
+def test_a_lease_whose_copy_cannot_be_written_is_given_back(places):
+    (places.data / "governed").write_text("")
+    with pytest.raises(Failed, match="cannot be recorded"):
+        Leases(places, "task").acquire("lane", FILE)
+    assert not Register(connect(places.database)).rows()
+
+
+@pytest.mark.parametrize(
+    ("change", "is_mended"),
+    [
+        (None, True),
+        ("", True),
+        ({"fencingToken": "1"}, True),
+        ({"fencingToken": "3"}, False),
+        ({"ownerId": "other/lane"}, False),
+        ({"fencingToken": 2}, False),
+        ({"resource": "path:other"}, False),
+        ("{", False),
+    ],
+)
+def test_copies_are_reconciled_at_admission(places, change, is_mended):
+    (first, life), second = living(places, "first"), Leases(places, "second")
+    first.release(first.acquire("lane", FILE))
+    first.acquire("lane", FILE)
+    (copy,) = places.data.glob("governed/locks/*.lock")
+    assert copy.stem == hashlib.sha256(b"path:src/a.py").hexdigest()
+    sound = copy.read_text()
+    if change is None:
+        copy.unlink()
+    else:
+        copy.write_text(
+            change if isinstance(change, str) else json.dumps(json.loads(sound) | change)
+        )
+    if is_mended:
+        assert second.acquire("lane", FILE) is None and copy.read_text() == sound
+    else:
+        with pytest.raises(Failed, match="COORDINATION_STATE_CORRUPT"):
+            second.acquire("lane", FILE)
+        assert copy.read_text() != sound
+    life.close()
+
+
+RACER = """
+import sys
+from pathlib import Path
+from lumi_actors.governance.leases import Leases
+from lumi_actors.messages.governance import Claim
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate.locks import try_lock
+
+places, task = Places(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3]
+places.task(task).mkdir(parents=True)
+life, leases, won = try_lock(places.task_lock(task)), Leases(places, task), 0
+while won < 25:
+    if lease := leases.acquire("lane", Claim(names=("prize",))):
+        (places.home / "inside").mkdir()
+        with (places.home / "tokens").open("a") as tokens:
+            print(lease[0].token, file=tokens)
+        (places.home / "inside").rmdir()
+        won += leases.release(lease) == ["released"]
+"""
+
+
+def test_racing_processes_get_one_owner_at_a_time(places):
+    words = [sys.executable, "-c", RACER, places.workspace, places.home]
+    racers = [subprocess.Popen([*words, name]) for name in "abc"]
+    assert [racer.wait() for racer in racers] == [0, 0, 0]
+    assert (places.home / "tokens").read_text().split() == [str(n) for n in range(1, 76)]

@@ -41,7 +41,7 @@ def test_a_stalled_stream_is_given_up(project, model):
 
 
 def test_retries_are_bounded_and_the_task_can_be_resumed(project, model):
-    model.play("agent", *[error(503, "Down.", Retry_After="0")] * 6, write("f", ""))
+    model.play("agent", *[error(503, "Down.", Retry_After="0")] * 9, write("f", ""))
     ended = project.run("Work.", "--yes")
     assert ended.code == 1 and "Down" in ended.result["summary"]
     assert project.command("resume").code == 0 and "f" in project

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from lumi_actors.demo.scripted import shell, write
+from lumi_actors.demo.scripted import edit, shell
 
 import faults
 from harness import LINES, Running
@@ -26,8 +26,8 @@ def test_a_job_survives_kills_at_any_moment(undisturbed, seed):
 @pytest.mark.parametrize("work", [["Work."], ["--lane", "Work."]])
 @pytest.mark.parametrize("room", [100_000, 500_000])
 def test_a_disk_that_fills_up_stops_the_task_and_harms_nothing(project, model, work, room):
-    project["f"] = LINES
-    steps = (write("f", f"{LINES}{number}\n") for number in range(60))
+    project["f"] = f"{LINES}step 0\n"
+    steps = (edit("f", f"step {number}", f"step {number + 1}") for number in range(60))
     model.play("agent", *steps, shell("touch done"))
 
     def limit():
@@ -36,8 +36,8 @@ def test_a_disk_that_fills_up_stops_the_task_and_harms_nothing(project, model, w
     words = project.words("--yes", *work)
     run = Running(project, words, preexec_fn=limit, stdout=subprocess.PIPE)
     said = run.process.communicate()[0].decode() + run.wait().err
-    assert run.process.returncode in (1, 2) and "database" in said
+    assert run.process.returncode in (1, 2) and "database" in said.lower()
     assert project["f"].startswith(LINES) and list(project.files()) == ["f"]
     if project.command("resume").code == 2:  # it never got as far as a task
         project.command(*words)
-    assert project["f"] == f"{LINES}59\n" and "done" in project
+    assert project["f"] == f"{LINES}step 60\n" and "done" in project
