@@ -14,14 +14,13 @@ from typing import Literal, NamedTuple
 import apsw
 import click
 
-from lumi_actors.cli import stored
+from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.governance.oversight import Oversight
 from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Lane
-from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import readable, some
 from lumi_actors.providers.catalog import endpoint
@@ -130,7 +129,7 @@ def _database(places: Places) -> Iterator[Finding]:
 
 def _model(places: Places) -> Finding:
     try:
-        chosen = endpoint(Options(), Lane(id=ROOT), places.home)
+        chosen = endpoint(settings.load(places).options, Lane(id=ROOT), places.home)
     except BadUsage as error:
         return Finding("model", "limited", f"With no options, {error}.")
     return Finding("model", "ok", f"{chosen.model} at {chosen.name}. No request was made.")

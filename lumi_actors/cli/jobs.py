@@ -13,13 +13,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lumi_actors.cli.written import folded, read_text
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.survey import project_files
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, LaneSpec, plan
-from lumi_actors.messages.text import decode, plain
-
-MAX_TEXT_BYTES = 8_000_000
+from lumi_actors.messages.text import plain
 
 
 class _JobFile(Struct, forbid_unknown_fields=True):
@@ -28,28 +27,14 @@ class _JobFile(Struct, forbid_unknown_fields=True):
     setup: str | None = None
 
 
-def text_from(data: bytes) -> str:
-    if len(data) > MAX_TEXT_BYTES:
-        raise BadUsage(f"it is larger than {MAX_TEXT_BYTES // 1_000_000} MB")
-    try:
-        text = decode(data)[0]
-        text.encode()
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise BadUsage(f"it is not UTF-8 (near line {line}); save it as UTF-8") from None
-    return text.replace("\r\n", "\n")
-
-
 def from_file(path: Path) -> Job:
+    text = read_text(path)
     try:
-        with path.open("rb") as file:
-            table = _folded(tomllib.loads(text_from(file.read(MAX_TEXT_BYTES + 1))))
+        table = _folded(tomllib.loads(text))
         if isinstance(table.get("lane"), dict):
             raise BadUsage("start each lane with [[lane]], in double brackets")
         written = msgspec.convert(table, _JobFile)
         return Job(plan(written.lane), written.verify, written.setup)
-    except OSError as error:
-        raise BadUsage(f"{path}: {error.strerror}") from None
     except RecursionError:
         raise BadUsage(f"{path}: it is nested too deeply") from None
     except (BadUsage, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
@@ -69,14 +54,13 @@ def for_each(workspace: Path, pattern: str, prompt: str, check: str | None) -> J
 
 
 def _folded(value: Any) -> Any:
-    """`Write-Set` means `write_set`."""
     if isinstance(value, list):
         return list(map(_folded, value))
     if not isinstance(value, dict):
         return value
     table = {}
     for key, item in value.items():
-        if (name := key.lower().replace("-", "_")) in table:
+        if (name := folded(key)) in table:
             raise BadUsage(f"{name} is given twice, in different spellings")
         table[name] = _folded(item)
     return table

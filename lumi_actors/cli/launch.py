@@ -29,7 +29,7 @@ from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.session import Order, Places, Session
 from lumi_actors.providers.catalog import endpoint, secrets
-from lumi_actors.providers.chat import warm_up
+from lumi_actors.providers.client import warm_up
 from lumi_actors.runtime import supervisor
 from lumi_actors.substrate.journal import Task
 
@@ -45,7 +45,7 @@ def launch(
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: signals.append(number))
-    keys, limits = secrets(places.home), upkeep.quota()
+    keys, limits = secrets(places.home), upkeep.storage_settings(places)
     _check(places, task, lanes)
     with (
         stored.prepare(places),

@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from lumi_actors.cli import history, steering, tasks, undo, upkeep
+from lumi_actors.cli.config import config
 from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
 from lumi_actors.cli.leases import leases
@@ -24,7 +25,7 @@ BAD_USAGE = 2
         *(tasks.run, tasks.resume, tasks.apply, tasks.retry, demo, upkeep.storage),
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore),
-        *(steering.steer, steering.stop, leases, receipts, doctor),
+        *(steering.steer, steering.stop, leases, receipts, doctor, config),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

@@ -1,18 +1,18 @@
 """The options that `run`, `resume` and `retry` share."""
 
 import contextlib
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-import webencodings
+import msgspec
 from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import APPROVABLE, Options
+from lumi_actors.messages.options import APPROVABLE, Options, Route, thinking_of
+from lumi_actors.messages.text import encoding_named
 
 Command = Callable[..., Any]
 
@@ -26,20 +26,27 @@ def _kinds(
     return kinds if values else None
 
 
-def _encoding(_: click.Context, __: click.Parameter, label: str | None) -> str | None:
-    if label is None:
-        return None
-    spellings = (label, label.replace("-", ""), label.replace("_", "-"))
-    found = next(filter(None, map(webencodings.lookup, spellings)), None)
-    if found is None or found.name == "replacement":
-        raise click.BadParameter(f"{label!r} is not an encoding, such as utf-8 or windows-1252")
-    return found.name
+def _checked(convert: Callable[[Any], Any]) -> Callable[..., Any]:
+    def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value is None else convert(value)
+        except BadUsage as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
 
 
-def _seconds(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not (math.isfinite(value) and 0 < value < 1e8):
-        raise click.BadParameter(f"{value} is not a positive number of seconds")
-    return value
+def _in_range(field: str) -> Callable[[Any], Any]:
+    """The bounds are those of the setting."""
+
+    def convert(value: Any) -> Any:
+        try:
+            return getattr(msgspec.convert({field: value}, Options), field)
+        except msgspec.ValidationError as error:
+            bound = str(error).partition(" - at")[0].rpartition("` ")[2].removesuffix(".0")
+            raise BadUsage(f"{value} is out of range; it must be {bound}") from None
+
+    return convert
 
 
 def _dollars(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
@@ -54,7 +61,7 @@ def _prices(
     prices = {}
     for value in values:
         model, _sign, amounts = value.rpartition("=")
-        if amounts.count(",") != 1:
+        if amounts.count(",") not in (1, 2, 3):
             raise click.BadParameter(f"{value!r} is not like 3,15 or some-model=3,15")
         prices[model.strip()] = Price(*map(_amount, amounts.split(",")))
     return prices or None
@@ -67,30 +74,11 @@ def _amount(text: str) -> float:
     raise click.BadParameter(f"{text!r} is not an amount of US dollars, such as 2.50")
 
 
-def _number(name: str, least: int, text: str, most: int = 10**15) -> Callable[[Command], Command]:
-    default = getattr(Options(), name.removeprefix("--").replace("-", "_"))
-    text += f" Default {default}." if default else ""
-    return click.option(name, type=_Count(least, most), metavar="N", help=text)
-
-
-def _duration(name: str, text: str) -> Callable[[Command], Command]:
-    default = getattr(Options(), name.removeprefix("--").replace("-", "_"))
-    text += f" Default {default:g}." if default else ""
-    return click.option(name, type=float, callback=_seconds, metavar="SECONDS", help=text)
-
-
-class _Count(click.types.IntParamType):
-    """Like `IntRange`, without the range in the help text."""
-
-    def __init__(self, least: int, most: int) -> None:
-        self._least, self._most = least, most
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        number: int = super().convert(value, param, ctx)
-        if not self._least <= number <= self._most:
-            bound = f"least is {self._least}" if number < self._least else f"most is {self._most}"
-            self.fail(f"{number} is out of range; the {bound}", param, ctx)
-        return number
+def _number(name: str, text: str, kind: type = int) -> Callable[[Command], Command]:
+    field = name.removeprefix("--").replace("-", "_")
+    text += f" Default {default:g}." if (default := getattr(Options(), field)) else ""
+    metavar, callback = "N" if kind is int else "SECONDS", _checked(_in_range(field))
+    return click.option(name, type=kind, callback=callback, metavar=metavar, help=text)
 
 
 folder_option = click.option(
@@ -106,9 +94,15 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 _SHARED = (
     folder_option,
-    click.option("--provider", metavar="ID", help="openrouter. Default: the one whose key is set."),
+    click.option("--provider", metavar="ID", help="See `auth`. Default: the one that has a key."),
     click.option("--model", metavar="ID", help="The model. Default: the provider's own."),
     click.option("--base-url", metavar="URL", help="Any Chat Completions server (LUMI_API_KEY)."),
+    click.option(
+        "--thinking",
+        callback=_checked(thinking_of),
+        metavar="LEVEL",
+        help="off, low, medium, high, or a number of tokens. Default: the model's own.",
+    ),
     click.option(
         "--mode",
         type=click.Choice(["plan", "act"], case_sensitive=False),
@@ -136,32 +130,37 @@ _SHARED = (
         default=None,
         help="--no-network confines every command, and cuts it off from the network.",
     ),
-    _number("--max-lanes", 1, "Lanes running at once.", most=256),
-    _number("--max-turns", 1, "Model replies for each lane."),
-    _number("--max-repairs", 0, "Times that the gate may send a lane back."),
-    _number("--max-attempts", 1, "Tries at a lane that meets transient errors.", most=100),
-    _number("--max-probes", 0, "Read-only lanes that test a swarm's critical claims.", most=2),
-    _number("--max-tokens", 1, "Input and output tokens for the whole task."),
+    _number("--max-lanes", "Lanes running at once."),
+    _number("--max-turns", "Model replies for each lane."),
+    _number("--max-repairs", "Times that the gate may send a lane back."),
+    _number("--max-attempts", "Tries at a lane that meets transient errors."),
+    _number("--max-probes", "Read-only lanes that test a swarm's critical claims."),
+    _number("--max-tokens", "Input and output tokens for the whole task."),
     click.option("--max-cost", callback=_dollars, metavar="USD", help="For the whole task."),
     click.option(
         "--price",
         "prices",
         multiple=True,
         callback=_prices,
-        metavar="[MODEL=]IN,OUT",
+        metavar="[MODEL=]IN,OUT[,CACHED]",
         help="US dollars for a million tokens, where the provider gives no cost.",
     ),
-    _number("--context-window", 4000, "The model's window, in tokens."),
-    _duration("--timeout", "Time for the whole task, over all its runs."),
-    _duration("--lane-timeout", "Time for one lane, in each run."),
-    _duration("--lease-seconds", "Time after which a lease that is not renewed lapses."),
-    _duration("--check-timeout", "Time for one check or set-up."),
-    _duration("--stall-timeout", "Silence after which a request is made anew."),
+    _number("--context-window", "The model's window, in tokens."),
+    _number("--timeout", "Time for the whole task, over all its runs.", float),
+    _number("--lane-timeout", "Time for one lane, in each run.", float),
+    _number("--lease-seconds", "Time after which a lease that is not renewed lapses.", float),
+    _number("--check-timeout", "Time for one check or set-up.", float),
+    _number("--stall-timeout", "Silence after which a request is made anew.", float),
     click.option(
         "--encoding",
-        callback=_encoding,
+        callback=_checked(encoding_named),
         metavar="NAME",
         help="Of files with no BOM. Default utf-8.",
+    ),
+    click.option(
+        "--auto-condense/--no-auto-condense",
+        default=None,
+        help="Shorten the conversation to save money, and not only to fit. Default: on.",
     ),
     click.option("--checkpoints/--no-checkpoints", default=None, help="Default: on."),
     json_option,
@@ -181,14 +180,9 @@ def overlaid(saved: Options, given: dict[str, Any]) -> Options:
         changes.pop("allow_command", None)
     if changes.pop("yes", False):
         changes["approve"] = (*changes.get("approve", ()), "edit", "command", "web", "mcp")
-    # A key must never follow a task to a server that it was not meant for.
-    if "provider" in changes and changes["provider"] != saved.provider:
-        changes = {"base_url": None, "model": None} | changes
-    elif "base_url" in changes:
-        changes = {"provider": None} | changes
-    options = replace(saved, **changes | {"prices": saved.prices | changes.get("prices", {})})
+    route = Route(**{name: changes.pop(name, None) for name in Route.__struct_fields__})
+    changes["prices"] = saved.prices | changes.get("prices", {})
+    options = replace(saved, **changes).rerouted(route)
     if options.sandbox == "off" and not options.network:
         raise BadUsage("--no-network needs the sandbox, so it cannot go with --sandbox off")
-    if options.lease_seconds < 1:
-        raise BadUsage("--lease-seconds must be at least 1")
     return options

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli import jobs, stored
+from lumi_actors.cli import jobs, settings, stored, written
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch, make_display
 from lumi_actors.cli.options import (
@@ -22,7 +22,6 @@ from lumi_actors.cli.options import (
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
-from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Apply, Places, Resume, Retry, Start
 from lumi_actors.substrate.journal import Task
 
@@ -48,7 +47,8 @@ def run(
     **given: Any,
 ) -> int:
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
-    places, options = stored.places_of(folder), overlaid(Options(), given)
+    places = stored.places_of(folder)
+    options = overlaid(settings.load(places).options, given)
     if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
         each and not prompt
     ):
@@ -93,7 +93,9 @@ def go_on(
     lanes = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
     lanes = lanes or [Lane(id=ROOT)] * bool(message)
     keyboard = find_keyboard(stdin_is_used=message == "-")
-    return EXIT[launch(places, _with(task, state, given), order, lanes, keyboard, as_json).status]
+    return EXIT[
+        launch(places, _with(places, task, state, given), order, lanes, keyboard, as_json).status
+    ]
 
 
 @click.command()
@@ -121,7 +123,9 @@ def retry(
         chosen.id, fresh, None if message is None else checked_text(message), model, provider
     )
     lanes, keyboard = [chosen.rerouted(model, provider)], find_keyboard(message == "-")
-    return EXIT[launch(places, _with(task, state, given), order, lanes, keyboard, as_json).status]
+    return EXIT[
+        launch(places, _with(places, task, state, given), order, lanes, keyboard, as_json).status
+    ]
 
 
 @click.command()
@@ -147,8 +151,8 @@ def apply(name: str | None, lane: str, folder: Path, as_json: bool) -> int:
 
 def checked_text(given: str) -> str:
     try:
-        data = sys.stdin.buffer.read(jobs.MAX_TEXT_BYTES + 1) if given == "-" else given.encode()
-        text = jobs.text_from(data).strip()
+        data = sys.stdin.buffer.read(written.MAX_TEXT_BYTES + 1) if given == "-" else given.encode()
+        text = written.text_from(data).strip()
     except BadUsage as error:
         raise BadUsage(f"standard input: {error}") from None
     if not text:
@@ -156,7 +160,8 @@ def checked_text(given: str) -> str:
     return text
 
 
-def _with(task: Task, state: TaskState, given: dict[str, Any]) -> Task:
+def _with(places: Places, task: Task, state: TaskState, given: dict[str, Any]) -> Task:
     if "{}" in (given.get("verify") or "") and any(lane.lane.file for lane in state.lanes.values()):
         raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
-    return replace(task, options=overlaid(task.options, given))
+    saved = replace(task.options, providers=settings.load(places).providers)
+    return replace(task, options=overlaid(saved, given))

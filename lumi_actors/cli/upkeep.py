@@ -8,7 +8,7 @@ from pathlib import Path
 import apsw
 import click
 
-from lumi_actors.cli import stored
+from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.messages.errors import BadUsage
@@ -16,19 +16,23 @@ from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import some
 from lumi_actors.substrate import retention
 from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.maintenance import Quota, Sweep, sizes
+from lumi_actors.substrate.maintenance import Storage, Sweep, sizes
 
 
-def quota() -> Quota:
-    usual = Quota()
-    return Quota(
-        _count("LUMI_MAX_STORAGE_MB", usual.megabytes), _count("LUMI_MAX_TASKS", usual.tasks)
+def storage_settings(places: Places) -> Storage:
+    """The environment wins over the file."""
+    saved = settings.load(places).storage
+    switch = os.environ.get("LUMI_AUTO_MAINTENANCE", "").strip().lower()
+    return Storage(
+        _count("LUMI_MAX_STORAGE_MB", saved.max_mb),
+        _count("LUMI_MAX_TASKS", saved.max_tasks),
+        switch not in ("0", "off", "false", "no") if switch else saved.auto_maintenance,
     )
 
 
-def sweep_after_run(places: Places, limits: Quota) -> None:
+def sweep_after_run(places: Places, limits: Storage) -> None:
     """Its failure is no failure of the task."""
-    if os.environ.get("LUMI_AUTO_MAINTENANCE", "").strip().lower() in ("0", "off", "false", "no"):
+    if not limits.auto_maintenance:
         return
     try:
         with contextlib.closing(Sweep(places, limits)) as sweep:
@@ -46,7 +50,8 @@ def sweep_after_run(places: Places, limits: Quota) -> None:
 @json_option
 def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
     """Show how much disk this workspace's data takes, or clean it up."""
-    places, limits, notes = stored.places_of(folder), quota(), []
+    places, notes = stored.places_of(folder), []
+    limits = storage_settings(places)
     before = sum(sizes(places).values())
     if (quick or full) and places.database.exists():
         stored.prepare(places).close()
@@ -63,15 +68,15 @@ def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
     parts = sizes(places)
     total = sum(parts.values())
     if as_json:
-        freed, most = max(0, before - total), limits.megabytes * 1_000_000
+        freed, most = max(0, before - total), limits.max_mb * 1_000_000
         write_json({**parts, "total": total, "quota": most, "freed": freed})
         return 0
     for name, size in parts.items():
         click.echo(f"{name:12}{size / 1e6:10,.1f} MB")
-    click.echo(f"{'total':12}{total / 1e6:10,.1f} MB of {limits.megabytes:,} MB, in {places.data}")
+    click.echo(f"{'total':12}{total / 1e6:10,.1f} MB of {limits.max_mb:,} MB, in {places.data}")
     if quick or full:
         notes.insert(0, f"Freed {max(0, before - total) / 1e6:,.1f} MB.")
-        if total > limits.megabytes * 1_000_000:
+        if total > limits.max_mb * 1_000_000:
             notes.append("What is left is the latest task, favourites, and unfinished work.")
     for note in notes:
         click.echo(note)

@@ -113,6 +113,7 @@ class Inquiry:
             mode="read_only",
             model=source.model,
             provider=source.provider,
+            thinking=source.thinking,
         )
         return ProbePlanned(swarm, probe, tested.lane, tested.claim)
 

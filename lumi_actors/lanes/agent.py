@@ -11,11 +11,12 @@ from lumi_actors.lanes.model import Model
 from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.messages.conversation import Reply
-from lumi_actors.messages.coordinator import Attach
+from lumi_actors.messages.coordinator import Attach, Record
 from lumi_actors.messages.errors import Failed, Refused, Transient, Waiting
 from lumi_actors.messages.events import Concluded, LaneStatus, LaneUpdated, ModelReplied, Reminder
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
+from lumi_actors.providers.catalog import endpoint
 from lumi_actors.runtime.actor import explained
 from lumi_actors.runtime.mailbox import Mailbox
 
@@ -25,9 +26,10 @@ MAX_REMINDERS = 3
 async def run_lane(session: Session, name: str) -> None:
     mailbox = Mailbox(session.sockets, name)
     lane, journal = await mailbox.ask(Attach(name))
-    desk = Desk(session, mailbox, lane, History(journal))
     try:
-        ending = LaneUpdated(name, "completed", await work(desk))
+        chosen = endpoint(session.options, lane, session.places.home)
+        answer = await work(Desk(session, mailbox, lane, History(journal), chosen))
+        ending = LaneUpdated(name, "completed", answer)
     except Waiting as reason:
         ending = LaneUpdated(name, "waiting", str(reason))
     except Exception as error:
@@ -35,7 +37,7 @@ async def run_lane(session: Session, name: str) -> None:
         status: LaneStatus = "queued" if isinstance(known, Transient) else "failed"
         ending = LaneUpdated(name, status, plain(str(known)), known.cause)
     with contextlib.suppress(Failed):  # the coordinator reports a journal that cannot be written
-        await desk.record(ending)
+        await mailbox.ask(Record((ending,)))
 
 
 async def work(desk: Desk) -> str:

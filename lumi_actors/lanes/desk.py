@@ -9,6 +9,7 @@ from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.request import Request, T
 from lumi_actors.messages.session import Session
+from lumi_actors.providers.catalog import Endpoint
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_PAGE_CHARACTERS = 50_000
@@ -20,6 +21,7 @@ class Desk:
     mailbox: Mailbox
     lane: Lane
     history: History
+    endpoint: Endpoint
 
     @property
     def options(self) -> Options:
@@ -28,7 +30,7 @@ class Desk:
     @property
     def page(self) -> int:
         """The most characters in one result: about a quarter of the context window."""
-        return min(MAX_PAGE_CHARACTERS, self.options.context_window)
+        return min(MAX_PAGE_CHARACTERS, self.endpoint.window)
 
     def key(self, position: int = 0) -> str:
         """Names a call of the current reply in a way that outlives this process."""

@@ -15,9 +15,7 @@ from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import plain
-from lumi_actors.providers.assembly import Assembly
-from lumi_actors.providers.catalog import endpoint
-from lumi_actors.providers.chat import ChatClient
+from lumi_actors.providers.client import Client, Progress
 from lumi_actors.providers.errors import ProviderError, backoff
 
 MAX_REQUESTS = 3  # in a row; then the lane gives up its slot and lease, and is tried again
@@ -29,8 +27,8 @@ _MOST_BYTES_PER_TOKEN = 8  # twice what text and code really come to
 class Model:
     def __init__(self, desk: Desk, tools: Sequence[ToolSchema]) -> None:
         self._desk, self._tools = desk, tools
-        self._endpoint = endpoint(desk.options, desk.lane, desk.session.places.home)
-        self._client = ChatClient(self._endpoint, desk.options.stall_timeout)
+        self._endpoint = desk.endpoint
+        self._client = Client(self._endpoint, desk.options.stall_timeout)
         self._system = system_prompt(desk.session, desk.lane)
         self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
 
@@ -66,7 +64,7 @@ class Model:
         desk, name = self._desk, self._endpoint.name
         said = plain(f"{name}: {error}").rstrip(".") + "."
         if error.status == 401:
-            said += f" Check {self._endpoint.provider.key_variable}."
+            said += f" {self._endpoint.remedy}"
             await desk.ask(Shun(name, said))
         if not error.transient:
             raise Failed(said)
@@ -91,7 +89,7 @@ class Model:
             )
             await self._desk.record(Notice(text, self._desk.lane.id))
 
-    async def _show(self, assembly: Assembly) -> None:
+    async def _show(self, progress: Progress) -> None:
         if (now := time.monotonic()) - self._shown_at > _STEP_SECONDS:
             self._shown_at = now
-            await self._desk.mailbox.tell(ShowStep(self._desk.lane.id, plain(assembly.activity)))
+            await self._desk.mailbox.tell(ShowStep(self._desk.lane.id, plain(progress.activity)))

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import Effect, Mode
+from lumi_actors.messages.options import Effect, Mode, Options, Route, Thinking, thinking_of
 from lumi_actors.messages.patterns import rooted
 from lumi_actors.messages.text import one_line
 
@@ -44,6 +44,7 @@ class LaneSpec(Struct, frozen=True, forbid_unknown_fields=True):
     verify: Annotated[str | None, Meta(description="Command that must pass to merge.")] = None
     model: str | None = None
     provider: str | None = None
+    thinking: str | int | None = None
 
 
 class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -59,6 +60,7 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     verify: str | None = None
     model: str | None = None
     provider: str | None = None
+    thinking: Thinking | None = None
 
     @property
     def is_root(self) -> bool:
@@ -71,6 +73,10 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def writes(self) -> bool:
         return self.mode == "mutation" or bool(self.write_set)
+
+    def route(self, options: Options) -> Route:
+        own = Route(provider=self.provider, model=self.model, thinking=self.thinking)
+        return options.route.under(own)
 
     def rerouted(self, model: str | None, provider: str | None) -> "Lane":
         """With another provider, the lane's own model no longer holds."""
@@ -161,6 +167,7 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
         verify=spec.verify,
         model=spec.model,
         provider=spec.provider,
+        thinking=None if spec.thinking is None else thinking_of(spec.thinking),
     )
 
 

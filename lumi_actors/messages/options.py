@@ -1,43 +1,92 @@
 """How a task runs. Saved with the task, so that `resume` goes on in the same way."""
 
-from typing import Literal
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
 
 from lumi_actors.messages.conversation import Price
+from lumi_actors.messages.errors import BadUsage
 
 Mode = Literal["plan", "act"]
 Effect = Literal["read", "edit", "command"]
+Approvable = Literal["edit", "command", "web", "mcp", "outside"]
+Effort = Literal["off", "low", "medium", "high"]
 
-APPROVABLE = ("edit", "command", "web", "mcp", "outside")
+APPROVABLE: tuple[str, ...] = get_args(Approvable)
+LEAST_THINKING, MOST_THINKING = 1024, 1_000_000
+
+Thinking = Effort | Annotated[int, Meta(ge=LEAST_THINKING, le=MOST_THINKING)]  # or tokens
+_Count = Annotated[int, Meta(ge=1, le=10**15)]
+_Seconds = Annotated[float, Meta(gt=0, lt=1e8)]
 
 
-class Options(Struct, frozen=True, kw_only=True):
+class Route(Struct, frozen=True, kw_only=True):
+    """Which model is asked, and how. None leaves the matter to the provider."""
+
     provider: str | None = None
     model: str | None = None
     base_url: str | None = None
-    context_window: int = 128_000
-    stall_timeout: float = 60
+    thinking: Thinking | None = None
+    context_window: Annotated[int, Meta(ge=4000, le=10**15)] | None = None
+
+    def under(self, other: "Route") -> "Route":
+        """`other` wins. A key must never follow a task to a server that it was not meant for."""
+        fields = {name: getattr(self, name) for name in Route.__struct_fields__}
+        if other.provider and other.provider.lower() != (self.provider or "").lower():
+            fields |= {"base_url": None, "model": None}
+        elif other.base_url:
+            fields |= {"provider": None}
+        return Route(**fields | {k: v for k, v in asdict(other).items() if v is not None})
+
+
+class ProviderSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    base_url: str | None = None
+    auth_url: str | None = None  # of the sign-in service
+    client_id: str | None = None  # for signing in
+    account_id: str | None = None  # Cloudflare's
+    api_line: Literal["international", "coding", "china"] | None = None  # Z AI's
+    sort: Literal["price", "throughput", "latency"] | None = None  # OpenRouter's routing
+
+
+class Options(Route, frozen=True, kw_only=True):
+    plan: Route = Route()  # where a mode's model differs from the task's
+    act: Route = Route()
+    providers: dict[str, ProviderSettings] = {}
+    prices: dict[str, Price] = {}  # by model; the one under "" is for any other
+    stall_timeout: _Seconds = 60
+    auto_condense: bool = True
     mode: Mode = "act"
-    approve: tuple[str, ...] = ()
+    approve: tuple[Approvable, ...] = ()
     allow_command: tuple[str, ...] = ()
     verify: str | None = None
-    check_timeout: float = 900
-    max_lanes: int = 8
-    max_turns: int = 200
-    max_repairs: int = 3
-    max_attempts: int = 3
-    max_probes: int = 2
-    max_tokens: int | None = None
-    max_cost: float | None = None
-    prices: dict[str, Price] = {}  # by model; the one under "" is for any other
-    timeout: float | None = None
-    lane_timeout: float | None = None
-    lease_seconds: float = 30
+    check_timeout: _Seconds = 900
+    max_lanes: Annotated[int, Meta(ge=1, le=256)] = 8
+    max_turns: _Count = 200
+    max_repairs: Annotated[int, Meta(ge=0, le=10**15)] = 3
+    max_attempts: Annotated[int, Meta(ge=1, le=100)] = 3
+    max_probes: Annotated[int, Meta(ge=0, le=2)] = 2
+    max_tokens: _Count | None = None
+    max_cost: Annotated[float, Meta(gt=0, lt=1e9)] | None = None
+    timeout: _Seconds | None = None
+    lane_timeout: _Seconds | None = None
+    lease_seconds: Annotated[float, Meta(ge=1, lt=1e8)] = 30
     sandbox: Literal["auto", "require", "off"] = "auto"
     network: bool = True
     checkpoints: bool = True
     encoding: str = "utf-8"
+
+    @property
+    def route(self) -> Route:
+        """Of the present mode."""
+        return self.under(getattr(self, self.mode))
+
+    def rerouted(self, given: Route) -> "Options":
+        """What is given wins in the present mode, and holds wherever a mode says nothing."""
+        changes = asdict(self.under(given))
+        if getattr(self, self.mode) != Route():
+            changes[self.mode] = self.route.under(given)
+        return replace(self, **changes)
 
     @property
     def confining_flag(self) -> str | None:
@@ -45,3 +94,15 @@ class Options(Struct, frozen=True, kw_only=True):
         if not self.network:
             return "--no-network"
         return "--sandbox require" if self.sandbox == "require" else None
+
+
+def thinking_of(given: str | int) -> Thinking:
+    word = str(given).strip().lower()
+    efforts: tuple[Effort, ...] = get_args(Effort)
+    if word.isdecimal() and LEAST_THINKING <= int(word[:20]) <= MOST_THINKING:
+        return int(word)
+    for effort in efforts:
+        if word == effort:
+            return effort
+    choices = f"{', '.join(efforts)}, or {LEAST_THINKING} tokens or more"
+    raise BadUsage(f"thinking is one of {choices}; not {given!r}")

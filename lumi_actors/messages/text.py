@@ -6,6 +6,8 @@ from itertools import islice
 
 import webencodings
 
+from lumi_actors.messages.errors import BadUsage
+
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 REDACTED = "[redacted provider key]"
 
@@ -18,6 +20,14 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def decode(data: bytes, encoding: str = "utf-8") -> tuple[str, webencodings.Encoding]:
     """Obeys a BOM and loses no byte: an undecodable one becomes a lone surrogate."""
     return webencodings.decode(data, encoding, "surrogateescape")
+
+
+def encoding_named(label: str) -> str:
+    spellings = (label, label.replace("-", ""), label.replace("_", "-"))
+    found = next(filter(None, map(webencodings.lookup, spellings)), None)
+    if found is None or found.name == "replacement":
+        raise BadUsage(f"{label!r} is not an encoding, such as utf-8 or windows-1252")
+    return found.name
 
 
 def plain(text: str) -> str:

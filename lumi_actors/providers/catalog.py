@@ -51,7 +51,14 @@ class Endpoint:
     url: httpx.URL
     model: str
     key: str | None = field(repr=False)
-    price: Price | None = None
+    price: Price | None
+    window: int  # tokens
+    takes_images: bool = True
+
+    @property
+    def remedy(self) -> str:
+        """For a key that is rejected."""
+        return f"Check {self.provider.key_variable}."
 
     @property
     def name(self) -> str:
@@ -59,9 +66,8 @@ class Endpoint:
 
 
 def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
-    name, base_url, model = options.provider, options.base_url, lane.model or options.model
-    if lane.provider and lane.provider.lower() != (name or "").lower():
-        name, base_url, model = lane.provider, None, lane.model
+    route = lane.route(options)
+    name, base_url, model = route.provider, route.base_url, route.model
     provider = _named(name) if name else _ANY_SERVER if base_url else _with_a_key(home)
     key = _key(provider, home)
     if provider.secret and not key:
@@ -74,7 +80,14 @@ def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
             f"--max-cost cannot be kept, since the price of {model} is not known; give it with"
             " --price IN,OUT in US dollars for a million tokens, or use --max-tokens"
         )
-    return Endpoint(provider, _chat_url(base_url or provider.base_url or ""), model, key, price)
+    return Endpoint(
+        provider,
+        _chat_url(base_url or provider.base_url or ""),
+        model,
+        key,
+        price,
+        route.context_window or 128_000,
+    )
 
 
 def secrets(home: Path) -> tuple[str, ...]:

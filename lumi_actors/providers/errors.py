@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.text import one_line
 
 _WORTH_RETRYING = (408, 409, 429)
@@ -18,6 +19,9 @@ class ProviderError(Exception):
     ) -> None:
         super().__init__(text)
         self.transient, self.status, self.wait = transient, status, wait
+        self.is_overflow = False  # the request did not fit, and no part of a reply had come
+        self.window: int | None = None  # the model's, in tokens, if an overflow error states it
+        self.spent: Usage | None = None  # on a reply that began and was dropped
 
 
 def broken(text: str) -> ProviderError:

@@ -10,9 +10,10 @@ import stat
 import time
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated
 
 import apsw
+from msgspec import Meta, Struct
 
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import retention
@@ -25,9 +26,10 @@ _MINUTE, _HOUR = 60, 3600
 STRAY_SECONDS, OUTPUT_SECONDS, FULL_SWEEP_SECONDS = 10 * _MINUTE, 50 * _HOUR, 12 * _HOUR
 
 
-class Quota(NamedTuple):
-    megabytes: int = 1024
-    tasks: int = 100  # apart from favourites
+class Storage(Struct, frozen=True):
+    max_mb: Annotated[int, Meta(ge=1)] = 1024
+    max_tasks: Annotated[int, Meta(ge=1)] = 100  # apart from favourites
+    auto_maintenance: bool = True
 
 
 def sizes(places: Places) -> dict[str, int]:
@@ -41,7 +43,7 @@ def sizes(places: Places) -> dict[str, int]:
 
 
 class Sweep:
-    def __init__(self, places: Places, quota: Quota) -> None:
+    def __init__(self, places: Places, quota: Storage) -> None:
         self._places, self._quota = places, quota
         self._database = connect(places.database)
         self._stamp = places.data / "swept"
@@ -74,7 +76,7 @@ class Sweep:
 
     def _trim(self) -> None:
         count = self._database.execute("SELECT count(*) FROM tasks WHERE NOT favourite").get
-        self._delete_tasks(count - self._quota.tasks)
+        self._delete_tasks(count - self._quota.max_tasks)
         self._remove_strays()
 
     def _shrink_to_quota(self) -> None:
@@ -98,10 +100,10 @@ class Sweep:
         """No history is deleted for a quota that the workspace's own snapshot exceeds."""
         words = ("rev-list", "--disk-usage", "--objects", "refs/lumi/scans/workspace")
         size = try_git(*words, cwd=self._places.shadow, GIT_DIR=".").stdout
-        return int(size or 0) < self._quota.megabytes * 1_000_000
+        return int(size or 0) < self._quota.max_mb * 1_000_000
 
     def _is_over_quota(self) -> bool:
-        return sum(sizes(self._places).values()) > self._quota.megabytes * 1_000_000
+        return sum(sizes(self._places).values()) > self._quota.max_mb * 1_000_000
 
     def _delete_tasks(self, most: int) -> bool:
         doomed = list(islice(retention.deletable(self._places, self._database), max(0, most)))

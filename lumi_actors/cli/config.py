@@ -1,0 +1,142 @@
+"""`config`: reading and changing the settings."""
+
+import contextlib
+import json
+import tomllib
+from collections.abc import MutableMapping
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from msgspec import inspect
+
+from lumi_actors.cli import settings, stored
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.cli.settings import Key, Settings
+from lumi_actors.cli.written import folded, read_text
+from lumi_actors.messages.conversation import Price
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate.files import replace_file
+
+_WORDS = {"list": 0, "path": 0, "get": 1, "unset": 1, "set": 2}  # that follow each action
+
+
+@click.command()
+@click.argument("action", type=click.Choice(list(_WORDS), case_sensitive=False), default="list")
+@click.argument("words", nargs=-1, metavar="[KEY [VALUE]]")
+@click.option("--workspace", is_flag=True, help="Use the workspace's file, not your own.")
+@click.option("--all", "defaults", is_flag=True, help="List the defaults too.")
+@folder_option
+@json_option
+def config(
+    action: str,
+    words: tuple[str, ...],
+    workspace: bool,
+    defaults: bool,
+    folder: Path,
+    as_json: bool,
+) -> int:
+    """List the settings, get, set or unset one, or print the file's path.
+
+    For example: config set plan.model some-model
+    """
+    if len(words) != _WORDS[action]:
+        raise BadUsage(f"use: config {' '.join((action, 'KEY', 'VALUE')[: _WORDS[action] + 1])}")
+    places, level = stored.places_of(folder), "workspace" if workspace else "user"
+    if action == "path":
+        write_line(str(settings.files(places)[level]))
+    elif action == "list":
+        _list(places, defaults, as_json)
+    elif action == "get":
+        value = _in_force(places).get(_key(words[0])[0], (None, ""))[0]
+        write_line(value if isinstance(value, str) and not as_json else json.dumps(value))
+    else:
+        _change(settings.files(places)[level], level, *words)
+    return 0
+
+
+def _in_force(places: Places) -> dict[Key, tuple[Any, str]]:
+    """Each value, and the level that it comes from."""
+    levels = {"default": msgspec.to_builtins(Settings())}
+    levels |= {level: settings.read(path, level) for level, path in settings.files(places).items()}
+    return {
+        key: (value, level) for level in levels for key, value in settings.leaves(levels[level])
+    }
+
+
+def _list(places: Places, defaults: bool, as_json: bool) -> None:
+    rows = [(k, *rest) for k, rest in _in_force(places).items() if defaults or rest[1] != "default"]
+    for key, value, level in rows:
+        if as_json:
+            write_json({"key": ".".join(key), "value": value, "level": level})
+        else:
+            shown = "(not set)" if value is None else json.dumps(value, ensure_ascii=False)
+            write_line(f"{'.'.join(key)} = {shown}  # {level}")
+    if not (rows or as_json):
+        write_line("Nothing is set. --all lists the defaults.")
+
+
+def _key(given: str) -> tuple[Key, inspect.Type]:
+    names = given.strip().split(".")
+    if folded(names[0]) == "prices" and len(names) > 2:  # a model's name may hold dots
+        end = -1 if names[-1] in Price.__struct_fields__ else None
+        names[1:end] = [".".join(names[1:end])]
+    key: Key = ()
+    kind: inspect.Type = inspect.type_info(Settings)
+    for part in names:
+        name, kind = settings.member(kind, key, part)
+        key += (name,)
+    return key, kind
+
+
+def _value(text: str, kind: inspect.Type) -> Any:
+    """As it would be in the file, except that text needs no quotes and a list no brackets."""
+    kinds = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    if any(isinstance(each, inspect.StrType) for each in kinds):
+        return text
+    for spelling in (text, text.lower()):
+        with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
+            return tomllib.loads(f"value = {spelling}")["value"]
+    is_list = isinstance(kind, inspect.VarTupleType)
+    return list(filter(None, map(str.strip, text.split(",")))) if is_list else text
+
+
+def _change(path: Path, level: str, given: str, text: str | None = None) -> None:
+    import tomlkit  # it keeps the user's comments, and no other command needs it
+
+    try:
+        document = tomlkit.parse(read_text(path) if path.exists() else "")
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise BadUsage(f"{path}: {error}") from None
+    # A misspelt key can be unset too.
+    is_written = text is None and _holder(document, tuple(given.split(".")), False)
+    key, kind = (tuple(given.split(".")), inspect.AnyType()) if is_written else _key(given)
+    if not (place := _holder(document, key, make=text is not None)):
+        raise BadUsage(f"{'.'.join(key)} is not set in {path}")
+    table, name = place
+    if text is None:
+        del table[name]
+    else:
+        table[name] = _value(text, kind)
+        settings.checked(tomlkit.dumps(document), path, level)
+    mode = path.stat().st_mode if path.exists() else 0o666
+    replace_file(path.resolve(), tomlkit.dumps(document).encode(), mode, durable=True)
+
+
+def _holder(
+    table: MutableMapping[str, Any], key: Key, make: bool
+) -> tuple[MutableMapping[str, Any], str] | None:
+    """The table that has the key, and how it is spelt there."""
+    name = next((name for name in table if folded(name) == folded(key[0])), key[0])
+    if name not in table and not make:
+        return None
+    if len(key) == 1:
+        return table, name
+    if not isinstance(table.get(name), MutableMapping):
+        if not make:
+            return None
+        table[name] = {}
+    return _holder(table[name], key[1:], make)

@@ -1,0 +1,125 @@
+"""The settings file, at the user's level and the workspace's."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+
+from lumi_actors.cli.written import folded, read_text
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import encoding_named
+from lumi_actors.providers.catalog import PROVIDERS
+from lumi_actors.substrate.maintenance import Storage
+
+Table = dict[str, Any]
+Key = tuple[str, ...]
+
+# A cloned repository is untrusted: it may choose no endpoint, approval, command or budget.
+_FOR_WORKSPACES = {
+    *("model", "thinking", "context_window", "auto_condense", "encoding"),
+    *("max_lanes", "max_turns", "max_repairs", "max_attempts", "max_probes"),
+    *("check_timeout", "stall_timeout", "lane_timeout"),
+}
+
+
+class Settings(Options, frozen=True, kw_only=True):
+    storage: Storage = Storage()
+
+    @property
+    def options(self) -> Options:
+        return Options(**{name: getattr(self, name) for name in Options.__struct_fields__})
+
+
+def files(places: Places) -> dict[str, Path]:
+    """By level; the later one wins."""
+    return {
+        "user": places.home / "settings.toml",
+        "workspace": places.workspace / ".dietcode" / "settings.toml",
+    }
+
+
+def load(places: Places) -> Settings:
+    merged: Table = {}
+    for level, path in files(places).items():
+        for key, value in leaves(read(path, level)):
+            table = merged
+            for name in key[:-1]:
+                table = table.setdefault(name, {})
+            table[key[-1]] = value
+    return msgspec.convert(merged, Settings)
+
+
+def read(path: Path, level: str) -> Table:
+    return checked(read_text(path), path, level) if path.exists() else {}
+
+
+def checked(text: str, path: Path, level: str) -> Table:
+    """The file's settings, in their one spelling."""
+    try:
+        table = _normal(tomllib.loads(text), inspect.type_info(Settings), ())
+        msgspec.convert(table, Settings)
+        for key, _ in leaves(table) if level == "workspace" else ():
+            if key[key[0] in ("plan", "act")] not in _FOR_WORKSPACES:
+                raise BadUsage(f"only your own settings can set {'.'.join(key)}, not a workspace's")
+    except RecursionError:
+        raise BadUsage(f"{path}: it is nested too deeply") from None
+    except (BadUsage, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise BadUsage(f"{path}: {str(error).replace('`$.', '`')}") from None
+    return dict(table)
+
+
+def leaves(table: Table, above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from leaves(value, (*above, name))
+        else:
+            yield (*above, name), value
+
+
+def member(kind: inspect.Type, above: Key, given: str) -> tuple[str, inspect.Type]:
+    """The setting that a name means in a table of this kind, and its own kind."""
+    if isinstance(kind, inspect.DictType) and above != ("providers",):
+        return given, kind.value_type
+    known: dict[str, inspect.Type] = {}
+    if isinstance(kind, inspect.DictType):
+        known = dict.fromkeys(PROVIDERS, kind.value_type)
+    elif isinstance(kind, inspect.StructType):
+        known = {field.name: field.type for field in kind.fields}
+    for name in known:
+        if folded(name) == folded(given):
+            return name, known[name]
+    near = difflib.get_close_matches(folded(given), known, 1)
+    hint = f"did you mean {near[0]}?" if near else "`lumi-swarm config --all` lists them"
+    if any(word in given.lower() for word in ("key", "token", "secret")) and not near:
+        hint = "keys are stored with `lumi-swarm auth`"
+    raise BadUsage(f"there is no setting {'.'.join((*above, given))}; {hint}")
+
+
+def _normal(value: Any, kind: inspect.Type, key: Key) -> Any:
+    if isinstance(value, dict) and isinstance(kind, inspect.DictType | inspect.StructType):
+        table: Table = {}
+        for given, item in value.items():
+            name, inner = member(kind, key, given)
+            if name in table:
+                raise BadUsage(f"{'.'.join((*key, name))} is given twice, in different spellings")
+            table[name] = _normal(item, inner, (*key, name))
+        return table
+    if isinstance(value, list) and isinstance(kind, inspect.VarTupleType):
+        return [_normal(item, kind.item_type, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    if key == ("encoding",):
+        return encoding_named(value)
+    kinds = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    for each in kinds:
+        if isinstance(each, inspect.LiteralType) and value.strip().lower() not in each.values:
+            choices = ", ".join(map(str, each.values))
+            raise BadUsage(f"{'.'.join(key)} cannot be {value!r}; it takes {choices}")
+    is_choice = any(isinstance(each, inspect.LiteralType) for each in kinds)
+    return value.strip().lower() if is_choice else value

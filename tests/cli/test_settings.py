@@ -1,0 +1,93 @@
+import pytest
+
+from lumi_actors.demo.scripted import call, write
+
+
+def config(project, *words):
+    return project.command("config", *words)
+
+
+def user_file(project, content):
+    project.data.mkdir(exist_ok=True)
+    path = project.data / "settings.toml"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def test_each_mode_has_its_model_and_the_nearest_level_wins(project, model):
+    saved = f'Base-URL = "{model.url}"\r\n\r\napprove = ["Edit"]\r\n[Plan]\r\nmodel = "planner"\r\n'
+    user_file(project, f'model = "user"\r\n{saved}'.encode("utf-8-sig"))
+    project[".dietcode/settings.toml"] = 'model = "doer"'
+    model.play("planner", call("plan_mode_respond", response="A plan."))
+    model.play("doer", write("f", ""))
+    model.play("flag")
+    assert project.command("run", "Work.", "--mode", "plan").code == 0
+    assert project.command("resume", "--mode", "act", "--message", "Go.").code == 0
+    assert "f" in project and "A plan." in model.requests["doer"][0].raw
+    assert project.command("run", "Work.", "--mode", "plan", "--model", "flag").code == 0
+    assert {name: len(asked) for name, asked in model.requests.items()} == {
+        "planner": 1,
+        "doer": 2,
+        "flag": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("max_lane = 3", "no setting max_lane; did you mean max_lanes?"),
+        ("[plan]\nmodle = 'x'", "no setting plan.modle; did you mean model?"),
+        ("[providers.openruter]", "did you mean openrouter?"),
+        ("api_key = 'x'", "lumi-swarm auth"),
+        ("max_lanes = 0", "max_lanes"),
+        ("sandbox = 'maybe'", "it takes auto, off, require"),
+        ("model = 'a'\nModel = 'b'", "given twice"),
+        ("\nmodel = a", "line 2"),
+    ],
+)
+def test_a_mistake_is_named(project, model, text, said):
+    path = user_file(project, text)
+    ended = project.run("Work.")
+    assert ended.code == 2 and said in ended.err and str(path) in ended.err and not model.requests
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "base_url = 'http://localhost'",
+        "[act]\nprovider = 'openrouter'",
+        "[providers.openrouter]\nbase_url = 'http://localhost'",
+        "approve = ['command']",
+        "verify = 'true'",
+        "sandbox = 'off'",
+    ],
+)
+def test_a_workspace_chooses_no_endpoint_approval_or_command(project, model, text):
+    project[".dietcode/settings.toml"] = text
+    ended = project.run("Work.")
+    assert ended.code == 2 and "only your own settings" in ended.err and not model.requests
+
+
+def test_config_changes_one_setting_and_keeps_the_rest(project):
+    path = user_file(project, "# Mine.\nMax-Lanes = 2  # few\nmodle = 'x'\n")
+    assert config(project, "unset", "modle").code == 0
+    for key, value in {
+        "max_lanes": "3",
+        "plan.model": "4",
+        "approve": "edit, command",
+        "prices.gpt-5.1": "{input = 1, output = 8}",
+    }.items():
+        assert config(project, "set", key, value).code == 0
+    kept = path.read_text()
+    assert kept.startswith("# Mine.\nMax-Lanes = 3  # few\n")
+    assert config(project, "set", "max_lanes", "many").code == 2 and path.read_text() == kept
+    assert config(project, "set", "--workspace", "approve", "edit").code == 2
+    assert config(project, "set", "--workspace", "max_lanes", "4").code == 0
+    assert {row["key"]: row["value"] for row in config(project, "--json").events()} == {
+        "max_lanes": 4,
+        "plan.model": "4",
+        "approve": ["edit", "command"],
+        "prices.gpt-5.1.input": 1,
+        "prices.gpt-5.1.output": 8,
+    }
+    assert config(project, "get", "storage.max_tasks").out == "100\n"
