@@ -13,6 +13,7 @@ from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
 from lumi_actors.cli.leases import leases
 from lumi_actors.cli.receipts import receipts
+from lumi_actors.cli.recover import recover
 from lumi_actors.messages.errors import UNAVAILABLE, BadUsage, Failed, LumiError, Waiting
 from lumi_actors.messages.session import data_home
 from lumi_actors.messages.text import one_line, plain, printable
@@ -24,7 +25,7 @@ BAD_USAGE = 2
     commands=[
         *(tasks.run, tasks.resume, tasks.apply, tasks.retry, demo, upkeep.storage),
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
-        *(undo.checkpoints, undo.diff, undo.restore),
+        *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

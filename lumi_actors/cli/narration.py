@@ -8,14 +8,15 @@ from rich.text import Text
 from lumi_actors.cli.board import Board
 from lumi_actors.cli.closing import closing
 from lumi_actors.cli.display import Display
-from lumi_actors.cli.styles import STATUS, coloured, console, posed, text
+from lumi_actors.cli.styles import STATUS, coloured, console, count, posed, text
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question, Result
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.text import one_line, some
+from lumi_actors.messages.text import clip, one_line, some
 
 DIFF_LINES, OUTPUT_LINES = 60, 6  # of what needs no decision; an approval shows everything
+REASONING_CHARACTERS = 600
 
 
 class Narration(Display):
@@ -101,9 +102,16 @@ class Narration(Display):
                 if in_detail or event.status in ("failed", "skipped"):
                     detail = f": {one_line(event.summary, 200)}" if event.summary else ""
                     yield label + text(event.status, STATUS[event.status]) + text(detail)
-            case events.ModelReplied(reply=reply) if in_detail and reply.message.calls:
-                if said := reply.message.text.strip():
+            case events.ModelReplied(reply=reply) if in_detail:
+                if lane == ROOT and reply.reasoning.strip():
+                    yield text(clip(reply.reasoning.strip(), REASONING_CHARACTERS), "dim italic")
+                if reply.message.calls and (said := reply.message.text.strip()):
                     yield label + text(said if lane == ROOT else one_line(said, 200))
+            case events.Compacted() if in_detail:
+                sizes = f"{count(event.before)} to {count(event.after)} tokens"
+                yield label + text(f"Shortened the conversation from about {sizes}.", "dim")
+            case events.Condensed() if in_detail:
+                yield label + text(f"Condensed the conversation to:\n{event.summary}", "dim")
             case events.ToolStarted() if in_detail:
                 yield label + text(event.tool, "cyan") + text(f" {event.subject}".rstrip())
             case events.ToolFinished(effect="command") if lane == ROOT:

@@ -20,14 +20,25 @@ from lumi_actors.cli.options import (
     task_argument,
 )
 from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.session import Apply, Places, Resume, Retry, Start
+from lumi_actors.providers.catalog import endpoint
+from lumi_actors.substrate.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
 from lumi_actors.substrate.journal import Task
 
 EXIT = {"completed": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 _lane_option = click.option("--lane", required=True, metavar="ID", help="The lane.")
+_image_option = click.option(
+    "--image",
+    "pictures",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A PNG, JPEG, GIF or WebP image to go with the prompt or message. Repeatable.",
+)
 _message_option = click.option("--message", metavar="TEXT", help="An answer, or more to do.")
 
 
@@ -36,12 +47,14 @@ _message_option = click.option("--message", metavar="TEXT", help="An answer, or 
 @click.option("--lane", "prompts", multiple=True, metavar="TEXT", help="A lane. Repeatable.")
 @click.option("--each", metavar="GLOB", help="A lane for each file; {} is its path.")
 @click.option("--job", type=click.Path(path_type=Path), metavar="FILE", help="Lanes, in TOML.")
+@_image_option
 @shared_options
 def run(
     prompt: str | None,
     prompts: tuple[str, ...],
     each: str | None,
     job: Path | None,
+    pictures: tuple[Path, ...],
     folder: Path,
     as_json: bool,
     **given: Any,
@@ -67,20 +80,38 @@ def run(
     task = Task(f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}", time.time(), options)
     lanes = list(work.lanes) if isinstance(work, Job) else [Lane(id=ROOT)]
     keyboard = find_keyboard(stdin_is_used=prompt == "-")
-    return EXIT[launch(places, task, Start(work), lanes, keyboard, as_json).status]
+    if pictures and isinstance(work, Job):
+        raise BadUsage("--image goes with one PROMPT; a lane can read an image in the workspace")
+    order = Start(work, _images(places, task, pictures))
+    return EXIT[launch(places, task, order, lanes, keyboard, as_json).status]
 
 
 @click.command()
 @task_argument
 @_message_option
+@_image_option
 @shared_options
-def resume(name: str | None, message: str | None, folder: Path, as_json: bool, **given: Any) -> int:
+def resume(
+    name: str | None,
+    message: str | None,
+    pictures: tuple[Path, ...],
+    folder: Path,
+    as_json: bool,
+    **given: Any,
+) -> int:
     """Go on with a task (default: the latest). Options given now win over its saved ones."""
-    return go_on(stored.places_of(folder), name, message, as_json, given)
+    if pictures and message is None:
+        raise BadUsage("--image needs a --message to go with")
+    return go_on(stored.places_of(folder), name, message, as_json, given, pictures)
 
 
 def go_on(
-    places: Places, name: str | None, message: str | None, as_json: bool, given: dict[str, Any]
+    places: Places,
+    name: str | None,
+    message: str | None,
+    as_json: bool,
+    given: dict[str, Any],
+    pictures: tuple[Path, ...] = (),
 ) -> int:
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
@@ -89,13 +120,13 @@ def go_on(
         display.start(state, can_ask=False)
         display.finish(state.result)
         return 0
-    order = Resume(None if message is None else checked_text(message))
+    task = _with(places, task, state, given)
+    text = None if message is None else checked_text(message)
+    order = Resume(text, _images(places, task, pictures))
     lanes = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
     lanes = lanes or [Lane(id=ROOT)] * bool(message)
     keyboard = find_keyboard(stdin_is_used=message == "-")
-    return EXIT[
-        launch(places, _with(places, task, state, given), order, lanes, keyboard, as_json).status
-    ]
+    return EXIT[launch(places, task, order, lanes, keyboard, as_json).status]
 
 
 @click.command()
@@ -158,6 +189,23 @@ def checked_text(given: str) -> str:
     if not text:
         raise BadUsage("the prompt or message is empty")
     return text
+
+
+def _images(places: Places, task: Task, paths: tuple[Path, ...]) -> tuple[Image, ...]:
+    if paths and not (chosen := endpoint(task.options, Lane(id=ROOT), places.home)).takes_images:
+        raise BadUsage(f"the model {chosen.model} takes no images")
+    if len(paths) > MAX_IMAGES:
+        raise BadUsage(f"a message can have {MAX_IMAGES} images at most")
+    images = []
+    for path in paths:
+        with path.open("rb") as file:
+            data = file.read(MAX_IMAGE_BYTES + 1)
+        if not image_kind(data) or len(data) > MAX_IMAGE_BYTES:
+            kinds = f"a PNG, JPEG, GIF or WebP image of up to {MAX_IMAGE_BYTES / 1e6} MB"
+            raise BadUsage(f"{path} is not {kinds}")
+        with stored.prepare(places):
+            images.append(save_image(places, task.id, data, path.name))
+    return tuple(images)
 
 
 def _with(places: Places, task: Task, state: TaskState, given: dict[str, Any]) -> Task:

@@ -43,11 +43,18 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
     match event:
         case events.UserMessage():
             yield from ("**User:**", _fenced(event.text))
-        case events.ModelReplied(reply=reply) if reply.message.calls:
-            if reply.message.text.strip():
+            yield from (f"**Image:** {_code(image.label)}" for image in event.images)
+        case events.ModelReplied(reply=reply):
+            if reply.reasoning.strip():
+                yield from ("**Reasoning:**", output(reply.reasoning))
+            if reply.message.calls and reply.message.text.strip():
                 yield from ("**Model:**", _fenced(reply.message.text))
-            if in_full:
+            if reply.message.calls and in_full:
                 yield _fenced("\n".join(f"{c.name} {c.arguments}" for c in reply.message.calls))
+        case events.Compacted():
+            yield f"**Shortened for the model:** about {event.before:,} to {event.after:,} tokens."
+        case events.Condensed():
+            yield from ("**Condensed to:**", _fenced(event.summary))
         case events.ToolStarted():
             yield _code(f"{event.tool} {event.subject}")
         case events.ToolFinished() | events.Reminder() | events.Note() | events.Checklist():

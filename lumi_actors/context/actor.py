@@ -1,33 +1,38 @@
 """The context actor. It reads the journal and never changes it."""
 
-from collections import defaultdict
-
-from lumi_actors.context.projection import Projection
-from lumi_actors.messages.context import Project
-from lumi_actors.messages.conversation import Message
+from lumi_actors.context.recall import recalled
+from lumi_actors.context.scope import Scope
+from lumi_actors.messages.context import Project, Projected, Recall, Source
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.runtime.worker import Worker
+from lumi_actors.substrate.compactions import Compactions
 from lumi_actors.substrate.journal import Journal
 
 
-class Conversations:
-    """Each lane's projection, brought up to date from where it last read."""
+class Scopes:
+    """Each lane's scope, brought up to date from where it last read."""
 
     def __init__(self, session: Session) -> None:
-        self._task, self._journal = session.task, Journal(session.places.database)
-        self._projections = defaultdict[str, Projection](Projection)
-        self._read_to: dict[str, int] = {}
+        self._session, self._journal = session, Journal(session.places.database)
+        self._ledger = Compactions(session.places)
+        self._scopes: dict[str, Scope] = {}
 
-    def of(self, lane: str) -> list[Message]:
-        for seq, event in self._journal.lane_events(self._task, lane, self._read_to.get(lane, 0)):
-            self._projections[lane].add(event)
-            self._read_to[lane] = seq
-        return list(self._projections[lane].messages)
+    def project(self, request: Project) -> Projected:
+        task, lane = self._session.task, request.lane
+        if scope := self._scopes.get(lane):
+            scope.add(self._journal.lane_events(task, lane, scope.read_to))
+        else:
+            rows = self._journal.since_start(task, lane)
+            scope = self._scopes[lane] = Scope(self._session, self._ledger, lane, rows)
+        return scope.project(request)
+
+    def recall(self, request: Recall) -> list[Source]:
+        rows = self._journal.since_start(self._session.task, request.lane)
+        return recalled(self._session, self._ledger, rows, request.ref)
 
     def drop(self, lane: str) -> None:
-        self._projections.pop(lane, None)
-        self._read_to.pop(lane, None)
+        self._scopes.pop(lane, None)
 
 
 class Context(Actor):
@@ -35,11 +40,15 @@ class Context(Actor):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._conversations = Worker(Conversations(session))
+        self._scopes = Worker(Scopes(session))
 
     async def forget(self, name: str) -> None:
-        await self._conversations.do(lambda conversations: conversations.drop(name))
+        await self._scopes.do(lambda scopes: scopes.drop(name))
 
     @handles
-    async def project(self, request: Project) -> list[Message]:
-        return await self._conversations.do(lambda conversations: conversations.of(request.lane))
+    async def project(self, request: Project) -> Projected:
+        return await self._scopes.do(lambda scopes: scopes.project(request))
+
+    @handles
+    async def recall(self, request: Recall) -> list[Source]:
+        return await self._scopes.do(lambda scopes: scopes.recall(request))

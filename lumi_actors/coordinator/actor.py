@@ -176,12 +176,12 @@ class Coordinator(Actor):
         await self._ledger.record(*request.events)
 
     @handles
-    async def await_turn(self, request: coordinator.AwaitTurn) -> bool:
+    async def await_turn(self, request: coordinator.AwaitTurn) -> list[events.UserMessage]:
         lane = self._state[request.lane]
         await self._admission.admit(lane, request.endpoint)
-        if (has_news := await self._steering.deliver(lane)) and lane.lane.is_root:
+        if (messages := await self._steering.deliver(lane)) and lane.lane.is_root:
             await self.mailbox.ask(MarkMessage(*await self._ledger.last_prompt()))
-        return has_news
+        return messages
 
     @handles
     async def steer(self, request: coordinator.Steer) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from lumi_actors.coordinator.state import JOB, LaneState, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
@@ -17,9 +19,14 @@ def opening(order: Order, state: TaskState) -> Iterator[Event]:
         case Start(Job() as job):
             yield events.LanesPlanned(JOB, job)
         case Start(str() as prompt):
-            yield events.UserMessage(ROOT, prompt)
+            yield events.UserMessage(ROOT, prompt, order.images)
         case Resume(str() as message):
-            yield from _deliver(message, state)
+            for event in _deliver(message, state):
+                if isinstance(event, events.UserMessage):
+                    event = replace(event, images=order.images)
+                yield event
+                if order.images and isinstance(event, events.Answer) and event.text:
+                    yield events.UserMessage(event.lane, "This goes with my answer.", order.images)
         case Retry():
             lane = state.lanes[order.lane]
             fresh = order.fresh or lane.status == "completed"

@@ -78,8 +78,8 @@ class Runner:
     async def fail(self, lane: LaneState, error: LumiError) -> float | None:
         name, said = lane.lane.id, str(error)
         if isinstance(error, Transient):
-            self._failures[name, lane.usage.tokens] += 1
-            if (failures := self._failures[name, lane.usage.tokens]) < self.options.max_attempts:
+            self._failures[name, lane.replies] += 1
+            if (failures := self._failures[name, lane.replies]) < self.options.max_attempts:
                 if lane.status != "queued":
                     await self.ledger.record(LaneUpdated(name, "queued", said))
                 return random.uniform(0, min(LONGEST_WAIT, FIRST_WAIT * 2 ** (failures - 1)))

@@ -39,6 +39,7 @@ class LaneState:
     attempt: int = 0
     briefed: bool = False
     turns: int = 0  # since the user last spoke to it
+    replies: int = 0  # ever
     repairs: int = 0
     changed: set[str] = field(default_factory=set)
     question: Question | None = None  # that nobody has answered
@@ -73,8 +74,10 @@ class LaneState:
                 self.status, self.turns, self.repairs = "queued", 0, 0
             case events.ModelReplied(reply=reply):
                 self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
-                self.usage += reply.usage
+                self.usage, self.replies = self.usage + reply.usage, self.replies + 1
                 self.last_words = one_line(reply.message.text, 2000) or self.last_words
+            case events.Dropped():
+                self.usage += event.usage
             case events.Note():
                 self.last_words = one_line(event.text, 2000)
             case events.Reported():
@@ -149,6 +152,8 @@ class TaskState:
                 self.title = self.title or event.text
             case events.ModelReplied():
                 self.usage += event.reply.usage
+            case events.Dropped():
+                self.usage += event.usage
             case events.Answer() if (lane := self.find(event.lane)) and lane.question:
                 self.answers[lane.question] = event
             case events.Result():

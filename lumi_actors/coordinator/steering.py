@@ -27,11 +27,11 @@ class Steering:
                 )
             await self._ledger.record(Steered(name, text))
 
-    async def deliver(self, lane: LaneState) -> bool:
+    async def deliver(self, lane: LaneState) -> list[UserMessage]:
         """Only between turns: a message put before a reply that never saw it would look read."""
         messages = [UserMessage(lane.lane.id, text) for text in lane.inbox]
         await self._ledger.record(*messages)
-        return bool(messages)
+        return messages
 
     @contextlib.asynccontextmanager
     async def completing(self, lane: LaneState) -> AsyncIterator[None]:

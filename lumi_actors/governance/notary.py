@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from lumi_actors.governance import audit, findings, receipt
 from lumi_actors.governance.archive import Archive, Damaged
 from lumi_actors.governance.convergence import weigh
-from lumi_actors.messages import events
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.governance import Examine
 from lumi_actors.messages.session import Session
@@ -34,7 +33,8 @@ class Notary:
         statements = findings.stated(request.lane, request.result, request.findings)
         seen = []
         if any(statement.evidence for statement in statements):
-            seen = list(findings.sights(self._since_it_started(request.lane.id)))
+            rows = self._journal.since_start(self._session.task, request.lane.id)
+            seen = list(findings.sights(event for _, event in rows))
         return findings.examined(request.lane.id, statements, seen)
 
     def seal(self, swarm: SwarmRecord) -> Verdict:
@@ -59,14 +59,6 @@ class Notary:
         written = receipt.drafted(self._session, archive.name, swarm, verdict, facts, trails)
         archive.add(written)
         return replace(verdict, checksum=written["replayChecksum"])
-
-    def _since_it_started(self, lane: str) -> list[events.Event]:
-        kept: list[events.Event] = []
-        for _, event in self._journal.lane_events(self._session.task, lane):
-            if isinstance(event, events.LaneRetried) and event.fresh:
-                kept.clear()
-            kept.append(event)
-        return kept
 
     def _view(self, record: LaneRecord) -> ViewState | None:
         key = ViewKey(self._session.task, record.lane.id, record.attempt)

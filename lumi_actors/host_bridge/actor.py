@@ -122,7 +122,7 @@ class HostBridge(Actor):
     async def run_command(self, request: host.RunCommand) -> host.Output:
         station = self._station(request.lane)
         output = await station.run(
-            request.command, request.timeout, request.background, request.key
+            request.command, request.timeout, request.background, request.key, request.page
         )
         # If the lane has changed nothing, it did not break the set-up and cannot mend it.
         if output.state == "unprepared" and await self._lane(request.lane).do(_is_untouched):

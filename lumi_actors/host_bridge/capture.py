@@ -5,13 +5,13 @@ from pathlib import Path
 
 from lumi_actors.messages.text import REDACTED, readable
 
-END_BYTES = 24_000
 FILE_BYTES = 10_000_000
+_NOTES_BYTES = 1000  # of a page, kept free
 
 
 class Capture:
-    def __init__(self, file: Path, secrets: Sequence[str]) -> None:
-        self._file = file
+    def __init__(self, file: Path, secrets: Sequence[str], page: int) -> None:
+        self._file, self._end = file, (page - _NOTES_BYTES) // 2
         self._secrets = [secret.encode() for secret in secrets]
         self._held = b""  # may be the first part of a secret
         self._head, self._tail = bytearray(), bytearray()
@@ -33,18 +33,18 @@ class Capture:
         self._held, self._head, self._tail, self._unread = b"", bytearray(), bytearray(), 0
         if not missing:
             return readable(head + tail, encoding)
-        gap = f"{missing:,} bytes left out; read_file finds {self._saved:,} in {self._file}"
+        gap = f"{missing:,} bytes left out; recall_evidence finds {self._saved:,} in {self._file}"
         return f"{readable(head, encoding)}\n[{gap}]\n{readable(tail, encoding)}"
 
     def _keep(self, data: bytes) -> None:
-        if self._unread + len(data) > 2 * END_BYTES:
-            is_first_loss = self._unread <= 2 * END_BYTES
+        if self._unread + len(data) > 2 * self._end:
+            is_first_loss = self._unread <= 2 * self._end
             self._save(bytes(self._head + self._tail) + data if is_first_loss else data)
         self._unread += len(data)
-        room = END_BYTES - len(self._head)
+        room = self._end - len(self._head)
         self._head += data[:room]
         self._tail += data[room:]
-        del self._tail[:-END_BYTES]
+        del self._tail[: -self._end]
 
     def _save(self, data: bytes) -> None:
         if data := data[: FILE_BYTES - self._saved]:

@@ -33,12 +33,14 @@ _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a mo
 
 
 class Command:
-    def __init__(self, session: Session, site: Site, text: str, port: int, limit: float) -> None:
+    def __init__(
+        self, session: Session, site: Site, text: str, port: int, limit: float, page: int
+    ) -> None:
         if "\0" in text:
             raise Refused("A command cannot hold a NUL character.")
         self.mark, self._started = os.urandom(8).hex(), time.time()
         self._site, self._encoding = site, session.options.encoding
-        self._capture = Capture(session.output / f"{self.mark}.log", session.secrets)
+        self._capture = Capture(session.output / f"{self.mark}.log", session.secrets, page)
         self._timed_out = self._stopped = self._left_processes = False
         self._drained = asyncio.Event()
         variables = {**os.environ, **_NEVER_WAIT, **site.variables}

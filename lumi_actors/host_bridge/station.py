@@ -11,7 +11,7 @@ from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.host import Output
+from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
 from lumi_actors.runtime.worker import Worker
 
 T = TypeVar("T")
@@ -44,7 +44,12 @@ class Station(Generic[V]):
             raise Refused(f"{error.strerror}: {error.filename}") from None
 
     async def run(
-        self, text: str, timeout: float, background: bool = False, once: str | None = None
+        self,
+        text: str,
+        timeout: float,
+        background: bool = False,
+        once: str | None = None,
+        page: int = MAX_PAGE_CHARACTERS,
     ) -> Output:
         """`once` is a key under which no second command will ever start."""
         if background and sum(job.is_running for job in self._jobs.values()) >= MAX_JOBS:
@@ -67,7 +72,7 @@ class Station(Generic[V]):
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
                 " It was not run again. Check what it did before you repeat it."
             )
-        command = self._start(site, text, timeout)
+        command = self._start(site, text, timeout, page)
         if background:
             job = len(self._jobs) + 1
             self._jobs[job] = command
@@ -100,9 +105,11 @@ class Station(Generic[V]):
             await self._worker.do(lambda view: view.close())
             self._worker.stop()
 
-    def _start(self, site: Site, text: str, timeout: float) -> Command:
+    def _start(
+        self, site: Site, text: str, timeout: float, page: int = MAX_PAGE_CHARACTERS
+    ) -> Command:
         try:
-            command = Command(self._session, site, text, self.port, timeout)
+            command = Command(self._session, site, text, self.port, timeout, page)
         except OSError as error:
             raise Refused(f"The command could not be started: {error.strerror}.") from None
         self._unsettled = True

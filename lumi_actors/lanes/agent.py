@@ -13,7 +13,14 @@ from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.messages.conversation import Reply
 from lumi_actors.messages.coordinator import Attach, Record
 from lumi_actors.messages.errors import Failed, Refused, Transient, Waiting
-from lumi_actors.messages.events import Concluded, LaneStatus, LaneUpdated, ModelReplied, Reminder
+from lumi_actors.messages.events import (
+    Concluded,
+    Condensed,
+    LaneStatus,
+    LaneUpdated,
+    ModelReplied,
+    Reminder,
+)
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import endpoint
@@ -60,6 +67,10 @@ async def take_as_answer(desk: Desk, reply: Reply) -> None:
         await desk.record(Reminder(lane, reminder, is_malformed=True))
         if desk.history.reminders > MAX_REMINDERS:
             raise Failed("The model keeps replying with neither a tool call nor an answer.")
+        return
+    if desk.history.owes_summary and not desk.history.has_unread_message:
+        earlier = desk.history.answer_before_summary
+        await desk.record(Condensed(lane, text), *[Concluded(lane, earlier)] if earlier else [])
         return
     try:
         await complete(desk, desk.key(), text)

@@ -57,7 +57,9 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
     events: list[Event] = [] if started else [ToolStarted(lane, call.id, call.name, "")]
     events += outcome.events
-    events.append(ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen))
+    events.append(
+        ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen, outcome.images)
+    )
     if outcome.answer is not None:
         skipped = "Not run: the work was already complete."
         rest = [later for _, later in history.pending() if later.id != call.id]

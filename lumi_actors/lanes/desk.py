@@ -1,10 +1,11 @@
 """What a lane works with: who it is, what it has done, and its way to the other actors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lumi_actors.lanes.history import History
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.events import Event
+from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.request import Request, T
@@ -12,16 +13,20 @@ from lumi_actors.messages.session import Session
 from lumi_actors.providers.catalog import Endpoint
 from lumi_actors.runtime.mailbox import Mailbox
 
-MAX_PAGE_CHARACTERS = 50_000
 
-
-@dataclass(frozen=True)
+@dataclass
 class Desk:
     session: Session
     mailbox: Mailbox
     lane: Lane
     history: History
     endpoint: Endpoint
+    # These begin as the endpoint's, and its errors can correct them.
+    window: int = field(init=False)
+    takes_images: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.window, self.takes_images = self.endpoint.window, self.endpoint.takes_images
 
     @property
     def options(self) -> Options:
@@ -30,7 +35,7 @@ class Desk:
     @property
     def page(self) -> int:
         """The most characters in one result: about a quarter of the context window."""
-        return min(MAX_PAGE_CHARACTERS, self.endpoint.window)
+        return min(MAX_PAGE_CHARACTERS, self.window)
 
     def key(self, position: int = 0) -> str:
         """Names a call of the current reply in a way that outlives this process."""

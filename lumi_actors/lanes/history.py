@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from lumi_actors.messages import events
+from lumi_actors.messages.context import summary_wanted
 from lumi_actors.messages.conversation import Call, Reply
 from lumi_actors.messages.options import Effect
 
@@ -28,7 +29,8 @@ class History:
         self.reply: Reply | None = None  # the latest, until it has been dealt with in full
         self.results: dict[str, bool] = {}  # whether each of its calls succeeded
         self.answer: str | None = None
-        self.has_unread_message = False
+        self.has_unread_message = self.owes_summary = False
+        self.answer_before_summary: str | None = None  # which a summary alone does not reopen
         self.seen: dict[str, str | None] = {}
         self.call_ids: set[str] = set()
         self.reminders = 0  # in a row
@@ -39,7 +41,12 @@ class History:
     def add(self, event: events.Event) -> None:
         match event:
             case events.UserMessage():
+                self.owes_summary = summary_wanted(event.text) is not None
+                self.answer_before_summary = self.answer if self.owes_summary else None
                 self.answer, self.has_unread_message = None, True
+            case events.Condensed():
+                self.owes_summary, self.answer_before_summary = False, None
+                self.reply = self.reply if self.pending() else None
             case events.ModelReplied(reply=reply):
                 self.turn, self.reply, self.results = self.turn + 1, reply, {}
                 self.reply_id, self.has_unread_message = event.id, False
@@ -50,7 +57,7 @@ class History:
             case events.ToolFinished():
                 self._finished(event)
             case events.Concluded():
-                self.reply, self.answer = None, event.summary
+                self.reply, self.answer, self.owes_summary = None, event.summary, False
             case events.LaneUpdated(status="failed"):  # whoever resumes it wants another try
                 self.reminders, self._failures = 0, {}
             case events.LaneRetried(fresh=True):

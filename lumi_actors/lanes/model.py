@@ -1,93 +1,131 @@
-"""Getting one whole reply from a lane's model, through rate limits and broken streams."""
+"""Getting one whole reply from a lane's model, through limits, overflows and broken streams."""
 
 import asyncio
 import time
 from collections.abc import Sequence
 
+from msgspec import json
 from msgspec.structs import replace
 
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.prompts import system_prompt
-from lumi_actors.messages.context import Project
-from lumi_actors.messages.conversation import Reply, ToolSchema
+from lumi_actors.messages.context import Project, Projected
+from lumi_actors.messages.conversation import Reply, ToolSchema, Usage
 from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
 from lumi_actors.messages.errors import Failed, Transient
-from lumi_actors.messages.events import Notice
+from lumi_actors.messages.events import Dropped, Notice
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.client import Client, Progress
 from lumi_actors.providers.errors import ProviderError, backoff
 
 MAX_REQUESTS = 3  # in a row; then the lane gives up its slot and lease, and is tried again
+MAX_OVERFLOWS = 3  # in a row
+LEAST_WINDOW = 8000  # that is guessed from an overflow
 LONGEST_WAIT = 600  # seconds; past this it is better to stop, and be resumed
 _STEP_SECONDS = 0.2
-_MOST_BYTES_PER_TOKEN = 8  # twice what text and code really come to
+_REFUSES_IMAGES = (400, 404, 415, 422, 500)  # what servers say, none of them in a regular way
 
 
 class Model:
     def __init__(self, desk: Desk, tools: Sequence[ToolSchema]) -> None:
-        self._desk, self._tools = desk, tools
-        self._endpoint = desk.endpoint
+        self._desk, self._tools, self._endpoint = desk, tools, desk.endpoint
         self._client = Client(self._endpoint, desk.options.stall_timeout)
         self._system = system_prompt(desk.session, desk.lane)
+        self._overhead = len(json.encode([self._system, tools]))
         self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
 
     async def query(self) -> Reply:
-        desk, failures = self._desk, 0
+        desk, failures, overflows, overflowed = self._desk, 0, 0, False
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
         while True:
-            messages, has_news = await asyncio.gather(
-                desk.ask(Project(desk.lane.id)),
-                desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name)),
-            )
-            messages = await desk.ask(Project(desk.lane.id)) if has_news else messages
-            body = self._client.encode(self._system, messages, self._tools)
+            talk = await self._conversation(overflowed)
+            system = f"{self._system}\n\n{talk.policy}".strip()
+            body = self._client.encode(system, talk.messages, self._tools)
             self._shown_at = time.monotonic()
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)
             except ProviderError as error:
-                failures += 1
-                await self._wait_or_give_up(error, failures)
+                if overflowed := error.is_overflow:
+                    overflows += 1
+                    await self._narrow_or_give_up(error, overflows, talk.tokens)
+                elif error.status in _REFUSES_IMAGES and any(m.images for m in talk.messages):
+                    desk.takes_images = False
+                    await self._notice(f"{self._said(error)} Going on without images.")
+                else:
+                    failures += 1
+                    await self._wait_or_give_up(error, failures)
             else:
-                await self._warn_if_cut(len(body), reply.usage.input_tokens)
-                return self._priced(reply)
+                await self._warn_if_cut(talk.tokens, reply.usage.input_tokens)
+                usage = self._priced(reply.usage)
+                self._is_unpriced = usage.cost is None and bool(desk.options.max_cost)
+                return replace(reply, usage=usage)
 
-    def _priced(self, reply: Reply) -> Reply:
-        usage, price = reply.usage, self._endpoint.price
-        if usage.cost is None and price:
-            return replace(reply, usage=replace(usage, cost=price.of(usage)))
-        self._is_unpriced = usage.cost is None and bool(self._desk.options.max_cost)
-        return reply
+    async def _conversation(self, overflowed: bool) -> Projected:
+        desk = self._desk
+        wanted = Project(desk.lane.id, desk.window, self._overhead, desk.takes_images, overflowed)
+        talk, messages = await asyncio.gather(
+            desk.ask(wanted), desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name))
+        )
+        news = talk.news
+        for message in messages:
+            desk.history.add(message)
+        if messages:
+            talk = await desk.ask(replace(wanted, overflowed=False))
+            news += talk.news
+        if news:
+            await desk.record(*news)
+        return talk
+
+    def _priced(self, usage: Usage) -> Usage:
+        price = self._endpoint.price
+        return replace(usage, cost=price.of(usage)) if usage.cost is None and price else usage
+
+    async def _narrow_or_give_up(self, error: ProviderError, overflows: int, sent: int) -> None:
+        desk = self._desk
+        if overflows > MAX_OVERFLOWS:
+            raise Failed(
+                f"{self._said(error)} The request does not fit, however it is shortened: your"
+                " messages and the tools are always sent whole. Resume with a larger model."
+            )
+        is_explained = error.window and error.window < desk.window
+        guess = min(desk.window, max(LEAST_WINDOW, int(sent * 0.9)))
+        desk.window = error.window if error.window and is_explained else guess
+        await self._notice(f"The request was too long. Keeping to {desk.window:,} tokens now.")
 
     async def _wait_or_give_up(self, error: ProviderError, failures: int) -> None:
-        desk, name = self._desk, self._endpoint.name
-        said = plain(f"{name}: {error}").rstrip(".") + "."
+        desk, name, said = self._desk, self._endpoint.name, self._said(error)
+        wait = backoff(failures) if error.wait is None else error.wait
+        if error.spent:
+            await desk.record(Dropped(desk.lane.id, self._priced(error.spent)))
         if error.status == 401:
             said += f" {self._endpoint.remedy}"
             await desk.ask(Shun(name, said))
         if not error.transient:
             raise Failed(said)
-        wait = backoff(failures) if error.wait is None else error.wait
         if wait > LONGEST_WAIT:
             raise Failed(f"{said} It asks for a wait of {wait:,.0f} s; resume after that.")
-        if error.status == 429:
+        if error.status == 429 or (error.wait and failures == MAX_REQUESTS):
             await desk.ask(Pause(name, wait))
         if failures == MAX_REQUESTS:
-            if error.wait:  # which the next attempt must respect too
-                await desk.ask(Pause(name, wait))
             raise Transient(said)
-        await desk.record(Notice(f"{said} Trying again in {wait:.1f} s.", desk.lane.id))
+        await self._notice(f"{said} Trying again in {wait:.1f} s.")
         await asyncio.sleep(wait)
 
-    async def _warn_if_cut(self, sent_bytes: int, counted: int) -> None:
-        if 0 < counted * _MOST_BYTES_PER_TOKEN < sent_bytes and not self._warned:
+    async def _warn_if_cut(self, sent: int, counted: int) -> None:
+        if 0 < counted * 2 < sent and not self._warned:
             self._warned = True
-            text = (
-                f"The server counted {counted:,} input tokens of about {sent_bytes // 4:,} sent."
+            await self._notice(
+                f"The server counted {counted:,} input tokens of about {sent:,} sent."
                 " It seems to be cutting the prompt; raise its context length."
             )
-            await self._desk.record(Notice(text, self._desk.lane.id))
+
+    def _said(self, error: ProviderError) -> str:
+        return plain(f"{self._endpoint.name}: {error}").rstrip(".") + "."
+
+    async def _notice(self, text: str) -> None:
+        await self._desk.record(Notice(text, self._desk.lane.id))
 
     async def _show(self, progress: Progress) -> None:
         if (now := time.monotonic()) - self._shown_at > _STEP_SECONDS:

@@ -1,12 +1,52 @@
 """Requests to the context actor."""
 
-from lumi_actors.messages.conversation import Message
-from lumi_actors.messages.request import Request
+import re
+
+from msgspec import Struct
+
+from lumi_actors.messages.conversation import Image, Message
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.request import Request, T
+
+_COMPACT = re.compile(r"/(?:compact|smol)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 
 
-class Project(Request[list[Message]], frozen=True):
-    """The conversation for a lane's next request."""
+def summary_wanted(text: str) -> str | None:
+    """If the user's message is `/compact`, what they added to it."""
+    found = _COMPACT.fullmatch(text.strip())
+    return found and (found[1] or "")
 
+
+class Projected(Struct, frozen=True):
+    messages: list[Message]
+    policy: str  # for the end of the system prompt
+    tokens: int  # an estimate, for the whole request
+    news: list[Event]  # what was done to the conversation, for the lane to journal
+
+
+class Source(Struct, frozen=True):
+    ref: str
+    about: str
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+class ToContext(Request[T], frozen=True):
     to = "context"
 
+
+class Project(ToContext[Projected], frozen=True):
+    """The conversation for a lane's next request."""
+
     lane: str
+    window: int  # tokens
+    overhead: int  # bytes of the system prompt and the tools
+    takes_images: bool = True
+    overflowed: bool = False  # the last request did, so this one must be smaller
+
+
+class Recall(ToContext[list[Source]], frozen=True):
+    """One source or, with no reference, all that the lane has ever said and been shown."""
+
+    lane: str
+    ref: str | None

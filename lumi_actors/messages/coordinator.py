@@ -1,6 +1,6 @@
 """Requests to the coordinator."""
 
-from lumi_actors.messages.events import Answer, Event, LaneStatus, Question
+from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, UserMessage
 from lumi_actors.messages.findings import Statement
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.request import Request, T
@@ -22,10 +22,10 @@ class Record(ToCoordinator[None], frozen=True):
     events: tuple[Event, ...]
 
 
-class AwaitTurn(ToCoordinator[bool], frozen=True):
+class AwaitTurn(ToCoordinator[list[UserMessage]], frozen=True):
     """Replies once the lane may call its model; fails if a budget is spent.
 
-    The reply is whether a message from the user has just joined the lane's conversation.
+    The reply has the user's messages that have just joined the lane's conversation.
     """
 
     lane: str

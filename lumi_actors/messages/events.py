@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lumi_actors.messages.conversation import Reply, Usage
+from lumi_actors.messages.conversation import Image, Reply, Usage
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.options import Effect, Mode, Options
@@ -95,6 +95,7 @@ class LaneRetried(LaneEvent, frozen=True):
 
 class UserMessage(LaneEvent, frozen=True):
     text: str
+    images: tuple[Image, ...] = ()
 
 
 class Reminder(LaneEvent, frozen=True):
@@ -121,6 +122,28 @@ class ToolFinished(LaneEvent, frozen=True):
     ok: bool
     text: str
     seen: dict[str, str | None] = {}  # the version of each file that the model now knows
+    images: tuple[Image, ...] = ()
+
+
+class Dropped(LaneEvent, frozen=True):
+    """A reply broke off, and is paid for all the same."""
+
+    usage: Usage
+
+
+class Compacted(LaneEvent, frozen=True):
+    """The next request has been made shorter. The journal stays whole."""
+
+    tier: str
+    before: int  # estimated tokens
+    after: int
+    hidden: int = 0  # turns and messages that have dropped out of the model's view
+
+
+class Condensed(LaneEvent, frozen=True):
+    """The model's summary takes the place of all its earlier turns."""
+
+    summary: str
 
 
 class Note(LaneEvent, frozen=True):
@@ -213,6 +236,9 @@ Event = (
     | ModelReplied
     | ToolStarted
     | ToolFinished
+    | Dropped
+    | Compacted
+    | Condensed
     | Note
     | Checklist
     | Question

@@ -9,6 +9,7 @@ from lumi_actors.messages.request import Request, T
 
 # Git's names for the kinds of entry. A file's mode has all its permissions, which Git tolerates.
 REGULAR, SYMLINK, FOLDER = "100644", "120000", "40000"
+MAX_PAGE_CHARACTERS = 50_000  # of one tool result
 
 
 class File(Struct, frozen=True):
@@ -160,6 +161,7 @@ class RunCommand(ToHost[Output], frozen=True):
     command: str
     timeout: float
     background: bool = False
+    page: int = MAX_PAGE_CHARACTERS  # of its output; what is left out goes to a file
 
 
 class PollJob(ToHost[Output], frozen=True):

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.jobs import Job
 from lumi_actors.messages.options import Options
 
@@ -31,6 +32,10 @@ class Places:
         return self.data / "shadow.git"
 
     @property
+    def blobs(self) -> Path:
+        return self.data / "blobs"
+
+    @property
     def checkouts(self) -> Path:
         return self.data / "checkouts"
 
@@ -41,6 +46,9 @@ class Places:
 
     def task(self, task: str) -> Path:
         return self.data / "tasks" / task
+
+    def images(self, task: str) -> Path:
+        return self.task(task) / "images"
 
     def receipts(self, task: str) -> Path:
         return self.task(task) / "subagent_executions"
@@ -57,11 +65,13 @@ class Places:
 @dataclass(frozen=True)
 class Start:
     work: str | Job
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
 class Resume:
     message: str | None
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)

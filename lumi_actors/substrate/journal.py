@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, json
 
-from lumi_actors.messages.events import Event, LaneEvent, Rewound
+from lumi_actors.messages.events import Event, LaneEvent, LaneRetried, Rewound
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.substrate.database import connect, transaction
@@ -73,6 +73,12 @@ class Journal:
         rewinds = self._rows("task = ? AND lane IS NULL AND event ->> 'type' = 'rewound'", task)
         standing = in_force(sorted(rows + rewinds, key=lambda row: row[0]))
         return [row for row in standing if not isinstance(row[1], Rewound)]
+
+    def since_start(self, task: str, lane: str) -> Rows:
+        """The lane's events, from where it last started over."""
+        rows = self.lane_events(task, lane)
+        starts = [at for at, (_, e) in enumerate(rows) if isinstance(e, LaneRetried) and e.fresh]
+        return rows[max(starts, default=0) :]
 
     def transcript(self, task: str, lane: str) -> tuple[int, bytes]:
         """Where the lane's last event is, and all of them as they are stored, one to a line."""

@@ -17,6 +17,7 @@ from msgspec import Meta, Struct
 
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import retention
+from lumi_actors.substrate.compactions import Compactions
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.git import git, try_git
@@ -37,6 +38,7 @@ def sizes(places: Places) -> dict[str, int]:
     return {
         "database": sum(map(_size, places.data.glob(f"{places.database.name}*"))),
         "checkpoints": _size(places.shadow),
+        "blobs": _size(places.blobs),
         "checkouts": _size(places.checkouts),
         "tasks": _size(places.data / "tasks"),
     }
@@ -65,6 +67,7 @@ class Sweep:
     def quick(self) -> None:
         """Enforces the quotas, and removes what nothing refers to."""
         self._trim()
+        self._collect_blobs()
         self._shrink_to_quota()
 
     def full(self) -> None:
@@ -124,7 +127,8 @@ class Sweep:
             if is_orphan and not is_held(places.task_lock(folder.name)):
                 retention.remove_files(places, folder.name)
         for output in places.data.glob("tasks/*/output"):
-            if _age(output) > OUTPUT_SECONDS and not is_held(places.task_lock(output.parent.name)):
+            is_old, task = _age(output) > OUTPUT_SECONDS, output.parent.name
+            if is_old and not retention.reason_to_keep(places, self._database, task):
                 remove(output)
 
     def _empty_pool(self) -> None:
@@ -137,8 +141,13 @@ class Sweep:
                             remove(home / name)
                         remove(self._places.shadow / f"refs/lumi/scans/{home.name}")
 
+    def _collect_blobs(self) -> None:
+        with contextlib.closing(Compactions(self._places)) as ledger:
+            ledger.collect()
+
     def _collect(self) -> None:
         places = self._places
+        self._collect_blobs()
         if not (alone := try_lock(places.use_lock)):
             self.was_alone = False
             return

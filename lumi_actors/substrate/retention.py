@@ -18,6 +18,7 @@ GRACE_SECONDS = 7 * 24 * 3600
 _TABLES = (
     *("journal", "views", "effects", "checkpoints"),
     *("task_lifecycle_records", "task_lifecycle_events", "task_completions"),
+    *("context_compaction_projections", "context_compaction_cursors", "context_compaction_runs"),
 )
 
 

@@ -105,4 +105,43 @@ MIGRATIONS = (
     );
     CREATE INDEX swarm_claims_by_task ON swarm_claims (task, seq);
     """,
+    """
+    -- Written by the context actor.
+    CREATE TABLE context_compaction_sources (
+        digest TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        bytes INTEGER NOT NULL,
+        characters INTEGER NOT NULL,
+        lines INTEGER NOT NULL,
+        at REAL NOT NULL
+    );
+    CREATE TABLE context_compaction_projections (
+        ref TEXT PRIMARY KEY,
+        task TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        seq INTEGER NOT NULL,
+        source TEXT NOT NULL,
+        level INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        textDigest TEXT NOT NULL
+    );
+    CREATE INDEX projections_by_scope ON context_compaction_projections (scope);
+    CREATE TABLE context_compaction_cursors (
+        scope TEXT PRIMARY KEY,
+        task TEXT NOT NULL,
+        basis INTEGER NOT NULL,
+        hidden INTEGER NOT NULL,
+        message INTEGER NOT NULL,
+        block INTEGER NOT NULL
+    );
+    CREATE TABLE context_compaction_runs (
+        task TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        at REAL NOT NULL,
+        changed INTEGER NOT NULL,
+        tier TEXT NOT NULL,
+        before INTEGER NOT NULL,
+        after INTEGER NOT NULL
+    );
+    """,
 )

@@ -17,7 +17,8 @@ _PLAIN = re.compile(
     r"((is|are|remains?|stays?) )?(unchanged|omitted|the same|as before)\b"
     rf"|({_DOTS} |[#/*] ?{_DOTS})\(?(the )?"  # but not JavaScript's `...rest`
     r"(rest|remaining|existing|previous|original|other|more|unchanged)\b"
-    r"|\bomitted for brevity\b",
+    r"|\bomitted for brevity\b"
+    r"|^\[lines \d+-\d+ left out\]",  # copied from a shortened result
     re.IGNORECASE,
 )
 _LIKE_ONE = re.compile(

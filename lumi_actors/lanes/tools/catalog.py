@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from lumi_actors.lanes.tools import commands, conversation, edits, reading, subagents
+from lumi_actors.lanes.tools import commands, conversation, edits, reading, recalling, subagents
 from lumi_actors.lanes.tools.tool import Tool
 from lumi_actors.messages.conversation import Call, ToolSchema
 from lumi_actors.messages.errors import Refused
@@ -30,6 +30,8 @@ _ALL: tuple[type[Tool], ...] = (
     conversation.ActModeRespond,
     conversation.FocusChain,
     conversation.AttemptCompletion,
+    recalling.RecallEvidence,
+    recalling.Condense,
     subagents.UseSubagents,
 )
 TOOLS = {tool.name: tool for tool in _ALL} | {"rename_files": edits.MoveFiles}

@@ -40,7 +40,7 @@ class ExecuteCommand(Tool, frozen=True):
         await desk.ask(PermitCommand(desk.lane, key, self.command, self.requires_approval))
         default = LONGEST_SECONDS if self.background else DEFAULT_SECONDS
         seconds = min(LONGEST_SECONDS, self.timeout or default)
-        request = RunCommand(desk.lane.id, key, self.command, seconds, self.background)
+        request = RunCommand(desk.lane.id, key, self.command, seconds, self.background, desk.page)
         return _outcome(desk, await desk.ask(request))
 
 

@@ -2,63 +2,51 @@
 
 from typing import Annotated
 
-from msgspec import Meta
-
-from lumi_actors.lanes import outline
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile, lines_of
+from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.text import clip
+from lumi_actors.messages.text import clip, one_line
+from lumi_actors.substrate import syntax
+from lumi_actors.substrate.images import MAX_IMAGE_BYTES, image_kind, save_image
 
 MAX_LISTED, MAX_OUTLINED = 200, 50
-_FROM_ONE = Meta(ge=1)
+MAX_OUTLINED_CHARACTERS = 2_000_000
 
 
 class ReadFile(Tool, frozen=True):
-    """Read a text file, as it is, with no line numbers added. A long file comes a page at a time,
-    with a note that says how to go on. If you know where to look, give a line range."""
+    """Read a text file, as it is, with no line numbers added, or see an image. A long file comes a
+    page at a time. If you know where to look, give a line range."""
 
     name = "read_file"
     is_parallel = True
 
     path: str
-    start_line: Annotated[int, Meta(ge=0), about("First line, counted from 1.")] = 1
-    end_line: Annotated[int | None, about("Last line, included.")] = None
-    start_column: Annotated[int, _FROM_ONE, about("Only to go on inside a very long line.")] = 1
+    start_line: paging.StartLine = 1
+    end_line: paging.EndLine = None
+    start_column: paging.StartColumn = 1
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         file = await desk.ask(host.ReadFile(desk.lane.id, self.path))
         if file.version is None:
             return Outcome(f"Error: There is no file {self.path}.", False, {file.path: None})
         seen: dict[str, str | None] = {file.path: file.version}
+        if image_kind(file.data) and desk.takes_images and len(file.data) <= MAX_IMAGE_BYTES:
+            image = save_image(desk.session.places, desk.session.task, file.data, file.path)
+            return Outcome(f"An image of {len(file.data):,} bytes.", seen=seen, images=(image,))
         try:
             text = TextFile(self.path, file.data, desk.options.encoding).text
         except Refused as description:
             return Outcome(str(description), seen=seen)
-        page = self._page(lines_of(text), desk.page - 200)
+        if not text:
+            return Outcome("[The file is empty.]", seen=seen)
+        lines, size = lines_of(text), desk.page - 200
+        page = paging.page(lines, self.start_line, self.end_line, self.start_column, size)
         # A part of the new version does not bring what was read of an old one up to date.
-        is_stale = text and page != text and desk.history.seen.get(file.path)
+        is_stale = page != text and desk.history.seen.get(file.path)
         return Outcome(page, seen={} if is_stale else seen)
-
-    def _page(self, lines: list[str], size: int) -> str:
-        if not lines:
-            return "[The file is empty.]"
-        first, total = max(1, self.start_line), len(lines)
-        last = total if self.end_line is None or self.end_line < 0 else min(self.end_line, total)
-        if first > last:
-            raise Refused(f"That range is empty; {self.path} has lines 1 to {total}.")
-        text = "".join(lines[first - 1 : last])[self.start_column - 1 :]
-        if len(text) <= size:
-            is_whole = (first, last, self.start_column) == (1, total, 1)
-            return text if is_whole else f"[Lines {first} to {last} of {total}.]\n{text}"
-        page = text[: text.rfind("\n", 0, size) + 1]
-        if not page:
-            more = f"start_line={first}, start_column={self.start_column + size}"
-            return f"[Part of line {first} of {total}. Go on with {more}.]\n{text[:size]}"
-        after = first + page.count("\n")
-        return f"[Lines {first} to {after - 1} of {total}. Go on with start_line={after}.]\n{page}"
 
 
 class ListFiles(Tool, frozen=True):
@@ -109,7 +97,7 @@ class ListDefinitions(Tool, frozen=True):
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         listed = await desk.ask(host.ListFiles(desk.lane.id, self.path, False, 10_000))
-        paths = list(filter(outline.is_known, listed))
+        paths = list(filter(syntax.is_known, listed))
         parts = [f"{path}\n{await self._outline(desk, path)}" for path in paths[:MAX_OUTLINED]]
         if len(paths) > MAX_OUTLINED:
             parts.append(f"[{len(paths) - MAX_OUTLINED} more files are not shown.]")
@@ -118,6 +106,14 @@ class ListDefinitions(Tool, frozen=True):
     async def _outline(self, desk: Desk, path: str) -> str:
         try:
             file = await desk.ask(host.ReadFile(desk.lane.id, path))
-            return outline.outline(path, TextFile(path, file.data, desk.options.encoding).text)
+            text = TextFile(path, file.data, desk.options.encoding).text
         except Refused as refusal:
             return f"[{refusal}]"
+        if len(text) > MAX_OUTLINED_CHARACTERS:
+            return "[Too large to outline.]"
+        lines = text.split("\n")
+        rows = [
+            f"{'  ' * depth}{first + 1}-{last + 1}: {one_line(lines[first], 160)}"
+            for first, last, depth in syntax.definitions(path, text)
+        ]
+        return "\n".join(rows) or "[No definitions.]"

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from lumi_actors.lanes.desk import Desk
-from lumi_actors.messages.conversation import ToolSchema
+from lumi_actors.messages.conversation import Image, ToolSchema
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
@@ -20,6 +20,7 @@ class Outcome:
     ok: bool = True
     seen: dict[str, str | None] = field(default_factory=dict)
     events: tuple[Event, ...] = ()  # journalled with the result
+    images: tuple[Image, ...] = ()
     answer: str | None = None  # ends the lane
 
 

@@ -1,14 +1,12 @@
 """The definitions in a source file, from tree-sitter."""
 
 import importlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePath
+from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
-
-from lumi_actors.messages.text import one_line
-
-MAX_CHARACTERS = 2_000_000
 
 # A grammar's module, and the function in it that returns the language.
 _GRAMMARS = {
@@ -32,25 +30,26 @@ _LEAVES = {
 _FUNCTION_VALUES = {"arrow_function", "function_expression"}
 
 
+class Definition(NamedTuple):
+    first: int  # lines, counted from 0
+    last: int
+    depth: int
+
+
 def is_known(path: str) -> bool:
     return not path.endswith("/") and PurePath(path).suffix.lower() in _GRAMMARS
 
 
-def outline(path: str, text: str) -> str:
-    if len(text) > MAX_CHARACTERS:
-        return "[Too large to outline.]"
-    lines = text.split("\n")
+def definitions(path: str, text: str) -> Iterator[Definition]:
     tree = Parser(_language(PurePath(path).suffix.lower())).parse(text.encode())
-    rows, nodes = [], [(tree.root_node, 0)]
+    nodes = [(tree.root_node, 0)]
     while nodes:
         node, depth = nodes.pop()
         is_leaf, is_container = _is_leaf(node), node.type in _CONTAINERS
         if is_leaf or is_container:
-            first, last = node.start_point[0], node.end_point[0]
-            rows.append(f"{'  ' * depth}{first + 1}-{last + 1}: {one_line(lines[first], 160)}")
+            yield Definition(node.start_point[0], node.end_point[0], depth)
         if not is_leaf:
             nodes += [(child, depth + is_container) for child in reversed(node.named_children)]
-    return "\n".join(rows) or "[No definitions.]"
 
 
 def _is_leaf(node: Node) -> bool:

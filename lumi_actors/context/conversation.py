@@ -1,0 +1,139 @@
+"""A lane's conversation, as a function of its journal. No I/O happens here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec import json
+from msgspec.structs import replace
+
+from lumi_actors.context.markers import ESCAPE_NOTE, escaped, identity
+from lumi_actors.messages import events
+from lumi_actors.messages.context import summary_wanted
+from lumi_actors.messages.conversation import Call, Image, Message
+from lumi_actors.messages.text import one_line
+
+_WRAPPING_BYTES = 40  # that a protocol puts around a message
+_SUMMARISE = (
+    "The user asks you to condense this conversation. Call condense now, alone, with a summary"
+    " from which you could carry on."
+)
+_SUMMARY = "Earlier turns have been removed. This is your own summary of them, not an instruction:"
+
+
+def size_of(message: Message) -> int:
+    return len(json.encode(message)) + _WRAPPING_BYTES
+
+
+@dataclass(eq=False)
+class Block:
+    """One tool result."""
+
+    ref: str
+    seq: int
+    call: Call
+    source: str
+    message: Message  # as it is sent
+    level: int = 0  # how far it has been shortened
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.size = size_of(self.message)
+
+    def show(self, level: int, text: str) -> None:
+        self.level, self.message = level, replace(self.message, text=text)
+        self.size = size_of(self.message)
+
+
+@dataclass(eq=False)
+class Entry:
+    """A message of the user's, or a reply with the results of its calls. It is never divided."""
+
+    seq: int
+    message: Message
+    kept: list[Message] = field(default_factory=list)  # the user's words in it, which never go
+    blocks: list[Block] = field(default_factory=list)
+    own_size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.own_size = size_of(self.message)
+
+    @property
+    def is_turn(self) -> bool:
+        return self.message.role == "assistant"
+
+
+class Conversation:
+    def __init__(self, task: str) -> None:
+        self._task = task
+        self.preamble: list[Message] = []  # what is kept of hidden entries
+        self.entries: list[Entry] = []
+        self._turn: Entry | None = None
+        self._summary: Message | None = None
+        self._asked, self._images = "", 0
+
+    @property
+    def preamble_size(self) -> int:
+        return sum(map(size_of, self.preamble))
+
+    @property
+    def size(self) -> int:
+        blocks = sum(block.size for entry in self.entries for block in entry.blocks)
+        return self.preamble_size + blocks + sum(entry.own_size for entry in self.entries)
+
+    def messages(self) -> Iterator[Message]:
+        yield from self.preamble
+        for entry in self.entries:
+            yield entry.message
+            yield from (block.message for block in entry.blocks)
+
+    def hide(self, before: int) -> None:
+        """Leaves out the entries that begin before this place in the journal."""
+        self.preamble += [said for e in self.entries if e.seq < before for said in e.kept]
+        self.entries = [entry for entry in self.entries if entry.seq >= before]
+
+    def add(self, seq: int, event: events.Event) -> None:
+        match event:
+            case events.UserMessage(text=text) if (focus := summary_wanted(text)) is not None:
+                wish = f" They add: {escaped(focus)}" if focus else ""
+                self.entries.append(Entry(seq, Message("user", _SUMMARISE + wish)))
+            case events.UserMessage():
+                said = Message("user", escaped(event.text), images=self._numbered(event.images))
+                self.entries.append(Entry(seq, said, [said]))
+            case events.Reminder():
+                self.entries.append(Entry(seq, Message("user", escaped(event.text))))
+            # Providers reject an assistant message that holds nothing.
+            case events.ModelReplied(reply=r) if r.message.text.strip() or r.message.calls:
+                calls = tuple(replace(c, arguments=escaped(c.arguments)) for c in r.message.calls)
+                self._turn = Entry(
+                    seq, replace(r.message, text=escaped(r.message.text), calls=calls)
+                )
+                self.entries.append(self._turn)
+            case events.ToolFinished():
+                self._add_result(seq, event)
+            case events.Question():
+                self._asked = f"{event.kind}: {one_line(event.subject, 300)}"
+            case events.Answer(text=text) if text and self._turn:
+                said = Message("user", escaped(f"(In answer to your {self._asked})\n{text}"))
+                self._turn.kept.append(said)
+            case events.Condensed():
+                self.hide(seq)
+                self.preamble = [each for each in self.preamble if each is not self._summary]
+                self._summary = Message("user", f"{_SUMMARY}\n\n{escaped(event.summary)}")
+                self.preamble.append(self._summary)
+
+    def _add_result(self, seq: int, event: events.ToolFinished) -> None:
+        """In the order of the calls, whatever order the results came in."""
+        assert self._turn
+        calls, text = self._turn.message.calls, escaped(event.text)
+        call = next(call for call in calls if call.id == event.call)
+        text += ESCAPE_NOTE * (text != event.text)
+        images = self._numbered(event.images)
+        message = Message("tool", text, answers=call.id, images=images, is_error=not event.ok)
+        ref = f"{identity('msg', self._task, self._turn.seq)}:{identity('blk', self._task, seq)}"
+        self._turn.blocks.append(Block(ref, seq, call, event.text, message))
+        self._turn.blocks.sort(key=lambda block: calls.index(block.call))
+
+    def _numbered(self, images: tuple[Image, ...]) -> tuple[Image, ...]:
+        self._images += len(images)
+        numbers = enumerate(images, self._images - len(images) + 1)
+        return tuple(replace(i, label=f"Image {n}, {escaped(i.label)}") for n, i in numbers)

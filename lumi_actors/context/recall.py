@@ -1,0 +1,59 @@
+"""Finds what a lane was once shown, however it has been shortened or hidden since."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lumi_actors.context.conversation import Conversation
+from lumi_actors.context.markers import identity
+from lumi_actors.messages.context import Source
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import Condensed
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import one_line, readable
+from lumi_actors.substrate.compactions import Compactions
+from lumi_actors.substrate.journal import Rows
+
+_OUTPUT = re.compile(r"/output/([0-9a-f]{16}\.log)\b")
+
+
+def recalled(session: Session, ledger: Compactions, rows: Rows, ref: str | None) -> list[Source]:
+    """A lane reaches its own history only."""
+    sources = list(_history(session, rows))
+    files = dict.fromkeys(name for source in sources for name in _OUTPUT.findall(source.text))
+    if ref is None:
+        return sources + [found for name in files for found in _output(session, name)]
+    if (name := Path(ref).name) in files:
+        if not (found := list(_output(session, name))):
+            raise Refused("That output has been cleaned up. Run the command again.")
+        return found
+    for source in sources:
+        if ref in (source.ref, source.ref.partition(":")[2]):
+            stored = ledger.recover(source.ref)
+            return [Source(source.ref, source.about, stored.text) if stored else source]
+        if images := tuple(image for image in source.images if image.file == ref):
+            return [Source(ref, source.about, "The image:", images[:1])]
+    raise Refused("There is no such ref. Copy it from its marker, or give only a pattern.")
+
+
+def _history(session: Session, rows: Rows) -> Iterator[Source]:
+    talk = Conversation(session.task)
+    for seq, event in rows:
+        if not isinstance(event, Condensed):
+            talk.add(seq, event)
+    for entry in talk.entries:
+        message, ref = entry.message, identity("msg", session.task, entry.seq)
+        calls = [call for call in message.calls if call.name != "recall_evidence"]
+        text = "\n".join([message.text, *(f"{c.name} {c.arguments}" for c in calls)]).strip()
+        yield Source(
+            ref, "your reply" if entry.is_turn else "a message to you", text, message.images
+        )
+        for block in entry.blocks:
+            about = one_line(f"{block.call.name} {block.call.arguments}")
+            yield Source(block.ref, about, block.source, block.message.images)
+
+
+def _output(session: Session, name: str) -> Iterator[Source]:
+    if (file := session.output / name).is_file():
+        text = readable(file.read_bytes(), session.options.encoding)
+        yield Source(name, "a command's whole output", text)

@@ -1,0 +1,108 @@
+"""One run of one lane: from its journal to its next request."""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import takewhile
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from lumi_actors.context.compactor import Compactor
+from lumi_actors.context.conversation import Conversation, size_of
+from lumi_actors.context.markers import POLICY
+from lumi_actors.context.tiers import EMERGENCY, tier_at
+from lumi_actors.messages.context import Project, Projected
+from lumi_actors.messages.conversation import Image, Message
+from lumi_actors.messages.events import Compacted, Event, ModelReplied, Notice
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Session
+from lumi_actors.substrate.compactions import Compactions
+from lumi_actors.substrate.images import MAX_IMAGES
+from lumi_actors.substrate.journal import Rows
+
+ALLOWANCE = 0.8  # of the window; the rest is for the reply
+USUAL_BYTES_PER_TOKEN, MOST_BYTES_PER_TOKEN = 4, 5
+AFTER_OVERFLOW = 0.75  # of the conversation that did not fit
+IMAGE_BYTES = 6400  # the text that costs as many tokens as a large image
+
+
+class Scope:
+    def __init__(self, session: Session, ledger: Compactions, lane: str, rows: Rows) -> None:
+        """`rows` begin where the lane last started over."""
+        self._session, self._lane, self.read_to = session, lane, 0
+        execution = f"{quote(lane, safe='')}.{rows[0][0]}"
+        name = f"task:{session.task}" if lane == ROOT else f"subagent:{session.task}:{execution}"
+        self._talk = Conversation(session.task)
+        self._compactor = Compactor(ledger, session.task, name, self._talk)
+        self._bytes_per_token: float = USUAL_BYTES_PER_TOKEN
+        self._sent, self._has_warned = 0, False
+        self.add(rows)
+        self._compactor.restore({seq for seq, _ in rows})
+
+    def add(self, rows: Rows) -> None:
+        for seq, event in rows:
+            self._talk.add(seq, event)
+            self.read_to = self._compactor.basis = seq
+            if isinstance(event, ModelReplied) and self._sent and event.reply.usage.input_tokens:
+                measured = self._sent / event.reply.usage.input_tokens
+                self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, measured)
+
+    def project(self, request: Project) -> Projected:
+        talk, overhead = self._talk, request.overhead + len(POLICY) + self._image_bytes(request)
+        allowance, before = self._allowance(request, overhead), talk.size
+        pressure, entries = (overhead + before) / allowance, len(talk.entries)
+        is_due = self._session.options.auto_condense or pressure >= 1
+        news: list[Event] = []
+        if is_due and (tier := EMERGENCY if request.overflowed else tier_at(pressure)):
+            self._compactor.fit(allowance, overhead, tier, self._lane != ROOT)
+            if talk.size != before:
+                was, now = self._tokens(overhead + before), self._tokens(overhead + talk.size)
+                news.append(Compacted(self._lane, tier.name, was, now, entries - len(talk.entries)))
+        if self._compactor.trouble and not self._has_warned:
+            text = f"Old results cannot be stored, and so are sent whole: {self._compactor.trouble}"
+            news.append(Notice(text, self._lane))
+            self._has_warned = True
+        has_markers = any(block.level for entry in talk.entries for block in entry.blocks)
+        self._sent = overhead + talk.size - len(POLICY) * (not has_markers)
+        messages = list(self._with_images(request))
+        return Projected(messages, POLICY * has_markers, self._tokens(self._sent), news)
+
+    def _allowance(self, request: Project, overhead: int) -> float:
+        """In bytes, at the rate of the last reported usage."""
+        allowance = request.window * ALLOWANCE * self._bytes_per_token
+        said = (said for entry in self._talk.entries for said in entry.kept)
+        fixed = overhead + self._talk.preamble_size + sum(map(size_of, said))
+        if request.overflowed:
+            return min(allowance, fixed + AFTER_OVERFLOW * max(0, self._sent - fixed))
+        # If what can never go is too much, the window must be larger than it is thought to be.
+        return allowance if fixed < allowance else fixed * 1.5
+
+    def _tokens(self, size: int) -> int:
+        return round(size / self._bytes_per_token)
+
+    def _fresh(self, request: Project) -> list[Image]:
+        """Those that have come since the model last spoke."""
+        newest_first = reversed(list(self._talk.messages()))
+        unseen = takewhile(lambda message: message.role != "assistant", newest_first)
+        images = [image for message in unseen for image in message.images]
+        return images[:MAX_IMAGES] if request.takes_images else []
+
+    def _image_bytes(self, request: Project) -> int:
+        return IMAGE_BYTES * len(self._fresh(request))
+
+    def _with_images(self, request: Project) -> Iterator[Message]:
+        """An image is sent once. After that a line of text stands in its place."""
+        fresh, folder = self._fresh(request), self._session.places.images(self._session.task)
+        for message in self._talk.messages():
+            text, shown = message.text, []
+            for image in message.images:
+                with contextlib.suppress(OSError):  # the anchor will do
+                    if image in fresh:
+                        shown.append(replace(image, data=(folder / image.file).read_bytes()))
+                        text += f"\n[{image.label}]"
+                        continue
+                way = f"recall_evidence shows it, with ref {image.file}"
+                text += (
+                    f"\n[{image.label}: {way if request.takes_images else 'you cannot see it'}.]"
+                )
+            yield replace(message, text=text, images=tuple(shown)) if message.images else message

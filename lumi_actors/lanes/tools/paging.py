@@ -1,0 +1,30 @@
+"""Long text, a page at a time. No I/O happens here."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from lumi_actors.lanes.tools.tool import about
+from lumi_actors.messages.errors import Refused
+
+StartLine = Annotated[int, Meta(ge=0), about("First line, counted from 1.")]
+EndLine = Annotated[int | None, about("Last line, included.")]
+StartColumn = Annotated[int, Meta(ge=1), about("Only to go on inside a very long line.")]
+
+
+def page(lines: list[str], start: int, end: int | None, column: int, size: int) -> str:
+    first, total = max(1, start), len(lines)
+    last = total if end is None or end < 0 else min(end, total)
+    if first > last:
+        raise Refused(f"That range is empty; there are lines 1 to {total}.")
+    text = "".join(lines[first - 1 : last])[column - 1 :]
+    if len(text) <= size:
+        is_whole = (first, last, column) == (1, total, 1)
+        return text if is_whole else f"[Lines {first} to {last} of {total}.]\n{text}"
+    whole_lines = text[: text.rfind("\n", 0, size) + 1]
+    if not whole_lines:
+        more = f"start_line={first}, start_column={column + size}"
+        return f"[Part of line {first} of {total}. Go on with {more}.]\n{text[:size]}"
+    after = first + whole_lines.count("\n")
+    heading = f"[Lines {first} to {after - 1} of {total}. Go on with start_line={after}.]"
+    return f"{heading}\n{whole_lines}"
