@@ -9,8 +9,10 @@ from rich.text import Text
 from lumi_actors.cli.styles import STATUS, text
 from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.events import Result
+from lumi_actors.messages.findings import UNSTATED
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import some
+from lumi_actors.messages.verdicts import Verdict
 
 _FITS_IN_THE_TABLE, _FINDINGS = 50, 10
 
@@ -25,7 +27,7 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
         yield Text()
         yield text(f"{some(names)}: ", f"bold {STATUS[status]}") + text(summary)
     verdict = state.verdicts.get(JOB)
-    if verdict and ROOT not in state.lanes and verdict.convergence.findings:
+    if verdict and ROOT not in state.lanes and _is_news(verdict):
         yield from (Text(), text(verdict.synthesis(_FINDINGS)))
     yield Text()
     yield text(result.summary)
@@ -37,6 +39,10 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
         (f" ({files}{totals})", "dim"),
     )
     yield from (text(line) for line in _next_steps(result, state))
+
+
+def _is_news(verdict: Verdict) -> bool:
+    return any(finding.why != UNSTATED for finding in verdict.convergence.findings)
 
 
 def _next_steps(result: Result, state: TaskState) -> Iterator[str]:

@@ -69,14 +69,18 @@ def _attend(session: Session, keyboard: int | None, as_json: bool, signals: list
     logging.basicConfig(filename=session.log, format="%(asctime)s %(process)d %(message)s")
     logging.raiseExceptions = False  # on a full disk, the log cannot be written either
     pid, lifeline = supervisor.start(session, ACTORS, run_lane)
+    closers = contextlib.ExitStack()
     try:
         display = make_display(as_json)
 
         async def attend() -> Result:
-            return await Terminal(session, state, display, keyboard).attend(lifeline, signals)
+            terminal = Terminal(session, state, display, keyboard)
+            closers.callback(terminal.mailbox.close)
+            return await terminal.attend(lifeline, signals)
 
         return uvloop.run(attend())
     finally:
+        closers.close()
         with lifeline, contextlib.suppress(OSError):
             lifeline.shutdown(socket.SHUT_WR)
         os.waitpid(pid, 0)

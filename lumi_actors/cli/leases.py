@@ -45,6 +45,9 @@ def leases(
             return _log(oversight, as_json)
         if resource and reason:
             entry = oversight.override(resource, f"{one_line(reason, 2000)} ({_user()})")
+            if entry.state == "live":
+                said = "Its lane can write nothing now, but runs on until its next renewal fails."
+                click.echo(f"{said} `lumi-swarm stop --lane` ends it at once.", err=True)
             return _print([(entry, "overridden")], as_json, "")
         if action == "reconcile":
             return _print(oversight.reconcile(), as_json, "Nothing to reconcile.")

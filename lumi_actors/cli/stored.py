@@ -70,11 +70,9 @@ def find_task(places: Places, name: str | None) -> Task:
     raise BadUsage(f"there is no task {name}; the latest are {some([t.id for t in tasks[:5]])}")
 
 
-def events_of(places: Places, task: str, rewound_too: bool = False) -> list[Event]:
+def events_of(places: Places, task: str) -> list[Event]:
     with contextlib.closing(Journal(places.database)) as journal:
-        return (
-            [event for _, event in journal.all_rows(task)] if rewound_too else journal.events(task)
-        )
+        return journal.events(task)
 
 
 def state_of(places: Places, task: str) -> TaskState:

@@ -22,6 +22,10 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
         if not any(lane.is_unjudged for lane in state.swarm(swarm)):
             lanes = _code(some([lane.lane.id for lane in state.swarm(swarm)], 8))
             parts += [f"## Verdict on {lanes}", _fenced(verdict.synthesis())]
+    verdicts = [event.verdict for event in journal if isinstance(event, events.ReceiptWritten)]
+    earlier = [verdict for verdict in verdicts if verdict not in state.verdicts.values()]
+    if waived := [f"{verdict.attempt}: {found}" for verdict in earlier for found in verdict.hard]:
+        parts += ["## Hard violations in earlier attempts", _fenced("\n".join(waived))]
     for name, lane in (state.lanes | state.probes).items():
         parts += [_heading(lane), *(part for e in by_lane[name] for part in _told(e, in_full))]
         parts += [f"**Sent, and not yet read:**\n\n{_fenced(text)}" for text in lane.inbox]

@@ -62,7 +62,7 @@ class Coordinator(Actor):
             if session.run not in self._state.runs:
                 workspace, mode = str(session.places.workspace), session.options.mode
                 started = events.RunStarted(session.task, session.run, workspace, mode)
-                opening = orders.opening(session.order, self._state)
+                opening = [*orders.opening(session.order, self._state), *self._admission.warnings()]
                 await self._keeper.begin_run()
                 await self._ledger.record(started, *opening, options=session.options)
             if self._keeper.life.is_cancelling or self._keeper.life.state == "cancelled":
@@ -78,7 +78,7 @@ class Coordinator(Actor):
             lanes, cause = self._state.lanes | self._state.probes, "budget" * self._timed_out
             left = [name for name, lane in lanes.items() if lane.status in _UNFINISHED]
             await self._ledger.record(*(LaneUpdated(name, *trouble, cause) for name in left))
-            await self._swarms.abandon()
+        await self._swarms.abandon()
         result = self._state.conclude(self.session.task, trouble)
         if self._interrupted.is_set():
             await self._keeper.request_cancel()
@@ -148,7 +148,7 @@ class Coordinator(Actor):
             funded = [s for s in lanes if s.cause == "budget" and not self._admission.shortage(s)]
             cut_off = [s for s in lanes if s.status in _CUT_OFF]
             skipped = [s for s in lanes if s.status == "skipped" and (funded or cut_off)]
-            if funded or cut_off or any(lane.is_unjudged for lane in lanes):
+            if funded or cut_off or self._swarms.needs_judging(swarm):
                 await self._swarms.run(swarm, [*funded, *cut_off, *skipped])
 
     async def _apply(self, lane: LaneState) -> None:
@@ -159,7 +159,9 @@ class Coordinator(Actor):
                 raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
         applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
         await self._ledger.record(applied)
-        await self._swarms.seal(lane.swarm, "done")
+        is_deferred = self._completion.is_deferred(lane.swarm)
+        failed_check = await self._completion.final_trouble(lane.swarm) if is_deferred else None
+        await self._swarms.seal(lane.swarm, "done", failed_check)
 
     @handles
     async def interrupt(self, request: coordinator.Interrupt) -> None:

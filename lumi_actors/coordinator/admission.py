@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 
 from lumi_actors.coordinator.state import LaneState, TaskState
 from lumi_actors.messages.errors import Failed, OutOfBudget
+from lumi_actors.messages.events import Notice
 from lumi_actors.messages.options import Options
 
 
@@ -17,6 +19,10 @@ class Admission:
         self._options, self._state = options, state
         self._paused_until: dict[str, float] = {}
         self._shunned: dict[str, str] = {}
+
+    def warnings(self) -> Iterator[Notice]:
+        if self._options.max_cost and (tokens := self._state.unpriced_tokens):
+            yield Notice(f"--max-cost leaves out {tokens:,} earlier tokens, which had no price.")
 
     def pause(self, endpoint: str, seconds: float) -> None:
         until = time.monotonic() + seconds

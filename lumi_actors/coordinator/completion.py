@@ -72,6 +72,10 @@ class Completion:
         merging = replace(lane.lane, verify=None) if self._options.mode == "plan" else lane.lane
         return await self._mailbox.ask(Merge(merging, key, check, setup, lease))
 
+    def is_deferred(self, swarm: str) -> bool:
+        """Whether the job's check is known to have failed at the start."""
+        return self._ledger.state.baselines.get((swarm, self._check_of(swarm) or "")) is False
+
     async def final_trouble(self, swarm: str) -> str | None:
         """A job's check that could not gate its merges decides at the end."""
         command = self._check_of(JOB) if swarm == JOB else None

@@ -6,6 +6,7 @@ from secrets import token_hex
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import LaneState
+from lumi_actors.messages.errors import OutOfBudget
 from lumi_actors.messages.events import ProbePlanned
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Violation, Weigh
@@ -69,6 +70,8 @@ class Inquiry:
                     is_due = planned.swarm == swarm and state.probes[name].status != "completed"
                     if is_due and name not in self._tried:
                         await self._run(state.probes[name])
+                    if is_due and state.probes[name].cause == OutOfBudget.cause:
+                        raise OutOfBudget(state.probes[name].summary)
                 weighing = await self._weigh(swarm, lane)
                 stakes = _at_stake(weighing, lane) if lane else weighing.unsafe
                 if not (wanted := [name for name in weighing.unprobed if name in stakes]):

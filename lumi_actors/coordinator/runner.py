@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator
 from typing import Any
 
@@ -34,6 +34,7 @@ class Runner:
         self.leases: dict[str, Lease] = {}  # of running lanes
         self.deadlines: dict[str, float] = {}
         self._stops: dict[str, asyncio.Future[LaneUpdated]] = {}
+        self._spent = defaultdict[str, float](float)  # seconds of running, not of waiting to
         self._crashes = Counter[str]()
         self._failures = Counter[tuple[str, int]]()  # by lane and progress, so only those in a row
 
@@ -102,14 +103,15 @@ class Runner:
     async def _until_it_ends(self, lane: LaneState) -> LaneUpdated | None:
         """The ending of a lane that had to be cut off. Any other records its own."""
         name, limit = lane.lane.id, None if lane.lane.is_root else self.options.lane_timeout
-        left = (
-            limit and self.deadlines.setdefault(name, time.monotonic() + limit) - time.monotonic()
-        )
+        began, left = time.monotonic(), limit and limit - self._spent[name]
+        if left is not None:
+            self.deadlines[name] = began + left
         process, stop = asyncio.create_task(lane_process(self._session, name)), self._stops[name]
         either: list[asyncio.Future[Any]] = [process, stop]
         try:
             await asyncio.wait(either, timeout=left, return_when=asyncio.FIRST_COMPLETED)
         finally:
+            self._spent[name] += time.monotonic() - began
             if was_running := process.cancel():
                 await asyncio.wait([process])
         if not was_running:

@@ -14,7 +14,7 @@ from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.events import LaneUpdated
-from lumi_actors.messages.governance import Claim, FindDeadlocks, Lease, TryAcquire
+from lumi_actors.messages.governance import Blocked, Claim, FindDeadlocks, Lease, TryAcquire
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.waits import Edge, Node, named
 
@@ -69,12 +69,14 @@ class Scheduler:
         return None
 
     async def _start_all_that_can(self, group: asyncio.TaskGroup) -> None:
-        queue, busy = self._queue, set[Claim]()
-        self._busy.clear()
+        queue = self._queue
+        busy = await self._still_busy() if queue.has_room else set()
         while queue.has_room and not self._moved.is_set():  # else the order may have changed
             for lane in queue.ready(time.monotonic()):
                 claim = Claim(patterns=lane.write_set, names=lane.resources)
                 if claim not in busy and await self._try_to_start(group, lane, claim):
+                    self._busy.pop(lane.id, None)
+                    busy = await self._still_busy()
                     break
                 busy.add(claim)
                 self._busy[lane.id] = claim
@@ -82,6 +84,14 @@ class Scheduler:
                     return
             else:
                 return
+
+    async def _still_busy(self) -> set[Claim]:
+        """One question for all, since each try at a lease is a transaction."""
+        self._busy = {name: self._busy[name] for name in self._busy.keys() & self._queue.pending}
+        with contextlib.suppress(LumiError):  # a try at the lease will meet it again
+            if self._busy:
+                return {self._busy[name] for name in await self._mailbox.ask(Blocked(self._busy))}
+        return set()
 
     async def _try_to_start(self, group: asyncio.TaskGroup, lane: Lane, claim: Claim) -> bool:
         lease: Lease | LumiError | None

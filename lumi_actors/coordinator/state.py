@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lumi_actors.messages import events
-from lumi_actors.messages.conversation import Usage
+from lumi_actors.messages.conversation import Reply, Usage
 from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
 from lumi_actors.messages.findings import Finding, Probe
 from lumi_actors.messages.jobs import ROOT, Job, Lane
@@ -116,7 +116,7 @@ class TaskState:
         self.attempts: dict[str, int] = {}  # the last of every lane that it has ever had
         self.title = ""
         self.runs: set[str] = set()
-        self.usage = Usage()
+        self.usage, self.unpriced_tokens = Usage(), 0
         self.mode: Mode = "act"
         self.result: Result | None = None  # of the latest run, if it got that far
         for event in journal:
@@ -150,10 +150,9 @@ class TaskState:
             case events.UserMessage() if event.lane == ROOT:
                 self.lanes.setdefault(ROOT, LaneState(Lane(id=ROOT), briefed=True))
                 self.title = self.title or event.text
-            case events.ModelReplied():
-                self.usage += event.reply.usage
-            case events.Dropped():
-                self.usage += event.usage
+            case events.ModelReplied(reply=Reply(usage=usage)) | events.Dropped(usage=usage):
+                self.usage += usage
+                self.unpriced_tokens += usage.tokens * (usage.cost is None)
             case events.Answer() if (lane := self.find(event.lane)) and lane.question:
                 self.answers[lane.question] = event
             case events.Result():
@@ -168,9 +167,13 @@ class TaskState:
         return self.lanes.get(name) or self.probes[name]
 
     def probes_of(self, swarm: str) -> tuple[Probe, ...]:
-        """Only one that has completed has findings."""
         return tuple(
-            Probe(name, plan.source, plan.claim, state.findings * (state.status == "completed"))
+            Probe(
+                name,
+                plan.source,
+                plan.claim,
+                state.findings if state.status == "completed" else None,
+            )
             for name, state in self.probes.items()
             if (plan := self.probe_plans[name]).swarm == swarm
         )

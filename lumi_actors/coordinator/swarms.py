@@ -9,7 +9,7 @@ from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError
-from lumi_actors.messages.events import ReceiptWritten
+from lumi_actors.messages.events import LaneUpdated, ReceiptWritten
 from lumi_actors.messages.governance import Seal
 from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict
 
@@ -25,6 +25,13 @@ class Swarms:
     def trouble(self) -> str | None:
         """What fails the task, and shows in no lane's status."""
         return "\n".join(filter(None, self._troubles.values())) or None
+
+    def needs_judging(self, swarm: str) -> bool:
+        """A whole swarm that an earlier run left unsealed gets another hearing."""
+        lanes, verdict = self._state.swarm(swarm), self._state.verdicts.get(swarm)
+        is_whole = all(lane.status == "completed" for lane in lanes)
+        is_open = bool(verdict and not verdict.sealed and swarm not in self._troubles)
+        return any(lane.is_unjudged for lane in lanes) or (is_whole and is_open)
 
     async def run(self, swarm: str, lanes: Sequence[LaneState]) -> Verdict:
         self._phases[swarm] = "baseline"
@@ -48,6 +55,8 @@ class Swarms:
 
     async def seal(self, swarm: str, phase: Phase, failed_check: str | None = None) -> Verdict:
         state, last = self._state, self._state.verdicts.get(swarm)
+        cut_off = [name for name, probe in state.probes.items() if probe.status == "running"]
+        await self._ledger.record(*(LaneUpdated(name, "interrupted") for name in cut_off))
         probes = state.probes_of(swarm)
         record = SwarmRecord(
             swarm=swarm,
@@ -56,16 +65,15 @@ class Swarms:
             probe_lanes=tuple(_record(state.probes[probe.lane]) for probe in probes),
             probes=probes,
             failed_check=failed_check,
-            parent=(last.attempt, last.checksum) if last else None,
+            parent=last.attempt if last else None,
         )
-        self._phases.pop(swarm, None)
         verdict = await self._runner.mailbox.ask(Seal(record))
+        self._phases.pop(swarm, None)
         await self._ledger.record(ReceiptWritten(swarm, verdict))
-        is_whole = all(lane.status == "completed" for lane in record.lanes)
-        hard = [
-            f"{found}." for found in verdict.violations if found.severity == "hard" and is_whole
-        ]
-        self._troubles[swarm] = failed_check or "\n".join(hard[:10])
+        # A lane that has failed says for itself why.
+        failed = {each.lane.id for each in record.lanes if each.status == "failed"}
+        hard = [f"{found}." for found in verdict.hard if found.lane not in failed]
+        self._troubles[swarm] = "\n".join(filter(None, [failed_check, *hard[:10]]))
         return verdict
 
 

@@ -51,6 +51,10 @@ class Governance(Actor):
         return await self._lessor.try_acquire(request.lane, request.claim)
 
     @handles
+    async def blocked(self, request: governance.Blocked) -> list[str]:
+        return await self._lessor.blocked(request.claims)
+
+    @handles
     async def release(self, request: governance.Release) -> None:
         await self._lessor.release(request.lease)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lumi_actors.messages.findings import Weighing
 from lumi_actors.messages.governance import Grant
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import REDACTED, some
 from lumi_actors.messages.verdicts import Breach, Continuation, Decision, LaneRecord, SwarmRecord
 from lumi_actors.substrate.fencing import uncovered
 from lumi_actors.substrate.register import ClaimEvent
@@ -18,7 +18,7 @@ REPAIRABLE = (
 )
 ADVISORY = (
     *("evidence_reference_missing", "tool_evidence_missing", "transcript_pointer_missing"),
-    *("placeholder_detected", "bounded_uncertainty"),
+    *("placeholder_detected", "bounded_uncertainty", "degraded_complete", "applied_by_user"),
 )
 # The hard violations, and what each tells the parent; the first that applies wins.
 HARD: dict[str, Continuation] = {
@@ -122,7 +122,8 @@ def _claims(swarm: SwarmRecord, facts: Facts) -> Iterator[Breach]:
     for grant in granted:
         leased[grant.lane].append(grant)
     for each in swarm.lanes:
-        if bare := uncovered(leased[each.lane.id], each.merged):
+        named = [path for path in each.merged if REDACTED not in path]
+        if bare := uncovered(leased[each.lane.id], named):
             yield breach("mutation_without_lock", each.lane.id, some(bare))
 
 
@@ -142,6 +143,10 @@ def _advisories(record: LaneRecord) -> Iterator[Breach]:
         return
     if bare := [each.id for each in record.findings if each.unseen or not each.evidence]:
         yield breach("evidence_reference_missing", lane, some(bare))
+    if record.cause == "timeout":
+        yield breach("degraded_complete", lane, "it ran out of time, so its result is incomplete")
+    if record.cause == "applied":
+        yield breach("applied_by_user", lane, "it merged without its write set and checks")
     if not record.tool_calls:
         yield breach("tool_evidence_missing", lane, "it completed without using a tool")
     if found := _PLACEHOLDER.search(record.summary):

@@ -19,6 +19,7 @@ from lumi_actors.messages.findings import (
     Standing,
     Weighing,
 )
+from lumi_actors.messages.text import one_line
 
 Standings = dict[str, tuple[Standing, str]]
 
@@ -32,6 +33,10 @@ def weigh(
     standings: Standings = {
         f.id: ("tentative", f.doubt) if f.doubt else ("accepted", "") for f in valid
     }
+    # A lane cannot get round a probe by saying the same thing in other words.
+    probed = {p.source for p, r in zip(probes, results, strict=True) if r.outcome != "confirmed"}
+    bare = [f for f in valid if f.lane in probed and f.is_critical and not (f.evidence or f.doubt)]
+    standings |= {f.id: ("tentative", "it cites no evidence, after a probe") for f in bare}
     standings |= _settled(results, disputes)
     standings |= {f.id: ("rejected", "its lane failed") for f in findings if f.lane in invalid}
     standing = [finding for finding in valid if standings[finding.id][0] != "rejected"]
@@ -53,26 +58,27 @@ def weigh(
         ),
         contradictions=tuple(disputes),
         probes=tuple(results),
-        doubts=tuple(_doubts(standing, standings, disputes)),
+        doubts=(*_doubts(standing, standings, disputes), *_refutations(results)),
         unsafe=tuple(unsafe),
         unprobed=tuple(name for name in unsafe if may_probe and name in untested),
     )
 
 
 def _results(probes: Sequence[Probe], findings: Sequence[Finding]) -> Iterator[ProbeResult]:
-    claims = {(finding.lane, finding.claim): finding for finding in findings}
+    claims = {(finding.lane, folded(finding.claim)): finding for finding in findings}
     known = {part for finding in findings for part in _content(finding.evidence)}
     for probe in probes:
-        fresh = [each for each in probe.findings if not known.issuperset(_content(each.evidence))]
+        withdrawn = Finding(probe.claim, id=one_line(probe.claim), lane=probe.source)
+        tested = claims.get((probe.source, folded(probe.claim)), withdrawn)
+        fresh = [f for f in probe.findings or () if not known.issuperset(_content(f.evidence))]
         known.update(part for each in fresh for part in _content(each.evidence))
-        if tested := claims.get((probe.source, probe.claim)):
-            verdicts = {_verdict(each, tested) for each in fresh if not each.doubt} - {None}
-            if len(verdicts) == 1:
-                yield ProbeResult(
-                    probe.lane, tested.id, "confirmed" if True in verdicts else "refuted"
-                )
-            else:
-                yield ProbeResult(probe.lane, tested.id, "inconclusive" if fresh else "plateau")
+        verdicts = {_verdict(each, tested) for each in fresh if not each.doubt} - {None}
+        if probe.findings is None:
+            yield ProbeResult(probe.lane, tested.id, "unfinished")
+        elif len(verdicts) == 1:
+            yield ProbeResult(probe.lane, tested.id, "confirmed" if True in verdicts else "refuted")
+        else:
+            yield ProbeResult(probe.lane, tested.id, "inconclusive" if fresh else "plateau")
 
 
 def _content(evidence: Iterable[Evidence]) -> Iterator[str]:
@@ -121,3 +127,9 @@ def _doubts(
         premise = dispute.kind.removeprefix("different_")
         needed = "evidence that rules one out" if dispute.is_direct else f"which {premise} applies"
         yield Doubt(other, f"contradicts {one}: {dispute.kind}", needed)
+
+
+def _refutations(results: Sequence[ProbeResult]) -> Iterator[Doubt]:
+    for result in results:
+        if result.outcome == "refuted":
+            yield Doubt(result.finding, f"refuted by {result.lane}", "a review of what rests on it")

@@ -71,6 +71,10 @@ class Lessor:
             self._waiting.pop(lane, None)
             self._version += 1
 
+    async def blocked(self, claims: dict[str, Claim]) -> list[str]:
+        blockers = await self._leases.do(lambda leases: leases.blockers(claims))
+        return [lane for lane, rows in blockers.items() if rows]
+
     async def release(self, lease: Lease) -> None:
         await self._if_possible(lambda leases: leases.release(lease))
 

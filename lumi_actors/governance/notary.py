@@ -1,6 +1,7 @@
 """Examines what lanes claim, and seals what swarms did, from the records that others keep."""
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterator
 
@@ -38,7 +39,8 @@ class Notary:
         return findings.examined(request.lane.id, statements, seen)
 
     def seal(self, swarm: SwarmRecord) -> Verdict:
-        archive = Archive(self._places, self._session.task, swarm.swarm)
+        recorded = self._journal.verdicts(self._session.task).get(swarm.swarm, [])
+        archive = Archive(self._places, self._session.task, swarm.swarm, recorded)
         views = {each.lane.id: self._view(each) for each in swarm.lanes}
         facts, trails = self._facts(views), dict(self._trails(swarm, views, archive))
         ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
@@ -51,14 +53,15 @@ class Notary:
         violations = list(audit.audit(swarm, facts, weighing))
         violations += _of_records(swarm, archive, trails, violations)
         decision, continuation = audit.decide(swarm, violations, weighing)
-        attempt = f"{len(archive.attempts()) + 1:03}-{os.urandom(4).hex()}"
+        attempt = f"{len(recorded) + 1:03}-{os.urandom(4).hex()}"
         is_sealed = continuation in ("accept", "accept_with_advisories")
         verdict = Verdict(
             attempt, "", is_sealed, decision, continuation, tuple(violations), weighing
         )
         written = receipt.drafted(self._session, archive.name, swarm, verdict, facts, trails)
-        archive.add(written)
-        return replace(verdict, checksum=written["replayChecksum"])
+        verdict = replace(verdict, checksum=written["replayChecksum"])
+        archive.add(written, verdict)
+        return verdict
 
     def _view(self, record: LaneRecord) -> ViewState | None:
         key = ViewKey(self._session.task, record.lane.id, record.attempt)
@@ -80,15 +83,15 @@ class Notary:
             for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
                 lane, digest = record.lane.id, None
                 last, lines = self._journal.transcript(self._session.task, lane)
+                agent = f"{index}-{last}"
                 with contextlib.suppress(OSError):  # the receipt says that it is missing
-                    digest = archive.add_transcript(f"{index}-{last}", lines)
+                    agent = archive.add_transcript(agent, lines)
+                    digest = hashlib.sha256(lines).hexdigest()
                 changes = view.changes(trees) if (view := views.get(lane)) else []
                 touched = [plain(change.path) for change in changes]
                 yield (
                     lane,
-                    receipt.Trail(
-                        f"{index}-{last}", touched, bool(view and view.is_merged), digest
-                    ),
+                    receipt.Trail(agent, touched, bool(view and view.is_merged), digest),
                 )
 
 
@@ -102,10 +105,12 @@ def _of_records(
     ]
     if swarm.parent:
         try:
-            archive.checked(*swarm.parent)
+            archive.checked(swarm.parent)
         except Damaged as damaged:
             found.append(damaged.breach)
-    elif any(other.severity != "advisory" for other in others) and archive.has_sealed():
+    elif any(other.severity != "advisory" for other in others) and any(
+        each.sealed for each in archive.recorded.values()
+    ):
         detail = "this unfinished attempt does not follow from the sealed one, which still stands"
         found.append(audit.breach("sealed_supersession", None, detail))
     return found

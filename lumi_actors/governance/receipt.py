@@ -11,6 +11,7 @@ from lumi_actors.governance.audit import Facts
 from lumi_actors.messages.findings import CONFIDENCES
 from lumi_actors.messages.governance import Grant
 from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import redact
 from lumi_actors.messages.verdicts import LaneRecord, SwarmRecord, Verdict
 from lumi_actors.substrate.register import ClaimEvent
 
@@ -62,7 +63,7 @@ def drafted(
         "executionId": session.run,
         "taskId": session.task,
         "attemptId": verdict.attempt,
-        "parentAttemptId": swarm.parent and swarm.parent[0],
+        "parentAttemptId": swarm.parent,
         "sealed": verdict.sealed,
         "phase": swarm.phase,
         "continuationDecision": verdict.continuation,
@@ -72,7 +73,7 @@ def drafted(
         "probeReceipts": [lane(*numbered) for numbered in enumerate(swarm.probe_lanes)],
         "claimHistory": list(map(_claim, facts.claims)),
         "mergeGate": {
-            "passed": not blocking,
+            "passed": verdict.passed,
             "violations": blocking,
             "advisories": [breach for breach in verdict.violations if breach not in blocking],
         },
@@ -83,7 +84,7 @@ def drafted(
         "roadmapLinkage": None,
         "integrity": {"valid": not damage, "problems": damage},
     }
-    plain: Json = msgspec.json.decode(msgspec.json.encode(receipt))
+    plain: Json = json.loads(redact(msgspec.json.encode(receipt).decode(), session.secrets))
     return plain | {"replayChecksum": checksum(plain)}
 
 

@@ -58,6 +58,11 @@ def system_prompt(session: Session, lane: Lane) -> str:
     ]
     if not session.interactive:
         facts.append("Nobody is watching this run, and a question halts it. Assume, and say so.")
+    if not session.options.network:
+        facts.append(
+            "Commands have no network, and each has its own localhost: start a server and its"
+            " client in one command."
+        )
     if not lane.writes:
         facts.append(
             f"Your mode is {lane.mode}: you cannot edit, and what commands change is dropped."

@@ -18,6 +18,7 @@ AMBIGUITIES = (
     *("insufficient_source_material", "subjective_judgment", "open_ended_exploration"),
     "conflicting_constraints",
 )
+UNSTATED = "unknown confidence"
 MAX_FINDINGS, MAX_REFERENCES, MAX_CHARACTERS = 50, 20, 4000
 
 _Text = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
@@ -79,7 +80,7 @@ class Probe(Struct, frozen=True):
     lane: str
     source: str  # the lane that made the claim
     claim: str
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] | None  # None if it has not completed
 
 
 class Judgement(Struct, frozen=True):
@@ -109,8 +110,8 @@ class Contradiction(Struct, frozen=True):
 
 class ProbeResult(Struct, frozen=True):
     lane: str
-    finding: str
-    outcome: Literal["confirmed", "refuted", "inconclusive", "plateau"]
+    finding: str  # its id or, once its lane has withdrawn it, its claim
+    outcome: Literal["confirmed", "refuted", "inconclusive", "plateau", "unfinished"]
 
 
 class Doubt(Struct, frozen=True):

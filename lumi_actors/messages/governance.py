@@ -85,6 +85,12 @@ class TryAcquire(ToGovernance[Lease | None], frozen=True):
     claim: Claim
 
 
+class Blocked(ToGovernance[list[str]], frozen=True):
+    """Which of these lanes would still have to wait."""
+
+    claims: dict[str, Claim]
+
+
 class Release(ToGovernance[None], frozen=True):
     lease: Lease
 

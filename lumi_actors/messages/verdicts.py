@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lumi_actors.messages.conversation import Usage
-from lumi_actors.messages.findings import Finding, Judgement, Probe, Weighing
+from lumi_actors.messages.findings import UNSTATED, Finding, Judgement, Probe, Weighing
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.text import one_line
 
@@ -60,7 +60,7 @@ class SwarmRecord(Struct, frozen=True, kw_only=True):
     probe_lanes: tuple[LaneRecord, ...] = ()
     probes: tuple[Probe, ...] = ()
     failed_check: str | None = None  # the job's, if it was run at the end
-    parent: tuple[str, str] | None = None  # the id and checksum of the attempt before
+    parent: str | None = None  # the attempt before
 
 
 class Breach(Struct, frozen=True):
@@ -83,6 +83,14 @@ class Verdict(Struct, frozen=True):
     violations: tuple[Breach, ...]
     convergence: Weighing
 
+    @property
+    def passed(self) -> bool:
+        return all(map(_is_advice, self.violations))
+
+    @property
+    def hard(self) -> list[Breach]:
+        return [breach for breach in self.violations if breach.severity == "hard"]
+
     def synthesis(self, limit: int | None = None) -> str:
         """`limit` is the most lines of each kind; those that matter most come first."""
         weighing, advisories = self.convergence, {v.name for v in self.violations if _is_advice(v)}
@@ -90,7 +98,12 @@ class Verdict(Struct, frozen=True):
             "Violations": (breach for breach in self.violations if not _is_advice(breach)),
             "Findings": map(described, sorted(weighing.findings, key=_urgency)),
             "Probes": (f"{p.lane} on {p.finding}: {p.outcome}" for p in weighing.probes),
-            "In doubt": (f"{d.finding}: {d.cause}. Needed: {d.needed}" for d in weighing.doubts),
+            "In doubt": (
+                f"{doubt.finding}: {doubt.cause}. Needed: {doubt.needed}"
+                for doubt in weighing.doubts
+                if doubt.cause
+                != UNSTATED  # every plain report has that, and it would hide the rest
+            ),
         }
         lines = [f"Decision: {self.continuation}. {_MEANING[self.continuation]}"]
         lines += (line for name in sections for line in _listed(name, [*sections[name]], limit))

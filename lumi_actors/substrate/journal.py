@@ -7,9 +7,17 @@ from pathlib import Path
 
 from msgspec import Struct, json
 
-from lumi_actors.messages.events import Event, LaneEvent, LaneRetried, Rewound
+from lumi_actors.messages.events import (
+    Event,
+    LaneEvent,
+    LaneRetried,
+    ReceiptWritten,
+    Result,
+    Rewound,
+)
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
+from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.substrate.database import connect, transaction
 
 Rows = list[tuple[int, Event]]
@@ -73,6 +81,20 @@ class Journal:
         rewinds = self._rows("task = ? AND lane IS NULL AND event ->> 'type' = 'rewound'", task)
         standing = in_force(sorted(rows + rewinds, key=lambda row: row[0]))
         return [row for row in standing if not isinstance(row[1], Rewound)]
+
+    def verdicts(self, task: str) -> dict[str, list[Verdict]]:
+        """By swarm, oldest first. A rewind takes no receipt back."""
+        found: dict[str, list[Verdict]] = {}
+        for _, event in self._rows("task = ? AND lane IS NULL", task):
+            if isinstance(event, ReceiptWritten):
+                found.setdefault(event.swarm, []).append(event.verdict)
+        return found
+
+    def is_cut_off(self, task: str) -> bool:
+        """Whether the task's last run has no result."""
+        marks = "event ->> 'type' IN ('run_started', 'result')"
+        rows = self._rows(f"task = ? AND lane IS NULL AND {marks}", task)
+        return not (rows and isinstance(rows[-1][1], Result))
 
     def since_start(self, task: str, lane: str) -> Rows:
         """The lane's events, from where it last started over."""

@@ -73,3 +73,4 @@ def test_a_reader_that_runs_out_of_time_completes_with_what_it_has(project, mode
     assert ended.lanes == {"reader": "completed", "writer": "failed"} and "f" not in project
     assert "The cache is sound." in ended.result["lanes"][0]["summary"]
     assert project.receipt()["laneReceipts"][0]["executionValidity"] == "degraded_complete"
+    assert "degraded_complete" in {found["name"] for found in ended.verdict["violations"]}

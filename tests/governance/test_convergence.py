@@ -126,6 +126,30 @@ def test_a_resumed_lane_may_repair_an_unsafe_claim(project, model):
     assert "Establish it with evidence" in model.told("a")[-1]
 
 
+def test_a_refuted_claim_cannot_come_back_in_other_words(project, model):
+    again = DOUBT | {"claim": "RETRIES is unused.", "confidence": "high"}
+    model.play("a", write("f", ""), report(DOUBT), report(again))
+    model.play("probe", read("client.py"), report(citing("client.py", "RETRIES", answer="false")))
+    assert project.run("--yes", "--max-probes", "1", *project.job(a={})).code == 1
+    ended = project.command("resume", "--json")
+    assert ended.code == 1 and "f" not in project and probes(ended) == ["refuted"]
+
+
+@pytest.mark.parametrize("mode", ["mutation", "read_only"])
+def test_a_probe_waits_for_a_larger_budget(project, model, mode):
+    model.play(
+        "agent", call("use_subagents", lanes=[{"prompt": "Go.", "model": "a", "mode": mode}])
+    )
+    model.play("a", write("f", ""), report(DOUBT))
+    model.play("probe", read("client.py"), report(citing("client.py", "RETRIES", answer="true")))
+    ended = project.run("Work.", "--yes", "--price", "0,40000", "--max-cost", "3")
+    assert ended.code == 1 and "--max-cost" in ended.result["summary"]
+    assert not model.requests["probe"] and not ended.verdict["sealed"]
+    ended = project.command("resume", "--json", "--max-cost", "99")
+    assert ended.code == 0 and probes(ended) == ["confirmed"]
+    assert ("f" in project) == (mode == "mutation")
+
+
 def test_a_plateau_ends_probing_and_fails_no_reader(project, model):
     first = citing("config.py", "RETRIES = 3", **DOUBT)
     same = citing("./config.py", " RETRIES  = 3", answer="true")
@@ -161,6 +185,7 @@ def test_a_later_lane_can_put_merged_work_in_doubt(project, model):
     ended = project.run("--yes", *project.job(a={}, b={"depends_on": ["a"], **READER}))
     assert ended.code == 1 and ended.violations == {"critical_mutation_uncertainty"}
     assert "a#1" in ended.result["summary"] and project.command("resume").code == 0
+    assert project.receipt()["continuationDecision"] == "accept_with_advisories"
 
 
 def finding(lane, **fields):

@@ -71,6 +71,30 @@ def test_any_change_to_any_file_is_noticed(project, model):
     assert verify(project).code == 1
 
 
+def test_a_receipt_that_the_journal_lacks_counts_for_nothing(project, model):
+    model.play("a", error(400, "No."))
+    assert project.run(*project.job(a={})).code == 1
+    forged = (real := project.receipt()) | {"sealed": True, "attemptId": "002-0"}
+    for name in ("job.governed.002-0.json", "job.governed.json"):
+        (folder(project) / name).write_text(
+            json.dumps(forged | {"replayChecksum": checksum(forged)})
+        )
+    assert verify(project).code == 1 and project.receipt() == real
+    assert project.command("resume").code == 0 and verify(project).code == 0
+
+
+def test_a_changed_transcript_is_reported_once_and_stays_on_record(project, model):
+    model.play("a", write("a", ""))
+    model.play("b", error(400, "No."), error(400, "No."))
+    assert project.run("--yes", *project.job(a={}, b={})).code == 1
+    (transcript,) = folder(project).glob("job/agents/0-*")
+    transcript.unlink()
+    transcript.write_text("")
+    assert "replay_checksum_mismatch" in project.command("resume").out
+    assert project.command("resume").code == 0 and verify(project).code == 1
+    assert "replay_checksum_mismatch" in project.command("show").out
+
+
 def test_a_failed_retry_leaves_the_sealed_receipt(project, model):
     model.play("a", write("a", ""))
     assert project.run("--yes", *project.job(a={})).code == 0
@@ -118,8 +142,11 @@ def test_the_gate_names_what_it_turned_back(project, model):
 
 def test_a_check_that_fails_at_the_end_leaves_the_receipt_unsealed(project, model):
     model.play("a", write("a", ""))
-    ended = project.run("--yes", *project.job(verify="false", a={}))
-    assert ended.code == 1 and ended.violations == {"verification_failed"}
+    model.play("b", write("b", ""), error(400, "No."))
+    ended = project.run("--yes", *project.job(verify="false", a={}, b={}))
+    assert ended.code == 1 and ended.violations == {"verification_failed", "failed_lanes"}
+    ended = project.command("apply", "--lane", "b", "--json")
+    assert ended.code == 0 and ended.violations == {"verification_failed"}
 
 
 def test_an_unfinished_attempt_after_a_restore_does_not_supersede(project, model):
