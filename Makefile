@@ -15,8 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: .venv/installed-dev
 	$(BIN)/python bench/overhead.py
+	$(BIN)/python bench/context_cost.py
 
 faults: .venv/installed
 	$(BIN)/python bench/faults.py
