@@ -65,7 +65,11 @@ class Pause:
 class StrictModel(ScriptedModel):
     """Also rejects a conversation that a real provider would."""
 
+    window = None  # tokens
+
     def answer(self, request):
+        if self.window and len(request.raw) // 4 > self.window:
+            return error(400, f"This model's maximum context length is {self.window} tokens.")
         awaited, used = [], set()
         for message in request.body["messages"]:
             if message["role"] == "tool":

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from lumi_actors.context.conversation import Conversation
 from lumi_actors.context.markers import identity
 from lumi_actors.messages.context import Source
@@ -31,8 +33,8 @@ def recalled(session: Session, ledger: Compactions, rows: Rows, ref: str | None)
         if ref in (source.ref, source.ref.partition(":")[2]):
             stored = ledger.recover(source.ref)
             return [Source(source.ref, source.about, stored.text) if stored else source]
-        if images := tuple(image for image in source.images if image.file == ref):
-            return [Source(ref, source.about, "The image:", images[:1])]
+        for image in (image for image in source.images if image.file == ref):
+            return [Source(ref, source.about, "The image:", (replace(image, label="again"),))]
     raise Refused("There is no such ref. Copy it from its marker, or give only a pattern.")
 
 
