@@ -8,10 +8,12 @@ import click
 import msgspec
 
 from lumi_actors.cli import history, steering, tasks, undo, upkeep
+from lumi_actors.cli.auth import auth
 from lumi_actors.cli.config import config
 from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
 from lumi_actors.cli.leases import leases
+from lumi_actors.cli.models import models
 from lumi_actors.cli.receipts import receipts
 from lumi_actors.cli.recover import recover
 from lumi_actors.messages.errors import UNAVAILABLE, BadUsage, Failed, LumiError, Waiting
@@ -27,6 +29,7 @@ BAD_USAGE = 2
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
+        *(auth, models),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

@@ -1,57 +1,62 @@
-"""Builds a reply from the chunks of a Chat Completions stream. No I/O happens here.
+"""What the protocols share in building a reply from a stream's events. No I/O happens here."""
 
-Servers disagree on how to tell calls apart. A fragment's index finds its call; failing that its
-id does; with neither, it belongs to the latest call. A fragment with a name starts a new call if
-it has another id or, where ids do not tell, if the call before has whole arguments or another name.
-"""
-
-import json
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import ClassVar
+
+from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Call, Message, Reply, Usage
-from lumi_actors.messages.text import plain
-from lumi_actors.providers.arguments import is_whole, repaired
-from lumi_actors.providers.errors import ProviderError, broken, reported
+from lumi_actors.providers.arguments import repaired
+from lumi_actors.providers.errors import ProviderError, broken
+from lumi_actors.providers.history import Json
 
 MAX_CALLS = 128
-_ENDED = {"stop", "end_turn", "eos", "eos_token", "stop_sequence"}
-_CALLING = {"tool_calls", "tool_use", "function_call"}
-_TOO_LONG = {"length", "max_tokens", "model_length"}
-_PROGRESS = (
-    "content",
-    "refusal",
-    "reasoning",
-    "reasoning_content",
-    "reasoning_details",
-    "tool_calls",
-)
 CUT_OFF = (
     "Your reply hit its length limit inside this call, so the call did not run."
     " Send less at a time: write a short file, then add to it with replace_in_file."
 )
+_ENDED = {"stop", "end_turn", "eos", "eos_token", "stop_sequence", "pause_turn"}
+_CALLING = {"tool_calls", "tool_use", "function_call"}
+_TOO_LONG = {
+    *("length", "max_tokens", "model_length"),
+    *("max_output_tokens", "model_context_window_exceeded"),
+}
+_FILTERED = {"content_filter", "refusal", "sensitive"}
+_BASE64 = re.compile(rb'[",][\w+/=-]{1000,}')  # images and sealed reasoning
 
 
 @dataclass
-class _Draft:
+class Draft:
+    """A call that is arriving."""
+
     id: str = ""
     name: str = ""
     pieces: list[str] = field(default_factory=list)
-    echo: dict[str, Any] = field(default_factory=dict)
+    echo: Json = field(default_factory=dict)
 
 
-class Assembly:
+class Assembly(ABC):
+    EVENTS: ClassVar[tuple[str, ...]]  # how the names of the events that it reads begin
+
     def __init__(self) -> None:
-        self.finish: str | None = None
+        self.finish: str | None = None  # why the model stopped
+        self.is_over = False  # nothing more will come, not even usage figures
         self._text: list[str] = []
         self._reasoning: list[str] = []
-        self._details: list[list[dict[str, Any]]] = []  # the fragments of each block
-        self._drafts: list[_Draft] = []
-        self._by_index: dict[object, _Draft] = {}
+        self._drafts: list[Draft] = []
         self._usage: Usage | None = None
+
+    @abstractmethod
+    def add(self, event: Json) -> bool:
+        """Returns whether the event took the reply any further."""
+
+    @abstractmethod
+    def _close(self) -> Json:
+        """Completes the text, the reasoning and the drafts, and returns the message's echo."""
 
     @property
     def activity(self) -> str:
@@ -60,122 +65,83 @@ class Assembly:
             return f"preparing {self._drafts[-1].name}"
         return "".join(self._text[-40:]).strip().rpartition("\n")[2][-80:] or "thinking"
 
-    def add(self, chunk: dict[str, Any]) -> bool:
-        """Returns whether the chunk took the reply any further."""
-        choice = (chunk.get("choices") or [{}])[0]
-        if error := chunk.get("error") or choice.get("error"):
-            raise reported(error, None, {})
-        if usage := chunk.get("usage"):
-            cost = usage.get("cost")
-            self._usage = Usage(
-                int(usage.get("prompt_tokens") or 0),
-                int(usage.get("completion_tokens") or 0),
-                float(cost) if isinstance(cost, int | float) else None,
-            )
-        delta = choice.get("delta") or {}
-        if text := delta.get("content") or delta.get("refusal"):
-            parts = text if isinstance(text, list) else [{"text": text}]
-            self._text += (part.get("text", "") for part in parts)
-        if isinstance(delta.get("reasoning_content"), str):
-            self._reasoning.append(delta["reasoning_content"])
-        for detail in delta.get("reasoning_details") or ():
-            self._add_detail(detail)
-        for fragment in delta.get("tool_calls") or ():
-            self._add_fragment(fragment)
-        if function := delta.get("function_call"):  # the protocol's older form
-            self._add_fragment({"function": function})
-        self.finish = (choice.get("finish_reason") or "").lower() or self.finish
-        return bool(function or any(map(delta.get, _PROGRESS)))
-
-    def reply(self, used_ids: Collection[str], request_bytes: int) -> Reply:
-        if self.finish == "content_filter":
+    def reply(self, used_ids: Collection[str], request: bytes, origin: str) -> Reply:
+        if self.finish in _FILTERED:
             raise ProviderError("its content filter stopped the reply", transient=False)
         if self.finish not in _ENDED | _TOO_LONG | (_CALLING if self._drafts else set()):
             raise broken(f"the stream ended before the reply did ({self.finish or 'no reason'})")
-        cut_short, text = self.finish in _TOO_LONG, _joined(self._text)
+        echo, cut_short = self._close(), self.finish in _TOO_LONG
         calls: dict[str, Call] = {}
         for draft in self._drafts:
-            arguments, fault = repaired(_joined(draft.pieces))
+            arguments, fault = repaired(joined(draft.pieces))
             if cut_short and (fault or draft is self._drafts[-1]):
                 arguments, fault = "{}", CUT_OFF
             is_usable = draft.id and draft.id not in used_ids and draft.id not in calls
             name = draft.id if is_usable else f"call_{os.urandom(8).hex()}"
             calls[name] = Call(name, _valid_name(draft.name), arguments, fault, draft.echo)
-        echo: dict[str, Any] = {}
-        if self._reasoning:
-            echo["reasoning_content"] = _joined(self._reasoning)
-        if self._details:
-            echo["reasoning_details"] = list(map(_block, self._details))
-        written = len(text) + sum(len(call.arguments) for call in calls.values())
-        usage = self._usage or Usage(request_bytes // 4, written // 4)  # an estimate
-        return Reply(Message("assistant", text, tuple(calls.values()), echo=echo), usage, cut_short)
+        text, reasoning = joined(self._text), joined(self._reasoning).strip()
+        message = Message("assistant", text, tuple(calls.values()), echo=echo, origin=origin)
+        return Reply(message, self._usage or self._estimate(request), cut_short, reasoning)
 
-    def _add_detail(self, detail: dict[str, Any]) -> None:
-        """A signature covers a block's whole text, so its fragments must go back as one."""
-        last = self._details[-1][-1] if self._details else {}
-        continues = (
-            detail.get("type") in ("reasoning.text", "reasoning.summary")
-            and all(detail.get(key) == last.get(key) for key in ("type", "index"))
-            and not last.get("signature")
-        )
-        if continues:
-            self._details[-1].append(detail)
-        else:
-            self._details.append([detail])
+    @property
+    def written(self) -> int:
+        """Characters so far."""
+        drafted = (piece for draft in self._drafts for piece in (draft.name, *draft.pieces))
+        return sum(map(len, (*self._text, *self._reasoning, *drafted)))
 
-    def _add_fragment(self, fragment: dict[str, Any]) -> None:
-        function = fragment.get("function") or {}
-        call_id, name = str(fragment.get("id") or ""), str(function.get("name") or "")
-        arguments = function.get("arguments") or ""
-        draft = self._draft_for(fragment.get("index"), call_id, name)
-        if draft is None or (name and _starts_anew(draft, call_id, name, bool(arguments))):
-            if len(self._drafts) == MAX_CALLS:
-                raise broken(f"the reply holds more than {MAX_CALLS} tool calls")
-            draft = _Draft()
-            self._drafts.append(draft)
-        self._by_index[fragment.get("index")] = draft
-        draft.id = draft.id or plain(call_id)
-        draft.name += name if name != draft.name else ""  # it may come in pieces, or be repeated
-        draft.pieces.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
-        if extra := fragment.get("extra_content"):  # Gemini's thought signature
-            draft.echo["extra_content"] = extra
+    def spent(self, request: bytes) -> Usage | None:
+        """On a reply that is dropped. Figures that came at its start lack the output."""
+        if self._usage is None:
+            return self._estimate(request) if self.written else None
+        if self.finish:
+            return self._usage
+        return replace(self._usage, output_tokens=max(self._usage.output_tokens, self.written // 4))
 
-    def _draft_for(self, index: object, call_id: str, name: str) -> _Draft | None:
-        draft = self._by_index.get(index)
-        if call_id and (draft.id != call_id if draft else index is None or not name):
-            draft = next((d for d in reversed(self._drafts) if d.id == call_id), draft)
-        if draft is None and self._drafts and (index is None or not (call_id or name)):
-            return self._drafts[-1]
-        return draft
+    def _estimate(self, request: bytes) -> Usage:
+        return Usage(len(_BASE64.sub(b"", request)) // 4, self.written // 4)
+
+    def _start_call(self, call_id: str = "", name: str = "") -> Draft:
+        if len(self._drafts) == MAX_CALLS:
+            raise broken(f"the reply holds more than {MAX_CALLS} tool calls")
+        self._drafts.append(Draft(joined([call_id]), name))
+        return self._drafts[-1]
 
 
-def _starts_anew(draft: _Draft, call_id: str, name: str, has_arguments: bool) -> bool:
-    if not draft.name or (draft.id and call_id and call_id != draft.id):
-        return bool(draft.name)
-    last_piece = next(filter(None, map(str.strip, reversed(draft.pieces))), "")
-    if draft.name != name:
-        return bool(last_piece) or not draft.id
-    # Some servers repeat the name on every fragment, and on an empty last one.
-    is_finished = last_piece.endswith("}") and is_whole("".join(draft.pieces))
-    return is_finished and (has_arguments or not draft.id)
+def echo_of(layout: list[Json]) -> Json:
+    """For `history.in_order`. Providers reject reasoning that nothing follows."""
+    while layout and not ("text" in layout[-1] or "call" in layout[-1]):
+        layout.pop()
+    return {"layout": layout} if any(part["fields"] for part in layout) else {}
+
+
+def usage_of(figures: Json, sent: str, written: str) -> Usage:
+    """OpenAI's two protocols differ only in what they call the input and the output."""
+    cache, cost = figures.get(f"{sent}_details") or {}, figures.get("cost")
+    return Usage(
+        count(figures, sent),
+        count(figures, written),
+        float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
+        count(cache, "cached_tokens"),
+        count(cache, "cache_write_tokens"),
+    )
+
+
+def count(figures: Json, name: str) -> int:
+    return min(max(0, int(figures.get(name) or 0)), 10**12)
+
+
+def joined(pieces: list[str]) -> str:
+    """A server may split a surrogate pair between two events."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def string(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    raise TypeError(f"a {type(value).__name__} stands where text should")
 
 
 def _valid_name(name: str) -> str:
     """Providers reject a history that holds any other kind of name."""
     bare = name.strip().removeprefix("functions.")
     return re.sub(r"[^\w-]", "_", bare, flags=re.ASCII)[:64] or "unnamed"
-
-
-def _block(fragments: list[dict[str, Any]]) -> dict[str, Any]:
-    block = dict(fragments[0])
-    for fragment in fragments[1:]:
-        block |= {key: value for key, value in fragment.items() if value}
-    for key in ("text", "summary"):
-        if isinstance(block.get(key), str):
-            block[key] = _joined([fragment.get(key) or "" for fragment in fragments])
-    return block
-
-
-def _joined(pieces: list[str]) -> str:
-    """A server may split a surrogate pair between two chunks."""
-    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

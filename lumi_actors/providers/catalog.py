@@ -1,154 +1,133 @@
-"""The providers that LUMI knows, and which endpoint and key a lane uses."""
+"""Which provider, server, key and model a lane uses. No request is made here."""
 
-import json
+import difflib
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
+from msgspec.structs import asdict
 
-from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.options import Options
-from lumi_actors.messages.text import readable
+from lumi_actors.messages.options import Options, ProviderSettings, Route
+from lumi_actors.providers import listing
+from lumi_actors.providers.endpoint import Endpoint, Server, checked_url
+from lumi_actors.providers.keys import key_of, secrets
+from lumi_actors.providers.known_models import Model
+from lumi_actors.providers.provider import Provider
+from lumi_actors.providers.table import KEY_VARIABLES, PROVIDERS, ZAI_LINES
 
+__all__ = ["KEY_VARIABLES", "PROVIDERS", "Endpoint", "endpoint", "secrets"]
 
-@dataclass(frozen=True)
-class Provider:
-    key_variable: str
-    base_url: str | None = None
-    secret: str | None = None  # the key's name in secrets.json
-    default_model: str | None = None
-    headers: dict[str, str] = field(default_factory=dict)
-    cache_tagged: tuple[str, ...] = ()  # prefixes of the models that cache only what is tagged
-    reports_cost: bool = False
-
-
-PROVIDERS = {
-    "openrouter": Provider(
-        key_variable="OPENROUTER_API_KEY",
-        base_url="https://openrouter.ai/api/v1",
-        secret="openRouterApiKey",
-        default_model="anthropic/claude-sonnet-4.5",
-        headers={"X-OpenRouter-Title": "LUMI"},
-        cache_tagged=("anthropic/", "minimax/"),
-        reports_cost=True,
-    ),
-}
-_ANY_SERVER = Provider(key_variable="LUMI_API_KEY")
-
-# No command sees these, whichever provider is in use.
-KEY_VARIABLES = frozenset(
-    {provider.key_variable for provider in (_ANY_SERVER, *PROVIDERS.values())}
-    | {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "XAI_API_KEY", "CEREBRAS_API_KEY", "ZAI_API_KEY"}
-)
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    provider: Provider
-    url: httpx.URL
-    model: str
-    key: str | None = field(repr=False)
-    price: Price | None
-    window: int  # tokens
-    takes_images: bool = True
-
-    @property
-    def remedy(self) -> str:
-        """For a key that is rejected."""
-        return f"Check {self.provider.key_variable}."
-
-    @property
-    def name(self) -> str:
-        return self.url.netloc.decode()
+DEFAULT_WINDOW, DEFAULT_LOCAL_WINDOW = 128_000, 32_000
 
 
 def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
     route = lane.route(options)
-    name, base_url, model = route.provider, route.base_url, route.model
-    provider = _named(name) if name else _ANY_SERVER if base_url else _with_a_key(home)
-    key = _key(provider, home)
-    if provider.secret and not key:
-        raise BadUsage(f"the provider {name} needs a key; set {provider.key_variable}")
-    if not (model := model or provider.default_model):
-        raise BadUsage("--base-url needs --model, to say which of the server's models to use")
-    price = options.prices.get(model) or options.prices.get("")
+    server = entered(server_of(options, route, home))
+    provider, models = server.provider, listing.models(server)
+    name = route.model or provider.default_model or _only_model(server, models)
+    model = _described(name, provider, models)
+    price = options.prices.get(name) or options.prices.get("") or model.price
     if options.max_cost and not (price or provider.reports_cost):
         raise BadUsage(
-            f"--max-cost cannot be kept, since the price of {model} is not known; give it with"
+            f"--max-cost cannot be kept, since the price of {name} is not known; give it with"
             " --price IN,OUT in US dollars for a million tokens, or use --max-tokens"
         )
-    return Endpoint(
-        provider,
-        _chat_url(base_url or provider.base_url or ""),
-        model,
-        key,
-        price,
-        route.context_window or 128_000,
-    )
+    default_window = DEFAULT_LOCAL_WINDOW if provider.is_local else DEFAULT_WINDOW
+    window = route.context_window or model.window or default_window
+    return Endpoint(server, name, window, price, model.takes_images is not False, route.thinking)
 
 
-def secrets(home: Path) -> tuple[str, ...]:
-    """Every provider key that is set, the longest first."""
-    stored = _stored(home)
-    keys = [os.environ.get(name, "") for name in KEY_VARIABLES]
-    keys += [stored.get(provider.secret or "", "") for provider in PROVIDERS.values()]
-    return tuple(sorted(filter(_is_secret, set(map(str.strip, keys))), key=len, reverse=True))
+def server_of(options: Options, route: Route, home: Path) -> Server:
+    """It may lack its key."""
+    if route.provider or route.base_url:
+        provider = named(route.provider or "any-chat")
+    else:
+        provider = _first_with_a_key(home)
+    settings = settings_of(provider, options)
+    url = _base_url(provider, settings, route.base_url)
+    return Server(provider, settings, url, key_of(provider, home), home)
 
 
-def _is_secret(key: str) -> bool:
-    """A stand-in such as `not-needed` is also ordinary text, which must not be blanked out."""
-    if any(map(str.isdigit, key)):
-        return len(key) >= 8
-    return len(key) >= (20 if key.isalpha() else 12)
+def entered(server: Server) -> Server:
+    provider = server.provider
+    if provider.needs_key and not server.key:
+        lack = "a sign-in" if provider.sign_in else "a key"
+        raise BadUsage(f"the provider {provider.id} needs {lack}; {provider.how_to_enter}")
+    return server
 
 
-def _named(name: str) -> Provider:
-    if name.lower() not in PROVIDERS:
-        raise BadUsage(f"unknown provider {name!r}; use {', '.join(PROVIDERS)}, or --base-url")
-    return PROVIDERS[name.lower()]
+def named(name: str) -> Provider:
+    known = {given.lower(): provider for given, provider in PROVIDERS.items()}
+    if provider := known.get(name.strip().lower()):
+        return provider
+    near = difflib.get_close_matches(name.lower(), known, 1)
+    hint = f"did you mean {known[near[0]].id}?" if near else f"use one of {', '.join(PROVIDERS)}"
+    raise BadUsage(f"unknown provider {name!r}; {hint}")
 
 
-def _with_a_key(home: Path) -> Provider:
+def settings_of(provider: Provider, options: Options) -> ProviderSettings:
+    settings = options.providers.get(provider.id, ProviderSettings())
+    for name, value in asdict(settings).items():
+        if value is not None and name not in provider.settings:
+            raise BadUsage(
+                f"{provider.id} has no use for {name}, only for {', '.join(provider.settings)};"
+                f" run `lumi-swarm config unset providers.{provider.id}.{name}`"
+            )
+    return settings
+
+
+def _first_with_a_key(home: Path) -> Provider:
     for provider in PROVIDERS.values():
-        if _key(provider, home):
+        if provider.needs_key and key_of(provider, home):
             return provider
     raise BadUsage(
-        "no model is set up; set OPENROUTER_API_KEY, or give --base-url and --model for any"
-        " Chat Completions server"
+        "no model is set up; set OPENROUTER_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or store"
+        " a key with `lumi-swarm auth set PROVIDER` (`lumi-swarm auth` lists them all). For a"
+        " local model give --provider ollama, lmstudio or llamacpp, and for any Chat Completions"
+        " server --base-url and --model"
     )
 
 
-def _key(provider: Provider, home: Path) -> str | None:
-    key = os.environ.get(provider.key_variable, "").strip()
-    if not key and provider.secret:
-        key = _stored(home).get(provider.secret, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise BadUsage(f"the key ({provider.key_variable}) has a character that no key has")
-    return key or None
+def _base_url(provider: Provider, settings: ProviderSettings, given: str | None) -> httpx.URL:
+    if given:
+        return checked_url(given, "--base-url")
+    setting = f"providers.{provider.id}.base_url"
+    url = settings.base_url or ZAI_LINES.get(settings.api_line or "") or provider.base_url
+    if not url:
+        raise BadUsage(f"the provider {provider.id} needs --base-url, or the setting {setting}")
+    if "{account_id}" in url:
+        if not (account := settings.account_id or os.environ.get("CLOUDFLARE_ACCOUNT_ID")):
+            raise BadUsage(
+                f"{provider.id} needs your account id; set CLOUDFLARE_ACCOUNT_ID or run"
+                f" `lumi-swarm config set providers.{provider.id}.account_id ID`"
+            )
+        url = url.replace("{account_id}", quote(account.strip(), safe=""))
+    return checked_url(url, setting)
 
 
-def _stored(home: Path) -> dict[str, str]:
-    path = home / "secrets.json"
-    try:
-        stored = json.loads(readable(path.read_bytes()).strip() or "{}")
-        return {name: value for name, value in stored.items() if isinstance(value, str)}
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, AttributeError) as error:
-        raise BadUsage(f"{path} cannot be read as a JSON object: {error}") from None
+def _only_model(server: Server, models: dict[str, Model]) -> str:
+    """A local server tells a window only for a model that it has loaded."""
+    candidates = [name for name, model in models.items() if model.window] or list(models)
+    if len(candidates) == 1:
+        return candidates[0]
+    provider = server.provider
+    if not provider.is_local:
+        raise BadUsage("--base-url needs --model, to say which of the server's models to use")
+    if not candidates:
+        raise BadUsage(
+            f"no model is known at {server.base_url}; start {provider.title} there, or give"
+            " --base-url if it is elsewhere, or --model"
+        )
+    raise BadUsage(f"give --model; `lumi-swarm models --provider {provider.id}` lists them")
 
 
-def _chat_url(base: str) -> httpx.URL:
-    try:
-        url = httpx.URL(base.strip())
-    except httpx.InvalidURL as error:
-        raise BadUsage(f"--base-url is not a URL: {error}") from None
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise BadUsage(f"--base-url must look like http://localhost:8080/v1, not {base!r}")
-    if url.userinfo:
-        raise BadUsage("--base-url is saved with the task; put the key in LUMI_API_KEY instead")
-    path = url.path.rstrip("/").removesuffix("/chat/completions")
-    return url.copy_with(path=f"{path}/chat/completions")
+def _described(name: str, provider: Provider, models: dict[str, Model]) -> Model:
+    spellings = [name, f"{name}:latest"]  # Ollama's default tag
+    if provider.id == "openrouter":
+        spellings.append(name.partition(":")[0])  # a variant, such as :nitro
+    if provider.id == "llamacpp" and len(models) == 1:
+        spellings += models  # it answers to any name
+    return next(filter(None, map(models.get, spellings)), Model(name))

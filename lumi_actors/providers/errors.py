@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
@@ -11,6 +12,33 @@ from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.text import one_line
 
 _WORTH_RETRYING = (408, 409, 429)
+_OUT_OF_CREDIT = {"insufficient_quota", "usage_limit_reached"}
+_STATUS_OF = {  # errors inside a stream have only a name
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "overloaded_error": 529,
+}
+_OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error", "1261"}
+_OVERFLOW_TEXTS = (
+    *("maximum context length", "exceeds the context window"),  # OpenAI, OpenRouter
+    *("prompt is too long", "exceed context limit"),  # Anthropic
+    "maximum prompt length",  # xAI
+    "reduce the length of the messages",  # Cerebras
+    "range of input length",  # Qwen
+    "context window limit",  # Cloudflare
+    "exceeds the available context size",  # llama.cpp
+    "context length of only",  # LM Studio
+)
+_WINDOW = re.compile(
+    r"(?:(?:context|prompt) length (?:is|of only) |limit is |(?:context size|window limit) \("
+    r"|should be \[1, ?|\d(?: tokens)? > )(\d[\d,]{2,14})",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class ProviderError(Exception):
@@ -31,18 +59,48 @@ def broken(text: str) -> ProviderError:
 
 def reported(error: Any, status: int | None, headers: Mapping[str, str]) -> ProviderError:
     """An error that the server describes: under its own status, or in a stream that began well."""
-    fields = error if isinstance(error, dict) else {"message": error}
-    code = str(fields.get("code"))
-    status = status or (int(code) if code.isdecimal() and 400 <= int(code) < 600 else None)
+    fields = _innermost(error)
+    code, kind = str(fields.get("code")), str(fields.get("type"))
+    status = status or _status_meant(code, kind)
     text = str(fields.get("message") or fields.get("detail") or error)
     if isinstance(fields.get("metadata"), dict) and (raw := fields["metadata"].get("raw")):
         text += f" ({raw})"  # OpenRouter's own message is only "Provider returned error"
+    is_overflow = _is_overflow(status, {code, kind}, text)
     transient = status is None or status in _WORTH_RETRYING or status >= 500
-    if code in ("insufficient_quota", "context_length_exceeded"):
-        transient = False
+    transient = transient and not {code, kind} & _OUT_OF_CREDIT
     transient = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), transient)
-    text = f"{f'HTTP {status}' if status else 'error'}: {one_line(text, 600)}"
-    return ProviderError(text, transient, status, _told_to_wait(headers))
+    said = f"{f'HTTP {status}' if status else 'error'}: {one_line(text, 600)}"
+    result = ProviderError(said, transient and not is_overflow, status, _told_to_wait(headers))
+    if is_overflow:
+        stated = _WINDOW.search(text)
+        result.is_overflow = True
+        result.window = int(stated[1].replace(",", "")) if stated else None
+    return result
+
+
+def _innermost(error: Any) -> dict[str, Any]:
+    """Providers wrap it in `error`, in a list of `errors`, or in nothing."""
+    if isinstance(error, list) and error:
+        return _innermost(error[0])
+    if not isinstance(error, dict):
+        return {"message": error}
+    inner = error.get("error") or error.get("errors")
+    if isinstance(inner, str):
+        return {"message": inner, **error}
+    return _innermost(inner) if inner else error
+
+
+def _status_meant(code: str, kind: str) -> int | None:
+    if re.fullmatch("[45][0-9][0-9]", code):
+        return int(code)
+    return _STATUS_OF.get(code) or _STATUS_OF.get(kind)
+
+
+def _is_overflow(status: int | None, codes: set[str], text: str) -> bool:
+    """Many providers have no code for it. A rate limit's text may sound like one."""
+    if status == 413 or codes & _OVERFLOW_CODES:
+        return True
+    return status != 429 and any(words in text.lower() for words in _OVERFLOW_TEXTS)
 
 
 def backoff(failures: int) -> float:

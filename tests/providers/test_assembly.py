@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 
 from lumi_actors.demo.scripted import chunk
 from lumi_actors.providers.arguments import repaired
-from lumi_actors.providers.assembly import Assembly
+from lumi_actors.providers.chat_stream import ChatAssembly
 from lumi_actors.providers.errors import reported
 
 
 def assembled(chunks, used=()):
-    assembly = Assembly()
+    assembly = ChatAssembly()
     for item in [*chunks, chunk("stop")]:
         assembly.add(item)
-    return assembly.reply(used, 0).message
+    return assembly.reply(used, b"", "").message
 
 
 def fragment(index, call_id, name, arguments):

@@ -82,7 +82,7 @@ def test_a_server_that_cuts_the_prompt_is_reported(project, model):
 
 
 def test_openrouter(project, model):
-    name = "anthropic/claude-sonnet-4.5"
+    name = "anthropic/claude-sonnet-4.6"
     details = [{"type": "reasoning.encrypted", "data": "sealed"}]
     usage = {"choices": [], "usage": {"prompt_tokens": 9000, "completion_tokens": 5, "cost": 0.25}}
     reply = [": OPENROUTER PROCESSING\n\n", chunk(reasoning_details=details), *read("f").chunks]

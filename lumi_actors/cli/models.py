@@ -1,0 +1,77 @@
+"""`models`: what a provider offers."""
+
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+from lumi_actors.cli import settings, stored
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.options import Route
+from lumi_actors.messages.text import one_line, printable, redact
+from lumi_actors.providers import listing
+from lumi_actors.providers.catalog import secrets, server_of
+from lumi_actors.providers.endpoint import Server
+from lumi_actors.providers.errors import ProviderError
+from lumi_actors.providers.known_models import Model
+
+_SECONDS = 20
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[FILTER]...")
+@click.option("--provider", metavar="ID", help="See `auth`. Default: the one that `run` would use.")
+@click.option("--base-url", metavar="URL", help="Where the provider is, if not at its usual URL.")
+@click.option("--refresh", is_flag=True, help="Fetch the list, however new the saved one is.")
+@folder_option
+@json_option
+def models(
+    words: tuple[str, ...],
+    provider: str | None,
+    base_url: str | None,
+    refresh: bool,
+    folder: Path,
+    as_json: bool,
+) -> int:
+    """List a provider's models: those whose ids hold every word of FILTER.
+
+    Prices are in US dollars for a million tokens, in and out.
+    """
+    places = stored.places_of(folder)
+    options = settings.load(places).options
+    route = options.route.under(Route(provider=provider, base_url=base_url))
+    server = server_of(options, route, places.home)
+    if server.provider.lists and (refresh or listing.is_stale(server)):
+        _fetch(server, must=refresh)
+    known = listing.models(server)
+    names = sorted(name for name in known if all(w.lower() in name.lower() for w in words))
+    width = min(60, max(map(len, names), default=0))
+    for name in names:
+        if as_json:
+            write_json({"provider": server.provider.id, **asdict(known[name])})
+        else:
+            write_line(f"{one_line(name, 200):{width}}  {_described(known[name])}".rstrip())
+    if not (names or as_json):
+        write_line(f"LUMI knows no such model of {server.provider.id}. --model takes any id.")
+    return 0
+
+
+def _fetch(server: Server, must: bool) -> None:
+    try:
+        listing.fetch(server, _SECONDS)
+    except ProviderError as error:
+        said = redact(str(error), secrets(server.home)).rstrip(".")
+        problem = f"the models of {server.provider.id} cannot be listed: {said}"
+        if error.status == 401:
+            problem += f"; {server.provider.how_to_enter}"
+        if must or not listing.models(server):
+            raise Failed(problem) from None
+        click.echo(printable(f"These may be out of date, since {problem}."), err=True)
+
+
+def _described(model: Model) -> str:
+    window = f"{model.window:,} tokens" if model.window else "window unknown"
+    price = f"${model.price.input:g} in, ${model.price.output:g} out" if model.price else ""
+    return f"{window:>16}  {price:24}{'images' if model.takes_images else ''}"

@@ -1,0 +1,50 @@
+"""One small, blocking request for a JSON object: a model list, or a token."""
+
+import json
+import ssl
+import time
+from functools import cache
+from typing import Any
+
+import httpx
+
+from lumi_actors.providers.errors import ProviderError, broken
+
+MAX_BYTES = 32_000_000
+
+
+@cache
+def tls(scheme: str) -> ssl.SSLContext:
+    # Loading certificates is slow, and plain HTTP needs none.
+    if scheme == "https":
+        return httpx.create_ssl_context()
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def exchange(
+    url: httpx.URL,
+    seconds: float,
+    headers: dict[str, str] | None = None,
+    form: dict[str, str] | None = None,
+) -> tuple[int, dict[str, Any]]:
+    """The status and the object, which is empty if an error has none. A form is posted."""
+    method, deadline, data = "POST" if form else "GET", time.monotonic() + seconds, bytearray()
+    try:
+        with httpx.stream(
+            method, url, headers=headers, data=form, timeout=seconds, verify=tls(url.scheme)
+        ) as response:
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > MAX_BYTES or time.monotonic() > deadline:
+                    raise broken(f"the answer is over {MAX_BYTES:,} bytes or {seconds:g} s long")
+    except httpx.HTTPError as error:
+        raise broken(f"{url.host} cannot be reached: {error or type(error).__name__}") from None
+    try:
+        answer = json.loads(data)
+    except (ValueError, RecursionError):
+        answer = None
+    if isinstance(answer, dict):
+        return response.status_code, answer
+    if response.is_success:
+        raise ProviderError(f"{url.host} did not answer with JSON; check the URL", transient=False)
+    return response.status_code, {}

@@ -1,0 +1,115 @@
+"""Keys and tokens, from the environment and secrets.json. Other programs share that file."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.text import readable
+from lumi_actors.providers.provider import Provider
+from lumi_actors.providers.table import KEY_VARIABLES, PROVIDERS
+from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.locks import locked
+
+MAX_KEY_CHARACTERS = 16_000
+
+
+class Tokens(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A sign-in. Times are in milliseconds since the epoch."""
+
+    type: str
+    access_token: str
+    refresh_token: str
+    expires: float
+    issued: float = 0
+    account_id: str | None = msgspec.field(default=None, name="accountId")
+
+
+def variable_key(provider: Provider) -> str:
+    return os.environ.get(provider.key_variable or "", "").strip()
+
+
+def stored_key(provider: Provider, home: Path) -> str:
+    value = _read(home).get(provider.secret) if provider.secret else None
+    return value.strip() if isinstance(value, str) else ""
+
+
+def key_of(provider: Provider, home: Path) -> str | None:
+    """For a provider with a sign-in, the access token as it is now."""
+    if provider.sign_in:
+        tokens = tokens_of(provider, home)
+        return tokens.access_token if tokens else None
+    key = variable_key(provider) or stored_key(provider, home)
+    if key and not is_well_formed(key):
+        raise BadUsage(f"the key ({provider.key_variable}) has a character that no key has")
+    return key or None
+
+
+def tokens_of(provider: Provider, home: Path) -> Tokens | None:
+    """A damaged entry counts as none, since signing in again mends both."""
+    try:
+        tokens = msgspec.json.decode(stored_key(provider, home), type=Tokens)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    return tokens if is_well_formed(tokens.access_token) else None
+
+
+def is_well_formed(key: str) -> bool:
+    return bool(key) and key.isascii() and key.isprintable()
+
+
+def secrets(home: Path, *more: str) -> tuple[str, ...]:
+    """Every provider key and token that is set, the longest first."""
+    keys = [*more, *(os.environ.get(name, "").strip() for name in KEY_VARIABLES)]
+    for provider in PROVIDERS.values():
+        if not provider.sign_in:
+            keys.append(stored_key(provider, home))
+        elif tokens := tokens_of(provider, home):
+            keys += [tokens.access_token, tokens.refresh_token]
+    return tuple(sorted(filter(_is_secret, set(keys)), key=len, reverse=True))
+
+
+def lock(home: Path) -> BinaryIO:
+    """To be held from reading an entry until its successor is stored."""
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return locked(home / "secrets.lock")
+
+
+def store(provider: Provider, value: str | Tokens | None, home: Path) -> None:
+    """None removes the entry. The caller holds the lock."""
+    assert provider.secret
+    entries = _read(home)
+    if value is None:
+        entries.pop(provider.secret, None)
+    else:
+        text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        entries[provider.secret] = text
+    data = json.dumps(entries, indent=2).encode() + b"\n"
+    replace_file(secrets_file(home).resolve(), data, mode=0o600, durable=True)
+
+
+def secrets_file(home: Path) -> Path:
+    return home / "secrets.json"
+
+
+def _read(home: Path) -> dict[str, Any]:
+    path = secrets_file(home)
+    try:
+        entries = json.loads(readable(path.read_bytes()).strip() or "{}")
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadUsage(f"{path} cannot be read as a JSON object: {error}") from None
+    if not isinstance(entries, dict):
+        raise BadUsage(f"{path} cannot be read as a JSON object: it is a {type(entries).__name__}")
+    return entries
+
+
+def _is_secret(key: str) -> bool:
+    """A stand-in such as `not-needed` is also ordinary text, which must not be blanked out."""
+    if any(map(str.isdigit, key)):
+        return len(key) >= 8
+    return len(key) >= (20 if key.isalpha() else 12)

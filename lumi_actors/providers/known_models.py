@@ -1,0 +1,72 @@
+"""What is known of a model, and a fixed table for providers whose lists do not tell.
+
+The figures are those of LiteLLM 1.114's table. Where the price rises beyond some length of input,
+the window stops there, so that the price holds. A subscription has no price for a token.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lumi_actors.messages.conversation import Price
+
+
+class Model(Struct, frozen=True, omit_defaults=True):
+    """None means that it is not known."""
+
+    id: str
+    window: int | None = None  # tokens
+    price: Price | None = None
+    takes_images: bool | None = None
+
+    def under(self, other: "Model") -> "Model":
+        """`other` wins in what it knows."""
+        images = self.takes_images if other.takes_images is None else other.takes_images
+        return Model(other.id, other.window or self.window, other.price or self.price, images)
+
+
+_OPENAI = (
+    Model("gpt-6.2-astra", 272_000, Price(8, 40, 0.4, 10), True),
+    Model("gpt-6.2-sol", 272_000, Price(2, 10, 0.1, 2.5), True),
+    Model("gpt-6.1-terra", 272_000, Price(1, 5, 0.05, 1.25), True),
+    Model("gpt-6-luna", 272_000, Price(0.1, 0.5, 0.01, 0.125), True),
+    Model("gpt-5.3-codex", 272_000, Price(1.75, 14, 0.175), True),
+)
+_XAI = (
+    Model("grok-4.7", 200_000, Price(2, 6, 0.5), True),
+    Model("grok-4.3", 200_000, Price(1.25, 2.5, 0.2), True),
+)
+
+KNOWN: dict[str, tuple[Model, ...]] = {
+    "anthropic": (
+        Model("claude-fable-5-2", 1_000_000, Price(8, 40, 0.2, 10), True),
+        Model("claude-opus-5-5", 1_000_000, Price(4, 20, 0.2, 5), True),
+        Model("claude-sonnet-5-5", 1_000_000, Price(2, 10, 0.1, 2.5), True),
+        Model("claude-sonnet-4-6", 1_000_000, Price(3, 15, 0.3, 3.75), True),
+        Model("claude-haiku-4-5", 200_000, Price(1, 5, 0.1, 1.25), True),
+    ),
+    "openai": _OPENAI,
+    "openai-codex": tuple(replace(model, price=None) for model in _OPENAI),
+    "xai": _XAI,
+    "xai-oauth": tuple(replace(model, price=None) for model in _XAI),
+    "cerebras": (
+        Model("gpt-oss-120b", 131_072, Price(0.35, 0.75), False),
+        Model("qwen-3.8-27b", 65_536, Price(0.99, 1.49), True),
+    ),
+    "cline-pass": (Model("cline-pass/qwen3.7-max", takes_images=False),),
+    "qwen-token-plan": (
+        Model("qwen3.7-max", 991_808, None, False),
+        Model("qwen3.7-plus", 991_808, None, True),
+    ),
+    "zai": (
+        Model("glm-5.3", 1_000_000, Price(1.4, 4.4, 0.26), False),
+        Model("glm-5.3-flash", 1_048_576, Price(0.15, 0.5, 0.03), True),
+        Model("glm-5.2", 1_000_000, Price(1.4, 4.4, 0.26), False),
+        Model("glm-4.7", 200_000, Price(0.6, 2.2, 0.11), False),
+    ),
+    "cloudflare": (
+        Model("@cf/zai-org/glm-4.7-flash", 131_072, Price(0.0605, 0.4), False),
+        Model("@cf/zai-org/glm-5.2", 262_144, Price(1.4, 4.4, 0.26), False),
+        Model("@cf/moonshotai/kimi-k2.7-code", 262_144, Price(0.95, 4, 0.19), False),
+        Model("@cf/openai/gpt-oss-120b", 128_000, Price(0.35, 0.75), False),
+    ),
+}

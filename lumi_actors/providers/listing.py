@@ -1,0 +1,138 @@
+"""Providers' lists of their models, cut down to what LUMI uses and kept in the data folder."""
+
+import contextlib
+import hashlib
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lumi_actors.messages.conversation import Price
+from lumi_actors.messages.text import plain
+from lumi_actors.providers.endpoint import Server
+from lumi_actors.providers.errors import ProviderError, reported
+from lumi_actors.providers.exchange import exchange
+from lumi_actors.providers.known_models import KNOWN, Model
+from lumi_actors.substrate.files import replace_file
+
+VERSION = 1
+MAX_AGE = 24 * 3600  # seconds
+LAUNCH_SECONDS = 3
+_PRICES = {
+    "input": "prompt",
+    "output": "completion",
+    "cached": "input_cache_read",
+    "cache_write": "input_cache_write",
+}
+
+
+class _Saved(msgspec.Struct, frozen=True):
+    version: int
+    fetched: float
+    models: tuple[Model, ...]
+
+
+def models(server: Server) -> dict[str, Model]:
+    """By id, from the fixed table and the saved list. No request is made."""
+    saved = _load(_path(server)) if server.provider.lists else None
+    return _merged([*KNOWN.get(server.provider.id, ()), *(saved.models if saved else ())])
+
+
+def is_stale(server: Server) -> bool:
+    """A local server may have been started anew, with another model or window, at any time."""
+    if not server.provider.lists:
+        return False
+    saved = _load(_path(server))
+    return server.provider.is_local or not (saved and 0 <= time.time() - saved.fetched < MAX_AGE)
+
+
+def freshen(server: Server) -> None:
+    """For a launch, which goes on with what it has if this fails."""
+    if is_stale(server):
+        with contextlib.suppress(ProviderError, OSError):
+            fetch(server, LAUNCH_SECONDS)
+
+
+def fetch(server: Server, seconds: float) -> None:
+    found: list[Model] = []
+    for relative in server.provider.lists:
+        status, answer = exchange(server.at(relative), seconds, server.headers)
+        if status != 200:
+            raise reported(answer or "it has no list of models there", status, {})
+        found += reduced(answer)
+    if not (found or server.provider.is_local):
+        raise ProviderError("its list of models is empty", transient=True)
+    saved = _Saved(VERSION, time.time(), tuple(_merged(found).values()))
+    server.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    replace_file(_path(server), msgspec.json.encode(saved))
+    _load.cache_clear()
+
+
+def reduced(answer: dict[str, Any]) -> list[Model]:
+    """Reads every provider's form. What is odd in a row counts as not known."""
+    lists = filter(lambda rows: isinstance(rows, list), map(answer.get, ("data", "models")))
+    return [
+        Model(plain(name), _window(row), _price(row), _takes_images(row))
+        for rows in lists
+        for row in rows or ()
+        if isinstance(name := _at(row, "id") or _at(row, "model"), str)
+        and _at(row, "type") != "embeddings"
+    ]
+
+
+def _window(row: object) -> int | None:
+    """Of a local model, what it was loaded with, and never what it was trained for."""
+    places = ("context_length", "max_input_tokens", "loaded_context_length", "meta.n_ctx")
+    sizes = (_at(row, place) for place in places)
+    return next((size for size in sizes if type(size) is int and 0 < size < 10**12), None)
+
+
+def _price(row: object) -> Price | None:
+    """Listed for one token. A router's is negative."""
+    listed = {ours: _at(row, f"pricing.{theirs}") for ours, theirs in _PRICES.items()}
+    try:
+        amounts = {name: round(float(v) * 1e6, 9) for name, v in listed.items() if v is not None}
+        return msgspec.convert(amounts, Price)
+    except (ValueError, TypeError, OverflowError, msgspec.ValidationError):
+        return None
+
+
+def _takes_images(row: object) -> bool | None:
+    if isinstance(kinds := _at(row, "architecture.input_modalities"), list):  # OpenRouter
+        return "image" in kinds
+    if isinstance(supported := _at(row, "capabilities.image_input.supported"), bool):  # Anthropic
+        return supported
+    if (kind := _at(row, "type")) in ("llm", "vlm"):  # LM Studio
+        return bool(kind == "vlm")
+    if isinstance(abilities := _at(row, "capabilities"), list) and "completion" in abilities:
+        return "multimodal" in abilities or "vision" in abilities  # llama.cpp, Ollama
+    return None
+
+
+def _at(value: object, path: str) -> Any:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _merged(found: list[Model]) -> dict[str, Model]:
+    merged: dict[str, Model] = {}
+    for model in found:
+        merged[model.id] = merged.get(model.id, model).under(model)
+    return merged
+
+
+def _path(server: Server) -> Path:
+    digest = hashlib.sha256(str(server.url).encode()).hexdigest()[:12]
+    return server.home / "models" / f"{server.provider.id}-{digest}.json"
+
+
+@cache  # filled before the fork, so that no lane reads the file
+def _load(path: Path) -> _Saved | None:
+    try:
+        saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
+    except (OSError, msgspec.DecodeError, UnicodeError):
+        return None
+    return saved if saved.version == VERSION else None
