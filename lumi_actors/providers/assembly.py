@@ -1,5 +1,6 @@
 """What the protocols share in building a reply from a stream's events. No I/O happens here."""
 
+import json
 import os
 import re
 from abc import ABC, abstractmethod
@@ -10,6 +11,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Call, Message, Reply, Usage
+from lumi_actors.messages.text import plain
 from lumi_actors.providers.arguments import repaired
 from lumi_actors.providers.errors import ProviderError, broken
 from lumi_actors.providers.history import Json
@@ -70,7 +72,7 @@ class Assembly(ABC):
             raise ProviderError("its content filter stopped the reply", transient=False)
         if self.finish not in _ENDED | _TOO_LONG | (_CALLING if self._drafts else set()):
             raise broken(f"the stream ended before the reply did ({self.finish or 'no reason'})")
-        echo, cut_short = self._close(), self.finish in _TOO_LONG
+        echo, cut_short = _storable(self._close()), self.finish in _TOO_LONG
         calls: dict[str, Call] = {}
         for draft in self._drafts:
             arguments, fault = repaired(joined(draft.pieces))
@@ -78,7 +80,9 @@ class Assembly(ABC):
                 arguments, fault = "{}", CUT_OFF
             is_usable = draft.id and draft.id not in used_ids and draft.id not in calls
             name = draft.id if is_usable else f"call_{os.urandom(8).hex()}"
-            calls[name] = Call(name, _valid_name(draft.name), arguments, fault, draft.echo)
+            calls[name] = Call(
+                name, _valid_name(draft.name), arguments, fault, _storable(draft.echo)
+            )
         text, reasoning = joined(self._text), joined(self._reasoning).strip()
         message = Message("assistant", text, tuple(calls.values()), echo=echo, origin=origin)
         return Reply(message, self._usage or self._estimate(request), cut_short, reasoning)
@@ -139,6 +143,11 @@ def string(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     raise TypeError(f"a {type(value).__name__} stands where text should")
+
+
+def _storable(echo: Json) -> Json:
+    """JSON can spell half a character, which the journal cannot hold."""
+    return dict(json.loads(plain(json.dumps(echo, ensure_ascii=False))))
 
 
 def _valid_name(name: str) -> str:

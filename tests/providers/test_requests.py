@@ -70,6 +70,12 @@ def test_a_call_cut_by_the_length_limit_does_not_run(wire):
     assert reply.cut_short and [call.fault for call in reply.message.calls] == [None, CUT_OFF]
 
 
+@pytest.mark.parametrize("wire", WIRES)
+def test_half_a_character_does_not_spoil_the_next_request(wire):
+    reply = assembled(wire, EVENTS[wire](Said("a\ud83d", "b\ud83d"), "m"))
+    assert encoded(f"any-{wire}", [*HELLO, reply.message, *HELLO])
+
+
 def test_inline_reasoning_is_not_part_of_the_text():
     reply = assembled("chat", EVENTS["chat"](Said("<think>Hm.</think>\n\nYes <think>"), "m"))
     assert (reply.reasoning, reply.message.text) == ("Hm.", "Yes <think>")
