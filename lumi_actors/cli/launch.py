@@ -28,8 +28,7 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.session import Order, Places, Session
-from lumi_actors.providers import listing
-from lumi_actors.providers.catalog import endpoint, entered, secrets, server_of
+from lumi_actors.providers.catalog import freshened, secrets
 from lumi_actors.providers.client import warm_up
 from lumi_actors.runtime import supervisor
 from lumi_actors.substrate.journal import Task
@@ -113,11 +112,7 @@ def make_display(as_json: bool) -> Display:
 
 def _check(places: Places, task: Task, lanes: list[Lane]) -> None:
     """Refuses what cannot work, and loads what every lane would otherwise load for itself."""
-    routes = {lane.route(task.options): lane for lane in lanes}
-    servers = [entered(server_of(task.options, route, places.home)) for route in routes]
-    for server in {(server.provider.id, server.url): server for server in servers}.values():
-        listing.freshen(server)
-    warm_up([endpoint(task.options, lane, places.home) for lane in routes.values()])
+    warm_up(freshened(task.options, lanes, places.home))
     schemas()
     IgnoreRules(places.workspace)
     if not shutil.which("git"):

@@ -10,6 +10,7 @@ import click
 from msgspec.structs import replace
 
 from lumi_actors.cli import jobs, settings, stored, written
+from lumi_actors.cli.attachments import attached, image_option
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch, make_display
 from lumi_actors.cli.options import (
@@ -20,25 +21,15 @@ from lumi_actors.cli.options import (
     task_argument,
 )
 from lumi_actors.coordinator.state import TaskState
-from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.session import Apply, Places, Resume, Retry, Start
-from lumi_actors.providers.catalog import endpoint
-from lumi_actors.substrate.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
+from lumi_actors.providers.catalog import pinned
 from lumi_actors.substrate.journal import Task
 
 EXIT = {"completed": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 _lane_option = click.option("--lane", required=True, metavar="ID", help="The lane.")
-_image_option = click.option(
-    "--image",
-    "pictures",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="A PNG, JPEG, GIF or WebP image to go with the prompt or message. Repeatable.",
-)
 _message_option = click.option("--message", metavar="TEXT", help="An answer, or more to do.")
 
 
@@ -47,7 +38,7 @@ _message_option = click.option("--message", metavar="TEXT", help="An answer, or 
 @click.option("--lane", "prompts", multiple=True, metavar="TEXT", help="A lane. Repeatable.")
 @click.option("--each", metavar="GLOB", help="A lane for each file; {} is its path.")
 @click.option("--job", type=click.Path(path_type=Path), metavar="FILE", help="Lanes, in TOML.")
-@_image_option
+@image_option
 @shared_options
 def run(
     prompt: str | None,
@@ -61,7 +52,7 @@ def run(
 ) -> int:
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
-    options = overlaid(settings.load(places).options, given)
+    options = pinned(overlaid(settings.load(places).options, given), places.home)
     if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
         each and not prompt
     ):
@@ -82,14 +73,14 @@ def run(
     keyboard = find_keyboard(stdin_is_used=prompt == "-")
     if pictures and isinstance(work, Job):
         raise BadUsage("--image goes with one PROMPT; a lane can read an image in the workspace")
-    order = Start(work, _images(places, task, pictures))
+    order = Start(work, attached(places, task, pictures))
     return EXIT[launch(places, task, order, lanes, keyboard, as_json).status]
 
 
 @click.command()
 @task_argument
 @_message_option
-@_image_option
+@image_option
 @shared_options
 def resume(
     name: str | None,
@@ -122,7 +113,7 @@ def go_on(
         return 0
     task = _with(places, task, state, given)
     text = None if message is None else checked_text(message)
-    order = Resume(text, _images(places, task, pictures))
+    order = Resume(text, attached(places, task, pictures))
     lanes = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
     lanes = lanes or [Lane(id=ROOT)] * bool(message)
     keyboard = find_keyboard(stdin_is_used=message == "-")
@@ -189,23 +180,6 @@ def checked_text(given: str) -> str:
     if not text:
         raise BadUsage("the prompt or message is empty")
     return text
-
-
-def _images(places: Places, task: Task, paths: tuple[Path, ...]) -> tuple[Image, ...]:
-    if paths and not (chosen := endpoint(task.options, Lane(id=ROOT), places.home)).takes_images:
-        raise BadUsage(f"the model {chosen.model} takes no images")
-    if len(paths) > MAX_IMAGES:
-        raise BadUsage(f"a message can have {MAX_IMAGES} images at most")
-    images = []
-    for path in paths:
-        with path.open("rb") as file:
-            data = file.read(MAX_IMAGE_BYTES + 1)
-        if not image_kind(data) or len(data) > MAX_IMAGE_BYTES:
-            kinds = f"a PNG, JPEG, GIF or WebP image of up to {MAX_IMAGE_BYTES / 1e6} MB"
-            raise BadUsage(f"{path} is not {kinds}")
-        with stored.prepare(places):
-            images.append(save_image(places, task.id, data, path.name))
-    return tuple(images)
 
 
 def _with(places: Places, task: Task, state: TaskState, given: dict[str, Any]) -> Task:

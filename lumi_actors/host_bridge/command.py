@@ -17,7 +17,7 @@ from lumi_actors.host_bridge.site import Site
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.session import Session
-from lumi_actors.providers.catalog import KEY_VARIABLES
+from lumi_actors.providers.catalog import KEY_VARIABLES, secrets
 
 _SHELL = shutil.which("bash") or "/bin/sh"
 _MARK = "LUMI_COMMAND"
@@ -40,7 +40,8 @@ class Command:
             raise Refused("A command cannot hold a NUL character.")
         self.mark, self._started = os.urandom(8).hex(), time.time()
         self._site, self._encoding = site, session.options.encoding
-        self._capture = Capture(session.output / f"{self.mark}.log", session.secrets, page)
+        keys = secrets(session.places.home, *session.secrets)  # a token may have been refreshed
+        self._capture = Capture(session.output / f"{self.mark}.log", keys, page)
         self._timed_out = self._stopped = self._left_processes = False
         self._drained = asyncio.Event()
         variables = {**os.environ, **_NEVER_WAIT, **site.variables}

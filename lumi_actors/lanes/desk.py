@@ -13,6 +13,8 @@ from lumi_actors.messages.session import Session
 from lumi_actors.providers.catalog import Endpoint
 from lumi_actors.runtime.mailbox import Mailbox
 
+THRIFTY_WINDOW = 200_000  # tokens; filling a larger one makes every turn dearer
+
 
 @dataclass
 class Desk:
@@ -27,6 +29,8 @@ class Desk:
 
     def __post_init__(self) -> None:
         self.window, self.takes_images = self.endpoint.window, self.endpoint.takes_images
+        if self.options.auto_condense and not self.lane.route(self.options).context_window:
+            self.window = min(self.window, THRIFTY_WINDOW)
 
     @property
     def options(self) -> Options:

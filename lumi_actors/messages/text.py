@@ -67,7 +67,9 @@ def some(names: Collection[str], limit: int = 20) -> str:
 def redact(text: str, keys: Iterable[str]) -> str:
     """Also catches a key whose end was cut off with the line that held it."""
     for key in keys:
-        if key[:_KEY_PREFIX] in text:
-            rest = "".join(f"{re.escape(character)}?" for character in key[_KEY_PREFIX:])
-            text = re.sub(re.escape(key[:_KEY_PREFIX]) + rest, REDACTED, text)
+        # Every JWT begins much alike, and differs in its signature.
+        length = _KEY_PREFIX + (key.rfind(".") if key.startswith("eyJ") else 0)
+        if key[:length] in text:
+            rest = "".join(f"{re.escape(character)}?" for character in key[length:])
+            text = re.sub(re.escape(key[:length]) + rest, REDACTED, text)
     return text

@@ -1,12 +1,14 @@
-"""Which provider, server, key and model a lane uses. No request is made here."""
+"""Which provider, server, key and model a lane uses."""
 
+import contextlib
 import difflib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
 import httpx
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import Lane
@@ -38,6 +40,23 @@ def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
     default_window = DEFAULT_LOCAL_WINDOW if provider.is_local else DEFAULT_WINDOW
     window = route.context_window or model.window or default_window
     return Endpoint(server, name, window, price, model.takes_images is not False, route.thinking)
+
+
+def freshened(options: Options, lanes: Iterable[Lane], home: Path) -> list[Endpoint]:
+    """For a launch. This alone may make a request, for a list of models that is out of date."""
+    routes = {lane.route(options): lane for lane in lanes}
+    servers = [entered(server_of(options, route, home)) for route in routes]
+    for server in {(server.provider.id, server.url): server for server in servers}.values():
+        listing.freshen(server)
+    return [endpoint(options, lane, home) for lane in routes.values()]
+
+
+def pinned(options: Options, home: Path) -> Options:
+    """A task stays with the provider that it began with, whatever keys are added later."""
+    with contextlib.suppress(BadUsage):  # its modes or its lanes may all name their own
+        if not (options.provider or options.base_url):
+            return replace(options, provider=_first_with_a_key(home).id)
+    return options
 
 
 def server_of(options: Options, route: Route, home: Path) -> Server:

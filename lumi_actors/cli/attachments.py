@@ -1,0 +1,46 @@
+"""Images that go with a prompt or a message."""
+
+from pathlib import Path
+
+import click
+
+from lumi_actors.cli import stored
+from lumi_actors.messages.conversation import Image
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.session import Places
+from lumi_actors.providers.catalog import freshened
+from lumi_actors.substrate.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
+from lumi_actors.substrate.journal import Task
+
+image_option = click.option(
+    "--image",
+    "pictures",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A PNG, JPEG, GIF or WebP image to go with the prompt or message. Repeatable.",
+)
+
+
+def attached(places: Places, task: Task, paths: tuple[Path, ...]) -> tuple[Image, ...]:
+    if not paths:
+        return ()
+    if len(paths) > MAX_IMAGES:
+        raise BadUsage(f"a message can have {MAX_IMAGES} images at most")
+    contents = [(_read(path), path.name) for path in paths]
+    (chosen,) = freshened(task.options, [Lane(id=ROOT)], places.home)
+    if not chosen.takes_images:
+        raise BadUsage(f"the model {chosen.model} takes no images")
+    with stored.prepare(places):
+        return tuple(save_image(places, task.id, data, name) for data, name in contents)
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        data = file.read(MAX_IMAGE_BYTES + 1)
+    if not image_kind(data):
+        raise BadUsage(f"{path} is not a PNG, JPEG, GIF or WebP image")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise BadUsage(f"{path} is larger than {MAX_IMAGE_BYTES / 1e6} MB; scale it down")
+    return data
