@@ -83,7 +83,7 @@ def test_a_flood_is_bounded_and_its_start_can_be_read(project, model):
 @given(st.lists(st.integers(0, 60), max_size=6))
 def test_a_key_is_caught_wherever_the_output_is_split(tmp_path_factory, cuts):
     data, edges = f"before {KEY} and {KEY}".encode(), [0, *sorted(cuts), None]
-    capture = Capture(tmp_path_factory.getbasetemp() / "unused", [KEY])
+    capture = Capture(tmp_path_factory.getbasetemp() / "unused", [KEY], 50_000)
     for start, end in pairwise(edges):
         capture.add(data[start:end])
     assert capture.take("utf-8") == "before [redacted provider key] and [redacted provider key]"

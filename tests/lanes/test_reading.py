@@ -20,7 +20,7 @@ def test_ranges_and_files_that_are_not_text(project):
 
 
 def test_pages_add_up_to_the_file(project, model):
-    project["big"] = text = LINES * 30 + "x" * 9000 + "\n" + LINES
+    project["big"] = text = LINES * 30 + "x" * 19_000 + "\n" + LINES
     pages = []
 
     @model.script
@@ -32,8 +32,8 @@ def test_pages_add_up_to_the_file(project, model):
             if not (place := dict(re.findall(r"(start_\w+)=(\d+)", note))):
                 return
 
-    assert project.run("Read.", "--context-window", "4000").code == 0
-    assert "".join(pages) == text and max(map(len, pages)) < 4000
+    assert project.run("Read.", "--context-window", "8000").code == 0
+    assert "".join(pages) == text and max(map(len, pages)) < 8000
 
 
 def test_listing_and_searching(project):
