@@ -1,5 +1,6 @@
 """Drives the installed command on a scratch project."""
 
+import base64
 import contextlib
 import json
 import os
@@ -24,6 +25,9 @@ from lumi_actors.substrate.database import connect
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])
 KEY = "sk-test-0123456789"
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 LINES = "".join(f"line {number}.\n" for number in range(40))
 
 needs_sandbox = pytest.mark.skipif(

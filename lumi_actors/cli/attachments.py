@@ -1,5 +1,6 @@
 """Images that go with a prompt or a message."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -24,23 +25,27 @@ image_option = click.option(
 
 
 def attached(places: Places, task: Task, paths: tuple[Path, ...]) -> tuple[Image, ...]:
-    if not paths:
+    return saved(places, task, [(_read(path), path.name) for path in paths])
+
+
+def saved(places: Places, task: Task, images: Sequence[tuple[bytes, str]]) -> tuple[Image, ...]:
+    """Each has its content and its name."""
+    if not images:
         return ()
-    if len(paths) > MAX_IMAGES:
+    if len(images) > MAX_IMAGES:
         raise BadUsage(f"a message can have {MAX_IMAGES} images at most")
-    contents = [(_read(path), path.name) for path in paths]
+    for data, name in images:
+        if not image_kind(data):
+            raise BadUsage(f"{name} is not a PNG, JPEG, GIF or WebP image")
+        if len(data) > MAX_IMAGE_BYTES:
+            raise BadUsage(f"{name} is larger than {MAX_IMAGE_BYTES / 1e6} MB; scale it down")
     (chosen,) = freshened(task.options, [Lane(id=ROOT)], places.home)
     if not chosen.takes_images:
         raise BadUsage(f"the model {chosen.model} takes no images")
     with stored.prepare(places):
-        return tuple(save_image(places, task.id, data, name) for data, name in contents)
+        return tuple(save_image(places, task.id, data, name) for data, name in images)
 
 
 def _read(path: Path) -> bytes:
     with path.open("rb") as file:
-        data = file.read(MAX_IMAGE_BYTES + 1)
-    if not image_kind(data):
-        raise BadUsage(f"{path} is not a PNG, JPEG, GIF or WebP image")
-    if len(data) > MAX_IMAGE_BYTES:
-        raise BadUsage(f"{path} is larger than {MAX_IMAGE_BYTES / 1e6} MB; scale it down")
-    return data
+        return file.read(MAX_IMAGE_BYTES + 1)

@@ -86,6 +86,10 @@ def _read_key(provider: Provider) -> str:
         key = str(click.prompt(f"Key for {provider.title}", hide_input=True, err=True))
     else:
         key = readable(sys.stdin.buffer.read(keys.MAX_KEY_CHARACTERS + 1)) if sys.stdin else ""
+    return checked_key(key)
+
+
+def checked_key(key: str) -> str:
     if len(key) > keys.MAX_KEY_CHARACTERS:
         raise BadUsage(f"that is no key: it has over {keys.MAX_KEY_CHARACTERS:,} characters")
     if not (key := key.strip()):

@@ -54,7 +54,9 @@ def config(
         value = _in_force(places).get(_key(words[0])[0], (None, ""))[0]
         write_line(value if isinstance(value, str) and not as_json else json.dumps(value))
     else:
-        _change(settings.files(places)[level], level, *words)
+        path, text = settings.files(places)[level], words[1] if action == "set" else None
+        if not change(path, level, {words[0]: text}):
+            raise BadUsage(f"{words[0]} is not set in {path}")
     return 0
 
 
@@ -104,26 +106,34 @@ def _value(text: str, kind: inspect.Type) -> Any:
     return list(filter(None, map(str.strip, text.split(",")))) if is_list else text
 
 
-def _change(path: Path, level: str, given: str, text: str | None = None) -> None:
+def change(path: Path, level: str, texts: dict[str, str | None]) -> bool:
+    """All or none. None unsets a key. Returns False if there was nothing to do."""
     import tomlkit  # it keeps the user's comments, and no other command needs it
 
     try:
         document = tomlkit.parse(read_text(path) if path.exists() else "")
     except tomlkit.exceptions.TOMLKitError as error:
         raise BadUsage(f"{path}: {error}") from None
-    # A misspelt key can be unset too.
-    is_written = text is None and _holder(document, tuple(given.split(".")), False)
-    key, kind = (tuple(given.split(".")), inspect.AnyType()) if is_written else _key(given)
-    if not (place := _holder(document, key, make=text is not None)):
-        raise BadUsage(f"{'.'.join(key)} is not set in {path}")
-    table, name = place
-    if text is None:
-        del table[name]
-    else:
-        table[name] = _value(text, kind)
+    if not sum(_put(document, given, text) for given, text in texts.items()):
+        return False
+    if any(text is not None for text in texts.values()):
         settings.checked(tomlkit.dumps(document), path, level)
     mode = path.stat().st_mode if path.exists() else 0o666
     replace_file(path.resolve(), tomlkit.dumps(document).encode(), mode, durable=True)
+    return True
+
+
+def _put(document: MutableMapping[str, Any], given: str, text: str | None) -> bool:
+    # A misspelt key can be unset too.
+    is_written = text is None and _holder(document, tuple(given.split(".")), False)
+    key, kind = (tuple(given.split(".")), inspect.AnyType()) if is_written else _key(given)
+    if place := _holder(document, key, make=text is not None):
+        table, name = place
+        if text is None:
+            del table[name]
+        else:
+            table[name] = _value(text, kind)
+    return bool(place)
 
 
 def _holder(

@@ -8,6 +8,7 @@ import msgspec
 
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.events import Event, Question, Result
+from lumi_actors.messages.terminal import ShowWords
 from lumi_actors.messages.text import printable
 
 
@@ -20,6 +21,9 @@ class Display:
 
     def step(self, lane: str, step: str) -> None:
         """What a lane is doing just now."""
+
+    def words(self, words: ShowWords) -> None:
+        """Only if the run was asked to stream."""
 
     def pose(self, question: Question) -> None:
         """Shows a question, and leaves the terminal to the person until `resume`."""

@@ -36,7 +36,7 @@ def tasks(favourites: bool, folder: Path, as_json: bool) -> int:
     places = stored.places_of(folder)
     chosen = [task for task in stored.all_tasks(places) if task.favourite or not favourites]
     for task in chosen:
-        row = _overview(places, task)
+        row = overview(places, task)
         if as_json:
             write_json(row)
         else:
@@ -99,18 +99,21 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
 @folder_option
 def delete(name: str, force: bool, folder: Path) -> int:
     """Delete a task and its checkpoints. The workspace's files stay as they are."""
-    places = stored.places_of(folder)
+    remove(stored.places_of(folder), name, force)
+    click.echo(f"Deleted task {name}.")
+    return 0
+
+
+def remove(places: Places, name: str, force: bool) -> None:
     task = stored.find_task(places, name)
     with contextlib.closing(connect(places.database)) as database:
         if (reason := retention.reason_to_keep(places, database, task.id)) and not force:
             raise BadUsage(f"task {task.id} was not deleted, since {reason}; see --force")
         with stored.claim(places, task.id):
             retention.delete(places, database, task.id)
-    click.echo(f"Deleted task {task.id}.")
-    return 0
 
 
-def _overview(places: Places, task: Task) -> dict[str, Any]:
+def overview(places: Places, task: Task) -> dict[str, Any]:
     with contextlib.closing(Journal(places.database)) as journal:
         state = TaskState(journal.outline(task.id))
     is_running = is_held(places.task_lock(task.id))
@@ -126,7 +129,7 @@ def _overview(places: Places, task: Task) -> dict[str, Any]:
 
 
 def _document(places: Places, task: Task, in_full: bool) -> bytes:
-    events, row = stored.events_of(places, task.id), _overview(places, task)
+    events, row = stored.events_of(places, task.id), overview(places, task)
     return printable(
         markdown(task.id, f"{row['status']}, begun {row['began']}", events, in_full)
     ).encode()

@@ -3,21 +3,20 @@
 import os
 import sys
 
-import apsw
 import click
-import msgspec
 
 from lumi_actors.cli import history, steering, tasks, undo, upkeep
 from lumi_actors.cli.auth import auth
 from lumi_actors.cli.config import config
 from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
+from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.cli.leases import leases
 from lumi_actors.cli.models import models
 from lumi_actors.cli.receipts import receipts
 from lumi_actors.cli.recover import recover
-from lumi_actors.messages.errors import UNAVAILABLE, BadUsage, Failed, LumiError, Waiting
-from lumi_actors.messages.session import data_home
+from lumi_actors.cli.serve import serve
+from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
 
 BAD_USAGE = 2
@@ -29,7 +28,7 @@ BAD_USAGE = 2
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
-        *(auth, models),
+        *(auth, models, serve),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
@@ -57,17 +56,10 @@ def _status() -> int:
     except click.Abort:
         return tasks.EXIT["interrupted"]
     except click.ClickException as error:
-        problem = error.format_message()
-    except (Failed, Waiting) as error:
-        problem, status = (
-            str(error),
-            tasks.EXIT["failed" if isinstance(error, Failed) else "waiting"],
-        )
-    except LumiError as error:
-        problem = str(error)
-    except (apsw.Error, msgspec.MsgspecError) as error:
-        problem = f"{UNAVAILABLE}: the database under {data_home()} cannot be used: {error}"
-    except OSError as error:
-        problem = f"{error.filename or data_home()}: {error.strerror}"
-    print(f"lumi-swarm: {printable(one_line(problem, 2000))}", file=sys.stderr)
+        problem = printable(one_line(error.format_message(), 2000))
+    except FAILURES as error:
+        problem = described(error)
+        if isinstance(error, Failed | Waiting):
+            status = tasks.EXIT["failed" if isinstance(error, Failed) else "waiting"]
+    print(f"lumi-swarm: {problem}", file=sys.stderr)
     return status

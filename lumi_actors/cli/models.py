@@ -43,9 +43,7 @@ def models(
     options = settings.load(places).options
     route = options.route.under(Route(provider=provider, base_url=base_url))
     server = server_of(options, route, places.home)
-    if server.provider.lists and (refresh or listing.is_stale(server)):
-        _fetch(server, must=refresh)
-    known = listing.models(server)
+    known = listed(server, refresh)
     names = sorted(name for name in known if all(w.lower() in name.lower() for w in words))
     width = min(60, max(map(len, names), default=0))
     for name in names:
@@ -56,6 +54,12 @@ def models(
     if not (names or as_json):
         write_line(f"LUMI knows no such model of {server.provider.id}. --model takes any id.")
     return 0
+
+
+def listed(server: Server, refresh: bool) -> dict[str, Model]:
+    if server.provider.lists and (refresh or listing.is_stale(server)):
+        _fetch(server, must=refresh)
+    return listing.models(server)
 
 
 def _fetch(server: Server, must: bool) -> None:

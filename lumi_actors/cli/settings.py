@@ -44,10 +44,11 @@ def files(places: Places) -> dict[str, Path]:
     }
 
 
-def load(places: Places) -> Settings:
+def load(places: Places, over: Table | None = None) -> Settings:
+    """`over` wins over both files."""
     merged: Table = {}
-    for level, path in files(places).items():
-        for key, value in leaves(read(path, level)):
+    for level in (*(read(path, level) for level, path in files(places).items()), over or {}):
+        for key, value in leaves(level):
             table = merged
             for name in key[:-1]:
                 table = table.setdefault(name, {})
@@ -60,17 +61,27 @@ def read(path: Path, level: str) -> Table:
 
 
 def checked(text: str, path: Path, level: str) -> Table:
-    """The file's settings, in their one spelling."""
     try:
-        table = _normal(tomllib.loads(text), inspect.type_info(Settings), ())
-        msgspec.convert(table, Settings)
-        for key, _ in leaves(table) if level == "workspace" else ():
-            if key[key[0] in ("plan", "act")] not in _FOR_WORKSPACES:
-                raise BadUsage(f"only your own settings can set {'.'.join(key)}, not a workspace's")
+        table = validated(tomllib.loads(text), str(path))
     except RecursionError:
         raise BadUsage(f"{path}: it is nested too deeply") from None
-    except (BadUsage, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise BadUsage(f"{path}: {str(error).replace('`$.', '`')}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise BadUsage(f"{path}: {error}") from None
+    for key, _ in leaves(table) if level == "workspace" else ():
+        if key[key[0] in ("plan", "act")] not in _FOR_WORKSPACES:
+            raise BadUsage(
+                f"{path}: only your own settings can set {'.'.join(key)}, not a workspace's"
+            )
+    return table
+
+
+def validated(given: Table, source: str) -> Table:
+    """The settings, in their one spelling."""
+    try:
+        table = _normal(given, inspect.type_info(Settings), ())
+        msgspec.convert(table, Settings)
+    except (BadUsage, msgspec.ValidationError) as error:
+        raise BadUsage(f"{source}: {str(error).replace('`$.', '`')}") from None
     return dict(table)
 
 

@@ -22,7 +22,7 @@ from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.locks import is_held
 
 PATIENCE_SECONDS = 20
-_STOPPED = "Stopped by the user. Its work is kept."
+STOPPED = "Stopped by the user. Its work is kept."
 
 
 @click.command()
@@ -62,7 +62,7 @@ def stop(name: str | None, lane: str | None, folder: Path) -> int:
         return 0
     state = stored.state_of(places, task)
     lane = lane if lane in state.probes else stored.find_lane(state, lane).lane.id
-    if _ask(places, task, StopLane(lane, "stopped", _STOPPED)) == "completed":
+    if _ask(places, task, StopLane(lane, "stopped", STOPPED)) == "completed":
         raise Failed(f"lane {lane} completed before it could be stopped")
     write_line(f"Lane {lane} has stopped. Its work is kept: see `diff`, `apply` and `retry`.")
     return 0

@@ -1,6 +1,7 @@
 """Opening a workspace's data, and finding a task or a lane in it."""
 
 import contextlib
+import os
 import time
 from pathlib import Path
 from typing import BinaryIO
@@ -16,7 +17,7 @@ from lumi_actors.substrate.journal import Journal, Task
 from lumi_actors.substrate.locks import locked, try_lock
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.trees import Trees
-from lumi_actors.substrate.views import ViewKey, load_view
+from lumi_actors.substrate.views import ViewKey, ViewState, load_view
 
 _LOCK_SECONDS = 3  # the processes of a run that was just killed take a moment to go
 
@@ -28,6 +29,17 @@ def places_of(folder: Path) -> Places:
     if folder.is_relative_to(places.home):
         raise BadUsage(f"the workspace cannot be inside LUMI's data folder, {places.home}")
     return places
+
+
+def new_task_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+def workspace_of(task: str) -> Places | None:
+    for label in data_home().glob("workspaces/*/workspace"):
+        if task in (folder.name for folder in label.parent.glob("tasks/*")):
+            return Places(Path(label.read_text()), data_home())
+    return None
 
 
 def prepare(places: Places) -> BinaryIO:
@@ -89,8 +101,12 @@ def find_lane(state: TaskState, name: str) -> LaneState:
     raise BadUsage(f"the task has no lane {name!r}; its lanes are: {known}")
 
 
-def lane_diff(places: Places, task: str, lane: str, attempt: int) -> bytes:
+def lane_view(places: Places, task: str, lane: str, attempt: int) -> ViewState | None:
     with contextlib.closing(connect(places.database)) as database:
-        view = load_view(database, ViewKey(task, lane, attempt))
+        return load_view(database, ViewKey(task, lane, attempt))
+
+
+def lane_diff(places: Places, task: str, lane: str, attempt: int) -> bytes:
+    view = lane_view(places, task, lane, attempt)
     with prepare(places), contextlib.closing((trees := Trees(places.shadow)).objects):
         return diff(trees, view.changes(trees), binary=True) if view else b""

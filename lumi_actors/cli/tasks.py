@@ -1,6 +1,5 @@
 """The commands that run a task or go on with one."""
 
-import os
 import sys
 import time
 from pathlib import Path
@@ -11,8 +10,10 @@ from msgspec.structs import replace
 
 from lumi_actors.cli import jobs, settings, stored, written
 from lumi_actors.cli.attachments import attached, image_option
+from lumi_actors.cli.commands import applying
+from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
-from lumi_actors.cli.launch import launch, make_display
+from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import (
     folder_option,
     json_option,
@@ -22,8 +23,9 @@ from lumi_actors.cli.options import (
 )
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.jobs import ROOT, Job, Lane
-from lumi_actors.messages.session import Apply, Places, Resume, Retry, Start
+from lumi_actors.messages.events import Result
+from lumi_actors.messages.jobs import Job
+from lumi_actors.messages.session import Order, Places, Resume, Retry, Start
 from lumi_actors.providers.catalog import pinned
 from lumi_actors.substrate.journal import Task
 
@@ -68,13 +70,11 @@ def run(
         own_check = options.verify if "{}" in (options.verify or "") else None
         options = replace(options, verify=None) if own_check else options
         work = jobs.for_each(folder, each, checked_text(prompt), own_check)
-    task = Task(f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}", time.time(), options)
-    lanes = list(work.lanes) if isinstance(work, Job) else [Lane(id=ROOT)]
-    keyboard = find_keyboard(stdin_is_used=prompt == "-")
+    task = Task(stored.new_task_id(), time.time(), options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image goes with one PROMPT; a lane can read an image in the workspace")
     order = Start(work, attached(places, task, pictures))
-    return EXIT[launch(places, task, order, lanes, keyboard, as_json).status]
+    return EXIT[_launch(places, task, order, as_json, prompt == "-").status]
 
 
 @click.command()
@@ -107,17 +107,14 @@ def go_on(
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
     if message is None and state.result and state.result.status == "completed":
-        display = make_display(as_json)
+        display = _display(as_json)
         display.start(state, can_ask=False)
         display.finish(state.result)
         return 0
     task = _with(places, task, state, given)
     text = None if message is None else checked_text(message)
     order = Resume(text, attached(places, task, pictures))
-    lanes = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
-    lanes = lanes or [Lane(id=ROOT)] * bool(message)
-    keyboard = find_keyboard(stdin_is_used=message == "-")
-    return EXIT[launch(places, task, order, lanes, keyboard, as_json).status]
+    return EXIT[_launch(places, task, order, as_json, message == "-").status]
 
 
 @click.command()
@@ -144,10 +141,8 @@ def retry(
     order = Retry(
         chosen.id, fresh, None if message is None else checked_text(message), model, provider
     )
-    lanes, keyboard = [chosen.rerouted(model, provider)], find_keyboard(message == "-")
-    return EXIT[
-        launch(places, _with(places, task, state, given), order, lanes, keyboard, as_json).status
-    ]
+    task = _with(places, task, state, given)
+    return EXIT[_launch(places, task, order, as_json, message == "-").status]
 
 
 @click.command()
@@ -160,14 +155,9 @@ def apply(name: str | None, lane: str, folder: Path, as_json: bool) -> int:
     """Merge a lane's kept work now, whatever its write set and checks say."""
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
-    chosen = stored.find_lane(stored.state_of(places, task.id), lane)
-    lane = chosen.lane.id
-    if chosen.status == "completed":
-        raise BadUsage(f"lane {lane} has completed, so its work is merged already")
-    if not (chosen.lane.writes and stored.lane_diff(places, task.id, lane, chosen.attempt)):
-        raise BadUsage(f"lane {lane} has no changes to apply")
-    result = launch(places, task, Apply(lane), [], None, as_json)
-    is_merged = any(each.id == lane and each.status == "completed" for each in result.lanes)
+    order = applying(places, task.id, stored.state_of(places, task.id), lane)
+    result = launch(places, task, order, None, lambda: _display(as_json))
+    is_merged = any(each.id == order.lane and each.status == "completed" for each in result.lanes)
     return 0 if is_merged else EXIT[result.status]
 
 
@@ -180,6 +170,18 @@ def checked_text(given: str) -> str:
     if not text:
         raise BadUsage("the prompt or message is empty")
     return text
+
+
+def _launch(places: Places, task: Task, order: Order, as_json: bool, used_stdin: bool) -> Result:
+    return launch(places, task, order, find_keyboard(used_stdin), lambda: _display(as_json))
+
+
+def _display(as_json: bool) -> Display:
+    if as_json:
+        return JsonDisplay()
+    from lumi_actors.cli.narration import Narration  # after the fork: the actors need no rich
+
+    return Narration()
 
 
 def _with(places: Places, task: Task, state: TaskState, given: dict[str, Any]) -> Task:

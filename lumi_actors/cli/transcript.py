@@ -21,16 +21,16 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
     for swarm, verdict in state.verdicts.items():
         if not any(lane.is_unjudged for lane in state.swarm(swarm)):
             lanes = _code(some([lane.lane.id for lane in state.swarm(swarm)], 8))
-            parts += [f"## Verdict on {lanes}", _fenced(verdict.synthesis())]
+            parts += [f"## Verdict on {lanes}", fenced(verdict.synthesis())]
     verdicts = [event.verdict for event in journal if isinstance(event, events.ReceiptWritten)]
     earlier = [verdict for verdict in verdicts if verdict not in state.verdicts.values()]
     if waived := [f"{verdict.attempt}: {found}" for verdict in earlier for found in verdict.hard]:
-        parts += ["## Hard violations in earlier attempts", _fenced("\n".join(waived))]
+        parts += ["## Hard violations in earlier attempts", fenced("\n".join(waived))]
     for name, lane in (state.lanes | state.probes).items():
         parts += [_heading(lane), *(part for e in by_lane[name] for part in _told(e, in_full))]
-        parts += [f"**Sent, and not yet read:**\n\n{_fenced(text)}" for text in lane.inbox]
+        parts += [f"**Sent, and not yet read:**\n\n{fenced(text)}" for text in lane.inbox]
         if (lane.status != "completed" or lane.cause) and lane.summary:
-            parts += [f"**{lane.status.capitalize()}:**", _fenced(lane.summary)]
+            parts += [f"**{lane.status.capitalize()}:**", fenced(lane.summary)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -42,23 +42,23 @@ def _heading(lane: LaneState) -> str:
 
 def _told(event: Event, in_full: bool) -> Iterator[str]:
     def output(text: str, language: str = "") -> str:
-        return _fenced(text if in_full else clip(text, _BRIEF_CHARACTERS), language)
+        return fenced(text if in_full else clip(text, _BRIEF_CHARACTERS), language)
 
     match event:
         case events.UserMessage():
-            yield from ("**User:**", _fenced(event.text))
+            yield from ("**User:**", fenced(event.text))
             yield from (f"**Image:** {_code(image.label)}" for image in event.images)
         case events.ModelReplied(reply=reply):
             if reply.reasoning.strip():
                 yield from ("**Reasoning:**", output(reply.reasoning))
             if reply.message.calls and reply.message.text.strip():
-                yield from ("**Model:**", _fenced(reply.message.text))
+                yield from ("**Model:**", fenced(reply.message.text))
             if reply.message.calls and in_full:
-                yield _fenced("\n".join(f"{c.name} {c.arguments}" for c in reply.message.calls))
+                yield fenced("\n".join(f"{c.name} {c.arguments}" for c in reply.message.calls))
         case events.Compacted():
             yield f"**Shortened for the model:** about {event.before:,} to {event.after:,} tokens."
         case events.Condensed():
-            yield from ("**Condensed to:**", _fenced(event.summary))
+            yield from ("**Condensed to:**", fenced(event.summary))
         case events.ToolStarted():
             yield _code(f"{event.tool} {event.subject}")
         case events.ToolFinished() | events.Reminder() | events.Note() | events.Checklist():
@@ -75,9 +75,9 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
         case events.LaneRetried():
             yield "**Started over.**" if event.fresh else "**Retried.**"
         case events.Reported():
-            yield from ("**Findings:**", _fenced("\n".join(map(_finding, event.findings))))
+            yield from ("**Findings:**", fenced("\n".join(map(_finding, event.findings))))
         case events.Concluded():
-            yield from ("**Result:**", _fenced(event.summary))
+            yield from ("**Result:**", fenced(event.summary))
 
 
 def _finding(finding: Finding) -> str:
@@ -94,7 +94,7 @@ def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _fenced(text: str, language: str = "") -> str:
+def fenced(text: str, language: str = "") -> str:
     return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import apsw
 import click
+from msgspec import Struct
 
 from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json
@@ -19,9 +20,20 @@ from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.maintenance import Storage, Sweep, sizes
 
 
+class Report(Struct, frozen=True):
+    parts: dict[str, int]  # bytes
+    total: int
+    quota: int
+    freed: int
+    notes: list[str]
+
+
 def storage_settings(places: Places) -> Storage:
-    """The environment wins over the file."""
-    saved = settings.load(places).storage
+    return with_variables(settings.load(places).storage)
+
+
+def with_variables(saved: Storage) -> Storage:
+    """The environment wins over the settings."""
     switch = os.environ.get("LUMI_AUTO_MAINTENANCE", "").strip().lower()
     return Storage(
         _count("LUMI_MAX_STORAGE_MB", saved.max_mb),
@@ -50,37 +62,39 @@ def sweep_after_run(places: Places, limits: Storage) -> None:
 @json_option
 def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
     """Show how much disk this workspace's data takes, or clean it up."""
-    places, notes = stored.places_of(folder), []
-    limits = storage_settings(places)
-    before = sum(sizes(places).values())
-    if (quick or full) and places.database.exists():
+    places, action = stored.places_of(folder), "full" if full else "quick" if quick else "report"
+    report = cleaned(places, storage_settings(places), action)
+    if as_json:
+        write_json(
+            report.parts | {"total": report.total, "quota": report.quota, "freed": report.freed}
+        )
+        return 0
+    for name, size in report.parts.items():
+        click.echo(f"{name:12}{size / 1e6:10,.1f} MB")
+    most = f"{report.quota // 1_000_000:,} MB"
+    click.echo(f"{'total':12}{report.total / 1e6:10,.1f} MB of {most}, in {places.data}")
+    for note in [f"Freed {report.freed / 1e6:,.1f} MB."] * (quick or full) + report.notes:
+        click.echo(note)
+    return 0
+
+
+def cleaned(places: Places, limits: Storage, action: str) -> Report:
+    """The action is `quick`, `full`, or `report` for none."""
+    before, quota, notes = sum(sizes(places).values()), limits.max_mb * 1_000_000, []
+    if action != "report" and places.database.exists():
         stored.prepare(places).close()
         with contextlib.closing(Sweep(places, limits)) as sweep:
-            sweep.full() if full else sweep.quick()
+            sweep.full() if action == "full" else sweep.quick()
         if sweep.deleted:
             notes.append(f"Deleted these tasks, to keep to the quotas: {some(sweep.deleted, 5)}.")
         if not sweep.was_alone:
             notes.append("A task is running, so checkpoints were not packed.")
-    if full:
-        notes += [
-            f"Removed the data of {gone}, which is gone." for gone in _drop_orphans(places.home)
-        ]
-    parts = sizes(places)
-    total = sum(parts.values())
-    if as_json:
-        freed, most = max(0, before - total), limits.max_mb * 1_000_000
-        write_json({**parts, "total": total, "quota": most, "freed": freed})
-        return 0
-    for name, size in parts.items():
-        click.echo(f"{name:12}{size / 1e6:10,.1f} MB")
-    click.echo(f"{'total':12}{total / 1e6:10,.1f} MB of {limits.max_mb:,} MB, in {places.data}")
-    if quick or full:
-        notes.insert(0, f"Freed {max(0, before - total) / 1e6:,.1f} MB.")
-        if total > limits.max_mb * 1_000_000:
-            notes.append("What is left is the latest task, favourites, and unfinished work.")
-    for note in notes:
-        click.echo(note)
-    return 0
+    for gone in _drop_orphans(places.home) if action == "full" else ():
+        notes.append(f"Removed the data of {gone}, which is gone.")
+    total = sum((parts := sizes(places)).values())
+    if action != "report" and total > quota:
+        notes.append("What is left is the latest task, favourites, and unfinished work.")
+    return Report(parts, total, quota, max(0, before - total), notes)
 
 
 def _drop_orphans(home: Path) -> list[Path]:

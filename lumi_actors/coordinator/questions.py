@@ -22,7 +22,7 @@ class Questions:
         if answer := self._ledger.state.answers.get(question):
             return answer
         await self._ledger.record(question)
-        answer = await self._mailbox.ask(Prompt(question)) if self._session.interactive else None
+        answer = await self._mailbox.ask(Prompt(question)) if self._session.front.can_ask else None
         if answer is None and self._ledger.state[question.lane].lane.is_probe:
             answer = Answer(question.lane, question.key, "no", "Nobody is there. Read and search.")
         if answer is None:

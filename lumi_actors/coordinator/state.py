@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Reply, Usage
+from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
 from lumi_actors.messages.findings import Finding, Probe
 from lumi_actors.messages.jobs import ROOT, Job, Lane
@@ -164,7 +165,9 @@ class TaskState:
         return self.lanes.get(name) or self.probes.get(name)
 
     def __getitem__(self, name: str) -> LaneState:
-        return self.lanes.get(name) or self.probes[name]
+        if not (lane := self.find(name)):
+            raise BadUsage(f"the task has no lane {one_line(name)!r}")
+        return lane
 
     def probes_of(self, swarm: str) -> tuple[Probe, ...]:
         return tuple(

@@ -35,8 +35,8 @@ class Governance(Actor):
         await self._lessor.release_all(name)
 
     @handles
-    async def permit_edit(self, request: governance.PermitEdit) -> None:
-        await self._permits.edit(request)
+    async def permit_edit(self, request: governance.PermitEdit) -> dict[str, bytes]:
+        return await self._permits.edit(request)
 
     @handles
     async def permit_command(self, request: governance.PermitCommand) -> None:

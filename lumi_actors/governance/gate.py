@@ -67,9 +67,12 @@ class Gate:
                 is_approved = request.on_users_word or self._permits.edits_are_approved
                 if not (is_approved or host.same_patch(approved, proposal.diff)):
                     await turn.aclose()  # nobody waits while a person thinks
-                    if violation := await self._approve(request, proposal):
-                        return violation
-                    approved = proposal.diff
+                    approved, amended = proposal.diff, await self._approve(request, proposal)
+                    if isinstance(amended, Violation):
+                        return amended
+                    if amended:  # which must pass the checks too
+                        approved = await self._amend(request, proposal, amended)
+                        continue
                 landing, token = await self._land(request, proposal, turn)
                 if landing.landed:
                     break
@@ -113,13 +116,30 @@ class Gate:
                 return violations.failed_check(command, output)
         return None
 
-    async def _approve(self, request: Merge, proposal: host.Proposal) -> Violation | None:
+    async def _approve(
+        self, request: Merge, proposal: host.Proposal
+    ) -> dict[str, bytes] | Violation:
+        lane = request.lane.id
         try:
-            await self._permits.change_workspace(request.lane.id, request.key, proposal.diff)
+            return await self._permits.change_workspace(
+                lane, request.key, proposal.diff, proposal.files
+            )
         except Refused as refusal:
             advice = "Rework your changes, and attempt completion again."
             return Violation("denied", str(refusal), advice, counts=False)
-        return None
+
+    async def _amend(self, request: Merge, proposal: host.Proposal, files: dict[str, bytes]) -> str:
+        """Returns the diff that is approved now: none, if the files have changed since."""
+        lane, writes = request.lane.id, []
+        await self._mailbox.ask(host.Rebase(lane))
+        for sides in (sides for sides in proposal.files if sides.path in files):
+            file = await self._mailbox.ask(host.ReadFile(lane, sides.path, True, False))
+            writes.append(host.Write(sides.path, sides.after, files[sides.path], file.mode))
+        write = host.WriteFiles(lane, f"{request.key}/amended", tuple(writes))
+        if not await self._mailbox.ask(write):
+            return ""
+        await self._mailbox.ask(Record((Notice(f"You amended {some(files)}.", lane),)))
+        return (await self._mailbox.ask(host.Propose(lane, False))).diff
 
     async def _land(
         self, request: Merge, proposal: host.Proposal, turn: contextlib.AsyncExitStack

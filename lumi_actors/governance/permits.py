@@ -6,7 +6,7 @@ from collections.abc import Callable
 from lumi_actors.governance import shell
 from lumi_actors.messages.coordinator import Ask
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import Question
+from lumi_actors.messages.events import Answer, Question, Sides
 from lumi_actors.messages.governance import PermitCommand, PermitEdit
 from lumi_actors.messages.host import FindHidden
 from lumi_actors.messages.options import Options
@@ -24,7 +24,7 @@ class Permits:
     def edits_are_approved(self) -> bool:
         return "edit" in self._options.approve
 
-    async def edit(self, request: PermitEdit) -> None:
+    async def edit(self, request: PermitEdit) -> dict[str, bytes]:
         lane = request.lane
         if reason := lane.bar("edit", self._options.mode):
             raise Refused(reason)
@@ -32,13 +32,17 @@ class Permits:
             raise Refused(
                 f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
             )
-        if lane.is_root:  # a lane's edits are private until it merges
-            await self.change_workspace(lane.id, request.key, request.diff)
+        if not lane.is_root:  # its edits are private until it merges
+            return {}
+        return await self.change_workspace(lane.id, request.key, request.diff, request.files)
 
-    async def change_workspace(self, lane: str, key: str, diff: str) -> None:
-        await self._unless(
-            lambda: self.edits_are_approved, lambda: Question(lane, key, "edit", diff)
-        )
+    async def change_workspace(
+        self, lane: str, key: str, diff: str, files: tuple[Sides, ...]
+    ) -> dict[str, bytes]:
+        """Returns the files that the person has amended."""
+        question = Question(lane, key, "edit", diff, files=files)
+        answer = await self._unless(lambda: self.edits_are_approved, lambda: question)
+        return answer.amended if answer else {}
 
     async def command(self, request: PermitCommand) -> None:
         lane = request.lane
@@ -62,12 +66,14 @@ class Permits:
 
         await self._unless(is_allowed, question)
 
-    async def _unless(self, is_allowed: Callable[[], bool], pose: Callable[[], Question]) -> None:
+    async def _unless(
+        self, is_allowed: Callable[[], bool], pose: Callable[[], Question]
+    ) -> Answer | None:
         if is_allowed():
-            return
+            return None
         async with self._asking:
             if is_allowed():  # by an "always" given while this waited
-                return
+                return None
             question = pose()
             answer = await self._mailbox.ask(Ask(question))
             if answer.choice == "always":
@@ -75,3 +81,4 @@ class Permits:
         if answer.choice == "no":
             feedback = f" They said: {answer.text}" if answer.text else ""
             raise Refused(f"The user declined this {question.kind}.{feedback}")
+        return answer

@@ -4,6 +4,7 @@ import asyncio
 import socket
 
 from lumi_actors.host_bridge import merging
+from lumi_actors.host_bridge.editor import EditorFiles
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.root_view import RootView
@@ -14,11 +15,11 @@ from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
-from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.errors import Failed, Refused, Waiting
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
-from lumi_actors.messages.text import clip
+from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.substrate.views import ViewKey, load_view
 
@@ -36,7 +37,9 @@ class HostBridge(Actor):
         self._probe: asyncio.Task[Sandbox] | None = None
         self._lanes: dict[str, Station[LaneView]] = {}
         view = RootView(session, self._workspace)
-        self._root = Station(view, self._root_sandbox, self._free_port(), None)
+        in_editor = self.mailbox if session.front.runs else None
+        self._root = Station(view, self._root_sandbox, self._free_port(), None, in_editor)
+        self._editor = EditorFiles(session, self.mailbox, self._root)
 
     async def run(self) -> None:
         try:
@@ -72,6 +75,8 @@ class HostBridge(Actor):
 
     @handles
     async def read_file(self, request: host.ReadFile) -> host.File:
+        if request.lane == ROOT:
+            return await self._editor.read(request)
         return await self._station(request.lane).do(
             lambda view: view.read(request.path, request.to_write, request.follow)
         )
@@ -99,14 +104,20 @@ class HostBridge(Actor):
         return await self._station(request.lane).do(lambda view: view.hidden(request.words))
 
     @handles
-    async def preview(self, request: host.Preview) -> str:
-        return await self._station(request.lane).do(lambda view: view.preview(request.writes))
+    async def preview(self, request: host.Preview) -> host.Previewed:
+        return await self._editor.preview(request.writes)
 
     @handles
     async def write_files(self, request: host.WriteFiles) -> bool:
-        return await self._station(request.lane).do(
+        if request.lane == ROOT:
+            return await self._editor.write(request)
+        return await self._lane(request.lane).do(
             lambda view: view.write(request.key, request.writes, request.lease)
         )
+
+    @handles
+    async def new_problems(self, request: host.NewProblems) -> str:
+        return await self._editor.new_problems(request.paths)
 
     @handles
     async def took_effect(self, request: host.TookEffect) -> bool:
@@ -157,6 +168,8 @@ class HostBridge(Actor):
 
     @handles
     async def land(self, request: host.Land) -> host.Landing:
+        if unsaved := await self._editor.unsaved(request.proposal.paths):
+            raise Waiting(f"Save or revert {some(unsaved)}, and resume: it has unsaved changes.")
         return await self._lane(request.lane).do(lambda view: merging.land(view, request))
 
     @handles

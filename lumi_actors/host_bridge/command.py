@@ -14,12 +14,11 @@ import psutil
 
 from lumi_actors.host_bridge.capture import Capture
 from lumi_actors.host_bridge.site import Site
-from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.session import Session
 from lumi_actors.providers.catalog import KEY_VARIABLES, secrets
 
-_SHELL = shutil.which("bash") or "/bin/sh"
+SHELL = shutil.which("bash") or "/bin/sh"
 _MARK = "LUMI_COMMAND"
 _NEVER_WAIT = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "GH_PAGER"), "cat"),
@@ -32,38 +31,32 @@ _PIPE_BYTES, _LAG_SECONDS = 65_536, 0.2
 _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a model
 
 
-class Command:
-    def __init__(
-        self, session: Session, site: Site, text: str, port: int, limit: float, page: int
-    ) -> None:
-        if "\0" in text:
-            raise Refused("A command cannot hold a NUL character.")
-        self.mark, self._started = os.urandom(8).hex(), time.time()
-        self._site, self._encoding = site, session.options.encoding
+def environment(session: Session, site: Site, mark: str, port: int) -> dict[str, str]:
+    variables = {**os.environ, **_NEVER_WAIT, **site.variables, _MARK: mark, "LUMI_PORT": str(port)}
+    return {
+        name: value
+        for name, value in variables.items()
+        if not (value is None or name in KEY_VARIABLES or value.strip() in session.secrets)
+    }
+
+
+class Running:
+    """A command, wherever it runs."""
+
+    _watcher: asyncio.Task[None]  # ends when the command has
+
+    def __init__(self, session: Session, site: Site, page: int) -> None:
+        self.mark, self._session, self._site = os.urandom(8).hex(), session, site
         keys = secrets(session.places.home, *session.secrets)  # a token may have been refreshed
         self._capture = Capture(session.output / f"{self.mark}.log", keys, page)
         self._timed_out = self._stopped = self._left_processes = False
-        self._drained = asyncio.Event()
-        variables = {**os.environ, **_NEVER_WAIT, **site.variables}
-        variables |= {_MARK: self.mark, "LUMI_PORT": str(port)}
-        self._process = subprocess.Popen(
-            [*site.wrapper, _SHELL, "-c", site.inward(text)],
-            cwd=site.folder,
-            env={
-                name: value
-                for name, value in variables.items()
-                if not (value is None or name in KEY_VARIABLES or value.strip() in session.secrets)
-            },
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        assert self._process.stdout
-        self._pipe = self._process.stdout
-        os.set_blocking(self._pipe.fileno(), False)
-        asyncio.get_running_loop().add_reader(self._pipe.fileno(), self._read)
-        self._watcher = asyncio.create_task(self._watch(limit))
+        self._code: int | None = None
+
+    async def start(self, text: str, port: int, limit: float) -> None:
+        raise NotImplementedError
+
+    async def _end(self) -> None:
+        raise NotImplementedError
 
     @property
     def is_running(self) -> bool:
@@ -75,19 +68,42 @@ class Command:
     async def stop(self) -> None:
         if self.is_running:
             self._stopped = True
-            self._kill()
+            await self._end()
             await self.wait()
 
     def output(self, job: int | None = None) -> Output:
         """What it has printed since the last call."""
-        text = self._site.outward(_STYLING.sub("", self._capture.take(self._encoding)))
+        printed = self._capture.take(self._session.options.encoding)
+        text = self._site.outward(_STYLING.sub("", printed))
         if self.is_running:
             return Output(text, "running", job=job)
         if self._timed_out or self._stopped:
             return Output(text, "timed out" if self._timed_out else "stopped")
         if self._left_processes:
             text += "\n[What it left running was ended. Start servers with background: true.]"
-        return Output(text, "exited", self._process.returncode)
+        return Output(text, "exited", self._code)
+
+
+class Command(Running):
+    async def start(self, text: str, port: int, limit: float) -> None:
+        site, self._started, self._drained = self._site, time.time(), asyncio.Event()
+        self._process = subprocess.Popen(
+            [*site.wrapper, SHELL, "-c", site.inward(text)],
+            cwd=site.folder,
+            env=environment(self._session, site, self.mark, port),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        assert self._process.stdout
+        self._pipe = self._process.stdout
+        os.set_blocking(self._pipe.fileno(), False)
+        asyncio.get_running_loop().add_reader(self._pipe.fileno(), self._read)
+        self._watcher = asyncio.create_task(self._watch(limit))
+
+    async def _end(self) -> None:
+        self._kill()
 
     async def _watch(self, limit: float) -> None:
         def time_out() -> None:
@@ -96,7 +112,7 @@ class Command:
 
         loop = asyncio.get_running_loop()
         timer = loop.call_later(limit, time_out)
-        await asyncio.to_thread(self._process.wait)
+        self._code = await asyncio.to_thread(self._process.wait)
         timer.cancel()
         with contextlib.suppress(TimeoutError):  # a filter such as `>(tee log)` may lag behind
             await asyncio.wait_for(self._drained.wait(), _LAG_SECONDS)

@@ -12,7 +12,7 @@ from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
 from lumi_actors.messages.text import plain, readable, some
 from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.patches import diff
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.trees import Change, sides_of
 
 
 def propose(view: LaneView, with_snapshots: bool) -> Proposal:
@@ -40,6 +40,7 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
         landed=landed,
         workspace=before,
         merged=before and view.trees.edit(before, {path: after for path, _, after in merged}),
+        files=sides_of(merged),
     )
 
 

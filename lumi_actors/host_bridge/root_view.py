@@ -9,10 +9,13 @@ from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import redact, some
 from lumi_actors.substrate.checkpoints import Cause
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.database import transaction
+from lumi_actors.substrate.fencing import check_fence
+from lumi_actors.substrate.trees import Change, Entry
 
 
 class RootView(View):
@@ -70,6 +73,24 @@ class RootView(View):
                 )
             cause = Cause(self.session.task, "edit", ROOT, some([c.path for c in changes], 5))
             return self.workspace.apply(cause, key, changes, lease)
+
+    def begin_in_editor(self, request: WriteFiles, shown: File) -> tuple[Change, Entry | None]:
+        """Returns the change, and the file as it is on disk."""
+        (change,) = self._changes(request.writes, {shown.path: shown})
+        with self.workspace.held(), transaction(self.database):
+            check_fence(self.database, request.lease, [change.path])
+            self.note_effect(begun(request.key))
+            return change, self.workspace.writes.current(change.path)
+
+    def end_in_editor(self, key: str, change: Change, on_disk: Entry | None) -> None:
+        """The editor may have formatted the file as it saved it."""
+        with self.workspace.held():
+            saved = self.workspace.writes.current(change.path)
+            made = change._replace(after=saved) if saved != on_disk else change
+            if self.workspace.writes.is_checkpointing:
+                cause = Cause(self.session.task, "edit", ROOT, change.path)
+                self.workspace.checkpoints.add_change(cause, [made])
+            self.note_effect(key)
 
     def site(self, sandbox: Sandbox) -> Site:
         root = self.workspace.root

@@ -6,12 +6,14 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
-from lumi_actors.host_bridge.command import Command, end_strays
+from lumi_actors.host_bridge.command import Command, Running, end_strays
+from lumi_actors.host_bridge.editor_command import EditorCommand
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
+from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
 
 T = TypeVar("T")
@@ -24,12 +26,18 @@ FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say 
 
 class Station(Generic[V]):
     def __init__(
-        self, view: V, sandbox: Callable[[], Awaitable[Sandbox]], port: int, setup: str | None
+        self,
+        view: V,
+        sandbox: Callable[[], Awaitable[Sandbox]],
+        port: int,
+        setup: str | None,
+        editor: Mailbox | None = None,
     ) -> None:
-        self.port = port
+        """With an `editor`, commands that need no sandbox run in its terminal."""
+        self.port, self._editor = port, editor
         self._session, self._worker = view.session, Worker(view)
         self._sandbox, self._setup, self._is_shared = sandbox, setup, view.is_shared
-        self._jobs: dict[int, Command] = {}
+        self._jobs: dict[int, Running] = {}
         self._unconfined: set[str] = set()  # the marks of commands that may leave strays
         self._opened = time.time()
         self._unsettled = False  # a command may have changed files since the last look
@@ -59,7 +67,7 @@ class Station(Generic[V]):
         site = await self._worker.do(lambda view: view.site(sandbox))
         if self._setup:
             limit = self._session.options.check_timeout
-            prepared = await self._finish(self._start(site, self._setup, limit))
+            prepared = await self._finish(await self._start(site, self._setup, limit))
             await self._collect()
             if not prepared.passed:
                 said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
@@ -72,7 +80,7 @@ class Station(Generic[V]):
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
                 " It was not run again. Check what it did before you repeat it."
             )
-        command = self._start(site, text, timeout, page)
+        command = await self._start(site, text, timeout, page)
         if background:
             job = len(self._jobs) + 1
             self._jobs[job] = command
@@ -105,11 +113,16 @@ class Station(Generic[V]):
             await self._worker.do(lambda view: view.close())
             self._worker.stop()
 
-    def _start(
+    async def _start(
         self, site: Site, text: str, timeout: float, page: int = MAX_PAGE_CHARACTERS
-    ) -> Command:
+    ) -> Running:
+        if "\0" in text:
+            raise Refused("A command cannot hold a NUL character.")
+        command: Running = Command(self._session, site, page)
+        if self._editor and not site.wrapper:
+            command = EditorCommand(self._session, self._editor, site, page)
         try:
-            command = Command(self._session, site, text, self.port, timeout, page)
+            await command.start(text, self.port, timeout)
         except OSError as error:
             raise Refused(f"The command could not be started: {error.strerror}.") from None
         self._unsettled = True
@@ -117,7 +130,7 @@ class Station(Generic[V]):
             self._unconfined.add(command.mark)
         return command
 
-    async def _finish(self, command: Command) -> Output:
+    async def _finish(self, command: Running) -> Output:
         try:
             await command.wait()
         finally:

@@ -4,7 +4,7 @@ import glob
 import os
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -18,14 +18,14 @@ from lumi_actors.host_bridge.survey import CACHES, DEPENDENCIES
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
-from lumi_actors.messages.host import File, Write
+from lumi_actors.messages.host import File, Previewed, Write
 from lumi_actors.messages.patterns import is_valid, matcher
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, readable
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.patches import diff
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.trees import Change, Entry, sides_of
 
 MAX_LINKS, MAX_DEPTH, MAX_NAME_BYTES = 40, 100, 255
 
@@ -127,11 +127,14 @@ class View(ABC):
 
         return list(filter(is_hidden, words))
 
-    def preview(self, writes: Sequence[Write]) -> str:
-        return readable(diff(self.trees, self._changes(writes)), self.session.options.encoding)
+    def preview(self, writes: Sequence[Write], shown: Mapping[str, File]) -> Previewed:
+        """`shown` are files as an editor has them."""
+        changes = self._changes(writes, shown)
+        text = readable(diff(self.trees, changes), self.session.options.encoding)
+        return Previewed(text, sides_of(changes))
 
     def write(self, key: str, writes: Sequence[Write], lease: Lease) -> bool:
-        changes = self._changes(writes)
+        changes = self._changes(writes, {})
         is_current = all(
             (change.before and change.before.id) == write.expected
             and self.resolve(write.path, to_write=True, follow=False) == write.path
@@ -157,7 +160,7 @@ class View(ABC):
         rules = matcher((*CACHES, *DEPENDENCIES, *filter(is_valid, lines)))
         return matcher(()) if start and rules.match_file(f"{start}/") else rules
 
-    def _changes(self, writes: Sequence[Write]) -> list[Change]:
+    def _changes(self, writes: Sequence[Write], shown: Mapping[str, File]) -> list[Change]:
         store = self.trees.objects.write
         going = {write.path for write in writes if write.data is None}
         coming = {write.path for write in writes} - going
@@ -166,7 +169,7 @@ class View(ABC):
             for parent in disk.parents(write.path) if write.expected is None else ():
                 if parent in coming or (parent not in going and self.load(parent).version):
                     raise Refused(f"{parent} is a file, so {write.path} cannot be made.")
-            old = self.load(write.path)
+            old = shown.get(write.path) or self.load(write.path)
             before = Entry(old.mode, store(old.data)) if old.version else None
             after = None if write.data is None else Entry(write.mode, store(write.data))
             changes.append(Change(write.path, before, after))

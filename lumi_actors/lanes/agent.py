@@ -1,7 +1,6 @@
 """The agent loop. The root agent and every lane run this, each in a process of its own."""
 
 import contextlib
-from secrets import token_hex
 
 from lumi_actors.lanes.answers import why_no_answer
 from lumi_actors.lanes.calls import run_calls
@@ -18,7 +17,6 @@ from lumi_actors.messages.events import (
     Condensed,
     LaneStatus,
     LaneUpdated,
-    ModelReplied,
     Reminder,
 )
 from lumi_actors.messages.session import Session
@@ -52,7 +50,7 @@ async def work(desk: Desk) -> str:
     model, history = Model(desk, offered(desk.lane, desk.options.mode)), desk.history
     while history.answer is None:
         if history.reply is None:
-            await desk.record(ModelReplied(desk.lane.id, token_hex(6), await model.query()))
+            await desk.record(await model.query())
         elif history.reply.message.calls:
             await run_calls(desk)
         else:

@@ -16,6 +16,11 @@ from lumi_actors.runtime.mailbox import Mailbox
 THRIFTY_WINDOW = 200_000  # tokens; filling a larger one makes every turn dearer
 
 
+def window_of(options: Options, lane: Lane, endpoint: Endpoint) -> int:
+    is_ours_to_choose = options.auto_condense and not lane.route(options).context_window
+    return min(endpoint.window, THRIFTY_WINDOW) if is_ours_to_choose else endpoint.window
+
+
 @dataclass
 class Desk:
     session: Session
@@ -28,9 +33,8 @@ class Desk:
     takes_images: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        self.window, self.takes_images = self.endpoint.window, self.endpoint.takes_images
-        if self.options.auto_condense and not self.lane.route(self.options).context_window:
-            self.window = min(self.window, THRIFTY_WINDOW)
+        self.window = window_of(self.options, self.lane, self.endpoint)
+        self.takes_images = self.endpoint.takes_images
 
     @property
     def options(self) -> Options:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from secrets import token_hex
 
 from msgspec import json
 from msgspec.structs import replace
@@ -10,11 +11,11 @@ from msgspec.structs import replace
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.messages.context import Project, Projected
-from lumi_actors.messages.conversation import Reply, ToolSchema, Usage
+from lumi_actors.messages.conversation import ToolSchema, Usage
 from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
 from lumi_actors.messages.errors import Failed, Transient
-from lumi_actors.messages.events import Dropped, Notice
-from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.messages.events import Dropped, ModelReplied, Notice
+from lumi_actors.messages.terminal import ShowStep, ShowWords
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.client import Client, Progress
 from lumi_actors.providers.errors import ProviderError, backoff
@@ -35,7 +36,7 @@ class Model:
         self._overhead = len(json.encode([self._system, tools]))
         self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
 
-    async def query(self) -> Reply:
+    async def query(self) -> ModelReplied:
         desk, failures, overflows, overflowed = self._desk, 0, 0, False
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
@@ -43,7 +44,7 @@ class Model:
             talk = await self._conversation(overflowed)
             system = f"{self._system}\n\n{talk.policy}".strip()
             body = self._client.encode(system, talk.messages, self._tools)
-            self._shown_at = time.monotonic()
+            self._shown_at, self._reply = time.monotonic(), token_hex(6)
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)
             except ProviderError as error:
@@ -60,7 +61,7 @@ class Model:
                 await self._warn_if_cut(talk.tokens, reply.usage.input_tokens)
                 usage = self._priced(reply.usage)
                 self._is_unpriced = usage.cost is None and bool(desk.options.max_cost)
-                return replace(reply, usage=usage)
+                return ModelReplied(desk.lane.id, self._reply, replace(reply, usage=usage))
 
     async def _conversation(self, overflowed: bool) -> Projected:
         desk = self._desk
@@ -128,6 +129,9 @@ class Model:
         await self._desk.record(Notice(text, self._desk.lane.id))
 
     async def _show(self, progress: Progress) -> None:
+        is_watched = self._desk.session.front.streams and self._desk.lane.is_root
+        if is_watched and any(words := progress.take_words()):
+            await self._desk.mailbox.tell(ShowWords(self._reply, *words))
         if (now := time.monotonic()) - self._shown_at > _STEP_SECONDS:
             self._shown_at = now
             await self._desk.mailbox.tell(ShowStep(self._desk.lane.id, plain(progress.activity)))

@@ -56,7 +56,7 @@ def system_prompt(session: Session, lane: Lane) -> str:
         f"Workspace: {session.places.workspace}. Relative paths and commands start there.",
         f"System: {platform.system()}, with Bash.",
     ]
-    if not session.interactive:
+    if not session.front.can_ask:
         facts.append("Nobody is watching this run, and a question halts it. Assume, and say so.")
     if not session.options.network:
         facts.append(

@@ -13,6 +13,10 @@ class BadUsage(LumiError):
     """The user must correct an option or a file. Nothing has changed."""
 
 
+class NotSetUp(BadUsage):
+    """There is no model to ask, or no key for it."""
+
+
 class Refused(LumiError):
     """A tool call did not happen. The model is told why, and goes on."""
 
@@ -45,5 +49,5 @@ class TurnedBack(Failed):
     cause = "gate"
 
 
-_ALL = (BadUsage, Refused, Waiting, Failed, Transient, OutOfBudget, Fenced, TurnedBack)
+_ALL = (BadUsage, NotSetUp, Refused, Waiting, Failed, Transient, OutOfBudget, Fenced, TurnedBack)
 BY_NAME: dict[str, type[LumiError]] = {error.__name__: error for error in _ALL}

@@ -156,12 +156,21 @@ class Checklist(LaneEvent, frozen=True):
     text: str
 
 
+class Sides(Struct, frozen=True):
+    """A file before and after a change, as blobs of the shadow repository."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
 class Question(LaneEvent, frozen=True):
     key: str
     kind: Literal["edit", "command", "question"]
     subject: str  # the diff, the command or the question
     options: tuple[str, ...] = ()
     always: tuple[str, ...] = ()  # the command patterns that an answer of "always" allows
+    files: tuple[Sides, ...] = ()
 
     def granted(self, options: Options) -> Options:
         """The options after an answer of "always"."""
@@ -174,6 +183,7 @@ class Answer(LaneEvent, frozen=True):
     key: str
     choice: Literal["yes", "always", "no"]
     text: str = ""
+    amended: dict[str, bytes] = {}  # files as the person would rather have them
 
 
 class Checked(LaneEvent, frozen=True):

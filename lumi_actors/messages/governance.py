@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.events import Sides
 from lumi_actors.messages.findings import Finding, Probe, Statement, Weighing
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.request import Request, T
@@ -59,11 +60,14 @@ class ToGovernance(Request[T], frozen=True):
     to = "governance"
 
 
-class PermitEdit(ToGovernance[None], frozen=True):
+class PermitEdit(ToGovernance[dict[str, bytes]], frozen=True):
+    """The reply has the files that the person has amended."""
+
     lane: Lane
     key: str
     paths: tuple[str, ...]
-    diff: str
+    diff: str = ""
+    files: tuple[Sides, ...] = ()
 
 
 class PermitCommand(ToGovernance[None], frozen=True):

@@ -4,12 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.events import Sides
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.request import Request, T
 
 # Git's names for the kinds of entry. A file's mode has all its permissions, which Git tolerates.
 REGULAR, SYMLINK, FOLDER = "100644", "120000", "40000"
 MAX_PAGE_CHARACTERS = 50_000  # of one tool result
+MAX_SIDES = 200  # files of one change that are offered whole, to compare
 
 
 class File(Struct, frozen=True):
@@ -67,6 +69,12 @@ class Proposal(Struct, frozen=True):
     landed: int  # how many changes LUMI has ever made to the workspace
     workspace: str | None = None  # snapshots from before and after the merge, for checks
     merged: str | None = None
+    files: tuple[Sides, ...] = ()
+
+
+class Previewed(Struct, frozen=True):
+    diff: str
+    files: tuple[Sides, ...]
 
 
 class Landing(Struct, frozen=True):
@@ -125,8 +133,9 @@ class FindHidden(ToHost[list[str]], frozen=True):
     words: tuple[str, ...]
 
 
-class Preview(ToHost[str], frozen=True):
-    lane: str
+class Preview(ToHost[Previewed], frozen=True):
+    """Of the root agent's writes."""
+
     writes: tuple[Write, ...]
 
 
@@ -137,6 +146,12 @@ class WriteFiles(ToHost[bool], frozen=True):
     key: str
     writes: tuple[Write, ...]
     lease: Lease = ()
+
+
+class NewProblems(ToHost[str], frozen=True):
+    """What the editor finds wrong in these files, and did not before the last write."""
+
+    paths: tuple[str, ...]
 
 
 class TookEffect(ToHost[bool], frozen=True):
@@ -209,6 +224,11 @@ class Rebase(ToHost[None], frozen=True):
     """Moves the lane's base to the workspace as it is now."""
 
     lane: str
+
+
+def begun(key: str) -> str:
+    """The key of a write that the editor has been asked for, and may or may not have made."""
+    return f"{key}/begun"
 
 
 def same_patch(one: str, other: str) -> bool:

@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct
+
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.jobs import Job
 from lumi_actors.messages.options import Options
@@ -62,20 +64,17 @@ class Places:
         return self.task(task) / "lock"
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(Struct, frozen=True, tag=True):
     work: str | Job
     images: tuple[Image, ...] = ()
 
 
-@dataclass(frozen=True)
-class Resume:
+class Resume(Struct, frozen=True, tag=True):
     message: str | None
     images: tuple[Image, ...] = ()
 
 
-@dataclass(frozen=True)
-class Retry:
+class Retry(Struct, frozen=True, tag=True):
     lane: str
     fresh: bool
     message: str | None
@@ -83,12 +82,22 @@ class Retry:
     provider: str | None
 
 
-@dataclass(frozen=True)
-class Apply:
+class Apply(Struct, frozen=True, tag=True):
     lane: str
 
 
 Order = Start | Resume | Retry | Apply
+
+
+class Front(Struct, frozen=True):
+    """What the person's terminal or editor can do."""
+
+    can_ask: bool
+    streams: bool = False  # the root agent's words, as they come
+    reads: bool = False  # files, with their unsaved text
+    writes: bool = False
+    runs: bool = False  # commands
+    is_extended: bool = False  # it knows LUMI's additions to the protocol
 
 
 @dataclass(frozen=True)
@@ -99,7 +108,7 @@ class Session:
     began: float  # when the task was first started
     order: Order
     options: Options
-    interactive: bool
+    front: Front
     sockets: Path
     secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything
 

@@ -19,7 +19,15 @@ class ShowStep(ToTerminal[None], frozen=True):
     step: str
 
 
+class ShowWords(ToTerminal[None], frozen=True):
+    """More of the root agent's reply, which is journalled only once it is whole."""
+
+    reply: str
+    reasoning: str
+    text: str
+
+
 class Prompt(ToTerminal[Answer | None], frozen=True):
-    """The reply is None when the terminal's input has closed."""
+    """The reply is None when nobody can answer now."""
 
     question: Question

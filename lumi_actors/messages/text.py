@@ -30,6 +30,17 @@ def encoding_named(label: str) -> str:
     return found.name
 
 
+def utf8_text(data: bytes) -> str | None:
+    """None unless it is text in UTF-8."""
+    text = data.decode(errors="surrogateescape")
+    return None if "\0" in text or _SURROGATE.search(text) else text
+
+
+def is_same_text(one: str, other: str) -> bool:
+    """Editors differ in whether they keep a BOM and carriage returns."""
+    return len({text.removeprefix("\ufeff").replace("\r\n", "\n") for text in (one, other)}) == 1
+
+
 def plain(text: str) -> str:
     """Valid Unicode of the same length, with a stand-in for each undecodable byte."""
     return _SURROGATE.sub(UNREADABLE, text)

@@ -51,6 +51,7 @@ class Assembly(ABC):
         self._reasoning: list[str] = []
         self._drafts: list[Draft] = []
         self._usage: Usage | None = None
+        self._taken = 0, 0
 
     @abstractmethod
     def add(self, event: Json) -> bool:
@@ -66,6 +67,14 @@ class Assembly(ABC):
         if self._drafts:
             return f"preparing {self._drafts[-1].name}"
         return "".join(self._text[-40:]).strip().rpartition("\n")[2][-80:] or "thinking"
+
+    def take_words(self) -> tuple[str, str]:
+        """The reasoning and the text that have come since the last call."""
+        reasoning, text = self._reasoning[self._taken[0] :], self._text[self._taken[1] :]
+        if any("\ud800" <= pieces[-1][-1:] <= "\udbff" for pieces in (reasoning, text) if pieces):
+            return "", ""  # the other half of that character is still to come
+        self._taken = len(self._reasoning), len(self._text)
+        return joined(reasoning), joined(text)
 
     def reply(self, used_ids: Collection[str], request: bytes, origin: str) -> Reply:
         if self.finish in _FILTERED:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx
 from msgspec.structs import asdict, replace
 
-from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
@@ -74,7 +74,7 @@ def entered(server: Server) -> Server:
     provider = server.provider
     if provider.needs_key and not server.key:
         lack = "a sign-in" if provider.sign_in else "a key"
-        raise BadUsage(f"the provider {provider.id} needs {lack}; {provider.how_to_enter}")
+        raise NotSetUp(f"the provider {provider.id} needs {lack}; {provider.how_to_enter}")
     return server
 
 
@@ -102,7 +102,7 @@ def _first_with_a_key(home: Path) -> Provider:
     for provider in PROVIDERS.values():
         if provider.needs_key and key_of(provider, home):
             return provider
-    raise BadUsage(
+    raise NotSetUp(
         "no model is set up; set OPENROUTER_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or store"
         " a key with `lumi-swarm auth set PROVIDER` (`lumi-swarm auth` lists them all). For a"
         " local model give --provider ollama, lmstudio or llamacpp, and for any Chat Completions"

@@ -36,6 +36,8 @@ class Progress(Protocol):
     @property
     def activity(self) -> str: ...
 
+    def take_words(self) -> tuple[str, str]: ...
+
 
 Watcher = Callable[[Progress], Awaitable[None]]
 
@@ -52,12 +54,12 @@ _WIRES = {
 }
 
 
-def warm_up(endpoints: Sequence[Endpoint]) -> None:
+def warm_up(schemes: Iterable[str]) -> None:
     """Does before the fork what each lane would otherwise do for itself."""
     for module in ("httpcore", "anyio._backends._asyncio"):
         importlib.import_module(module)
-    for endpoint in endpoints:
-        tls(endpoint.server.base_url.scheme)
+    for scheme in schemes:
+        tls(scheme)
 
 
 class Client:

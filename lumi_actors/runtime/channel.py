@@ -27,6 +27,8 @@ class Channel:
             await asyncio.sleep(_FULL_SECONDS)
 
     def offer(self, frame: bytes, route: bytes = b"") -> bool:
+        if self._socket.closed:
+            return False
         # The descriptor signals only changes, and a send can use up the signal of an arrival.
         self._loop.call_soon(self._read)
         try:
@@ -37,7 +39,12 @@ class Channel:
             return False
         return True
 
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._loop.remove_reader(self._socket.fileno())
+        self._socket.close()
+
     def _read(self) -> None:
-        while int(self._socket.get(_EVENTS)) & _READABLE:
+        while not self._socket.closed and int(self._socket.get(_EVENTS)) & _READABLE:
             route = self._socket.recv() if self._is_routed else b""
             self._deliver(route, self._socket.recv())

@@ -51,6 +51,7 @@ class Mailbox:
         self._context.setsockopt(zmq.LINGER, 0)
         self._context.setsockopt(zmq.RECONNECT_IVL, 5)  # peers start together, in no order
         self._peers: dict[str, Channel] = {}
+        self._inbox: Channel | None = None
         self._awaited: dict[int, asyncio.Future[Response]] = {}
         self._tickets = itertools.count()
 
@@ -78,10 +79,13 @@ class Mailbox:
         """`deliver` gets each letter with the route by which to answer it."""
         inbox = self._context.socket(zmq.ROUTER)
         inbox.bind(self._address(self.name))
-        return Channel(inbox, lambda route, frame: deliver(route, _LETTER.decode(frame)))
+        self._inbox = Channel(inbox, lambda route, frame: deliver(route, _LETTER.decode(frame)))
+        return self._inbox
 
     def close(self) -> None:
-        """For a process that outlives its event loop: collecting an open context can block."""
+        """For a process that goes on to other things: collecting an open context can block."""
+        for channel in filter(None, [self._inbox, *self._peers.values()]):
+            channel.close()
         self._context.destroy()
 
     def _letter(self, ticket: int | None, request: bytes) -> bytes:

@@ -40,12 +40,17 @@ class Checkpoint(NamedTuple):
         return self.after or self.before
 
 
+def checkpoints_after(database: apsw.Connection, task: str, number: int) -> list[Checkpoint]:
+    query = "SELECT * FROM checkpoints WHERE task = ? AND id > ? ORDER BY id"
+    return [Checkpoint(*row) for row in database.execute(query, (task, number))]
+
+
 class Checkpoints:
     def __init__(self, database: apsw.Connection, trees: Trees) -> None:
         self._database, self._trees = database, trees
 
     def of(self, task: str) -> list[Checkpoint]:
-        return self._select("task = ? ORDER BY id", task)
+        return checkpoints_after(self._database, task, 0)
 
     def find(self, number: int) -> Checkpoint | None:
         return next(iter(self._select("id = ? AND kind != 'restored'", number)), None)

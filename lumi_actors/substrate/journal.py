@@ -64,6 +64,13 @@ class Journal:
     def all_rows(self, task: str) -> Rows:
         return self._rows("task = ?", task)
 
+    def rows_after(self, task: str, seq: int) -> Rows:
+        return self._rows("+task = ? AND seq > ?", task, seq)  # by seq, and not the task's index
+
+    def last_active(self, task: str) -> float:
+        query = "SELECT at FROM journal WHERE seq = (SELECT max(seq) FROM journal WHERE task = ?)"
+        return float(self._database.execute(query, (task,)).get or 0)
+
     def events(self, task: str) -> list[Event]:
         return [event for _, event in in_force(self.all_rows(task))]
 

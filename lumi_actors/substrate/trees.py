@@ -3,12 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lumi_actors.messages.host import FOLDER, REGULAR
+from lumi_actors.messages.events import Sides
+from lumi_actors.messages.host import FOLDER, MAX_SIDES, REGULAR
+from lumi_actors.messages.text import plain
 from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 
 _RECORD = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
@@ -96,3 +98,10 @@ def _file(entry: Entry | None) -> Entry | None:
 
 def _folder(entry: Entry | None) -> str:
     return entry.id if entry and entry.mode == FOLDER else EMPTY_TREE
+
+
+def sides_of(changes: Sequence[Change]) -> tuple[Sides, ...]:
+    return tuple(
+        Sides(plain(path), before.id if before else None, after.id if after else None)
+        for path, before, after in changes[:MAX_SIDES]
+    )

@@ -7,11 +7,8 @@ import pytest
 
 from lumi_actors.demo.scripted import call, finish, read, say, shell, use, write
 
-from harness import error
+from harness import PNG, error
 
-PNG = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-)
 SMALL = ("--yes", "--context-window", "8000")
 
 

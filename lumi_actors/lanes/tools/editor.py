@@ -10,7 +10,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.governance import Acquire, Claim, PermitEdit, Release
 from lumi_actors.messages.host import File, Write
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import clip, some
 from lumi_actors.substrate.objects import blob_id
 
 MAX_ATTEMPTS = 50
@@ -44,6 +44,11 @@ class Plan:
 
     def put(self, file: File, data: bytes | None, mode: str | None = None) -> None:
         self._writes.append(Write(file.path, file.version, data, mode or file.mode))
+
+    def amend(self, files: dict[str, bytes]) -> None:
+        self._writes = [
+            Write(w.path, w.expected, files.get(w.path, w.data), w.mode) for w in self._writes
+        ]
 
     def require_known(self, file: File, deleting: bool = False) -> None:
         """Replacing or deleting a whole file must not wipe out a change unseen."""
@@ -95,6 +100,8 @@ class EditTool(Tool, frozen=True):
         lane = desk.lane
         if desk.history.is_replay and await desk.ask(host.TookEffect(lane.id, key)):
             return Outcome("The edit was made.")
+        if desk.history.is_replay and await desk.ask(host.TookEffect(lane.id, host.begun(key))):
+            raise Refused("LUMI was interrupted during this edit. Read the file before you go on.")
         plan = await self._plan(desk)
         attempt = self._try_workspace if lane.is_root else self._try_view
         for _ in range(MAX_ATTEMPTS):
@@ -111,23 +118,31 @@ class EditTool(Tool, frozen=True):
         return plan
 
     async def _try_view(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
-        await desk.ask(PermitEdit(desk.lane, key, plan.newly_touched(), ""))
+        await desk.ask(PermitEdit(desk.lane, key, plan.newly_touched()))
         is_written = await desk.ask(host.WriteFiles(desk.lane.id, key, plan.writes))
         return plan.outcome() if is_written else None
 
     async def _try_workspace(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
         """No lease is held while a person thinks, so the plan may need making again under it."""
         lane, paths = desk.lane.id, tuple(write.path for write in plan.writes)
-        approved = diff = await desk.ask(host.Preview(lane, plan.writes))
-        await desk.ask(PermitEdit(desk.lane, key, paths, approved))
+        approved = shown = await desk.ask(host.Preview(plan.writes))
+        if amended := await desk.ask(PermitEdit(desk.lane, key, paths, shown.diff, shown.files)):
+            plan.amend(amended)
+            shown = await desk.ask(host.Preview(plan.writes))
         lease = await desk.ask(Acquire(lane, Claim(paths=paths)))
         try:
-            if not await desk.ask(host.WriteFiles(lane, key, plan.writes, lease)):
+            if plan.writes and not await desk.ask(host.WriteFiles(lane, key, plan.writes, lease)):
                 plan = await self._plan(desk)
-                diff = await desk.ask(host.Preview(lane, plan.writes))
+                shown = await desk.ask(host.Preview(plan.writes))
+                is_approved = not amended and host.same_patch(shown.diff, approved.diff)
                 write = host.WriteFiles(lane, key, plan.writes, lease)
-                if not (host.same_patch(diff, approved) and await desk.ask(write)):
+                if not (is_approved and await desk.ask(write)):
                     return None
         finally:
             await desk.mailbox.tell(Release(lease))
-        return replace(plan.outcome(), events=(FilesChanged(lane, paths, diff),))
+        outcome = plan.outcome()
+        notes = [f"The user amended your change. What was made is:\n{shown.diff}"] * bool(amended)
+        if desk.session.front.is_extended and (problems := await desk.ask(host.NewProblems(paths))):
+            notes.append(f"The editor reports new problems:\n{problems}")
+        text = clip("\n".join([outcome.text, *notes]), desk.page)
+        return replace(outcome, text=text, events=(FilesChanged(lane, paths, shown.diff),))

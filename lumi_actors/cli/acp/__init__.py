@@ -1,0 +1,1 @@
+"""`serve`: LUMI as an agent of the Agent Client Protocol."""

@@ -1,0 +1,176 @@
+"""The protocol's own methods."""
+
+import asyncio
+import contextlib
+import functools
+import importlib.metadata
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import acp
+from acp import schema
+
+from lumi_actors.cli import history, stored
+from lumi_actors.cli.acp import extensions
+from lumi_actors.cli.acp.client import Client, Json, front_of
+from lumi_actors.cli.acp.conversation import MODES, Conversation
+from lumi_actors.cli.acp.preferences import Preferences
+from lumi_actors.cli.failures import FAILURES, described
+from lumi_actors.cli.wiring import Spare
+from lumi_actors.messages.errors import BadUsage, NotSetUp
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import one_line
+from lumi_actors.substrate.journal import Journal
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_NOT_SET_UP, _INVALID, _INTERNAL = -32000, -32602, -32603
+
+
+def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
+    """An error's message is fit to show."""
+
+    @functools.wraps(method)
+    async def explained(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return await method(*args, **kwargs)
+        except FAILURES as error:
+            code = _INVALID if isinstance(error, BadUsage) else _INTERNAL
+            text = described(error)
+            code = _NOT_SET_UP if isinstance(error, NotSetUp) else code
+            raise acp.RequestError(code, text[:1].upper() + text[1:]) from None
+
+    return explained
+
+
+class Agent:
+    def __init__(self, folder: Path, flags: dict[str, Any]) -> None:
+        self.preferences, self._folder = Preferences(flags), folder
+        self._front, self._spare = front_of(None), Spare()
+        self._conversations: dict[str, Conversation] = {}
+        self._chores: set[asyncio.Task[None]] = set()
+
+    def on_connect(self, connection: acp.Client) -> None:
+        self._connection = connection
+
+    def conversation(self, session: str) -> Conversation:
+        if session not in self._conversations:
+            raise BadUsage(f"session {one_line(session)} is not open; load it first")
+        return self._conversations[session]
+
+    def places(self, cwd: str | None) -> Places:
+        folder = Path(cwd) if cwd else self._folder
+        if not (folder.is_absolute() and folder.is_dir()):
+            raise BadUsage(f"the workspace must be a folder, by its absolute path; not {folder}")
+        return stored.places_of(folder.resolve())
+
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
+    ) -> schema.InitializeResponse:
+        self._front = front_of(client_capabilities)
+        abilities = {
+            "loadSession": True,
+            "promptCapabilities": {"image": True, "embeddedContext": True},
+            "sessionCapabilities": {"list": {}, "delete": {}},
+        }
+        about = {
+            "name": "lumi",
+            "title": "LUMI",
+            "version": importlib.metadata.version("lumi-actors"),
+        }
+        fields = {"protocolVersion": 1, "agentCapabilities": abilities, "agentInfo": about}
+        return schema.InitializeResponse.model_validate(fields | {"authMethods": []})
+
+    @_explaining
+    async def new_session(self, cwd: str, **_: Any) -> schema.NewSessionResponse:
+        opened = self._open(cwd, stored.new_task_id())
+        # The editor must have the session's id before it hears anything of it.
+        asyncio.get_running_loop().call_later(0.05, self._announce, opened)
+        return schema.NewSessionResponse.model_validate(
+            {"sessionId": opened.id, "modes": opened.modes}
+        )
+
+    @_explaining
+    async def load_session(self, cwd: str, session_id: str, **_: Any) -> schema.LoadSessionResponse:
+        task = stored.find_task(self.places(cwd), session_id)
+        if not (opened := self._conversations.get(session_id)):
+            opened = self._open(cwd, session_id)
+            opened.mode = task.options.mode
+        async with opened.busy:
+            status = await opened.load()
+        await opened.announce_commands()
+        fields = {"modes": opened.modes, "_meta": {"lumi": {"status": status}}}
+        return schema.LoadSessionResponse.model_validate(fields)
+
+    @_explaining
+    async def list_sessions(
+        self, cwd: str | None = None, lumi: Json | None = None, **_: Any
+    ) -> schema.ListSessionsResponse:
+        places, query = self.places(cwd), str((lumi or {}).get("query") or "")
+        rows = await asyncio.to_thread(_listed, places, cwd or str(places.workspace), query)
+        return schema.ListSessionsResponse.model_validate({"sessions": rows})
+
+    @_explaining
+    async def delete_session(self, session_id: str, **_: Any) -> schema.DeleteSessionResponse:
+        places = stored.workspace_of(session_id) or self.places(None)
+        await asyncio.to_thread(history.remove, places, session_id, force=True)
+        self._conversations.pop(session_id, None)
+        return schema.DeleteSessionResponse()
+
+    @_explaining
+    async def set_session_mode(
+        self, session_id: str, mode_id: str, **_: Any
+    ) -> schema.SetSessionModeResponse:
+        if mode_id not in MODES:
+            raise BadUsage(f"the modes are {' and '.join(MODES)}, not {one_line(mode_id)}")
+        self.conversation(session_id).mode = mode_id
+        return schema.SetSessionModeResponse()
+
+    @_explaining
+    async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> schema.PromptResponse:
+        result = await self.conversation(session_id).prompt(prompt)
+        status = result.status if result else "interrupted"
+        reason = "cancelled" if status == "interrupted" else "end_turn"
+        fields = {"stopReason": reason, "_meta": {"lumi": {"status": status}}}
+        return schema.PromptResponse.model_validate(fields)
+
+    async def cancel(self, session_id: str, **_: Any) -> None:
+        if opened := self._conversations.get(session_id):
+            opened.cancel()
+
+    @_explaining
+    async def ext_method(self, method: str, params: Json) -> Json:
+        if not (request := extensions.parsed(method, params)):
+            raise acp.RequestError.method_not_found(f"_{method}")
+        return await request.answer(self)
+
+    def _open(self, cwd: str, session: str) -> Conversation:
+        places, client = self.places(cwd), Client(self._connection, self._front, session, cwd)
+        opened = Conversation(places, client, self.preferences, self._take_spare)
+        return self._conversations.setdefault(session, opened)
+
+    def _take_spare(self) -> Spare:
+        taken, self._spare = self._spare if self._spare.is_alive else Spare(), Spare()
+        return taken
+
+    def _announce(self, opened: Conversation) -> None:
+        self._chores.add(chore := asyncio.create_task(opened.announce_commands()))
+        chore.add_done_callback(self._chores.discard)
+
+
+def _listed(places: Places, cwd: str, query: str) -> list[Json]:
+    rows = []
+    for task in stored.all_tasks(places):
+        with contextlib.closing(Journal(places.database)) as journal:
+            said, at = journal.outline(task.id), journal.last_active(task.id)
+        row = history.overview(places, task)
+        texts = [row["title"], *(getattr(event, "text", "") for event in said)]
+        if any(query.casefold() in text.casefold() for text in texts):
+            cost = (row["usage"] or {}).get("cost")
+            marks = {"status": row["status"], "favourite": task.favourite, "cost": cost}
+            fields = {"sessionId": task.id, "cwd": cwd, "title": one_line(row["title"])}
+            updated = datetime.fromtimestamp(at, UTC).isoformat()
+            rows.append(fields | {"updatedAt": updated, "_meta": {"lumi": marks}})
+    return rows

@@ -1,0 +1,160 @@
+"""One of the editor's sessions. It is a task, and each prompt is one run of it."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from lumi_actors.cli import launch, stored, upkeep
+from lumi_actors.cli.acp.client import Client, Json
+from lumi_actors.cli.acp.feed import Feed
+from lumi_actors.cli.acp.preferences import Preferences
+from lumi_actors.cli.acp.prompts import message_of
+from lumi_actors.cli.acp.relay import Relay
+from lumi_actors.cli.acp.updates import text_content
+from lumi_actors.cli.attachments import saved
+from lumi_actors.cli.commands import COMMANDS, GO_AHEAD, order_for
+from lumi_actors.cli.wiring import Spare
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.lanes.desk import window_of
+from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.events import Result
+from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.session import Order, Places
+from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint
+from lumi_actors.substrate.journal import Task
+
+MODES = {"act": "Edits files and runs commands", "plan": "Only reads, and proposes a plan"}
+
+
+class Conversation:
+    def __init__(
+        self, places: Places, client: Client, preferences: Preferences, spare: Callable[[], Spare]
+    ) -> None:
+        self.places, self.client, self.id = places, client, client.session
+        self._preferences, self._spare = preferences, spare
+        self.mode: str = preferences.options(places).mode
+        self.busy = asyncio.Lock()
+        self._feed = Feed(places, client)
+        self._relay: Relay | None = None
+        self._cancellations = 0
+
+    @property
+    def modes(self) -> Json:
+        listed = [{"id": id, "name": id.title(), "description": text} for id, text in MODES.items()]
+        return {"currentModeId": self.mode, "availableModes": listed}
+
+    async def announce_commands(self) -> None:
+        listed = [
+            {"name": name, "description": text} | ({"input": {"hint": hint}} if hint else {})
+            for name, (hint, text) in COMMANDS.items()
+        ]
+        await self._feed.send(
+            [{"sessionUpdate": "available_commands_update", "availableCommands": listed}]
+        )
+
+    async def load(self, is_silent: bool = False) -> str:
+        """Returns the task's status."""
+        task = stored.find_task(self.places, self.id)
+        self._feed = Feed(self.places, self.client)
+        self._feed.window = self._window(task.options)
+        await self._feed.replay(is_silent)
+        if result := self._feed.state.result:
+            return result.status
+        await self._feed.cut_off()
+        return "interrupted"
+
+    async def prompt(self, blocks: Sequence[object]) -> Result | None:
+        """None if it was cancelled before it began."""
+        text, images = message_of(blocks, self.client.cwd)
+        cancellations = self._cancellations
+
+        def is_cancelled() -> bool:
+            return cancellations != self._cancellations
+
+        async with self.busy:
+            result = await self._turn(text, images, is_cancelled)
+            if result and await self._plan_is_approved(result) and not is_cancelled():
+                self.mode = "act"
+                await self._feed.send(
+                    [{"sessionUpdate": "current_mode_update", "currentModeId": "act"}]
+                )
+                result = await self._turn(GO_AHEAD, [], is_cancelled)
+        return None if is_cancelled() else result
+
+    def cancel(self) -> None:
+        self._cancellations += 1
+        if self._relay:
+            self._relay.interrupted.set()
+
+    async def ask(self, request: Request[T]) -> T:
+        """Of the run that is under way."""
+        if not self._relay:
+            raise Failed("the task is not running")
+        return await self._relay.ask_while_running(request)
+
+    async def _turn(
+        self, text: str, images: list[tuple[bytes, str]], is_cancelled: Callable[[], bool]
+    ) -> Result | None:
+        with contextlib.ExitStack() as held:
+            task, order = await asyncio.to_thread(self._prepare, text, images)
+            opening = launch.opened(self.places, task, order, self.client.front)
+            run = await asyncio.to_thread(held.enter_context, opening)
+            if is_cancelled():
+                return None
+            self._feed.window = self._window(task.options)
+            result = await self._attend(run)
+        if result.status != "interrupted":
+            limits = upkeep.with_variables(self._preferences.settings(self.places).storage)
+            await asyncio.to_thread(upkeep.sweep_after_run, self.places, limits)
+        return result
+
+    def _prepare(self, text: str, images: list[tuple[bytes, str]]) -> tuple[Task, Order]:
+        places = self.places
+        task = next((task for task in stored.all_tasks(places) if task.id == self.id), None)
+        state = stored.state_of(places, self.id) if task else TaskState()
+        if task:
+            options = self._preferences.renewed(places, self.mode, task.options, state)
+            task = replace(task, options=options)
+        else:
+            task = Task(self.id, time.time(), self._preferences.options(places, self.mode))
+        return task, order_for(places, self.id, state, text, saved(places, task, images))
+
+    async def _attend(self, run: launch.Run) -> Result:
+        feed, spare = self._feed, self._spare()
+        relay = self._relay = Relay(run, self.client, feed, self._approved)
+        try:
+            await spare.start(run.session, run.locks)
+            result = await relay.attend(spare.lifeline)
+        finally:
+            self._relay = None
+            await spare.end()
+            await relay.release_terminals()
+        await feed.catch_up()
+        if feed.state.result != result:  # the actors could not journal it
+            await feed.cut_off()
+            await feed.send(feed.updates.closing(feed.seq + 1, result))
+        return result
+
+    async def _plan_is_approved(self, result: Result) -> bool:
+        if result.status != "completed" or self._feed.updates.last_tool != "plan_mode_respond":
+            return False
+        call = {"toolCallId": f"plan {self._feed.seq}", "title": "Carry out this plan?"}
+        shown = [] if self.client.front.is_extended else [text_content(result.summary)]
+        options = {"yes": "Switch to Act, and go ahead", "no": "Keep planning"}
+        call_in_full = {**call, "kind": "switch_mode", "content": shown}
+        return (await self.client.permission(call_in_full, options))[0] == "yes"
+
+    def _approved(self) -> tuple[str, ...]:
+        return tuple(self._preferences.editor.get("approve", ()))
+
+    def _window(self, options: Options) -> int:
+        try:
+            root = Lane(id=ROOT)
+            return window_of(options, root, endpoint(options, root, self.places.home))
+        except BadUsage:  # an old task can be read without its key
+            return DEFAULT_WINDOW

@@ -1,0 +1,22 @@
+"""Every `_lumi/*` request."""
+
+import msgspec
+
+from lumi_actors.cli.acp import setup_requests as setup
+from lumi_actors.cli.acp import task_requests as task
+from lumi_actors.cli.acp.client import Json
+from lumi_actors.cli.acp.extension import Extension
+from lumi_actors.messages.errors import BadUsage
+
+_ALL: tuple[type[Extension], ...] = (
+    *(task.Steer, task.Stop, task.Changes, task.Restore, task.Favourite),
+    *(setup.Configure, setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
+)
+_BY_METHOD = {f"lumi/{kind.method}": kind for kind in _ALL}
+
+
+def parsed(method: str, params: Json) -> Extension | None:
+    try:
+        return msgspec.convert(params, _BY_METHOD[method]) if method in _BY_METHOD else None
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise BadUsage(f"the parameters of _{method}: {error}") from None

@@ -1,0 +1,140 @@
+"""Follows a task's journal, and tells the editor. A replay and a live run take the same path."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from lumi_actors.cli.acp.client import Client, Json
+from lumi_actors.cli.acp.updates import Updates
+from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.messages import events
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import one_line
+from lumi_actors.substrate.checkpoints import Checkpoint, checkpoints_after
+from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.journal import Journal, Rows, in_force
+
+
+class Feed:
+    def __init__(self, places: Places, client: Client) -> None:
+        self._places, self._client, self._task = places, client, client.session
+        self.state, self.window = TaskState(), 0
+        self.updates = Updates(client.cwd, self.state, client.front.is_extended)
+        self._turn = asyncio.Lock()  # updates go out in order, whoever sends them
+        self._read_to = self._marked_to = self._used = 0
+        self._steps: dict[str, str] = {}
+        self._board: dict[str, Json] = {}  # as the editor has it
+
+    @property
+    def seq(self) -> int:
+        return self._read_to
+
+    async def replay(self, is_silent: bool = False) -> None:
+        with contextlib.closing(Journal(self._places.database)) as journal:
+            rows = in_force(journal.all_rows(self._task))
+        updates = list(self._told(rows, is_replay=True))
+        await self.send([] if is_silent else updates)
+
+    async def catch_up(self) -> None:
+        async with self._turn:
+            with contextlib.closing(Journal(self._places.database)) as journal:
+                rows = journal.rows_after(self._task, self._read_to)
+            for update in list(self._told(rows, is_replay=False)):
+                await self._client.update(update)
+
+    async def send(self, updates: Iterable[Json]) -> None:
+        async with self._turn:
+            for update in updates:
+                await self._client.update(update)
+
+    async def step(self, lane: str, step: str) -> None:
+        self._steps[lane] = step
+        await self.send(self._lanes([lane]))
+
+    async def cut_off(self) -> None:
+        """The run has ended with no result, so no lane is running, whatever it last said."""
+        for lane in (self.state.lanes | self.state.probes).values():
+            lane.status = "interrupted" if lane.status in ("queued", "running") else lane.status
+        await self.send(self._lanes(self.state.lanes | self.state.probes))
+
+    def _told(self, rows: Rows, is_replay: bool) -> Iterator[Json]:
+        marks, moved, used = self._marks(rows)[::-1], dict[str, None](), self.state.usage
+        for seq, event in rows:
+            while marks and marks[-1].seq < seq:
+                yield _mark(marks.pop())
+            self.state.add(event)
+            self._read_to = seq
+            moved |= dict.fromkeys(self._note(event))
+            yield from self.updates.of(seq, event, is_replay)
+        yield from map(_mark, reversed(marks))
+        yield from self._lanes(moved)
+        if self.state.usage != used:
+            cost = self.state.usage.cost
+            priced = {} if cost is None else {"cost": {"amount": cost, "currency": "USD"}}
+            yield {
+                "sessionUpdate": "usage_update",
+                "used": self._used,
+                "size": self.window,
+            } | priced
+
+    def _note(self, event: events.Event) -> Iterable[str]:
+        """Returns the lanes whose rows of the board the event may change."""
+        match event:
+            case events.ModelReplied() if event.lane == ROOT:
+                self._used = event.reply.usage.tokens
+            case events.ToolStarted():
+                self._steps[event.lane] = f"{event.tool} {event.subject}".strip()
+            case events.ToolFinished() | events.LaneUpdated():
+                self._steps[event.lane] = "thinking"
+            case events.Question():
+                self._steps[event.lane] = "waiting for you"
+            case events.LanesPlanned() | events.ReceiptWritten():
+                return [lane.lane.id for lane in self.state.swarm(event.swarm)]
+        return [event.lane] if isinstance(event, events.LaneEvent) else []
+
+    def _marks(self, rows: Rows) -> list[Checkpoint]:
+        """Those that are finished, and that no restore has passed over."""
+        with contextlib.closing(connect(self._places.database)) as database:
+            found = checkpoints_after(database, self._task, self._marked_to)
+        self._marked_to = max((each.id for each in found if each.after), default=self._marked_to)
+        gaps = [(event.to, seq) for seq, event in rows if isinstance(event, events.Rewound)]
+        shown = [each for each in found if each.after and not each.kind.startswith("restore")]
+        return [each for each in shown if not any(to < each.seq < seq for to, seq in gaps)]
+
+    def _lanes(self, names: Iterable[str]) -> Iterator[Json]:
+        lanes = filter(None, map(self.state.find, names))
+        rows = [self._row(lane) for lane in lanes if lane.swarm]
+        if changed := [row for row in rows if self._board.get(row["id"]) != row]:
+            self._board |= {row["id"]: row for row in changed}
+            yield {"sessionUpdate": "lumi/lanes", "lanes": changed}
+
+    def _row(self, state: LaneState) -> Json:
+        lane, verdict = state.lane, self.state.verdicts.get(state.swarm or "")
+        standings = {f.id: "tentative" if f.doubt else "accepted" for f in state.findings}
+        if verdict and state.findings and not state.is_unjudged:
+            standings |= {
+                f.id: f.standing for f in verdict.convergence.findings if f.lane == lane.id
+            }
+        return {
+            "id": lane.id,
+            "swarm": state.swarm,
+            "title": lane.title,
+            "status": state.status,
+            "step": one_line(self._steps.get(lane.id, ""), 200)
+            * (state.status in ("queued", "running")),
+            "summary": state.summary,
+            "dependsOn": lane.depends_on,
+            "tokens": state.usage.tokens,
+            "cost": state.usage.cost,
+            "merged": sorted(state.changed),
+            "findings": [
+                {"id": f.id, "claim": f.claim, "standing": standings[f.id]} for f in state.findings
+            ],
+        }
+
+
+def _mark(checkpoint: Checkpoint) -> Json:
+    fields = {"id": checkpoint.id, "kind": checkpoint.kind, "label": one_line(checkpoint.label)}
+    message = {"messageId": f"m{checkpoint.seq}"} if checkpoint.kind == "message" else {}
+    return {"sessionUpdate": "lumi/checkpoint", **fields, **message}

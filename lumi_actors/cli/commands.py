@@ -1,0 +1,49 @@
+"""What a message in a conversation asks for: a slash command, or more work."""
+
+from lumi_actors.cli import stored
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.context import summary_wanted
+from lumi_actors.messages.conversation import Image
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Apply, Order, Places, Resume, Retry, Start
+
+GO_AHEAD = "Go ahead with the plan."
+# What each takes, and what it does.
+COMMANDS = {
+    "compact": ("what to keep", "Replace the conversation so far with a summary"),
+    "resume": ("", "Go on with an interrupted task"),
+    "retry": ("LANE [MESSAGE]", "Run a lane again, from its kept work"),
+    "apply": ("LANE", "Merge a lane's kept work, without its checks"),
+}
+
+
+def order_for(
+    places: Places, task: str, state: TaskState, text: str, images: tuple[Image, ...] = ()
+) -> Order:
+    """Any other word after a slash is ordinary text, such as a path."""
+    word, *rest = text.split(maxsplit=1) or [""]
+    name = word[1:].lower() if word.startswith("/") else ""
+    if not state.runs:
+        if name in COMMANDS or summary_wanted(text) is not None:
+            raise BadUsage(f"{word} is for a task that has begun")
+        return Start(text, images)
+    if name == "resume":
+        return Resume(rest[0] if rest else None, images)
+    if name not in ("retry", "apply"):
+        return Resume(text, images)
+    if not rest:
+        raise BadUsage(f"use: /{name} {COMMANDS[name][0]}")
+    lane, *message = [rest[0]] if rest[0] in state.lanes else rest[0].split(maxsplit=1)
+    if name == "apply":
+        return applying(places, task, state, lane)
+    return Retry(stored.find_lane(state, lane).lane.id, False, "".join(message) or None, None, None)
+
+
+def applying(places: Places, task: str, state: TaskState, name: str) -> Apply:
+    chosen = stored.find_lane(state, name)
+    lane = chosen.lane.id
+    if chosen.status == "completed":
+        raise BadUsage(f"lane {lane} has completed, so its work is merged already")
+    if not (chosen.lane.writes and stored.lane_diff(places, task, lane, chosen.attempt)):
+        raise BadUsage(f"lane {lane} has no changes to apply")
+    return Apply(lane)

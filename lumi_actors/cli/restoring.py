@@ -1,0 +1,114 @@
+"""Taking a task back to a checkpoint, for the command line and the editor alike."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from lumi_actors.cli import stored
+from lumi_actors.coordinator.keeper import reopen
+from lumi_actors.coordinator.rewind import rewind
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.governance.leases import Leases
+from lumi_actors.host_bridge import recorder
+from lumi_actors.host_bridge.undo import Undo, plan_undo
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.events import UserMessage
+from lumi_actors.messages.governance import Claim
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import one_line, plain, some
+from lumi_actors.substrate.checkpoints import Cause, Checkpoint
+from lumi_actors.substrate.journal import Journal
+
+
+@contextlib.contextmanager
+def opened(places: Places) -> Iterator[Workspace]:
+    stored.find_task(places, None)
+    with stored.prepare(places), contextlib.closing(Workspace(places)) as workspace:
+        yield workspace
+
+
+def find(workspace: Workspace, name: str) -> Checkpoint:
+    is_number = name.isascii() and name.isdecimal() and len(name) < 18
+    if not (found := workspace.checkpoints.find(int(name)) if is_number else None):
+        raise BadUsage(f"there is no checkpoint {name!r}; `lumi-swarm checkpoints` lists them")
+    return found
+
+
+class Restore:
+    """Making one changes nothing. The caller holds the task's lock."""
+
+    def __init__(
+        self, workspace: Workspace, target: Checkpoint, only: str | None, all_files: bool = False
+    ) -> None:
+        self._workspace, self._target, self._rewinds = workspace, target, only != "files"
+        self.undo = Undo([], [], []) if only == "task" else self._plan(all_files)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(plain(change.path) for change in self.undo.changes)
+
+    def notes(self) -> Iterator[str]:
+        target, undo = self._target, self.undo
+        later = (
+            each for each in self._workspace.checkpoints.of(target.task) if each.id > target.id
+        )
+        yield f"{len(undo.changes)} of the workspace's files will change."
+        if undo.changes and any(each.kind == "command" for each in later):
+            yield "That includes whatever changed while the task's commands ran."
+        if undo.uncovered:
+            yield f"Ignored, too large or unreadable, so not restored: {some(undo.uncovered)}."
+        if self._rewinds:
+            yield f"The conversation will go back to: {target.kind} {one_line(target.label)}"
+
+    def carry_out(self, drops_message: bool) -> int:
+        """Returns the checkpoint that undoes it."""
+        safety = self._restore_files()
+        if self._rewinds:
+            self._rewind(drops_message)
+        return safety
+
+    def _plan(self, all_files: bool) -> Undo:
+        with self._workspace.held():
+            recorder.after_command(self._workspace, self._target.task)
+            undo = plan_undo(self._workspace, self._target, all_files)
+        if undo.conflicts:
+            raise Failed(
+                "nothing was restored: others have since changed what the task changed in"
+                f" {some(undo.conflicts)}; `lumi-swarm restore {self._target.id} --all-files`"
+                " undoes their changes too"
+            )
+        return undo
+
+    def _restore_files(self) -> int:
+        workspace, task, changes = self._workspace, self._target.task, self.undo.changes
+        claim, label = Claim(paths=self.paths), f"before restoring checkpoint {self._target.id}"
+        with contextlib.closing(Leases(workspace.places, task)) as leases:
+            if (lease := leases.acquire(ROOT, claim)) is None:
+                users = some([row.grant.owner for row in leases.blockers({ROOT: claim})[ROOT]])
+                raise Failed(
+                    f"nothing was restored: {users or 'another task'} is using those files"
+                )
+            with workspace.held():
+                recorder.after_command(workspace, task)
+                safety = recorder.mark(workspace, Cause(task, "restore", ROOT, label))
+                key, cause = f"restore/{os.urandom(8).hex()}", Cause(task, "restored", ROOT, label)
+                if changes and not workspace.writes.apply(cause, key, changes, lease):
+                    raise Failed(
+                        "nothing was restored: a file changed after the preview; try again"
+                    )
+        return safety
+
+    def _rewind(self, drops_message: bool) -> None:
+        target, places = self._target, self._workspace.places
+        earlier = [c for c in self._workspace.checkpoints.of(target.task) if c.id <= target.id]
+        with contextlib.closing(Journal(places.database)) as journal:
+            rows = journal.all_rows(target.task)
+            is_dropped = drops_message and isinstance(dict(rows).get(target.seq), UserMessage)
+            to = target.seq - (is_dropped and target.kind == "message")
+            merges = {each.lane: each.seq for each in earlier if each.kind == "merge"}
+            keeps_call = target.kind in ("edit", "command")
+            journal.append(target.task, list(rewind(rows, to, merges, keeps_call)))
+            if TaskState(journal.events(target.task)).result is None:
+                reopen(places, target.task)

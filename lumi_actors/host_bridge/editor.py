@@ -1,0 +1,123 @@
+"""The editor as the host of the root agent's files. Unsaved text is read, and never overwritten.
+
+An edit of one text file goes through the editor, which keeps it on its undo stack. Any other change
+goes to the disk, all or nothing, and only if none of its files has unsaved text.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lumi_actors.host_bridge.root_view import RootView
+from lumi_actors.host_bridge.station import Station
+from lumi_actors.messages import editor, host
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.host import SYMLINK, File
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import is_same_text, one_line, some, utf8_text
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.objects import blob_id
+
+MAX_PROBLEMS = 20
+
+
+class EditorFiles:
+    def __init__(self, session: Session, mailbox: Mailbox, root: Station[RootView]) -> None:
+        self._front, self._mailbox, self._root = session.front, mailbox, root
+        self._encoding = session.options.encoding
+        self._known_problems: list[editor.Diagnostic] = []
+
+    async def read(self, request: host.ReadFile) -> File:
+        return (await self._open(request))[0]
+
+    async def preview(self, writes: Sequence[host.Write]) -> host.Previewed:
+        paths = [write.path for write in writes] * self._front.reads
+        files = [await self.read(host.ReadFile(ROOT, path, True, False)) for path in paths]
+        shown = {file.path: file for file in files}
+        return await self._root.do(lambda view: view.preview(writes, shown))
+
+    async def write(self, request: host.WriteFiles) -> bool:
+        paths = [write.path for write in request.writes]
+        self._known_problems = await self._diagnose(paths, settle=False)
+        if self._front.writes and len(paths) == 1:
+            (write,) = request.writes
+            file, old = await self._open(host.ReadFile(ROOT, write.path, True, False))
+            new = None if write.data is None or file.mode != write.mode else utf8_text(write.data)
+            if new is not None and _suits_an_editor(file, old, new):
+                return file.version == write.expected and await self._put(request, file, old, new)
+        if unsaved := await self.unsaved(paths):
+            raise Refused(
+                f"{some(unsaved)} has unsaved changes in the user's editor, so nothing was written."
+                " Edit such a file alone, or ask the user to save it."
+            )
+        return await self._root.do(lambda v: v.write(request.key, request.writes, request.lease))
+
+    async def unsaved(self, paths: Sequence[str]) -> list[str]:
+        if self._front.is_extended:
+            listed = set(await self._mailbox.ask(editor.ListUnsaved()))
+            return [path for path in paths if path in listed]
+
+        async def differs(path: str) -> bool:
+            file = await self._root.do(lambda view: view.load(path))
+            return _overlaid(file, await self._text_of(file)) is not file
+
+        return [path for path in paths if self._front.reads and await differs(path)]
+
+    async def new_problems(self, paths: Sequence[str]) -> str:
+        """Since the last write. A problem that has only moved to another line is not new."""
+        known, lines = Counter((each.path, each.message) for each in self._known_problems), []
+        for each in await self._diagnose(paths, settle=True):
+            known[each.path, each.message] -= 1
+            if known[each.path, each.message] < 0:
+                lines.append(
+                    f"{each.path}:{each.line}: {each.severity}: {one_line(each.message, 300)}"
+                )
+        more = [f"and {len(lines) - MAX_PROBLEMS} more"] * (len(lines) > MAX_PROBLEMS)
+        return "\n".join(lines[:MAX_PROBLEMS] + more)
+
+    async def _open(self, request: host.ReadFile) -> tuple[File, str | None]:
+        """The file as the person sees it, and the editor's own text of it."""
+        file = await self._root.do(lambda v: v.read(request.path, request.to_write, request.follow))
+        text = await self._text_of(file)
+        return _overlaid(file, text), text
+
+    async def _text_of(self, file: File) -> str | None:
+        """An editor may misread what is not UTF-8, which would then pass for unsaved text."""
+        if not (self._front.reads and self._encoding == "utf-8") or file.mode == SYMLINK:
+            return None
+        if file.path.startswith("/") or utf8_text(file.data) is None:
+            return None
+        text = await self._mailbox.ask(editor.ReadText(file.path))
+        return text if text or file.version else None
+
+    async def _put(self, request: host.WriteFiles, file: File, old: str | None, new: str) -> bool:
+        (write,) = request.writes
+        change = await self._root.do(lambda view: view.begin_in_editor(request, file))
+        try:
+            await self._mailbox.ask(editor.WriteText(write.path, new, old))
+        except Refused:
+            if (await self.read(host.ReadFile(ROOT, write.path))).version != file.version:
+                return False  # the person has typed meanwhile
+            raise
+        await asyncio.shield(self._root.do(lambda view: view.end_in_editor(request.key, *change)))
+        return True
+
+    async def _diagnose(self, paths: Sequence[str], settle: bool) -> list[editor.Diagnostic]:
+        request = editor.Diagnose(tuple(paths), settle)
+        return await self._mailbox.ask(request) if self._front.is_extended else []
+
+
+def _suits_an_editor(file: File, old: str | None, new: str) -> bool:
+    """An editor may drop a BOM, and has no business outside the workspace."""
+    is_known = old is not None or not (file.version or file.path.startswith("/"))
+    return is_known and not new.startswith("\ufeff")
+
+
+def _overlaid(file: File, text: str | None) -> File:
+    if text is None or (file.version and is_same_text(text, file.data.decode())):
+        return file
+    data = text.encode()
+    return replace(file, version=blob_id(data), data=data, recent=True)

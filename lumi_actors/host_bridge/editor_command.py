@@ -1,0 +1,52 @@
+"""One command of the root agent, running in the editor's terminal."""
+
+import asyncio
+import os
+
+from lumi_actors.host_bridge.command import SHELL, Running, environment
+from lumi_actors.host_bridge.site import Site
+from lumi_actors.messages import editor
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class EditorCommand(Running):
+    def __init__(self, session: Session, mailbox: Mailbox, site: Site, page: int) -> None:
+        super().__init__(session, site, page)
+        self._mailbox = mailbox
+        self._terminal = self._printed = ""
+        self._reading = asyncio.Lock()
+
+    async def start(self, text: str, port: int, limit: float) -> None:
+        """The terminal has the editor's environment, which may hold the same keys as ours."""
+        variables = environment(self._session, self._site, self.mark, port)
+        unset = [word for name in os.environ.keys() - variables.keys() for word in ("-u", name)]
+        added = {name: value for name, value in variables.items() if os.environ.get(name) != value}
+        words = (*(["env", *unset] if unset else []), SHELL, "-c", text)
+        self._terminal = await self._mailbox.ask(editor.OpenTerminal(words, added))
+        self._watcher = asyncio.create_task(self._watch(limit))
+
+    async def wait(self, seconds: float | None = None) -> None:
+        await super().wait(seconds)
+        if self.is_running:
+            await self._read()
+        else:
+            self._watcher.result()
+
+    async def _end(self) -> None:
+        await self._mailbox.ask(editor.KillTerminal(self._terminal))
+
+    async def _watch(self, limit: float) -> None:
+        exiting = asyncio.create_task(self._mailbox.ask(editor.AwaitExit(self._terminal)))
+        if not (await asyncio.wait([exiting], timeout=limit))[0]:
+            self._timed_out = True
+            await self._end()
+        self._code = await exiting
+        await self._read()
+        await self._mailbox.ask(editor.ReleaseTerminal(self._terminal))
+
+    async def _read(self) -> None:
+        async with self._reading:
+            printed = await self._mailbox.ask(editor.ReadTerminal(self._terminal))
+            self._capture.add(printed.removeprefix(self._printed).replace("\r\n", "\n").encode())
+            self._printed = printed

@@ -1,0 +1,160 @@
+"""`serve`, with an editor that knows only the protocol itself."""
+
+import asyncio
+import base64
+
+import acp
+import pytest
+
+from lumi_actors.demo.scripted import Turn, call, chunk, edit, finish, read, say, shell, write
+
+from editors import FullEditor, PlainEditor, soon
+from harness import KEY, PNG, until
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_plain_client_completes_a_task_and_loads_it_again(project, model):
+    project["f"], editor = "one\r\n", PlainEditor(project)
+
+    def slowly():
+        yield from (chunk(reasoning_content="Hm."), chunk(content="I will "))
+        until(lambda: "I will" in editor.text())
+        yield chunk(content="look.")
+        yield from call("read_file", path="f", task_progress="- [x] Look\n- [ ] Edit").chunks
+
+    steps = edit("f", "one", "two"), edit("f", "one", "three"), shell("echo ran"), shell("echo too")
+    model.play("agent", Turn(slowly()), *steps, finish("All done."))
+    editor.answers = ["no", "yes", "always"]
+    async with editor.serving():
+        link = {"type": "resource_link", "name": "f", "uri": (project.root / "f").as_uri()}
+        image = {"type": "image", "data": base64.b64encode(PNG).decode(), "mimeType": "image/png"}
+        assert await editor.say("Mend", link, image) == "completed"
+        assert model.requests["agent"][0].news.count("Mend f") == 1 and project["f"] == "three\r\n"
+        assert editor.text().split() == ["I", "will", "look.", "All", "done."]
+        assert editor.text("agent_thought") == "Hm."
+        assert [asked["kind"] for asked in editor.asked] == ["edit", "edit", "execute"]
+        (diff,) = editor.asked[0]["content"]
+        assert diff == {
+            "type": "diff",
+            "path": str(project.root / "f"),
+            "oldText": "one\n",
+            "newText": "two\n",
+        }
+        statuses = [update["status"] for update in editor.of("tool_call_update")]
+        assert statuses == ["completed", "failed", "completed", "completed", "completed"]
+        assert [entry["status"] for entry in editor.of("plan")[0]["entries"]] == [
+            "completed",
+            "in_progress",
+        ]
+        assert editor.of("usage_update")[-1]["size"] == 128_000 and editor.of(
+            "available_commands_update"
+        )
+    live = editor.text()
+    model.play("agent", shell("echo again"), say("Yes."))
+    async with editor.serving():
+        (listed,) = (await editor.agent.list_sessions(str(project.root))).sessions
+        assert listed.session_id == editor.session and listed.title == "Mend f"
+        assert await editor.load() == "completed"
+        assert editor.text() == live and editor.text("user_message").startswith("Mend f")
+        assert await editor.say("Sure?") == "completed" and len(editor.asked) == 3
+        assert editor.text().count("Yes.") == 1
+        await editor.agent.delete_session(editor.session)
+    assert not project.command("tasks", "--json").events()
+
+
+async def test_cancelling_keeps_the_conversation_and_a_question_ends_the_turn(project, model):
+    editor = FullEditor(project)
+    asking = call("ask_followup_question", question="Which?", options=["Red", "Blue"])
+    model.play("agent", shell("sleep 999"), write("f", ""), asking)
+
+    async def cancel():
+        await editor.agent.cancel(editor.session)
+
+    editor.answers = ["yes", cancel]
+    async with editor.serving():
+        turn = asyncio.create_task(editor.say("Work."))
+        await soon(lambda: editor.terminals)
+        await cancel()
+        assert await turn == "interrupted" and not editor.terminals
+        assert await editor.say("Go on.") == "interrupted" and "f" not in project
+        assert await editor.say("Ask me.") == "waiting" and "- Blue" in editor.text()
+        assert await editor.say("Blue") == "completed"
+    assert model.told()[-1] == "The user answered: Blue" and "f" not in project
+
+
+async def test_approving_a_plan_goes_on_in_act_mode(project, model):
+    editor, plan = PlainEditor(project), "Write f."
+    plans = [call("plan_mode_respond", response=plan) for _ in range(2)]
+    model.play("agent", write("f", "early"), *plans, write("f", "planned"))
+    editor.answers = ["no"]
+    async with editor.serving("--yes"):
+        await editor.agent.set_session_mode(editor.session, "plan")
+        assert await editor.say("Plan.") == "completed" and "f" not in project
+        assert await editor.say("Again.") == "completed" and project["f"] == "planned"
+    assert [asked["kind"] for asked in editor.asked] == ["switch_mode"] * 2
+    assert editor.of("current_mode_update")[0]["currentModeId"] == "act"
+
+
+async def test_files_and_commands_go_through_an_editor_that_offers_them(project, model):
+    project["f"] = project["g"] = "a\nb\n"
+    project["legacy"] = b"caf\xe9\nb\n"
+    editor = FullEditor(project)
+    editor.unsaved = {"f": "a\nb\nunsaved\n", "g": "typing\n"}
+    steps = write("f", "over"), read("f"), edit("f", "a", "A"), call("delete_file", path="g")
+    commands = shell("echo $LUMI_API_KEY-$PAGER; exit 3"), shell("sleep 999", timeout=0.2)
+    job = shell("echo up; sleep 999", background=True)
+    model.play("agent", *steps, edit("legacy", "b", "B"), write("new", "x"), *commands, job)
+    async with editor.serving("--yes"):
+        assert await editor.say("Work.") == "completed" and not editor.terminals
+    told = model.told()
+    assert (
+        "has changed" in told[0] and told[1] == "a\nb\nunsaved\n" and "unsaved changes" in told[3]
+    )
+    assert project["f"] == "A\nb\nunsaved\n" and "g" in project and editor.written == ["f", "new"]
+    assert (project.root / "legacy").read_bytes() == b"caf\xe9\nB\n"
+    assert told[6] == "-cat\n[Exit code 3.]" and "Timed out" in told[7] and "up\n" in told[8]
+    assert len(editor.ran) == 3 and KEY not in str(editor.updates)
+    assert project.restore(project.checkpoints()[0]).code == 0 and project["f"] == "a\nb\nunsaved\n"
+
+
+async def test_a_merge_waits_for_unsaved_text(project, model):
+    project["f"], editor = "a\n\n\n\nb\n", FullEditor(project)
+    editor.unsaved = {"f": "a\n\n\n\nB\n"}
+    model.play("agent", call("use_subagents", lanes=[{"prompt": "Go.", "model": "lane"}]))
+    model.play("lane", edit("f", "a", "A"))
+    async with editor.serving():
+        assert await editor.say("Work.") == "waiting" and "Save or revert f" in editor.text()
+        assert project["f"] == "a\n\n\n\nb\n" and editor.asked[0]["title"] == "Merge lane 0: f"
+        project["f"] = editor.unsaved.pop("f")
+        assert await editor.say("/resume") == "completed" and project["f"] == "A\n\n\n\nB\n"
+
+
+async def test_errors_say_what_to_do(project, model):
+    async with PlainEditor(project).serving(has_model=False) as editor:
+        for text, code, said in [
+            ("Hi.", -32000, "auth set"),
+            (" ", -32602, "empty"),
+            ("/retry a", -32602, "begun"),
+        ]:
+            with pytest.raises(acp.RequestError, match=said) as caught:
+                await editor.say(text)
+            assert caught.value.code == code
+        with pytest.raises(acp.RequestError, match="no task"):
+            await editor.load()
+    assert project.command("serve").code == 2
+
+
+async def test_nothing_outlives_a_killed_server_and_the_task_goes_on(project, model):
+    editor = PlainEditor(project)
+    model.play("agent", shell("touch started; sleep 999"), write("f", ""))
+    async with editor.serving("--yes"):
+        turn = asyncio.create_task(editor.say("Work."))
+        await soon(lambda: "started" in project)
+        editor.process.kill()
+        with pytest.raises(ConnectionError):
+            await turn
+        await soon(lambda: not project.processes())
+    async with editor.serving("--yes"):
+        assert await editor.load() == "interrupted"
+        assert await editor.say("/resume") == "completed" and "f" in project
