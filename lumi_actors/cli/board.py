@@ -30,7 +30,7 @@ class Board:
 
     @property
     def totals(self) -> str:
-        return f"{duration(time.monotonic() - self._opened)}, {self._state.usage}"
+        return f"{duration(time.monotonic() - self._opened)}, {self._state.spending}"
 
     def clock(self, lane: str, running: bool) -> None:
         self._seconds[lane] = self._elapsed(lane)

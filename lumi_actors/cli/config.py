@@ -19,6 +19,7 @@ from lumi_actors.cli.written import folded, read_text
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
+from lumi_actors.providers.catalog import named
 from lumi_actors.substrate.files import replace_file
 
 _WORDS = {"list": 0, "path": 0, "get": 1, "unset": 1, "set": 2}  # that follow each action
@@ -51,13 +52,38 @@ def config(
     elif action == "list":
         _list(places, defaults, as_json)
     elif action == "get":
-        value = _in_force(places).get(_key(words[0])[0], (None, ""))[0]
+        key, value = _key(words[0])[0], msgspec.to_builtins(_resolved(settings.load(places)))
+        for name in key:
+            value = value.get(name) if value else None
         write_line(value if isinstance(value, str) and not as_json else json.dumps(value))
     else:
         path, text = settings.files(places)[level], words[1] if action == "set" else None
-        if not change(path, level, {words[0]: text}):
+        dropped = _of_the_old_provider(path, level, words[0], text) if text else []
+        if not change(path, level, {words[0]: text, **dict.fromkeys(dropped)}):
             raise BadUsage(f"{words[0]} is not set in {path}")
+        if dropped:
+            write_line(f"Unset {' and '.join(dropped)}, which went with the provider before.")
     return 0
+
+
+def _resolved(loaded: Settings) -> Settings:
+    return msgspec.structs.replace(
+        loaded, plan=loaded.under(loaded.plan), act=loaded.under(loaded.act)
+    )
+
+
+def _of_the_old_provider(path: Path, level: str, given: str, name: str) -> list[str]:
+    """A URL that stayed would be sent the new provider's key."""
+    *above, last = _key(given)[0]
+    table = settings.read(path, level) if last == "provider" else {}
+    old = table.get(above[0], {}) if above else table
+    if old.get("provider", "").lower() == name.strip().lower():
+        return []
+    if not (old.get("provider") or (old.get("base_url") and named(name).needs_key)):
+        return []
+    return [
+        ".".join((*above, key)) for key in ("base_url", "model", "context_window") if key in old
+    ]
 
 
 def _in_force(places: Places) -> dict[Key, tuple[Any, str]]:

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 import apsw
 import click
+from msgspec.structs import replace
 
 from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
@@ -21,9 +22,10 @@ from lumi_actors.governance.oversight import Oversight
 from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.options import Mode
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import readable, some
-from lumi_actors.providers.catalog import endpoint
+from lumi_actors.providers.catalog import freshened
 from lumi_actors.substrate.database import connect
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -45,7 +47,7 @@ def doctor(folder: Path, as_json: bool) -> int:
     The status is 1 if LUMI cannot work here as things are.
     """
     places = stored.places_of(folder)
-    findings = [_git(), *_confinement(), *_data(places), _model(places)]
+    findings = [_git(), *_confinement(), *_data(places), *_models(places)]
     for finding in findings:
         if as_json:
             write_json(finding._asdict())
@@ -127,9 +129,18 @@ def _database(places: Places) -> Iterator[Finding]:
         yield Finding("leases", "ok", f"The database is sound, and has {live} live.")
 
 
-def _model(places: Places) -> Finding:
+def _models(places: Places) -> Iterator[Finding]:
     try:
-        chosen = endpoint(settings.load(places).options, Lane(id=ROOT), places.home)
+        options = settings.load(places).options
     except BadUsage as error:
-        return Finding("model", "limited", f"With no options, {error}.")
-    return Finding("model", "ok", f"{chosen.model} at {chosen.name}. No request was made.")
+        yield Finding("settings", "broken", f"{error}.")
+        return
+    modes: tuple[Mode, ...] = ("act", "plan") if options.plan != options.act else ("act",)
+    for mode in modes:
+        check = "model" if mode == "act" else "planner"
+        try:
+            (chosen,) = freshened(replace(options, mode=mode), [Lane(id=ROOT)], places.home)
+        except BadUsage as error:
+            yield Finding(check, "limited", f"With no options, {error}.")
+        else:
+            yield Finding(check, "ok", f"{chosen.model} at {chosen.name}. It was asked nothing.")

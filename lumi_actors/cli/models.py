@@ -52,7 +52,8 @@ def models(
         else:
             write_line(f"{one_line(name, 200):{width}}  {_described(known[name])}".rstrip())
     if not (names or as_json):
-        write_line(f"LUMI knows no such model of {server.provider.id}. --model takes any id.")
+        said = "no such model" if known else "no list of the models"
+        write_line(f"LUMI has {said} of {server.provider.id}. --model takes any id.")
     return 0
 
 

@@ -14,7 +14,8 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import encoding_named
-from lumi_actors.providers.catalog import PROVIDERS
+from lumi_actors.providers.catalog import PROVIDERS, named, settings_of
+from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.substrate.maintenance import Storage
 
 Table = dict[str, Any]
@@ -79,10 +80,22 @@ def validated(given: Table, source: str) -> Table:
     """The settings, in their one spelling."""
     try:
         table = _normal(given, inspect.type_info(Settings), ())
-        msgspec.convert(table, Settings)
+        _check_providers(msgspec.convert(table, Settings))
     except (BadUsage, msgspec.ValidationError) as error:
         raise BadUsage(f"{source}: {str(error).replace('`$.', '`')}") from None
     return dict(table)
+
+
+def _check_providers(given: Settings) -> None:
+    for route in (given, given.plan, given.act):
+        if route.provider:
+            named(route.provider)
+        if route.base_url:
+            checked_url(route.base_url, "base_url")
+    for name in given.providers:
+        own = settings_of(PROVIDERS[name], given)
+        for url in filter(None, (own.base_url, own.auth_url)):
+            checked_url(url.replace("{account_id}", "0"), f"a URL of providers.{name}")
 
 
 def leaves(table: Table, above: Key = ()) -> Iterator[tuple[Key, Any]]:
@@ -107,7 +120,7 @@ def member(kind: inspect.Type, above: Key, given: str) -> tuple[str, inspect.Typ
             return name, known[name]
     near = difflib.get_close_matches(folded(given), known, 1)
     hint = f"did you mean {near[0]}?" if near else "`lumi-swarm config --all` lists them"
-    if any(word in given.lower() for word in ("key", "token", "secret")) and not near:
+    if folded(given).endswith(("key", "secret")) or ("token" in given.lower() and not near):
         hint = "keys are stored with `lumi-swarm auth`"
     raise BadUsage(f"there is no setting {'.'.join((*above, given))}; {hint}")
 

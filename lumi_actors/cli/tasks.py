@@ -54,7 +54,7 @@ def run(
 ) -> int:
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
-    options = pinned(overlaid(settings.load(places).options, given), places.home)
+    options = overlaid(pinned(settings.load(places).options, places.home), given)
     if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
         each and not prompt
     ):

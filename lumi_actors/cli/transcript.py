@@ -17,7 +17,7 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
     state, by_lane = TaskState(journal), defaultdict[str, list[Event]](list)
     for event in journal:
         by_lane[getattr(event, "lane", "")].append(event)
-    parts = [f"# Task {task}", f"{standing.capitalize()}. {state.usage}."]
+    parts = [f"# Task {task}", f"{standing.capitalize()}. {state.spending}."]
     for swarm, verdict in state.verdicts.items():
         if not any(lane.is_unjudged for lane in state.swarm(swarm)):
             lanes = _code(some([lane.lane.id for lane in state.swarm(swarm)], 8))

@@ -13,6 +13,7 @@ from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.terminal import Show
 from lumi_actors.messages.text import redact
+from lumi_actors.providers.keys import renewed
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
 from lumi_actors.substrate.journal import Journal, Task, in_force
@@ -24,7 +25,7 @@ class Ledger:
         journal = Journal(session.places.database)
         self.state = TaskState(journal.events(session.task))
         self._journal = Worker(journal)
-        self._added = asyncio.Event()
+        self._added, self._secrets = asyncio.Event(), session.secrets
 
     async def record(self, *events: Event, options: Options | None = None) -> None:
         if not events:
@@ -65,7 +66,11 @@ class Ledger:
         for event in events:
             await self._mailbox.tell(Show(event))
 
+    def blanked(self, text: str) -> str:
+        self._secrets = renewed(self._session.places.home, self._secrets)
+        return redact(text, self._secrets)
+
     def _redacted(self, event: Event) -> Event:
         text = json.encode(event).decode()
-        clean = redact(text, self._session.secrets)
+        clean = self.blanked(text)
         return event if clean == text else json.decode(clean, type=type(event))

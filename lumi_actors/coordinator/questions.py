@@ -7,7 +7,7 @@ from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.terminal import Prompt
-from lumi_actors.messages.text import one_line, redact
+from lumi_actors.messages.text import one_line
 from lumi_actors.runtime.mailbox import Mailbox
 
 
@@ -17,7 +17,7 @@ class Questions:
         self._options = session.options
 
     async def ask(self, question: Question) -> Answer:
-        question = replace(question, subject=redact(question.subject, self._session.secrets))
+        question = replace(question, subject=self._ledger.blanked(question.subject))
         # An earlier answer holds only for the very same diff or command, in the same call.
         if answer := self._ledger.state.answers.get(question):
             return answer

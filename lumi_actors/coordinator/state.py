@@ -161,6 +161,11 @@ class TaskState:
         if isinstance(event, events.LaneEvent) and (lane := self.find(event.lane)):
             lane.add(event)
 
+    @property
+    def spending(self) -> str:
+        is_partial = self.unpriced_tokens and self.usage.cost is not None
+        return f"{self.usage}{' for the tokens that have a price' * bool(is_partial)}"
+
     def find(self, name: str) -> LaneState | None:
         return self.lanes.get(name) or self.probes.get(name)
 

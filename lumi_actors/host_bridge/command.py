@@ -16,7 +16,8 @@ from lumi_actors.host_bridge.capture import Capture
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.session import Session
-from lumi_actors.providers.catalog import KEY_VARIABLES, secrets
+from lumi_actors.providers.catalog import KEY_VARIABLES
+from lumi_actors.providers.keys import renewed
 
 SHELL = shutil.which("bash") or "/bin/sh"
 _MARK = "LUMI_COMMAND"
@@ -47,7 +48,7 @@ class Running:
 
     def __init__(self, session: Session, site: Site, page: int) -> None:
         self.mark, self._session, self._site = os.urandom(8).hex(), session, site
-        keys = secrets(session.places.home, *session.secrets)  # a token may have been refreshed
+        keys = renewed(session.places.home, session.secrets)
         self._capture = Capture(session.output / f"{self.mark}.log", keys, page)
         self._timed_out = self._stopped = self._left_processes = False
         self._code: int | None = None

@@ -1,5 +1,6 @@
 """What a lane has done, as a function of its journal. A new process goes on from this alone."""
 
+import re
 from collections.abc import Iterable
 
 from lumi_actors.messages import events
@@ -33,6 +34,7 @@ class History:
         self.answer_before_summary: str | None = None  # which a summary alone does not reopen
         self.seen: dict[str, str | None] = {}
         self.call_ids: set[str] = set()
+        self.users_words: set[str] = set()
         self.reminders = 0  # in a row
         self.last_tool = self.last_error = ""
         # The turns in which each call has failed, since something changed that might cure it.
@@ -41,8 +43,10 @@ class History:
     def add(self, event: events.Event) -> None:
         match event:
             case events.UserMessage():
-                self.owes_summary = summary_wanted(event.text) is not None
-                self.answer_before_summary = self.answer if self.owes_summary else None
+                wants_summary = summary_wanted(event.text) is not None
+                self.owes_summary |= wants_summary
+                self.answer_before_summary = self.answer if wants_summary else None
+                self.users_words.update(re.findall(r"[a-z][a-z-]{1,19}", event.text.lower()))
                 self.answer, self.has_unread_message = None, True
             case events.Condensed():
                 self.owes_summary, self.answer_before_summary = False, None
@@ -52,6 +56,9 @@ class History:
                 self.reply_id, self.has_unread_message = event.id, False
                 self.call_ids.update(call.id for call in reply.message.calls)
                 self.reminders *= not reply.message.calls
+                self.owes_summary &= not reply.message.calls  # only the very next words are one
+                if any(call.name != "condense" for call in reply.message.calls):
+                    self.answer_before_summary = None
             case events.Reminder():
                 self.reply, self.reminders = None, self.reminders + event.is_malformed
             case events.ToolFinished():

@@ -34,7 +34,7 @@ class Route(Struct, frozen=True, kw_only=True):
         """`other` wins. A key must never follow a task to a server that it was not meant for."""
         fields = {name: getattr(self, name) for name in Route.__struct_fields__}
         if other.provider and other.provider.lower() != (self.provider or "").lower():
-            fields |= {"base_url": None, "model": None}
+            fields |= {"base_url": None, "model": None, "context_window": None}
         elif other.base_url:
             fields |= {"provider": None}
         return Route(**fields | {k: v for k, v in asdict(other).items() if v is not None})
@@ -82,11 +82,15 @@ class Options(Route, frozen=True, kw_only=True):
         return self.under(getattr(self, self.mode))
 
     def rerouted(self, given: Route) -> "Options":
-        """What is given wins in the present mode, and holds wherever a mode says nothing."""
-        changes = asdict(self.under(given))
-        if getattr(self, self.mode) != Route():
-            changes[self.mode] = self.route.under(given)
-        return replace(self, **changes)
+        """What is given wins in the present mode. A model stays with the provider it was for."""
+        own = {
+            m: self.under(getattr(self, m)) for m in get_args(Mode) if getattr(self, m) != Route()
+        }
+        if given == Route() or self.mode not in own:
+            return self if given == Route() else replace(self, **asdict(self.under(given)), **own)
+        own[self.mode] = own[self.mode].under(given)
+        shared = asdict(self.under(given)) if given.provider or given.base_url else {}
+        return replace(self, **shared, **own)
 
     @property
     def confining_flag(self) -> str | None:

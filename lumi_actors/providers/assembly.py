@@ -129,14 +129,23 @@ def echo_of(layout: list[Json]) -> Json:
 
 def usage_of(figures: Json, sent: str, written: str) -> Usage:
     """OpenAI's two protocols differ only in what they call the input and the output."""
-    cache, cost = figures.get(f"{sent}_details") or {}, figures.get("cost")
+    cache = figures.get(f"{sent}_details") or {}
     return Usage(
         count(figures, sent),
         count(figures, written),
-        float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
+        _cost(figures),
         count(cache, "cached_tokens"),
         count(cache, "cache_write_tokens"),
     )
+
+
+def _cost(figures: Json) -> float | None:
+    """With the user's own key behind it, OpenRouter's `cost` is only its fee."""
+    parts = [figures.get("cost")]
+    if figures.get("is_byok"):
+        parts.append((figures.get("cost_details") or {}).get("upstream_inference_cost"))
+    amounts = [part for part in parts if isinstance(part, int | float) and 0 <= part < 1e9]
+    return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
 def count(figures: Json, name: str) -> int:

@@ -15,7 +15,7 @@ from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
 from lumi_actors.providers.endpoint import Endpoint, Server, checked_url
-from lumi_actors.providers.keys import key_of, secrets
+from lumi_actors.providers.keys import key_of, secrets, stored_key
 from lumi_actors.providers.known_models import Model
 from lumi_actors.providers.provider import Provider
 from lumi_actors.providers.table import KEY_VARIABLES, PROVIDERS, ZAI_LINES
@@ -23,6 +23,7 @@ from lumi_actors.providers.table import KEY_VARIABLES, PROVIDERS, ZAI_LINES
 __all__ = ["KEY_VARIABLES", "PROVIDERS", "Endpoint", "endpoint", "secrets"]
 
 DEFAULT_WINDOW, DEFAULT_LOCAL_WINDOW = 128_000, 32_000
+_LONGEST_NAME = 20
 
 
 def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
@@ -84,7 +85,8 @@ def named(name: str) -> Provider:
         return provider
     near = difflib.get_close_matches(name.lower(), known, 1)
     hint = f"did you mean {known[near[0]].id}?" if near else f"use one of {', '.join(PROVIDERS)}"
-    raise BadUsage(f"unknown provider {name!r}; {hint}")
+    shown = f" {name!r}" if len(name) <= _LONGEST_NAME else ""  # it may be a key
+    raise BadUsage(f"unknown provider{shown}; {hint}")
 
 
 def settings_of(provider: Provider, options: Options) -> ProviderSettings:
@@ -100,7 +102,9 @@ def settings_of(provider: Provider, options: Options) -> ProviderSettings:
 
 def _first_with_a_key(home: Path) -> Provider:
     for provider in PROVIDERS.values():
-        if provider.needs_key and key_of(provider, home):
+        # Cloudflare's variable is more often there for deploying than for its models.
+        is_meant = provider.id != "cloudflare" or stored_key(provider, home)
+        if provider.needs_key and is_meant and key_of(provider, home):
             return provider
     raise NotSetUp(
         "no model is set up; set OPENROUTER_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or store"

@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -44,7 +45,8 @@ def key_of(provider: Provider, home: Path) -> str | None:
         return tokens.access_token if tokens else None
     key = variable_key(provider) or stored_key(provider, home)
     if key and not is_well_formed(key):
-        raise BadUsage(f"the key ({provider.key_variable}) has a character that no key has")
+        place = provider.key_variable if variable_key(provider) else f"of {provider.id}, as stored"
+        raise BadUsage(f"the key ({place}) has a character that no key has")
     return key or None
 
 
@@ -70,6 +72,20 @@ def secrets(home: Path, *more: str) -> tuple[str, ...]:
         elif tokens := tokens_of(provider, home):
             keys += [tokens.access_token, tokens.refresh_token]
     return tuple(sorted(filter(_is_secret, set(keys)), key=len, reverse=True))
+
+
+def renewed(home: Path, known: tuple[str, ...]) -> tuple[str, ...]:
+    """Those known, and any token that has been refreshed since. It is cheap if none has."""
+    try:
+        status = secrets_file(home).stat()
+        return _as_of(home, known, status.st_ino, status.st_mtime_ns)
+    except (OSError, BadUsage):
+        return known
+
+
+@lru_cache(maxsize=4)
+def _as_of(home: Path, known: tuple[str, ...], *_version: int) -> tuple[str, ...]:
+    return secrets(home, *known)
 
 
 def lock(home: Path) -> BinaryIO:

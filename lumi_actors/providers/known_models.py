@@ -45,7 +45,9 @@ KNOWN: dict[str, tuple[Model, ...]] = {
         Model("claude-haiku-4-5", 200_000, Price(1, 5, 0.1, 1.25), True),
     ),
     "openai": _OPENAI,
-    "openai-codex": tuple(replace(model, price=None) for model in _OPENAI),
+    "openai-codex": tuple(
+        replace(model, price=None) for model in _OPENAI[:-1]
+    ),  # the last is retired
     "xai": _XAI,
     "xai-oauth": tuple(replace(model, price=None) for model in _XAI),
     "cerebras": (

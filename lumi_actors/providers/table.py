@@ -32,16 +32,16 @@ _TABLE = (
     ),
     Provider(
         id="openai-codex", title="ChatGPT subscription", wire="responses",
-        base_url="https://chatgpt.com/backend-api/codex", default_model="gpt-5.3-codex",
+        base_url="https://chatgpt.com/backend-api/codex", default_model="gpt-6.2-sol",
         secret="openai-codex-oauth-credentials", settings=_SIGN_IN_SETTINGS,
         sign_in=SignIn(flow="browser", url="https://auth.openai.com", scopes=_SCOPES, early=300),
-        headers={"originator": APP_NAME}, thinking=thinking.codex,
+        headers={"originator": APP_NAME}, thinking=thinking.openai,
         fields=_SEALED_REASONING | {"reasoning": {"summary": "auto"}},
     ),
     Provider(
         id="openai", title="OpenAI", wire="responses",
         base_url="https://api.openai.com/v1", default_model="gpt-6.2-sol",
-        key_variable="OPENAI_API_KEY", secret="openAiNativeApiKey", thinking=thinking.responses,
+        key_variable="OPENAI_API_KEY", secret="openAiNativeApiKey", thinking=thinking.openai,
     ),
     Provider(
         id="xai-oauth", title="Grok/X subscription", wire="responses",
@@ -70,7 +70,7 @@ _TABLE = (
         base_url="https://api.cerebras.ai/v1", default_model="gpt-oss-120b",
         key_variable="CEREBRAS_API_KEY", secret="cerebrasApiKey",
         headers={"X-Cerebras-3rd-Party-Integration": APP_NAME}, thinking=thinking.cerebras,
-        fields={"max_completion_tokens": _OUTPUT_CAP, "parallel_tool_calls": False},
+        fields={"max_completion_tokens": _OUTPUT_CAP},
         takes_echoes=False,
     ),
     Provider(

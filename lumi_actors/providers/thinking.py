@@ -26,7 +26,8 @@ def responses(thinking: Thinking, model: str) -> Fields:
     return {"reasoning": {"effort": effort(thinking), "summary": "auto"}}
 
 
-def codex(thinking: Thinking, model: str) -> Fields:
+def openai(thinking: Thinking, model: str) -> Fields:
+    """Its newest models cannot stop thinking."""
     return {"reasoning": {"effort": effort(thinking, off="low"), "summary": "auto"}}
 
 
@@ -51,6 +52,9 @@ def qwen(thinking: Thinking, model: str) -> Fields:
 
 
 def zai(thinking: Thinking, model: str) -> Fields:
+    if model.startswith("glm-5.3"):  # it always thinks, and has no middle level
+        level = "low" if effort(thinking, off="low") == "low" else "high"
+        return {"thinking": {"type": "enabled"}, "reasoning_effort": level}
     if thinking == "off":
         return {"thinking": {"type": "disabled"}}
     return {"thinking": {"type": "enabled"}, "reasoning_effort": effort(thinking)}

@@ -1,6 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
 from lumi_actors.demo.scripted import call, write
+from lumi_actors.messages.options import Options, Route
 
 
 def config(project, *words):
@@ -91,3 +93,27 @@ def test_config_changes_one_setting_and_keeps_the_rest(project):
         "prices.gpt-5.1.output": 8,
     }
     assert config(project, "get", "storage.max_tasks").out == "100\n"
+
+
+def test_a_new_provider_takes_over_no_url_and_no_model(project):
+    user_file(project, "base_url = 'http://localhost:1/v1'\nmodel = 'local'\nmax_lanes = 2")
+    assert config(project, "get", "plan.model").out == "local\n"
+    assert "Unset base_url and model" in config(project, "set", "provider", "anthropic").out
+    assert {row["key"] for row in config(project, "--json").events()} == {"provider", "max_lanes"}
+    assert config(project, "set", "plan.provider", "antropic").code == 2
+
+
+def test_a_model_stays_with_the_provider_that_it_was_named_for():
+    def routes(options):
+        both = (replace(options, mode=mode).route for mode in ("plan", "act"))
+        return [(route.provider, route.model) for route in both]
+
+    apart = Options(provider="a", model="of-a", plan=Route(provider="b"), mode="plan")
+    assert routes(apart.rerouted(Route(model="of-b"))) == [("b", "of-b"), ("a", "of-a")]
+    together = Options(provider="a", plan=Route(model="of-a"))
+    assert routes(together.rerouted(Route(provider="b"))) == [("a", "of-a"), ("b", None)]
+
+
+def test_only_the_user_sends_work_to_another_provider(project, model):
+    lanes = [{"prompt": "Go.", "provider": "openrouter"}]
+    assert "has not named" in project.play(call("use_subagents", lanes=lanes))[0]

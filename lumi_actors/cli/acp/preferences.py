@@ -25,21 +25,20 @@ class Preferences:
 
     def options(self, places: Places, mode: str | None = None) -> Options:
         """For a new task."""
-        return pinned(self._present(places, mode), places.home)
+        return self._under_the_flags(pinned(self.settings(places).options, places.home), mode)
 
     def renewed(self, places: Places, mode: str, saved: Options, state: TaskState) -> Options:
         """A task follows what the person has set since, and keeps what nothing speaks of."""
-        now, usual = asdict(self._present(places, mode)), asdict(Options())
-        changes = {name: value for name, value in now.items() if value != usual[name]}
-        names = _APPROVING + _ROUTING * any(
-            name in changes for name in ("provider", "base_url", "plan", "act")
+        now, usual = asdict(self.options(places, mode)), asdict(Options())
+        said = asdict(self._under_the_flags(self.settings(places).options, mode))
+        names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
+        names |= (
+            set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()
         )
-        options = replace(saved, **changes | {name: now[name] for name in (*names, "mode")})
+        options = replace(saved, **{name: now[name] for name in names})
         for question, answer in state.answers.items():
             options = question.granted(options) if answer.choice == "always" else options
-        return pinned(options, places.home)
+        return options
 
-    def _present(self, places: Places, mode: str | None) -> Options:
-        return overlaid(
-            self.settings(places).options, self._flags | ({"mode": mode} if mode else {})
-        )
+    def _under_the_flags(self, options: Options, mode: str | None) -> Options:
+        return overlaid(options, self._flags | ({"mode": mode} if mode else {}))

@@ -36,9 +36,18 @@ class UseSubagents(Tool, frozen=True):
         try:
             lanes = plan(self.lanes, MAX_LANES)
             for lane in lanes:
+                _require_chosen(desk, lane.provider)
                 endpoint(desk.options, lane, desk.session.places.home)
         except BadUsage as error:
             raise Refused(f"No lane was started: {error}.") from None
         for check in dict.fromkeys(lane.verify for lane in lanes if lane.verify):
             await desk.ask(PermitCommand(desk.lane, key, check))
         return Outcome(clip(await desk.ask(RunLanes(key, lanes)), desk.page))
+
+
+def _require_chosen(desk: Desk, provider: str | None) -> None:
+    """Only the user may send the workspace, and spend money, somewhere new."""
+    routes = (desk.options, desk.options.plan, desk.options.act)
+    chosen = {(route.provider or "").lower() for route in routes} | desk.history.users_words
+    if provider and provider.strip().lower() not in chosen:
+        raise BadUsage(f"the user has not named the provider {provider!r}, so leave it out")
