@@ -24,7 +24,7 @@ class Scopes:
             scope.add(self._journal.lane_events(task, lane, scope.read_to))
         else:
             rows = self._journal.since_start(task, lane)
-            scope = self._scopes[lane] = Scope(self._session, self._ledger, lane, rows)
+            scope = self._scopes[lane] = Scope(self._session, self._ledger, request, rows)
         return scope.project(request)
 
     def recall(self, request: Recall) -> list[Source]:

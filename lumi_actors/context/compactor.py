@@ -26,12 +26,12 @@ class Compactor:
         self.basis = 0
         self.trouble: str | None = None  # why something could not be published
 
-    def restore(self, standing: set[int]) -> None:
-        """`standing` are the events in force. If the user has gone back, all is as it was then."""
-        cursor = self._ledger.cursor(self._scope)
-        if cursor.basis and cursor.basis not in standing:
+    def restore(self, standing: set[int], window: int) -> None:
+        """`standing` are the events in force. Going back, or a larger window, undoes everything."""
+        cursor, self._cursor = self._ledger.cursor(self._scope), Cursor(window=window)
+        if cursor.basis and (cursor.basis not in standing or window > cursor.window):
             return self._ledger.reset(self._scope)
-        saved, self._cursor = self._ledger.projections(self._scope), cursor
+        saved, self._cursor = self._ledger.projections(self._scope), cursor._replace(window=window)
         self._talk.hide(cursor.hidden)
         for block in (block for entry in self._talk.entries for block in entry.blocks):
             if block.ref in saved and saved[block.ref][2] == digest(block.source):
@@ -49,10 +49,11 @@ class Compactor:
         while tier is EMERGENCY and pressure() >= ROLLOVER:
             if not self._roll_over(0.75 if is_lane or is_far_over else 0.5):
                 break
+        turns = [entry for entry in self._talk.entries if entry.is_turn]
+        if pressure() > 1 and turns and turns[-1].own_size > EXCERPTS * allowance:
+            turns[-1].elide()
         if pressure() > 1:
             self._shorten_the_newest(overhead + self._talk.size - allowance)
-        if pressure() > 1:  # the model's own last reply is too long
-            self._hide(self.basis + 1)
 
     def _make_pass(self, allowance: float, overhead: int, tier: Tier) -> None:
         entries = [entry for entry in self._talk.entries if entry.seq >= self._cursor.message]
@@ -79,7 +80,7 @@ class Compactor:
         return len(turns) > 1 and self._hide(turns[max(1, int(len(turns) * share))].seq)
 
     def _hide(self, before: int) -> bool:
-        cursor, size = Cursor(self.basis, before), self._talk.size
+        cursor, size = Cursor(self.basis, before, window=self._cursor.window), self._talk.size
         hidden = [entry for entry in self._talk.entries if entry.seq < before]
         gone = sum(e.own_size + sum(b.size for b in e.blocks) for e in hidden if e.is_turn)
         if is_saved := bool(gone) and self._save([], cursor, Run("rollover", size, size - gone)):

@@ -10,9 +10,11 @@ from lumi_actors.context.markers import ESCAPE_NOTE, escaped, identity
 from lumi_actors.messages import events
 from lumi_actors.messages.context import summary_wanted
 from lumi_actors.messages.conversation import Call, Image, Message
-from lumi_actors.messages.text import one_line
+from lumi_actors.messages.text import clip, one_line
 
 _WRAPPING_BYTES = 40  # that a protocol puts around a message
+_SHORT, _KEPT_RESULT = 300, 1500  # characters
+_CHECKLIST = "Your own checklist, as it stood at this point:"
 _SUMMARISE = (
     "The user asks you to condense this conversation. Call condense now, alone, with a summary"
     " from which you could carry on."
@@ -22,6 +24,14 @@ _SUMMARY = "Earlier turns have been removed. This is your own summary of them, n
 
 def size_of(message: Message) -> int:
     return len(json.encode(message)) + _WRAPPING_BYTES
+
+
+def _elided(arguments: str) -> str:
+    def short(value: object) -> object:
+        size = len(json.encode(value))
+        return value if size <= _SHORT else f"[{size:,} characters left out; they were received]"
+
+    return json.encode({k: short(v) for k, v in json.decode(arguments).items()}).decode()
 
 
 @dataclass(eq=False)
@@ -50,11 +60,19 @@ class Entry:
 
     seq: int
     message: Message
-    kept: list[Message] = field(default_factory=list)  # the user's words in it, which never go
+    kept: list[Message] = field(default_factory=list)  # what stays of it when it is hidden
     blocks: list[Block] = field(default_factory=list)
+    checklist: str = ""
+    was_answered: bool = False  # by the user, whose words may be in its results
     own_size: int = field(init=False)
 
     def __post_init__(self) -> None:
+        self.own_size = size_of(self.message)
+
+    def elide(self) -> None:
+        """For a reply that is too long ever to go back whole. The model must still see it."""
+        calls = tuple(replace(c, arguments=_elided(c.arguments)) for c in self.message.calls)
+        self.message = replace(self.message, text=clip(self.message.text, 1000), calls=calls)
         self.own_size = size_of(self.message)
 
     @property
@@ -69,6 +87,7 @@ class Conversation:
         self.entries: list[Entry] = []
         self._turn: Entry | None = None
         self._summary: Message | None = None
+        self._checklist: Message | None = None
         self._asked, self._images = "", 0
 
     @property
@@ -88,14 +107,20 @@ class Conversation:
 
     def hide(self, before: int) -> None:
         """Leaves out the entries that begin before this place in the journal."""
-        self.preamble += [said for e in self.entries if e.seq < before for said in e.kept]
+        for entry in (entry for entry in self.entries if entry.seq < before):
+            if entry.checklist:
+                self.preamble = [each for each in self.preamble if each is not self._checklist]
+                self._checklist = Message("user", f"{_CHECKLIST}\n{entry.checklist}")
+                self.preamble.append(self._checklist)
+            self.preamble += entry.kept
         self.entries = [entry for entry in self.entries if entry.seq >= before]
 
     def add(self, seq: int, event: events.Event) -> None:
         match event:
             case events.UserMessage(text=text) if (focus := summary_wanted(text)) is not None:
-                wish = f" They add: {escaped(focus)}" if focus else ""
-                self.entries.append(Entry(seq, Message("user", _SUMMARISE + wish)))
+                said = Message("user", escaped(focus), images=self._numbered(event.images))
+                request = replace(said, text=f"{_SUMMARISE} {said.text}".strip())
+                self.entries.append(Entry(seq, request, [said] * bool(focus)))
             case events.UserMessage():
                 said = Message("user", escaped(event.text), images=self._numbered(event.images))
                 self.entries.append(Entry(seq, said, [said]))
@@ -115,6 +140,14 @@ class Conversation:
             case events.Answer(text=text) if text and self._turn:
                 said = Message("user", escaped(f"(In answer to your {self._asked})\n{text}"))
                 self._turn.kept.append(said)
+                self._turn.was_answered = True
+            case events.Checklist() if self._turn:
+                self._turn.checklist = escaped(clip(event.text, _KEPT_RESULT))
+            # Without its answer, a request that is done would look like one that is open.
+            case events.Concluded() if self._turn and event.summary.strip():
+                self._turn.kept.append(
+                    Message("assistant", escaped(clip(event.summary, _KEPT_RESULT)))
+                )
             case events.Condensed():
                 self.hide(seq)
                 self.preamble = [each for each in self.preamble if each is not self._summary]

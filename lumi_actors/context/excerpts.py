@@ -21,6 +21,7 @@ CHARACTERS_PER_LINE, LONGEST_LINE = 80, 300
 MAX_SCANNED_LINES, MAX_SCANNED_CHARACTERS, WINDOWS = 20_000, 2_000_000, 8
 
 _GAP_CHARACTERS = 30
+_PART = re.compile(r"\[Lines (\d{1,12}) to ")
 _IMPORT = re.compile(r"(import|from\s+\S+\s+import|use|using|package|require|#include)\b")
 _DECLARATION = re.compile(
     r"#{1,4} \S|\[[\w. -]+\]$|\s{0,8}((export|public|private|protected|static|pub|async) ){0,4}"
@@ -41,16 +42,27 @@ def excerpt(call: Call, text: str, most_lines: int) -> str:
     total = len(lines)
     if call.name == "read_file":
         wanted = _outline(str(arguments.get("path")), text, lines)
-        return _joined(_chosen(lines, most_lines, (0.45, 0.25), wanted), total)
+        return _joined(
+            _chosen(lines, most_lines, (0.45, 0.25), wanted), total, _place_in_file(call, text)
+        )
     if call.name == "execute_command" and logs.is_log(str(arguments.get("command")), text):
         lines = logs.compressed(lines)
     return _joined(_chosen(lines, most_lines, (0.22, 0.22), _evidence(lines)), total)
 
 
 def stub(call: Call, text: str) -> str:
-    """Nothing but how a command ended."""
+    """Nothing but how a command ended, or the decision on some lanes."""
     lines = logs.numbered(text)
-    return _joined(lines[-1:] if call.name in _COMMANDS else [], len(lines))
+    kept = lines[-1:] if call.name in _COMMANDS else lines[:1] * (call.name == "use_subagents")
+    if (offset := _place_in_file(call, text)) is not None:
+        return _joined(lines[:1], len(lines), offset)
+    return _joined(kept, len(lines))
+
+
+def _place_in_file(call: Call, text: str) -> int | None:
+    """What turns the line numbers of a part of a file, with its heading, into the file's own."""
+    found = _PART.match(text) if call.name == "read_file" else None
+    return int(found[1]) - 2 if found else None
 
 
 def _chosen(
@@ -123,11 +135,12 @@ def _clipped(text: str) -> str:
     return text if extra <= 0 else f"{text[:LONGEST_LINE]}[{extra:,} characters left out]"
 
 
-def _joined(lines: Sequence[Line], total: int) -> str:
-    parts, done = [], 0
+def _joined(lines: Sequence[Line], total: int, offset: int | None = None) -> str:
+    parts, done, shift = [], 0, offset or 0
+    whose = "" if offset is None else " of the file"
     for line in (*lines, Line(total + 1, total + 1, "")):
         if line.first > done + 1:
-            parts.append(f"[lines {done + 1}-{line.first - 1} left out]")
+            parts.append(f"[lines {done + 1 + shift}-{line.first - 1 + shift}{whose} left out]")
         parts.append(_clipped(line.text))
         done = line.last
     return "\n".join(parts[:-1])

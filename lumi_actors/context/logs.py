@@ -1,7 +1,7 @@
 """Takes the noise out of a log. No I/O happens here.
 
-Only stages that cannot mislead are applied, and none to output that may be a file or a diff, since
-a model would copy the altered text into an edit.
+Only stages that cannot mislead are applied, and only to the output of a test or build tool, since
+with a file or a diff a model would copy the altered text into an edit.
 """
 
 import re
@@ -13,6 +13,10 @@ PATTERN_CHARACTERS = 4096  # of one line
 
 _SHOWS_FILES = re.compile(
     r"\b(cat|bat|sed|awk|head|tail|nl|less|more|[ef]?grep|rg|diff|git|jq|base64|xxd|od|curl)\b"
+)
+_RUNS = re.compile(
+    r"\b(py\.?test|unittest|tox|nox|c?make|ctest|ninja|p?npm|npx|yarn|jest|vitest|tsc|mypy|pip"
+    r"|cargo|go (test|build|vet)|mvn|gradlew?|dotnet|rspec|phpunit|docker (build|compose))\b"
 )
 _DIFF = re.compile(r"^(@@ -\d|diff -|\*\*\* \d)", re.MULTILINE)
 _BANNER = re.compile(r"^([=*_-])\1{9,}( [^=*_-].*? )?\1*$")
@@ -37,7 +41,9 @@ def numbered(text: str) -> list[Line]:
 
 
 def is_log(command: str, output: str) -> bool:
-    return not (_SHOWS_FILES.search(command) or _DIFF.search(output))
+    return bool(_RUNS.search(command)) and not (
+        _SHOWS_FILES.search(command) or _DIFF.search(output)
+    )
 
 
 def compressed(lines: Sequence[Line]) -> list[Line]:

@@ -22,22 +22,29 @@ from lumi_actors.substrate.journal import Rows
 
 ALLOWANCE = 0.8  # of the window; the rest is for the reply
 USUAL_BYTES_PER_TOKEN, MOST_BYTES_PER_TOKEN = 4, 5
+LEAST_ROOM, PAGE = 0.15, 0.6  # of the window, for the work; of that room, for one result
 AFTER_OVERFLOW = 0.75  # of the conversation that did not fit
+CROWDED = 0.8  # of the allowance
+_CROWDED = (
+    "Your messages and the tools fill most of the window, so the model sees little of its own"
+    " work. Use a larger model or --context-window, or start a new task."
+)
 IMAGE_BYTES = 6400  # the text that costs as many tokens as a large image
 
 
 class Scope:
-    def __init__(self, session: Session, ledger: Compactions, lane: str, rows: Rows) -> None:
+    def __init__(self, session: Session, ledger: Compactions, first: Project, rows: Rows) -> None:
         """`rows` begin where the lane last started over."""
+        lane = first.lane
         self._session, self._lane, self.read_to = session, lane, 0
         execution = f"{quote(lane, safe='')}.{rows[0][0]}"
         name = f"task:{session.task}" if lane == ROOT else f"subagent:{session.task}:{execution}"
         self._talk = Conversation(session.task)
         self._compactor = Compactor(ledger, session.task, name, self._talk)
         self._bytes_per_token: float = USUAL_BYTES_PER_TOKEN
-        self._sent, self._has_warned = 0, False
+        self._sent, self._warnings = 0, set[str]()
         self.add(rows)
-        self._compactor.restore({seq for seq, _ in rows})
+        self._compactor.restore({seq for seq, _ in rows}, first.window)
 
     def add(self, rows: Rows) -> None:
         for seq, event in rows:
@@ -45,11 +52,13 @@ class Scope:
             self.read_to = self._compactor.basis = seq
             if isinstance(event, ModelReplied) and self._sent and event.reply.usage.input_tokens:
                 measured = self._sent / event.reply.usage.input_tokens
-                self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, measured)
+                self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, max(1, measured))
 
     def project(self, request: Project) -> Projected:
         talk, overhead = self._talk, request.overhead + len(POLICY) + self._image_bytes(request)
-        allowance, before = self._allowance(request, overhead), talk.size
+        kept = (said for entry in talk.entries for said in entry.kept)
+        fixed, before = overhead + talk.preamble_size + sum(map(size_of, kept)), talk.size
+        allowance = self._allowance(request, fixed)
         pressure, entries = (overhead + before) / allowance, len(talk.entries)
         is_due = self._session.options.auto_condense or pressure >= 1
         news: list[Event] = []
@@ -58,24 +67,28 @@ class Scope:
             if talk.size != before:
                 was, now = self._tokens(overhead + before), self._tokens(overhead + talk.size)
                 news.append(Compacted(self._lane, tier.name, was, now, entries - len(talk.entries)))
-        if self._compactor.trouble and not self._has_warned:
-            text = f"Old results cannot be stored, and so are sent whole: {self._compactor.trouble}"
-            news.append(Notice(text, self._lane))
-            self._has_warned = True
+        if trouble := self._compactor.trouble:
+            news += self._once(f"Old results cannot be stored, and so are sent whole: {trouble}")
+        if fixed > allowance * CROWDED and not request.overflowed:
+            news += self._once(_CROWDED)
         has_markers = any(block.level for entry in talk.entries for block in entry.blocks)
         self._sent = overhead + talk.size - len(POLICY) * (not has_markers)
         messages = list(self._with_images(request))
-        return Projected(messages, POLICY * has_markers, self._tokens(self._sent), news)
+        page, tokens = int((allowance - fixed) * PAGE), self._tokens(self._sent)
+        return Projected(messages, POLICY * has_markers, self._sent, tokens, page, news)
 
-    def _allowance(self, request: Project, overhead: int) -> float:
-        """In bytes, at the rate of the last reported usage."""
-        allowance = request.window * ALLOWANCE * self._bytes_per_token
-        said = (said for entry in self._talk.entries for said in entry.kept)
-        fixed = overhead + self._talk.preamble_size + sum(map(size_of, said))
+    def _allowance(self, request: Project, fixed: int) -> float:
+        """In bytes, at the rate of the last reported usage. `fixed` is what can never go."""
+        window = request.window * self._bytes_per_token
+        allowance = max(window * ALLOWANCE, fixed + window * LEAST_ROOM)
         if request.overflowed:
             return min(allowance, fixed + AFTER_OVERFLOW * max(0, self._sent - fixed))
-        # If what can never go is too much, the window must be larger than it is thought to be.
-        return allowance if fixed < allowance else fixed * 1.5
+        return allowance
+
+    def _once(self, warning: str) -> list[Event]:
+        is_new = warning not in self._warnings
+        self._warnings.add(warning)
+        return [Notice(warning, self._lane)] * is_new
 
     def _tokens(self, size: int) -> int:
         return round(size / self._bytes_per_token)

@@ -53,7 +53,7 @@ def shortenable(entries: Sequence[Entry], recent: int) -> list[Block]:
     is_last = bool(recent)
     for entry in reversed(entries):
         for block in reversed(entry.blocks):
-            is_free = later >= recent and not (is_last or entry.kept) and block.level < STUB
+            is_free = later >= recent and not (is_last or entry.was_answered) and block.level < STUB
             found += [block] * (is_free and block.call.name in excerpts.SHORTENABLE)
             later += 1
         later, is_last = later + 1, is_last and not entry.is_turn

@@ -34,6 +34,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _ASSUMPTION = re.compile(r"^[-* \t]{0,8}assumption:[* ]*(.+)", re.IGNORECASE | re.MULTILINE)
+_OUTPUT = re.compile(r"^ref \S*[0-9a-f]{16}\.log\b")
 _CLAIM_CHARACTERS = 300  # of a result that stands as a finding
 
 
@@ -68,8 +69,15 @@ def sights(journal: Iterable[events.Event]) -> Iterator[Sight]:
     for event in journal:
         if isinstance(event, events.ToolStarted):
             subjects[event.call] = event.subject
-        elif isinstance(event, events.ToolFinished) and _shows_something(event):
-            about = " ".join([subjects.get(event.call, ""), *event.seen])
+            # What is recalled was seen before, or is the lane's own words; but for a whole output.
+            if event.tool == "recall_evidence" and not _OUTPUT.search(event.subject):
+                del subjects[event.call]
+        elif (
+            isinstance(event, events.ToolFinished)
+            and event.call in subjects
+            and _shows_something(event)
+        ):
+            about = " ".join([subjects[event.call], *event.seen])
             yield Sight(about, squeezed(event.text))
 
 

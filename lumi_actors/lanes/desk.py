@@ -13,6 +13,7 @@ from lumi_actors.messages.session import Session
 from lumi_actors.providers.catalog import Endpoint
 from lumi_actors.runtime.mailbox import Mailbox
 
+LEAST_PAGE = 2000
 THRIFTY_WINDOW = 200_000  # tokens; filling a larger one makes every turn dearer
 
 
@@ -31,6 +32,7 @@ class Desk:
     # These begin as the endpoint's, and its errors can correct them.
     window: int = field(init=False)
     takes_images: bool = field(init=False)
+    room: int = MAX_PAGE_CHARACTERS  # for one result, as of the last request
 
     def __post_init__(self) -> None:
         self.window = window_of(self.options, self.lane, self.endpoint)
@@ -42,8 +44,8 @@ class Desk:
 
     @property
     def page(self) -> int:
-        """The most characters in one result: about a quarter of the context window."""
-        return min(MAX_PAGE_CHARACTERS, self.window)
+        """The most characters in one result: a quarter of the window, if there is that room."""
+        return max(LEAST_PAGE, min(MAX_PAGE_CHARACTERS, self.window, self.room))
 
     def key(self, position: int = 0) -> str:
         """Names a call of the current reply in a way that outlives this process."""

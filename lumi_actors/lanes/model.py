@@ -16,7 +16,7 @@ from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
 from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
 from lumi_actors.messages.terminal import ShowStep, ShowWords
-from lumi_actors.messages.text import plain
+from lumi_actors.messages.text import plain, redact
 from lumi_actors.providers.client import Client, Progress
 from lumi_actors.providers.errors import ProviderError, backoff
 
@@ -25,47 +25,57 @@ MAX_OVERFLOWS = 3  # in a row
 LEAST_WINDOW = 8000  # that is guessed from an overflow
 LONGEST_WAIT = 600  # seconds; past this it is better to stop, and be resumed
 _STEP_SECONDS = 0.2
-_REFUSES_IMAGES = (400, 404, 415, 422, 500)  # what servers say, none of them in a regular way
+_TOO_LARGE = 413
+_MOST_BYTES_PER_TOKEN = 8  # twice what text and code really come to
+
+
+def _may_be_for_images(error: ProviderError) -> bool:
+    """Servers have no regular way to say that they take none."""
+    is_refusal = error.status in (400, 404, 415, 422) and not error.is_overflow
+    return is_refusal or error.status == _TOO_LARGE or "image" in str(error).lower()
 
 
 class Model:
     def __init__(self, desk: Desk, tools: Sequence[ToolSchema]) -> None:
         self._desk, self._tools, self._endpoint = desk, tools, desk.endpoint
         self._client = Client(self._endpoint, desk.options.stall_timeout)
-        self._system = system_prompt(desk.session, desk.lane)
+        self._system = redact(system_prompt(desk.session, desk.lane), desk.session.secrets)
         self._overhead = len(json.encode([self._system, tools]))
         self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
 
     async def query(self) -> ModelReplied:
         desk, failures, overflows, overflowed = self._desk, 0, 0, False
+        with_images = desk.takes_images
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
         while True:
-            talk = await self._conversation(overflowed)
+            talk = await self._conversation(with_images, overflowed)
             system = f"{self._system}\n\n{talk.policy}".strip()
             body = self._client.encode(system, talk.messages, self._tools)
             self._shown_at, self._reply = time.monotonic(), token_hex(6)
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)
             except ProviderError as error:
-                if overflowed := error.is_overflow:
+                is_images = any(m.images for m in talk.messages) and _may_be_for_images(error)
+                overflowed = error.is_overflow and not is_images
+                if is_images:
+                    with_images, desk.takes_images = False, error.status == _TOO_LARGE
+                    await self._notice(f"{self._said(error)} Trying without the images.")
+                elif overflowed:
                     overflows += 1
                     await self._narrow_or_give_up(error, overflows, talk.tokens)
-                elif error.status in _REFUSES_IMAGES and any(m.images for m in talk.messages):
-                    desk.takes_images = False
-                    await self._notice(f"{self._said(error)} Going on without images.")
                 else:
                     failures += 1
                     await self._wait_or_give_up(error, failures)
             else:
-                await self._warn_if_cut(talk.tokens, reply.usage.input_tokens)
+                await self._warn_if_cut(talk.size, reply.usage.input_tokens)
                 usage = self._priced(reply.usage)
                 self._is_unpriced = usage.cost is None and bool(desk.options.max_cost)
                 return ModelReplied(desk.lane.id, self._reply, replace(reply, usage=usage))
 
-    async def _conversation(self, overflowed: bool) -> Projected:
+    async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
         desk = self._desk
-        wanted = Project(desk.lane.id, desk.window, self._overhead, desk.takes_images, overflowed)
+        wanted = Project(desk.lane.id, desk.window, self._overhead, with_images, overflowed)
         talk, messages = await asyncio.gather(
             desk.ask(wanted), desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name))
         )
@@ -75,6 +85,7 @@ class Model:
         if messages:
             talk = await desk.ask(replace(wanted, overflowed=False))
             news += talk.news
+        desk.room = desk.room if overflowed else talk.page
         if news:
             await desk.record(*news)
         return talk
@@ -115,10 +126,10 @@ class Model:
         await asyncio.sleep(wait)
 
     async def _warn_if_cut(self, sent: int, counted: int) -> None:
-        if 0 < counted * 2 < sent and not self._warned:
+        if 0 < counted * _MOST_BYTES_PER_TOKEN < sent and not self._warned:
             self._warned = True
             await self._notice(
-                f"The server counted {counted:,} input tokens of about {sent:,} sent."
+                f"The server counted {counted:,} input tokens of about {sent // 4:,} sent."
                 " It seems to be cutting the prompt; raise its context length."
             )
 

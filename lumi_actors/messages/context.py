@@ -20,7 +20,9 @@ def summary_wanted(text: str) -> str | None:
 class Projected(Struct, frozen=True):
     messages: list[Message]
     policy: str  # for the end of the system prompt
-    tokens: int  # an estimate, for the whole request
+    size: int  # bytes of the whole request, less its images
+    tokens: int  # an estimate
+    page: int  # bytes that there is room for in one result
     news: list[Event]  # what was done to the conversation, for the lane to journal
 
 

@@ -27,6 +27,7 @@ class Cursor(NamedTuple):
     hidden: int = 0  # what begins before this event is left out
     message: int = 0  # every block before this one of this message is as short as it can be
     block: int = 0
+    window: int = 0  # tokens, that it was all made to fit
 
 
 class Projection(NamedTuple):
@@ -57,7 +58,7 @@ class Compactions:
         self._database.close()
 
     def cursor(self, scope: str) -> Cursor:
-        query = f"SELECT basis, hidden, message, block FROM {_CURSORS} WHERE scope = ?"
+        query = f"SELECT basis, hidden, message, block, window FROM {_CURSORS} WHERE scope = ?"
         return Cursor(*self._database.execute(query, (scope,)).get or ())
 
     def projections(self, scope: str) -> dict[str, tuple[int, str, str]]:
@@ -88,7 +89,7 @@ class Compactions:
                     f"REPLACE INTO {_PROJECTIONS} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     (*blob, now, ref, task, scope, seq, blob.digest, level, text, digest(text)),
                 )
-            statement = f"REPLACE INTO {_CURSORS} VALUES (?, ?, ?, ?, ?, ?)"
+            statement = f"REPLACE INTO {_CURSORS} VALUES (?, ?, ?, ?, ?, ?, ?)"
             self._database.execute(statement, (scope, task, *cursor))
             if run:
                 statement = f"INSERT INTO {_RUNS} VALUES (?, ?, ?, ?, ?, ?, ?)"

@@ -132,7 +132,8 @@ MIGRATIONS = (
         basis INTEGER NOT NULL,
         hidden INTEGER NOT NULL,
         message INTEGER NOT NULL,
-        block INTEGER NOT NULL
+        block INTEGER NOT NULL,
+        window INTEGER NOT NULL
     );
     CREATE TABLE context_compaction_runs (
         task TEXT NOT NULL,

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from lumi_actors.context.markers import POLICY
-from lumi_actors.demo.scripted import Turn, call, chunk, read, shell, use, write
+from lumi_actors.demo.scripted import Turn, call, chunk, finish, read, shell, use, write
 
 from harness import error
 
@@ -131,10 +131,27 @@ def test_many_long_results_at_once_and_one_long_call_fit(project, model):
     assert project.run("Work.", *window(model, 10_000)).code == 0
     shown = list(results(model.requests["agent"][1]).values())
     assert MARKER.match(shown[0]) and len(shown) == 12
-    long_call = write("big", "word " * 10_000)
-    long_call.call_id = None  # it will not come back
-    model.play("agent", long_call)
-    assert project.run("Work.", *window(model, 10_000)).code == 0 and "big" in project
+    model.play("agent", write("big", "word " * 10_000))
+    assert project.run("Work.", *window(model, 10_000)).code == 0
+    assert "left out" in model.requests["agent"][-1].raw and model.told()[-1] == "Created big."
+
+
+@pytest.mark.parametrize("prompt", ["Work.", "word " * 2600])
+def test_a_page_is_never_shortened_before_it_is_seen(project, model, prompt):
+    project["f"] = "每一行都有许多字节，所以一页要短一些。\n" * 600
+    model.play("agent", *[read("f") for _ in range(3)])
+    assert project.run(prompt, *window(model, 8000)).code == 0
+    assert all(told.startswith("[Lines 1 to") and "left out" not in told for told in model.told())
+
+
+def test_answers_and_the_checklist_stay_and_a_larger_window_brings_all_back(project, model):
+    project.play(call("focus_chain", task_progress="- [x] Drop it"), finish("It is dropped."))
+    model.play("agent", *reads(project, 40))
+    assert project.command("resume", "--message", "Read.", *window(model, 8000)).code == 0
+    said = [message["content"] for message in model.requests["agent"][-1].body["messages"][1:5]]
+    assert [said[0], said[1][-7:], *said[2:]] == ["Work.", "Drop it", "It is dropped.", "Read."]
+    assert project.command("resume", "--message", "Again.", *window(model, 900_000)).code == 0
+    assert set(map(module, range(40))) <= set(results(model.requests["agent"][-1]).values())
 
 
 def test_with_auto_condense_off_nothing_changes_until_the_allowance(project, model):

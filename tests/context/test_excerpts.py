@@ -86,3 +86,11 @@ def test_the_budget_holds(text, call):
     kept = excerpt(call, text, 60)
     assert len(kept) <= 61 * CHARACTERS_PER_LINE
     assert len([line for line in kept.split("\n") if not line.startswith("[lines")]) <= 60
+
+
+def test_the_gaps_in_a_part_of_a_file_have_the_files_own_numbers():
+    part = "[Lines 2001 to 2400 of 3000.]\n" + "".join(f"{n}\n" for n in range(2001, 2401))
+    before, first, last, after = re.search(
+        r"(\d+)\n\[lines (\d+)-(\d+) of the file left out\]\n(\d+)", excerpt(reading("a"), part, 60)
+    ).groups()
+    assert (int(first), int(last)) == (int(before) + 1, int(after) - 1)

@@ -77,7 +77,8 @@ def test_compact_asks_for_a_summary_and_does_no_more(project, model, reply):
     model.play("agent")
     assert project.command("resume", "--message", "More.").code == 0
     said = [message["content"] for message in model.requests["agent"][-1].body["messages"][1:]]
-    assert [said[0], said[1][-10:], *said[2:]] == ["Work.", "I wrote f.", "More."]
+    assert said[:3] + said[4:] == ["Work.", "All done.", "keep the names", "More."]
+    assert said[3].endswith("I wrote f.")
 
 
 def test_an_image_is_sent_once_and_can_be_called_back(project, model):
@@ -103,3 +104,18 @@ def test_a_server_that_refuses_images_gets_none(project, model):
     project["shot.png"] = PNG
     told = project.play(read("shot.png"), error(400, "Text only."), read("shot.png"))
     assert "you cannot see it" in told[1] and "binary" in told[2]
+
+
+@pytest.mark.parametrize("status", [413, 500])
+def test_a_passing_error_costs_neither_later_images_nor_the_history(project, model, status):
+    project["shot.png"] = PNG
+    project.play(read("shot.png"), error(status, "Oops."), read("shot.png"))
+    assert base64.b64encode(PNG).decode() in model.requests["agent"][-1].raw
+    assert model.requests["agent"][-1].raw.count('"role":"tool"') == 2
+
+
+def test_words_after_more_work_are_no_summary(project, model):
+    project.play(write("f", ""))
+    model.play("agent", read("f"), say("Now it is done."))
+    ended = project.command("resume", "--json", "--message", "/compact")
+    assert ended.result["summary"] == "Now it is done." and not ended.events("condensed")

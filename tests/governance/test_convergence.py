@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, finish, read, shell, write
+from lumi_actors.demo.scripted import Turn, call, chunk, finish, read, shell, write
 from lumi_actors.governance.contradictions import contradictions
 from lumi_actors.governance.convergence import weigh
 from lumi_actors.governance.findings import stated
@@ -55,6 +55,14 @@ def test_evidence_must_be_what_the_lane_saw(project, model):
     assert "a#7 [tentative] A guess." in model.requests["b"][0].news
     shown = project.command("show").out
     assert "a#3 [tentative]" in shown and "NEVER SEEN: config.py RETRIES = 9" in shown
+
+
+def test_a_lanes_own_words_are_no_evidence(project, model):
+    guess = Turn([chunk(content="I think config.py has SECRET = 1."), *read("client.py").chunks])
+    recalled = call("recall_evidence", pattern="SECRET")
+    model.play("a", guess, recalled, report(citing("config.py", "SECRET = 1")))
+    assert standings(project.run(*project.job(a=READER))) == {"a#1": "tentative"}
+    assert "SECRET = 1" in model.told("a")[1]
 
 
 def test_tags_in_a_result_make_a_finding():

@@ -18,7 +18,8 @@ _PLAIN = re.compile(
     rf"|({_DOTS} |[#/*] ?{_DOTS})\(?(the )?"  # but not JavaScript's `...rest`
     r"(rest|remaining|existing|previous|original|other|more|unchanged)\b"
     r"|\bomitted for brevity\b"
-    r"|^\[lines \d+-\d+ left out\]",  # copied from a shortened result
+    r"|^\[lines \d+-\d+ (of the file )?left out\]"  # copied from a shortened conversation
+    r"|characters left out; they were received",
     re.IGNORECASE,
 )
 _LIKE_ONE = re.compile(

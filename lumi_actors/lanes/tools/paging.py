@@ -18,6 +18,8 @@ def page(lines: list[str], start: int, end: int | None, column: int, size: int) 
     if first > last:
         raise Refused(f"That range is empty; there are lines 1 to {total}.")
     text = "".join(lines[first - 1 : last])[column - 1 :]
+    if sample := text[:size]:  # the room is in bytes, of which a character may take several
+        size = size * len(sample) // max(len(sample), len(sample.encode(errors="replace")))
     if len(text) <= size:
         is_whole = (first, last, column) == (1, total, 1)
         return text if is_whole else f"[Lines {first} to {last} of {total}.]\n{text}"

@@ -14,7 +14,7 @@ from lumi_actors.messages.context import Recall, Source
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
 
-PATTERN_SECONDS, PATTERN_CHARACTERS, MAX_MATCHES = 5, 4096, 200
+PATTERN_SECONDS, MAX_MATCHES = 5, 200
 _SHOWN_CHARACTERS = 300
 
 
@@ -33,7 +33,7 @@ class RecallEvidence(Tool, frozen=True):
 
     @property
     def subject(self) -> str:
-        return self.pattern or self.ref or ""
+        return f"ref {self.ref} {self.pattern or ''}" if self.ref else f"pattern {self.pattern}"
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         ref = (self.ref or "").strip() or None
@@ -53,7 +53,7 @@ class RecallEvidence(Tool, frozen=True):
         found: list[str] = []
         try:
             with _time_limit():
-                for line in self._matches(re.compile(pattern), sources):
+                for line in self._matches(re.compile(pattern, re.MULTILINE), sources):
                     if (room := room - len(line) - 1) < 0 or len(found) == MAX_MATCHES:
                         return "\n".join([*found, "[There is more. Narrow the pattern or lines.]"])
                     found.append(line)
@@ -65,20 +65,22 @@ class RecallEvidence(Tool, frozen=True):
         """The newest source first."""
         for source in reversed(sources):
             heading = [f"ref {source.ref} ({source.about})"]
-            for number, line in enumerate(source.text.split("\n")[: self.end_line], 1):
-                if number >= self.start_line and (found := _search_line(pattern, line)) is not None:
-                    start = max(0, found - _SHOWN_CHARACTERS // 2)
-                    column = f" (from column {start + 1})" if start else ""
-                    yield from (*heading, f"{number}{column}: {line[start:][:_SHOWN_CHARACTERS]}")
+            for number, column, line in _matching_lines(pattern, source.text):
+                if self.start_line <= number <= (self.end_line or number):
+                    start = max(0, column - _SHOWN_CHARACTERS // 2)
+                    place = f"{number} (from column {start + 1})" if start else number
+                    yield from (*heading, f"{place}: {line[start : start + _SHOWN_CHARACTERS]}")
                     heading = []
 
 
-def _search_line(pattern: re.Pattern[str], line: str) -> int | None:
-    """A long line is searched in overlapping pieces, which bounds what a pattern can cost."""
-    for start in range(0, len(line) or 1, PATTERN_CHARACTERS // 2):
-        if found := pattern.search(line, start, start + PATTERN_CHARACTERS):
-            return found.start()
-    return None
+def _matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
+    number, done = 1, 0
+    while done < len(text) and (found := pattern.search(text, done)):
+        start = text.rfind("\n", 0, found.start()) + 1
+        end = text.find("\n", found.start()) % (len(text) + 1)
+        number += text.count("\n", done, start)
+        yield number, found.start() - start, text[start:end]
+        number, done = number + 1, end + 1
 
 
 @contextlib.contextmanager
