@@ -7,6 +7,7 @@ import click
 
 from lumi_actors.cli import history, steering, tasks, undo, upkeep
 from lumi_actors.cli.auth import auth
+from lumi_actors.cli.chat.command import chat
 from lumi_actors.cli.config import config
 from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
@@ -28,7 +29,7 @@ BAD_USAGE = 2
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
-        *(auth, models, serve),
+        *(auth, models, serve, chat),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
@@ -47,12 +48,21 @@ def main() -> None:
     os._exit(status)  # all is saved and every process has ended; tearing down modules is slow
 
 
+def _words() -> list[str]:
+    """With no command, a person at a terminal gets a chat, and so do chat's options."""
+    words = sys.argv[1:]
+    if not words:
+        return ["chat"] if os.isatty(0) else words
+    is_option = words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")
+    return ["chat", *words] if is_option else words
+
+
 def _status() -> int:
     status = BAD_USAGE
     try:
         if garbled := [word for word in sys.argv if plain(word) != word]:
             raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
-        return int(cli.main(prog_name="lumi-swarm", standalone_mode=False) or 0)
+        return int(cli.main(_words(), prog_name="lumi-swarm", standalone_mode=False) or 0)
     except click.Abort:
         return tasks.EXIT["interrupted"]
     except click.ClickException as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rich.console import RenderableType
 from rich.live import Live
 from rich.text import Text
 
@@ -68,7 +69,7 @@ class Narration(Display):
         if self._console.is_terminal and not self._console.is_dumb_terminal:
             self._live = Live(
                 console=self._console,
-                get_renderable=lambda: self._board.live(max(1, self._console.height - 6)),
+                get_renderable=self._footer,
                 transient=True,
                 refresh_per_second=8,
                 redirect_stdout=False,
@@ -81,8 +82,14 @@ class Narration(Display):
         if self._console.is_terminal and self._board.lanes:
             self._console.print()
             self._console.print(self._board.table(50), soft_wrap=False)
-        for line in closing(result, self._state, self._board.totals):
+        for line in self._closing(result):
             self._console.print(line)
+
+    def _footer(self) -> RenderableType:
+        return self._board.live(max(1, self._console.height - 6))
+
+    def _closing(self, result: Result) -> Iterator[Text]:
+        return closing(result, self._state, self._board.totals)
 
     def _stop_live(self) -> None:
         if self._live:

@@ -21,7 +21,6 @@ from lumi_actors.cli.options import (
     shared_options,
     task_argument,
 )
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
@@ -111,7 +110,7 @@ def go_on(
         display.start(state, can_ask=False)
         display.finish(state.result)
         return 0
-    task = _with(places, task, state, given)
+    task = resumed(places, task, given)
     text = None if message is None else checked_text(message)
     order = Resume(text, attached(places, task, pictures))
     return EXIT[_launch(places, task, order, as_json, message == "-").status]
@@ -141,7 +140,7 @@ def retry(
     order = Retry(
         chosen.id, fresh, None if message is None else checked_text(message), model, provider
     )
-    task = _with(places, task, state, given)
+    task = resumed(places, task, given)
     return EXIT[_launch(places, task, order, as_json, message == "-").status]
 
 
@@ -184,8 +183,10 @@ def _display(as_json: bool) -> Display:
     return Narration()
 
 
-def _with(places: Places, task: Task, state: TaskState, given: dict[str, Any]) -> Task:
-    if "{}" in (given.get("verify") or "") and any(lane.lane.file for lane in state.lanes.values()):
+def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
+    """The task, under the options that are given now."""
+    has_blank = "{}" in (given.get("verify") or "")
+    if has_blank and any(s.lane.file for s in stored.state_of(places, task.id).lanes.values()):
         raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
     saved = replace(task.options, providers=settings.load(places).providers)
     return replace(task, options=overlaid(saved, given))

@@ -1,0 +1,1 @@
+"""`chat`: a conversation in the terminal."""

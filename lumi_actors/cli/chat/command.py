@@ -1,0 +1,24 @@
+"""The command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lumi_actors.cli import stored
+from lumi_actors.cli.options import shared_options, task_argument
+from lumi_actors.messages.errors import BadUsage
+
+
+@click.command()
+@task_argument
+@click.option("--continue", "latest", is_flag=True, help="Go on with the latest task.")
+@shared_options
+def chat(name: str | None, latest: bool, folder: Path, as_json: bool, **given: Any) -> int:
+    """Talk with the agent, in a new task or in TASK. This is the default command."""
+    from lumi_actors.cli.chat.talk import Talk  # no other command needs a line editor
+
+    if as_json:
+        raise BadUsage("chat is for people; `run --json` and `serve` are for programs")
+    places = stored.places_of(folder)
+    return Talk(places, given, stored.find_task(places, name) if name or latest else None).hold()

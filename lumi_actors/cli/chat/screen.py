@@ -1,0 +1,69 @@
+"""A run as a conversation shows it: the agent's words as they come, and a short ending."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from lumi_actors.cli.narration import Narration
+from lumi_actors.cli.streaming import Streamed
+from lumi_actors.cli.styles import STATUS, text
+from lumi_actors.messages import events
+from lumi_actors.messages.events import Event, Result
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.terminal import ShowWords
+
+_REASONING = "dim italic"
+_ENDINGS = ("attempt_completion", "plan_mode_respond")  # their words are the summary
+
+
+class Screen(Narration):
+    def __init__(self) -> None:
+        super().__init__()
+        self._streamed = Streamed()
+        self._line = self._style = self._said = ""  # the line that is not yet whole
+        self.has_planned = False
+
+    def words(self, words: ShowWords) -> None:
+        for line in self._lines(*self._streamed.add(words)):
+            self._console.print(line)
+
+    def _footer(self) -> RenderableType:
+        return Group(*[text(self._line, self._style)] * bool(self._line), super()._footer())
+
+    def _tell(self, event: Event) -> Iterator[Text]:
+        if isinstance(event, events.ModelReplied) and event.lane == ROOT:
+            self._said = event.reply.message.text.strip()
+            yield from self._lines(*self._streamed.rest(event))
+            yield from self._end_line()
+        elif isinstance(event, events.ToolStarted) and event.tool in _ENDINGS:
+            self.has_planned |= event.lane == ROOT and event.tool == "plan_mode_respond"
+        else:
+            if (
+                isinstance(event, events.Notice) and event.lane == ROOT
+            ):  # a reply may have broken off
+                yield from self._end_line()
+            yield from super()._tell(event)
+
+    def _closing(self, result: Result) -> Iterator[Text]:
+        yield from self._end_line()
+        if result.summary.strip() != self._said:
+            yield text(
+                result.summary, "" if result.status == "completed" else STATUS[result.status]
+            )
+        if failed := [lane.id for lane in result.lanes if lane.status == "failed"]:
+            yield text(f"A failed lane's work is kept: /retry {failed[0]}, or /apply {failed[0]}")
+        yield text(f"({self._board.totals})\n", "dim")
+
+    def _lines(self, reasoning: str, words: str) -> Iterator[Text]:
+        for piece, style in ((reasoning, _REASONING), (words, "")):
+            if piece:
+                yield from self._end_line() if style != self._style else ()
+                *whole, self._line = (self._line + piece).split("\n")
+                self._style = style
+                yield from (text(line, style) for line in whole)
+
+    def _end_line(self) -> Iterator[Text]:
+        line, self._line = self._line, ""
+        if line.strip():
+            yield text(line, self._style)

@@ -1,0 +1,131 @@
+"""The conversation: each message is one run of its task."""
+
+import signal
+import time
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from lumi_actors.cli import settings, stored
+from lumi_actors.cli.chat.composer import KEYS, Composer, read_piped
+from lumi_actors.cli.chat.screen import Screen
+from lumi_actors.cli.commands import COMMANDS, GO_AHEAD, order_for
+from lumi_actors.cli.display import write_line
+from lumi_actors.cli.failures import FAILURES, described
+from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard
+from lumi_actors.cli.launch import launch
+from lumi_actors.cli.options import overlaid
+from lumi_actors.cli.tasks import EXIT, resumed
+from lumi_actors.cli.terminal import STOP_SIGNALS
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.events import Concluded, UserMessage
+from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.options import Mode
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import clip
+from lumi_actors.providers.catalog import freshened, pinned
+from lumi_actors.substrate.journal import Task
+
+_OWN_COMMANDS = {
+    "/plan": "Switch to plan mode, which only reads",
+    "/act": "Switch to act mode",
+    "/new": "Start a new task",
+    "/help": "List these",
+    "/exit": "Leave; so does Ctrl-D",
+}
+_ALL_COMMANDS = {f"/{name}": said for name, (_, said) in COMMANDS.items()} | _OWN_COMMANDS
+_RECALLED = 6  # messages that are shown of a task that is taken up again
+
+
+class Talk:
+    def __init__(self, places: Places, given: dict[str, Any], earlier: Task | None) -> None:
+        self._places, self._given, self._keyboard = places, given, find_keyboard(False)
+        self._has_begun = earlier is not None
+        self._task = resumed(places, earlier, given) if earlier else self._new_task()
+        self._status = 0
+
+    def hold(self) -> int:
+        """On a terminal the status is 0. In a pipe, it is that of the last message."""
+        self._greet()
+        read = read_piped
+        if self._keyboard is not None:
+            stored.prepare(self._places).close()
+            read = Composer(self._places, _ALL_COMMANDS, lambda: self._mode, self._switch).read
+        try:
+            while (line := read()).lower() not in ("/exit", "/quit"):
+                self._take(line)
+        except EOFError:
+            pass
+        if self._has_begun:
+            write_line(f"To go on: lumi-swarm chat {self._task.id}")
+        return self._status if self._keyboard is None else 0
+
+    @property
+    def _mode(self) -> Mode:
+        return self._task.options.mode
+
+    def _switch(self, mode: Mode | None = None) -> None:
+        mode = mode or ("plan" if self._mode == "act" else "act")
+        self._task = replace(self._task, options=replace(self._task.options, mode=mode))
+
+    def _new_task(self) -> Task:
+        options = pinned(settings.load(self._places).options, self._places.home)
+        return Task(stored.new_task_id(), time.time(), overlaid(options, self._given))
+
+    def _greet(self) -> None:
+        (chosen,) = freshened(self._task.options, [Lane(id=ROOT)], self._places.home)
+        write_line(f"LUMI, with {chosen.model}, in {self._places.workspace}. /help lists commands.")
+        events = stored.events_of(self._places, self._task.id) if self._has_begun else []
+        spoken = [e for e in events if isinstance(e, UserMessage | Concluded) and e.lane == ROOT]
+        for event in spoken[-_RECALLED:]:
+            said = f"> {event.text}" if isinstance(event, UserMessage) else event.summary
+            write_line(f"\n{clip(said, 2000)}")
+        write_line("")
+
+    def _take(self, line: str) -> None:
+        word, *rest = line.split(maxsplit=1) or [""]
+        match word.lower():
+            case "/plan" | "/act":
+                self._switch("plan" if word.lower() == "/plan" else "act")
+            case "/new":
+                self._task, self._has_begun = self._new_task(), False
+            case "/help":
+                listed = (f"{name:10}{said}" for name, said in _ALL_COMMANDS.items())
+                write_line("\n".join([*listed, KEYS, ""]))
+                return
+            case _:
+                rest = [line] * bool(line)
+        if rest and self._run(rest[0]) and self._plan_is_approved():
+            self._switch("act")
+            self._run(GO_AHEAD)
+
+    def _run(self, message: str) -> bool:
+        """Returns whether it ended with a plan."""
+        places, screen = self._places, Screen()
+        handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+        try:
+            state = stored.state_of(places, self._task.id) if self._has_begun else TaskState()
+            order = order_for(places, self._task.id, state, message)
+            task = self._task if self._has_begun else replace(self._task, began=time.time())
+            result = launch(places, task, order, self._keyboard, lambda: screen, streams=True)
+            # An answer of "always" has changed its options.
+            self._task, self._has_begun = stored.find_task(places, task.id), True
+        except FAILURES as error:
+            click.echo(f"lumi-swarm: {described(error)}", err=True)
+            self._status = EXIT["failed"]
+            return False
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+        self._status = EXIT[result.status]
+        return screen.has_planned and result.status == "completed"
+
+    def _plan_is_approved(self) -> bool:
+        if self._keyboard is None:
+            return False
+        drop_type_ahead(self._keyboard)
+        try:
+            return click.confirm("Switch to act mode, and carry out this plan?")
+        except click.Abort:
+            return False
