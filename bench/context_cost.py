@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import takewhile
 from pathlib import Path
 
@@ -92,14 +91,16 @@ def measure(workspace: Path, turns: int, window: int) -> str:
     recovered = [(ledger.recover(ref), model.sources[call]) for ref, call in model.markers.items()]
     exact = sum(bool(found and _as_sent(found.text) == source) for found, source in recovered)
     gaps = [statistics.median(model.gaps[end - 50 : end]) * 1000 for end in (100, turns)]
-    others = (model.everything.cost, model.masking.cost)
     cells = [f"{turns:,}", f"{window:,}", f"{model.overflows}", f"{lumi.largest:,}"]
     cells += [
         f"{exact} of {len(recovered)}",
         f"{lumi.appends / turns:.0%}",
         f"{lumi.cost / 1e6:.2f}",
     ]
-    cells += [f"{other / 1e6:.2f} ({lumi.cost / other:.2f})" for other in others]
+    cells += [
+        f"{other.cost / 1e6:.2f} ({lumi.cost / other.cost:.2f}){'*' * (other.largest > window)}"
+        for other in (model.everything, model.masking)
+    ]
     return f"| {' | '.join(cells)} | {gaps[0]:.0f}, {gaps[1]:.0f} |"
 
 
@@ -108,13 +109,12 @@ def main() -> None:
         "| Turns | Window | Overflows | Largest request | Markers recovered | Only append", end=""
     )
     print(" | LUMI | Everything | Masking | Gap at turn 100, and at the end (ms) |")
-    began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Path(scratch, "project").resolve()
         long_task.prepare(workspace)
         for turns, window in RUNS:
             print(measure(workspace, turns, window), flush=True)
-    print(f"Costs are in millions of uncached tokens. {time.monotonic() - began:.0f} s.")
+    print("Costs are in millions of uncached tokens. A star means that it would overflow.")
 
 
 if __name__ == "__main__":

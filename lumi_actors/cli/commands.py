@@ -30,7 +30,8 @@ def order_for(
     if name == "resume":
         return Resume(rest[0] if rest else None, images)
     if name not in ("retry", "apply"):
-        return Resume(text, images)
+        was_interrupted = state.result is None or state.result.status == "interrupted"
+        return Resume(text, images, changes_course=was_interrupted)
     if not rest:
         raise BadUsage(f"use: /{name} {COMMANDS[name][0]}")
     lane, *message = [rest[0]] if rest[0] in state.lanes else rest[0].split(maxsplit=1)

@@ -79,11 +79,15 @@ class Narration(Display):
 
     def finish(self, result: Result) -> None:
         self._stop_live()
-        if self._console.is_terminal and self._board.lanes:
+        if self._console.is_terminal and self._has_lanes_to_show:
             self._console.print()
             self._console.print(self._board.table(50), soft_wrap=False)
         for line in self._closing(result):
             self._console.print(line)
+
+    @property
+    def _has_lanes_to_show(self) -> bool:
+        return bool(self._board.lanes)
 
     def _footer(self) -> RenderableType:
         return self._board.live(max(1, self._console.height - 6))

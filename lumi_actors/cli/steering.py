@@ -12,6 +12,7 @@ from lumi_actors.cli import stored
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.tasks import checked_text
+from lumi_actors.coordinator.orders import STOPPED
 from lumi_actors.messages.coordinator import Interrupt, Steer, StopLane
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.jobs import ROOT
@@ -22,7 +23,6 @@ from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.locks import is_held
 
 PATIENCE_SECONDS = 20
-STOPPED = "Stopped by the user. Its work is kept."
 
 
 @click.command()

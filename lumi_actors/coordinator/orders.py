@@ -12,6 +12,10 @@ from lumi_actors.messages.session import Order, Resume, Retry, Start
 from lumi_actors.messages.text import clip, one_line, some
 
 _REPORT_CHARACTERS, _REPORT_FINDINGS = 60_000, 30
+_CUT_SHORT = (
+    "The user interrupted this. It was not done, or only in part; look before you repeat it."
+)
+STOPPED = "Stopped by the user. Its work is kept."
 
 
 def opening(order: Order, state: TaskState) -> Iterator[Event]:
@@ -20,6 +24,9 @@ def opening(order: Order, state: TaskState) -> Iterator[Event]:
             yield events.LanesPlanned(JOB, job)
         case Start(str() as prompt):
             yield events.UserMessage(ROOT, prompt, order.images)
+        case Resume(str() as message) if order.changes_course and ROOT in state.lanes:
+            yield from _dropped(state)
+            yield events.UserMessage(ROOT, message, order.images)
         case Resume(str() as message):
             for event in _deliver(message, state):
                 if isinstance(event, events.UserMessage):
@@ -62,6 +69,14 @@ def report(lanes: Iterable[LaneState]) -> str:
         summary = clip(lane.summary, _REPORT_CHARACTERS // len(lanes))
         parts.append(f"Lane {lane.lane.id} ({lane.status}): {summary}{merged}")
     return "\n\n".join(parts)
+
+
+def _dropped(state: TaskState) -> Iterator[Event]:
+    for call in state.lanes[ROOT].open_calls:
+        yield events.ToolFinished(ROOT, call, "read", False, _CUT_SHORT)
+    for name, lane in state.lanes.items():
+        if lane.swarm and lane.status not in ("completed", "failed", "skipped"):
+            yield events.LaneUpdated(name, "failed", STOPPED, "stopped")
 
 
 def _deliver(message: str, state: TaskState) -> Iterator[Event]:

@@ -45,6 +45,7 @@ class LaneState:
     changed: set[str] = field(default_factory=set)
     question: Question | None = None  # that nobody has answered
     inbox: list[str] = field(default_factory=list)  # the user's messages that it has yet to get
+    open_calls: list[str] = field(default_factory=list)  # of its last reply
     is_unjudged: bool = True  # it has moved since its swarm's last receipt
     # Since it last started over:
     merged: set[str] = field(default_factory=set)
@@ -76,6 +77,7 @@ class LaneState:
             case events.ModelReplied(reply=reply):
                 self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
                 self.usage, self.replies = self.usage + reply.usage, self.replies + 1
+                self.open_calls = [call.id for call in reply.message.calls]
                 self.last_words = one_line(reply.message.text, 2000) or self.last_words
             case events.Dropped():
                 self.usage += event.usage
@@ -96,8 +98,9 @@ class LaneState:
                 self.question = None
             case events.ToolStarted():
                 self.tool_calls += event.tool not in _ENDING_TOOLS
-            case events.ToolFinished() if self.question and self.lane.is_root:
-                self.question = None
+            case events.ToolFinished():
+                self.open_calls = [call for call in self.open_calls if call != event.call]
+                self.question = None if self.lane.is_root else self.question
 
     def _start_over(self) -> None:
         self.briefed, self.question, self.repairs, self.is_sent_back = False, None, 0, False
@@ -185,6 +188,12 @@ class TaskState:
             for name, state in self.probes.items()
             if (plan := self.probe_plans[name]).swarm == swarm
         )
+
+    def shortfall(self, result: Result) -> str:
+        """What a failure's summary adds to the answer of a root agent that has completed."""
+        root = self.lanes.get(ROOT)
+        is_answered = root and root.status == "completed"
+        return result.summary.removeprefix(root.summary if root and is_answered else "").strip()
 
     def swarm(self, name: str) -> list[LaneState]:
         return [state for state in self.lanes.values() if state.swarm == name]

@@ -72,6 +72,7 @@ class Start(Struct, frozen=True, tag=True):
 class Resume(Struct, frozen=True, tag=True):
     message: str | None
     images: tuple[Image, ...] = ()
+    changes_course: bool = False  # what an interrupt left unfinished is dropped
 
 
 class Retry(Struct, frozen=True, tag=True):

@@ -6,7 +6,7 @@ import base64
 import acp
 import pytest
 
-from lumi_actors.demo.scripted import Turn, call, chunk, edit, finish, read, say, shell, write
+from lumi_actors.demo.scripted import Turn, call, chunk, edit, finish, read, say, shell, use, write
 
 from editors import FullEditor, PlainEditor, soon
 from harness import KEY, PNG, until
@@ -158,3 +158,20 @@ async def test_nothing_outlives_a_killed_server_and_the_task_goes_on(project, mo
     async with editor.serving("--yes"):
         assert await editor.load() == "interrupted"
         assert await editor.say("/resume") == "completed" and "f" in project
+
+
+async def test_a_new_prompt_after_a_cancel_drops_what_was_under_way(project, model):
+    editor, lanes = PlainEditor(project), {"lanes": [{"prompt": "Go.", "model": "lane"}]}
+    late = ("write_to_file", {"path": "late", "content": ""})
+    model.play("agent", use(("use_subagents", lanes), late), say("Stopped."), say("Yes."))
+    pause = model.paused("lane", write("kept", ""))
+    async with editor.serving("--yes"):
+        turn = asyncio.create_task(editor.say("Work."))
+        await asyncio.to_thread(pause.reached)
+        await editor.agent.cancel(editor.session)
+        assert await turn == "interrupted"
+        pause.release()
+        for prompt in ("Stop that.", "Sure?"):
+            await editor.say(prompt)
+        assert not project.files() and editor.text().count("Not every lane completed") == 1
+        assert await editor.say("/apply 0") == "completed" and list(project.files()) == ["kept"]

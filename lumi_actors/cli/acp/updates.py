@@ -49,7 +49,7 @@ class Updates:
         """`state` is kept up to date by the caller."""
         self._workspace, self._state, self._is_extended = workspace, state, is_extended
         self._streamed, self._open = Streamed(), dict[str, None]()
-        self._diff = self._result = self._last_words = self.last_tool = ""
+        self._diff = self._told = self._result = self._last_words = self.last_tool = ""
         self.current_call: str | None = None  # the root agent's, if it is shown
 
     def words(self, words: ShowWords) -> Iterator[Json]:
@@ -90,7 +90,12 @@ class Updates:
         yield from [self._ended(call, False, "") for call in list(self._open)]
         lanes = self._state.lanes.values()
         if result.status == "failed":
-            yield self.said(seq, result.summary, "error")
+            text = self._state.shortfall(result)
+            # A lane that failed once is no news after every later message.
+            yield from [self.said(seq, text, "error")] * (
+                text == result.summary or text != self._told
+            )
+            self._told = text
         elif result.status == "waiting":
             held = (s for s in lanes if s.swarm and s.status == "waiting" and not s.question)
             if reasons := "\n".join(_by(lane.lane.id) + lane.summary for lane in held):

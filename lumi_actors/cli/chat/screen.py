@@ -22,16 +22,21 @@ class Screen(Narration):
         super().__init__()
         self._streamed = Streamed()
         self._line = self._style = self._said = ""  # the line that is not yet whole
-        self.has_planned = False
+        self.has_planned = self._has_run_lanes = False
 
     def words(self, words: ShowWords) -> None:
         for line in self._lines(*self._streamed.add(words)):
             self._console.print(line)
 
+    @property
+    def _has_lanes_to_show(self) -> bool:
+        return self._has_run_lanes
+
     def _footer(self) -> RenderableType:
         return Group(*[text(self._line, self._style)] * bool(self._line), super()._footer())
 
     def _tell(self, event: Event) -> Iterator[Text]:
+        self._has_run_lanes |= isinstance(event, events.LaneUpdated) and event.lane != ROOT
         if isinstance(event, events.ModelReplied) and event.lane == ROOT:
             self._said = event.reply.message.text.strip()
             yield from self._lines(*self._streamed.rest(event))
@@ -47,11 +52,14 @@ class Screen(Narration):
 
     def _closing(self, result: Result) -> Iterator[Text]:
         yield from self._end_line()
-        if result.summary.strip() != self._said:
-            yield text(
-                result.summary, "" if result.status == "completed" else STATUS[result.status]
-            )
-        if failed := [lane.id for lane in result.lanes if lane.status == "failed"]:
+        root = self._state.lanes.get(ROOT)
+        is_answered = bool(root and root.status == "completed")
+        if root and is_answered and root.summary.strip() != self._said:
+            yield text(root.summary)
+        is_news = self._has_run_lanes or not is_answered  # a lane that failed before is not
+        if is_news and (shortfall := self._state.shortfall(result)):
+            yield text(shortfall, STATUS[result.status])
+        if is_news and (failed := [lane.id for lane in result.lanes if lane.status == "failed"]):
             yield text(f"A failed lane's work is kept: /retry {failed[0]}, or /apply {failed[0]}")
         yield text(f"({self._board.totals})\n", "dim")
 
