@@ -183,6 +183,11 @@ class Trial:
         ends = Counter(e["lane"] for e in events if e["type"] == "concluded")
         assert ends == Counter(LANES), f"lanes did not each finish once: {ends}"
         assert not self._model.errors, self._model.errors
+        verdicts = [event["verdict"] for event in events if event["type"] == "receipt_written"]
+        assert verdicts[-1]["sealed"], "the last receipt is not sealed"
+        hard = [v for each in verdicts for v in each["violations"] if v["severity"] == "hard"]
+        assert not hard, f"a crash was taken for a violation: {hard}"
+        self._lumi("receipts", "verify")
 
     def _lumi(self, *words: str) -> subprocess.CompletedProcess[bytes]:
         command = [_COMMAND, *words, "-C", str(self._root)]

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lumi_actors.messages.host import REGULAR
+from lumi_actors.messages.session import Places
 from lumi_actors.substrate.database import connect, migrate
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.patches import diff
@@ -75,3 +77,27 @@ def test_a_newer_or_damaged_database_is_left_alone(project):
     ended = project.run("Work.")
     assert ended.code == 2 and "database" in ended.err
     assert path.read_bytes() == b"not a database" * 100
+
+
+def test_a_task_of_the_first_format_goes_on(project, model):
+    places = Places(project.root, project.data)
+    places.data.mkdir(parents=True)
+    migrate(places.database, MIGRATIONS[:1])
+    options = {"base_url": model.url, "model": "agent", "context_window": 128000, "timeout": None}
+    usage = {"input_tokens": 5, "output_tokens": 1, "cost": None}
+    reply = {"message": {"role": "assistant", "text": "Done."}, "usage": usage, "cut_short": False}
+    lanes = [{"id": "a", "prompt": "A."}, {"id": "b", "prompt": "B.", "depends_on": ["a"]}]
+    events = [
+        {"type": "run_started", "task": "old", "run": "1", "workspace": "", "mode": "act"},
+        {"type": "lanes_planned", "swarm": "job", "job": {"lanes": lanes}},
+        {"type": "model_replied", "lane": "a", "id": "1", "reply": reply},
+        {"type": "files_changed", "lane": "a", "paths": ["f"], "diff": ""},
+        {"type": "lane_updated", "lane": "a", "status": "completed", "summary": "Done."},
+    ]
+    database = connect(places.database)
+    database.execute("INSERT INTO tasks VALUES ('old', 0, ?, 0)", (json.dumps(options),))
+    rows = [(event.get("lane"), json.dumps(event)) for event in events]
+    database.executemany("INSERT INTO journal VALUES (NULL, 'old', ?, 0, ?)", rows)
+    model.play("agent")
+    ended = project.command("resume", "--json")
+    assert ended.lanes == {"a": "completed", "b": "completed"} and ended.verdict["sealed"]
