@@ -24,6 +24,8 @@ def serve(folder: Path, as_json: bool, **given: Any) -> int:
 
     from lumi_actors.cli.acp.agent import Agent
 
+    if as_json:
+        raise BadUsage("serve speaks only its protocol; leave --json out")
     kinds = [os.fstat(number).st_mode for number in (0, 1)]
     if not all(stat.S_ISFIFO(kind) or stat.S_ISSOCK(kind) for kind in kinds):
         raise BadUsage("serve is for an editor to start, with pipes; on a terminal, use `chat`")

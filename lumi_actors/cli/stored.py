@@ -35,11 +35,9 @@ def new_task_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
-def workspace_of(task: str) -> Places | None:
-    for label in data_home().glob("workspaces/*/workspace"):
-        if task in (folder.name for folder in label.parent.glob("tasks/*")):
-            return Places(Path(label.read_text()), data_home())
-    return None
+def workspaces() -> list[Places]:
+    labels = data_home().glob("workspaces/*/workspace")
+    return [Places(Path(label.read_text()), data_home()) for label in labels]
 
 
 def prepare(places: Places) -> BinaryIO:

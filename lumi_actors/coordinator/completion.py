@@ -8,10 +8,10 @@ from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.state import JOB, LaneState
 from lumi_actors.messages.coordinator import Complete
-from lumi_actors.messages.errors import Failed, Refused, TurnedBack
+from lumi_actors.messages.errors import Failed, Refused, TurnedBack, Waiting
 from lumi_actors.messages.events import Baseline, Checked, CompletionRefused, Reported
 from lumi_actors.messages.governance import Examine, Lease, Merge, Violation
-from lumi_actors.messages.host import RunCheck, Snapshot
+from lumi_actors.messages.host import Propose, RunCheck, Snapshot
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.terminal import ShowStep
@@ -68,8 +68,11 @@ class Completion:
         await self._mailbox.tell(ShowStep(lane.lane.id, "waiting to merge"))
         check = await self._gating_check(swarm) if lane.lane.writes else None
         setup = self._ledger.state.jobs[swarm].setup
-        # A plan changes nothing, so it could never make a check pass.
-        merging = replace(lane.lane, verify=None) if self._options.mode == "plan" else lane.lane
+        merging = lane.lane
+        if self._options.mode == "plan":  # which changes nothing, so no check could come to pass
+            merging = replace(merging, verify=None)
+            if merging.writes and (await self._mailbox.ask(Propose(merging.id, False))).paths:
+                raise Waiting("Its earlier work can merge only in act mode.")
         return await self._mailbox.ask(Merge(merging, key, check, setup, lease))
 
     def is_deferred(self, swarm: str) -> bool:

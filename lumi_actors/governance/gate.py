@@ -137,6 +137,8 @@ class Gate:
             writes.append(host.Write(sides.path, sides.after, files[sides.path], file.mode))
         write = host.WriteFiles(lane, f"{request.key}/amended", tuple(writes))
         if not await self._mailbox.ask(write):
+            said = f"{some(files)} changed while you amended it, so your amendment was not made."
+            await self._mailbox.ask(Record((Notice(said, lane),)))
             return ""
         await self._mailbox.ask(Record((Notice(f"You amended {some(files)}.", lane),)))
         return (await self._mailbox.ask(host.Propose(lane, False))).diff

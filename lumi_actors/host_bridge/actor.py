@@ -116,8 +116,8 @@ class HostBridge(Actor):
         )
 
     @handles
-    async def new_problems(self, request: host.NewProblems) -> str:
-        return await self._editor.new_problems(request.paths)
+    async def editor_remarks(self, request: host.EditorRemarks) -> list[str]:
+        return await self._editor.remarks(request.paths)
 
     @handles
     async def took_effect(self, request: host.TookEffect) -> bool:

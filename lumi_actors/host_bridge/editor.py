@@ -22,12 +22,14 @@ from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.objects import blob_id
 
 MAX_PROBLEMS = 20
+_NOT_SAVED = "The editor has not saved it, so commands and searches still see the old text."
 
 
 class EditorFiles:
     def __init__(self, session: Session, mailbox: Mailbox, root: Station[RootView]) -> None:
         self._front, self._mailbox, self._root = session.front, mailbox, root
         self._encoding = session.options.encoding
+        self._was_saved = True  # the last write
         self._known_problems: list[editor.Diagnostic] = []
 
     async def read(self, request: host.ReadFile) -> File:
@@ -41,7 +43,7 @@ class EditorFiles:
 
     async def write(self, request: host.WriteFiles) -> bool:
         paths = [write.path for write in request.writes]
-        self._known_problems = await self._diagnose(paths, settle=False)
+        self._known_problems, self._was_saved = await self._diagnose(paths, settle=False), True
         if self._front.writes and len(paths) == 1:
             (write,) = request.writes
             file, old = await self._open(host.ReadFile(ROOT, write.path, True, False))
@@ -66,7 +68,12 @@ class EditorFiles:
 
         return [path for path in paths if self._front.reads and await differs(path)]
 
-    async def new_problems(self, paths: Sequence[str]) -> str:
+    async def remarks(self, paths: Sequence[str]) -> list[str]:
+        problems = await self._new_problems(paths)
+        remarks = [f"The editor reports new problems:\n{problems}"] if problems else []
+        return remarks if self._was_saved else [_NOT_SAVED, *remarks]
+
+    async def _new_problems(self, paths: Sequence[str]) -> str:
         """Since the last write. A problem that has only moved to another line is not new."""
         known, lines = Counter((each.path, each.message) for each in self._known_problems), []
         for each in await self._diagnose(paths, settle=True):
@@ -91,7 +98,16 @@ class EditorFiles:
         if file.path.startswith("/") or utf8_text(file.data) is None:
             return None
         text = await self._mailbox.ask(editor.ReadText(file.path))
-        return text if text or file.version else None
+        if text is None or not (text or file.version):
+            return None
+        is_different = file.version and not is_same_text(text, file.data.decode())
+        return None if is_different and await self._is_stale(file.path, text) else text
+
+    async def _is_stale(self, path: str, text: str) -> bool:
+        """An editor takes a moment to notice what a command has written."""
+        if self._front.is_extended:
+            return not await self.unsaved([path])
+        return await self._root.do(lambda view: view.has_just_replaced(path, text))
 
     async def _put(self, request: host.WriteFiles, file: File, old: str | None, new: str) -> bool:
         (write,) = request.writes
@@ -102,7 +118,8 @@ class EditorFiles:
             if (await self.read(host.ReadFile(ROOT, write.path))).version != file.version:
                 return False  # the person has typed meanwhile
             raise
-        await asyncio.shield(self._root.do(lambda view: view.end_in_editor(request.key, *change)))
+        ending = self._root.do(lambda view: view.end_in_editor(request.key, *change))
+        self._was_saved = await asyncio.shield(ending)
         return True
 
     async def _diagnose(self, paths: Sequence[str], settle: bool) -> list[editor.Diagnostic]:
@@ -119,5 +136,6 @@ def _suits_an_editor(file: File, old: str | None, new: str) -> bool:
 def _overlaid(file: File, text: str | None) -> File:
     if text is None or (file.version and is_same_text(text, file.data.decode())):
         return file
-    data = text.encode()
+    uses_crlf = file.data.count(b"\r\n") * 2 > file.data.count(b"\n") and "\r" not in text
+    data = (text.replace("\n", "\r\n") if uses_crlf else text).encode()
     return replace(file, version=blob_id(data), data=data, recent=True)

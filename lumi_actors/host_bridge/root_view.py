@@ -11,7 +11,7 @@ from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.text import redact, some
+from lumi_actors.messages.text import is_same_text, readable, redact, some
 from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
@@ -82,8 +82,8 @@ class RootView(View):
             self.note_effect(begun(request.key))
             return change, self.workspace.writes.current(change.path)
 
-    def end_in_editor(self, key: str, change: Change, on_disk: Entry | None) -> None:
-        """The editor may have formatted the file as it saved it."""
+    def end_in_editor(self, key: str, change: Change, on_disk: Entry | None) -> bool:
+        """Returns whether the editor has saved the file, which it may also have formatted."""
         with self.workspace.held():
             saved = self.workspace.writes.current(change.path)
             made = change._replace(after=saved) if saved != on_disk else change
@@ -91,6 +91,14 @@ class RootView(View):
                 cause = Cause(self.session.task, "edit", ROOT, change.path)
                 self.workspace.checkpoints.add_change(cause, [made])
             self.note_effect(key)
+        return saved != on_disk or saved == change.after
+
+    def has_just_replaced(self, path: str, text: str) -> bool:
+        """Whether this is the file as it was before the task's last command or merge."""
+        with self.workspace.held():
+            last = self.workspace.checkpoints.last(self.session.task)
+        old = self.trees.file(last.before, path) if last and last.kind != "edit" else None
+        return bool(old and is_same_text(text, readable(self.trees.objects.read(old.id))))
 
     def site(self, sandbox: Sandbox) -> Site:
         root = self.workspace.root

@@ -148,8 +148,8 @@ class WriteFiles(ToHost[bool], frozen=True):
     lease: Lease = ()
 
 
-class NewProblems(ToHost[str], frozen=True):
-    """What the editor finds wrong in these files, and did not before the last write."""
+class EditorRemarks(ToHost[list[str]], frozen=True):
+    """What the model should know of the last write to these files, such as new diagnostics."""
 
     paths: tuple[str, ...]
 

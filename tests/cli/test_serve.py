@@ -175,3 +175,28 @@ async def test_a_new_prompt_after_a_cancel_drops_what_was_under_way(project, mod
             await editor.say(prompt)
         assert not project.files() and editor.text().count("Not every lane completed") == 1
         assert await editor.say("/apply 0") == "completed" and list(project.files()) == ["kept"]
+
+
+class SlowEditor(FullEditor):
+    """It is late in seeing what is on disk, and in saying that a terminal has started."""
+
+    async def create_terminal(self, session_id, command, args, env, cwd, **_):
+        made = await super().create_terminal(session_id, command, args, env, cwd)
+        if "sleep" in args[-1]:
+            await self.agent.cancel(session_id)
+            await soon(self.has_ended)
+        return made
+
+    def has_ended(self):
+        return self.project.command("show", "--json").result["type"] == "result"
+
+
+async def test_a_slow_editor_loses_no_text_and_leaks_no_command(project, model):
+    project["f"], editor = "a\n", SlowEditor(project)
+    editor.unsaved = {"f": "a\n"}
+    model.play(
+        "agent", shell("echo made >> f"), edit("f", "a\nmade", "A\nmade"), shell("sleep 999")
+    )
+    async with editor.serving("--yes"):
+        assert await editor.say("Work.") == "interrupted"
+        assert project["f"] == "A\nmade\n" and len(editor.ran) == 2 and not editor.terminals

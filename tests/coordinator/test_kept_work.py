@@ -63,3 +63,10 @@ def test_a_retried_lane_of_an_agent_can_wait_and_be_resumed(project, model):
     assert "Not every lane completed" in project.run("Work.").result["summary"]
     assert project.command("retry", "--lane", "0").code == 3
     assert project.command("resume", "--yes").code == 0 and "a" in project
+
+
+def test_kept_work_does_not_merge_in_plan_mode(project, model):
+    model.play("a", write("f", ""))
+    assert project.run(*project.job(a={})).code == 3
+    assert project.command("resume", "--yes", "--mode", "plan").code == 3 and "f" not in project
+    assert project.command("resume", "--mode", "act").code == 0 and "f" in project

@@ -108,15 +108,19 @@ class Agent:
     async def list_sessions(
         self, cwd: str | None = None, lumi: Json | None = None, **_: Any
     ) -> schema.ListSessionsResponse:
-        places, query = self.places(cwd), str((lumi or {}).get("query") or "")
-        rows = await asyncio.to_thread(_listed, places, cwd or str(places.workspace), query)
+        query, rows = str((lumi or {}).get("query") or ""), []
+        for places in [self.places(cwd)] if cwd else stored.workspaces():
+            rows += await asyncio.to_thread(_listed, places, cwd or str(places.workspace), query)
         return schema.ListSessionsResponse.model_validate({"sessions": rows})
 
     @_explaining
     async def delete_session(self, session_id: str, **_: Any) -> schema.DeleteSessionResponse:
-        places = stored.workspace_of(session_id) or self.places(None)
-        await asyncio.to_thread(history.remove, places, session_id, force=True)
-        self._conversations.pop(session_id, None)
+        if opened := self._conversations.pop(session_id, None):
+            opened.cancel()
+        async with opened.busy if opened else contextlib.nullcontext():
+            for places in stored.workspaces():
+                if session_id in (task.id for task in stored.all_tasks(places)):
+                    await asyncio.to_thread(history.remove, places, session_id, force=True)
         return schema.DeleteSessionResponse()
 
     @_explaining
@@ -130,9 +134,10 @@ class Agent:
 
     @_explaining
     async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> schema.PromptResponse:
-        result = await self.conversation(session_id).prompt(prompt)
+        result = await (opened := self.conversation(session_id)).prompt(prompt)
         status = result.status if result else "interrupted"
         reason = "cancelled" if status == "interrupted" else "end_turn"
+        reason = "max_turn_requests" if result and opened.has_run_out_of_turns() else reason
         fields = {"stopReason": reason, "_meta": {"lumi": {"status": status}}}
         return schema.PromptResponse.model_validate(fields)
 

@@ -25,6 +25,7 @@ from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.request import Request, T
 from lumi_actors.messages.session import Order, Places
+from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint
 from lumi_actors.substrate.journal import Task
 
@@ -41,7 +42,8 @@ class Conversation:
         self.busy = asyncio.Lock()
         self._feed = Feed(places, client)
         self._relay: Relay | None = None
-        self._cancellations = 0
+        self._max_turns = 0
+        self._cancelled = asyncio.Event()
 
     @property
     def modes(self) -> Json:
@@ -69,27 +71,23 @@ class Conversation:
         return "interrupted"
 
     async def prompt(self, blocks: Sequence[object]) -> Result | None:
-        """None if it was cancelled before it began."""
-        text, images = message_of(blocks, self.client.cwd)
-        cancellations = self._cancellations
-
-        def is_cancelled() -> bool:
-            return cancellations != self._cancellations
-
+        """None if it was cancelled."""
+        (text, images), cancelled = message_of(blocks, self.client.cwd), self._cancelled
         async with self.busy:
-            result = await self._turn(text, images, is_cancelled)
-            if result and await self._plan_is_approved(result) and not is_cancelled():
-                self.mode = "act"
-                await self._feed.send(
-                    [{"sessionUpdate": "current_mode_update", "currentModeId": "act"}]
-                )
-                result = await self._turn(GO_AHEAD, [], is_cancelled)
-        return None if is_cancelled() else result
+            result = None
+            while text and not cancelled.is_set():
+                result = await self._turn(text, images, cancelled)
+                text, images = await self._after_a_plan(result, cancelled), []
+        return None if cancelled.is_set() else result
 
     def cancel(self) -> None:
-        self._cancellations += 1
-        if self._relay:
-            self._relay.interrupted.set()
+        """The prompt that is under way, and any that wait for it."""
+        self._cancelled.set()
+        self._cancelled = asyncio.Event()
+
+    def has_run_out_of_turns(self) -> bool:
+        root = self._feed.state.lanes.get(ROOT)
+        return bool(root and root.cause == "budget" and root.turns >= self._max_turns)
 
     async def ask(self, request: Request[T]) -> T:
         """Of the run that is under way."""
@@ -98,16 +96,15 @@ class Conversation:
         return await self._relay.ask_while_running(request)
 
     async def _turn(
-        self, text: str, images: list[tuple[bytes, str]], is_cancelled: Callable[[], bool]
-    ) -> Result | None:
+        self, text: str, images: list[tuple[bytes, str]], cancelled: asyncio.Event
+    ) -> Result:
         with contextlib.ExitStack() as held:
             task, order = await asyncio.to_thread(self._prepare, text, images)
             opening = launch.opened(self.places, task, order, self.client.front)
             run = await asyncio.to_thread(held.enter_context, opening)
-            if is_cancelled():
-                return None
-            self._feed.window = self._window(task.options)
-            result = await self._attend(run)
+            await self._feed.catch_up(is_replay=True)  # with what the command line has added
+            self._feed.window, self._max_turns = self._window(task.options), task.options.max_turns
+            result = await self._attend(run, cancelled)
         if result.status != "interrupted":
             limits = upkeep.with_variables(self._preferences.settings(self.places).storage)
             await asyncio.to_thread(upkeep.sweep_after_run, self.places, limits)
@@ -124,9 +121,10 @@ class Conversation:
             task = Task(self.id, time.time(), self._preferences.options(places, self.mode))
         return task, order_for(places, self.id, state, text, saved(places, task, images))
 
-    async def _attend(self, run: launch.Run) -> Result:
+    async def _attend(self, run: launch.Run, cancelled: asyncio.Event) -> Result:
         feed, spare = self._feed, self._spare()
         relay = self._relay = Relay(run, self.client, feed, self._approved)
+        relay.interrupted = cancelled
         try:
             await spare.start(run.session, run.locks)
             result = await relay.attend(spare.lifeline)
@@ -140,14 +138,29 @@ class Conversation:
             await feed.send(feed.updates.closing(feed.seq + 1, result))
         return result
 
-    async def _plan_is_approved(self, result: Result) -> bool:
+    async def _after_a_plan(self, result: Result, cancelled: asyncio.Event) -> str:
+        """What the model is to be told next, if anything."""
         if result.status != "completed" or self._feed.updates.last_tool != "plan_mode_respond":
-            return False
-        call = {"toolCallId": f"plan {self._feed.seq}", "title": "Carry out this plan?"}
-        shown = [] if self.client.front.is_extended else [text_content(result.summary)]
+            return ""
+        call = {
+            "toolCallId": f"plan {self._feed.seq}",
+            "title": "Carry out this plan?",
+            "kind": "switch_mode",
+            "content": [] if self.client.front.is_extended else [text_content(result.summary)],
+        }
         options = {"yes": "Switch to Act, and go ahead", "no": "Keep planning"}
-        call_in_full = {**call, "kind": "switch_mode", "content": shown}
-        return (await self.client.permission(call_in_full, options))[0] == "yes"
+        asking = asyncio.create_task(self.client.permission(call, options))
+        waiting = asyncio.create_task(cancelled.wait())
+        await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
+        waiting.cancel()
+        if asking.cancel() or cancelled.is_set():
+            return ""
+        choice, added = asking.result()
+        if choice != "yes":
+            return plain(str(added.get("feedback") or "")).strip()
+        self.mode = "act"
+        await self._feed.send([{"sessionUpdate": "current_mode_update", "currentModeId": "act"}])
+        return GO_AHEAD
 
     def _approved(self) -> tuple[str, ...]:
         return tuple(self._preferences.editor.get("approve", ()))

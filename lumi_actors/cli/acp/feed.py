@@ -36,11 +36,11 @@ class Feed:
         updates = list(self._told(rows, is_replay=True))
         await self.send([] if is_silent else updates)
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, is_replay: bool = False) -> None:
         async with self._turn:
             with contextlib.closing(Journal(self._places.database)) as journal:
                 rows = journal.rows_after(self._task, self._read_to)
-            for update in list(self._told(rows, is_replay=False)):
+            for update in list(self._told(rows, is_replay)):
                 await self._client.update(update)
 
     async def send(self, updates: Iterable[Json]) -> None:

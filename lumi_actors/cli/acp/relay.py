@@ -20,7 +20,7 @@ from lumi_actors.messages.text import plain
 from lumi_actors.runtime.actor import handles
 
 TERMINAL_BYTES = 10_000_000
-RELEASE_SECONDS = 2
+RELEASE_SECONDS = 10
 _KILLED = 137
 
 
@@ -33,11 +33,13 @@ class Relay(Attendant):
         self._client, self._feed, self._approved = client, feed, approved
         self._editor, self._task = client.connection, run.session.task
         self._terminals: set[str] = set()
+        self._openings: set[asyncio.Task[str]] = set()
 
     async def release_terminals(self) -> None:
         """Nothing outlives the turn."""
         with contextlib.suppress(Refused, TimeoutError), refusals():
             async with asyncio.timeout(RELEASE_SECONDS):
+                await asyncio.gather(*self._openings, return_exceptions=True)
                 while self._terminals:
                     await self._editor.release_terminal(self._task, self._terminals.pop())
 
@@ -92,7 +94,13 @@ class Relay(Attendant):
 
     @handles
     async def open_terminal(self, request: editor.OpenTerminal) -> str:
+        """A cancel must not lose the id of a terminal that the editor has started."""
         await self._feed.catch_up()
+        self._openings.add(opening := asyncio.create_task(self._open(request)))
+        opening.add_done_callback(self._openings.discard)
+        return await asyncio.shield(opening)
+
+    async def _open(self, request: editor.OpenTerminal) -> str:
         program, *words = request.words
         variables = [schema.EnvVariable(name=k, value=v) for k, v in request.variables.items()]
         with refusals():

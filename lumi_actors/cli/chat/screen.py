@@ -5,24 +5,37 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from lumi_actors.cli.keyboard import set_echo
 from lumi_actors.cli.narration import Narration
 from lumi_actors.cli.streaming import Streamed
 from lumi_actors.cli.styles import STATUS, text
 from lumi_actors.messages import events
-from lumi_actors.messages.events import Event, Result
+from lumi_actors.messages.events import Event, Question, Result
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.terminal import ShowWords
 
 _REASONING = "dim italic"
-_ENDINGS = ("attempt_completion", "plan_mode_respond")  # their words are the summary
+_SPEAKING = ("attempt_completion", "plan_mode_respond", "ask_followup_question")  # shown as words
 
 
 class Screen(Narration):
-    def __init__(self) -> None:
+    def __init__(self, keyboard: int | None) -> None:
         super().__init__()
-        self._streamed = Streamed()
+        self._keyboard, self._streamed = keyboard, Streamed()
         self._line = self._style = self._said = ""  # the line that is not yet whole
         self.has_planned = self._has_run_lanes = False
+
+    def step(self, lane: str, step: str) -> None:
+        super().step(lane, "writing" if lane == ROOT and self._line else step)
+
+    def pose(self, question: Question) -> None:
+        set_echo(self._keyboard, True)
+        super().pose(question)
+
+    def resume(self) -> None:
+        """What is typed meanwhile would spoil the screen. It appears at the next prompt."""
+        set_echo(self._keyboard, False)
+        super().resume()
 
     def words(self, words: ShowWords) -> None:
         for line in self._lines(*self._streamed.add(words)):
@@ -41,7 +54,7 @@ class Screen(Narration):
             self._said = event.reply.message.text.strip()
             yield from self._lines(*self._streamed.rest(event))
             yield from self._end_line()
-        elif isinstance(event, events.ToolStarted) and event.tool in _ENDINGS:
+        elif isinstance(event, events.ToolStarted) and event.tool in _SPEAKING:
             self.has_planned |= event.lane == ROOT and event.tool == "plan_mode_respond"
         else:
             if (

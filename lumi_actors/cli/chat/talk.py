@@ -13,7 +13,7 @@ from lumi_actors.cli.chat.screen import Screen
 from lumi_actors.cli.commands import COMMANDS, GO_AHEAD, order_for
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.failures import FAILURES, described
-from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard
+from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
 from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import overlaid
 from lumi_actors.cli.tasks import EXIT, resumed
@@ -102,7 +102,7 @@ class Talk:
 
     def _run(self, message: str) -> bool:
         """Returns whether it ended with a plan."""
-        places, screen = self._places, Screen()
+        places, screen = self._places, Screen(self._keyboard)
         handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
         try:
             state = stored.state_of(places, self._task.id) if self._has_begun else TaskState()
@@ -116,6 +116,7 @@ class Talk:
             self._status = EXIT["failed"]
             return False
         finally:
+            set_echo(self._keyboard, True)
             for number, handler in handlers.items():
                 signal.signal(number, handler)
         self._status = EXIT[result.status]

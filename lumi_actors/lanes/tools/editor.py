@@ -14,6 +14,10 @@ from lumi_actors.messages.text import clip, some
 from lumi_actors.substrate.objects import blob_id
 
 MAX_ATTEMPTS = 50
+_OVERTAKEN = (
+    "The user amended your change, and the file then changed, so nothing was written. Read it"
+    " again, and make their version of the change:"
+)
 
 
 class Plan:
@@ -132,9 +136,11 @@ class EditTool(Tool, frozen=True):
         lease = await desk.ask(Acquire(lane, Claim(paths=paths)))
         try:
             if plan.writes and not await desk.ask(host.WriteFiles(lane, key, plan.writes, lease)):
+                if amended:
+                    raise Refused(f"{_OVERTAKEN}\n{shown.diff}")
                 plan = await self._plan(desk)
                 shown = await desk.ask(host.Preview(plan.writes))
-                is_approved = not amended and host.same_patch(shown.diff, approved.diff)
+                is_approved = host.same_patch(shown.diff, approved.diff)
                 write = host.WriteFiles(lane, key, plan.writes, lease)
                 if not (is_approved and await desk.ask(write)):
                     return None
@@ -142,7 +148,7 @@ class EditTool(Tool, frozen=True):
             await desk.mailbox.tell(Release(lease))
         outcome = plan.outcome()
         notes = [f"The user amended your change. What was made is:\n{shown.diff}"] * bool(amended)
-        if desk.session.front.is_extended and (problems := await desk.ask(host.NewProblems(paths))):
-            notes.append(f"The editor reports new problems:\n{problems}")
+        if desk.session.front.writes:
+            notes += await desk.ask(host.EditorRemarks(paths))
         text = clip("\n".join([outcome.text, *notes]), desk.page)
         return replace(outcome, text=text, events=(FilesChanged(lane, paths, shown.diff),))
