@@ -1,0 +1,70 @@
+// What each request of the webview does.
+
+import * as vscode from "vscode";
+import type { Handlers } from "../shared/messages";
+import { compare, resend, restore } from "./checkpoints";
+import { folders } from "./folders";
+import { deleteTask, listTasks } from "./history";
+import type { Lumi } from "./lumi";
+import { approveKinds } from "./settings";
+
+const COMMANDS = {
+  trust: "workbench.trust.manage",
+  openFolder: "vscode.openFolder",
+  settings: "lumi.openSettings",
+};
+
+export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
+  const task = () => ({ sessionId: lumi.task.id ?? "" });
+  const folder = () => ({ cwd: lumi.task.cwd ?? folders()[0] ?? "" });
+  return {
+    show: (page) => lumi.show(page),
+    start: () => lumi.restart(),
+    install: () => lumi.install(),
+    run: (command) => vscode.commands.executeCommand(COMMANDS[command]),
+    send: (text, images) => lumi.send(text, images),
+    interrupt: () => lumi.interrupt(),
+    setMode: (mode) => lumi.task.setMode(lumi.backend, mode),
+    setApproved: approveKinds,
+    answer: (approval, choice, feedback) => lumi.reviews.answer(approval, choice, feedback),
+    review: (approval, path) => lumi.reviews.show(approval, path),
+    openFile: (path) => vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path)),
+    showTerminal: () => lumi.terminals.show(),
+    compare: (source) => compare(lumi, source),
+    restore: (checkpoint) => restore(lumi, checkpoint),
+    resend: (checkpoint, text) => resend(lumi, checkpoint, text),
+    steerLane: (lane, text) => lumi.backend.ask("steer", { ...task(), lane, text }),
+    stopLane: (lane) => lumi.backend.ask("stop", { ...task(), lane }),
+    history: (query) => listTasks(lumi, query),
+    open: (listed) =>
+      listed.id === lumi.task.id && lumi.task.isRunning ? lumi.show("chat") : lumi.open(listed),
+    favourite: ({ id, cwd }, favourite) =>
+      lumi.backend.ask("favourite", { sessionId: id, cwd, favourite }),
+    delete: (listed) => deleteTask(lumi, listed),
+    providers: () => lumi.backend.ask("providers", folder()),
+    models: async ({ provider, baseUrl }) => {
+      const { models } = await lumi.backend.ask("models", { ...folder(), provider, baseUrl });
+      return models.map(({ id }) => id);
+    },
+    setKey: (provider, key) => lumi.backend.ask("set_key", { provider, key }),
+    signIn: (provider) => signIn(lumi.backend.program, provider),
+    setRoute: (mode, route) => lumi.backend.ask("set_route", { ...folder(), mode, ...route }),
+  };
+}
+
+/** Ends when its terminal closes. */
+function signIn(program: string, provider: string): Promise<void> {
+  const terminal = vscode.window.createTerminal("LUMI sign-in", program, [
+    "auth",
+    "login",
+    provider,
+  ]);
+  terminal.show();
+  return new Promise((resolve) => {
+    const listener = vscode.window.onDidCloseTerminal((closed) => {
+      if (closed !== terminal) return;
+      listener.dispose();
+      resolve();
+    });
+  });
+}

@@ -1,0 +1,91 @@
+// Looking back and going back: Compare, the three restores, and resending a message.
+
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { Restore, Source } from "../shared/protocol";
+import { SHOWN } from "./drafts";
+import type { Lumi } from "./lumi";
+
+const LISTED_PATHS = 12;
+const RESTORES = [
+  { label: "Files and conversation", only: undefined },
+  { label: "Files only", only: "files" },
+  { label: "Conversation only", only: "task" },
+] as const;
+
+export async function compare(lumi: Lumi, source: Source): Promise<void> {
+  const { files } = await lumi.backend.ask("changes", { sessionId: lumi.task.id ?? "", ...source });
+  if (files.length === 0) return void vscode.window.showInformationMessage("No text file differs.");
+  const title = "lane" in source ? `lane ${source.lane}` : `checkpoint ${source.checkpoint}`;
+  const diffs = files.map(({ path, oldText, newText }) => ({
+    label: vscode.workspace.asRelativePath(path),
+    path,
+    sides: [oldText, newText].map((text) => lumi.drafts.add(SHOWN, path, text ?? "")),
+  }));
+  // The editor for several diffs came with VS Code 1.86.
+  if (diffs.length > 1 && (await vscode.commands.getCommands()).includes("_workbench.changes")) {
+    const rows = diffs.map(({ path, sides }) => [vscode.Uri.file(path), ...sides]);
+    return vscode.commands.executeCommand("vscode.changes", `Changes of ${title}`, rows);
+  }
+  const diff = diffs.length > 1 ? await vscode.window.showQuickPick(diffs, { title }) : diffs[0];
+  if (!diff) return;
+  await vscode.commands.executeCommand(
+    "vscode.diff",
+    ...diff.sides,
+    `${basename(diff.path)} (${title})`,
+  );
+}
+
+export async function restore(lumi: Lumi, checkpoint: number): Promise<void> {
+  const picked = await vscode.window.showQuickPick(RESTORES, {
+    placeHolder: "What should go back to this checkpoint?",
+    ignoreFocusOut: true,
+  });
+  if (!picked || !(await lumi.leave())) return;
+  const request = { checkpoint, only: picked.only };
+  const question = `Restore ${picked.label.toLowerCase()}?`;
+  if (await confirm(lumi, request, question, "Restore")) await carryOut(lumi, request);
+}
+
+export async function resend(lumi: Lumi, checkpoint: number, text: string): Promise<void> {
+  const choices = [
+    { label: "Restore the files too", only: undefined },
+    { label: "Keep the files as they are", only: "task" },
+  ] as const;
+  const picked = await vscode.window.showQuickPick(choices, {
+    placeHolder: "The conversation goes back to this message",
+    ignoreFocusOut: true,
+  });
+  if (!picked || !(await lumi.leave())) return;
+  const request = { checkpoint, only: picked.only, dropMessage: true };
+  if (!(await confirm(lumi, request, "Go back, and send the new message?", "Resend"))) return;
+  await carryOut(lumi, request);
+  await lumi.send(text, []);
+}
+
+async function confirm(lumi: Lumi, request: Restore, question: string, button: string) {
+  const sessionId = lumi.task.id ?? "";
+  const { paths, notes } = await lumi.backend.ask("restore", {
+    sessionId,
+    ...request,
+    preview: true,
+  });
+  const more = paths.length > LISTED_PATHS ? [`and ${paths.length - LISTED_PATHS} more`] : [];
+  const heading = paths.length > 0 ? "These files will change:" : "No file will change.";
+  const detail = [heading, ...paths.slice(0, LISTED_PATHS), ...more, ...notes].join("\n");
+  return vscode.window.showWarningMessage(question, { modal: true, detail }, button);
+}
+
+async function carryOut(lumi: Lumi, request: Restore): Promise<void> {
+  const { id = "", cwd = "" } = lumi.task;
+  const { undo } = await lumi.backend.ask("restore", { sessionId: id, ...request });
+  await lumi.open({ id, cwd });
+  if (undo === null) return;
+  const offer = async () => {
+    if (!(await vscode.window.showInformationMessage("Restored.", "Undo")) || !(await lumi.leave()))
+      return;
+    await lumi.backend.ask("restore", { sessionId: id, checkpoint: undo, only: request.only });
+    await lumi.open({ id, cwd });
+  };
+  offer().catch((error: Error) => vscode.window.showErrorMessage(error.message));
+}

@@ -1,0 +1,61 @@
+// The entry point: wires LUMI to VS Code's views, commands and events.
+
+import * as vscode from "vscode";
+import { fenced, messageOf } from "../shared/format";
+import type { Page } from "../shared/messages";
+import { Lumi } from "./lumi";
+import { Sidebar, VIEW } from "./sidebar";
+import { clearCache } from "./storage";
+
+export function activate(context: vscode.ExtensionContext): void {
+  const lumi = new Lumi(context);
+  const sidebar = new Sidebar(lumi, vscode.Uri.joinPath(context.extensionUri, "dist"));
+  const show = (page: Page) => {
+    lumi.show(page);
+    return sidebar.reveal();
+  };
+  const active = () => vscode.window.activeTextEditor?.document.uri;
+  const commands: Record<string, (uri?: vscode.Uri) => unknown> = {
+    newTask: () => lumi.open().then(() => sidebar.insert("")),
+    history: () => show("history"),
+    providers: () => show("providers"),
+    openSettings: () =>
+      vscode.commands.executeCommand(
+        "workbench.action.openSettings",
+        `@ext:${context.extension.id}`,
+      ),
+    clearCache: () => clearCache(lumi),
+    restart: () => lumi.restart(),
+    addSelection: () => sidebar.insert(selection()),
+    approve: (uri) => lumi.reviews.answerFor(uri ?? active(), "yes"),
+    reject: (uri) => lumi.reviews.answerFor(uri ?? active(), "no"),
+  };
+  context.subscriptions.push(
+    lumi,
+    lumi.drafts.register(),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`lumi.${name}`, run),
+    ),
+    vscode.window.registerWebviewViewProvider(VIEW, sidebar, {
+      webviewOptions: { retainContextWhenHidden: true },
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => lumi.start()),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => lumi.start()),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (!event.affectsConfiguration("lumi")) return;
+      const applied = event.affectsConfiguration("lumi.path") ? lumi.restart() : lumi.configure();
+      applied.catch((error) => vscode.window.showErrorMessage(messageOf(error)));
+    }),
+  );
+  void lumi.drafts.closeStale();
+}
+
+function selection(): string {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return "";
+  const { document, selection } = editor;
+  const { start, end } = selection;
+  const last = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
+  const place = `${vscode.workspace.asRelativePath(document.uri, false)}:${start.line + 1}-${last}`;
+  return `${place}\n${fenced(document.getText(selection), document.languageId)}\n`;
+}

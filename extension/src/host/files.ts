@@ -1,0 +1,61 @@
+// The root agent's reads and writes, through the editor's documents.
+
+import { readFile, writeFile } from "node:fs/promises";
+import * as vscode from "vscode";
+import { difference, sameLines, withEol } from "./text";
+
+const BOM = "\ufeff";
+
+const unsaved = () =>
+  vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === "file");
+
+export const unsavedPaths = () => unsaved().map(({ uri }) => uri.fsPath);
+
+export async function readText(path: string): Promise<string> {
+  const document = unsaved().find(({ uri }) => uri.fsPath === path);
+  // Other encodings fail here, and LUMI then reads the file itself.
+  return (
+    document?.getText() ?? new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path))
+  );
+}
+
+export async function writeText(path: string, text: string, expected?: string | null) {
+  const uri = vscode.Uri.file(path);
+  if (expected === null) {
+    const edit = new vscode.WorkspaceEdit();
+    edit.createFile(uri, { contents: Buffer.from(text) });
+    if (!(await vscode.workspace.applyEdit(edit))) throw new Error(`${path} could not be created.`);
+  } else {
+    await replace(await vscode.workspace.openTextDocument(uri), text, expected);
+  }
+  // Only a document that is shown keeps its undo history, and gets diagnostics.
+  await vscode.window.showTextDocument(uri, { preserveFocus: true });
+}
+
+async function replace(document: vscode.TextDocument, text: string, expected?: string) {
+  const path = document.uri.fsPath;
+  const onDisk = await readFile(path, "utf8");
+  // Nothing is awaited from here to the edit, so no keystroke can fall between check and change.
+  const shown = document.getText();
+  const bom = onDisk.startsWith(BOM) ? BOM : "";
+  const present = document.isDirty ? shown : onDisk.slice(bom.length);
+  if (expected !== undefined && !sameLines(present, expected)) {
+    throw new Error(`${path} has changed since it was read. Read it again.`);
+  }
+  const next = withEol(text, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
+  if (!document.isDirty && (shown !== present || next !== text)) {
+    // The document lags behind the disk, or would change the line endings.
+    return writeFile(path, bom + text);
+  }
+  const change = difference(shown, next);
+  const range = new vscode.Range(
+    document.positionAt(change.start),
+    document.positionAt(change.end),
+  );
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(document.uri, range, change.text);
+  if (!(await vscode.workspace.applyEdit(edit))) throw new Error(`${path} could not be edited.`);
+  if (!(await document.save()) && document.isDirty) {
+    throw new Error(`${path} was edited, but could not be saved.`);
+  }
+}

@@ -1,0 +1,142 @@
+// The task that the chat shows: one session, and all that has been heard of it.
+
+import { basename } from "node:path";
+import type { ContentBlock, SessionNotification, SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Image, TaskState } from "../shared/messages";
+import { type Checkpoint, type Lane, type Mode, marksOf, type Status } from "../shared/protocol";
+import { Transcript } from "../shared/transcript";
+import type { Backend } from "./backend";
+
+let epochs = 0;
+
+export class Task {
+  readonly transcript = new Transcript();
+  readonly state: TaskState = {
+    epoch: ++epochs,
+    folder: null,
+    mode: "act",
+    status: "new",
+    queued: [],
+    checklist: [],
+    commands: [],
+    lanes: [],
+    usage: null,
+  };
+  id?: string;
+  cwd?: string;
+  private readonly prompts = new Set<Promise<unknown>>();
+
+  constructor(private readonly changed: () => void) {}
+
+  get isRunning(): boolean {
+    return this.prompts.size > 0;
+  }
+
+  async begin(backend: Backend, cwd: string): Promise<void> {
+    const { sessionId } = await backend.agent.request("session/new", { cwd, mcpServers: [] });
+    this.attach(sessionId, cwd);
+    await this.setMode(backend, this.state.mode);
+  }
+
+  async load(backend: Backend, sessionId: string, cwd: string): Promise<void> {
+    this.attach(sessionId, cwd);
+    this.set({ status: "loading" });
+    const loaded = await backend.agent.request("session/load", { sessionId, cwd, mcpServers: [] });
+    this.set({ mode: loaded.modes?.currentModeId as Mode, status: marksOf(loaded).status });
+  }
+
+  async setMode(backend: Backend, mode: Mode): Promise<void> {
+    if (this.id)
+      await backend.agent.request("session/set_mode", { sessionId: this.id, modeId: mode });
+    this.set({ mode });
+  }
+
+  /** False if an interruption dropped the message while it waited for its turn. */
+  async send(backend: Backend, sessionId: string, text: string, images: Image[]): Promise<boolean> {
+    const isCommand = this.state.commands.some(({ name }) => text.split(/\s/)[0] === `/${name}`);
+    if (!isCommand) this.set({ queued: [...this.state.queued, text] });
+    if (this.isRunning && !isCommand && images.length === 0) {
+      // It is refused when the turn is just beginning or ending, and is then the next prompt.
+      if (await backend.ask("steer", { sessionId, text }).catch(() => false)) return true;
+    }
+    const pictures = images.map((image): ContentBlock => ({ type: "image", ...image }));
+    try {
+      const status = await this.prompt(backend, sessionId, [{ type: "text", text }, ...pictures]);
+      return status !== "interrupted" || !this.state.queued.includes(text);
+    } finally {
+      this.dequeue((each) => each === text);
+    }
+  }
+
+  async interrupt(backend: Backend): Promise<void> {
+    if (!this.id || !this.isRunning) return;
+    await backend.agent.notify("session/cancel", { sessionId: this.id });
+  }
+
+  async idle(): Promise<void> {
+    await Promise.allSettled(this.prompts);
+  }
+
+  hear(method: string, params: unknown): void {
+    if ((params as { sessionId?: string } | undefined)?.sessionId !== this.id) return;
+    if (method === "session/update") this.update((params as SessionNotification).update);
+    if (method === "_lumi/checkpoint") this.transcript.mark(params as Checkpoint);
+    if (method === "_lumi/lanes") {
+      const lanes = [...this.state.lanes, ...(params as { lanes: Lane[] }).lanes];
+      this.state.lanes = [...new Map(lanes.map((lane) => [lane.id, lane])).values()];
+    }
+    this.changed();
+  }
+
+  private async prompt(backend: Backend, sessionId: string, prompt: ContentBlock[]) {
+    let status = this.isRunning ? "failed" : this.state.status; // if the prompt is refused
+    const turn = backend.agent.request("session/prompt", { sessionId, prompt });
+    this.prompts.add(turn);
+    this.set({ status: "running" });
+    try {
+      status = marksOf(await turn).status as Status;
+      return status;
+    } finally {
+      this.prompts.delete(turn);
+      if (!this.isRunning) this.set({ status });
+    }
+  }
+
+  private update(update: SessionUpdate): void {
+    this.transcript.add(update);
+    switch (update.sessionUpdate) {
+      case "user_message_chunk": {
+        const said = update.content.type === "text" ? update.content.text : "";
+        this.dequeue((each) => said.startsWith(each));
+        break;
+      }
+      case "plan":
+        this.set({ checklist: update.entries });
+        break;
+      case "available_commands_update":
+        this.set({ commands: update.availableCommands });
+        break;
+      case "current_mode_update":
+        this.set({ mode: update.currentModeId as Mode });
+        break;
+      case "usage_update":
+        this.set({ usage: { used: update.used, size: update.size, cost: update.cost?.amount } });
+    }
+  }
+
+  private attach(id: string, cwd: string): void {
+    this.id = id;
+    this.cwd = cwd;
+    this.set({ folder: basename(cwd) });
+  }
+
+  private dequeue(matches: (text: string) => boolean): void {
+    const first = this.state.queued.findIndex(matches);
+    this.set({ queued: this.state.queued.filter((_, index) => index !== first) });
+  }
+
+  private set(changes: Partial<TaskState>): void {
+    Object.assign(this.state, changes);
+    this.changed();
+  }
+}

@@ -1,0 +1,105 @@
+// What passes between the extension and its webview. The extension holds all state.
+
+import type { AvailableCommand, PlanEntry } from "@agentclientprotocol/sdk";
+import type { Choice, Lane, Mode, Providers, Route, Source, Status } from "./protocol";
+import type { Item } from "./transcript";
+
+export type Page = "chat" | "history" | "providers";
+export type Phase = "untrusted" | "noFolder" | "missing" | "starting" | "ready" | "failed";
+
+export interface Image {
+  mimeType: string;
+  data: string;
+}
+
+export interface Approval {
+  id: number;
+  title: string;
+  kind: string;
+  text: string;
+  paths: string[];
+  options: { id: Choice; name: string }[];
+}
+
+export interface TaskState {
+  /** Changes whenever the transcript starts anew. */
+  epoch: number;
+  folder: string | null;
+  mode: Mode;
+  status: Status | "new" | "loading" | "running";
+  queued: string[];
+  checklist: PlanEntry[];
+  commands: AvailableCommand[];
+  lanes: Lane[];
+  usage: { used: number; size: number; cost?: number } | null;
+}
+
+export interface State {
+  phase: Phase;
+  problem: string;
+  page: Page;
+  task: TaskState;
+  approvals: Approval[];
+  approved: string[];
+}
+
+export interface Listed {
+  id: string;
+  cwd: string;
+  title: string;
+  updatedAt: string;
+  status: string;
+  favourite: boolean;
+  cost: number | null;
+}
+
+/** All that the webview can ask for. */
+export interface Actions {
+  ready(): void;
+  show(page: Page): void;
+  start(): void;
+  install(): void;
+  run(command: "trust" | "openFolder" | "settings"): void;
+  /** False if it was not taken, so that the draft can come back. */
+  send(text: string, images: Image[]): boolean;
+  interrupt(): void;
+  setMode(mode: Mode): void;
+  setApproved(kinds: string[]): void;
+  answer(approval: number, choice: Choice, feedback: string): void;
+  review(approval: number, path: string): void;
+  openFile(path: string): void;
+  showTerminal(): void;
+  compare(source: Source): void;
+  restore(checkpoint: number): void;
+  resend(checkpoint: number, text: string): void;
+  steerLane(lane: string, text: string): void;
+  stopLane(lane: string): void;
+  history(query: string): Listed[];
+  open(task: Listed): void;
+  favourite(task: Listed, favourite: boolean): void;
+  delete(task: Listed): void;
+  providers(): Providers;
+  models(route: Route): string[];
+  setKey(provider: string, key: string): void;
+  signIn(provider: string): void;
+  setRoute(mode: Mode, route: Route): void;
+}
+
+export type Handlers = {
+  [Name in keyof Actions]: (
+    ...args: Parameters<Actions[Name]>
+  ) => ReturnType<Actions[Name]> extends void
+    ? unknown
+    : ReturnType<Actions[Name]> | Promise<ReturnType<Actions[Name]>>;
+};
+
+export interface Call {
+  id: number;
+  name: keyof Actions;
+  args: unknown[];
+}
+
+export type ToWebview =
+  | { type: "state"; state: State; length: number; changed: [number, Item][] }
+  | { type: "reply"; id: number; value?: unknown; error?: string }
+  | { type: "insert"; text: string };

@@ -1,0 +1,104 @@
+// What LUMI adds to the Agent Client Protocol. docs/protocol.md is the contract.
+
+export type Mode = "plan" | "act";
+export type Status = "completed" | "failed" | "waiting" | "interrupted";
+export type Choice = "yes" | "always" | "no";
+export type Only = "files" | "task";
+export type Speech = "result" | "plan" | "notice" | "error" | "question";
+
+export const NOT_SET_UP = -32000;
+
+export interface Checkpoint {
+  id: number;
+  kind: "message" | "edit" | "command" | "merge";
+  label: string;
+  messageId?: string;
+}
+
+export interface Lane {
+  id: string;
+  title: string;
+  status: Status | "queued" | "running" | "skipped";
+  step: string;
+  summary: string;
+  dependsOn: string[];
+  tokens: number;
+  cost: number | null;
+  merged: string[];
+  findings: { id: string; claim: string; standing: string }[];
+}
+
+export interface FileChange {
+  path: string;
+  oldText?: string | null;
+  newText: string | null;
+}
+
+export interface Diagnostic {
+  path: string;
+  line: number;
+  severity: "error" | "warning";
+  message: string;
+}
+
+export interface Provider {
+  id: string;
+  title: string;
+  access: "key" | "sign_in" | "none";
+  ready: boolean;
+  defaultModel: string | null;
+  needsUrl: boolean;
+}
+
+export interface Route {
+  provider: string | null;
+  model: string | null;
+  baseUrl: string | null;
+  thinking: string | number | null;
+}
+
+export type Providers = { providers: Provider[] } & Record<
+  Mode,
+  Route & { problem: string | null }
+>;
+
+export interface Storage {
+  parts: Record<string, number>;
+  total: number;
+  quota: number;
+  freed: number;
+  notes: string[];
+}
+
+type OfTask<Fields> = { sessionId: string } & Fields;
+type OfFolder<Fields = unknown> = { cwd: string } & Fields;
+export type Source = { lane: string } | { checkpoint: number; sinceThen: boolean };
+export type Restore = { checkpoint: number; only?: Only; dropMessage?: boolean; preview?: boolean };
+
+/** Each `_lumi/*` request: its parameters, and its result. */
+export interface Requests {
+  configure: [{ settings: object }, unknown];
+  steer: [OfTask<{ text: string; lane?: string }>, unknown];
+  stop: [OfTask<{ lane: string }>, unknown];
+  changes: [OfTask<Source>, { files: FileChange[] }];
+  restore: [OfTask<Restore>, { paths: string[]; notes: string[]; undo: number | null }];
+  favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
+  providers: [OfFolder, Providers];
+  set_key: [{ provider: string; key: string }, unknown];
+  models: [OfFolder<Pick<Route, "provider" | "baseUrl">>, { models: { id: string }[] }];
+  set_route: [OfFolder<{ mode: Mode } & Route>, unknown];
+  storage: [OfFolder<{ action: "report" | "quick" | "full" }>, Storage];
+}
+
+interface Marks {
+  kind: Speech;
+  options: string[];
+  expected: string | null;
+  status: Status | "running";
+  favourite: boolean;
+  cost: number | null;
+}
+
+export function marksOf(message: { _meta?: Record<string, unknown> | null }): Partial<Marks> {
+  return message._meta?.lumi ?? {};
+}

@@ -1,0 +1,42 @@
+import type { State } from "../shared/messages";
+import { Chat } from "./Chat";
+import { Busy, Icon, IconButton } from "./controls";
+import { History } from "./History";
+import { act, update, useStore } from "./host";
+import { Setup } from "./Setup";
+import { Startup } from "./Startup";
+
+export function App() {
+  const state = useStore("state");
+  const error = useStore("error");
+  return (
+    <>
+      {error && (
+        <div className="banner error" role="alert">
+          <Icon name="error" />
+          <span className="grow">{error}</span>
+          <IconButton icon="close" label="Dismiss" onClick={() => update(() => ({ error: "" }))} />
+        </div>
+      )}
+      {state ? <Page state={state} /> : <Busy>Starting</Busy>}
+    </>
+  );
+}
+
+function Page({ state }: { state: State }) {
+  if (state.phase !== "ready") return <Startup phase={state.phase} problem={state.problem} />;
+  if (state.page === "chat") return <Chat state={state} />;
+  return (
+    <main className="page">
+      <header className="row">
+        <IconButton
+          icon="arrow-left"
+          label="Back to the chat"
+          onClick={() => act("show", "chat")}
+        />
+        <h2>{state.page === "history" ? "History" : "Models"}</h2>
+      </header>
+      {state.page === "history" ? <History /> : <Setup />}
+    </main>
+  );
+}

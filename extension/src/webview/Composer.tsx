@@ -1,0 +1,117 @@
+// Where a message is written.
+
+import { type ClipboardEvent, type KeyboardEvent, useEffect, useRef } from "react";
+import type { Image, TaskState } from "../shared/messages";
+import { Button, IconButton, submits } from "./controls";
+import { act, report, update, useStore } from "./host";
+import { AutoApprove, ModeSwitch } from "./Switches";
+
+const setDraft = (draft: string) => update(() => ({ draft }));
+
+export function Composer({ task, approved }: { task: TaskState; approved: string[] }) {
+  const draft = useStore("draft");
+  const images = useStore("images");
+  const focus = useStore("focus");
+  const box = useRef<HTMLTextAreaElement>(null);
+  const isRunning = task.status === "running";
+  const canSend = task.status !== "loading" && (draft.trim() !== "" || images.length > 0);
+  const commands = draft ? task.commands.filter(({ name }) => `/${name}`.startsWith(draft)) : [];
+
+  useEffect(() => {
+    if (focus > 0) box.current?.focus();
+  }, [focus]);
+
+  async function send() {
+    if (!canSend) return;
+    update(() => ({ draft: "", images: [] }));
+    if (await act("send", draft.trim(), images)) return;
+    update((now) => ({
+      draft: `${draft}\n${now.draft}`.trim(),
+      images: [...images, ...now.images],
+    }));
+  }
+
+  function complete(name: string) {
+    setDraft(`/${name} `);
+    box.current?.focus();
+  }
+
+  function pressed(event: KeyboardEvent) {
+    const name = commands[0]?.name;
+    if (name && draft !== `/${name}` && ["Tab", "Enter"].includes(event.key) && !event.shiftKey) {
+      event.preventDefault();
+      complete(name);
+    } else if (submits(event)) {
+      void send();
+    }
+  }
+
+  return (
+    <div className="composer">
+      {commands.map(({ name, description, input }) => (
+        <Button key={name} className="fold row" title={input?.hint} onClick={() => complete(name)}>
+          <strong>/{name}</strong> <span className="clip muted">{description}</span>
+        </Button>
+      ))}
+      <Attachments images={images} />
+      {/* The hidden copy of the text makes the box grow with it. */}
+      <div className="growing" data-text={draft}>
+        <textarea
+          ref={box}
+          aria-label="Message"
+          placeholder={
+            isRunning
+              ? "Queue a message"
+              : task.status === "new"
+                ? "Describe a task"
+                : "Reply, or type / for commands"
+          }
+          value={draft}
+          onChange={(event) => setDraft(event.target.value)}
+          onKeyDown={pressed}
+          onPaste={paste}
+        />
+      </div>
+      <div className="row">
+        <ModeSwitch mode={task.mode} />
+        <AutoApprove approved={approved} />
+        {isRunning && (
+          <IconButton icon="debug-stop" label="Interrupt" onClick={() => act("interrupt")} />
+        )}
+        <IconButton icon="send" label="Send" disabled={!canSend} onClick={send} />
+      </div>
+    </div>
+  );
+}
+
+function Attachments({ images }: { images: Image[] }) {
+  if (images.length === 0) return null;
+  const remove = (image: Image) =>
+    update(() => ({ images: images.filter((each) => each !== image) }));
+  return (
+    <div className="buttons">
+      {[...images.entries()].map(([place, image]) => (
+        <span key={place} className="row">
+          <img
+            alt={`Attachment ${place + 1}`}
+            src={`data:${image.mimeType};base64,${image.data}`}
+          />
+          <IconButton icon="close" label="Remove the image" onClick={() => remove(image)} />
+        </span>
+      ))}
+    </div>
+  );
+}
+
+function paste({ clipboardData }: ClipboardEvent): void {
+  for (const file of clipboardData.files) {
+    if (!file.type.startsWith("image/")) continue;
+    const reader = new FileReader();
+    reader.onerror = () => report(reader.error);
+    reader.onload = () => {
+      const image = { mimeType: file.type, data: `${reader.result}`.replace(/^.*?,/, "") };
+      update(({ images }) => ({ images: [...images, image] }));
+    };
+    reader.readAsDataURL(file);
+  }
+}

@@ -1,0 +1,51 @@
+// The conversation. Only the rows in view are rendered, and the end is followed until you scroll.
+
+import { type UIEvent, useRef } from "react";
+import { Virtuoso, type VirtuosoHandle } from "react-virtuoso";
+import type { Item } from "../shared/transcript";
+import { Row } from "./Row";
+
+const NEAR_END = 24; // pixels
+const END = { index: "LAST", align: "end" } as const;
+
+export function Messages({ items }: { items: Item[] }) {
+  const list = useRef<VirtuosoHandle>(null);
+  const follows = useRef(true);
+  // The list also scrolls by itself, as rows are measured. That must not end the following.
+  const isTouched = useRef(false);
+  const touch = () => {
+    isTouched.current = true;
+  };
+  const scrolled = ({ currentTarget: box }: UIEvent) => {
+    const isAtEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END;
+    if (isTouched.current) follows.current = isAtEnd;
+  };
+  const follow = () => {
+    if (!follows.current) return;
+    isTouched.current = false;
+    list.current?.scrollToIndex(END);
+  };
+  const observe = (box: HTMLDivElement) => {
+    const observer = new ResizeObserver(follow);
+    observer.observe(box);
+    return () => observer.disconnect();
+  };
+  return (
+    <div className="messages" ref={useRef(observe).current}>
+      <Virtuoso
+        ref={list}
+        role="log"
+        aria-label="Conversation"
+        data={items}
+        itemContent={(_, item) => <Row item={item} />}
+        initialTopMostItemIndex={END}
+        increaseViewportBy={400}
+        totalListHeightChanged={follow}
+        onScroll={scrolled}
+        onWheel={touch}
+        onPointerDown={touch}
+        onKeyDown={touch}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,106 @@
+// One mode's provider, key, model and thinking.
+
+import { useId, useState } from "react";
+import type { Provider, Route } from "../shared/protocol";
+import { Button } from "./controls";
+import { act } from "./host";
+
+export interface Choice {
+  route: Route;
+  key: string;
+}
+
+interface Props {
+  title: string;
+  choice: Choice;
+  providers: Provider[];
+  onChange(choice: Choice): void;
+  refresh(): void;
+}
+
+const EFFORTS = ["off", "low", "medium", "high"];
+
+export function RouteForm({ title, choice: { route, key }, providers, onChange, refresh }: Props) {
+  const [models, setModels] = useState<string[]>([]);
+  const list = useId();
+  const provider = providers.find(({ id }) => id === route.provider);
+  const set = (field: keyof Route, value: string) =>
+    onChange({ route: { ...route, [field]: value || null }, key });
+
+  /** A key, a model or a URL is for one provider only. */
+  function choose(id: string) {
+    onChange({ route: { ...route, provider: id, model: null, baseUrl: null }, key: "" });
+    setModels([]);
+  }
+
+  return (
+    <fieldset className="stack">
+      <legend>{title}</legend>
+      <label>
+        Provider
+        <select value={route.provider ?? ""} onChange={(event) => choose(event.target.value)}>
+          {providers.map(({ id, title }) => (
+            <option key={id} value={id}>
+              {title}
+            </option>
+          ))}
+        </select>
+      </label>
+      {provider?.access === "key" && (
+        <label>
+          API key
+          <input
+            type="password"
+            placeholder={provider.ready ? "Leave empty to change nothing" : ""}
+            value={key}
+            onChange={(event) => onChange({ route, key: event.target.value })}
+          />
+        </label>
+      )}
+      {provider?.access === "sign_in" && (
+        <Button onClick={() => act("signIn", provider.id).then(refresh)}>
+          {provider.ready ? "Sign in again" : "Sign in"}
+        </Button>
+      )}
+      <label>
+        Base URL
+        <input
+          placeholder={provider?.needsUrl ? "Required" : "The provider's own"}
+          value={route.baseUrl ?? ""}
+          onChange={(event) => set("baseUrl", event.target.value)}
+        />
+      </label>
+      <label>
+        Model
+        <input
+          list={list}
+          placeholder={provider?.defaultModel ?? ""}
+          value={route.model ?? ""}
+          onChange={(event) => set("model", event.target.value)}
+        />
+      </label>
+      <datalist id={list}>
+        {models.map((model) => (
+          <option key={model} value={model} />
+        ))}
+      </datalist>
+      <Button className="link" onClick={async () => setModels((await act("models", route)) ?? [])}>
+        {models.length > 0
+          ? `The box suggests ${models.length} models`
+          : "Fetch the list of models"}
+      </Button>
+      <label>
+        Thinking
+        <select
+          value={route.thinking ?? ""}
+          onChange={(event) => set("thinking", event.target.value)}
+        >
+          <option value="">The model decides</option>
+          {[...new Set([...EFFORTS, `${route.thinking ?? "off"}`])].map((effort) => (
+            <option key={effort}>{effort}</option>
+          ))}
+        </select>
+      </label>
+    </fieldset>
+  );
+}
