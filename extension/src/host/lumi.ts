@@ -7,7 +7,7 @@ import { NOT_SET_UP } from "../shared/protocol";
 import { Backend } from "./backend";
 import { editorClient } from "./client";
 import { Drafts } from "./drafts";
-import { folders, pickFolder } from "./folders";
+import { folders } from "./folders";
 import { Program } from "./program";
 import { Reviews } from "./reviews";
 import { approvedKinds, chosenSettings } from "./settings";
@@ -97,14 +97,11 @@ export class Lumi implements vscode.Disposable {
 
   async send(text: string, images: Image[]): Promise<boolean> {
     const { task, backend } = this;
-    if (!task.id) {
-      const cwd = await pickFolder("Which folder is this task about?");
-      if (!cwd) return false;
-      await task.begin(backend, cwd);
-      await this.context.workspaceState.update(OPEN_TASK, { id: task.id, cwd });
-    }
+    if (!task.id) await task.begin(backend);
+    if (!task.id) return false;
+    await this.context.workspaceState.update(OPEN_TASK, { id: task.id, cwd: task.cwd });
     try {
-      return await task.send(backend, task.id as string, text, images);
+      return await task.send(backend, task.id, text, images);
     } catch (error) {
       // The backend has gone, and the task that comes back shows what it had taken.
       if (backend !== this.running || !backend.isConnected) return true;

@@ -65,8 +65,9 @@ export class Sidebar implements vscode.WebviewViewProvider {
     const changed = isLoading ? [] : task.transcript.takeChanges(all);
     this.post({ type: "state", state, length: isLoading ? 0 : length, changed });
     for (const text of this.inserts.splice(0)) this.post({ type: "insert", text });
+    // A count of zero hides the badge, which `undefined` fails to do.
     const value = state.approvals.length;
-    this.view.badge = value ? { value, tooltip: "LUMI is waiting for you" } : undefined;
+    this.view.badge = { value, tooltip: value ? "Waiting for you" : "" };
   }
 
   private async answer({ id, name, args }: Call): Promise<void> {

@@ -6,6 +6,7 @@ import type { Image, TaskState } from "../shared/messages";
 import { type Checkpoint, type Lane, type Mode, marksOf, type Status } from "../shared/protocol";
 import { Transcript } from "../shared/transcript";
 import type { Backend } from "./backend";
+import { pickFolder } from "./folders";
 
 let epochs = 0;
 
@@ -24,6 +25,7 @@ export class Task {
   };
   id?: string;
   cwd?: string;
+  private beginning?: Promise<void>;
   private readonly prompts = new Set<Promise<unknown>>();
 
   constructor(private readonly changed: () => void) {}
@@ -32,10 +34,12 @@ export class Task {
     return this.prompts.size > 0;
   }
 
-  async begin(backend: Backend, cwd: string): Promise<void> {
-    const { sessionId } = await backend.agent.request("session/new", { cwd, mcpServers: [] });
-    this.attach(sessionId, cwd);
-    await this.setMode(backend, this.state.mode);
+  /** Two quick messages share one session. There is none if no folder is picked. */
+  begin(backend: Backend): Promise<void> {
+    this.beginning ??= this.create(backend).finally(() => {
+      this.beginning = undefined;
+    });
+    return this.beginning;
   }
 
   async load(backend: Backend, sessionId: string, cwd: string): Promise<void> {
@@ -86,6 +90,14 @@ export class Task {
       this.state.lanes = [...new Map(lanes.map((lane) => [lane.id, lane])).values()];
     }
     this.changed();
+  }
+
+  private async create(backend: Backend): Promise<void> {
+    const cwd = await pickFolder("Which folder is this task about?");
+    if (!cwd) return;
+    const { sessionId } = await backend.agent.request("session/new", { cwd, mcpServers: [] });
+    this.attach(sessionId, cwd);
+    await this.setMode(backend, this.state.mode);
   }
 
   private async prompt(backend: Backend, sessionId: string, prompt: ContentBlock[]) {

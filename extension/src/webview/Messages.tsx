@@ -1,6 +1,6 @@
 // The conversation. Only the rows in view are rendered, and the end is followed until you scroll.
 
-import { type UIEvent, useRef } from "react";
+import { type KeyboardEvent, type UIEvent, useRef } from "react";
 import { Virtuoso, type VirtuosoHandle } from "react-virtuoso";
 import type { Item } from "../shared/transcript";
 import { Row } from "./Row";
@@ -25,6 +25,14 @@ export function Messages({ items }: { items: Item[] }) {
     isTouched.current = false;
     list.current?.scrollToIndex(END);
   };
+  // The browser's own Home and End fall short, since rows change size on the way.
+  const pressed = (event: KeyboardEvent) => {
+    touch();
+    if (event.target !== event.currentTarget || !["Home", "End"].includes(event.key)) return;
+    event.preventDefault();
+    follows.current = event.key === "End";
+    list.current?.scrollToIndex(follows.current ? END : 0);
+  };
   const observe = (box: HTMLDivElement) => {
     const observer = new ResizeObserver(follow);
     observer.observe(box);
@@ -44,7 +52,7 @@ export function Messages({ items }: { items: Item[] }) {
         onScroll={scrolled}
         onWheel={touch}
         onPointerDown={touch}
-        onKeyDown={touch}
+        onKeyDown={pressed}
       />
     </div>
   );

@@ -17,7 +17,7 @@ export function Usage({ task: { usage, folder } }: { task: TaskState }) {
         {tokens(usage.used)} / {tokens(usage.size)}
       </span>
       <span title={usage.cost === undefined ? "This model's price is not known" : "Cost"}>
-        {usage.cost === undefined ? "$?" : dollars(usage.cost)}
+        {usage.cost === undefined ? "no price" : dollars(usage.cost)}
       </span>
     </div>
   );

@@ -30,8 +30,8 @@ export const Row = memo(({ item }: { item: Item }) => (
       </Fold>
     )}
     {item.type === "checkpoint" && (
-      <div className="row muted" title={item.label}>
-        <Icon name="bookmark" /> Checkpoint <hr />
+      <div className="row muted" title={`Checkpoint ${item.id}: ${item.label}`}>
+        <Icon name="bookmark" /> <span className="clip">{item.label}</span> <hr />
         <IconButton
           icon="diff"
           label="Compare: what this changed"
