@@ -76,11 +76,14 @@ class Client:
             {"optionId": id, "name": name, "kind": kinds[id]} for id, name in options.items()
         ]
         with refusals():
-            response = await self.connection.request_permission(
-                session_id=self.session,
-                tool_call=schema.ToolCallUpdate.model_validate(call),
-                options=list(map(schema.PermissionOption.model_validate, offered)),
-            )
+            try:
+                response = await self.connection.request_permission(
+                    session_id=self.session,
+                    tool_call=schema.ToolCallUpdate.model_validate(call),
+                    options=list(map(schema.PermissionOption.model_validate, offered)),
+                )
+            except ConnectionError:  # the editor has closed, and is asked again when it resumes
+                return None, {}
         chosen, extra = getattr(response.outcome, "option_id", None), response.field_meta or {}
         added = extra.get("lumi")
         return chosen if chosen in options else None, added if isinstance(added, dict) else {}
