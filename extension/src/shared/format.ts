@@ -4,7 +4,7 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFracti
 
 export const tokens = (count: number) => compact.format(count);
 export const dollars = (cost: number) => `$${cost.toFixed(cost > 0 && cost < 0.1 ? 3 : 2)}`;
-export const megabytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
+export const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
 
 /** The fence is longer than any run of backticks in the code. */

@@ -6,6 +6,10 @@ import { Markdown } from "./Markdown";
 
 export function ApprovalCard({ approval, more }: { approval: Approval; more: number }) {
   const { id, title, kind, text, paths, options } = approval;
+  // The longest button goes last, where it can take a line of its own.
+  const ordered = ["yes", "no", "always"].flatMap((choice) =>
+    options.filter((option) => option.id === choice),
+  );
   const [feedback, setFeedback] = useState("");
   return (
     <section className="approval stack" aria-label="Approval" aria-live="polite">
@@ -38,7 +42,7 @@ export function ApprovalCard({ approval, more }: { approval: Approval; more: num
         />
       )}
       <div className="buttons">
-        {options.map((option) => (
+        {ordered.map((option) => (
           <Button
             key={option.id}
             className={option.id === "yes" ? "primary" : undefined}

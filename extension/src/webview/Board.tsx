@@ -51,7 +51,11 @@ function LaneRow({ lane, isRunning }: { lane: Lane; isRunning: boolean }) {
       <span className="grow clip muted">
         {(status === "queued" && after) || lane.step || status}
       </span>
-      <span className="muted">{lane.cost === null ? tokens(lane.tokens) : dollars(lane.cost)}</span>
+      {lane.tokens > 0 && (
+        <span className="muted">
+          {lane.cost === null ? tokens(lane.tokens) : dollars(lane.cost)}
+        </span>
+      )}
     </>
   );
   return (
