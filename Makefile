@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench faults
+.PHONY: demo test lint bench faults vsix check-extension e2e
 
 demo: .venv/installed
 	@$(BIN)/lumi-swarm demo
@@ -22,6 +22,24 @@ bench: .venv/installed-dev
 faults: .venv/installed
 	$(BIN)/python bench/faults.py
 
+vsix: extension/node_modules/installed | $(BIN)/pip
+	rm -rf extension/dist
+	mkdir -p dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir extension/dist .
+	cp LICENSE extension/
+	cd extension && npm run --silent build && npm run --silent package
+
+check-extension: extension/node_modules/installed
+	cd extension && npm run --silent lint && npm test --silent
+
+# Needs code-server and chromium on PATH.
+e2e: vsix .venv/installed-e2e
+	$(BIN)/pytest -q --timeout 300 e2e
+
+extension/node_modules/installed: extension/package-lock.json
+	cd extension && npm ci --no-audit --no-fund
+	@touch $@
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "LUMI needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv .venv
@@ -33,3 +51,7 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/installed
+
+.venv/installed-e2e: .venv/installed-dev
+	$(BIN)/pip install --quiet --editable '.[e2e]'
+	@touch $@

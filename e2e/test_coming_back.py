@@ -1,0 +1,56 @@
+import contextlib
+
+import psutil
+from playwright.sync_api import expect
+
+from lumi_actors.demo.scripted import finish, shell, write
+
+from harness import until
+
+
+def running(project, last_word):
+    found = []
+    for process in project.processes():
+        with contextlib.suppress(psutil.Error):
+            found += [process] * (process.cmdline()[-1:] == [last_word])
+    return found
+
+
+def start_a_long_command(code, project, model):
+    model.play("agent", shell("sleep 601 & sleep 602"), finish("Back again."))
+    code.send("Wait a while.")
+    code.button("Approve").click()
+    until(lambda: running(project, "601") and running(project, "602"))
+
+
+def resume_after_it_has_ended(code, project):
+    code.wait_for("interrupted")
+    until(lambda: not running(project, "601") and not running(project, "602"))
+    expect(code.log).to_contain_text("Wait a while.")
+    code.button("Resume").click()
+    code.finishes("Back again.")
+
+
+def test_escape_interrupts_and_keeps_the_conversation(code, project, model):
+    start_a_long_command(code, project, model)
+    code.message.press("Escape")
+    resume_after_it_has_ended(code, project)
+
+
+def test_the_task_comes_back_when_the_backend_dies(code, project, model):
+    start_a_long_command(code, project, model)
+    min(running(project, "serve"), key=lambda process: len(process.parents())).kill()
+    resume_after_it_has_ended(code, project)
+
+
+def test_the_task_comes_back_after_a_reload(code, project, model):
+    model.play("agent", write("later.txt", "kept\n"))
+    code.send("Write it later.")
+    expect(code.proposal).to_contain_text("kept")
+    with code.page.expect_navigation():
+        code.command("Developer: Reload Window")
+    expect(code.log).to_contain_text("Write it later.")
+    code.button("Resume").click()
+    code.button("Approve").click()
+    code.finishes()
+    assert project["later.txt"] == "kept\n"
