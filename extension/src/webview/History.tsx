@@ -5,7 +5,7 @@ import { Busy, Button, IconButton } from "./controls";
 import { act, call, report } from "./host";
 
 const TYPING_MS = 150;
-const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const when = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
 export function History() {
   const [query, setQuery] = useState("");
@@ -33,7 +33,7 @@ export function History() {
           onChange={(event) => setQuery(event.target.value)}
         />
         <IconButton
-          icon="star-full"
+          icon={onlyFavourites ? "star-full" : "star-empty"}
           label="Only favourites"
           aria-pressed={onlyFavourites}
           onClick={() => setOnlyFavourites(!onlyFavourites)}
