@@ -287,14 +287,18 @@ class Project:
             for path in found
         }
 
-    def processes(self):
-        """The live processes that this project's runs started."""
+    def processes(self, such_that=lambda process: True):
+        """The live processes that this project's runs started. Any may end as it is looked at."""
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("STARTED_BY_TEST") == str(self.scratch):
+                is_ours = process.environ().get("STARTED_BY_TEST") == str(self.scratch)
+                if is_ours and such_that(process):
                     found.append(process)
         return found
+
+    def sleepers(self):
+        return self.processes(lambda process: process.name() == "sleep")
 
     def kill_all(self):
         """As a loss of power would: none gets to see another end."""

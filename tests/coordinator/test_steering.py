@@ -46,10 +46,10 @@ def test_stopping_a_lane_keeps_its_work_and_spares_the_others(project, model):
     job = project.job(a={}, b={}, after_a={"depends_on": ["a"]}, after_b={"depends_on": ["b"]})
     run = project.start("--yes", *job)
     pause.reached()
-    until(lambda: any(process.name() == "sleep" for process in project.processes()))
+    until(project.sleepers)
     for lane in ("a", "after_b"):
         assert project.command("stop", "--lane", lane).code == 0
-    assert not any(process.name() == "sleep" for process in project.processes())
+    assert not project.sleepers()
     assert project.command("stop", "--lane", "a").code == 1
     pause.release()
     ended = run.wait()
@@ -60,7 +60,7 @@ def test_stopping_a_lane_keeps_its_work_and_spares_the_others(project, model):
 def test_a_lane_at_the_gate_takes_no_message_and_can_be_stopped(project, model):
     model.play("a", write("f", ""))
     run = project.start("--yes", *project.job(a={"verify": "sleep 999"}))
-    until(lambda: any(process.name() == "sleep" for process in project.processes()))
+    until(project.sleepers)
     assert "being checked" in project.command("steer", "--lane", "a", "Wait.").err
     assert project.command("stop", "--lane", "a").code == 0
     assert run.wait().code == 1 and "f" not in project

@@ -34,7 +34,7 @@ def test_a_frozen_owner_is_replaced_and_its_write_is_refused(project, model):
     frozen, database = project.processes(), project.database()
     database.execute("BEGIN IMMEDIATE")  # so that it is not frozen in the midst of a renewal
     signal_all(frozen, psutil.Process.suspend)
-    until(lambda: all(process.status() == "stopped" for process in frozen))
+    until(lambda: not project.processes(lambda process: process.status() != "stopped"))
     database.execute("COMMIT")
     try:
         (old,) = leases(project).events()

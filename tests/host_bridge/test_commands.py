@@ -10,10 +10,6 @@ from lumi_actors.host_bridge.capture import Capture
 from harness import KEY, until
 
 
-def sleepers(project):
-    return [process for process in project.processes() if process.name() == "sleep"]
-
-
 def test_nothing_waits_for_a_person(project):
     project["f"] = "f\n"
     project.commit()
@@ -38,11 +34,11 @@ def test_the_whole_tree_ends(project, model):
     @model.script
     def agent():
         assert "ok" in (yield shell("sleep 999 & echo ok")).news
-        until(lambda: not sleepers(project))
+        until(lambda: not project.sleepers())
         escaping = "echo begun; (setsid sleep 999 &); trap '' TERM; sleep 999 | sleep 999"
         told = (yield shell(escaping, timeout=1)).news
         assert "begun" in told and "Timed out" in told
-        until(lambda: not sleepers(project))
+        until(lambda: not project.sleepers())
         yield shell("setsid -f sleep 999")  # a daemon lasts as long as the task
 
     assert project.run("Work.", "--yes").code == 0
@@ -59,7 +55,7 @@ def test_a_background_job_is_read_and_stopped(project, model):
             seen += (yield call("check_job", job=1, wait=0.1)).news
         assert seen.count("up") == 1
         assert "Stopped" in (yield call("check_job", job=1, stop=True)).news
-        assert not sleepers(project)
+        assert not project.sleepers()
         assert "no job 2" in (yield call("check_job", job=2)).news
 
     assert project.run("Work.", "--yes").code == 0

@@ -153,7 +153,7 @@ def test_what_a_background_job_writes_is_part_of_the_view(project, model, swarm)
         job = "until test -e go; do sleep 0.02; done; echo late > made; exec sleep 999"
         yield shell(job, background=True)
         yield write("go", "")
-        until(lambda: [p for p in project.processes() if p.cmdline() == ["sleep", "999"]])
+        until(lambda: project.processes(lambda p: p.cmdline() == ["sleep", "999"]))
 
     assert swarm(lane={}).code == 0 and project["made"] == "late\n"
 

@@ -9,10 +9,6 @@ from lumi_actors.demo.scripted import shell, write
 from harness import until
 
 
-def sleeping(project):
-    return [p for p in project.processes() if p.name() == "sleep"]
-
-
 def tree(run):
     """The supervisor, and its children in the order in which it started them."""
     (supervisor,) = psutil.Process(run.process.pid).children()
@@ -23,7 +19,7 @@ def tree(run):
 def test_an_interrupt_keeps_the_work_and_repeats_no_command(project, model, sandbox):
     model.play("lane", write("a", ""), shell("echo once >> log; sleep 999"))
     run = project.start("--yes", "--sandbox", sandbox, *project.job(lane={}))
-    until(lambda: sleeping(project))
+    until(lambda: project.sleepers())
     run.process.send_signal(signal.SIGINT)
     ended = run.wait()
     assert (ended.code, ended.lanes) == (130, {"lane": "interrupted"}) and not project.processes()
@@ -35,7 +31,7 @@ def test_an_interrupt_keeps_the_work_and_repeats_no_command(project, model, sand
 def test_what_a_lanes_command_did_before_a_crash_is_kept(project, model):
     model.play("lane", shell("echo once >> log; sleep 999"))
     run = project.start("--yes", *project.job(lane={}))
-    until(lambda: sleeping(project))
+    until(lambda: project.sleepers())
     project.kill_all()
     task = run.wait().events("run_started")[0]["task"]
     model.play("other", shell("touch other"))  # it must not be lent the same checkout
@@ -47,7 +43,7 @@ def test_what_a_lanes_command_did_before_a_crash_is_kept(project, model):
 def test_nothing_outlives_a_kill(project, model, victim):
     model.play("agent", shell("setsid -f sleep 999; sleep 999"))
     run = project.start("Work.", "--yes")
-    until(lambda: len(sleeping(project)) == 2)
+    until(lambda: len(project.sleepers()) == 2)
     (run.process if victim == "command" else tree(run)[0]).kill()
     assert run.wait().code == (-9 if victim == "command" else 1)
     until(lambda: not project.processes())
@@ -79,7 +75,7 @@ def test_the_task_goes_on_when_any_actor_dies(project, model, position):
 def test_a_task_runs_in_one_place_at_a_time(project, model):
     model.play("agent", shell("sleep 999"))
     run = project.start("Work.", "--yes")
-    until(lambda: sleeping(project))
+    until(lambda: project.sleepers())
     assert "still running" in project.command("resume").err
     run.process.terminate()
     assert run.wait().code == 130
