@@ -33,7 +33,7 @@ check-extension: extension/node_modules/installed
 	cd extension && npm run --silent lint && npm test --silent
 
 # Needs code-server and chromium on PATH.
-e2e: vsix .venv/installed-e2e
+e2e: vsix .venv/installed-dev
 	$(BIN)/pytest -q --timeout 300 e2e
 
 extension/node_modules/installed: extension/package-lock.json
@@ -51,7 +51,3 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/installed
-
-.venv/installed-e2e: .venv/installed-dev
-	$(BIN)/pip install --quiet --editable '.[e2e]'
-	@touch $@

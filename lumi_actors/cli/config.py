@@ -15,12 +15,12 @@ from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.cli.settings import Key, Settings
-from lumi_actors.cli.written import folded, read_text
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
 from lumi_actors.providers.catalog import named
 from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.written import folded, read_text
 
 _WORDS = {"list": 0, "path": 0, "get": 1, "unset": 1, "set": 2}  # that follow each action
 

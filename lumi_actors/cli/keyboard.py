@@ -8,7 +8,7 @@ import sys
 import termios
 
 from lumi_actors.messages.events import Answer, Question
-from lumi_actors.messages.text import printable, readable, some
+from lumi_actors.messages.text import printable, readable
 
 
 def find_keyboard(stdin_is_used: bool) -> int | None:
@@ -57,7 +57,7 @@ async def _reply(keyboard: int, question: Question) -> Answer:
 
 
 async def _decide(keyboard: int, question: Question) -> Answer:
-    covers = "edits" if question.kind == "edit" else some([f"`{p}`" for p in question.always])
+    covers = question.covered
     always = f", [a]lways allow {covers} in this task" if covers else ""
     while True:
         said = await _line(keyboard, f"[y]es{always}, or [n]o? ")

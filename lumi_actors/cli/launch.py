@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 import uvloop
 
-from lumi_actors.cli import stored, upkeep, wiring
+from lumi_actors.cli import customization, stored, upkeep, wiring
 from lumi_actors.cli.display import Display
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.coordinator.state import TaskState
@@ -76,6 +76,7 @@ def opened(places: Places, task: Task, order: Order, front: Front) -> Iterator[R
     state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
     endpoints = freshened(options, _speakers(order, state), places.home)
     IgnoreRules(places.workspace)
+    custom = customization.load(places, options)
     if not shutil.which("git"):
         raise BadUsage("Git is not installed, and LUMI needs it")
     if options.confining_flag and (problem := probe(Path("/tmp"), options.network).problem):
@@ -88,7 +89,9 @@ def opened(places: Places, task: Task, order: Order, front: Front) -> Iterator[R
         _sockets(places, task.id) as sockets,
     ):
         run = os.urandom(4).hex()
-        session = Session(places, task.id, run, task.began, order, options, front, sockets, keys)
+        session = Session(
+            places, task.id, run, task.began, order, options, custom, front, sockets, keys
+        )
         schemes = [endpoint.server.base_url.scheme for endpoint in endpoints]
         yield Run(session, stored.state_of(places, task.id), schemes, [in_use, claimed])
 

@@ -13,6 +13,7 @@ from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
 from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.cli.leases import leases
+from lumi_actors.cli.mcp import mcp
 from lumi_actors.cli.models import models
 from lumi_actors.cli.receipts import receipts
 from lumi_actors.cli.recover import recover
@@ -29,7 +30,7 @@ BAD_USAGE = 2
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
-        *(auth, models, serve, chat),
+        *(auth, models, serve, chat, mcp),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

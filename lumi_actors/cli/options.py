@@ -9,9 +9,11 @@ import click
 import msgspec
 from msgspec.structs import replace
 
+from lumi_actors.cli.customization import as_first_seen
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import APPROVABLE, Options, Route, thinking_of
+from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import encoding_named
 
 Command = Callable[..., Any]
@@ -118,7 +120,21 @@ _SHARED = (
     click.option(
         "--allow-command", multiple=True, metavar="GLOB", help="Pre-approve matching commands."
     ),
-    click.option("--yes", is_flag=True, help="Pre-approve everything but outside."),
+    click.option(
+        "--allow-mcp", multiple=True, metavar="SERVER/TOOL", help="Pre-approve matching MCP tools."
+    ),
+    click.option(
+        "--allow-private",
+        multiple=True,
+        metavar="HOST[:PORT]",
+        help="Let the web tools reach this local or private address.",
+    ),
+    click.option("--yes", is_flag=True, help="Pre-approve edit, command, web and mcp."),
+    click.option(
+        "--trust",
+        is_flag=True,
+        help="Run the workspace's hooks, MCP servers and check, as they are.",
+    ),
     click.option("--verify", metavar="COMMAND", help="A check that must pass."),
     click.option(
         "--sandbox",
@@ -162,6 +178,12 @@ _SHARED = (
         default=None,
         help="Shorten the conversation to save money, and not only to fit. Default: on.",
     ),
+    click.option(
+        "--master-of-design/--no-master-of-design",
+        "--mod/--no-mod",
+        default=None,
+        help="Hold work on user interfaces to six standards of design. Default: off.",
+    ),
     click.option("--checkpoints/--no-checkpoints", default=None, help="Default: on."),
     json_option,
 )
@@ -173,11 +195,12 @@ def shared_options(command: Command) -> Command:
     return command
 
 
-def overlaid(saved: Options, given: dict[str, Any]) -> Options:
+def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
     """The options given now win over those that a task was saved with."""
     changes = {name: value for name, value in given.items() if value is not None}
-    if not changes.get("allow_command"):
-        changes.pop("allow_command", None)
+    changes = {name: v for name, v in changes.items() if v or not name.startswith("allow_")}
+    if changes.pop("trust", False):
+        changes["trusted"] = as_first_seen(places)
     if changes.pop("yes", False):
         changes["approve"] = (*changes.get("approve", ()), "edit", "command", "web", "mcp")
     route = Route(**{name: changes.pop(name, None) for name in Route.__struct_fields__})

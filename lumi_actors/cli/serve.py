@@ -10,6 +10,7 @@ from typing import Any, cast
 import click
 
 from lumi_actors.cli.options import overlaid, shared_options
+from lumi_actors.cli.stored import places_of
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 
@@ -30,7 +31,7 @@ def serve(folder: Path, as_json: bool, **given: Any) -> int:
     if not all(stat.S_ISFIFO(kind) or stat.S_ISSOCK(kind) for kind in kinds):
         raise BadUsage("serve is for an editor to start, with pipes; on a terminal, use `chat`")
     logging.basicConfig()
-    overlaid(Options(), given)  # options that contradict each other are refused now
+    overlaid(Options(), given, places_of(folder))  # contradictions are refused now
     agent = Agent(folder, given)
     asyncio.run(acp.run_agent(cast(acp.Agent, agent), stdio_buffer_limit_bytes=MAX_MESSAGE_BYTES))
     return 0

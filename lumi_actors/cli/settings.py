@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from lumi_actors.cli.written import folded, read_text
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
@@ -17,15 +16,16 @@ from lumi_actors.messages.text import encoding_named
 from lumi_actors.providers.catalog import PROVIDERS, named, settings_of
 from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.substrate.maintenance import Storage
+from lumi_actors.substrate.written import folded, read_text
 
 Table = dict[str, Any]
 Key = tuple[str, ...]
 
-# A cloned repository is untrusted: it may choose no endpoint, approval, command or budget.
+# A cloned repository is untrusted: it may choose no endpoint, approval or budget.
 _FOR_WORKSPACES = {
     *("model", "thinking", "context_window", "auto_condense", "encoding"),
     *("max_lanes", "max_turns", "max_repairs", "max_attempts", "max_probes"),
-    *("check_timeout", "stall_timeout", "lane_timeout"),
+    *("check_timeout", "stall_timeout", "lane_timeout", "master_of_design", "verify"),
 }
 
 
@@ -48,7 +48,9 @@ def files(places: Places) -> dict[str, Path]:
 def load(places: Places, over: Table | None = None) -> Settings:
     """`over` wins over both files."""
     merged: Table = {}
-    for level in (*(read(path, level) for level, path in files(places).items()), over or {}):
+    user, workspace = (read(path, level) for level, path in files(places).items())
+    workspace.pop("verify", None)  # it counts only once it is trusted
+    for level in (user, workspace, over or {}):
         for key, value in leaves(level):
             table = merged
             for name in key[:-1]:

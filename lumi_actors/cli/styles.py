@@ -47,15 +47,13 @@ def posed(question: Question) -> Text:
     who = "LUMI" if question.lane == ROOT else f"Lane {question.lane}"
     match question.kind:
         case "edit":
-            parts = [
-                text(f"{who} wants to make these changes:", "bold"),
-                coloured(question.subject),
-            ]
-        case "command":
-            parts = [text(f"{who} wants to run:", "bold"), text(question.subject, "yellow")]
+            parts = [text(f"{who} wants to {question.wish}:", "bold"), coloured(question.subject)]
         case "question":
             parts = [text(f"{who} asks:", "bold"), text(question.subject)]
             parts += [text(f"  {n}. {option}") for n, option in enumerate(question.options, 1)]
+        case _:
+            wish = text(f"{who} wants to {question.wish}:", "bold")
+            parts = [wish, text(question.subject, "yellow")]
     return Text("\n").join([Text(), *parts])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli import jobs, settings, stored, written
+from lumi_actors.cli import jobs, settings, stored
 from lumi_actors.cli.attachments import attached, image_option
 from lumi_actors.cli.commands import applying
 from lumi_actors.cli.display import Display, JsonDisplay
@@ -26,6 +26,7 @@ from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
 from lumi_actors.messages.session import Order, Places, Resume, Retry, Start
 from lumi_actors.providers.catalog import pinned
+from lumi_actors.substrate import written
 from lumi_actors.substrate.journal import Task
 
 EXIT = {"completed": 0, "failed": 1, "waiting": 3, "interrupted": 130}
@@ -53,7 +54,7 @@ def run(
 ) -> int:
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
-    options = overlaid(pinned(settings.load(places).options, places.home), given)
+    options = overlaid(pinned(settings.load(places).options, places.home), given, places)
     if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
         each and not prompt
     ):
@@ -189,4 +190,4 @@ def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
     if has_blank and any(s.lane.file for s in stored.state_of(places, task.id).lanes.values()):
         raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
     saved = replace(task.options, providers=settings.load(places).providers)
-    return replace(task, options=overlaid(saved, given))
+    return replace(task, options=overlaid(saved, given, places))

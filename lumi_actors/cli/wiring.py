@@ -26,7 +26,14 @@ from lumi_actors.messages.session import Session
 from lumi_actors.providers.client import warm_up
 from lumi_actors.runtime import supervisor
 
-ACTORS = (Coordinator, Context, HostBridge, Governance)
+CAST = supervisor.Cast(
+    actors=(Coordinator, Context, HostBridge, Governance),
+    lane=run_lane,
+    standbys={
+        "mcp": "lumi_actors.host_bridge.mcp.actor:Mcp",
+        "web": "lumi_actors.host_bridge.web.actor:Web",
+    },
+)
 _OPEN_FILES = 10_000
 _LENGTH_BYTES, _MOST_LOCKS = 8, 4
 
@@ -34,7 +41,7 @@ _LENGTH_BYTES, _MOST_LOCKS = 8, 4
 def fork(session: Session, schemes: Sequence[str]) -> tuple[int, socket.socket]:
     """Returns the supervisor's id, and the lifeline whose end ends it."""
     _prepare(session, schemes)
-    return supervisor.start(session, ACTORS, run_lane)
+    return supervisor.start(session, CAST)
 
 
 class Spare:
@@ -86,7 +93,7 @@ def _serve_as_spare() -> None:
             data = stream.read(int.from_bytes(length))
         session = msgpack.decode(data, type=Session, dec_hook=lambda _, path: Path(path))
         _prepare(session, ())
-        supervisor.Supervisor(session, ACTORS, run_lane, lifeline).run()
+        supervisor.Supervisor(session, CAST, lifeline).run()
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ _COMMANDS = ("execute_command", "check_job")
 # What edits and unknown tools return is never shortened.
 SHORTENABLE = (
     *("read_file", "list_files", "search_files", "list_code_definition_names", *_COMMANDS),
-    *("use_subagents", "recall_evidence", "attempt_completion"),
+    *("use_subagents", "recall_evidence", "attempt_completion", "generate_explanation"),
+    *("web_fetch", "web_search", "browser_action", "use_mcp_tool", "access_mcp_resource"),
 )
 CHARACTERS_PER_LINE, LONGEST_LINE = 80, 300
 MAX_SCANNED_LINES, MAX_SCANNED_CHARACTERS, WINDOWS = 20_000, 2_000_000, 8

@@ -37,7 +37,7 @@ def _awaited(question: Question) -> str:
     match question.kind:
         case "edit":
             return "Waiting for approval of its changes."
-        case "command":
-            return f"Waiting for approval to run: {one_line(question.subject, 300)}"
         case "question":
             return f"Waiting for an answer: {question.subject}"
+        case _:
+            return f"Waiting for approval to {question.wish}: {one_line(question.subject, 300)}"

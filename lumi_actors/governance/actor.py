@@ -23,7 +23,7 @@ class Governance(Actor):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._permits = Permits(session.options, self.mailbox)
+        self._permits = Permits(session, self.mailbox)
         self._lessor = Lessor(session, self.mailbox)
         self._gate = Gate(self.mailbox, self._permits, self._lessor)
         self._notary = Worker(Notary(session))
@@ -41,6 +41,14 @@ class Governance(Actor):
     @handles
     async def permit_command(self, request: governance.PermitCommand) -> None:
         await self._permits.command(request)
+
+    @handles
+    async def permit_web(self, request: governance.PermitWeb) -> None:
+        await self._permits.web(request)
+
+    @handles
+    async def permit_mcp(self, request: governance.PermitMcp) -> None:
+        await self._permits.mcp(request)
 
     @handles
     async def acquire(self, request: governance.Acquire) -> Lease:

@@ -88,7 +88,7 @@ def squeezed(text: str) -> str:
 def _shows_something(event: events.ToolFinished) -> bool:
     if event.effect == "command":
         return event.ok or not event.text.startswith("Error: ")
-    return event.ok and event.effect == "read"
+    return event.ok and event.effect != "edit"
 
 
 def _was_seen(evidence: Evidence, seen: Sequence[Sight]) -> bool:

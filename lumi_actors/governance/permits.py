@@ -1,23 +1,23 @@
-"""Whether an edit or a command may happen: never, at once, or if a person agrees."""
+"""Whether an action may happen: never, at once, or if a person agrees."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from lumi_actors.governance import shell
+from lumi_actors.governance import policy, shell
 from lumi_actors.messages.coordinator import Ask
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question, Sides
-from lumi_actors.messages.governance import PermitCommand, PermitEdit
+from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
 from lumi_actors.messages.host import FindHidden
-from lumi_actors.messages.options import Options
 from lumi_actors.messages.patterns import outside
+from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class Permits:
-    def __init__(self, options: Options, mailbox: Mailbox) -> None:
-        self._options, self._mailbox = options, mailbox
+    def __init__(self, session: Session, mailbox: Mailbox) -> None:
+        self._options, self._custom, self._mailbox = session.options, session.custom, mailbox
         self._asking = asyncio.Lock()
 
     @property
@@ -49,6 +49,8 @@ class Permits:
         if reason := lane.bar("command", self._options.mode):
             raise Refused(reason)
         parsed = shell.parse(request.command)
+        if reason := policy.objection(self._custom.policy, request.command):
+            raise Refused(f"The user's command permissions forbid this: {reason}.")
         words = tuple(parsed.files_read())
         if words and (hidden := await self._mailbox.ask(FindHidden(lane.id, words))):
             raise Refused(f"{some(hidden)} is protected by .dietcodeignore, so this did not run.")
@@ -66,6 +68,31 @@ class Permits:
 
         await self._unless(is_allowed, question)
 
+    async def web(self, request: PermitWeb) -> None:
+        lane, key, address = request.lane.id, request.key, request.private
+        if not self._options.network:
+            raise Refused("This task runs with no network.")
+        if address is None:
+            question = Question(lane, key, "web", request.subject)
+            await self._unless(lambda: "web" in self._options.approve, lambda: question)
+        else:
+            question = Question(lane, key, "private", request.subject, always=(_literal(address),))
+            names = (address, address.rpartition(":")[0])
+            await self._unless(
+                lambda: _covers(self._options.allow_private, names), lambda: question
+            )
+
+    async def mcp(self, request: PermitMcp) -> None:
+        name, server = f"{request.server}/{request.tool}", self._custom.servers[request.server]
+
+        def is_allowed() -> bool:
+            is_listed = request.tool in server.auto_approve or "mcp" in self._options.approve
+            return is_listed or _covers(self._options.allow_mcp, [name])
+
+        always = (_literal(name),)
+        question = Question(request.lane.id, request.key, "mcp", request.subject, always=always)
+        await self._unless(is_allowed, lambda: question)
+
     async def _unless(
         self, is_allowed: Callable[[], bool], pose: Callable[[], Question]
     ) -> Answer | None:
@@ -80,5 +107,14 @@ class Permits:
                 self._options = question.granted(self._options)
         if answer.choice == "no":
             feedback = f" They said: {answer.text}" if answer.text else ""
-            raise Refused(f"The user declined this {question.kind}.{feedback}")
+            what = question.kind if question.kind in ("edit", "command") else "request"
+            raise Refused(f"The user declined this {what}.{feedback}")
         return answer
+
+
+def _covers(patterns: Sequence[str], names: Sequence[str]) -> bool:
+    return any(shell.matches(p.lower(), name.lower()) for p in patterns for name in names)
+
+
+def _literal(name: str) -> str:
+    return name.replace("*", "?")

@@ -30,8 +30,9 @@ _LITERAL = {"raw_string", "ansi_c_string", "comment"}
 _ALSO_HARMLESS = re.compile(r"\$\{\w+\}|\d?[<>]&[\d-]|(\d|&)?>>? ?/dev/null|< ?/dev/null")
 _HIDDEN_CODE = re.compile(rb"(?<!\\)(?:\\\\)*(`|\$[(\[])")
 _ODD_SPACE = re.compile(r"[^\S \t\n]|(?<![^\\] )\\\n")  # Bash joins words across a `\` and a break
-_TAKE_A_PATTERN = {"grep", "rg", "awk", "sed"}
+_TAKE_A_PATTERN = {"grep", "rg", "awk", "sed", "select-string", "sls"}
 _READERS = {"cat", "less", "more", "head", "tail", "tac", "nl", *_TAKE_A_PATTERN}
+_READERS |= {"get-content", "gc", "type"}  # PowerShell's
 # Allowing these with any arguments would allow nearly anything.
 _OPEN_ENDED = re.compile(
     r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|sudo|doas|env|xargs|eval|exec|source|\.|command"
@@ -58,7 +59,10 @@ class Parsed:
             except ValueError:
                 continue
             program, *arguments = list(dropwhile(lambda word: "=" in word, words)) or [""]
-            program, names = basename(program), [a for a in arguments if not a.startswith("-")]
+            program, names = (
+                basename(program).lower(),
+                [a for a in arguments if not a.startswith("-")],
+            )
             if program == "cd":
                 folder = join(folder, *names[:1])
             elif program in _READERS:
@@ -66,8 +70,12 @@ class Parsed:
                     yield from {name, join(folder, name)}  # the `cd` may have been in a subshell
 
 
+def tree(command: str) -> Node:
+    return Parser(_BASH).parse(command.encode()).root_node
+
+
 def parse(command: str) -> Parsed:
-    root = Parser(_BASH).parse(command.encode()).root_node
+    root = tree(command)
     parts: list[str] = []
     certain = not root.has_error and not _ODD_SPACE.search(command)
     nodes = [root]
@@ -76,7 +84,7 @@ def parse(command: str) -> Parsed:
         nodes += reversed(node.named_children)
         certain = certain and not _is_suspect(node)
         if node.type not in _HARMLESS and not _is_prefix(node):
-            text = _text(node)
+            text = text_of(node)
             if not _ALSO_HARMLESS.fullmatch(text):
                 parts.append(text)
     return Parsed(tuple(parts), certain and not nodes)
@@ -101,7 +109,7 @@ def pattern_for(part: str) -> str:
     return part.replace("*", "?")
 
 
-def _text(node: Node) -> str:
+def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace").strip()
 
 

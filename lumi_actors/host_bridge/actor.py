@@ -124,6 +124,10 @@ class HostBridge(Actor):
         return await self._station(request.lane).do(lambda view: view.took_effect(request.key))
 
     @handles
+    async def begin(self, request: host.Begin) -> bool:
+        return await self._station(request.lane).do(lambda view: view.note_effect(request.key))
+
+    @handles
     async def has_merged(self, request: host.HasMerged) -> bool:
         key = ViewKey(self.session.task, request.lane, request.attempt)
         state = await self._root.do(lambda view: load_view(view.database, key))

@@ -1,5 +1,6 @@
 """`.dietcodeignore`: paths that a model may not read, write or search."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import is_valid, matcher
 from lumi_actors.messages.text import UNREADABLE, readable
 
-NAME = ".dietcodeignore"
+NAME, CLINES = ".dietcodeignore", ".clineignore"
 _INCLUDE = "!include "
 
 
@@ -16,12 +17,17 @@ def _folded(text: str) -> str:
     return text.lower() if sys.platform == "darwin" else text  # whose disks ignore letter case
 
 
+def ignore_file(workspace: Path) -> str:
+    has_ours, has_clines = (os.path.lexists(f"{workspace}/{name}") for name in (NAME, CLINES))
+    return CLINES if has_clines and not has_ours else NAME
+
+
 class IgnoreRules:
     """The rules as they are on disk now. A faulty rule is an error, never a gap."""
 
     def __init__(self, workspace: Path) -> None:
-        patterns, sources = [], [NAME]
-        for line in _lines(workspace / NAME):
+        patterns, sources = [], [NAME, CLINES]
+        for line in _lines(workspace / ignore_file(workspace)):
             if line.startswith(_INCLUDE):
                 sources.append(line.removeprefix(_INCLUDE).strip().removeprefix("./").lstrip("/"))
                 patterns += _lines(workspace / sources[-1])

@@ -63,6 +63,14 @@ def project_files(workspace: Path) -> set[str]:
         return survey(places, workspace).files
 
 
+def files_named(workspace: Path, name: str) -> list[str]:
+    """In any letter case. In a repository, this is much quicker than a survey."""
+    wanted = ("-z", "--cached", "--others", "--exclude-standard", f":(glob,icase)**/{name}")
+    listed = names(user_git(workspace, "ls-files", *wanted)) or project_files(workspace)
+    paths = {path for path in listed if os.path.basename(path).lower() == name.lower()}
+    return [path for path in paths if not set(DEPENDENCIES) & set(path.split("/"))]
+
+
 def is_cache(path: str) -> bool:
     name = os.path.basename(path)
     return name in CACHES or name.endswith(".pyc") or name == ".coverage"

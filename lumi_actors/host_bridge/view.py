@@ -11,7 +11,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from lumi_actors.host_bridge import disk
-from lumi_actors.host_bridge.ignore import NAME, IgnoreRules
+from lumi_actors.host_bridge.ignore import IgnoreRules, ignore_file
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.survey import CACHES, DEPENDENCIES
@@ -81,13 +81,14 @@ class View(ABC):
         return self.on_disk(path)
 
     def resolve(self, given: str, to_write: bool = False, follow: bool = True) -> str:
-        path = self._follow(given, follow)
+        path = self.followed(given, follow)
         if os.path.isabs(path):
             self._judge_outside(given, Path(path), to_write)
         elif (self.workspace.root / path).is_relative_to(self.session.places.home):
             self._judge_outside(given, self.workspace.root / path, to_write)
         elif self._is_hidden(path):
-            raise Refused(f"{given} is protected by {NAME}. Do without it, or ask the user.")
+            name = ignore_file(self.workspace.root)
+            raise Refused(f"{given} is protected by {name}. Do without it, or ask the user.")
         if to_write and ".git" in path.lower().split("/"):
             raise Refused(f"{given} is inside .git, which file tools never write.")
         if plain(path) != path:
@@ -122,7 +123,7 @@ class View(ABC):
     def hidden(self, words: Sequence[str]) -> list[str]:
         def is_hidden(word: str) -> bool:
             matches = islice(glob.iglob(word, root_dir=self.workspace.root), 1000)
-            paths = [self._follow(match, follow=True) for match in matches]
+            paths = [self.followed(match, follow=True) for match in matches]
             return any(not os.path.isabs(path) and self._is_hidden(path) for path in paths)
 
         return list(filter(is_hidden, words))
@@ -175,7 +176,7 @@ class View(ABC):
             changes.append(Change(write.path, before, after))
         return changes
 
-    def _follow(self, given: str, follow: bool) -> str:
+    def followed(self, given: str, follow: bool) -> str:
         """Like `realpath`, through this view's own links."""
         parts = os.path.join(self.workspace.root, os.path.expanduser(given)).split("/")
         too_long = (

@@ -7,7 +7,6 @@ from lumi_actors.lanes.calls import run_calls
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.history import History
 from lumi_actors.lanes.model import Model
-from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.messages.conversation import Reply
 from lumi_actors.messages.coordinator import Attach, Record
@@ -47,7 +46,7 @@ async def run_lane(session: Session, name: str) -> None:
 
 async def work(desk: Desk) -> str:
     """Query, then act, until there is an answer. After a restart it may begin with the acting."""
-    model, history = Model(desk, offered(desk.lane, desk.options.mode)), desk.history
+    model, history = Model(desk), desk.history
     while history.answer is None:
         if history.reply is None:
             await desk.record(await model.query())

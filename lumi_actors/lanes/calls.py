@@ -44,7 +44,7 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
     try:
         if history.is_replay and REDACTED in call.arguments:
             raise Refused("This call held a provider key, which is never saved, so it cannot run.")
-        tool, checklist = build(call, desk.lane, desk.options.mode)
+        tool, checklist = build(call, desk)
         started = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
         started += [Checklist(lane, checklist)] if checklist else []
         # The call itself is in the journal already, so there is no need to wait for this.

@@ -35,6 +35,7 @@ class History:
         self.seen: dict[str, str | None] = {}
         self.call_ids: set[str] = set()
         self.users_words: set[str] = set()
+        self.families: set[str] = set()  # of tools, that it has loaded
         self.reminders = 0  # in a row
         self.last_tool = self.last_error = ""
         # The turns in which each call has failed, since something changed that might cure it.
@@ -63,6 +64,8 @@ class History:
                 self.reply, self.reminders = None, self.reminders + event.is_malformed
             case events.ToolFinished():
                 self._finished(event)
+            case events.ToolsLoaded():
+                self.families.add(event.family)
             case events.Concluded():
                 self.reply, self.answer, self.owes_summary = None, event.summary, False
             case events.LaneUpdated(status="failed"):  # whoever resumes it wants another try

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from secrets import token_hex
 
 from msgspec import json
@@ -10,8 +9,9 @@ from msgspec.structs import replace
 
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.prompts import system_prompt
+from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.messages.context import Project, Projected
-from lumi_actors.messages.conversation import ToolSchema, Usage
+from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
 from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
@@ -36,11 +36,10 @@ def _may_be_for_images(error: ProviderError) -> bool:
 
 
 class Model:
-    def __init__(self, desk: Desk, tools: Sequence[ToolSchema]) -> None:
-        self._desk, self._tools, self._endpoint = desk, tools, desk.endpoint
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._endpoint = desk, desk.endpoint
         self._client = Client(self._endpoint, desk.options.stall_timeout)
         self._system = redact(system_prompt(desk.session, desk.lane), desk.session.secrets)
-        self._overhead = len(json.encode([self._system, tools]))
         self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
 
     async def query(self) -> ModelReplied:
@@ -51,7 +50,7 @@ class Model:
         while True:
             talk = await self._conversation(with_images, overflowed)
             system = f"{self._system}\n\n{talk.policy}".strip()
-            body = self._client.encode(system, talk.messages, self._tools)
+            body = self._client.encode(system, talk.messages, offered(desk))
             self._shown_at, self._reply = time.monotonic(), token_hex(6)
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)
@@ -75,7 +74,8 @@ class Model:
 
     async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
         desk = self._desk
-        wanted = Project(desk.lane.id, desk.window, self._overhead, with_images, overflowed)
+        overhead = len(json.encode([self._system, offered(desk)]))
+        wanted = Project(desk.lane.id, desk.window, overhead, with_images, overflowed)
         talk, messages = await asyncio.gather(
             desk.ask(wanted), desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name))
         )

@@ -10,10 +10,18 @@ from lumi_actors.messages.conversation import Image, Reply, Usage
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.options import Effect, Mode, Options
+from lumi_actors.messages.text import some
 from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
+_WISHES = {
+    "edit": "make these changes",
+    "command": "run",
+    "web": "use the web",
+    "private": "reach a local or private address",
+    "mcp": "use an MCP server",
+}
 
 
 def _snake_case(name: str) -> str:
@@ -125,6 +133,10 @@ class ToolFinished(LaneEvent, frozen=True):
     images: tuple[Image, ...] = ()
 
 
+class ToolsLoaded(LaneEvent, frozen=True):
+    family: str
+
+
 class Dropped(LaneEvent, frozen=True):
     """A reply broke off, and is paid for all the same."""
 
@@ -166,17 +178,28 @@ class Sides(Struct, frozen=True):
 
 class Question(LaneEvent, frozen=True):
     key: str
-    kind: Literal["edit", "command", "question"]
-    subject: str  # the diff, the command or the question
+    kind: Literal["edit", "command", "web", "private", "mcp", "question"]
+    subject: str  # the diff, the command, the request or the question
     options: tuple[str, ...] = ()
-    always: tuple[str, ...] = ()  # the command patterns that an answer of "always" allows
+    always: tuple[str, ...] = ()  # the patterns that an answer of "always" allows
     files: tuple[Sides, ...] = ()
 
     def granted(self, options: Options) -> Options:
         """The options after an answer of "always"."""
-        if self.kind == "edit":
-            return replace(options, approve=(*options.approve, "edit"))
-        return replace(options, allow_command=(*options.allow_command, *self.always))
+        if self.kind in ("edit", "web"):
+            return replace(options, approve=(*options.approve, self.kind))
+        setting = f"allow_{self.kind}"
+        return replace(options, **{setting: (*getattr(options, setting), *self.always)})
+
+    @property
+    def covered(self) -> str:
+        """What an answer of "always" would allow, in words."""
+        kinds = {"edit": "edits", "web": "the web"}
+        return kinds.get(self.kind) or some([f"`{pattern}`" for pattern in self.always])
+
+    @property
+    def wish(self) -> str:
+        return _WISHES[self.kind]
 
 
 class Answer(LaneEvent, frozen=True):
@@ -246,6 +269,7 @@ Event = (
     | ModelReplied
     | ToolStarted
     | ToolFinished
+    | ToolsLoaded
     | Dropped
     | Compacted
     | Condensed

@@ -77,6 +77,21 @@ class PermitCommand(ToGovernance[None], frozen=True):
     risky: bool = False  # the model wants a person to look, even if a pattern allows it
 
 
+class PermitWeb(ToGovernance[None], frozen=True):
+    lane: Lane
+    key: str
+    subject: str  # what the person is shown
+    private: str | None = None  # as HOST:PORT, if it is such an address; `web` does not cover it
+
+
+class PermitMcp(ToGovernance[None], frozen=True):
+    lane: Lane
+    key: str
+    server: str
+    tool: str
+    subject: str
+
+
 class Acquire(ToGovernance[Lease], frozen=True):
     """Waits until the claim is free, and leases it."""
 

@@ -161,6 +161,13 @@ class TookEffect(ToHost[bool], frozen=True):
     key: str
 
 
+class Begin(ToHost[bool], frozen=True):
+    """Notes that what cannot be repeated is about to happen. False if that was noted before."""
+
+    lane: str
+    key: str
+
+
 class HasMerged(ToHost[bool], frozen=True):
     """Of a lane whose view has been closed."""
 

@@ -9,7 +9,7 @@ from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 
 Mode = Literal["plan", "act"]
-Effect = Literal["read", "edit", "command"]
+Effect = Literal["read", "edit", "command", "web", "mcp"]
 Approvable = Literal["edit", "command", "web", "mcp", "outside"]
 Effort = Literal["off", "low", "medium", "high"]
 
@@ -49,16 +49,26 @@ class ProviderSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sort: Literal["price", "throughput", "latency"] | None = None  # OpenRouter's routing
 
 
+class Web(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    search: Literal["searxng", "brave", "tavily"] | None = None
+    search_url: str | None = None
+    browser: str | None = None  # the program, if it is not on PATH
+
+
 class Options(Route, frozen=True, kw_only=True):
     plan: Route = Route()  # where a mode's model differs from the task's
     act: Route = Route()
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}  # by model; the one under "" is for any other
+    web: Web = Web()
     stall_timeout: _Seconds = 60
     auto_condense: bool = True
     mode: Mode = "act"
     approve: tuple[Approvable, ...] = ()
     allow_command: tuple[str, ...] = ()
+    allow_mcp: tuple[str, ...] = ()  # patterns of SERVER/TOOL
+    allow_private: tuple[str, ...] = ()  # patterns of HOST or HOST:PORT
+    trusted: tuple[str, ...] = ()  # digests of what the workspace may run
     verify: str | None = None
     check_timeout: _Seconds = 900
     max_lanes: Annotated[int, Meta(ge=1, le=256)] = 8
@@ -75,6 +85,7 @@ class Options(Route, frozen=True, kw_only=True):
     network: bool = True
     checkpoints: bool = True
     encoding: str = "utf-8"
+    master_of_design: bool = False
 
     @property
     def route(self) -> Route:

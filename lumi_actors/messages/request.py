@@ -11,6 +11,7 @@ class Request(Struct, Generic[T], frozen=True, tag=True):
     """A request whose reply is a `T`."""
 
     to: ClassVar[str]
+    wakes: ClassVar[bool] = False  # its receiver, which runs only once it is needed
 
 
 class Dismiss(Request[None], frozen=True):

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lumi_actors.messages.conversation import Image
+from lumi_actors.messages.customization import Customization
 from lumi_actors.messages.jobs import Job
 from lumi_actors.messages.options import Options
 
@@ -109,6 +110,7 @@ class Session:
     began: float  # when the task was first started
     order: Order
     options: Options
+    custom: Customization
     front: Front
     sockets: Path
     secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything

@@ -23,7 +23,7 @@ class Channel:
 
     async def send(self, frame: bytes, route: bytes = b"") -> None:
         """Waits while the peer's queue is full."""
-        while not self.offer(frame, route):
+        while not (self.offer(frame, route) or self._socket.closed):
             await asyncio.sleep(_FULL_SECONDS)
 
     def offer(self, frame: bytes, route: bytes = b"") -> bool:

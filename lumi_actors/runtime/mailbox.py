@@ -1,10 +1,12 @@
 """Requests and replies between processes, as MessagePack over ZeroMQ.
 
-Nobody waits for a dead actor: when one dies, the supervisor ends the others.
+Nobody waits for a dead actor. When one dies, the supervisor ends the others; when one that is
+started on first use dies, the requests to it fail.
 """
 
 import asyncio
 import itertools
+import socket
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,7 +15,7 @@ from typing import Any, get_args
 import zmq
 from msgspec import Struct, msgpack
 
-from lumi_actors.messages.errors import BY_NAME
+from lumi_actors.messages.errors import BY_NAME, Refused
 from lumi_actors.messages.request import Request, T
 from lumi_actors.runtime.channel import Channel
 
@@ -35,6 +37,11 @@ class Response(Struct, array_like=True):
 _LETTER, _RESPONSE = msgpack.Decoder(Letter), msgpack.Decoder(Response)
 
 
+def door_of(sockets: Path, name: str) -> Path:
+    """Where to connect in order to have an actor started."""
+    return sockets / f"{name}.door"
+
+
 @cache
 def _reply_decoder(kind: Any) -> msgpack.Decoder[Any]:
     return msgpack.Decoder(get_args(kind.__orig_bases__[0])[0])
@@ -52,15 +59,15 @@ class Mailbox:
         self._context.setsockopt(zmq.RECONNECT_IVL, 5)  # peers start together, in no order
         self._peers: dict[str, Channel] = {}
         self._inbox: Channel | None = None
-        self._awaited: dict[int, asyncio.Future[Response]] = {}
+        self._awaited: dict[int, tuple[Channel, asyncio.Future[Response]]] = {}
         self._tickets = itertools.count()
 
     async def ask(self, request: Request[T], to: str | None = None) -> T:
-        peer, ticket = self._peer(to or request.to), next(self._tickets)
-        self._awaited[ticket] = asyncio.get_running_loop().create_future()
+        peer, ticket = self._peer(to or request.to, request.wakes), next(self._tickets)
+        self._awaited[ticket] = peer, (waiter := asyncio.Future[Response]())
         try:
             await peer.send(self._letter(ticket, msgpack.encode(request)))
-            response = await self._awaited[ticket]
+            response = await waiter
         except asyncio.CancelledError:
             peer.offer(self._letter(ticket, b""))
             raise
@@ -73,7 +80,8 @@ class Mailbox:
 
     async def tell(self, request: Request[Any]) -> None:
         """Sends without waiting for the effect. Messages to one peer keep their order."""
-        await self._peer(request.to).send(self._letter(None, msgpack.encode(request)))
+        peer = self._peer(request.to, request.wakes)
+        await peer.send(self._letter(None, msgpack.encode(request)))
 
     def listen(self, deliver: Callable[[bytes, Letter], None]) -> Channel:
         """`deliver` gets each letter with the route by which to answer it."""
@@ -94,14 +102,33 @@ class Mailbox:
     def _address(self, name: str) -> str:
         return f"ipc://{self._sockets / name}"
 
-    def _peer(self, name: str) -> Channel:
+    def _peer(self, name: str, wakes: bool) -> Channel:
         if name not in self._peers:
-            socket = self._context.socket(zmq.DEALER)
-            socket.connect(self._address(name))
-            self._peers[name] = Channel(socket, self._take_response)
+            if wakes:
+                self._knock(name)
+            dealer = self._context.socket(zmq.DEALER)
+            dealer.connect(self._address(name))
+            self._peers[name] = Channel(dealer, self._take_response)
         return self._peers[name]
+
+    def _knock(self, name: str) -> None:
+        """The line stays open for as long as both sides live."""
+        line, loop = socket.socket(socket.AF_UNIX), asyncio.get_running_loop()
+        line.connect(str(door_of(self._sockets, name)))
+        line.sendall(f"{self.name}\n".encode())
+
+        def lose() -> None:
+            loop.remove_reader(line.fileno())
+            line.close()
+            (peer := self._peers.pop(name)).close()
+            said = f"LUMI's {name} process ended unexpectedly, so the outcome is unknown."
+            for ticket, (asked, waiter) in self._awaited.items():
+                if asked is peer and not waiter.done():
+                    waiter.set_result(Response(ticket, Refused.__name__, said.encode()))
+
+        loop.add_reader(line.fileno(), lose)
 
     def _take_response(self, _route: bytes, frame: bytes) -> None:
         response = _RESPONSE.decode(frame)
-        if (waiter := self._awaited.get(response.ticket)) and not waiter.done():
-            waiter.set_result(response)
+        if (awaited := self._awaited.get(response.ticket)) and not awaited[1].done():
+            awaited[1].set_result(response)

@@ -2,7 +2,8 @@
 
 The supervisor is also the fork server: it has done the imports, has one thread, and holds no
 ZeroMQ context and no database connection. If an actor dies, all are ended and started again,
-and the task goes on from its journal as it would after any crash.
+and the task goes on from its journal as it would after any crash. A standby actor is forked when
+someone connects to its door, and its death ends nothing else.
 """
 
 import asyncio
@@ -10,34 +11,41 @@ import contextlib
 import ctypes
 import gc
 import os
+import pkgutil
 import select
 import shutil
 import signal
 import socket
 import sys
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor
+from lumi_actors.runtime.mailbox import door_of
 from lumi_actors.runtime.process import GRACE, fork, live
-
-LaneMain = Callable[[Session, str], Awaitable[None]]
+from lumi_actors.runtime.standby import Standby
 
 MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
 _NAME_BYTES = 512
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def start(
-    session: Session, actors: Sequence[type[Actor]], lane: LaneMain
-) -> tuple[int, socket.socket]:
+class Cast(NamedTuple):
+    actors: Sequence[type[Actor]]
+    lane: Callable[[Session, str], Awaitable[None]]
+    standbys: Mapping[str, str]  # each as module:class, which only its own process imports
+
+
+def start(session: Session, cast: Cast) -> tuple[int, socket.socket]:
     """Forks the supervisor. Shutting the returned lifeline, or dying, ends the whole tree."""
     ours, theirs = socket.socketpair()
     with theirs:
-        return fork(lambda: Supervisor(session, actors, lane, theirs).run(), [ours]), ours
+        return fork(lambda: Supervisor(session, cast, theirs).run(), [ours]), ours
 
 
 async def lane_process(session: Session, lane: str) -> None:
@@ -55,14 +63,10 @@ async def lane_process(session: Session, lane: str) -> None:
 
 
 class Supervisor:
-    def __init__(
-        self,
-        session: Session,
-        actors: Sequence[type[Actor]],
-        lane: LaneMain,
-        terminal: socket.socket,
-    ) -> None:
-        self._session, self._actors, self._lane, self._terminal = session, actors, lane, terminal
+    def __init__(self, session: Session, cast: Cast, terminal: socket.socket) -> None:
+        self._session, self._cast, self._terminal = session, cast, terminal
+        self._doors: dict[str, socket.socket] = {}
+        self._awake: dict[str, socket.socket] = {}  # the lifelines of standby actors
         self._forks = socket.socket(socket.AF_UNIX)
         self._lifelines: list[socket.socket] = []
         self._signals, self._wakeup = socket.socketpair()
@@ -98,12 +102,10 @@ class Supervisor:
             signal.signal(number, lambda *_: None)
 
     def _start_actors(self) -> None:
-        address = self._session.sockets / "fork"
-        address.unlink(missing_ok=True)
-        self._forks = socket.socket(socket.AF_UNIX)
-        self._forks.bind(str(address))
-        self._forks.listen(socket.SOMAXCONN)
-        for actor in self._actors:
+        sockets = self._session.sockets
+        self._forks = _listening(sockets / "fork")
+        self._doors = {name: _listening(door_of(sockets, name)) for name in self._cast.standbys}
+        for actor in self._cast.actors:
             self._fork_actor(actor)
 
     def _fork_actor(self, actor: type[Actor]) -> None:
@@ -114,19 +116,32 @@ class Supervisor:
     def _fork_lane(self, lifeline: socket.socket) -> None:
         def main() -> None:
             if name := lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode():
-                live(lambda: self._lane(self._session, name), lifeline)
+                live(lambda: self._cast.lane(self._session, name), lifeline)
 
         self._fork(main, lifeline)
 
+    def _fork_standby(self, name: str) -> None:
+        """The first line is taken here, so that one that dies at birth is not forked for ever."""
+        self._awake[name], theirs = socket.socketpair()
+        with self._doors[name].dup() as door, door.accept()[0] as first:
+
+            def main() -> None:
+                actor: type[Standby] = pkgutil.resolve_name(self._cast.standbys[name])
+                live(lambda: actor(self._session).attend(door, first), theirs)
+
+            self._fork(main, theirs)
+
     def _fork(self, main: Callable[[], None], lifeline: socket.socket) -> None:
+        own = [self._terminal, self._forks, self._signals, self._wakeup, *self._doors.values()]
         with lifeline:
-            fork(main, [self._terminal, self._forks, self._signals, self._wakeup, *self._lifelines])
+            fork(main, [*own, *self._lifelines, *self._awake.values()])
 
     def _serve_until_an_actor_dies(self) -> bool:
         """Returns False if it is time to stop instead."""
         while True:
+            standbys = self._doors | self._awake
             watched = [self._terminal, self._signals, self._forks, *self._lifelines]
-            ready = select.select(watched, [], [])[0]
+            ready = select.select([*watched, *standbys.values()], [], [])[0]
             if self._terminal in ready:
                 return False
             if self._signals in ready and signal.SIGTERM in self._signals.recv(4096):
@@ -135,10 +150,18 @@ class Supervisor:
                 return True
             if self._forks in ready:
                 self._fork_lane(self._forks.accept()[0])
+            for name in (name for name, line in standbys.items() if line in ready):
+                if name in self._awake:
+                    self._awake.pop(name).close()
+                else:
+                    self._fork_standby(name)
             _reap()
 
     def _end_all(self) -> None:
-        self._forks.close()
+        for listener in (self._forks, *self._doors.values()):
+            listener.close()
+        self._lifelines += self._awake.values()
+        self._awake = {}
         for line in self._lifelines:
             line.shutdown(socket.SHUT_WR)
         deadline = time.monotonic() + GRACE
@@ -150,6 +173,14 @@ class Supervisor:
             for process in psutil.Process().children(recursive=True):
                 with contextlib.suppress(psutil.Error):
                     process.kill()
+
+
+def _listening(address: Path) -> socket.socket:
+    address.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(address))
+    listener.listen(socket.SOMAXCONN)
+    return listener
 
 
 def _reap() -> bool:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from lumi_actors.cli.acp.client import Client, Json
-from lumi_actors.cli.acp.updates import DIFF_CHARACTERS, Updates, text_content
+from lumi_actors.cli.acp.updates import DIFF_CHARACTERS, Updates, kind_of, text_content
 from lumi_actors.cli.transcript import fenced
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.messages.errors import Refused
@@ -12,7 +12,7 @@ from lumi_actors.messages.events import Answer, Question, Sides
 from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
-from lumi_actors.messages.text import clip, plain, some
+from lumi_actors.messages.text import clip, one_line, plain
 from lumi_actors.substrate.objects import Objects
 
 MAX_SHOWN_BYTES = 2_000_000  # of one file
@@ -23,9 +23,9 @@ async def ask(
 ) -> Answer | None:
     """None if the editor withdraws the question."""
     is_edit = question.kind == "edit"
-    covers = "edits" if is_edit else some(question.always, 3)
+    covers = one_line(question.covered.replace("`", ""))
     options = {"yes": "Approve"} | ({"always": f"Always allow {covers}"} if covers else {})
-    marks: Json = {"always": question.always} | (
+    marks: Json = {"always": question.always, "kind": question.kind} | (
         {} if question.lane == ROOT else {"lane": question.lane}
     )
     with contextlib.closing(Objects(session.places.shadow)) as objects:
@@ -33,7 +33,7 @@ async def ask(
         call = {
             "toolCallId": updates.call_of(question),
             "title": updates.title(question),
-            "kind": "edit" if is_edit else "execute",
+            "kind": kind_of(question),
             "content": list(content),
             "_meta": {"lumi": marks},
         }
@@ -63,7 +63,7 @@ def compared(objects: Objects, sides: Sides, encoding: str) -> tuple[str | None,
 
 
 def _command(question: Question) -> Json:
-    return text_content(fenced(question.subject, "sh"))
+    return text_content(fenced(question.subject, "sh" * (question.kind == "command")))
 
 
 def _edit(session: Session, client: Client, objects: Objects, question: Question) -> Iterator[Json]:

@@ -12,7 +12,7 @@ from lumi_actors.messages.session import Places
 from lumi_actors.providers.catalog import pinned
 
 _ROUTING = (*Route.__struct_fields__, "plan", "act")
-_APPROVING = ("approve", "allow_command")
+_APPROVING = ("approve", "allow_command", "allow_mcp", "allow_private")
 
 
 class Preferences:
@@ -25,12 +25,13 @@ class Preferences:
 
     def options(self, places: Places, mode: str | None = None) -> Options:
         """For a new task."""
-        return self._under_the_flags(pinned(self.settings(places).options, places.home), mode)
+        chosen = pinned(self.settings(places).options, places.home)
+        return self._under_the_flags(chosen, places, mode)
 
     def renewed(self, places: Places, mode: str, saved: Options, state: TaskState) -> Options:
         """A task follows what the person has set since, and keeps what nothing speaks of."""
         now, usual = asdict(self.options(places, mode)), asdict(Options())
-        said = asdict(self._under_the_flags(self.settings(places).options, mode))
+        said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
         names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
         names |= (
             set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()
@@ -40,5 +41,5 @@ class Preferences:
             options = question.granted(options) if answer.choice == "always" else options
         return options
 
-    def _under_the_flags(self, options: Options, mode: str | None) -> Options:
-        return overlaid(options, self._flags | ({"mode": mode} if mode else {}))
+    def _under_the_flags(self, options: Options, places: Places, mode: str | None) -> Options:
+        return overlaid(options, self._flags | ({"mode": mode} if mode else {}), places)

@@ -9,9 +9,9 @@ from urllib.parse import unquote, urlsplit
 from acp import schema
 
 from lumi_actors.cli.transcript import fenced
-from lumi_actors.cli.written import text_from
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate.written import text_from
 
 
 def message_of(blocks: Sequence[object], workspace: Path) -> tuple[str, list[tuple[bytes, str]]]:

@@ -29,6 +29,14 @@ _TOOLS = {  # the protocol's kind, and a verb
     "delete_file": ("delete", "Delete"),
     "execute_command": ("execute", ""),
     "check_job": ("execute", "Check"),
+    "web_fetch": ("fetch", "Fetch"),
+    "web_search": ("fetch", "Search the web for"),
+    "browser_action": ("fetch", "Browser:"),
+    "list_mcp_tools": ("read", "List what MCP offers:"),
+    "use_mcp_tool": ("other", "MCP:"),
+    "access_mcp_resource": ("read", "Read from MCP:"),
+    "load_tools": ("think", "Load tools:"),
+    "use_skill": ("read", "Use the skill"),
     "use_subagents": ("other", "Run"),
     "condense": ("think", "Condense the conversation"),
 }
@@ -65,7 +73,7 @@ class Updates:
                 )
                 yield self.said(seq, _by(event.lane) + event.subject + listed, "question", event)
             case events.Question() if not self._is_of_the_current_call(event):
-                yield self._started(event.key, self.title(event), _kind(event), lane=event.lane)
+                yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
             case events.Answer() if event.key in self._open:
                 yield self._ended(event.key, event.choice != "no", event.text)
             case events.Notice():
@@ -83,6 +91,8 @@ class Updates:
     def title(self, question: Question) -> str:
         if question.kind == "command":
             return _by(question.lane) + question.subject
+        if question.kind != "edit":
+            return f"{_by(question.lane)}May it {question.wish}? {one_line(question.subject, 200)}"
         paths = some([file.path for file in question.files], 4) or "files"
         return f"Edit {paths}" if question.lane == ROOT else f"Merge lane {question.lane}: {paths}"
 
@@ -190,8 +200,8 @@ def _chunk(kind: str, message: str, text: str) -> Json:
     return {"sessionUpdate": f"{kind}_chunk", "messageId": message, "content": content}
 
 
-def _kind(question: Question) -> str:
-    return "edit" if question.kind == "edit" else "execute"
+def kind_of(question: Question) -> str:
+    return {"edit": "edit", "command": "execute", "mcp": "other"}.get(question.kind, "fetch")
 
 
 def _by(lane: str) -> str:

@@ -9,9 +9,9 @@ from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from lumi_actors.cli.written import MAX_TEXT_BYTES, text_from
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate.written import MAX_TEXT_BYTES, text_from
 
 KEYS = "Enter sends; Alt-Enter or Ctrl-J adds a line; Shift-Tab switches mode; Ctrl-C interrupts."
 

@@ -71,7 +71,7 @@ class Talk:
 
     def _new_task(self) -> Task:
         options = pinned(settings.load(self._places).options, self._places.home)
-        return Task(stored.new_task_id(), time.time(), overlaid(options, self._given))
+        return Task(stored.new_task_id(), time.time(), overlaid(options, self._given, self._places))
 
     def _greet(self) -> None:
         (chosen,) = freshened(self._task.options, [Lane(id=ROOT)], self._places.home)

@@ -6,12 +6,21 @@ from typing import Any
 
 import msgspec
 
-from lumi_actors.lanes.tools import commands, conversation, edits, reading, recalling, subagents
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools import (
+    commands,
+    conversation,
+    edits,
+    families,
+    mcp,
+    reading,
+    recalling,
+    subagents,
+    web,
+)
 from lumi_actors.lanes.tools.tool import Tool
 from lumi_actors.messages.conversation import Call, ToolSchema
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.options import Mode
 
 _ALL: tuple[type[Tool], ...] = (
     reading.ReadFile,
@@ -33,6 +42,9 @@ _ALL: tuple[type[Tool], ...] = (
     recalling.RecallEvidence,
     recalling.Condense,
     subagents.UseSubagents,
+    families.LoadTools,
+    *web.TOOLS,
+    *mcp.TOOLS,
 )
 TOOLS = {tool.name: tool for tool in _ALL} | {"rename_files": edits.MoveFiles}
 
@@ -43,9 +55,14 @@ def schemas() -> dict[str, ToolSchema]:
     return {tool.name: tool.schema() for tool in sorted(_ALL, key=lambda tool: tool.name)}
 
 
-def offered(lane: Lane, mode: Mode) -> list[ToolSchema]:
-    usable = [schema for name, schema in schemas().items() if not TOOLS[name].bar(lane, mode)]
-    return list(map(_for_the_root, usable)) if lane.is_root else usable
+def offered(desk: Desk) -> list[ToolSchema]:
+    def is_offered(tool: type[Tool]) -> bool:
+        is_loaded = not tool.belongs_to or tool.belongs_to in desk.history.families
+        is_barred = tool.bar(desk.lane, desk.options.mode)
+        return is_loaded and not is_barred and tool.is_set_up(desk.session)
+
+    usable = [schema for name, schema in schemas().items() if is_offered(TOOLS[name])]
+    return list(map(_for_the_root, usable)) if desk.lane.is_root else usable
 
 
 def _for_the_root(schema: ToolSchema) -> ToolSchema:
@@ -54,15 +71,15 @@ def _for_the_root(schema: ToolSchema) -> ToolSchema:
     return ToolSchema(schema.name, schema.description, schema.parameters | {"properties": shown})
 
 
-def build(call: Call, lane: Lane, mode: Mode) -> tuple[Tool, str | None]:
+def build(call: Call, desk: Desk) -> tuple[Tool, str | None]:
     """The tool with its arguments, and the checklist that any call may carry."""
     if call.fault:
         raise Refused(call.fault)
     if call.name not in TOOLS:
-        names = ", ".join(schema.name for schema in offered(lane, mode))
+        names = ", ".join(schema.name for schema in offered(desk))
         raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")
     kind = TOOLS[call.name]
-    if reason := kind.bar(lane, mode):
+    if reason := kind.bar(desk.lane, desk.options.mode):
         raise Refused(reason)
     fields = schemas()[kind.name].parameters["properties"]
     given = {k: v for k, v in msgspec.json.decode(call.arguments).items() if v is not None}
@@ -78,7 +95,9 @@ def build(call: Call, lane: Lane, mode: Mode) -> tuple[Tool, str | None]:
 
 
 def _unquoted(value: Any, schema: dict[str, Any]) -> Any:
-    """Models often send an array as the text of one."""
+    """Models often send an array as the text of one, and an object where its text is wanted."""
+    if schema.get("type") == "string" and isinstance(value, dict):
+        return msgspec.json.encode(value).decode()
     if schema.get("type") == "array" and isinstance(value, str):
         with contextlib.suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(value)

@@ -12,6 +12,7 @@ from lumi_actors.messages.conversation import Image, ToolSchema
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
+from lumi_actors.messages.session import Session
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ def about(description: str) -> Meta:
 class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     name: ClassVar[str]
     effect: ClassVar[Effect] = "read"
+    belongs_to: ClassVar[str] = ""  # a family, which must be loaded before it is offered
     is_parallel: ClassVar[bool] = False  # with other such calls of its reply
     for_lanes: ClassVar[tuple[str, ...]] = ()  # arguments that the root agent is not shown
 
@@ -38,6 +40,11 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     def bar(cls, lane: Lane, mode: Mode) -> str | None:
         """Why this lane is not offered the tool."""
         return lane.bar(cls.effect, mode)
+
+    @classmethod
+    def is_set_up(cls, session: Session) -> bool:
+        """A tool that has nothing to work with is not offered."""
+        return True
 
     @classmethod
     def schema(cls) -> ToolSchema:

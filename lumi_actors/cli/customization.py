@@ -1,0 +1,75 @@
+"""Gathers what the user and the project have set up, for one run."""
+
+import os
+from functools import cache
+
+import msgspec
+
+from lumi_actors.cli import settings
+from lumi_actors.host_bridge.custom import switches, trust
+from lumi_actors.host_bridge.custom.guides import Guides
+from lumi_actors.host_bridge.custom.runnables import Runnables
+from lumi_actors.messages.customization import CommandPolicy, Customization
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.session import Places
+
+MAX_RULE_CHARACTERS = 400_000
+_POLICY_VARIABLES = ("DIETCODE_COMMAND_PERMISSIONS", "CLINE_COMMAND_PERMISSIONS")
+
+
+def load(places: Places, options: Options) -> Customization:
+    guides, found, off = Guides(places.workspace, options), runnables(places), switches.off(places)
+    rules = tuple(rule for rule in guides.rules() if rule.name not in off and rule.paths != ())
+    if sum(len(rule.text) for rule in rules if not rule.paths) > MAX_RULE_CHARACTERS:
+        raise BadUsage(
+            f"the rules have over {MAX_RULE_CHARACTERS:,} characters; see `lumi-swarm rules`"
+        )
+    needing = list(found.needing_trust())
+    digests = {*options.trusted, *trust.granted(places)} if needing else set()
+    trusted = {each.kind: each for each in needing if each.digest in digests}
+    servers = found.users_servers | (found.servers if "mcp" in trusted else {})
+    return Customization(
+        rules=rules,
+        rules_folder=guides.rules_folder(),
+        skills={name: skill for name, skill in guides.skills().items() if name not in off},
+        workflows={name: file for name, file in guides.workflows().items() if name not in off},
+        hooks=(*found.users_hooks, *(found.hooks if "hooks" in trusted else ())),
+        hook_pins=trusted["hooks"].pins if "hooks" in trusted else {},
+        servers={name: server for name, server in servers.items() if not server.disabled},
+        check=found.check if "check" in trusted else None,
+        policy=_policy(),
+        notices=(
+            *guides.notices,
+            *found.notices,
+            *_skipped([each.title for each in needing if each.kind not in trusted]),
+        ),
+    )
+
+
+def runnables(places: Places) -> Runnables:
+    own = settings.read(settings.files(places)["workspace"], "workspace")
+    return Runnables(places, own.get("verify"))
+
+
+@cache
+def as_first_seen(places: Places) -> tuple[str, ...]:
+    """What `--trust` means. A conversation must not come to trust what its model has written."""
+    return tuple(each.digest for each in runnables(places).needing_trust())
+
+
+def _skipped(titles: list[str]) -> list[str]:
+    advice = "Review with `lumi-swarm trust`, or give --trust."
+    said = f"Skipped as untrusted, or changed since: the workspace's {' and '.join(titles)}."
+    return [f"{said} {advice}"] if titles else []
+
+
+def _policy() -> CommandPolicy | None:
+    for name in _POLICY_VARIABLES:
+        if text := os.environ.get(name, "").strip().removeprefix("\ufeff"):
+            try:
+                return msgspec.json.decode(os.fsencode(text), type=CommandPolicy)
+            except (msgspec.DecodeError, UnicodeError) as error:
+                example = '{"allow": ["npm *"], "deny": [], "allowRedirects": false}'
+                raise BadUsage(f"{name}: {error}; it must be like {example}") from None
+    return None

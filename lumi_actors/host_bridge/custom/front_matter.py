@@ -1,0 +1,58 @@
+"""A Markdown file that the user wrote for the model, with the YAML that may open it."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.text import UNREADABLE, readable
+
+MAX_BYTES, MAX_FRONT_MATTER = 200_000, 20_000
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+
+
+class Page(NamedTuple):
+    text: str  # without the front matter
+    header: str
+    header_line: int  # of the file, on which the header begins
+    fault: str | None  # that does not keep it from being used
+
+    def fields(self) -> dict[str, Any]:
+        """`BadUsage` names the line."""
+        import yaml  # a project that has no front matter starts without it
+
+        if len(self.header) > MAX_FRONT_MATTER:
+            raise BadUsage(f"line {self.header_line}: its front matter is too long")
+        try:
+            found = yaml.load(self.header, yaml.BaseLoader)  # every value stays text
+        except (yaml.YAMLError, RecursionError) as error:
+            mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+            line, problem = (
+                self.header_line + getattr(mark, "line", 0),
+                getattr(error, "problem", ""),
+            )
+            raise BadUsage(f"line {line}: its front matter is not YAML ({problem})") from None
+        return {str(k).lower(): v for k, v in found.items()} if isinstance(found, dict) else {}
+
+    def line_of(self, key: str) -> int:
+        return self.header_line + self.header.lower().partition(key)[0].count("\n")
+
+
+def read_page(file: Path, encoding: str) -> Page:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadUsage(f"it cannot be read: {error.strerror}") from None
+    text, fault = readable(data, encoding).replace("\r\n", "\n").replace("\r", "\n"), None
+    if "\0" in text:
+        raise BadUsage("it is not text")
+    if len(data) > MAX_BYTES:
+        raise BadUsage(f"it is larger than {MAX_BYTES // 1000} kB")
+    if UNREADABLE in text:
+        line = text.partition(UNREADABLE)[0].count("\n") + 1
+        fault = f"line {line}: it is not {encoding}, so some letters are lost"
+    if not (found := _FRONT_MATTER.match(text)):
+        return Page(text.strip(), "", 1, fault)
+    line = text.count("\n", 0, found.start(1)) + 1
+    return Page(text[found.end() :].strip(), found[1], line, fault)

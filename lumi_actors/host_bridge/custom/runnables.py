@@ -1,0 +1,73 @@
+"""All that a workspace would have run for it, and so needs trust for."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lumi_actors.host_bridge.custom import mcp_settings, trust
+from lumi_actors.host_bridge.custom.locations import files_in, first, label, projects, users
+from lumi_actors.host_bridge.custom.trust import Runnable
+from lumi_actors.messages.customization import HOOK_NAMES, Hook, McpServer
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places
+
+
+class Runnables:
+    def __init__(self, places: Places, check: str | None) -> None:
+        """`check` is the one in the workspace's settings."""
+        self._root, self.check = places.workspace, check
+        self.notices: list[str] = []
+        self.users_hooks = first(self._hooks_in, users("Hooks"))
+        found = first(self._hooks_in, projects(self._root, "hooks"))
+        self.hooks = [replace(hook, file=os.path.relpath(hook.file, self._root)) for hook in found]
+        files = mcp_settings.files(places)
+        self.users_servers, self._mcp_file = self._servers_in(files["user"]), files["workspace"]
+        declared = self._servers_in(self._mcp_file).items()
+        self.servers = {name: self._as_the_workspaces(server) for name, server in declared}
+
+    def needing_trust(self) -> Iterator[Runnable]:
+        root = self._root
+        if self.hooks:
+            scripts = filter(trust.is_script, files_in((root / self.hooks[0].file).parent))
+            lines = [hook.file for hook in self.hooks]
+            yield Runnable("hooks", "hooks", lines, trust.pinned(root, scripts), root)
+        if servers := {name: each for name, each in self.servers.items() if not each.disabled}:
+            pins = {path: pin for each in servers.values() for path, pin in each.pins.items()}
+            lines = [f"{name}: {_described(server)}" for name, server in servers.items()]
+            yield Runnable(
+                "mcp", f"MCP servers in {label(self._mcp_file, root)}", lines, pins, root
+            )
+        if self.check:
+            yield Runnable("check", "check", [self.check], {}, root)
+
+    def _hooks_in(self, folder: Path) -> Iterator[Hook]:
+        present = {n.lower(): n for n in os.listdir(folder)} if os.path.isdir(folder) else {}
+        for name in (name for name in HOOK_NAMES if name.lower() in present):
+            if os.access(file := folder / present[name.lower()], os.X_OK) and file.is_file():
+                yield Hook(name, str(file))
+            else:
+                self.notices.append(f"{label(file, self._root)} is not executable, so it is off.")
+
+    def _servers_in(self, file: Path) -> dict[str, McpServer]:
+        try:
+            return mcp_settings.servers(file)
+        except BadUsage as error:
+            self.notices.append(f"{error}. So its MCP servers are skipped.")
+            return {}
+
+    def _as_the_workspaces(self, server: McpServer) -> McpServer:
+        """A workspace approves nothing on the user's behalf."""
+        words, folder = " ".join(map(repr, [server.command, *server.args])), server.cwd or "."
+        scripts = trust.scripts_named(words, self._root, self._root / folder)
+        return replace(server, auto_approve=(), pins=trust.pinned(self._root, scripts))
+
+
+def _described(server: McpServer) -> str:
+    """All of it that decides what runs, or what is sent where."""
+    if server.transport != "stdio":
+        return shlex.join([server.url, *(f"{k}: {v}" for k, v in server.headers.items())])
+    words = [*(f"{k}={v}" for k, v in server.env.items()), server.command, *server.args]
+    return shlex.join(words) + (f" (in {server.cwd})" if server.cwd else "")

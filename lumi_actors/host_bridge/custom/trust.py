@@ -1,0 +1,97 @@
+"""Trust in what a workspace would run. It is pinned to content, so any change withdraws it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import DecodeError, Struct, json
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import readable
+from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.objects import blob_id
+
+MAX_PINNED = 500
+SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
+_WORD = re.compile(r"[\w./@+-]{1,200}")
+_QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,200}(?=["'])""")
+_LARGEST_SCRIPT = 200_000  # bytes that are searched for the names of more
+_VERSION = 1
+
+
+class Runnable(NamedTuple):
+    """Something of the workspace's that needs trust."""
+
+    kind: str  # hooks, mcp or check
+    title: str
+    lines: list[str]  # what the person should see of it
+    pins: dict[str, str]  # the version of each of its files
+    workspace: Path
+
+    @property
+    def digest(self) -> str:
+        facts = [str(self.workspace), self.kind, self.lines, sorted(self.pins.items())]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+class _Stored(Struct):
+    version: int
+    digests: list[str]
+
+
+def granted(places: Places) -> list[str]:
+    try:
+        stored = json.decode(_file(places).read_bytes(), type=_Stored)
+    except (FileNotFoundError, NotADirectoryError, DecodeError):  # then nothing is trusted
+        return []
+    return stored.digests if stored.version == _VERSION else []
+
+
+def grant(places: Places, digests: Iterable[str]) -> None:
+    """In place of all that was trusted before."""
+    replace_file(_file(places), json.encode(_Stored(_VERSION, list(digests))), 0o600)
+
+
+def is_script(file: Path) -> bool:
+    is_runnable = file.suffix in SCRIPT_SUFFIXES or os.access(file, os.X_OK)
+    return is_runnable and os.path.isfile(file)
+
+
+def pinned(workspace: Path, files: Iterable[Path]) -> dict[str, str]:
+    """These files, and the workspace's scripts that they name, and those that they name."""
+    pins: dict[str, str] = {}
+    ahead = list(files)
+    while ahead:
+        file = ahead.pop()
+        if (path := os.path.relpath(file, workspace)) not in pins:
+            pins[path] = blob_id(data := file.read_bytes())
+            if b"\0" not in data[:_LARGEST_SCRIPT]:
+                ahead += scripts_named(readable(data[:_LARGEST_SCRIPT]), workspace, file.parent)
+        if len(pins) > MAX_PINNED:
+            raise BadUsage(f"{path} is among over {MAX_PINNED} scripts that would need trust")
+    return pins
+
+
+def is_unchanged(workspace: Path, pins: dict[str, str]) -> bool:
+    try:
+        return all(blob_id((workspace / path).read_bytes()) == pins[path] for path in pins)
+    except OSError:
+        return False
+
+
+def scripts_named(text: str, workspace: Path, folder: Path) -> Iterator[Path]:
+    """`$DIR/lib.sh` may mean a file in the folder or in the workspace's root."""
+    text = text.replace(f"{workspace}/", "/")
+    for word in {*_WORD.findall(text), *_QUOTED.findall(text)}:
+        for name in {word, word.partition("/")[2]} - {""}:
+            for file in {Path(os.path.normpath(base / name)) for base in (folder, workspace)}:
+                if file.is_relative_to(workspace) and is_script(file):
+                    yield file
+
+
+def _file(places: Places) -> Path:
+    return places.data / "trust.json"

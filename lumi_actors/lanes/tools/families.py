@@ -1,0 +1,26 @@
+"""The tool that brings more tools. Each costs tokens on every turn, so few are offered at first."""
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import ToolsLoaded
+
+FAMILIES = ("web", "browser", "handoff")
+
+
+class LoadTools(Tool, frozen=True):
+    """Get more tools, from your next reply on. The families: web (fetch a page, search), browser
+    (drive Chromium), handoff (a new task, a bug report, a Git diff to explain)."""
+
+    name = "load_tools"
+
+    family: str
+
+    @property
+    def subject(self) -> str:
+        return self.family
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        if (family := self.family.strip().lower()) not in FAMILIES:
+            raise Refused(f"The families are: {', '.join(FAMILIES)}.")
+        return Outcome("Loaded.", events=(ToolsLoaded(desk.lane.id, family),))

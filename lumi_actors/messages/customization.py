@@ -1,0 +1,74 @@
+"""What the user and the project have set up for LUMI, as it stood when the run began."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+HookName = Literal[
+    "TaskStart",
+    "TaskResume",
+    "TaskCancel",
+    "TaskComplete",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PreCompact",
+]
+HOOK_NAMES: tuple[HookName, ...] = get_args(HookName)
+
+
+class Rule(Struct, frozen=True):
+    name: str  # its file, as the user would write it
+    text: str
+    paths: tuple[str, ...] | None = None  # globs; it holds only once one of them is touched
+
+
+class Skill(Struct, frozen=True):
+    description: str
+    folder: str
+
+
+class Hook(Struct, frozen=True):
+    name: HookName
+    file: str  # absolute if it is the user's own, and else relative to the workspace
+
+
+class McpServer(Struct, frozen=True, kw_only=True):
+    """`${env:NAME}` is not yet expanded in it."""
+
+    transport: Literal["stdio", "sse", "streamableHttp"]
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    cwd: str | None = None
+    url: str = ""
+    headers: dict[str, str] = {}
+    disabled: bool = False
+    auto_approve: tuple[str, ...] = ()
+    timeout: float = 60
+    # The versions of the workspace's scripts that it names, as they were trusted.
+    pins: dict[str, str] = {}
+
+
+class CommandPolicy(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    allow_redirects: bool = False
+
+
+class Customization(Struct, frozen=True, kw_only=True):
+    """It holds nothing that is switched off or untrusted."""
+
+    rules: tuple[Rule, ...] = ()
+    rules_folder: str = ".dietcoderules"  # where a new rule belongs
+    skills: dict[str, Skill] = {}
+    workflows: dict[str, str] = {}  # from name to file
+    hooks: tuple[Hook, ...] = ()
+    hook_pins: dict[str, str] = {}  # the versions of the workspace's files that hooks run
+    servers: dict[str, McpServer] = {}
+    check: str | None = None
+    policy: CommandPolicy | None = None
+    notices: tuple[str, ...] = ()  # what was skipped, and why
+
+    def has_hook(self, name: HookName) -> bool:
+        return any(hook.name == name for hook in self.hooks)

@@ -1,0 +1,29 @@
+"""The base of an actor that few tasks need. It is started on first use, and again if it dies."""
+
+import asyncio
+import contextlib
+import socket
+
+from lumi_actors.messages.request import Dismiss
+from lumi_actors.runtime.actor import Actor
+
+
+class Standby(Actor):
+    """Each process that uses it keeps a line to it open, so that either sees the other end."""
+
+    async def attend(self, door: socket.socket, first: socket.socket) -> None:
+        """`first` is the line that had it started."""
+        streams = await asyncio.open_unix_connection(sock=first)
+        holding = asyncio.create_task(self._hold(*streams))
+        server = await asyncio.start_unix_server(self._hold, sock=door, backlog=socket.SOMAXCONN)
+        with contextlib.closing(server):
+            try:
+                await self.run()
+            finally:
+                holding.cancel()
+
+    async def _hold(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            user = (await reader.readline()).decode().removesuffix("\n")
+            await reader.read()
+            await self.dismiss(Dismiss(user))
