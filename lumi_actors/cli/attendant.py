@@ -9,6 +9,7 @@ from lumi_actors.messages import terminal
 from lumi_actors.messages.coordinator import Interrupt
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Event, Result, TaskStatus
+from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS
 from lumi_actors.messages.request import Request, T
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor, handles
@@ -40,7 +41,8 @@ class Attendant(Actor):
     async def work(self) -> None:
         await self.interrupted.wait()
         await self.mailbox.tell(Interrupt())
-        await asyncio.sleep(STOP_SECONDS)
+        has_hook = self.session.custom.has_hook("TaskCancel")
+        await asyncio.sleep(STOP_SECONDS + CANCEL_HOOK_SECONDS * has_hook)
         self._end_alone("interrupted", "Interrupted.")
 
     async def ask_while_running(self, request: Request[T]) -> T:

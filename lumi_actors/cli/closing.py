@@ -50,9 +50,13 @@ def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
     kinds = {question.kind for question in waiting if question}
     if "question" in kinds:
         yield f"To answer: lumi-swarm resume {result.task} --message TEXT"
-    if kinds - {"question"}:
+    if "private" in kinds:
+        yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --allow-private)"
+    if kinds - {"question", "private"}:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --yes)"
-    if state.mode == "plan" and result.status == "completed":
+    if state.hand_off:
+        yield f"To start the new task: lumi-swarm run --handoff {result.task}"
+    elif state.mode == "plan" and result.status == "completed":
         yield f'To carry it out: lumi-swarm resume {result.task} --mode act --message "Go ahead."'
     if result.status == "interrupted":
         yield f"To go on: lumi-swarm resume {result.task}"

@@ -1,16 +1,16 @@
 """What a message in a conversation asks for: a slash command, or more work."""
 
 from lumi_actors.cli import stored
+from lumi_actors.cli.transcript import fenced
 from lumi_actors.coordinator.state import TaskState
-from lumi_actors.messages.context import summary_wanted
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.markup import summary_wanted
 from lumi_actors.messages.session import Apply, Order, Places, Resume, Retry, Start
 
 GO_AHEAD = "Go ahead with the plan."
-# What each takes, and what it does.
+# For a task that has begun: what each takes, and what it does.
 COMMANDS = {
-    "compact": ("what to keep", "Replace the conversation so far with a summary"),
     "resume": ("", "Go on with an interrupted task"),
     "retry": ("LANE [MESSAGE]", "Run a lane again, from its kept work"),
     "apply": ("LANE", "Merge a lane's kept work, without its checks"),
@@ -38,6 +38,12 @@ def order_for(
     if name == "apply":
         return applying(places, task, state, lane)
     return Retry(stored.find_lane(state, lane).lane.id, False, "".join(message) or None, None, None)
+
+
+def taken_over(hand_off: str, more: str = "") -> str:
+    """A new task's prompt. The fence keeps a model's words from acting as commands or mentions."""
+    opening = "Carry on from this hand-off, which you wrote in an earlier task."
+    return f"{opening}\n\n{fenced(hand_off, 'markdown')}\n\n{more}".strip()
 
 
 def applying(places: Places, task: str, state: TaskState, name: str) -> Apply:

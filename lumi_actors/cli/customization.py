@@ -1,6 +1,7 @@
 """Gathers what the user and the project have set up, for one run."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 
 import msgspec
@@ -8,8 +9,9 @@ import msgspec
 from lumi_actors.cli import settings
 from lumi_actors.host_bridge.custom import switches, trust
 from lumi_actors.host_bridge.custom.guides import Guides
+from lumi_actors.host_bridge.custom.locations import label
 from lumi_actors.host_bridge.custom.runnables import Runnables
-from lumi_actors.messages.customization import CommandPolicy, Customization
+from lumi_actors.messages.customization import CommandPolicy, Customization, McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
@@ -18,7 +20,8 @@ MAX_RULE_CHARACTERS = 400_000
 _POLICY_VARIABLES = ("DIETCODE_COMMAND_PERMISSIONS", "CLINE_COMMAND_PERMISSIONS")
 
 
-def load(places: Places, options: Options) -> Customization:
+def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> Customization:
+    """`offered` are the editor's own servers."""
     guides, found, off = Guides(places.workspace, options), runnables(places), switches.off(places)
     rules = tuple(rule for rule in guides.rules() if rule.name not in off and rule.paths != ())
     if sum(len(rule.text) for rule in rules if not rule.paths) > MAX_RULE_CHARACTERS:
@@ -27,15 +30,15 @@ def load(places: Places, options: Options) -> Customization:
         )
     needing = list(found.needing_trust())
     digests = {*options.trusted, *trust.granted(places)} if needing else set()
-    trusted = {each.kind: each for each in needing if each.digest in digests}
-    servers = found.users_servers | (found.servers if "mcp" in trusted else {})
+    trusted = {each.kind for each in needing if each.digest in digests}
+    servers = {**offered} | found.users_servers | (found.servers if "mcp" in trusted else {})
+    hooks, root = found.users_hooks + found.hooks * ("hooks" in trusted), places.workspace
     return Customization(
         rules=rules,
         rules_folder=guides.rules_folder(),
         skills={name: skill for name, skill in guides.skills().items() if name not in off},
         workflows={name: file for name, file in guides.workflows().items() if name not in off},
-        hooks=(*found.users_hooks, *(found.hooks if "hooks" in trusted else ())),
-        hook_pins=trusted["hooks"].pins if "hooks" in trusted else {},
+        hooks=tuple(hook for hook in hooks if label(root / hook.file, root) not in off),
         servers={name: server for name, server in servers.items() if not server.disabled},
         check=found.check if "check" in trusted else None,
         policy=_policy(),

@@ -6,11 +6,12 @@ import shutil
 import signal
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import uvloop
+from msgspec.structs import replace
 
 from lumi_actors.cli import customization, stored, upkeep, wiring
 from lumi_actors.cli.display import Display
@@ -18,9 +19,11 @@ from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.sandbox import probe
+from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import ROOT, Job, Lane
+from lumi_actors.messages.markup import command_in
 from lumi_actors.messages.session import Front, Order, Places, Resume, Retry, Session, Start
 from lumi_actors.providers.catalog import freshened, secrets
 from lumi_actors.substrate.journal import Task
@@ -47,7 +50,7 @@ def launch(
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: signals.append(number))
     limits = upkeep.storage_settings(places)
-    with opened(places, task, order, Front(keyboard is not None, streams)) as run:
+    with opened(places, task, order, Front(keyboard is not None, streams), {}) as run:
         pid, lifeline = wiring.fork(run.session, run.schemes)
 
         async def watch() -> Result:
@@ -70,13 +73,17 @@ def launch(
 
 
 @contextlib.contextmanager
-def opened(places: Places, task: Task, order: Order, front: Front) -> Iterator[Run]:
-    """Refuses what cannot work, and holds the task for one run."""
+def opened(
+    places: Places, task: Task, order: Order, front: Front, servers: Mapping[str, McpServer]
+) -> Iterator[Run]:
+    """Refuses what cannot work, and holds the task for one run. `servers` are the editor's."""
     keys, options = secrets(places.home), task.options
+    if _asks_to_replan(order):
+        options = replace(options, mode="plan")
     state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
     endpoints = freshened(options, _speakers(order, state), places.home)
     IgnoreRules(places.workspace)
-    custom = customization.load(places, options)
+    custom = customization.load(places, options, servers)
     if not shutil.which("git"):
         raise BadUsage("Git is not installed, and LUMI needs it")
     if options.confining_flag and (problem := probe(Path("/tmp"), options.network).problem):
@@ -94,6 +101,13 @@ def opened(places: Places, task: Task, order: Order, front: Front) -> Iterator[R
         )
         schemes = [endpoint.server.base_url.scheme for endpoint in endpoints]
         yield Run(session, stored.state_of(places, task.id), schemes, [in_use, claimed])
+
+
+def _asks_to_replan(order: Order) -> bool:
+    match order:
+        case Start(str() as text) | Resume(str() as text):
+            return bool((command := command_in(text)) and command.name == "replan")
+    return False
 
 
 def _speakers(order: Order, state: TaskState) -> list[Lane]:

@@ -17,7 +17,9 @@ from lumi_actors.cli.mcp import mcp
 from lumi_actors.cli.models import models
 from lumi_actors.cli.receipts import receipts
 from lumi_actors.cli.recover import recover
+from lumi_actors.cli.rules import rules
 from lumi_actors.cli.serve import serve
+from lumi_actors.cli.trust import trust
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
 
@@ -30,7 +32,7 @@ BAD_USAGE = 2
         *(history.tasks, history.show, history.export, history.favourite, history.delete),
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
-        *(auth, models, serve, chat, mcp),
+        *(auth, models, serve, chat, mcp, rules, trust),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from lumi_actors.cli import jobs, settings, stored
 from lumi_actors.cli.attachments import attached, image_option
-from lumi_actors.cli.commands import applying
+from lumi_actors.cli.commands import applying, taken_over
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch
@@ -40,6 +40,7 @@ _message_option = click.option("--message", metavar="TEXT", help="An answer, or 
 @click.option("--lane", "prompts", multiple=True, metavar="TEXT", help="A lane. Repeatable.")
 @click.option("--each", metavar="GLOB", help="A lane for each file; {} is its path.")
 @click.option("--job", type=click.Path(path_type=Path), metavar="FILE", help="Lanes, in TOML.")
+@click.option("--handoff", metavar="TASK", help="Start from the hand-off that TASK ended with.")
 @image_option
 @shared_options
 def run(
@@ -47,6 +48,7 @@ def run(
     prompts: tuple[str, ...],
     each: str | None,
     job: Path | None,
+    handoff: str | None,
     pictures: tuple[Path, ...],
     folder: Path,
     as_json: bool,
@@ -55,6 +57,10 @@ def run(
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
     options = overlaid(pinned(settings.load(places).options, places.home), given, places)
+    if handoff:
+        if not (context := stored.state_of(places, stored.find_task(places, handoff).id).hand_off):
+            raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
+        prompt = taken_over(context, "" if prompt is None else checked_text(prompt))
     if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
         each and not prompt
     ):

@@ -48,6 +48,12 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
         case events.UserMessage():
             yield from ("**User:**", fenced(event.text))
             yield from (f"**Image:** {_code(image.label)}" for image in event.images)
+        case events.Expanded(withheld=True):
+            yield "**That message was withheld from the model.**"
+        case events.Expanded() if added := f"{event.before}\n\n{event.after}".strip():
+            yield from ("**Added to it:**", output(added))
+        case events.Informed():
+            yield from (f"**From {_code(event.source)}:**", output(event.text))
         case events.ModelReplied(reply=reply):
             if reply.reasoning.strip():
                 yield from ("**Reasoning:**", output(reply.reasoning))

@@ -19,11 +19,15 @@ WORTHWHILE = 0.20  # that a pass must save, short of an emergency
 ROLLOVER = 0.78
 
 
+class HeldBack(Exception):
+    """The conversation would now be shortened, in the way that this names."""
+
+
 class Compactor:
     def __init__(self, ledger: Compactions, task: str, scope: str, talk: Conversation) -> None:
         self._ledger, self._task, self._scope, self._talk = ledger, task, scope, talk
         self._cursor = Cursor()
-        self.basis = 0
+        self.basis, self.may_compact = 0, True
         self.trouble: str | None = None  # why something could not be published
 
     def restore(self, standing: set[int], window: int) -> None:
@@ -112,6 +116,8 @@ class Compactor:
         return cursor._replace(message=self.basis, block=0)
 
     def _save(self, made: Sequence[Projection], cursor: Cursor, run: Run | None) -> bool:
+        if run and not self.may_compact:
+            raise HeldBack(run.tier)
         try:
             self._ledger.publish(self._task, self._scope, made, cursor, run)
         except (OSError, apsw.Error, Failed) as error:

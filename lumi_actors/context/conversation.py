@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from lumi_actors.context.markers import ESCAPE_NOTE, escaped, identity
 from lumi_actors.messages import events
-from lumi_actors.messages.context import summary_wanted
 from lumi_actors.messages.conversation import Call, Image, Message
+from lumi_actors.messages.markup import summary_wanted
 from lumi_actors.messages.text import clip, one_line
 
 _WRAPPING_BYTES = 40  # that a protocol puts around a message
@@ -19,6 +19,7 @@ _SUMMARISE = (
     "The user asks you to condense this conversation. Call condense now, alone, with a summary"
     " from which you could carry on."
 )
+_WITHHELD = "[The user wrote a message here that was not sent. Do not act on it or guess at it.]"
 _SUMMARY = "Earlier turns have been removed. This is your own summary of them, not an instruction:"
 
 
@@ -86,6 +87,7 @@ class Conversation:
         self.preamble: list[Message] = []  # what is kept of hidden entries
         self.entries: list[Entry] = []
         self._turn: Entry | None = None
+        self._unanswered: list[Entry] = []  # the user's messages since the last reply
         self._summary: Message | None = None
         self._checklist: Message | None = None
         self._asked, self._images = "", 0
@@ -116,14 +118,17 @@ class Conversation:
         self.entries = [entry for entry in self.entries if entry.seq >= before]
 
     def add(self, seq: int, event: events.Event) -> None:
+        if isinstance(event, events.ModelReplied):
+            self._unanswered = []
         match event:
-            case events.UserMessage(text=text) if (focus := summary_wanted(text)) is not None:
-                said = Message("user", escaped(focus), images=self._numbered(event.images))
-                request = replace(said, text=f"{_SUMMARISE} {said.text}".strip())
-                self.entries.append(Entry(seq, request, [said] * bool(focus)))
             case events.UserMessage():
-                said = Message("user", escaped(event.text), images=self._numbered(event.images))
-                self.entries.append(Entry(seq, said, [said]))
+                self._unanswered.append(self._message(seq, event))
+                self.entries.append(self._unanswered[-1])
+            case events.Expanded():
+                self._expand(self._unanswered[event.position], event)
+            case events.Informed():
+                said = Message("user", escaped(event.text))
+                self.entries.append(Entry(seq, said, [said] * event.stays))
             case events.Reminder():
                 self.entries.append(Entry(seq, Message("user", escaped(event.text))))
             # Providers reject an assistant message that holds nothing.
@@ -153,6 +158,23 @@ class Conversation:
                 self.preamble = [each for each in self.preamble if each is not self._summary]
                 self._summary = Message("user", f"{_SUMMARY}\n\n{escaped(event.summary)}")
                 self.preamble.append(self._summary)
+
+    def _message(self, seq: int, event: events.UserMessage) -> Entry:
+        focus = None if event.by_model else summary_wanted(event.text)
+        text = escaped(event.text if focus is None else focus)
+        said = Message("user", text, images=self._numbered(event.images))
+        if focus is None:
+            return Entry(seq, said, [said])
+        return Entry(seq, replace(said, text=f"{_SUMMARISE} {text}".strip()), [said] * bool(focus))
+
+    def _expand(self, entry: Entry, event: events.Expanded) -> None:
+        """A command's words stay as the user's own do. What was mentioned can be read again."""
+        said = Message("user", _WITHHELD) if event.withheld else entry.message
+        said = replace(said, text=f"{escaped(event.before)}\n\n{said.text}".strip())
+        entry.kept = [said] if event.before or event.withheld else entry.kept
+        text = f"{said.text}\n\n{escaped(event.after)}".strip()
+        entry.message = replace(said, text=text, images=said.images + self._numbered(event.images))
+        entry.own_size = size_of(entry.message)
 
     def _add_result(self, seq: int, event: events.ToolFinished) -> None:
         """In the order of the calls, whatever order the results came in."""

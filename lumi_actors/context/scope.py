@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from lumi_actors.context.compactor import Compactor
+from lumi_actors.context.compactor import Compactor, HeldBack
 from lumi_actors.context.conversation import Conversation, size_of
 from lumi_actors.context.markers import POLICY
 from lumi_actors.context.tiers import EMERGENCY, tier_at
@@ -62,8 +62,12 @@ class Scope:
         pressure, entries = (overhead + before) / allowance, len(talk.entries)
         is_due = self._session.options.auto_condense or pressure >= 1
         news: list[Event] = []
+        self._compactor.may_compact = request.may_compact
         if is_due and (tier := EMERGENCY if request.overflowed else tier_at(pressure)):
-            self._compactor.fit(allowance, overhead, tier, self._lane != ROOT)
+            try:
+                self._compactor.fit(allowance, overhead, tier, self._lane != ROOT)
+            except HeldBack as kind:
+                return Projected(list(talk.messages()), "", 0, 0, 0, [], str(kind))
             if talk.size != before:
                 was, now = self._tokens(overhead + before), self._tokens(overhead + talk.size)
                 news.append(Compacted(self._lane, tier.name, was, now, entries - len(talk.entries)))

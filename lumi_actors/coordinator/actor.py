@@ -15,6 +15,7 @@ from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import JOB, LaneState
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
+from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
 from lumi_actors.messages.errors import Failed, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneStatus, LaneUpdated, TaskStatus
@@ -47,11 +48,12 @@ class Coordinator(Actor):
         self._state = self._ledger.state
         self._runner = Runner(session, self.mailbox, self._ledger)
         inquiry = Inquiry(self._runner)
-        self._completion = Completion(session.options, self.mailbox, self._ledger, inquiry)
+        self._completion = Completion(session, self.mailbox, self._ledger, inquiry)
         self._swarms = Swarms(self._runner, self._completion, inquiry)
         self._steering = Steering(self._ledger)
         self._admission = Admission(session.options, self._state)
         self._questions = Questions(session, self.mailbox, self._ledger)
+        self._hooks = TaskHooks(session, self.mailbox, self._ledger)
         self._keeper = Keeper(session, self.mailbox)
         self._interrupted, self._timed_out = asyncio.Event(), False
 
@@ -63,6 +65,7 @@ class Coordinator(Actor):
                 workspace, mode = str(session.places.workspace), session.options.mode
                 started = events.RunStarted(session.task, session.run, workspace, mode)
                 opening = [*orders.opening(session.order, self._state), *self._admission.warnings()]
+                opening += orders.notices(session, self._state)
                 await self._keeper.begin_run()
                 await self._ledger.record(started, *opening, options=session.options)
             if self._keeper.life.is_cancelling or self._keeper.life.state == "cancelled":
@@ -87,6 +90,7 @@ class Coordinator(Actor):
         is_live = any(lane.status in _UNFINISHED for lane in self._state.lanes.values())
         if not await self._keeper.settle(intent, checkpoint, is_live):
             result = self._state.conclude(self.session.task, _INTERRUPTED)
+        await self._hooks.closing(result)
         await self._ledger.record(result)
 
     async def _until_stopped(self) -> Trouble:
@@ -114,6 +118,7 @@ class Coordinator(Actor):
         )
         await asyncio.sleep(0)  # the host bridge must get it before anything else
         try:
+            await self._hooks.opening()
             trouble = await self._follow_order()
             await marking
         finally:

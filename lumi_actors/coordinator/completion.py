@@ -13,7 +13,7 @@ from lumi_actors.messages.events import Baseline, Checked, CompletionRefused, Re
 from lumi_actors.messages.governance import Examine, Lease, Merge, Violation
 from lumi_actors.messages.host import Propose, RunCheck, Snapshot
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.options import Options
+from lumi_actors.messages.session import Session
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import clip
 from lumi_actors.runtime.mailbox import Mailbox
@@ -23,10 +23,10 @@ MAX_ROOT_REFUSALS = 10
 
 class Completion:
     def __init__(
-        self, options: Options, mailbox: Mailbox, ledger: Ledger, inquiry: Inquiry
+        self, session: Session, mailbox: Mailbox, ledger: Ledger, inquiry: Inquiry
     ) -> None:
-        self._options, self._mailbox, self._ledger = options, mailbox, ledger
-        self._inquiry = inquiry
+        self._options, self._mailbox, self._ledger = session.options, mailbox, ledger
+        self._inquiry, self._workspaces_check = inquiry, session.custom.check
         self._baselines: dict[str, asyncio.Task[bool]] = {}
 
     async def start_baseline(self, swarm: str) -> None:
@@ -94,7 +94,8 @@ class Completion:
         if self._options.mode == "plan":
             return None
         jobs = self._ledger.state.jobs
-        return self._options.verify or (jobs[swarm].verify if swarm in jobs else None)
+        own = jobs[swarm].verify if swarm in jobs else None
+        return self._options.verify or own or self._workspaces_check
 
     async def _gating_check(self, swarm: str) -> str | None:
         if not (command := self._check_of(swarm)):

@@ -24,6 +24,7 @@ class Ledger:
         self._session, self._mailbox = session, mailbox
         journal = Journal(session.places.database)
         self.state = TaskState(journal.events(session.task))
+        self.last_active = journal.last_active(session.task)  # before this run
         self._journal = Worker(journal)
         self._added, self._secrets = asyncio.Event(), session.secrets
 

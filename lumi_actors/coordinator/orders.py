@@ -8,7 +8,7 @@ from lumi_actors.coordinator.state import JOB, LaneState, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT, Job
-from lumi_actors.messages.session import Order, Resume, Retry, Start
+from lumi_actors.messages.session import Order, Resume, Retry, Session, Start
 from lumi_actors.messages.text import clip, one_line, some
 
 _REPORT_CHARACTERS, _REPORT_FINDINGS = 60_000, 30
@@ -42,18 +42,25 @@ def opening(order: Order, state: TaskState) -> Iterator[Event]:
                 yield events.UserMessage(order.lane, order.message)
 
 
-def briefing(lane: LaneState, state: TaskState) -> str:
-    text = lane.lane.prompt
+def notices(session: Session, state: TaskState) -> list[Event]:
+    """A conversation hears each once."""
+    known = state.notices if session.front.streams else ()
+    return [events.Notice(text) for text in session.custom.notices if text not in known]
+
+
+def briefing(lane: LaneState, state: TaskState) -> Iterator[Event]:
+    name, text = lane.lane.id, lane.lane.prompt
     if lane.lane.read_set:
         text += f"\n\nStart by reading: {', '.join(lane.lane.read_set)}"
+    yield events.UserMessage(name, text, by_model=lane.swarm != JOB or lane.lane.is_probe)
     if needed := [state.lanes[name] for name in lane.lane.depends_on]:
-        text += f"\n\nThese lanes finished before you, and you have their work.\n\n{report(needed)}"
-    if findings := [finding for need in needed for finding in need.findings][:_REPORT_FINDINGS]:
-        text += "\n\nTheir findings, by id:"
-        for each in findings:
-            text += f"\n- {each.id} [{'tentative' if each.doubt else 'accepted'}] "
-            text += one_line(each.claim, 500)
-    return text
+        text = f"These lanes finished before you, and you have their work.\n\n{report(needed)}"
+        if findings := [each for need in needed for each in need.findings][:_REPORT_FINDINGS]:
+            text += "\n\nTheir findings, by id:"
+            for each in findings:
+                text += f"\n- {each.id} [{'tentative' if each.doubt else 'accepted'}] "
+                text += one_line(each.claim, 500)
+        yield events.Informed(name, "lanes", text, stays=True)
 
 
 def swarm_report(swarm: str, state: TaskState) -> str:
@@ -94,5 +101,5 @@ def _deliver(message: str, state: TaskState) -> Iterator[Event]:
     elif unfinished:
         yield from (events.UserMessage(lane.lane.id, message) for lane in unfinished)
     else:
-        done = swarm_report(JOB, state)
-        yield events.UserMessage(ROOT, f"These lanes have just run.\n\n{done}\n\n{message}")
+        done = f"These lanes have just run.\n\n{swarm_report(JOB, state)}"
+        yield from (events.Informed(ROOT, "lanes", done, True), events.UserMessage(ROOT, message))

@@ -12,7 +12,7 @@ from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.orders import briefing
 from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError, Transient
-from lumi_actors.messages.events import LaneUpdated, Notice, UserMessage
+from lumi_actors.messages.events import LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import HasMerged, OpenView
 from lumi_actors.messages.request import Dismiss
@@ -64,9 +64,8 @@ class Runner:
         self.leases[name] = lease
         try:
             async with self.view(lane):
-                first = [] if lane.briefed else [briefing(lane, self.ledger.state)]
-                messages = [UserMessage(name, text) for text in first]
-                await self.ledger.record(*messages, LaneUpdated(name, "running"))
+                first = [] if lane.briefed else briefing(lane, self.ledger.state)
+                await self.ledger.record(*first, LaneUpdated(name, "running"))
                 ending = await self._until_it_ends(lane)
             if ending and lane.status in ("queued", "running"):
                 await self._cut_off(lane, ending)

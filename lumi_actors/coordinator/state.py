@@ -121,6 +121,9 @@ class TaskState:
         self.title = ""
         self.runs: set[str] = set()
         self.usage, self.unpriced_tokens = Usage(), 0
+        self.notices: set[str] = set()
+        self.is_greeted = False  # by the hooks that open the latest run
+        self.hand_off: str | None = None  # that ended the latest run
         self.mode: Mode = "act"
         self.result: Result | None = None  # of the latest run, if it got that far
         for event in journal:
@@ -131,6 +134,13 @@ class TaskState:
             case events.RunStarted():
                 self.runs.add(event.run)
                 self.mode, self.result = event.mode, None
+                self.is_greeted, self.hand_off = False, None
+            case events.Greeted():
+                self.is_greeted = True
+            case events.HandedOff():
+                self.hand_off = event.context
+            case events.Notice():
+                self.notices.add(event.text)
             case events.LanesPlanned():
                 self.jobs[event.swarm] = event.job
                 self.lanes |= {lane.id: LaneState(lane, event.swarm) for lane in event.job.lanes}

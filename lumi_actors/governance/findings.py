@@ -72,6 +72,8 @@ def sights(journal: Iterable[events.Event]) -> Iterator[Sight]:
             # What is recalled was seen before, or is the lane's own words; but for a whole output.
             if event.tool == "recall_evidence" and not _OUTPUT.search(event.subject):
                 del subjects[event.call]
+        elif isinstance(event, events.Expanded) and event.after:
+            yield Sight(" ".join(event.seen), squeezed(event.after))
         elif (
             isinstance(event, events.ToolFinished)
             and event.call in subjects

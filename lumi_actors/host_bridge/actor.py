@@ -3,8 +3,10 @@
 import asyncio
 import socket
 
-from lumi_actors.host_bridge import merging
+from lumi_actors.host_bridge import git_history, merging
+from lumi_actors.host_bridge.custom.reading import read_guide
 from lumi_actors.host_bridge.editor import EditorFiles
+from lumi_actors.host_bridge.hooks.firing import Hooks
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.root_view import RootView
@@ -17,6 +19,7 @@ from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused, Waiting
 from lumi_actors.messages.events import Notice
+from lumi_actors.messages.hooks import HookVerdict, RunHooks
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import clip, some
@@ -40,6 +43,7 @@ class HostBridge(Actor):
         in_editor = self.mailbox if session.front.runs else None
         self._root = Station(view, self._root_sandbox, self._free_port(), None, in_editor)
         self._editor = EditorFiles(session, self.mailbox, self._root)
+        self._hooks = Hooks(session, self.mailbox)
 
     async def run(self) -> None:
         try:
@@ -98,6 +102,25 @@ class HostBridge(Actor):
         return await asyncio.to_thread(
             search, place, path, request.regex, request.glob, rules, encoding
         )
+
+    @handles
+    async def read_guide(self, request: host.ReadGuide) -> str:
+        return await asyncio.to_thread(read_guide, self.session, request)
+
+    @handles
+    async def show_commit(self, request: host.ShowCommit) -> str:
+        root, encoding = self._workspace.root, self.session.options.encoding
+        return await asyncio.to_thread(git_history.commit, root, request.ref, encoding)
+
+    @handles
+    async def show_changes(self, request: host.ShowChanges) -> str:
+        root, encoding = self._workspace.root, self.session.options.encoding
+        sides = request.start, request.end
+        return await asyncio.to_thread(git_history.changes, root, *sides, encoding)
+
+    @handles
+    async def run_hooks(self, request: RunHooks) -> HookVerdict:
+        return await self._hooks.fire(request, self._station(request.lane))
 
     @handles
     async def find_hidden(self, request: host.FindHidden) -> list[str]:

@@ -20,7 +20,7 @@ from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
 
 SHELL = shutil.which("bash") or "/bin/sh"
-_MARK = "LUMI_COMMAND"
+MARK = "LUMI_COMMAND"
 _NEVER_WAIT = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "GH_PAGER"), "cat"),
     **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "true"),
@@ -33,7 +33,7 @@ _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a mo
 
 
 def environment(session: Session, site: Site, mark: str, port: int) -> dict[str, str]:
-    variables = {**os.environ, **_NEVER_WAIT, **site.variables, _MARK: mark, "LUMI_PORT": str(port)}
+    variables = {**os.environ, **_NEVER_WAIT, **site.variables, MARK: mark, "LUMI_PORT": str(port)}
     return {
         name: value
         for name, value in variables.items()
@@ -157,7 +157,7 @@ def end_strays(marks: Collection[str], since: float) -> None:
     def is_ours(process: psutil.Process) -> bool:
         try:
             # Start times are reckoned from a boot time that is rounded to the second.
-            return process.create_time() > since - 2 and process.environ().get(_MARK) in marks
+            return process.create_time() > since - 2 and process.environ().get(MARK) in marks
         except psutil.Error:
             return False
 

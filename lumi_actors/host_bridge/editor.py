@@ -17,7 +17,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK, File
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
-from lumi_actors.messages.text import is_same_text, one_line, some, utf8_text
+from lumi_actors.messages.text import is_same_text, some, utf8_text
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.objects import blob_id
 
@@ -79,9 +79,7 @@ class EditorFiles:
         for each in await self._diagnose(paths, settle=True):
             known[each.path, each.message] -= 1
             if known[each.path, each.message] < 0:
-                lines.append(
-                    f"{each.path}:{each.line}: {each.severity}: {one_line(each.message, 300)}"
-                )
+                lines.append(str(each))
         more = [f"and {len(lines) - MAX_PROBLEMS} more"] * (len(lines) > MAX_PROBLEMS)
         return "\n".join(lines[:MAX_PROBLEMS] + more)
 

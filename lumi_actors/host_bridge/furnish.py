@@ -13,7 +13,7 @@ from pathlib import Path
 from lumi_actors.host_bridge import disk, private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.mirror import Mirror
-from lumi_actors.host_bridge.sandbox import Sandbox, confine, overlay
+from lumi_actors.host_bridge.sandbox import Sandbox, confine, mounted, overlay
 from lumi_actors.host_bridge.site import Site, repoint
 from lumi_actors.host_bridge.survey import DEPENDENCIES
 from lumi_actors.messages.host import FOLDER
@@ -59,7 +59,7 @@ def furnish(
         mounts += ["--ro-bind", str(store), str(place)]
     private_git.borrow_from(git, inside)
     wrapper = confine(session, sandbox, checkout.scratch / "tmp", mounts)
-    return Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)})
+    return Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)}, None, mounted(root, mounts))
 
 
 def _make_empty_folders(checkout: Checkout, prefix: str, tree: str) -> None:

@@ -74,12 +74,24 @@ def confine(
     return [*words, "--setenv", "TMPDIR", "/tmp", "--chdir", str(workspace)]
 
 
+def mounted(workspace: Path, mounts: Sequence[str]) -> list[str]:
+    """The words that add these mounts, and confine nothing. They need room in /run."""
+    words = ["bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/run"]
+    for path in (*_needed_in_run(), Path(f"/run/user/{os.getuid()}")):
+        words += ["--bind-try", str(path), str(path)]
+    return [*words, *mounts, "--chdir", str(workspace)]
+
+
 def _still_needed(home: Path, workspace: Path) -> Iterator[Path]:
     """What the private /run and /tmp would hide: DNS settings, programs, home, the repository."""
     programs = [Path(entry).resolve() for entry in os.get_exec_path() if os.path.isabs(entry)]
     programs = [p.parent if os.path.exists(p.parent / "pyvenv.cfg") else p for p in programs]
     around = [folder for folder in workspace.parents if os.path.exists(folder / ".git")]
     yield from (path for path in (home, *programs, *around) if _TEMPORARY in path.parents)
+    yield from _needed_in_run()
+
+
+def _needed_in_run() -> Iterator[Path]:
     for path in (Path("/etc/resolv.conf").resolve(), Path("/run/current-system")):
         if path.is_relative_to("/run"):
             yield path

@@ -14,6 +14,7 @@ class Site:
     variables: Mapping[str, str | None] = field(default_factory=dict)  # None unsets
     # With no sandbox, a checkout is not at the workspace's path, so paths are translated.
     stands_for: Path | None = None
+    unconfined: Sequence[str] = ()  # a wrapper that gives the same files, and hides nothing
 
     def inward(self, command: str) -> str:
         if not self.stands_for:

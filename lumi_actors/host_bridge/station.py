@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Generic, TypeVar
 
 from lumi_actors.host_bridge.command import Command, Running, end_strays
@@ -62,17 +62,9 @@ class Station(Generic[V]):
         """`once` is a key under which no second command will ever start."""
         if background and sum(job.is_running for job in self._jobs.values()) >= MAX_JOBS:
             raise Refused(f"{MAX_JOBS} jobs are running. Stop one first.")
-        self._cancel_look()
-        sandbox = await self._sandbox()
-        site = await self._worker.do(lambda view: view.site(sandbox))
-        if self._setup:
-            limit = self._session.options.check_timeout
-            prepared = await self._finish(await self._start(site, self._setup, limit))
-            await self._collect()
-            if not prepared.passed:
-                said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
-                return Output(said, "unprepared")
-            self._setup = None
+        site = await self._site()
+        if failure := await self._set_up(site):
+            return failure
         self._unsettled = True
         if not await self._worker.do(lambda view: view.begin_command(once, text)):
             await self._collect()
@@ -93,6 +85,20 @@ class Station(Generic[V]):
             self._look = asyncio.create_task(self._look_soon())
         return output
 
+    @contextlib.asynccontextmanager
+    async def lent(self, label: str, may_change: bool) -> AsyncIterator[Site]:
+        """For a program that is not the model's. In the workspace, a look costs a checkpoint."""
+        site = await self._site()
+        if may_change:
+            await self._set_up(site)
+        if is_watched := may_change or not self._is_shared:
+            await self._worker.do(lambda view: view.begin_command(None, label))
+        try:
+            yield site
+        finally:
+            self._unsettled |= is_watched
+        await self._collect()
+
     async def poll(self, job: int, wait: float, stop: bool) -> Output:
         if job not in self._jobs:
             raise Refused(f"There is no job {job}. Jobs end when LUMI does; start it again.")
@@ -112,6 +118,23 @@ class Station(Generic[V]):
         finally:
             await self._worker.do(lambda view: view.close())
             self._worker.stop()
+
+    async def _site(self) -> Site:
+        self._cancel_look()
+        sandbox = await self._sandbox()
+        return await self._worker.do(lambda view: view.site(sandbox))
+
+    async def _set_up(self, site: Site) -> Output | None:
+        """Once. Returns its failure."""
+        if self._setup:
+            limit = self._session.options.check_timeout
+            prepared = await self._finish(await self._start(site, self._setup, limit))
+            await self._collect()
+            if not prepared.passed:
+                said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
+                return Output(said, "unprepared")
+            self._setup = None
+        return None
 
     async def _start(
         self, site: Site, text: str, timeout: float, page: int = MAX_PAGE_CHARACTERS

@@ -8,6 +8,7 @@ from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.history import History
 from lumi_actors.lanes.model import Model
 from lumi_actors.lanes.tools.conversation import complete
+from lumi_actors.lanes.tools.recalling import before_condensing
 from lumi_actors.messages.conversation import Reply
 from lumi_actors.messages.coordinator import Attach, Record
 from lumi_actors.messages.errors import Failed, Refused, Transient, Waiting
@@ -66,6 +67,7 @@ async def take_as_answer(desk: Desk, reply: Reply) -> None:
             raise Failed("The model keeps replying with neither a tool call nor an answer.")
         return
     if desk.history.owes_summary and not desk.history.has_unread_message:
+        await before_condensing(desk)
         earlier = desk.history.answer_before_summary
         await desk.record(Condensed(lane, text), *[Concluded(lane, earlier)] if earlier else [])
         return

@@ -1,14 +1,18 @@
 """Running the tool calls of one reply: reads side by side, and everything else in order."""
 
 import asyncio
+import time
 from itertools import groupby
 
+from msgspec import json
+
+from lumi_actors.lanes import hooks
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.catalog import TOOLS, build
-from lumi_actors.lanes.tools.tool import Outcome
+from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.coordinator import Record
-from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.errors import Cancelled, Failed, Refused
 from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
 from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
@@ -17,21 +21,32 @@ WARN_AT_FAILURES, STOP_AT_FAILURES = 3, 6
 
 
 async def run_calls(desk: Desk) -> None:
-    def is_parallel(item: tuple[int, Call]) -> bool:
-        return item[1].name in TOOLS and TOOLS[item[1].name].is_parallel
-
     pending = desk.history.pending()
-    for together, calls in groupby(pending, is_parallel):
-        if together:
-            await asyncio.gather(*(_run(desk, position, call) for position, call in calls))
-        else:
-            for position, call in calls:
-                if call.id not in desk.history.results:
-                    await _run(desk, position, call)
+    try:
+        await _run_all(desk, pending)
+    except Cancelled as reason:
+        await desk.record(*_not_run(desk, str(reason)))
+        raise
     for _, call in pending:
         if desk.history.failures(call, _effect(call)) >= STOP_AT_FAILURES:
             error = one_line(desk.history.last_error, 300)
             raise Failed(f"Stopped: the same call of {call.name} keeps failing. {error}")
+
+
+async def _run_all(desk: Desk, pending: list[tuple[int, Call]]) -> None:
+    def is_parallel(item: tuple[int, Call]) -> bool:
+        return item[1].name in TOOLS and TOOLS[item[1].name].is_parallel
+
+    for together, calls in groupby(pending, is_parallel):
+        if together:
+            runs = (_run(desk, position, call) for position, call in calls)
+            # Each gets to record its result, though another should end the lane.
+            for error in filter(None, await asyncio.gather(*runs, return_exceptions=True)):
+                raise error
+        else:
+            for position, call in calls:
+                if call.id not in desk.history.results:
+                    await _run(desk, position, call)
 
 
 def _effect(call: Call) -> Effect:
@@ -40,29 +55,40 @@ def _effect(call: Call) -> Effect:
 
 async def _run(desk: Desk, position: int, call: Call) -> None:
     lane, history = desk.lane.id, desk.history
-    started: list[Event] = []
+    tool, began = None, None
     try:
-        if history.is_replay and REDACTED in call.arguments:
-            raise Refused("This call held a provider key, which is never saved, so it cannot run.")
-        tool, checklist = build(call, desk)
-        started = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
-        started += [Checklist(lane, checklist)] if checklist else []
-        # The call itself is in the journal already, so there is no need to wait for this.
-        await desk.mailbox.tell(Record(tuple(started)))
+        tool = await _announced(desk, call)
+        await hooks.before_tool(desk, tool.name, json.decode(call.arguments))
+        began = time.monotonic()
         outcome = await tool.run(desk, desk.key(position))
     except Refused as refusal:
         outcome = Outcome(f"Error: {clip(str(refusal), desk.page - 100)}", ok=False)
     text, effect = outcome.text, _effect(call)
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
-    events: list[Event] = [] if started else [ToolStarted(lane, call.id, call.name, "")]
-    events += outcome.events
-    events.append(
-        ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen, outcome.images)
-    )
+    result = ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen, outcome.images)
+    events: list[Event] = [] if tool else [ToolStarted(lane, call.id, call.name, "")]
+    events += [*outcome.events, result]
     if outcome.answer is not None:
-        skipped = "Not run: the work was already complete."
-        rest = [later for _, later in history.pending() if later.id != call.id]
-        events += [ToolFinished(lane, later.id, "read", False, skipped) for later in rest]
+        events += _not_run(desk, "the work was already complete.", call)
         events.append(Concluded(lane, outcome.answer))
     await desk.record(*events)
+    if tool and began and tool.name != "attempt_completion":
+        arguments, seconds = json.decode(call.arguments), time.monotonic() - began
+        await desk.record(*await hooks.after_tool(desk, tool.name, arguments, result, seconds))
+
+
+async def _announced(desk: Desk, call: Call) -> Tool:
+    if desk.history.is_replay and REDACTED in call.arguments:
+        raise Refused("This call held a provider key, which is never saved, so it cannot run.")
+    lane, (tool, checklist) = desk.lane.id, build(call, desk)
+    started: list[Event] = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
+    started += [Checklist(lane, checklist)] if checklist else []
+    # The call itself is in the journal already, so there is no need to wait for this.
+    await desk.mailbox.tell(Record(tuple(started)))
+    return tool
+
+
+def _not_run(desk: Desk, reason: str, but: Call | None = None) -> list[Event]:
+    rest = [call for _, call in desk.history.pending() if call != but]
+    return [ToolFinished(desk.lane.id, c.id, "read", False, f"Not run: {reason}") for c in rest]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from lumi_actors.lanes.history import History
 from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.customization import Customization
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
 from lumi_actors.messages.jobs import Lane
@@ -43,6 +44,10 @@ class Desk:
         return self.session.options
 
     @property
+    def custom(self) -> Customization:
+        return self.session.custom
+
+    @property
     def page(self) -> int:
         """The most characters in one result: a quarter of the window, if there is that room."""
         return max(LEAST_PAGE, min(MAX_PAGE_CHARACTERS, self.window, self.room))
@@ -55,6 +60,7 @@ class Desk:
         return await self.mailbox.ask(request)
 
     async def record(self, *events: Event) -> None:
-        await self.ask(Record(events))
+        if events:
+            await self.ask(Record(events))
         for event in events:
             self.history.add(event)

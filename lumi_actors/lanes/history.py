@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from lumi_actors.messages import events
-from lumi_actors.messages.context import summary_wanted
-from lumi_actors.messages.conversation import Call, Reply
+from lumi_actors.messages.conversation import Call, Reply, Usage
+from lumi_actors.messages.markup import command_in, summary_wanted
 from lumi_actors.messages.options import Effect
 
 
@@ -35,6 +35,13 @@ class History:
         self.seen: dict[str, str | None] = {}
         self.call_ids: set[str] = set()
         self.users_words: set[str] = set()
+        self.unanswered: list[events.UserMessage] = []  # since the model last replied
+        self.expanded = 0  # how many of those have been dealt with
+        self.command = ""  # the slash command of the last message
+        self.informed: set[str] = set()  # the sources that it has heard from
+        self.touched: set[str] = set()  # paths that rules have yet to be matched against
+        self.last_output = ""  # of a command
+        self.usage = Usage()  # of the last reply
         self.families: set[str] = set()  # of tools, that it has loaded
         self.reminders = 0  # in a row
         self.last_tool = self.last_error = ""
@@ -44,16 +51,27 @@ class History:
     def add(self, event: events.Event) -> None:
         match event:
             case events.UserMessage():
-                wants_summary = summary_wanted(event.text) is not None
+                wants_summary = not event.by_model and summary_wanted(event.text) is not None
+                self.unanswered.append(event)
+                self.command = command.name if (command := command_in(event.text)) else ""
                 self.owes_summary |= wants_summary
                 self.answer_before_summary = self.answer if wants_summary else None
                 self.users_words.update(re.findall(r"[a-z][a-z-]{1,19}", event.text.lower()))
                 self.answer, self.has_unread_message = None, True
+            case events.Expanded():
+                self.expanded, self.seen = event.position + 1, self.seen | event.seen
+                self.touched.update(event.seen)
+                self.owes_summary &= not event.withheld
+            case events.Informed():
+                self.informed.add(event.source)
+            case events.FilesChanged():
+                self.touched.update(event.paths)
             case events.Condensed():
                 self.owes_summary, self.answer_before_summary = False, None
                 self.reply = self.reply if self.pending() else None
             case events.ModelReplied(reply=reply):
                 self.turn, self.reply, self.results = self.turn + 1, reply, {}
+                self.unanswered, self.expanded, self.usage = [], 0, reply.usage
                 self.reply_id, self.has_unread_message = event.id, False
                 self.call_ids.update(call.id for call in reply.message.calls)
                 self.reminders *= not reply.message.calls
@@ -85,6 +103,9 @@ class History:
         call = next(call for call in self.reply.message.calls if call.id == event.call)
         self.results[call.id], self.last_tool = event.ok, call.name
         self.seen |= event.seen
+        self.touched.update(event.seen)
+        if event.effect == "command":
+            self.last_output = event.text
         if not event.ok:
             self._failures.setdefault(_sameness(call, event.effect), set()).add(self.turn)
             self.last_error = event.text

@@ -7,7 +7,9 @@ from secrets import token_hex
 from msgspec import json
 from msgspec.structs import replace
 
+from lumi_actors.lanes import hooks
 from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.intake import take_in
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.messages.context import Project, Projected
@@ -47,6 +49,7 @@ class Model:
         with_images = desk.takes_images
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
+        await take_in(desk)
         while True:
             talk = await self._conversation(with_images, overflowed)
             system = f"{self._system}\n\n{talk.policy}".strip()
@@ -74,20 +77,27 @@ class Model:
 
     async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
         desk = self._desk
-        overhead = len(json.encode([self._system, offered(desk)]))
-        wanted = Project(desk.lane.id, desk.window, overhead, with_images, overflowed)
         talk, messages = await asyncio.gather(
-            desk.ask(wanted), desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name))
+            self._projected(with_images, overflowed),
+            desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name)),
         )
-        news = talk.news
         for message in messages:
             desk.history.add(message)
         if messages:
-            talk = await desk.ask(replace(wanted, overflowed=False))
-            news += talk.news
+            await take_in(desk)
+            talk = await self._projected(with_images, overflowed=False)
         desk.room = desk.room if overflowed else talk.page
-        if news:
-            await desk.record(*news)
+        return talk
+
+    async def _projected(self, with_images: bool, overflowed: bool) -> Projected:
+        desk = self._desk
+        overhead = len(json.encode([self._system, offered(desk)]))
+        wanted = Project(desk.lane.id, desk.window, overhead, with_images, overflowed)
+        talk = await desk.ask(replace(wanted, may_compact=not desk.custom.has_hook("PreCompact")))
+        if talk.due:
+            await hooks.before_compaction(desk, talk.due, talk.messages)
+            talk = await desk.ask(wanted)
+        await desk.record(*talk.news)
         return talk
 
     def _priced(self, usage: Usage) -> Usage:

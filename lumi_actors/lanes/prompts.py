@@ -49,9 +49,30 @@ confirm, list it under findings. Quote evidence exactly as a tool showed it. Sta
 confidence: low is never held against you. Mark a claim critical only if acting on it would do \
 harm should it be false; another agent then tests it."""
 
+_DESIGN = """\
+# Master of Design
+Hold all work on a user interface to these six standards.
+1. Design tokens: find the project's colours, spacing, type and components, and reuse them. Add a \
+token rather than a literal value.
+2. States: each control and view handles seven: default, hover, active, disabled, loading, empty \
+and error.
+3. Accessibility, to WCAG 2.1 AA: contrast of 4.5:1, or 3:1 for large text; targets of 44 px; \
+visible focus; semantic HTML; and respect for reduced motion.
+4. Visual polish: one type scale, light and dark themes, and transitions of 150 to 200 ms.
+5. Responsive layout: it holds from a narrow phone to a wide screen, with no overflow.
+6. Five Whys: keep asking why the user meets this friction, and fix the cause that you reach."""
+
+_RULES = """\
+# The user's rules
+These come from the user and their project, and win over the general advice above."""
+
+_SKILLS = """\
+# Skills
+When a task fits one of these, call use_skill before you begin."""
+
 
 def system_prompt(session: Session, lane: Lane) -> str:
-    is_planning = session.options.mode == "plan"
+    is_planning, custom = session.options.mode == "plan", session.custom
     facts = [
         f"Workspace: {session.places.workspace}. Relative paths and commands start there.",
         f"System: {platform.system()}, with Bash.",
@@ -71,7 +92,19 @@ def system_prompt(session: Session, lane: Lane) -> str:
         patterns = ", ".join(lane.write_set)
         facts.append(f"You may change only these, where / is the workspace: {patterns}")
     if not is_planning:
-        own = [lane.verify, session.options.verify if lane.is_root else None]
+        own = [lane.verify, (session.options.verify or custom.check) if lane.is_root else None]
         facts += [f"You cannot complete until this passes: {check}" for check in own if check]
-    sections = [_ROLE, "" if lane.is_root else _LANE, _PLAN if is_planning else ""]
-    return "\n\n".join(filter(None, [*sections, "# Setting\n" + "\n".join(facts)]))
+    if custom.servers:
+        facts.append(f"MCP servers, which list_mcp_tools describes: {', '.join(custom.servers)}.")
+    rules = [f"## {rule.name}\n{rule.text}" for rule in custom.rules if rule.paths is None]
+    skills = [f"- {name}: {skill.description}" for name, skill in custom.skills.items()]
+    sections = [
+        _ROLE,
+        _DESIGN * session.options.master_of_design,
+        _LANE * (not lane.is_root),
+        _PLAN * is_planning,
+        "\n\n".join([_RULES, *rules]) * bool(rules),
+        "\n".join([_SKILLS, *skills]) * bool(skills),
+        "\n".join(["# Setting", *facts]),
+    ]
+    return "\n\n".join(filter(None, sections))

@@ -1,20 +1,10 @@
 """Requests to the context actor."""
 
-import re
-
 from msgspec import Struct
 
 from lumi_actors.messages.conversation import Image, Message
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.request import Request, T
-
-_COMPACT = re.compile(r"/(?:compact|smol)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
-
-
-def summary_wanted(text: str) -> str | None:
-    """If the user's message is `/compact`, what they added to it."""
-    found = _COMPACT.fullmatch(text.strip())
-    return found and (found[1] or "")
 
 
 class Projected(Struct, frozen=True):
@@ -24,6 +14,7 @@ class Projected(Struct, frozen=True):
     tokens: int  # an estimate
     page: int  # bytes that there is room for in one result
     news: list[Event]  # what was done to the conversation, for the lane to journal
+    due: str | None = None  # the kind of compaction that was held back, as the request asked
 
 
 class Source(Struct, frozen=True):
@@ -45,6 +36,7 @@ class Project(ToContext[Projected], frozen=True):
     overhead: int  # bytes of the system prompt and the tools
     takes_images: bool = True
     overflowed: bool = False  # the last request did, so this one must be smaller
+    may_compact: bool = True
 
 
 class Recall(ToContext[list[Source]], frozen=True):

@@ -31,6 +31,8 @@ class Skill(Struct, frozen=True):
 class Hook(Struct, frozen=True):
     name: HookName
     file: str  # absolute if it is the user's own, and else relative to the workspace
+    source: bytes  # as it was when the run began
+    pins: dict[str, str] = {}  # of a workspace's: the versions of all that it may run
 
 
 class McpServer(Struct, frozen=True, kw_only=True):
@@ -64,7 +66,6 @@ class Customization(Struct, frozen=True, kw_only=True):
     skills: dict[str, Skill] = {}
     workflows: dict[str, str] = {}  # from name to file
     hooks: tuple[Hook, ...] = ()
-    hook_pins: dict[str, str] = {}  # the versions of the workspace's files that hooks run
     servers: dict[str, McpServer] = {}
     check: str | None = None
     policy: CommandPolicy | None = None

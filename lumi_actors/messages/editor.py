@@ -6,6 +6,7 @@ Paths are relative to the workspace.
 from msgspec import Struct
 
 from lumi_actors.messages.terminal import ToTerminal
+from lumi_actors.messages.text import one_line
 
 
 class Diagnostic(Struct, frozen=True):
@@ -13,6 +14,9 @@ class Diagnostic(Struct, frozen=True):
     line: int
     severity: str
     message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.severity}: {one_line(self.message, 300)}"
 
 
 class ReadText(ToTerminal[str | None], frozen=True):
@@ -31,8 +35,16 @@ class ListUnsaved(ToTerminal[list[str]], frozen=True):
     pass
 
 
+class ListOpen(ToTerminal[list[str]], frozen=True):
+    pass
+
+
+class ReadUsersTerminal(ToTerminal[str], frozen=True):
+    """The latest output in the terminal that the person works in."""
+
+
 class Diagnose(ToTerminal[list[Diagnostic]], frozen=True):
-    paths: tuple[str, ...]
+    paths: tuple[str, ...] | None  # None is all of the workspace
     settle: bool  # wait for them to be worked out anew
 
 

@@ -49,5 +49,12 @@ class TurnedBack(Failed):
     cause = "gate"
 
 
-_ALL = (BadUsage, NotSetUp, Refused, Waiting, Failed, Transient, OutOfBudget, Fenced, TurnedBack)
+class Cancelled(Failed):
+    """By one of the user's hooks."""
+
+    cause = "hook"
+
+
+_FAILURES = (Failed, Transient, OutOfBudget, Fenced, TurnedBack, Cancelled)
+_ALL = (BadUsage, NotSetUp, Refused, Waiting, *_FAILURES)
 BY_NAME: dict[str, type[LumiError]] = {error.__name__: error for error in _ALL}

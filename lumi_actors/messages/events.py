@@ -104,6 +104,36 @@ class LaneRetried(LaneEvent, frozen=True):
 class UserMessage(LaneEvent, frozen=True):
     text: str
     images: tuple[Image, ...] = ()
+    by_model: bool = False  # as the prompt of a lane that the root agent has started
+
+
+class Expanded(LaneEvent, frozen=True):
+    """What a message's slash command and mentions add to it."""
+
+    position: int  # among the messages since the model last replied
+    before: str = ""
+    after: str = ""
+    seen: dict[str, str | None] = {}
+    images: tuple[Image, ...] = ()
+    withheld: bool = False  # a hook cancelled it or its command failed, so no model reads it
+
+
+class Informed(LaneEvent, frozen=True):
+    """Text for the model from a rule, a hook or other lanes."""
+
+    source: str
+    text: str
+    stays: bool = False  # however the conversation is shortened
+
+
+class Greeted(TaskEvent, frozen=True):
+    """The hooks that open a run have let it go on."""
+
+
+class HandedOff(LaneEvent, frozen=True):
+    """The agent proposes a new task that starts from this text."""
+
+    context: str
 
 
 class Reminder(LaneEvent, frozen=True):
@@ -265,6 +295,10 @@ Event = (
     | Reported
     | LaneRetried
     | UserMessage
+    | Expanded
+    | Informed
+    | Greeted
+    | HandedOff
     | Reminder
     | ModelReplied
     | ToolStarted

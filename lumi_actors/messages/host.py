@@ -126,6 +126,25 @@ class Search(ToHost[str], frozen=True):
     glob: str | None
 
 
+class ReadGuide(ToHost[str], frozen=True):
+    """A workflow, a skill, or one of the files that a skill has."""
+
+    kind: Literal["workflow", "skill"]
+    name: str
+    file: str | None = None
+
+
+class ShowCommit(ToHost[str], frozen=True):
+    """Of the user's repository, less what the ignore file protects; as is the next."""
+
+    ref: str
+
+
+class ShowChanges(ToHost[str], frozen=True):
+    start: str = "HEAD"
+    end: str | None = None  # None is the files as they are
+
+
 class FindHidden(ToHost[list[str]], frozen=True):
     """Which of these command arguments name a path that the ignore file protects."""
 

@@ -14,7 +14,7 @@ from acp import schema
 
 from lumi_actors.cli import history, stored
 from lumi_actors.cli.acp import extensions
-from lumi_actors.cli.acp.client import Client, Json, front_of
+from lumi_actors.cli.acp.client import Client, Json, front_of, servers_of
 from lumi_actors.cli.acp.conversation import MODES, Conversation
 from lumi_actors.cli.acp.preferences import Preferences
 from lumi_actors.cli.failures import FAILURES, described
@@ -73,6 +73,7 @@ class Agent:
         abilities = {
             "loadSession": True,
             "promptCapabilities": {"image": True, "embeddedContext": True},
+            "mcpCapabilities": {"http": True, "sse": True},
             "sessionCapabilities": {"list": {}, "delete": {}},
         }
         about = {
@@ -84,8 +85,11 @@ class Agent:
         return schema.InitializeResponse.model_validate(fields | {"authMethods": []})
 
     @_explaining
-    async def new_session(self, cwd: str, **_: Any) -> schema.NewSessionResponse:
+    async def new_session(
+        self, cwd: str, mcp_servers: list[Any] | None = None, **_: Any
+    ) -> schema.NewSessionResponse:
         opened = self._open(cwd, stored.new_task_id())
+        opened.servers = servers_of(mcp_servers or [])
         # The editor must have the session's id before it hears anything of it.
         asyncio.get_running_loop().call_later(0.05, self._announce, opened)
         return schema.NewSessionResponse.model_validate(
@@ -93,11 +97,14 @@ class Agent:
         )
 
     @_explaining
-    async def load_session(self, cwd: str, session_id: str, **_: Any) -> schema.LoadSessionResponse:
+    async def load_session(
+        self, cwd: str, session_id: str, mcp_servers: list[Any] | None = None, **_: Any
+    ) -> schema.LoadSessionResponse:
         task = stored.find_task(self.places(cwd), session_id)
         if not (opened := self._conversations.get(session_id)):
             opened = self._open(cwd, session_id)
             opened.mode = task.options.mode
+        opened.servers = servers_of(mcp_servers or [])
         async with opened.busy:
             status = await opened.load()
         await opened.announce_commands()

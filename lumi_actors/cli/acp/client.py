@@ -1,7 +1,7 @@
 """The editor, as one of its sessions speaks to it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import acp
 import pydantic
 from acp import schema
 
+from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.session import Front
 from lumi_actors.messages.text import plain
@@ -27,6 +28,24 @@ def front_of(offered: schema.ClientCapabilities | None) -> Front:
         runs=bool(offered.terminal),
         is_extended="lumi" in (offered.field_meta or {}),
     )
+
+
+def servers_of(offered: Sequence[object]) -> dict[str, McpServer]:
+    servers = {}
+    for each in offered:
+        if isinstance(each, schema.McpServerStdio):
+            env, args = {pair.name: pair.value for pair in each.env}, tuple(each.args)
+            servers[each.name] = McpServer(
+                transport="stdio", command=each.command, args=args, env=env
+            )
+        elif isinstance(each, schema.McpServerHttp | schema.McpServerSse):
+            headers = {pair.name: pair.value for pair in each.headers}
+            servers[each.name] = McpServer(
+                transport="sse" if isinstance(each, schema.McpServerSse) else "streamableHttp",
+                url=each.url,
+                headers=headers,
+            )
+    return servers
 
 
 @contextlib.contextmanager
@@ -51,7 +70,10 @@ class Client:
         return path.removeprefix(f"{self.cwd}/").removeprefix(f"{self.cwd.resolve()}/")
 
     async def unsaved(self) -> list[str]:
-        paths = (await self.ask("lumi/unsaved")).get("paths") or ()
+        return await self.listed("lumi/unsaved")
+
+    async def listed(self, method: str) -> list[str]:
+        paths = (await self.ask(method)).get("paths") or ()
         return [self.inward(plain(str(path))) for path in paths]
 
     async def update(self, update: Json) -> None:

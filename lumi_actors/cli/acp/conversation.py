@@ -15,10 +15,13 @@ from lumi_actors.cli.acp.prompts import message_of
 from lumi_actors.cli.acp.relay import Relay
 from lumi_actors.cli.acp.updates import text_content
 from lumi_actors.cli.attachments import saved
-from lumi_actors.cli.commands import COMMANDS, GO_AHEAD, order_for
+from lumi_actors.cli.commands import GO_AHEAD, order_for
+from lumi_actors.cli.failures import FAILURES
+from lumi_actors.cli.suggestions import slash_commands
 from lumi_actors.cli.wiring import Spare
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.lanes.desk import window_of
+from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import ROOT, Lane
@@ -39,6 +42,7 @@ class Conversation:
         self.places, self.client, self.id = places, client, client.session
         self._preferences, self._spare = preferences, spare
         self.mode: str = preferences.options(places).mode
+        self.servers: dict[str, McpServer] = {}  # that the editor offers
         self.busy = asyncio.Lock()
         self._feed = Feed(places, client)
         self._relay: Relay | None = None
@@ -51,13 +55,13 @@ class Conversation:
         return {"currentModeId": self.mode, "availableModes": listed}
 
     async def announce_commands(self) -> None:
-        listed = [
-            {"name": name, "description": text} | ({"input": {"hint": hint}} if hint else {})
-            for name, (hint, text) in COMMANDS.items()
-        ]
-        await self._feed.send(
-            [{"sessionUpdate": "available_commands_update", "availableCommands": listed}]
-        )
+        with contextlib.suppress(*FAILURES):  # the first prompt will tell of it
+            listed = [
+                {"name": name[1:], "description": text, "input": {"hint": hint} if hint else None}
+                for name, text, hint in await asyncio.to_thread(slash_commands, self.places)
+            ]
+            update = {"sessionUpdate": "available_commands_update", "availableCommands": listed}
+            await self._feed.send([update])
 
     async def load(self, is_silent: bool = False) -> str:
         """Returns the task's status."""
@@ -100,8 +104,10 @@ class Conversation:
     ) -> Result:
         with contextlib.ExitStack() as held:
             task, order = await asyncio.to_thread(self._prepare, text, images)
-            opening = launch.opened(self.places, task, order, self.client.front)
+            opening = launch.opened(self.places, task, order, self.client.front, self.servers)
             run = await asyncio.to_thread(held.enter_context, opening)
+            if run.session.options.mode != task.options.mode:
+                await self._switch(run.session.options.mode)
             await self._feed.catch_up(is_replay=True)  # with what the command line has added
             self._feed.window, self._max_turns = self._window(task.options), task.options.max_turns
             result = await self._attend(run, cancelled)
@@ -158,9 +164,12 @@ class Conversation:
         choice, added = asking.result()
         if choice != "yes":
             return plain(str(added.get("feedback") or "")).strip()
-        self.mode = "act"
-        await self._feed.send([{"sessionUpdate": "current_mode_update", "currentModeId": "act"}])
+        await self._switch("act")
         return GO_AHEAD
+
+    async def _switch(self, mode: str) -> None:
+        self.mode = mode
+        await self._feed.send([{"sessionUpdate": "current_mode_update", "currentModeId": mode}])
 
     def _approved(self) -> tuple[str, ...]:
         return tuple(self._preferences.editor.get("approve", ()))

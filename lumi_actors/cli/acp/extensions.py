@@ -3,6 +3,7 @@
 import msgspec
 
 from lumi_actors.cli.acp import mcp_requests
+from lumi_actors.cli.acp import project_requests as project
 from lumi_actors.cli.acp import setup_requests as setup
 from lumi_actors.cli.acp import task_requests as task
 from lumi_actors.cli.acp.client import Json
@@ -12,6 +13,7 @@ from lumi_actors.messages.errors import BadUsage
 _ALL: tuple[type[Extension], ...] = (
     *(task.Steer, task.Stop, task.Changes, task.Restore, task.Favourite),
     *(setup.Configure, setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
+    *(project.Project, project.Switch, project.Trust, project.Suggest, project.HandOff),
     *mcp_requests.REQUESTS,
 )
 _BY_METHOD = {f"lumi/{kind.method}": kind for kind in _ALL}

@@ -33,6 +33,7 @@ class Preferences:
         now, usual = asdict(self.options(places, mode)), asdict(Options())
         said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
         names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
+        names |= {"master_of_design"} & self.editor.keys()
         names |= (
             set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()
         )

@@ -83,10 +83,20 @@ class Relay(Attendant):
         return await self._client.unsaved()
 
     @handles
+    async def list_open(self, request: editor.ListOpen) -> list[str]:
+        with contextlib.suppress(Refused):
+            return await self._client.listed("lumi/open")
+        return []
+
+    @handles
+    async def read_users_terminal(self, request: editor.ReadUsersTerminal) -> str:
+        return plain(str((await self._client.ask("lumi/terminal")).get("text") or ""))
+
+    @handles
     async def diagnose(self, request: editor.Diagnose) -> list[editor.Diagnostic]:
         """They are advice, so an edit does not fail for want of them."""
         with contextlib.suppress(Refused, msgspec.ValidationError):
-            paths = list(map(self._client.outward, request.paths))
+            paths = request.paths and list(map(self._client.outward, request.paths))
             said = await self._client.ask("lumi/diagnostics", paths=paths, settle=request.settle)
             found = msgspec.convert(said.get("diagnostics"), list[editor.Diagnostic])
             return [replace(each, path=self._client.inward(each.path)) for each in found]

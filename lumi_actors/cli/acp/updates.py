@@ -43,8 +43,9 @@ _TOOLS = {  # the protocol's kind, and a verb
 _ON_ONE_FILE = ("read_file", "write_to_file", "replace_in_file")
 _SPEAKING = (  # their words are shown, and not their calls
     *("attempt_completion", "plan_mode_respond", "act_mode_respond"),
-    *("ask_followup_question", "focus_chain"),
+    *("ask_followup_question", "focus_chain", "new_task", "report_bug"),
 )
+_ENDINGS = {"plan_mode_respond": "plan", "new_task": "handoff"}
 _ITEM = re.compile(r"^\s*[-*] \[([ xX])\] +(.+)", re.MULTILINE)
 
 
@@ -154,9 +155,9 @@ class Updates:
                 self._last_words = self._result  # which a summary leaves standing
                 yield self.said(seq, "The conversation has been condensed.", "notice")
             case events.Concluded(summary=summary):
-                self._result, is_plan = summary.strip(), self.last_tool == "plan_mode_respond"
-                if self._result != self._last_words:
-                    yield self.said(seq, summary, "plan" if is_plan else "result")
+                self._result, kind = summary.strip(), _ENDINGS.get(self.last_tool, "result")
+                if self._result != self._last_words or kind == "handoff":
+                    yield self.said(seq, summary, kind)
 
     def _of_a_lane(self, event: events.LaneUpdated) -> Iterator[Json]:
         call, lane = f"lane {event.lane}", self._state.find(event.lane)

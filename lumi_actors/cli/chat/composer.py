@@ -1,19 +1,37 @@
 """Where the person types."""
 
+import contextlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import WordCompleter
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from lumi_actors.cli.failures import FAILURES
+from lumi_actors.cli.suggestions import UNFINISHED, Suggester, Suggestion
 from lumi_actors.messages.session import Places
-from lumi_actors.messages.text import plain
+from lumi_actors.messages.text import plain, printable
 from lumi_actors.substrate.written import MAX_TEXT_BYTES, text_from
 
 KEYS = "Enter sends; Alt-Enter or Ctrl-J adds a line; Shift-Tab switches mode; Ctrl-C interrupts."
+
+
+class _Completer(Completer):
+    def __init__(self, places: Places, commands: Mapping[str, str]) -> None:
+        self._suggester = Suggester(places)
+        self._own = [Suggestion(name, said) for name, said in commands.items()]
+
+    def get_completions(self, document: Document, _: CompleteEvent) -> Iterator[Completion]:
+        if found := UNFINISHED.search(document.current_line_before_cursor):
+            word = found[1]
+            own = [each for each in self._own if each.text.startswith(document.text)]
+            with contextlib.suppress(*FAILURES):  # sending the message will tell of it
+                for each in self._suggester.suggest(word) + own:
+                    text, detail = printable(each.text), printable(each.detail)
+                    yield Completion(text, -len(word), display_meta=detail)
 
 
 class Composer:
@@ -37,8 +55,8 @@ class Composer:
 
         self._session = PromptSession[str](
             history=FileHistory(places.data / "chat-history"),
-            completer=WordCompleter(list(commands), meta_dict=commands, sentence=True),
-            complete_while_typing=Condition(self._is_a_command),
+            completer=_Completer(places, commands),
+            complete_in_thread=True,
             key_bindings=keys,
             prompt_continuation=lambda width, *_: " " * width,
         )
@@ -49,9 +67,6 @@ class Composer:
             return plain(self._session.prompt(lambda: f"{self._mode()}> ")).strip()
         except KeyboardInterrupt:
             return ""
-
-    def _is_a_command(self) -> bool:
-        return self._session.default_buffer.text.startswith("/")
 
 
 def read_piped() -> str:

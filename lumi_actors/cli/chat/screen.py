@@ -15,7 +15,10 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.terminal import ShowWords
 
 _REASONING = "dim italic"
-_SPEAKING = ("attempt_completion", "plan_mode_respond", "ask_followup_question")  # shown as words
+_SPEAKING = (  # these are shown as words
+    *("attempt_completion", "plan_mode_respond", "ask_followup_question"),
+    *("new_task", "report_bug"),
+)
 
 
 class Screen(Narration):
@@ -24,6 +27,10 @@ class Screen(Narration):
         self._keyboard, self._streamed = keyboard, Streamed()
         self._line = self._style = self._said = ""  # the line that is not yet whole
         self.has_planned = self._has_run_lanes = False
+
+    @property
+    def hand_off(self) -> str | None:
+        return self._state.hand_off
 
     def step(self, lane: str, step: str) -> None:
         super().step(lane, "writing" if lane == ROOT and self._line else step)

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from lumi_actors.cli import settings, stored
 from lumi_actors.cli.chat.composer import KEYS, Composer, read_piped
 from lumi_actors.cli.chat.screen import Screen
-from lumi_actors.cli.commands import COMMANDS, GO_AHEAD, order_for
+from lumi_actors.cli.commands import GO_AHEAD, order_for, taken_over
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
 from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import overlaid
+from lumi_actors.cli.suggestions import slash_commands
 from lumi_actors.cli.tasks import EXIT, resumed
 from lumi_actors.cli.terminal import STOP_SIGNALS
 from lumi_actors.coordinator.state import TaskState
@@ -30,11 +31,12 @@ from lumi_actors.substrate.journal import Task
 _OWN_COMMANDS = {
     "/plan": "Switch to plan mode, which only reads",
     "/act": "Switch to act mode",
+    "/design": "Switch Master of Design on or off",
     "/new": "Start a new task",
     "/help": "List these",
     "/exit": "Leave; so does Ctrl-D",
 }
-_ALL_COMMANDS = {f"/{name}": said for name, (_, said) in COMMANDS.items()} | _OWN_COMMANDS
+_MENTIONS = "Mention @/file, @/folder/, @https://…, @COMMIT, @git-changes, @problems or @terminal."
 _RECALLED = 6  # messages that are shown of a task that is taken up again
 
 
@@ -51,7 +53,7 @@ class Talk:
         read = read_piped
         if self._keyboard is not None:
             stored.prepare(self._places).close()
-            read = Composer(self._places, _ALL_COMMANDS, lambda: self._mode, self._switch).read
+            read = Composer(self._places, _OWN_COMMANDS, lambda: self._mode, self._switch).read
         try:
             while (line := read()).lower() not in ("/exit", "/quit"):
                 self._take(line)
@@ -90,18 +92,34 @@ class Talk:
                 self._switch("plan" if word.lower() == "/plan" else "act")
             case "/new":
                 self._task, self._has_begun = self._new_task(), False
+            case "/design":
+                options = self._task.options
+                options = replace(options, master_of_design=not options.master_of_design)
+                self._task = replace(self._task, options=options)
+                write_line(f"Master of Design is {'on' if options.master_of_design else 'off'}.")
             case "/help":
-                listed = (f"{name:10}{said}" for name, said in _ALL_COMMANDS.items())
-                write_line("\n".join([*listed, KEYS, ""]))
+                known = {each.text: each.detail for each in slash_commands(self._places)}
+                listed = (f"{name:17} {said}" for name, said in (known | _OWN_COMMANDS).items())
+                write_line("\n".join([*listed, _MENTIONS, KEYS, ""]))
                 return
             case _:
                 rest = [line] * bool(line)
-        if rest and self._run(rest[0]) and self._plan_is_approved():
-            self._switch("act")
-            self._run(GO_AHEAD)
+        message = "".join(rest)
+        while message and (screen := self._run(message)):
+            message = self._what_follows(screen)
 
-    def _run(self, message: str) -> bool:
-        """Returns whether it ended with a plan."""
+    def _what_follows(self, screen: Screen) -> str:
+        if screen.hand_off and self._agrees("Start a new task from this hand-off?"):
+            self._task = Task(stored.new_task_id(), time.time(), self._task.options)
+            self._has_begun = False
+            return taken_over(screen.hand_off)
+        if screen.has_planned and self._agrees("Switch to act mode, and carry out this plan?"):
+            self._switch("act")
+            return GO_AHEAD
+        return ""
+
+    def _run(self, message: str) -> Screen | None:
+        """Returns what was shown, if it completed."""
         places, screen = self._places, Screen(self._keyboard)
         handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
         try:
@@ -114,19 +132,19 @@ class Talk:
         except FAILURES as error:
             click.echo(f"lumi-swarm: {described(error)}", err=True)
             self._status = EXIT["failed"]
-            return False
+            return None
         finally:
             set_echo(self._keyboard, True)
             for number, handler in handlers.items():
                 signal.signal(number, handler)
         self._status = EXIT[result.status]
-        return screen.has_planned and result.status == "completed"
+        return screen if result.status == "completed" else None
 
-    def _plan_is_approved(self) -> bool:
+    def _agrees(self, question: str) -> bool:
         if self._keyboard is None:
             return False
         drop_type_ahead(self._keyboard)
         try:
-            return click.confirm("Switch to act mode, and carry out this plan?")
+            return click.confirm(question)
         except click.Abort:
             return False

@@ -38,11 +38,11 @@ class Guides:
         files += files_in(root / self.rules_folder(), _NOT_RULES)
         files += files_in(root / ".cursorrules")
         files += [file for file in files_in(root / ".cursor/rules") if file.suffix == ".mdc"]
-        files += files_in(root / ".windsurfrules") + _named(root, AGENTS)
+        files += files_in(root / ".windsurfrules") + named(root, AGENTS)
         # One is often a link to another.
         distinct = {os.path.realpath(file): file for file in reversed(files)}
         yield from filter(None, map(self._rule, filter(set(distinct.values()).__contains__, files)))
-        if _named(root, AGENTS):
+        if named(root, AGENTS):
             yield from self._nested()
 
     def rules_folder(self) -> str:
@@ -53,7 +53,7 @@ class Guides:
         ours, clines = projects(self._workspace, "workflows")
         own = files_in(self._workspace / ".dietcodeworkflows") + files_in(ours)
         files = first(files_in, users("Workflows")) + (own or files_in(clines))
-        return {plain(file.name): str(file) for file in files if self._may_read(file)}
+        return {plain(file.name): str(file) for file in files if self.may_read(file)}
 
     def skills(self) -> dict[str, Skill]:
         root, home = self._workspace, Path.home()
@@ -64,9 +64,7 @@ class Guides:
         found = {}
         for folder in filter(os.path.isdir, [*folders, home / ".agents/skills"]):
             for name in sorted(os.listdir(folder))[:MAX_FILES]:
-                if skill := next(
-                    filter(None, map(self._skill, _named(folder / name, "SKILL.md"))), None
-                ):
+                for skill in filter(None, map(self._skill, named(folder / name, "SKILL.md"))):
                     found[name] = skill
         return found
 
@@ -115,7 +113,7 @@ class Guides:
 
     def _page(self, file: Path) -> Page | None:
         try:
-            page = read_page(file, self._options.encoding) if self._may_read(file) else None
+            page = read_page(file, self._options.encoding) if self.may_read(file) else None
         except BadUsage as error:
             self._say(file, f"{error}, so it is skipped")
             return None
@@ -123,7 +121,7 @@ class Guides:
             self._say(file, page.fault)
         return page
 
-    def _may_read(self, file: Path) -> bool:
+    def may_read(self, file: Path) -> bool:
         """A cloned repository must not link a private file into the prompt."""
         root, real = self._workspace, Path(os.path.realpath(file))
         if plain(str(file)) != str(file):
@@ -145,7 +143,7 @@ class Guides:
         self.notices.append(plain(f"{label(file, self._workspace)}{sign} {fault}."))
 
 
-def _named(folder: Path, name: str) -> list[Path]:
+def named(folder: Path, name: str) -> list[Path]:
     """The file, in any of the ways in which people write such a name."""
     spellings = (name, name.lower(), name.capitalize(), name.upper())
     return [folder / each for each in spellings if os.path.isfile(folder / each)][:1]

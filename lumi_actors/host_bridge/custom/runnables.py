@@ -22,7 +22,7 @@ class Runnables:
         self.notices: list[str] = []
         self.users_hooks = first(self._hooks_in, users("Hooks"))
         found = first(self._hooks_in, projects(self._root, "hooks"))
-        self.hooks = [replace(hook, file=os.path.relpath(hook.file, self._root)) for hook in found]
+        self.hooks = list(map(self._pinned, found))
         files = mcp_settings.files(places)
         self.users_servers, self._mcp_file = self._servers_in(files["user"]), files["workspace"]
         declared = self._servers_in(self._mcp_file).items()
@@ -31,9 +31,9 @@ class Runnables:
     def needing_trust(self) -> Iterator[Runnable]:
         root = self._root
         if self.hooks:
-            scripts = filter(trust.is_script, files_in((root / self.hooks[0].file).parent))
+            pins = {path: pin for hook in self.hooks for path, pin in hook.pins.items()}
             lines = [hook.file for hook in self.hooks]
-            yield Runnable("hooks", "hooks", lines, trust.pinned(root, scripts), root)
+            yield Runnable("hooks", "hooks", lines, pins, root)
         if servers := {name: each for name, each in self.servers.items() if not each.disabled}:
             pins = {path: pin for each in servers.values() for path, pin in each.pins.items()}
             lines = [f"{name}: {_described(server)}" for name, server in servers.items()]
@@ -47,9 +47,16 @@ class Runnables:
         present = {n.lower(): n for n in os.listdir(folder)} if os.path.isdir(folder) else {}
         for name in (name for name in HOOK_NAMES if name.lower() in present):
             if os.access(file := folder / present[name.lower()], os.X_OK) and file.is_file():
-                yield Hook(name, str(file))
+                yield Hook(name, str(file), file.read_bytes())
             else:
                 self.notices.append(f"{label(file, self._root)} is not executable, so it is off.")
+
+    def _pinned(self, hook: Hook) -> Hook:
+        """It may import the scripts beside it without naming their files."""
+        file, hooks = Path(hook.file), [name.lower() for name in HOOK_NAMES]
+        beside = [each for each in files_in(file.parent) if each.name.lower() not in hooks]
+        pins = trust.pinned(self._root, [file, *filter(trust.is_script, beside)])
+        return replace(hook, file=os.path.relpath(file, self._root), pins=pins)
 
     def _servers_in(self, file: Path) -> dict[str, McpServer]:
         try:

@@ -1,4 +1,4 @@
-"""The rules, workflows and skills that the user has switched off in one workspace."""
+"""The rules, workflows, skills and hooks that the user has switched off in one workspace."""
 
 from pathlib import Path
 

@@ -12,9 +12,11 @@ from lumi_actors.lanes.tools import (
     conversation,
     edits,
     families,
+    handoff,
     mcp,
     reading,
     recalling,
+    skills,
     subagents,
     web,
 )
@@ -43,10 +45,15 @@ _ALL: tuple[type[Tool], ...] = (
     recalling.Condense,
     subagents.UseSubagents,
     families.LoadTools,
+    skills.UseSkill,
+    handoff.NewTask,
+    handoff.ReportBug,
+    handoff.GenerateExplanation,
     *web.TOOLS,
     *mcp.TOOLS,
 )
-TOOLS = {tool.name: tool for tool in _ALL} | {"rename_files": edits.MoveFiles}
+_ALIASES = {"rename_files": edits.MoveFiles, "new_rule": edits.WriteToFile}
+TOOLS = {tool.name: tool for tool in _ALL} | _ALIASES
 
 
 @cache

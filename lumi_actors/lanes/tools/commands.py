@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from lumi_actors.lanes import hooks
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
@@ -42,6 +43,12 @@ class ExecuteCommand(Tool, frozen=True):
         seconds = min(LONGEST_SECONDS, self.timeout or default)
         request = RunCommand(desk.lane.id, key, self.command, seconds, self.background, desk.page)
         return _outcome(desk, await desk.ask(request))
+
+
+async def run_on_the_side(desk: Desk, key: str, command: str) -> Outcome:
+    """A command that is an argument of another tool gets past no guard that way."""
+    await hooks.before_tool(desk, ExecuteCommand.name, {"command": command})
+    return await ExecuteCommand(command).run(desk, key)
 
 
 class CheckJob(Tool, frozen=True):

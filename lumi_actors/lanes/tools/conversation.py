@@ -1,11 +1,13 @@
 """Tools that speak to the person, or end the work."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec import Meta
 
 from lumi_actors.lanes.desk import Desk
-from lumi_actors.lanes.tools.commands import ExecuteCommand
+from lumi_actors.lanes.mentions import mentioned
+from lumi_actors.lanes.tools.commands import run_on_the_side
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.coordinator import Ask, Complete
 from lumi_actors.messages.errors import Refused
@@ -33,7 +35,9 @@ class AskFollowupQuestion(Tool, frozen=True):
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         question = Question(desk.lane.id, key, "question", self.question, self.options)
-        return Outcome(f"The user answered: {(await desk.ask(Ask(question))).text}")
+        answer = (await desk.ask(Ask(question))).text
+        added = await mentioned(desk, key, answer, by_model=False)
+        return replace(added, text=f"The user answered: {answer}\n\n{added.text}".strip())
 
 
 class PlanModeRespond(Tool, frozen=True):
@@ -123,7 +127,7 @@ class AttemptCompletion(Tool, frozen=True):
 
     async def _demonstrate(self, desk: Desk, key: str, command: str) -> None:
         try:
-            said = (await ExecuteCommand(command).run(desk, f"{key}/command")).text
+            said = (await run_on_the_side(desk, f"{key}/command", command)).text
         except Refused as refusal:
             said = str(refusal)
         await desk.record(Note(desk.lane.id, f"$ {command}\n{said}"))

@@ -6,11 +6,12 @@ import signal
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
+from lumi_actors.lanes import hooks
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import lines_of
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
-from lumi_actors.messages.context import Recall, Source
+from lumi_actors.messages.context import Project, Recall, Source
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
 
@@ -96,6 +97,12 @@ def _time_limit() -> Iterator[None]:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
+async def before_condensing(desk: Desk) -> None:
+    if desk.custom.has_hook("PreCompact"):
+        talk = await desk.ask(Project(desk.lane.id, desk.window, 0, False, may_compact=False))
+        await hooks.before_compaction(desk, "condense", talk.messages)
+
+
 class Condense(Tool, frozen=True):
     """Replace all earlier turns with your summary; the user's own messages stay. Use it when asked,
     or between two large parts of a task. Call it alone."""
@@ -111,5 +118,6 @@ class Condense(Tool, frozen=True):
             raise Refused("Call condense alone, or you would lose the other calls' results.")
         if not 0 < len(self.context.strip()) <= desk.page:
             raise Refused(f"A summary has 1 to {desk.page:,} characters.")
+        await before_condensing(desk)
         condensed = Condensed(desk.lane.id, self.context.strip())
         return Outcome("Condensed.", events=(condensed,), answer=desk.history.answer_before_summary)

@@ -1,5 +1,6 @@
 """The tool with which the root agent starts lanes."""
 
+from lumi_actors.lanes import hooks
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.coordinator import RunLanes
@@ -41,6 +42,7 @@ class UseSubagents(Tool, frozen=True):
         except BadUsage as error:
             raise Refused(f"No lane was started: {error}.") from None
         for check in dict.fromkeys(lane.verify for lane in lanes if lane.verify):
+            await hooks.before_tool(desk, "execute_command", {"command": check})
             await desk.ask(PermitCommand(desk.lane, key, check))
         return Outcome(clip(await desk.ask(RunLanes(key, lanes)), desk.page))
 

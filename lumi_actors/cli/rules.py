@@ -1,0 +1,81 @@
+"""`rules`: the rules, workflows, skills and hooks that LUMI finds, and switching them off."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from lumi_actors.cli import customization, settings, stored
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.host_bridge.custom import switches
+from lumi_actors.host_bridge.custom.guides import Guides
+from lumi_actors.host_bridge.custom.locations import label
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import one_line, printable, some
+
+
+class Item(NamedTuple):
+    kind: str
+    name: str
+    file: str
+    detail: str
+    on: bool
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["list", "on", "off"], False), default="list")
+@click.argument("name", required=False)
+@folder_option
+@json_option
+def rules(action: str, name: str | None, folder: Path, as_json: bool) -> int:
+    """List the rules, workflows, skills and hooks, or switch one on or off in this workspace."""
+    if (name is None) != (action == "list"):
+        raise BadUsage("use: rules, rules on NAME or rules off NAME")
+    places = stored.places_of(folder)
+    if name:
+        switch(places, name, action == "on")
+        return 0
+    items, notices = listed(places)
+    for item in items:
+        if as_json:
+            write_json(item._asdict())
+        else:
+            line = f"{'on' if item.on else 'off':5}{item.kind:10}{item.name}  {item.detail}"
+            write_line(line.rstrip())
+    for notice in notices + ["There are none. AGENTS.md is a good first rule."] * (not items):
+        click.echo(printable(notice), err=True)
+    return 0
+
+
+def listed(places: Places) -> tuple[list[Item], list[str]]:
+    """With what is wrong in their files."""
+    guides, off = Guides(places.workspace, settings.load(places)), switches.off(places)
+    found, root = customization.runnables(places), places.workspace
+
+    def rows() -> Iterator[tuple[str, str, Path, str]]:
+        for rule in guides.rules():
+            scope = "" if rule.paths is None else f"for {some(rule.paths) or 'no file'}"
+            yield "rule", rule.name, root / Path(rule.name).expanduser(), scope
+        for name, file in guides.workflows().items():
+            yield "workflow", name, Path(file), ""
+        for name, skill in guides.skills().items():
+            yield "skill", name, Path(skill.folder, "SKILL.md"), one_line(skill.description)
+        for hook in found.users_hooks + found.hooks:
+            yield "hook", label(root / hook.file, root), root / hook.file, ""
+
+    items = [
+        Item(kind, name, str(file), said, name not in off) for kind, name, file, said in rows()
+    ]
+    return items, guides.notices + found.notices
+
+
+def switch(places: Places, name: str, is_on: bool) -> None:
+    names = [item.name for item in listed(places)[0]]
+    spellings = {name, name.removeprefix("./").lstrip("/"), label(Path(name), places.workspace)}
+    if not (known := next(filter(spellings.__contains__, names), None)):
+        raise BadUsage(f"there is no {one_line(name)}; there are: {some(names) or 'none'}")
+    with stored.prepare(places):
+        switches.switch(places, known, is_on)

@@ -1,0 +1,71 @@
+"""The hooks that fire as a task starts, resumes, completes or is cancelled."""
+
+from typing import Any
+
+from msgspec import json
+
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.messages import events
+from lumi_actors.messages.customization import HookName
+from lumi_actors.messages.errors import Cancelled
+from lumi_actors.messages.hooks import HookVerdict, RunHooks, ulid
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Apply, Session, Start
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class TaskHooks:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        last = ledger.state.result
+        # The next message of a conversation resumes nothing.
+        self._is_follow_up = session.front.streams and last and last.status != "interrupted"
+
+    async def opening(self) -> None:
+        order, state = self._session.order, self._ledger.state
+        name: HookName = "TaskStart" if isinstance(order, Start) else "TaskResume"
+        is_needless = state.is_greeted or self._is_follow_up or isinstance(order, Apply)
+        if is_needless or not self._session.custom.has_hook(name):
+            return
+        if isinstance(order, Start):
+            verdict = await self._fire(name, {"initialTask": state.title})
+        else:
+            verdict = await self._fire(name, {}, previousState=await self._previous_state())
+        if verdict.cancelled:
+            raise Cancelled(verdict.cancelled)
+        lanes = [lane for lane, each in state.lanes.items() if each.status != "completed"]
+        told = [event for lane in lanes for event in verdict.told(name, lane)]
+        await self._ledger.record(*told, events.Greeted())
+
+    async def closing(self, result: events.Result) -> None:
+        custom, root = self._session.custom, self._ledger.state.lanes.get(ROOT)
+        is_cancelled = result.status == "interrupted" or (root and root.cause == Cancelled.cause)
+        if result.status == "completed" and custom.has_hook("TaskComplete"):
+            command = await self._last_command()
+            await self._fire("TaskComplete", {"result": result.summary, "command": command})
+        elif is_cancelled and custom.has_hook("TaskCancel"):
+            await self._fire("TaskCancel", {"completionStatus": "cancelled"})
+
+    async def _fire(self, name: HookName, more: dict[str, str], **fields: Any) -> HookVerdict:
+        task = self._session.task
+        about = {"taskId": task, "ulid": ulid(task, self._session.began), **more}
+        return await self._mailbox.ask(RunHooks(ROOT, name, {"taskMetadata": about, **fields}))
+
+    async def _previous_state(self) -> dict[str, str]:
+        history = await self._ledger.history(ROOT)
+        messages = events.UserMessage | events.ModelReplied | events.ToolFinished
+        is_shortened = any(isinstance(e, events.Compacted | events.Condensed) for e in history)
+        return {
+            "lastMessageTs": str(int(self._ledger.last_active * 1000)),
+            "messageCount": str(sum(isinstance(event, messages) for event in history)),
+            "conversationHistoryDeleted": str(is_shortened).lower(),
+        }
+
+    async def _last_command(self) -> str:
+        """That the root agent gave with its result."""
+        replies = [
+            e for e in await self._ledger.history(ROOT) if isinstance(e, events.ModelReplied)
+        ]
+        calls = replies[-1].reply.message.calls if replies else ()
+        given = (json.decode(c.arguments) for c in calls if c.name == "attempt_completion")
+        return next((str(each.get("command") or "") for each in given), "")

@@ -1,0 +1,37 @@
+"""The text of a workflow or a skill, which is read only when it is used."""
+
+import os
+from pathlib import Path
+
+from lumi_actors.host_bridge.custom.front_matter import read_page
+from lumi_actors.host_bridge.custom.guides import Guides, named
+from lumi_actors.host_bridge.custom.locations import files_in
+from lumi_actors.messages.errors import BadUsage, Refused
+from lumi_actors.messages.host import ReadGuide
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import one_line, plain, some
+
+
+def read_guide(session: Session, request: ReadGuide) -> str:
+    if request.kind == "workflow":
+        return _text(session, Path(session.custom.workflows[request.name]))
+    folder = Path(session.custom.skills[request.name].folder)
+    inside = {plain(str(file.relative_to(folder))): file for file in files_in(folder)}
+    if request.file:
+        if not (file := inside.get(os.path.normpath(request.file).removeprefix(f"{folder}/"))):
+            raise Refused(f"The skill has no file {one_line(request.file)}; it has {some(inside)}.")
+        return _text(session, file)
+    main = next(iter(named(folder, "SKILL.md")), folder / "SKILL.md")
+    others = [name for name, file in inside.items() if file != main]
+    more = f"\n\n[The skill is in {folder}. use_skill reads its other files: {some(others, 50)}.]"
+    return _text(session, main) + more * bool(others)
+
+
+def _text(session: Session, file: Path) -> str:
+    guides = Guides(session.places.workspace, session.options)
+    if not guides.may_read(file):
+        raise Refused(guides.notices[0])
+    try:
+        return read_page(file, session.options.encoding).text
+    except BadUsage as error:
+        raise Refused(f"{file}: {error}.") from None

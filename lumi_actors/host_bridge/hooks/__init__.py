@@ -1,0 +1,1 @@
+"""The user's programs that run at eight points of a task."""

@@ -1,0 +1,128 @@
+"""Runs the hooks of one name side by side, in a lane's view, and never one that has changed."""
+
+import asyncio
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from lumi_actors.host_bridge.command import environment
+from lumi_actors.host_bridge.custom.locations import label
+from lumi_actors.host_bridge.custom.trust import SCRIPT_SUFFIXES
+from lumi_actors.host_bridge.hooks import process, protocol
+from lumi_actors.host_bridge.site import Site
+from lumi_actors.host_bridge.station import Station
+from lumi_actors.host_bridge.view import View
+from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.customization import Hook
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import Notice
+from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS, HOOK_SECONDS, HookVerdict, RunHooks
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import plain, redact, some
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class Hooks:
+    def __init__(self, session: Session, mailbox: Mailbox) -> None:
+        self._session, self._mailbox = session, mailbox
+        self._said: set[str] = set()
+        self._version = metadata.version("lumi-actors") if session.custom.hooks else ""
+
+    async def fire(self, request: RunHooks, station: Station[View]) -> HookVerdict:
+        hooks = [hook for hook in self._session.custom.hooks if hook.name == request.name]
+        changed = await station.do(lambda view: [list(_changed(view, hook)) for hook in hooks])
+        with tempfile.TemporaryDirectory(dir=self._session.sockets) as name:
+            scratch = Path(name)
+            async with station.lent(f"{request.name} hook", request.follows_change) as lent:
+                site = self._reaching(lent, scratch)
+                env = environment(self._session, site, "hook", station.port)
+                fields = request.fields | self._written(request.files, scratch)
+                runs = (
+                    self._run(hook, paths, site, env, fields, scratch)
+                    for hook, paths in zip(hooks, changed, strict=True)
+                )
+                results = await asyncio.gather(*runs)
+        failures = [each for each in results if isinstance(each, str)]
+        outputs = [each for each in results if not isinstance(each, str)]
+        return protocol.merged(request.name, outputs, failures)
+
+    async def _run(
+        self,
+        hook: Hook,
+        changed: list[str],
+        site: Site,
+        env: dict[str, str],
+        fields: dict[str, Any],
+        scratch: Path,
+    ) -> protocol.Output | str:
+        """Its output, or why it failed."""
+        title = f"The hook {plain(label(Path(hook.file), self._session.places.workspace))}"
+        seconds = CANCEL_HOOK_SECONDS if hook.name == "TaskCancel" else HOOK_SECONDS
+        program = os.path.join(".", hook.file)
+        try:
+            if changed == [hook.file]:  # editing a guard must not be a way to switch it off
+                await self._say(f"{title} has changed, so it runs as it was when you trusted it.")
+                Path(program := f"{scratch}/{hook.name}").write_bytes(hook.source)
+                os.chmod(program, 0o700)
+            elif changed:
+                raise Refused(f"{some(changed)} changed after you trusted it, so it did not run")
+            given = protocol.given(hook.name, fields, self._common(hook))
+            given = redact(given.decode(), self._session.secrets).encode()
+            output = protocol.output(await process.run(program, site, env, given, seconds))
+        except (Refused, OSError) as error:
+            await self._say(failure := f"{title} failed: {error}.{_hint(hook)}")
+            return failure
+        except ValueError as error:
+            await self._say(f"{title} printed JSON that is passed over: {error}.")
+            return protocol.Output()
+        if output.error_message and not output.cancel:
+            await self._say(f"{title} says: {output.error_message[:2000]}")
+        return output
+
+    def _common(self, hook: Hook) -> dict[str, Any]:
+        is_clines = ".clinerules/" in hook.file or "/Cline/Hooks/" in hook.file
+        return ({"clineVersion": self._version} if is_clines else {}) | {
+            "dietcodeVersion": self._version,
+            "timestamp": str(time.time_ns() // 1_000_000),
+            "taskId": self._session.task,
+            "workspaceRoots": [str(self._session.places.workspace)],
+            "userId": os.environ.get("USER") or str(os.getuid()),
+        }
+
+    def _reaching(self, site: Site, scratch: Path) -> Site:
+        """A hook is the user's own code, so it is confined only if everything must be."""
+        if not self._session.options.confining_flag:
+            return replace(site, wrapper=site.unconfined)
+        return replace(site, wrapper=[*site.wrapper, "--ro-bind", str(scratch), str(scratch)])
+
+    def _written(self, files: dict[str, str], scratch: Path) -> dict[str, str]:
+        for name, text in files.items():
+            (scratch / name).write_text(text, "utf-8")
+        return {name: str(scratch / name) for name in files}
+
+    async def _say(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            await self._mailbox.ask(Record((Notice(plain(text)),)))
+
+
+def _changed(view: View, hook: Hook) -> Iterator[str]:
+    """A new script beside a hook could take the place of a module that it imports."""
+    for path, version in hook.pins.items():
+        if view.load(view.followed(path, True)).version != version:
+            yield path
+    folder = os.path.dirname(hook.file)
+    for name in (hook.pins and view.children(view.followed(folder, True))) or ():
+        is_script = name.endswith(SCRIPT_SUFFIXES) and not name.startswith(".")
+        if is_script and f"{folder}/{name}" not in hook.pins:
+            yield f"{folder}/{name}"
+
+
+def _hint(hook: Hook) -> str:
+    first_line = hook.source.partition(b"\n")[0]
+    return " Its lines end in CRLF; save it with LF." * first_line.endswith(b"\r")

@@ -1,0 +1,53 @@
+"""What a slash command puts before the user's message."""
+
+from lumi_actors.lanes import slash_prompts
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.mentions import uncommitted
+from lumi_actors.lanes.tools.mcp import prompt_text
+from lumi_actors.lanes.tools.tool import Outcome
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import ToolsLoaded, UserMessage
+from lumi_actors.messages.host import ReadGuide
+from lumi_actors.messages.markup import SLASH_COMMANDS, Command, command_in
+from lumi_actors.messages.text import clip
+
+_FAMILIES = dict.fromkeys(("newtask", "reportbug", "deep-planning", "explain-changes"), "handoff")
+
+
+async def expanded(desk: Desk, message: UserMessage) -> Outcome:
+    """A word that names nothing is plain text. A model can name only a skill or a workflow."""
+    if not (command := command_in(message.text)):
+        return Outcome("")
+    if command.name in SLASH_COMMANDS and not message.by_model:
+        family = _FAMILIES.get(command.name)
+        loaded = (ToolsLoaded(desk.lane.id, family),) if family else ()
+        return Outcome(_framed(command, await _built_in(desk, command)), events=loaded)
+    return Outcome(_framed(command, await _users_own(desk, command, message.by_model)))
+
+
+async def _built_in(desk: Desk, command: Command) -> str:
+    text = slash_prompts.instructions(command.name, desk.session, desk.lane)
+    if command.name == "explain-changes" and not command.remainder:
+        try:
+            text += f"\n\nWhat is not committed:\n{clip(await uncommitted(desk), desk.page)}"
+        except Refused as reason:
+            text += f"\n\n{reason} Explain the changes that you have made in this task."
+    return text
+
+
+async def _users_own(desk: Desk, command: Command, by_model: bool) -> str:
+    name, custom = command.name, desk.custom
+    kind, server, prompt = [*name.split(":", 2), "", ""][:3]
+    if kind == "mcp" and prompt and not by_model:
+        return await prompt_text(desk, server, prompt, command.line)
+    if name in custom.skills:
+        return await desk.ask(ReadGuide("skill", name))
+    # A workflow goes by its file's name, with or without `.md`.
+    for workflow in filter(custom.workflows.__contains__, (name, f"{name}.md")):
+        return await desk.ask(ReadGuide("workflow", workflow))
+    return ""
+
+
+def _framed(command: Command, text: str) -> str:
+    opening = f"The user's message below has the command /{command.name}, which stands for this:"
+    return f"{opening}\n<command>\n{text}\n</command>" if text else ""

@@ -1,0 +1,41 @@
+"""The tool that opens a skill. Until then the model has only its description."""
+
+from typing import Annotated
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.editing.text_file import lines_of
+from lumi_actors.lanes.tools import paging
+from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.host import ReadGuide
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import some
+
+
+class UseSkill(Tool, frozen=True):
+    """Get the instructions of one of the user's skills, and then follow them."""
+
+    name = "use_skill"
+    is_parallel = True
+
+    skill_name: str
+    file: Annotated[str | None, about("Another file in the skill's folder.")] = None
+    start_line: paging.StartLine = 1
+    start_column: paging.StartColumn = 1
+
+    @classmethod
+    def is_set_up(cls, session: Session) -> bool:
+        return bool(session.custom.skills)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.skill_name} {self.file or ''}".strip()
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        skills = {name.lower(): name for name in desk.custom.skills}
+        if not (name := skills.get(self.skill_name.strip().lower())):
+            raise Refused(f"There is no such skill. There are: {some(skills.values()) or 'none'}.")
+        lines = lines_of(await desk.ask(ReadGuide("skill", name, self.file))) or ["[It is empty.]"]
+        return Outcome(
+            paging.page(lines, self.start_line, None, self.start_column, desk.page - 200)
+        )

@@ -1,0 +1,88 @@
+"""Slash commands and mentions, as people write them in a message. No I/O happens here."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+# What each takes, and what it does.
+SLASH_COMMANDS = {
+    "newtask": ("what comes next", "Hand over to a new task, with a summary of this one"),
+    "compact": ("what to keep", "Replace the conversation so far with a summary"),
+    "smol": ("what to keep", "The same as /compact"),
+    "newrule": ("what it is about", "Write a rule from this conversation"),
+    "reportbug": ("what went wrong", "Draft a report of a fault in LUMI"),
+    "deep-planning": ("the goal", "Investigate, ask, and write implementation_plan.md"),
+    "replan": ("what has changed", "Stop editing, and present a new plan"),
+    "explain-changes": ("which changes", "Explain a diff; by default, what is not committed"),
+    "document": ("what to cover", "Bring the pages in .wiki/ up to date"),
+}
+NAMED_MENTIONS = {
+    "problems": "Errors and warnings",
+    "terminal": "The terminal's latest output",
+    "git-changes": "What is not committed",
+}
+_PUNCTUATION = ".,;:!?()"
+_FENCED = re.compile(r"^(`{3,})[^`\n]*\n.*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
+_COMMAND = re.compile(r"(?<!\S)/(\w[\w.:@-]{0,200})[,;!?]?(?!\S)")
+_MENTION = re.compile(r'(?<![^\s(])@(?:([\w.-]{1,100}):(?!//))?(?:"(/[^"\n]{0,4000})"|(\S+))')
+_WORD = re.compile(r"""[^\s"'`()<>,;:#]{1,500}""")
+
+
+class Command(NamedTuple):
+    name: str
+    line: str  # the rest of its line
+    remainder: str  # the message without it
+
+
+class Mention(NamedTuple):
+    kind: Literal["path", "url", "commit", "named"]
+    target: str  # a path starts with /, which is the workspace
+    root: str | None = None  # the folder, of an editor's several, that a path is in
+
+    def __str__(self) -> str:
+        return f"@{self.root}:{self.target}" if self.root else f"@{self.target}"
+
+
+def command_in(text: str) -> Command | None:
+    """Only the first counts."""
+    if not (found := _COMMAND.search(_prose(text))):
+        return None
+    before, after = text[: found.start()], text[found.end() :].lstrip(" \t")
+    return Command(found[1].rstrip(".:"), after.partition("\n")[0], (before + after).strip())
+
+
+def summary_wanted(text: str) -> str | None:
+    """If the message has `/compact`, what else it says."""
+    command = command_in(text)
+    return command.remainder if command and command.name in ("compact", "smol") else None
+
+
+def mentions_in(text: str) -> list[Mention]:
+    return list(dict.fromkeys(_mentions(text)))
+
+
+def paths_in(text: str) -> set[str]:
+    """The words that might name a file."""
+    words = (word.removeprefix("@").rstrip(".!?") for word in _WORD.findall(text))
+    named = (each.target for each in _mentions(text) if each.kind == "path")
+    return {*(word for word in words if "." in word or "/" in word), *named}
+
+
+def _mentions(text: str) -> Iterator[Mention]:
+    for root, quoted, word in _MENTION.findall(_prose(text)):
+        target = quoted or word.rstrip(_PUNCTUATION)
+        if target.startswith("/"):
+            yield Mention("path", target, root or None)
+        elif root:
+            continue
+        elif re.match(r"https?://.", target, re.IGNORECASE):
+            yield Mention("url", target)
+        elif re.fullmatch(r"[0-9a-fA-F]{7,40}", target):
+            yield Mention("commit", target)
+        elif target in NAMED_MENTIONS:
+            yield Mention("named", target)
+
+
+def _prose(text: str) -> str:
+    """Of the same length. Pasted code and logs ask for nothing."""
+    return _FENCED.sub(lambda found: " " * len(found[0]), text)
