@@ -6,6 +6,7 @@ import type { Page } from "../shared/messages";
 import { Lumi } from "./lumi";
 import { Sidebar, VIEW } from "./sidebar";
 import { clearCache } from "./storage";
+import { watchTyping } from "./typing";
 
 export function activate(context: vscode.ExtensionContext): void {
   const lumi = new Lumi(context);
@@ -33,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     lumi,
     lumi.drafts.register(),
+    watchTyping(),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`lumi.${name}`, run),
     ),

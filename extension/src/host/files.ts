@@ -3,6 +3,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { difference, sameLines, withEol } from "./text";
+import { isTyping } from "./typing";
 
 const BOM = "\ufeff";
 
@@ -28,8 +29,9 @@ export async function writeText(path: string, text: string, expected?: string | 
   } else {
     await replace(await vscode.workspace.openTextDocument(uri), text, expected);
   }
-  // Only a document that is shown keeps its undo history, and gets diagnostics.
-  await vscode.window.showTextDocument(uri, { preserveFocus: true });
+  // Only a document that has a tab keeps its undo history, and gets diagnostics.
+  const options = isTyping() ? { background: true, preview: false } : {};
+  await vscode.commands.executeCommand("vscode.open", uri, { preserveFocus: true, ...options });
 }
 
 async function replace(document: vscode.TextDocument, text: string, expected?: string) {

@@ -8,6 +8,7 @@ import type { Choice } from "../shared/protocol";
 import { textOf } from "../shared/transcript";
 import { type Drafts, PROPOSED, SHOWN } from "./drafts";
 import { sameLines } from "./text";
+import { isTyping } from "./typing";
 
 interface Proposal {
   path: string;
@@ -113,7 +114,8 @@ export class Reviews {
     const { path, before, after } = proposal;
     const title = `${basename(path)} (proposed)`;
     // With the focus elsewhere, what the person is typing cannot land in the proposal.
-    const options = { preserveFocus: true, preview: false };
+    const viewColumn = isTyping() ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const options = { preserveFocus: true, preview: false, viewColumn };
     this.inTurn(() => vscode.commands.executeCommand("vscode.diff", before, after, title, options));
   }
 

@@ -6,6 +6,7 @@ import { messageOf } from "../shared/format";
 import type { Call, Handlers, ToWebview } from "../shared/messages";
 import { actionsOf } from "./actions";
 import type { Lumi } from "./lumi";
+import { endTyping } from "./typing";
 
 export const VIEW = "lumi.chat";
 const BATCH_MS = 40;
@@ -71,6 +72,7 @@ export class Sidebar implements vscode.WebviewViewProvider {
   }
 
   private async answer({ id, name, args }: Call): Promise<void> {
+    endTyping(); // the person is in the view
     try {
       const handler = this.handlers[name] as (...args: unknown[]) => unknown;
       this.post({ type: "reply", id, value: await handler(...args) });
