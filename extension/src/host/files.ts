@@ -1,5 +1,6 @@
 // The root agent's reads and writes, through the editor's documents.
 
+import { realpathSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { difference, sameLines, withEol } from "./text";
@@ -10,10 +11,24 @@ const BOM = "\ufeff";
 const unsaved = () =>
   vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === "file");
 
-export const unsavedPaths = () => unsaved().map(({ uri }) => uri.fsPath);
+/** LUMI resolves links, and the person may have opened a file through one. */
+function resolved(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
+const unsavedAt = (path: string) =>
+  unsaved().find(({ uri }) => resolved(uri.fsPath) === resolved(path));
+
+export const unsavedPaths = () => [
+  ...new Set(unsaved().flatMap(({ uri }) => [uri.fsPath, resolved(uri.fsPath)])),
+];
 
 export async function readText(path: string): Promise<string> {
-  const document = unsaved().find(({ uri }) => uri.fsPath === path);
+  const document = unsavedAt(path);
   // Other encodings fail here, and LUMI then reads the file itself.
   return (
     document?.getText() ?? new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path))
@@ -21,7 +36,7 @@ export async function readText(path: string): Promise<string> {
 }
 
 export async function writeText(path: string, text: string, expected?: string | null) {
-  const uri = vscode.Uri.file(path);
+  const uri = unsavedAt(path)?.uri ?? vscode.Uri.file(path);
   if (expected === null) {
     const edit = new vscode.WorkspaceEdit();
     edit.createFile(uri, { contents: Buffer.from(text) });
