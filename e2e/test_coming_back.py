@@ -47,10 +47,13 @@ def test_the_task_comes_back_after_a_reload(code, project, model):
     model.play("agent", write("later.txt", "kept\n"))
     code.send("Write it later.")
     expect(code.proposal).to_contain_text("kept")
+    code.append(code.proposal, "amended")
     with code.page.expect_navigation():
         code.command("Developer: Reload Window")
     expect(code.log).to_contain_text("Write it later.")
     code.button("Resume").click()
+    expect(code.approval).to_be_visible()
+    expect(code.page.locator(".tab", has_text="later.txt")).to_have_count(1)
     code.button("Approve").click()
     code.finishes()
-    assert project["later.txt"] == "kept\n"
+    assert project["later.txt"] == "kept\namended"

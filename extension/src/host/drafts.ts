@@ -10,6 +10,7 @@ export class Drafts implements vscode.FileSystemProvider {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
   private readonly files = new Map<string, { data: Uint8Array; mtime: number }>();
   private count = Date.now(); // so that a tab left by an earlier window matches no new draft
+  private closing = Promise.resolve();
 
   register(): vscode.Disposable {
     return vscode.Disposable.from(
@@ -34,15 +35,26 @@ export class Drafts implements vscode.FileSystemProvider {
 
   async discard(uris: vscode.Uri[]): Promise<void> {
     // A tab with unsaved text would ask before it closes.
-    const dirty = uris.map(documentOf).filter((document) => document?.isDirty);
-    await Promise.all(dirty.map((document) => document?.save()));
-    await closeDiffs((uri) => uris.some((each) => `${each}` === `${uri}`));
+    for (const document of uris.map(documentOf)) if (document?.isDirty) await document.save();
+    const tabs = allTabs().filter((tab) => uris.some((uri) => `${uri}` === `${shownIn(tab)}`));
+    await vscode.window.tabGroups.close(tabs, true);
     for (const uri of uris) this.delete(uri);
   }
 
-  /** Closes the diffs that a reload has left behind. */
-  async closeStale(): Promise<void> {
-    await closeDiffs((uri) => [PROPOSED, SHOWN].includes(uri.scheme) && !this.files.has(`${uri}`));
+  /** Closes the tabs that a reload has left behind. */
+  closeStale(): void {
+    const close = async () => {
+      const stale = allTabs()
+        .flatMap((tab) => shownIn(tab) ?? [])
+        .filter((uri) => [PROPOSED, SHOWN].includes(uri.scheme) && !this.files.has(`${uri}`));
+      for (const uri of stale) {
+        // Opening it brings back any unsaved text, which can be saved only over an older file.
+        this.files.set(`${uri}`, { data: new Uint8Array(), mtime: 0 });
+        await vscode.workspace.openTextDocument(uri);
+      }
+      if (stale.length > 0) await this.discard(stale);
+    };
+    this.closing = this.closing.then(close).catch(console.error);
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {
@@ -82,9 +94,9 @@ function documentOf(uri: vscode.Uri) {
   return vscode.workspace.textDocuments.find((document) => `${document.uri}` === `${uri}`);
 }
 
-async function closeDiffs(matches: (modified: vscode.Uri) => boolean): Promise<void> {
-  const tabs = vscode.window.tabGroups.all
-    .flatMap((group) => group.tabs)
-    .filter(({ input }) => input instanceof vscode.TabInputTextDiff && matches(input.modified));
-  await vscode.window.tabGroups.close(tabs, true);
+const allTabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+
+function shownIn({ input }: vscode.Tab): vscode.Uri | undefined {
+  if (input instanceof vscode.TabInputTextDiff) return input.modified;
+  return input instanceof vscode.TabInputText ? input.uri : undefined;
 }

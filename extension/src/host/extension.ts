@@ -34,6 +34,8 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     lumi,
     lumi.drafts.register(),
+    // VS Code restores a tab with unsaved text some time after the others.
+    vscode.window.tabGroups.onDidChangeTabs(() => lumi.drafts.closeStale()),
     watchTyping(),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`lumi.${name}`, run),
@@ -41,6 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.registerWebviewViewProvider(VIEW, sidebar, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => lumi.reviews.noteChange(document)),
     vscode.workspace.onDidGrantWorkspaceTrust(() => lumi.start()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => lumi.start()),
     vscode.workspace.onDidChangeConfiguration((event) => {
@@ -49,7 +52,7 @@ export function activate(context: vscode.ExtensionContext): void {
       applied.catch((error) => vscode.window.showErrorMessage(messageOf(error)));
     }),
   );
-  void lumi.drafts.closeStale();
+  lumi.drafts.closeStale();
 }
 
 function selection(): string {

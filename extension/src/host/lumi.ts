@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { messageOf } from "../shared/format";
 import type { Image, Page, Phase, State } from "../shared/messages";
 import { NOT_SET_UP } from "../shared/protocol";
+import { Amendments } from "./amendments";
 import { Backend } from "./backend";
 import { editorClient } from "./client";
 import { Drafts } from "./drafts";
@@ -24,7 +25,7 @@ export class Lumi implements vscode.Disposable {
   private readonly log = vscode.window.createOutputChannel("LUMI");
   readonly onDidChange = this.changes.event;
   readonly drafts = new Drafts();
-  readonly reviews = new Reviews(this.drafts, this.changed);
+  readonly reviews: Reviews;
   readonly terminals = new Terminals();
   task = new Task(this.changed);
   private running?: Backend;
@@ -36,7 +37,9 @@ export class Lumi implements vscode.Disposable {
     page: "chat",
   };
 
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.reviews = new Reviews(this.drafts, new Amendments(context.workspaceState), this.changed);
+  }
 
   get state(): State {
     const { task, reviews } = this;

@@ -6,11 +6,13 @@ import * as vscode from "vscode";
 import type { Approval } from "../shared/messages";
 import type { Choice } from "../shared/protocol";
 import { textOf } from "../shared/transcript";
+import { type Amendments, keyOf } from "./amendments";
 import { type Drafts, PROPOSED, SHOWN } from "./drafts";
 import { sameLines } from "./text";
 import { isTyping } from "./typing";
 
 interface Proposal {
+  key: string;
   path: string;
   text: string;
   before: vscode.Uri;
@@ -33,6 +35,7 @@ export class Reviews {
 
   constructor(
     private readonly drafts: Drafts,
+    private readonly amendments: Amendments,
     private readonly changed: () => void,
   ) {}
 
@@ -40,16 +43,16 @@ export class Reviews {
     return this.waiting.map((review) => review.approval);
   }
 
-  ask({ toolCall, options }: RequestPermissionRequest, signal: AbortSignal) {
+  ask({ sessionId, toolCall, options }: RequestPermissionRequest, signal: AbortSignal) {
     const content = toolCall.content ?? [];
     const proposals = content
       .filter((part) => part.type === "diff")
-      .map(({ path, oldText, newText }) => ({
-        path,
-        text: newText,
-        before: this.drafts.add(SHOWN, path, oldText ?? ""),
-        after: this.drafts.add(PROPOSED, path, newText),
-      }));
+      .map(({ path, oldText, newText }) => {
+        const key = keyOf(sessionId, path, oldText, newText);
+        const before = this.drafts.add(SHOWN, path, oldText ?? "");
+        const after = this.drafts.add(PROPOSED, path, this.amendments.get(key) ?? newText);
+        return { key, path, text: newText, before, after };
+      });
     const approval: Approval = {
       id: ++this.count,
       title: toolCall.title ?? "",
@@ -71,6 +74,13 @@ export class Reviews {
     this.open(review?.proposals[review.approval.paths.indexOf(path)]);
   }
 
+  noteChange(document: vscode.TextDocument): void {
+    const proposal = this.waiting
+      .flatMap(({ proposals }) => proposals)
+      .find(({ after }) => `${after}` === `${document.uri}`);
+    if (proposal) this.amendments.keep(proposal.key, document.getText());
+  }
+
   answer(id: number, choice: Choice, feedback = ""): void {
     const review = this.find(id);
     if (!review) return;
@@ -78,6 +88,7 @@ export class Reviews {
       const now = this.drafts.text(after);
       return sameLines(now, text) ? [] : [[path, now]];
     });
+    for (const { key } of review.proposals) this.amendments.forget(key);
     const lumi = choice === "no" ? { feedback } : { amended: Object.fromEntries(amendments) };
     this.settle(review, { outcome: { outcome: "selected", optionId: choice }, _meta: { lumi } });
   }
