@@ -48,9 +48,11 @@ def test_the_task_comes_back_after_a_reload(code, project, model):
     code.send("Write it later.")
     expect(code.proposal).to_contain_text("kept")
     code.append(code.proposal, "amended")
+    code.message.fill("Half a thought")
     with code.page.expect_navigation():
         code.command("Developer: Reload Window")
     expect(code.log).to_contain_text("Write it later.")
+    expect(code.message).to_have_value("Half a thought")
     code.button("Resume").click()
     expect(code.approval).to_be_visible()
     expect(code.page.locator(".tab", has_text="later.txt")).to_have_count(1)

@@ -55,7 +55,7 @@ export class Task {
     this.set({ mode });
   }
 
-  /** False if an interruption dropped the message while it waited for its turn. */
+  /** False if an interruption or a crash dropped the message while it waited for its turn. */
   async send(backend: Backend, sessionId: string, text: string, images: Image[]): Promise<boolean> {
     const isCommand = this.state.commands.some(({ name }) => text.split(/\s/)[0] === `/${name}`);
     if (!isCommand) this.set({ queued: [...this.state.queued, text] });
@@ -67,6 +67,9 @@ export class Task {
     try {
       const status = await this.prompt(backend, sessionId, [{ type: "text", text }, ...pictures]);
       return status !== "interrupted" || !this.state.queued.includes(text);
+    } catch (error) {
+      if (!backend.isConnected && this.state.queued.includes(text)) return false;
+      throw error;
     } finally {
       this.dequeue((each) => each === text);
     }

@@ -5,13 +5,17 @@ import { messageOf } from "../shared/format";
 import type { Actions, Call, Image, State, ToWebview } from "../shared/messages";
 import type { Item } from "../shared/transcript";
 
-declare function acquireVsCodeApi(): { postMessage(call: Call): void };
+declare function acquireVsCodeApi(): {
+  postMessage(call: Call): void;
+  getState(): { draft: string } | undefined;
+  setState(state: { draft: string }): void;
+};
 
 interface Store {
   state: State | null;
   items: Item[];
   error: string;
-  /** The message that is being written. It outlives a visit to another page. */
+  /** The message that is being written. It outlives a visit to another page, and a reload. */
   draft: string;
   images: Image[];
   /** Counts the requests to focus it. */
@@ -21,11 +25,14 @@ interface Store {
 const vscode = acquireVsCodeApi();
 const listeners = new Set<() => void>();
 const calls = new Map<number, { resolve(value: never): void; reject(error: Error): void }>();
-let store: Store = { state: null, items: [], error: "", draft: "", images: [], focus: 0 };
+const draft = vscode.getState()?.draft ?? "";
+let store: Store = { state: null, items: [], error: "", draft, images: [], focus: 0 };
 let count = 0;
 
 export function update(changes: (store: Store) => Partial<Store>): void {
-  store = { ...store, ...changes(store) };
+  const changed = changes(store);
+  store = { ...store, ...changed };
+  if (changed.draft !== undefined) vscode.setState({ draft: changed.draft });
   for (const listener of listeners) listener();
 }
 
