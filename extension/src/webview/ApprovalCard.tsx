@@ -46,7 +46,8 @@ export function ApprovalCard({ approval, more }: { approval: Approval; more: num
           <Button
             key={option.id}
             className={option.id === "yes" ? "primary" : undefined}
-            onClick={() => act("answer", id, option.id, feedback)}
+            // The second half of a double click would answer the next question, unread.
+            onClick={({ detail }) => detail < 2 && act("answer", id, option.id, feedback)}
           >
             {option.name}
           </Button>
