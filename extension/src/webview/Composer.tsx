@@ -73,7 +73,7 @@ export function Composer({ task, approved }: { task: TaskState; approved: string
         />
       </div>
       <div className="row">
-        <ModeSwitch mode={task.mode} />
+        <ModeSwitch mode={task.mode} isRunning={isRunning} />
         <AutoApprove approved={approved} />
         {isRunning && (
           <IconButton icon="debug-stop" label="Interrupt" onClick={() => act("interrupt")} />

@@ -6,11 +6,13 @@ import { act } from "./host";
 
 const KINDS = { edit: "Edits", command: "Commands" };
 
-export function ModeSwitch({ mode }: { mode: Mode }) {
+/** A turn keeps its mode, so the switch must not show Plan while edits go on. */
+export function ModeSwitch({ mode, isRunning }: { mode: Mode; isRunning: boolean }) {
   return (
     <div className="switch">
       <Button
         aria-pressed={mode === "plan"}
+        disabled={isRunning && mode !== "plan"}
         title="Only read, and propose a plan"
         onClick={() => act("setMode", "plan")}
       >
@@ -18,6 +20,7 @@ export function ModeSwitch({ mode }: { mode: Mode }) {
       </Button>
       <Button
         aria-pressed={mode === "act"}
+        disabled={isRunning && mode !== "act"}
         title="Edit files and run commands"
         onClick={() => act("setMode", "act")}
       >
