@@ -52,13 +52,11 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
   };
 }
 
-/** Ends when its terminal closes. */
+/** Ends when its terminal closes. After a failure that waits, so that the reason can be read. */
 function signIn(program: string, provider: string): Promise<void> {
-  const terminal = vscode.window.createTerminal("LUMI sign-in", program, [
-    "auth",
-    "login",
-    provider,
-  ]);
+  const script = '"$@" || { echo "Press Enter to close."; read -r _; }';
+  const words = ["-c", script, "sh", program, "auth", "login", provider];
+  const terminal = vscode.window.createTerminal("LUMI sign-in", "/bin/sh", words);
   terminal.show();
   return new Promise((resolve) => {
     const listener = vscode.window.onDidCloseTerminal((closed) => {
