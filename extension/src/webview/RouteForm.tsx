@@ -3,7 +3,7 @@
 import { useId, useState } from "react";
 import type { Provider, Route } from "../shared/protocol";
 import { Button } from "./controls";
-import { act } from "./host";
+import { act, call, report, update } from "./host";
 
 export interface Choice {
   route: Route;
@@ -31,6 +31,15 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
   function choose(id: string) {
     onChange({ route: { ...route, provider: id, model: null, baseUrl: null }, key: "" });
     setModels([]);
+  }
+
+  /** A provider lists its models only for a key. */
+  async function fetchModels() {
+    update(() => ({ error: "" }));
+    if (key && route.provider) await call("setKey", route.provider, key);
+    const found = await call("models", route);
+    setModels(found);
+    if (found.length === 0) throw new Error("The provider lists no models.");
   }
 
   return (
@@ -84,10 +93,10 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
           <option key={model} value={model} />
         ))}
       </datalist>
-      <Button className="link" onClick={async () => setModels((await act("models", route)) ?? [])}>
+      <Button className="link" onClick={() => fetchModels().catch(report)}>
         {models.length > 0
           ? `The box suggests ${models.length} models`
-          : "Fetch the list of models"}
+          : `${key ? "Store the key, and fetch" : "Fetch"} the list of models`}
       </Button>
       <label>
         Thinking
