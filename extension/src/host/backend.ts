@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import type { Requests } from "../shared/protocol";
+import { environment } from "./job";
 
 const LAST_WORDS = 1500; // characters of standard error that explain a death
 
@@ -20,7 +21,7 @@ export class Backend {
     client: acp.ClientApp,
     log: (text: string) => void,
   ) {
-    const child = spawn(program, ["serve"], { cwd: homedir() });
+    const child = spawn(program, ["serve"], { cwd: homedir(), env: environment() });
     let said = "";
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       said = (said + text).slice(-LAST_WORDS);

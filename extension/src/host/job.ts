@@ -6,6 +6,9 @@ import type { CreateTerminalRequest, TerminalExitStatus } from "@agentclientprot
 const DRAIN_MS = 1000; // after the exit, since a child that lives on may hold the pipe open
 const NOT_STARTED = 127;
 
+/** The editor's own, but for a variable that would turn any Electron program into plain Node.js. */
+export const environment = () => ({ ...process.env, ELECTRON_RUN_AS_NODE: undefined });
+
 export class Job {
   readonly exited: Promise<TerminalExitStatus>;
   private exitStatus?: TerminalExitStatus;
@@ -20,7 +23,7 @@ export class Job {
     const words = ["-c", 'exec "$@" 2>&1', "sh", request.command, ...(request.args ?? [])];
     const child = spawn("/bin/sh", words, {
       cwd: request.cwd ?? undefined,
-      env: { ...process.env, ...added },
+      env: { ...environment(), ...added },
       stdio: ["ignore", "pipe", "ignore"],
       detached: true,
     });
