@@ -22,7 +22,8 @@ export function Chat({ state }: { state: State }) {
   const isRunning = task.status === "running";
   useEffect(() => {
     const interrupt = (event: KeyboardEvent) => {
-      if (isRunning && event.key === "Escape" && !event.defaultPrevented) void act("interrupt");
+      const isTaken = event.defaultPrevented || event.isComposing;
+      if (isRunning && event.key === "Escape" && !isTaken) void act("interrupt");
     };
     window.addEventListener("keydown", interrupt);
     return () => window.removeEventListener("keydown", interrupt);

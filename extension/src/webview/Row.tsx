@@ -1,6 +1,6 @@
 // One row of the conversation.
 
-import { memo, useState } from "react";
+import { type KeyboardEvent, memo, useState } from "react";
 import type { Item, ToolItem, UserItem } from "../shared/transcript";
 import { Button, Fold, Icon, IconButton, submits } from "./controls";
 import { act } from "./host";
@@ -72,6 +72,12 @@ function UserMessage({ item: { text, checkpoint } }: { item: UserItem }) {
     );
   }
   const resend = () => edited.trim() && act("resend", checkpoint, edited.trim());
+  const pressed = (event: KeyboardEvent) => {
+    if (submits(event)) void resend();
+    if (event.key !== "Escape" || event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    setEdited(null);
+  };
   return (
     <div className="stack">
       <textarea
@@ -79,7 +85,7 @@ function UserMessage({ item: { text, checkpoint } }: { item: UserItem }) {
         rows={3}
         value={edited}
         onChange={(event) => setEdited(event.target.value)}
-        onKeyDown={(event) => submits(event) && resend()}
+        onKeyDown={pressed}
       />
       <div className="buttons">
         <Button className="primary" onClick={resend}>
