@@ -41,6 +41,26 @@ def test_unsaved_text_is_read_and_kept(code, project, model):
     assert project["notes.txt"] == "edited\ntyped"
 
 
+def test_typing_in_a_linked_file_goes_on_while_a_proposal_opens(code, project, model):
+    project["real.txt"] = "saved\n"
+    (project.root / "link.txt").symlink_to("real.txt")
+    pause = model.paused("agent", then=[read("real.txt"), write("aside.txt", "aside\n")])
+    code.send("Work while I type.")
+    pause.reached()
+    code.open(str(project.root / "link.txt"))
+    code.append(code.editor("link.txt"), "typed")
+    pause.release()
+    while not code.proposal.count():
+        code.page.keyboard.press("Home")
+        code.page.keyboard.press("End", delay=100)
+    code.page.keyboard.type("-on")
+    expect(code.editor("link.txt")).to_contain_text("typed-on")
+    code.page.keyboard.press("Control+s")
+    code.button("Reject").click()
+    code.finishes()
+    assert "typed" in model.told()[0]
+
+
 def test_a_checkpoint_is_compared_restored_and_the_restore_undone(code, project, model):
     model.play("agent", write("step.txt", "first\n"), write("step.txt", "second\n"))
     code.send("Take two steps.")

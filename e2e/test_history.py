@@ -20,7 +20,7 @@ def long_task(project, messages):
             journal.append(task, [asked, Note(ROOT, REPLY.format(number))])
 
 
-def test_a_long_task_is_found_and_opens_at_its_end(code, project):
+def test_a_long_task_is_found_opens_at_its_end_and_is_deleted(code, project):
     long_task(project, 2000)
     code.title_button("History")
     code.chat.get_by_label("Search").fill("very long")
@@ -33,3 +33,10 @@ def test_a_long_task_is_found_and_opens_at_its_end(code, project):
 
     code.log.press("Home")
     expect(code.log.get_by_text("A very long task.")).to_be_in_viewport()
+
+    code.title_button("History")
+    code.chat.get_by_label("Search").fill("very long")
+    expect(code.chat.locator(".task")).to_have_count(1)
+    code.button("Delete").click()
+    code.confirm("Delete")
+    expect(code.chat.get_by_text("No task matches.")).to_be_visible()

@@ -116,9 +116,10 @@ class Workbench:
     def editor(self, name):
         return self.page.locator(f'.monaco-editor[data-uri^=vscode-remote][data-uri$="/{name}"]')
 
-    def open(self, name):
+    def open(self, path):
+        name = Path(path).name
         self.page.locator(".command-center-center").click()
-        self.page.locator(".quick-input-box input").fill(name)
+        self.page.locator(".quick-input-box input").fill(path)
         self.pick(name)
         expect(self.editor(name)).to_be_visible()
 
