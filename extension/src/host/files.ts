@@ -1,18 +1,34 @@
 // The root agent's reads and writes, through the editor's documents.
 
+import { realpathSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { difference, sameLines, withEol } from "./text";
+import { isTyping } from "./typing";
 
 const BOM = "\ufeff";
 
 const unsaved = () =>
   vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === "file");
 
-export const unsavedPaths = () => unsaved().map(({ uri }) => uri.fsPath);
+/** LUMI resolves links, and the person may have opened a file through one. */
+function resolved(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
+const unsavedAt = (path: string) =>
+  unsaved().find(({ uri }) => resolved(uri.fsPath) === resolved(path));
+
+export const unsavedPaths = () => [
+  ...new Set(unsaved().flatMap(({ uri }) => [uri.fsPath, resolved(uri.fsPath)])),
+];
 
 export async function readText(path: string): Promise<string> {
-  const document = unsaved().find(({ uri }) => uri.fsPath === path);
+  const document = unsavedAt(path);
   // Other encodings fail here, and LUMI then reads the file itself.
   return (
     document?.getText() ?? new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path))
@@ -20,7 +36,7 @@ export async function readText(path: string): Promise<string> {
 }
 
 export async function writeText(path: string, text: string, expected?: string | null) {
-  const uri = vscode.Uri.file(path);
+  const uri = unsavedAt(path)?.uri ?? vscode.Uri.file(path);
   if (expected === null) {
     const edit = new vscode.WorkspaceEdit();
     edit.createFile(uri, { contents: Buffer.from(text) });
@@ -28,8 +44,9 @@ export async function writeText(path: string, text: string, expected?: string | 
   } else {
     await replace(await vscode.workspace.openTextDocument(uri), text, expected);
   }
-  // Only a document that is shown keeps its undo history, and gets diagnostics.
-  await vscode.window.showTextDocument(uri, { preserveFocus: true });
+  // Only a document that has a tab keeps its undo history, and gets diagnostics.
+  const options = isTyping() ? { background: true, preview: false } : {};
+  await vscode.commands.executeCommand("vscode.open", uri, { preserveFocus: true, ...options });
 }
 
 async function replace(document: vscode.TextDocument, text: string, expected?: string) {
