@@ -132,7 +132,7 @@ class LumiEditor(FullEditor):
 
     def __init__(self, project):
         super().__init__(project)
-        self.lanes = {}
+        self.lanes, self.open = {}, []
 
     async def ext_notification(self, method, params):
         self.updates.append({"sessionUpdate": method, **params})
@@ -141,9 +141,15 @@ class LumiEditor(FullEditor):
     async def ext_method(self, method, params):
         if method == "lumi/unsaved":
             return {"paths": [str(self.project.root / name) for name in self.unsaved]}
+        if method == "lumi/open":
+            return {"paths": [str(self.project.root / name) for name in self.open]}
+        if method == "lumi/terminal":
+            return {"text": "$ make\nmake: no rule"}
         found = [
             {"path": path, "line": number, "severity": "error", "message": line}
-            for path in filter(os.path.exists, params["paths"])
+            for path in filter(
+                os.path.isfile, params["paths"] or map(str, self.project.root.iterdir())
+            )
             for number, line in enumerate(Path(path).read_text().splitlines(), 1)
             if "wrong" in line
         ]

@@ -107,6 +107,11 @@ class StrictModel(ScriptedModel):
         self.script(script, name)
         return pause
 
+    def first(self, name="agent"):
+        """The system prompt and the user's words, of the first request."""
+        system, *rest = (message["content"] for message in self.requests[name][0].body["messages"])
+        return system, "\n".join(map(str, rest))
+
     def told(self, name="agent"):
         """What the model was told after each of its replies."""
         return [request.news for request in self.requests[name][1:]]
@@ -125,6 +130,10 @@ class Ended:
     @property
     def result(self):
         return self.events()[-1]
+
+    @property
+    def notices(self):
+        return "\n".join(event["text"] for event in self.events("notice"))
 
     @property
     def verdict(self):
@@ -221,6 +230,15 @@ class Project:
 
     def __contains__(self, path):
         return os.path.lexists(self.root / path)
+
+    def at_home(self, path, content):
+        (file := self.scratch / "home" / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode())
+        return file
+
+    def hook(self, name, body, folder=".dietcoderules/hooks"):
+        self[f"{folder}/{name}"] = f"#!/bin/sh\n{body}\n"
+        (self.root / folder / name).chmod(0o755)
 
     def git(self, *words, cwd="."):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]

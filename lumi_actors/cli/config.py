@@ -89,7 +89,7 @@ def _of_the_old_provider(path: Path, level: str, given: str, name: str) -> list[
 def _in_force(places: Places) -> dict[Key, tuple[Any, str]]:
     """Each value, and the level that it comes from."""
     levels = {"default": msgspec.to_builtins(Settings())}
-    levels |= {level: settings.read(path, level) for level, path in settings.files(places).items()}
+    levels |= settings.levels(places)
     return {
         key: (value, level) for level in levels for key, value in settings.leaves(levels[level])
     }

@@ -21,10 +21,11 @@ from lumi_actors.substrate.written import folded, read_text
 Table = dict[str, Any]
 Key = tuple[str, ...]
 
+_ONLY_LOWERED = ("max_lanes", "max_turns", "max_repairs", "max_attempts", "max_probes")
 # A cloned repository is untrusted: it may choose no endpoint, approval or budget.
 _FOR_WORKSPACES = {
     *("model", "thinking", "context_window", "auto_condense", "encoding"),
-    *("max_lanes", "max_turns", "max_repairs", "max_attempts", "max_probes"),
+    *_ONLY_LOWERED,
     *("check_timeout", "stall_timeout", "lane_timeout", "master_of_design", "verify"),
 }
 
@@ -48,7 +49,7 @@ def files(places: Places) -> dict[str, Path]:
 def load(places: Places, over: Table | None = None) -> Settings:
     """`over` wins over both files."""
     merged: Table = {}
-    user, workspace = (read(path, level) for level, path in files(places).items())
+    user, workspace = levels(places).values()
     workspace.pop("verify", None)  # it counts only once it is trusted
     for level in (user, workspace, over or {}):
         for key, value in leaves(level):
@@ -57,6 +58,15 @@ def load(places: Places, over: Table | None = None) -> Settings:
                 table = table.setdefault(name, {})
             table[key[-1]] = value
     return msgspec.convert(merged, Settings)
+
+
+def levels(places: Places) -> dict[str, Table]:
+    """Without the limits that a workspace would raise."""
+    user, workspace = (read(path, level) for level, path in files(places).items())
+    for name in workspace.keys() & _ONLY_LOWERED:
+        if workspace[name] > user.get(name, getattr(Options(), name)):
+            del workspace[name]
+    return {"user": user, "workspace": workspace}
 
 
 def read(path: Path, level: str) -> Table:

@@ -112,3 +112,18 @@ async def test_set_up_history_and_storage(project, model):
         await editor.ask("configure", settings={"storage": {"max_mb": 500}})
         report = await editor.ask("storage", action="full")
         assert report["quota"] == 500_000_000 and report["total"] == sum(report["parts"].values())
+
+
+async def test_auto_approval_can_be_switched_off_in_mid_turn(project, model):
+    editor, pause = (
+        LumiEditor(project),
+        model.paused("agent", write("a", ""), then=[write("b", "")]),
+    )
+    editor.answers = ["no"]
+    async with editor.serving():
+        await editor.ask("configure", settings={"approve": ["edit"]})
+        turn = asyncio.create_task(editor.say("Work."))
+        await asyncio.to_thread(pause.reached)
+        await editor.ask("configure", settings={"approve": []})
+        pause.release()
+        assert await turn == "completed" and "a" in project and "b" not in project

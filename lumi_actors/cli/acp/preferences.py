@@ -21,7 +21,10 @@ class Preferences:
         self.editor: settings.Table = {}
 
     def settings(self, places: Places) -> settings.Settings:
-        return settings.load(places, self.editor)
+        """The editor's approvals are given one by one, so that they can end in mid-turn."""
+        lasting = [kind for kind in self.editor.get("approve", ()) if kind == "outside"]
+        own = {"approve": lasting} if "approve" in self.editor else {}
+        return settings.load(places, self.editor | own)
 
     def options(self, places: Places, mode: str | None = None) -> Options:
         """For a new task."""

@@ -1,0 +1,113 @@
+"""Rules, workflows and skills."""
+
+import json
+
+from lumi_actors.demo.scripted import call, read, shell, write
+
+SKILL = "---\nname: {0}\ndescription: about-{1}\n---\nbody-{1}\n"
+
+
+def test_rules_come_from_every_source_in_order(project, model):
+    project.at_home("Documents/DietCode/Rules/mine.md", "rule-0")
+    project.at_home("Documents/Cline/Rules/old.md", "unwanted")
+    sources = [".dietcoderules/a.md", ".dietcoderules/deep/b.txt", ".cursorrules"]
+    sources += [".cursor/rules/x/c.mdc", ".windsurfrules", "AGENTS.md", "web/AGENTS.md"]
+    for number, path in enumerate(sources, 1):
+        project[path] = "---\nglobs: *.ts\n---\n" * path.endswith(".mdc") + f"rule-{number}"
+    for path in (".dietcoderules/workflows/w.md", ".clinerules/c.md", ".cursor/rules/n.md"):
+        project[path] = "unwanted"
+    project["node_modules/x/AGENTS.md"] = project["hidden/AGENTS.md"] = "unwanted"
+    project[".dietcoderules/.DS_Store"], project[".dietcodeignore"] = b"\0", "hidden/"
+    model.play("agent")
+    assert not project.run("Go.").notices
+    system, _ = model.first()
+    places = [system.index(f"rule-{number}") for number in range(8)]
+    assert places == sorted(places) and "unwanted" not in system and "under web/" in system
+
+    assert project.command("rules", "off", "./AGENTS.md").code == 0
+    assert project.command("rules", "off", "nothing.md").code == 2
+    listed = {row["name"]: row["on"] for row in project.command("rules", "--json").events()}
+    assert (
+        not listed["AGENTS.md"] and listed["w.md"] and listed["~/Documents/DietCode/Rules/mine.md"]
+    )
+    model.play("lane")
+    assert project.run(*project.job(lane={})).code == 0
+    assert "rule-6" not in model.first("lane")[0] and "rule-5" in model.first("lane")[0]
+
+
+def test_clines_files_count_where_ours_are_missing(project, model):
+    project[".clinerules"], project[".clineignore"], project["key"] = "cline-rule", "key", "x"
+    project.at_home("Documents/Cline/Workflows/ship.md", "cline-workflow")
+    model.play("agent", read("key"), write(".dietcodeignore", ""), shell("Get-Content key"))
+    assert project.run("/ship", "--yes").code == 0
+    assert "cline-rule" in model.first()[0] and "cline-workflow" in model.first()[1]
+    assert all("protected by" in said for said in model.told()[:3])
+
+
+def test_a_path_condition_brings_a_rule_in_once_and_for_good(project, model):
+    conditions = {"named": '["src/**/*.{ts,tsx}"]', "edited": "\n  - '**/*.yml'", "never": "[]"}
+    for name, paths in (conditions | {"unmet": '["*.tsx"]'}).items():
+        text = f"\n---\nPaths: {paths}\nother: 1\n---\n\nrègle-{name}\n"
+        project[f".dietcoderules/{name}.md"] = text.replace("\n", "\r\n").encode("utf-8-sig")
+    turns = write(".ci/a.yml", "1"), write("b.yml", "2"), call("condense", context="So far.")
+    model.play("agent", *turns)
+    assert not project.run("Mend `src/ui/App.tsx:12`.", "--yes").notices
+    texts = [json.dumps(r.body, ensure_ascii=False) for r in model.requests["agent"]]
+    assert [text.count("règle-named") for text in texts] == [1, 1, 1, 1]
+    assert [text.count("règle-edited") for text in texts] == [0, 1, 1, 1]
+    assert "règle-never" not in texts[-1] and "règle-unmet" not in texts[-1]
+    assert len({r.body["messages"][0]["content"] for r in model.requests["agent"]}) == 1
+
+
+def test_a_faulty_file_is_named_with_its_line(project, model):
+    project[".dietcoderules/yaml.md"] = "---\nother: 1\npaths: [a\n---\nrule-a"
+    project[".dietcoderules/type.md"] = "---\nother: 1\npaths: src\n---\nrule-b"
+    project[".dietcoderules/latin.md"] = "rule-c\ncafé".encode("latin-1")
+    project[".claude/skills/one/SKILL.md"] = SKILL.format("two", "x")
+    (project.root / "AGENTS.md").symlink_to(project.at_home(".ssh/id", "private-key"))
+    model.play("agent")
+    ended = project.run("Go.")
+    for part in ("yaml.md, line 3", "type.md, line 3", "latin.md, line 2", "SKILL.md, line 2"):
+        assert part in ended.notices
+    assert all(f"rule-{letter}" in model.first()[0] for letter in "abc")
+    assert "private-key" not in model.first()[0] and "links outside" in ended.notices
+
+
+def test_skills_load_on_demand_and_workflows_by_name(project, model):
+    project[".claude/skills/pdf/SKILL.md"] = SKILL.format("pdf", "project")
+    project.at_home(".agents/skills/pdf/SKILL.md", SKILL.format("pdf", "global"))
+    project.at_home(".agents/skills/pdf/docs/forms.md", "all about forms")
+    project[".dietcode/skills/sql/SKILL.md"] = SKILL.format("sql", "sql")
+    project.at_home("Documents/DietCode/Workflows/ship.md", "global-steps")
+    project[".dietcoderules/workflows/ship.md"] = "own-steps"
+    files = (None, "docs/forms.md", "../../../.profile")
+    model.play("agent", *(call("use_skill", skill_name="pdf", file=file) for file in files))
+    assert project.run("Please /ship.md, then /sql.").code == 0
+    system, words = model.first()
+    assert "about-global" in system and "about-project" not in system and "body-" not in system
+    assert words.index("own-steps") < words.index("Please") and "body-sql" not in words
+    opened, forms, outside = model.told()
+    assert "body-global" in opened and "docs/forms.md" in opened and forms == "all about forms"
+    assert "has no file" in outside
+    project.command("resume", "--message", "/sql now")
+    assert "body-sql" in model.told()[-1]
+
+
+def test_a_plain_project_pays_for_none_of_it(project, model):
+    project.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    model.play("agent")
+    imported = {line.rpartition("|")[2].strip() for line in project.run("Go.").err.splitlines()}
+    assert "click" in imported
+    assert not imported & {"yaml", "wcmatch", "mcp", "playwright", "markdownify", "pypdf"}
+    (request,) = model.requests["agent"]
+    assert len(request.raw) < 14_000 and "use_skill" not in request.raw and "mcp" not in request.raw
+
+
+def test_master_of_design_follows_the_role_and_reaches_lanes(project, model):
+    model.play("agent", call("use_subagents", lanes=[{"prompt": "Style it.", "model": "lane"}]))
+    model.play("lane")
+    assert project.run("/deep-planning a form", "--mod").code == 0
+    for system, _ in (model.first(), model.first("lane")):
+        assert system.index("# Finishing") < system.index("# Master of Design")
+        assert "WCAG 2.1 AA" in system and "Five Whys" in system
+    assert "Master of Design" in model.first()[1] and "implementation_plan.md" in model.first()[1]
