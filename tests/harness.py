@@ -48,6 +48,12 @@ def error(status, message, **headers):
     return Turn([{"error": {"message": message}}], status, named)
 
 
+def once(turn):
+    """For a call that no later request holds, which would otherwise be played again."""
+    turn.call_id = None
+    return turn
+
+
 class Pause:
     """Holds a script at one point, until the test lets it go on."""
 

@@ -60,7 +60,6 @@ def test_a_mistake_is_named(project, model, text, said):
         "[act]\nprovider = 'openrouter'",
         "[providers.openrouter]\nbase_url = 'http://localhost'",
         "approve = ['command']",
-        "verify = 'true'",
         "sandbox = 'off'",
     ],
 )
@@ -84,9 +83,9 @@ def test_config_changes_one_setting_and_keeps_the_rest(project):
     assert kept.startswith("# Mine.\nMax-Lanes = 3  # few\n")
     assert config(project, "set", "max_lanes", "many").code == 2 and path.read_text() == kept
     assert config(project, "set", "--workspace", "approve", "edit").code == 2
-    assert config(project, "set", "--workspace", "max_lanes", "4").code == 0
+    assert config(project, "set", "--workspace", "max_lanes", "2").code == 0
     assert {row["key"]: row["value"] for row in config(project, "--json").events()} == {
-        "max_lanes": 4,
+        "max_lanes": 2,
         "plan.model": "4",
         "approve": ["edit", "command"],
         "prices.gpt-5.1.input": 1,

@@ -7,7 +7,7 @@ import pytest
 
 from lumi_actors.demo.scripted import call, finish, read, say, shell, use, write
 
-from harness import PNG, error
+from harness import PNG, error, once
 
 SMALL = ("--yes", "--context-window", "8000")
 
@@ -59,8 +59,7 @@ def test_a_pattern_cannot_hang_the_lane(project):
 def test_condense_swaps_the_turns_for_the_summary(project, model):
     project["f"] = "The secret is 42."
     summary = ("condense", {"context": "I read f."})
-    steps = read("f"), use(summary, ("read_file", {"path": "f"})), use(summary)
-    steps[-1].call_id = None  # it will not come back
+    steps = read("f"), use(summary, ("read_file", {"path": "f"})), once(use(summary))
     told = project.play(*steps, recall(pattern="secret"))
     assert "alone" in told[1] and "The secret is 42." in told[3]
     _, prompt, condensed = model.requests["agent"][3].body["messages"]
@@ -71,7 +70,7 @@ def test_condense_swaps_the_turns_for_the_summary(project, model):
 def test_compact_asks_for_a_summary_and_does_no_more(project, model, reply):
     project.play(write("f", "much text"), finish("All done."))
     model.play("agent", reply)
-    ended = project.command("resume", "--json", "--message", "/Compact keep the names")
+    ended = project.command("resume", "--json", "--message", "/compact keep the names")
     assert ended.code == 0 and ended.result["summary"] == "All done."
     assert len(model.requests["agent"]) == 3 and "keep the names" in model.told()[-1]
     model.play("agent")

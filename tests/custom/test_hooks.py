@@ -11,7 +11,7 @@ from lumi_actors.demo.scripted import call, read, shell, use, write
 from lumi_actors.host_bridge.hooks.protocol import Output, output
 from lumi_actors.messages.customization import HOOK_NAMES
 
-from harness import COMMAND, KEY, Running
+from harness import COMMAND, KEY, Running, once
 
 TRUSTED = ("--yes", "--trust")
 
@@ -31,7 +31,7 @@ def test_each_hook_gets_its_json_in_order(project, model):
     end = call("attempt_completion", result="All done.", command="true")
     model.play("agent", call("list_files", recursive=True), read("missing"), end)
     task = project.run("Work.", *TRUSTED).result["task"]
-    pause = model.paused("agent", call("condense", context="So far."))
+    pause = model.paused("agent", once(call("condense", context="So far.")))
     running = Running(project, ["resume", "--message", "More."])
     pause.reached()
     running.process.send_signal(signal.SIGINT)

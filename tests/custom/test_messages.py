@@ -9,7 +9,7 @@ from lumi_actors.demo.scripted import call, shell, write
 from lumi_actors.messages.markup import SLASH_COMMANDS, command_in, mentions_in
 
 from editors import LumiEditor, soon
-from harness import PNG, Screen
+from harness import PNG, Screen, once
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_bug_report_is_drafted_and_a_range_is_explained(project, model):
 def test_chat_completes_and_hands_off(project, model):
     project["my notes.txt"], project[".dietcodeworkflows/ship.md"] = "note-text", "ship-steps"
     project.env["PROMPT_TOOLKIT_NO_CPR"] = "1"
-    model.play("agent", call("new_task", context="Carry this."))
+    model.play("agent", once(call("new_task", context="Carry this.")))
     screen = Screen(project, ["--base-url", model.url, "--model", "agent"])
     screen.expect("act>")
     for typed, shown in (("/design\r", "is on"), ("/sh", "Workflow"), ("\t @not", "my notes.txt")):

@@ -4,6 +4,8 @@ import json
 
 from lumi_actors.demo.scripted import call, read, shell, write
 
+from harness import once
+
 SKILL = "---\nname: {0}\ndescription: about-{1}\n---\nbody-{1}\n"
 
 
@@ -49,8 +51,8 @@ def test_a_path_condition_brings_a_rule_in_once_and_for_good(project, model):
     for name, paths in (conditions | {"unmet": '["*.tsx"]'}).items():
         text = f"\n---\nPaths: {paths}\nother: 1\n---\n\nrègle-{name}\n"
         project[f".dietcoderules/{name}.md"] = text.replace("\n", "\r\n").encode("utf-8-sig")
-    turns = write(".ci/a.yml", "1"), write("b.yml", "2"), call("condense", context="So far.")
-    model.play("agent", *turns)
+    summary = once(call("condense", context="So far."))
+    model.play("agent", write(".ci/a.yml", "1"), write("b.yml", "2"), summary)
     assert not project.run("Mend `src/ui/App.tsx:12`.", "--yes").notices
     texts = [json.dumps(r.body, ensure_ascii=False) for r in model.requests["agent"]]
     assert [text.count("règle-named") for text in texts] == [1, 1, 1, 1]
