@@ -13,11 +13,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge.ignore import IgnoreRules
-from lumi_actors.host_bridge.survey import project_files
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, LaneSpec, plan
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.survey import project_files
 from lumi_actors.substrate.written import folded, read_text
 
 

@@ -17,7 +17,6 @@ from lumi_actors.cli import customization, stored, upkeep, wiring
 from lumi_actors.cli.display import Display
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.coordinator.state import TaskState
-from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
@@ -26,6 +25,7 @@ from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.markup import command_in
 from lumi_actors.messages.session import Front, Order, Places, Resume, Retry, Session, Start
 from lumi_actors.providers.catalog import freshened, secrets
+from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.journal import Task
 
 

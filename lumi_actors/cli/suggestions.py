@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from lumi_actors.cli import customization, settings
 from lumi_actors.cli.commands import COMMANDS
-from lumi_actors.host_bridge.disk import parents
-from lumi_actors.host_bridge.ignore import IgnoreRules
-from lumi_actors.host_bridge.survey import project_files, user_git
 from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, readable
+from lumi_actors.substrate.disk import parents
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.survey import project_files, user_git
 
 MAX_SUGGESTIONS, FRESH_SECONDS = 30, 10
 # The word under the cursor, if it can be completed.

@@ -7,7 +7,6 @@ from lumi_actors.host_bridge import git_history, merging
 from lumi_actors.host_bridge.custom.reading import read_guide
 from lumi_actors.host_bridge.editor import EditorFiles
 from lumi_actors.host_bridge.hooks.firing import Hooks
-from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.root_view import RootView
 from lumi_actors.host_bridge.sandbox import Sandbox, probe
@@ -24,6 +23,7 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.views import ViewKey, load_view
 
 _UNCONFINED = Sandbox("it is switched off")

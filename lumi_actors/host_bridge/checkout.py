@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.ignored import files_under, is_newer, moved_here
 from lumi_actors.host_bridge.scan import Scanner
-from lumi_actors.host_bridge.survey import survey
 from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove, replace_file
 from lumi_actors.substrate.locks import locked, try_lock
+from lumi_actors.substrate.survey import survey
 from lumi_actors.substrate.trees import Change
 
 _RESERVED = "reserved"

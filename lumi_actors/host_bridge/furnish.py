@@ -10,16 +10,17 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from lumi_actors.host_bridge import disk, private_git
+from lumi_actors.host_bridge import private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.mirror import Mirror
 from lumi_actors.host_bridge.sandbox import Sandbox, confine, mounted, overlay
 from lumi_actors.host_bridge.site import Site, repoint
-from lumi_actors.host_bridge.survey import DEPENDENCIES
 from lumi_actors.messages.host import FOLDER
 from lumi_actors.messages.session import Session
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.objects import EMPTY_TREE
+from lumi_actors.substrate.survey import DEPENDENCIES
 
 SMALL_FILES, SMALL_BYTES = 500, 10_000_000  # an ignored path up to this size is copied
 COPY_BYTES = 200_000_000  # with no sandbox, dependencies past this are hard-linked

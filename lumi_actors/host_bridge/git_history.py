@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from lumi_actors.host_bridge.ignore import IgnoreRules
-from lumi_actors.host_bridge.survey import user_git
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import clip, one_line, plain, readable, some
 from lumi_actors.substrate.git import names
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.survey import user_git
 
 MAX_CHARACTERS, MAX_HIDDEN = 2_000_000, 2000
 _AS_BINARY = ("-c", "core.bigFileThreshold=2m")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lumi_actors.host_bridge import disk
-from lumi_actors.host_bridge.survey import user_git
 from lumi_actors.messages.text import readable
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.git import names
+from lumi_actors.substrate.survey import user_git
 from lumi_actors.substrate.trees import Change
 
 _JUMPS = ("checkout", "reset", "rebase (start)")  # moves of HEAD that carry no content along

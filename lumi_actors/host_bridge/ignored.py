@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from lumi_actors.host_bridge import disk
-from lumi_actors.host_bridge.survey import DEPENDENCIES, is_cache
 from lumi_actors.messages.errors import Refused
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.objects import blob_id
+from lumi_actors.substrate.survey import DEPENDENCIES, is_cache
 from lumi_actors.substrate.trees import Change
 
 

@@ -5,9 +5,9 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.messages.host import SYMLINK
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.trees import Change, Entry, Trees
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk, git_traces
+from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.furnish import furnish
 from lumi_actors.host_bridge.intake import meant
@@ -20,6 +20,7 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
 from lumi_actors.messages.session import Session
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.trees import Change, Entry

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import disk, git_traces
-from lumi_actors.host_bridge.ignore import IgnoreRules
+from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
 from lumi_actors.messages.text import plain, readable, some
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.trees import Change, sides_of
 

@@ -6,8 +6,8 @@ import shutil
 import stat
 from pathlib import Path
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.site import repoint
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
 
 _SCRIPT_BYTES = 100_000

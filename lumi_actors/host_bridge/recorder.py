@@ -6,11 +6,11 @@ Everything here needs the workspace's lock.
 import os
 from pathlib import Path
 
-from lumi_actors.host_bridge import disk
-from lumi_actors.host_bridge.survey import is_cache
 from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause, Checkpoint
 from lumi_actors.substrate.git import names
+from lumi_actors.substrate.survey import is_cache
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 _PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")

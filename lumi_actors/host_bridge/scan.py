@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, msgpack
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Entry, Trees

@@ -11,10 +11,10 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from lumi_actors.host_bridge.ignore import IgnoreRules
-from lumi_actors.host_bridge.survey import CACHES, DEPENDENCIES
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import one_line, plain, readable
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
 
 MAX_HITS, MAX_CHARACTERS, MAX_SECONDS = 300, 48_000, 60
 _LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*)", re.DOTALL)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from lumi_actors.host_bridge import disk, recorder
-from lumi_actors.host_bridge.survey import is_cache
+from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import some
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Checkpoint
 from lumi_actors.substrate.patches import Conflict, merge
+from lumi_actors.substrate.survey import is_cache
 from lumi_actors.substrate.trees import Change
 
 

@@ -10,11 +10,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from lumi_actors.host_bridge import disk
-from lumi_actors.host_bridge.ignore import IgnoreRules, ignore_file
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
-from lumi_actors.host_bridge.survey import CACHES, DEPENDENCIES
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
@@ -22,9 +19,12 @@ from lumi_actors.messages.host import File, Previewed, Write
 from lumi_actors.messages.patterns import is_valid, matcher
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, readable
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.ignore import IgnoreRules, ignore_file
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.patches import diff
+from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
 from lumi_actors.substrate.trees import Change, Entry, sides_of
 
 MAX_LINKS, MAX_DEPTH, MAX_NAME_BYTES = 40, 100, 255

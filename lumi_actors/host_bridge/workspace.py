@@ -7,21 +7,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import Scanner, fingerprint
-from lumi_actors.host_bridge.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.host_bridge.write_ahead import WriteAhead
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.patches import Conflict, merge
+from lumi_actors.substrate.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 _EMPTY = blob_id(b"")  # files with no content are all alike, and say nothing of a move

@@ -20,11 +20,11 @@ from typing import NamedTuple
 import apsw
 import msgspec
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence

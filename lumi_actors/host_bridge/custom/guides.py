@@ -14,12 +14,12 @@ from lumi_actors.host_bridge.custom.locations import (
     projects,
     users,
 )
-from lumi_actors.host_bridge.ignore import IgnoreRules
-from lumi_actors.host_bridge.survey import files_named
 from lumi_actors.messages.customization import Rule, Skill
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.text import one_line, plain
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.survey import files_named
 
 AGENTS = "AGENTS.md"
 NESTED_CHARACTERS = 20_000  # past this, a folder's AGENTS.md waits until the folder is touched

@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lumi_actors.host_bridge import disk
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.git import git, make_repository, names, try_git
 

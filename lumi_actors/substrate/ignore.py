@@ -4,10 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-from lumi_actors.host_bridge.disk import parents
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import is_valid, matcher
 from lumi_actors.messages.text import UNREADABLE, readable
+from lumi_actors.substrate.disk import parents
 
 NAME, CLINES = ".dietcodeignore", ".clineignore"
 _INCLUDE = "!include "
