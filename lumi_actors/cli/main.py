@@ -12,13 +12,16 @@ from lumi_actors.cli.config import config
 from lumi_actors.cli.demo import demo
 from lumi_actors.cli.doctor import doctor
 from lumi_actors.cli.failures import FAILURES, described
+from lumi_actors.cli.knowledge import knowledge
 from lumi_actors.cli.leases import leases
 from lumi_actors.cli.mcp import mcp
 from lumi_actors.cli.models import models
 from lumi_actors.cli.receipts import receipts
 from lumi_actors.cli.recover import recover
+from lumi_actors.cli.roadmap import roadmap
 from lumi_actors.cli.rules import rules
 from lumi_actors.cli.serve import serve
+from lumi_actors.cli.structure import structure
 from lumi_actors.cli.trust import trust
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
@@ -33,6 +36,7 @@ BAD_USAGE = 2
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
         *(auth, models, serve, chat, mcp, rules, trust),
+        *(knowledge, structure, roadmap),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

@@ -30,6 +30,7 @@ CAST = supervisor.Cast(
     actors=(Coordinator, Context, HostBridge, Governance),
     lane=run_lane,
     standbys={
+        "knowledge": "lumi_actors.knowledge.actor:Knowledge",
         "mcp": "lumi_actors.host_bridge.mcp.actor:Mcp",
         "web": "lumi_actors.host_bridge.web.actor:Web",
     },

@@ -4,12 +4,14 @@ import asyncio
 
 from lumi_actors.coordinator import orders
 from lumi_actors.coordinator.admission import Admission, out_of
+from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.keeper import Keeper
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.questions import Questions
+from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import JOB, LaneState
@@ -36,7 +38,6 @@ _INTENT: dict[TaskStatus, Intent] = {
     "waiting": "suspend",
     "interrupted": "suspend",  # unless the user has asked to cancel
 }
-_CUT_OFF = (*_UNFINISHED, "waiting", "interrupted")
 
 
 class Coordinator(Actor):
@@ -48,10 +49,12 @@ class Coordinator(Actor):
         self._state = self._ledger.state
         self._runner = Runner(session, self.mailbox, self._ledger)
         inquiry = Inquiry(self._runner)
-        self._completion = Completion(session, self.mailbox, self._ledger, inquiry)
-        self._swarms = Swarms(self._runner, self._completion, inquiry)
-        self._steering = Steering(self._ledger)
+        self._checks = Checks(session, self.mailbox, self._ledger)
         self._admission = Admission(session.options, self._state)
+        roadmap = Roadmap(session, self.mailbox, self._ledger)
+        self._swarms = Swarms(self._runner, self._checks, inquiry, self._admission)
+        self._completion = Completion(self._runner, self._checks, self._swarms, inquiry, roadmap)
+        self._steering = Steering(self._ledger)
         self._questions = Questions(session, self.mailbox, self._ledger)
         self._hooks = TaskHooks(session, self.mailbox, self._ledger)
         self._keeper = Keeper(session, self.mailbox)
@@ -142,19 +145,9 @@ class Coordinator(Actor):
             if ROOT in lanes and lanes[ROOT].status != "completed":
                 await Scheduler(self._runner, [lanes[ROOT]]).run()
             if ROOT in lanes and lanes[ROOT].status == "completed":
-                await self._tie_up_loose_ends()
+                await self._swarms.finish_loose_ends()
         is_waiting = any(lane.status == "waiting" for lane in lanes.values())
         return ("failed", trouble) if (trouble := self._swarms.trouble) and not is_waiting else None
-
-    async def _tie_up_loose_ends(self) -> None:
-        """Lanes that the root agent is done with: retried and cut off, or now given a budget."""
-        for swarm in list(self._state.jobs):
-            lanes = self._state.swarm(swarm)
-            funded = [s for s in lanes if s.cause == "budget" and not self._admission.shortage(s)]
-            cut_off = [s for s in lanes if s.status in _CUT_OFF]
-            skipped = [s for s in lanes if s.status == "skipped" and (funded or cut_off)]
-            if funded or cut_off or self._swarms.needs_judging(swarm):
-                await self._swarms.run(swarm, [*funded, *cut_off, *skipped])
 
     async def _apply(self, lane: LaneState) -> None:
         assert lane.swarm
@@ -164,8 +157,8 @@ class Coordinator(Actor):
                 raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
         applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
         await self._ledger.record(applied)
-        is_deferred = self._completion.is_deferred(lane.swarm)
-        failed_check = await self._completion.final_trouble(lane.swarm) if is_deferred else None
+        is_deferred = self._checks.is_deferred(lane.swarm)
+        failed_check = await self._checks.final_trouble(lane.swarm) if is_deferred else None
         await self._swarms.seal(lane.swarm, "done", failed_check)
 
     @handles
@@ -219,7 +212,7 @@ class Coordinator(Actor):
     async def complete(self, request: coordinator.Complete) -> None:
         lane = self._state[request.lane]
         async with self._steering.completing(lane):
-            await self._completion.complete(lane, request, self._runner.leases[request.lane])
+            await self._completion.complete(lane, request)
 
     @handles
     async def run_lanes(self, request: coordinator.RunLanes) -> str:

@@ -34,6 +34,10 @@ class Ledger:
         # A cancelled caller must not leave an event stored and yet missing from the state.
         await asyncio.shield(self._record([self._redacted(event) for event in events], options))
 
+    async def settled(self) -> None:
+        """Returns once all that was sent to be recorded is in the state."""
+        await asyncio.shield(self._record([], None))
+
     async def until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             await self._added.wait()
@@ -59,7 +63,7 @@ class Ledger:
     async def _record(self, events: list[Event], options: Options | None) -> None:
         task = self._session.task
         save = Task(task, self._session.began, options) if options else None
-        await self._journal.do(lambda journal: journal.append(task, events, save))
+        await self._journal.do(lambda j: j.append(task, events, save) if events else None)
         for event in events:
             self.state.add(event)
         self._added.set()

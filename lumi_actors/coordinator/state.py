@@ -54,6 +54,8 @@ class LaneState:
     tool_calls: int = 0
     last_words: str = ""
     is_sent_back: bool = False  # and has not replied since
+    is_idle_since_refusal: bool = False
+    checklist: str = ""  # for the user's latest request
 
     def add(self, event: events.LaneEvent) -> None:
         match event:
@@ -61,7 +63,7 @@ class LaneState:
                 self.status, self.summary, self.cause = event.status, event.summary, event.cause
                 self.briefed |= event.status == "running"
                 self.repairs *= event.status != "failed"
-                self.is_unjudged = True
+                self.is_unjudged, self.is_idle_since_refusal = True, False
             case events.LaneRetried():
                 self.status, self.turns, self.is_unjudged = "queued", 0, True
                 if event.fresh:
@@ -73,7 +75,9 @@ class LaneState:
                 self.inbox.remove(event.text)
                 self.turns = self.repairs = 0
             case events.UserMessage():
-                self.status, self.turns, self.repairs = "queued", 0, 0
+                self.status, self.turns, self.repairs, self.checklist = "queued", 0, 0, ""
+            case events.Checklist():
+                self.checklist = event.text
             case events.ModelReplied(reply=reply):
                 self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
                 self.usage, self.replies = self.usage + reply.usage, self.replies + 1
@@ -88,7 +92,7 @@ class LaneState:
             case events.CompletionRefused():
                 self.repairs += event.counts
                 self.refusals.append(event.violation)
-                self.is_sent_back = True
+                self.is_sent_back = self.is_idle_since_refusal = True
             case events.FilesChanged():
                 self.changed.update(event.paths)
                 self.merged.update(event.paths if event.token else ())  # older ones had no history
@@ -98,6 +102,7 @@ class LaneState:
                 self.question = None
             case events.ToolStarted():
                 self.tool_calls += event.tool not in _ENDING_TOOLS
+                self.is_idle_since_refusal &= event.tool in _ENDING_TOOLS
             case events.ToolFinished():
                 self.open_calls = [call for call in self.open_calls if call != event.call]
                 self.question = None if self.lane.is_root else self.question
@@ -105,7 +110,7 @@ class LaneState:
     def _start_over(self) -> None:
         self.briefed, self.question, self.repairs, self.is_sent_back = False, None, 0, False
         self.merged, self.refusals, self.findings = set(), [], ()
-        self.tool_calls, self.last_words = 0, ""
+        self.tool_calls, self.last_words, self.checklist = 0, "", ""
 
 
 class TaskState:

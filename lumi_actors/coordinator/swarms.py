@@ -3,7 +3,8 @@
 import contextlib
 from collections.abc import Sequence
 
-from lumi_actors.coordinator.completion import Completion
+from lumi_actors.coordinator.admission import Admission
+from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
@@ -13,10 +14,15 @@ from lumi_actors.messages.events import LaneUpdated, ReceiptWritten
 from lumi_actors.messages.governance import Seal
 from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict
 
+_CUT_OFF = ("queued", "running", "waiting", "interrupted")
+
 
 class Swarms:
-    def __init__(self, runner: Runner, completion: Completion, inquiry: Inquiry) -> None:
-        self._runner, self._completion, self._inquiry = runner, completion, inquiry
+    def __init__(
+        self, runner: Runner, checks: Checks, inquiry: Inquiry, admission: Admission
+    ) -> None:
+        self._runner, self._checks, self._inquiry = runner, checks, inquiry
+        self._admission = admission
         self._ledger, self._state = runner.ledger, runner.ledger.state
         self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
         self._troubles: dict[str, str] = {}
@@ -26,7 +32,20 @@ class Swarms:
         """What fails the task, and shows in no lane's status."""
         return "\n".join(filter(None, self._troubles.values())) or None
 
-    def needs_judging(self, swarm: str) -> bool:
+    async def finish_loose_ends(self) -> list[LaneState]:
+        """Runs the lanes that were retried and cut off, or now have a budget, and returns them."""
+        ran = []
+        for swarm in list(self._state.jobs):
+            lanes = self._state.swarm(swarm)
+            funded = [s for s in lanes if s.cause == "budget" and not self._admission.shortage(s)]
+            cut_off = [s for s in lanes if s.status in _CUT_OFF]
+            skipped = [s for s in lanes if s.status == "skipped" and (funded or cut_off)]
+            if funded or cut_off or self._needs_judging(swarm):
+                await self.run(swarm, loose := [*funded, *cut_off, *skipped])
+                ran += loose
+        return ran
+
+    def _needs_judging(self, swarm: str) -> bool:
         """A whole swarm that an earlier run left unsealed gets another hearing."""
         lanes, verdict = self._state.swarm(swarm), self._state.verdicts.get(swarm)
         is_whole = all(lane.status == "completed" for lane in lanes)
@@ -35,7 +54,7 @@ class Swarms:
 
     async def run(self, swarm: str, lanes: Sequence[LaneState]) -> Verdict:
         self._phases[swarm] = "baseline"
-        await self._completion.start_baseline(swarm)
+        await self._checks.start_baseline(swarm)
         self._phases[swarm] = "lanes"
         await Scheduler(self._runner, [s for s in lanes if s.status != "completed"]).run()
         statuses = {lane.status for lane in self._state.swarm(swarm)}
@@ -45,7 +64,7 @@ class Swarms:
             self._phases[swarm] = "probes"
             await self._inquiry.settle(swarm)
         self._phases[swarm] = "final_check"
-        return await self.seal(swarm, "done", await self._completion.final_trouble(swarm))
+        return await self.seal(swarm, "done", await self._checks.final_trouble(swarm))
 
     async def abandon(self) -> None:
         """An attempt that was cut off still leaves a receipt, if one can be written."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from lumi_actors.lanes import hooks, slash
+from lumi_actors.lanes import hooks, roadmap, slash
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.messages.customization import Rule
@@ -16,6 +16,7 @@ async def take_in(desk: Desk) -> None:
     history = desk.history
     while history.expanded < len(history.unanswered):
         await _expand(desk, history.expanded, history.unanswered[history.expanded])
+    await roadmap.steer(desk)
     touched, history.touched = history.touched, set()
     if waiting := [r for r in desk.custom.rules if r.paths and r.name not in history.informed]:
         touched |= await _in_view(desk) if history.unanswered else set()

@@ -50,6 +50,12 @@ class Violation(Struct, frozen=True):
         "git_state",
         "denied",
         "critical_mutation_uncertainty",
+        "architecture",
+        "checklist_open",
+        "lanes_unfinished",
+        "roadmap",
+        "loop_guard",
+        "gate_error",
     ]
     reason: str
     advice: str

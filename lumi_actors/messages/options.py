@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
+from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 
@@ -55,12 +56,22 @@ class Web(Struct, frozen=True, kw_only=True, omit_defaults=True):
     browser: str | None = None  # the program, if it is not on PATH
 
 
+class RoadmapSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    enabled: bool = True
+    auto_bootstrap: bool = True
+    fail_closed_completion_gates: bool = True
+    completion_update: bool = False  # lanes may mark items complete
+
+
 class Options(Route, frozen=True, kw_only=True):
     plan: Route = Route()  # where a mode's model differs from the task's
     act: Route = Route()
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}  # by model; the one under "" is for any other
     web: Web = Web()
+    architecture: Architecture = Architecture()
+    roadmap: RoadmapSettings = RoadmapSettings()
+    knowledge: bool = True
     stall_timeout: _Seconds = 60
     auto_condense: bool = True
     mode: Mode = "act"

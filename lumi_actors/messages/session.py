@@ -43,6 +43,11 @@ class Places:
         return self.data / "checkouts"
 
     @property
+    def knowledge(self) -> Path:
+        """Apart from the database, so that no fault here can touch the authority."""
+        return self.data / "knowledge"
+
+    @property
     def use_lock(self) -> Path:
         """Shared by all who use the shadow repository; held alone to collect its garbage."""
         return self.data / "use.lock"

@@ -14,9 +14,12 @@ from lumi_actors.lanes.tools import (
     families,
     handoff,
     mcp,
+    memory,
     reading,
     recalling,
+    roadmap,
     skills,
+    structure,
     subagents,
     web,
 )
@@ -51,6 +54,9 @@ _ALL: tuple[type[Tool], ...] = (
     handoff.GenerateExplanation,
     *web.TOOLS,
     *mcp.TOOLS,
+    *memory.TOOLS,
+    *structure.TOOLS,
+    *roadmap.TOOLS,
 )
 _ALIASES = {"rename_files": edits.MoveFiles, "new_rule": edits.WriteToFile}
 TOOLS = {tool.name: tool for tool in _ALL} | _ALIASES

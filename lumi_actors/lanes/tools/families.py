@@ -5,12 +5,14 @@ from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded
 
-FAMILIES = ("web", "browser", "handoff")
+FAMILIES = ("web", "browser", "memory", "structure", "roadmap", "handoff")
 
 
 class LoadTools(Tool, frozen=True):
     """Get more tools, from your next reply on. The families: web (fetch a page, search), browser
-    (drive Chromium), handoff (a new task, a bug report, a Git diff to explain)."""
+    (drive Chromium), memory (notes across tasks, a file's Git history, leases), structure (a ranked
+    map of the code, importers, which lanes would collide), roadmap (ROADMAP.md), handoff (a new
+    task, a bug report, a Git diff to explain)."""
 
     name = "load_tools"
 

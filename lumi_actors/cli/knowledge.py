@@ -1,0 +1,8 @@
+"""`knowledge`."""
+
+import click
+
+
+@click.command()
+def knowledge() -> None:
+    """Show what is known."""

@@ -1,0 +1,8 @@
+"""`roadmap`."""
+
+import click
+
+
+@click.command()
+def roadmap() -> None:
+    """Show the roadmap."""

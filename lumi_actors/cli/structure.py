@@ -1,0 +1,8 @@
+"""`structure`."""
+
+import click
+
+
+@click.command()
+def structure() -> None:
+    """Show the code graph."""

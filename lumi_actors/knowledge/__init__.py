@@ -1,0 +1,1 @@
+"""What is known of a project: facts, notes, its code graph and its roadmap."""

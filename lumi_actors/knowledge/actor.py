@@ -1,0 +1,9 @@
+"""The knowledge actor. Each part has its own worker, so an index never holds up a brief."""
+
+from lumi_actors.knowledge.graph.requests import GraphRequests
+from lumi_actors.knowledge.memory.requests import MemoryRequests
+from lumi_actors.knowledge.roadmap.requests import RoadmapRequests
+
+
+class Knowledge(MemoryRequests, GraphRequests, RoadmapRequests):
+    name = "knowledge"

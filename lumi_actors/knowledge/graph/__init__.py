@@ -1,0 +1,1 @@
+"""The import graph of a project, and its architecture rules."""

@@ -1,0 +1,1 @@
+"""Facts and notes that outlast a task."""

@@ -1,0 +1,5 @@
+"""The roadmap's tool."""
+
+from lumi_actors.lanes.tools.tool import Tool
+
+TOOLS: tuple[type[Tool], ...] = ()
