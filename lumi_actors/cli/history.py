@@ -11,6 +11,7 @@ import msgspec
 
 from lumi_actors.cli import stored
 from lumi_actors.cli.display import write, write_json, write_line
+from lumi_actors.cli.knowledge import forget_task
 from lumi_actors.cli.options import folder_option, json_option, task_argument
 from lumi_actors.cli.transcript import markdown
 from lumi_actors.coordinator.state import TaskState
@@ -111,6 +112,7 @@ def remove(places: Places, name: str, force: bool) -> None:
             raise BadUsage(f"task {task.id} was not deleted, since {reason}; see --force")
         with stored.claim(places, task.id):
             retention.delete(places, database, task.id)
+    forget_task(places, task.id)
 
 
 def overview(places: Places, task: Task) -> dict[str, Any]:

@@ -184,6 +184,11 @@ _SHARED = (
         default=None,
         help="Hold work on user interfaces to six standards of design. Default: off.",
     ),
+    click.option(
+        "--knowledge/--no-knowledge",
+        default=None,
+        help="Start from what earlier tasks learned, and add to it. Default: on.",
+    ),
     click.option("--checkpoints/--no-checkpoints", default=None, help="Default: on."),
     json_option,
 )

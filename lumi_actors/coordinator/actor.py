@@ -8,6 +8,7 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.keeper import Keeper
+from lumi_actors.coordinator.learning import learn
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.questions import Questions
@@ -93,6 +94,8 @@ class Coordinator(Actor):
         is_live = any(lane.status in _UNFINISHED for lane in self._state.lanes.values())
         if not await self._keeper.settle(intent, checkpoint, is_live):
             result = self._state.conclude(self.session.task, _INTERRUPTED)
+        if result.status == "completed":
+            await learn(self.session, self.mailbox, self._ledger)
         await self._hooks.closing(result)
         await self._ledger.record(result)
 

@@ -1,11 +1,13 @@
 """What a lane works with: who it is, what it has done, and its way to the other actors."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from lumi_actors.lanes.history import History
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.customization import Customization
 from lumi_actors.messages.events import Event
+from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options
@@ -34,6 +36,8 @@ class Desk:
     window: int = field(init=False)
     takes_images: bool = field(init=False)
     room: int = MAX_PAGE_CHARACTERS  # for one result, as of the last request
+    # Of the resources that the model has asked for, each with the timer that ends it.
+    leases: dict[str, tuple[Lease, asyncio.Task[None]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.window = window_of(self.options, self.lane, self.endpoint)

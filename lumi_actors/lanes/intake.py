@@ -1,5 +1,8 @@
-"""What joins the conversation before a request: commands, mentions, and rules that now apply."""
+"""What joins the conversation before a request: commands, mentions, the brief, and rules."""
 
+import asyncio
+import contextlib
+import os
 from collections.abc import Collection
 
 from lumi_actors.lanes import hooks, roadmap, slash
@@ -7,15 +10,19 @@ from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.messages.customization import Rule
 from lumi_actors.messages.editor import ListOpen
-from lumi_actors.messages.errors import Cancelled, Failed, Refused
+from lumi_actors.messages.errors import Cancelled, Failed, LumiError, Refused
 from lumi_actors.messages.events import Expanded, Informed, UserMessage
+from lumi_actors.messages.knowledge import STORE, Brief
 from lumi_actors.messages.markup import paths_in
+
+BRIEF_SECONDS = 5
 
 
 async def take_in(desk: Desk) -> None:
     history = desk.history
     while history.expanded < len(history.unanswered):
         await _expand(desk, history.expanded, history.unanswered[history.expanded])
+    await _brief(desk)
     await roadmap.steer(desk)
     touched, history.touched = history.touched, set()
     if waiting := [r for r in desk.custom.rules if r.paths and r.name not in history.informed]:
@@ -39,6 +46,18 @@ async def _expand(desk: Desk, position: int, message: UserMessage) -> None:
         await desk.record(expanded, *command.events, *told)
     else:  # a plain message costs the journal nothing more
         desk.history.add(expanded)
+
+
+async def _brief(desk: Desk) -> None:
+    """Once, before the first reply. A probe must find things out for itself."""
+    history, store = desk.history, desk.session.places.knowledge / STORE
+    is_due = not (history.turn or "knowledge" in history.informed or desk.lane.is_probe)
+    if is_due and desk.options.knowledge and os.path.exists(store):
+        history.informed.add("knowledge")
+        with contextlib.suppress(LumiError, TimeoutError, OSError):  # the log has the cause
+            request = Brief(" ".join(message.text[:4000] for message in history.unanswered))
+            if text := await asyncio.wait_for(desk.ask(request), BRIEF_SECONDS):
+                await desk.record(Informed(desk.lane.id, "knowledge", text))
 
 
 async def _in_view(desk: Desk) -> set[str]:

@@ -259,6 +259,12 @@ class CompletionRefused(LaneEvent, frozen=True):
     counts: bool  # towards the lane's repairs
 
 
+class Learned(LaneEvent, frozen=True):
+    """What the agent, as it completes, thinks that later tasks should know."""
+
+    facts: tuple[str, ...]
+
+
 class Concluded(LaneEvent, frozen=True):
     summary: str
 
@@ -314,6 +320,7 @@ Event = (
     | Checked
     | FilesChanged
     | CompletionRefused
+    | Learned
     | Concluded
     | Notice
     | Result

@@ -1,8 +1,57 @@
-"""Requests to the knowledge actor about facts, notes and Git history."""
+"""Requests to the knowledge actor about facts, notes and Git history. Replies are for a model."""
 
 from lumi_actors.messages.request import Request, T
+
+MIRROR = ".wiki/intelligence"
+JSON_VIEW, MARKDOWN_VIEW = "workspace-intelligence.json", "workspace-intelligence.md"
+DIAGNOSTICS, STORE = "diagnostics.jsonl", "knowledge.db"
+
+
+def may_replace(json_view: bytes) -> bool:
+    """Whether the mirror is empty or LUMI's own. Another program keeps its only copy there."""
+    return not json_view or b'"lumi-actors"' in json_view[:200]
 
 
 class ToKnowledge(Request[T], frozen=True):
     to = "knowledge"
     wakes = True
+
+
+class Learn(ToKnowledge[dict[str, bytes]], frozen=True):
+    """From the run that has just completed. The reply has the files to mirror, by name."""
+
+
+class Brief(ToKnowledge[str], frozen=True):
+    prompt: str
+
+
+class SaveNote(ToKnowledge[str], frozen=True):
+    lane: str
+    text: str
+    files: dict[str, str | None]  # the version of each that the lane has
+    replaces: tuple[int, ...]
+
+
+class SearchMemory(ToKnowledge[str], frozen=True):
+    text: str
+    start: int | None
+    depth: int
+    limit: int
+
+
+class LinkNotes(ToKnowledge[str], frozen=True):
+    source: int
+    target: int
+    relation: str
+
+
+class ReviewNote(ToKnowledge[str], frozen=True):
+    lane: str
+    id: int
+    holds: bool
+
+
+class FileHistory(ToKnowledge[str], frozen=True):
+    path: str | None
+    lines: tuple[int, int] | None  # to blame
+    at: str | None  # the commit whose content is wanted

@@ -41,6 +41,7 @@ def sizes(places: Places) -> dict[str, int]:
         "blobs": _size(places.blobs),
         "checkouts": _size(places.checkouts),
         "tasks": _size(places.data / "tasks"),
+        "knowledge": _size(places.knowledge),
     }
 
 

@@ -1,7 +1,58 @@
-"""The requests that this part of the knowledge actor serves."""
+"""The requests about facts, notes and Git history."""
 
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from lumi_actors.knowledge.memory import diagnostics, file_history
+from lumi_actors.knowledge.memory.keeper import Keeper
+from lumi_actors.messages import knowledge
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
+from lumi_actors.runtime.worker import Worker
+
+T = TypeVar("T")
 
 
 class MemoryRequests(Standby):
-    pass
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._keeper = Worker(Keeper(session))
+
+    @handles
+    async def learn(self, request: knowledge.Learn) -> dict[str, bytes]:
+        return await self._kept("completion", Keeper.learn)
+
+    @handles
+    async def brief(self, request: knowledge.Brief) -> str:
+        return await self._kept("brief", lambda keeper: keeper.brief(request.prompt))
+
+    @handles
+    async def save_note(self, request: knowledge.SaveNote) -> str:
+        return await self._kept("notes", lambda keeper: keeper.save(request))
+
+    @handles
+    async def search_memory(self, request: knowledge.SearchMemory) -> str:
+        return await self._kept("notes", lambda keeper: keeper.search(request))
+
+    @handles
+    async def link_notes(self, request: knowledge.LinkNotes) -> str:
+        return await self._kept("notes", lambda keeper: keeper.link(request))
+
+    @handles
+    async def review_note(self, request: knowledge.ReviewNote) -> str:
+        return await self._kept("notes", lambda keeper: keeper.review(request))
+
+    @handles
+    async def file_history(self, request: knowledge.FileHistory) -> str:
+        workspace, encoding = self.session.places.workspace, self.session.options.encoding
+        return await asyncio.to_thread(file_history.told, workspace, request, encoding)
+
+    async def _kept(self, source: str, work: Callable[[Keeper], T]) -> T:
+        try:
+            with diagnostics.watching(self.session.places, source):
+                return await self._keeper.do(work)
+        except diagnostics.Degraded as error:  # only the shared kinds cross processes
+            raise Refused(str(error)) from None

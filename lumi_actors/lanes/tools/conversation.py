@@ -11,12 +11,12 @@ from lumi_actors.lanes.tools.commands import run_on_the_side
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.coordinator import Ask, Complete
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import Note, Notice, Question
+from lumi_actors.messages.events import Learned, Note, Notice, Question
 from lumi_actors.messages.findings import MAX_FINDINGS, Statement
 from lumi_actors.messages.host import Revert
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import one_line, some
 
 
 async def complete(desk: Desk, key: str, result: str, findings: tuple[Statement, ...] = ()) -> None:
@@ -104,6 +104,10 @@ class AttemptCompletion(Tool, frozen=True):
     command: Annotated[
         str | None, about("Seldom needed: a short command that shows the result.")
     ] = None
+    learned: Annotated[
+        tuple[str, ...],
+        about("Up to 5 lasting facts that would save a later task time. Name their files."),
+    ] = ()
     abandon: Annotated[
         tuple[str, ...], about("Paths whose changes you give up instead of merging.")
     ] = ()
@@ -123,7 +127,9 @@ class AttemptCompletion(Tool, frozen=True):
         if self.command and desk.options.mode == "act":
             await self._demonstrate(desk, key, self.command)
         await complete(desk, key, self.result, self.findings)
-        return Outcome("Accepted.", answer=self.result)
+        facts = tuple(filter(None, (one_line(fact, 600) for fact in self.learned[:5])))
+        learned = (Learned(lane.id, facts),) if facts else ()
+        return Outcome("Accepted.", events=learned, answer=self.result)
 
     async def _demonstrate(self, desk: Desk, key: str, command: str) -> None:
         try:

@@ -1,0 +1,124 @@
+"""What a completed run has to teach, as a function of its journal. No I/O happens here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from lumi_actors.knowledge.memory.fact import Confidence, Kind
+from lumi_actors.messages import events
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.text import one_line
+
+CHECK, TASK = "check", "task:"  # subjects
+MAX_LESSONS = 40  # of one run
+_CONFLICT = "mutation_write_overlap"
+
+
+class Lesson(NamedTuple):
+    type: Kind
+    subject: str
+    text: str
+    confidence: Confidence
+    source: Literal["finalization_evidence", "test_run", "file_change"]
+    description: str  # of the source
+    paths: Sequence[str] = ()  # that it rests on as they are now, beside those that it names
+    seen: dict[str, str | None] | None = None  # or the versions that it was drawn from
+
+
+def lessons(journal: Sequence[Event], run: str) -> list[Lesson]:
+    """From all since the last completion, which may be several runs."""
+    ends = [at for at, e in enumerate(journal) if _is_completion(e)]
+    recent = journal[max(ends, default=0) :]
+    found = [*_outcome(recent, run), *_check(recent), *_stated(recent), *_findings(recent)]
+    return [*found, *_collisions(recent)][:MAX_LESSONS]
+
+
+def subject_of(text: str) -> str:
+    return "text:" + " ".join(text.lower().split())
+
+
+def _is_completion(event: Event) -> bool:
+    return isinstance(event, events.Result) and event.status == "completed"
+
+
+def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
+    """Talk that touched no file says nothing of the project."""
+    asked, answers, is_checked = list[str](), dict[str, str](), False
+    changed, read, verb = list[str](), list[str](), "Done"
+    for event in journal:
+        match event:
+            case events.RunStarted():
+                verb = "Planned only" if event.mode == "plan" else "Done"
+            case events.UserMessage(by_model=False):
+                asked.append(event.text)
+            case events.FilesChanged():
+                changed += event.paths
+            case events.ToolFinished():
+                read += event.seen
+            case events.Checked():
+                is_checked = event.passed
+            case events.Concluded():
+                answers[event.lane] = event.summary
+    if asked and answers and (changed or read):
+        answer = answers.get(ROOT) or " ".join(list(answers.values())[:10])
+        text = f"Asked: {one_line(asked[0], 120)} {verb}: {one_line(answer, 600)}"
+        how = "the agent's result" + ", after the check passed" * is_checked
+        yield Lesson(
+            type="handoff_fact",
+            subject=TASK + run,
+            text=text,
+            confidence="confirmed" if is_checked else "inferred",
+            source="file_change" if changed else "finalization_evidence",
+            description=how,
+            paths=changed or read,
+        )
+
+
+def _check(journal: Sequence[Event]) -> Iterator[Lesson]:
+    """The one that lanes share, if they also have their own."""
+    passes = Counter(e.command for e in journal if isinstance(e, events.Checked) and e.passed)
+    for command, _ in passes.most_common(1):
+        text = f"The user's work was checked with: {one_line(command, 300)}"
+        yield Lesson("general", CHECK, text, "confirmed", "test_run", "it passed")
+
+
+def _stated(journal: Sequence[Event]) -> Iterator[Lesson]:
+    for event in (event for event in journal if isinstance(event, events.Learned)):
+        for text in event.facts:
+            how = f"stated by {event.lane}"
+            yield Lesson(
+                "general", subject_of(text), text, "inferred", "finalization_evidence", how
+            )
+
+
+def _findings(journal: Sequence[Event]) -> Iterator[Lesson]:
+    """Only those that convergence accepted, and that quote a file."""
+    seen, standings = defaultdict[str, dict[str, str | None]](dict), dict[str, str]()
+    findings = {f.id: f for e in journal if isinstance(e, events.Reported) for f in e.findings}
+    for event in journal:
+        if isinstance(event, events.ToolFinished):
+            seen[event.lane] |= event.seen
+        elif isinstance(event, events.ReceiptWritten):
+            standings |= {each.id: each.standing for each in event.verdict.convergence.findings}
+    for finding in (each for each in findings.values() if standings.get(each.id) == "accepted"):
+        paths, known = {each.path for each in finding.evidence} - {""}, seen[finding.lane]
+        if paths:
+            yield Lesson(
+                type="general",
+                subject=subject_of(finding.claim),
+                text=finding.claim,
+                confidence="confirmed",
+                source="finalization_evidence",
+                description=f"finding {finding.id}, with evidence that its lane saw",
+                paths=sorted(paths),
+                seen={path: known[path] for path in paths if path in known},
+            )
+
+
+def _collisions(journal: Sequence[Event]) -> Iterator[Lesson]:
+    for event in journal:
+        if isinstance(event, events.CompletionRefused) and event.violation == _CONFLICT:
+            text = f"Parallel edits have collided. {event.reason}"
+            source = f"the merge of lane {event.lane}"
+            yield Lesson("risk_area", subject_of(text), text, "confirmed", "file_change", source)
