@@ -15,10 +15,10 @@ from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
 from lumi_actors.providers.endpoint import Endpoint, Server, checked_url
-from lumi_actors.providers.keys import key_of, secrets, stored_key
+from lumi_actors.providers.keys import KEY_VARIABLES, key_of, secrets, stored_key
 from lumi_actors.providers.known_models import Model
 from lumi_actors.providers.provider import Provider
-from lumi_actors.providers.table import KEY_VARIABLES, PROVIDERS, ZAI_LINES
+from lumi_actors.providers.table import PROVIDERS, ZAI_LINES
 
 __all__ = ["KEY_VARIABLES", "PROVIDERS", "Endpoint", "endpoint", "secrets"]
 

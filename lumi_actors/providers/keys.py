@@ -10,12 +10,15 @@ import msgspec
 
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import readable
+from lumi_actors.providers import table
 from lumi_actors.providers.provider import Provider
-from lumi_actors.providers.table import KEY_VARIABLES, PROVIDERS
+from lumi_actors.providers.table import PROVIDERS
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked
 
 MAX_KEY_CHARACTERS = 16_000
+SEARCH_VARIABLES = {"brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
+KEY_VARIABLES = table.KEY_VARIABLES.union(SEARCH_VARIABLES.values())
 
 
 class Tokens(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,6 +34,10 @@ class Tokens(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def variable_key(provider: Provider) -> str:
     return os.environ.get(provider.key_variable or "", "").strip()
+
+
+def search_key(service: str | None) -> str:
+    return os.environ.get(SEARCH_VARIABLES.get(service or "", ""), "").strip()
 
 
 def stored_key(provider: Provider, home: Path) -> str:

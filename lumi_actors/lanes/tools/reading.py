@@ -4,7 +4,7 @@ from typing import Annotated
 
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile, lines_of
-from lumi_actors.lanes.tools import paging
+from lumi_actors.lanes.tools import documents, paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
@@ -17,8 +17,9 @@ MAX_OUTLINED_CHARACTERS = 2_000_000
 
 
 class ReadFile(Tool, frozen=True):
-    """Read a text file, as it is, with no line numbers added, or see an image. A long file comes a
-    page at a time. If you know where to look, give a line range."""
+    """Read a text file, as it is, with no line numbers added; an image; or the text of a notebook,
+    PDF, DOCX or XLSX. A long file comes a page at a time. If you know where to look, give a line
+    range."""
 
     name = "read_file"
     is_parallel = True
@@ -27,11 +28,15 @@ class ReadFile(Tool, frozen=True):
     start_line: paging.StartLine = 1
     end_line: paging.EndLine = None
     start_column: paging.StartColumn = 1
+    raw: Annotated[bool, about("A notebook's own JSON, to edit it.")] = False
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         file = await desk.ask(host.ReadFile(desk.lane.id, self.path))
         if file.version is None:
             return Outcome(f"Error: There is no file {self.path}.", False, {file.path: None})
+        if file.data and documents.is_document(self.path) and not self.raw:
+            # A rendering leaves things out, so the file does not count as seen.
+            return Outcome(self._page(desk, await documents.rendered(desk, self.path, file)))
         seen: dict[str, str | None] = {file.path: file.version}
         if image_kind(file.data) and desk.takes_images and len(file.data) <= MAX_IMAGE_BYTES:
             image = save_image(desk.session.places, desk.session.task, file.data, file.path)
@@ -42,11 +47,14 @@ class ReadFile(Tool, frozen=True):
             return Outcome(str(description), seen=seen)
         if not text:
             return Outcome("[The file is empty.]", seen=seen)
-        lines, size = lines_of(text), desk.page - 200
-        page = paging.page(lines, self.start_line, self.end_line, self.start_column, size)
+        page = self._page(desk, text)
         # A part of the new version does not bring what was read of an old one up to date.
         is_stale = page != text and desk.history.seen.get(file.path)
         return Outcome(page, seen={} if is_stale else seen)
+
+    def _page(self, desk: Desk, text: str) -> str:
+        lines, size = lines_of(text), desk.page - 200
+        return paging.page(lines, self.start_line, self.end_line, self.start_column, size)
 
 
 class ListFiles(Tool, frozen=True):

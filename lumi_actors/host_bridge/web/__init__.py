@@ -1,0 +1,1 @@
+"""The web actor: fetching, searching, the browser, and the text of documents."""

@@ -1,0 +1,51 @@
+"""Where a name leads, and whether that is on the public internet."""
+
+import asyncio
+import socket
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+import httpx
+
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.web import Reach, Target
+
+LOOKUP_SECONDS = 15
+
+_NAT64 = ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # which older Pythons mostly call global
+
+
+async def target_of(text: str) -> Target:
+    url = httpx.URL(text)
+    return await resolve(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
+
+
+async def resolve(host: str, port: int) -> Target:
+    """The system's resolver also reads the odd spellings of a number, such as 0x7f.1."""
+    lookup = asyncio.to_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+    try:
+        found = await asyncio.wait_for(lookup, LOOKUP_SECONDS)
+    except (OSError, UnicodeError) as error:
+        raise Refused(f"{host} cannot be looked up: {str(error) or 'no answer'}.") from None
+    ips = tuple(dict.fromkeys(str(address[0]) for *_, address in found))
+    return Target(f"[{host}]:{port}" if ":" in host else f"{host}:{port}", ips, reach_of(ips))
+
+
+def reach_of(ips: Iterable[str]) -> Reach:
+    """A name with addresses of several kinds is private."""
+    kinds = {_reach(ip_address(ip)) for ip in ips}
+    return kinds.pop() if len(kinds) == 1 else "private"
+
+
+def _reach(ip: IPv4Address | IPv6Address) -> Reach:
+    if isinstance(ip, IPv6Address):
+        if ip.ipv4_mapped:
+            return _reach(ip.ipv4_mapped)
+        if beyond := IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.sixtofour:
+            return "public" if _reach(beyond) == "public" else "private"
+    if ip.is_loopback or ip.is_unspecified:  # to connect to 0.0.0.0 is to reach this machine
+        return "loopback"
+    is_ordinary = ip in _GLOBAL_UNICAST if ip.version == 6 else ip not in _PROTOCOL_ASSIGNMENTS
+    return "public" if is_ordinary and ip.is_global and not ip.is_multicast else "private"

@@ -1,0 +1,88 @@
+"""Requests to the web actor. The lane that sends one has had it permitted."""
+
+from typing import Generic, Literal
+
+from msgspec import Struct
+
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.request import Request, T
+
+Reach = Literal["public", "loopback", "private"]
+DocumentKind = Literal["pdf", "docx", "xlsx"]
+Move = Literal["click", "type", "scroll_up", "scroll_down"]
+
+SCREEN_WIDTH, SCREEN_HEIGHT = 900, 600
+
+
+class Target(Struct, frozen=True):
+    """A server as it was judged. Connections go to `ips`, so a name cannot change its answer."""
+
+    address: str  # HOST:PORT
+    ips: tuple[str, ...]
+    reach: Reach
+
+    def is_open_to_browser(self, options: Options) -> bool:
+        """Whoever may run any command can reach this machine's servers anyway."""
+        has_the_machine = {"web", "command"}.issubset(options.approve)
+        return self.reach == "public" or (self.reach == "loopback" and has_the_machine)
+
+
+class Page(Struct, frozen=True):
+    text: str = ""
+    moved_to: str | None = None
+
+
+class Sight(Struct, frozen=True):
+    """What the browser shows after an action."""
+
+    url: str
+    screenshot: bytes  # empty if the page was asked for in words
+    words: str
+    log: tuple[str, ...]  # since the last action
+    blocked: tuple[str, ...]  # private addresses, likewise
+
+
+class ToWeb(Request[T], Generic[T], frozen=True):
+    to = "web"
+    wakes = True
+
+
+class Resolve(ToWeb[Target], frozen=True):
+    url: str
+
+
+class Fetch(ToWeb[Page], frozen=True):
+    """One hop: a redirect is reported, and not followed."""
+
+    url: str
+    ips: tuple[str, ...]
+
+
+class Search(ToWeb[str], frozen=True):
+    query: str
+    allowed: tuple[str, ...]  # domains
+    blocked: tuple[str, ...]
+
+
+class ReadDocument(ToWeb[str], frozen=True):
+    kind: DocumentKind
+    data: bytes
+
+
+class Visit(ToWeb[Sight], frozen=True):
+    lane: str
+    in_words: bool
+    url: str
+    private: str | None  # an address that this lane's pages may reach from now on
+
+
+class Interact(ToWeb[Sight], frozen=True):
+    lane: str
+    in_words: bool
+    move: Move
+    point: tuple[int, int] = (0, 0)
+    text: str = ""
+
+
+class Leave(ToWeb[None], frozen=True):
+    lane: str
