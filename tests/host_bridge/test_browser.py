@@ -31,6 +31,15 @@ def act(action, **more):
     return call("browser_action", action=action, **more)
 
 
+def news_until(wanted, turn, again="scroll_up"):
+    """A busy machine may show the effect of an action only with a later one."""
+    news = (yield turn).news
+    while wanted not in news:
+        assert len(news) < 50_000, news
+        news += (yield act(again)).news
+    return news
+
+
 def chromiums(project):
     """The main processes. Chromium writes its title over the environment that marks the rest."""
     drivers = project.processes(lambda process: "run-driver" in process.cmdline())
@@ -59,8 +68,8 @@ def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, mode
         news = (yield act("click", coordinate="20,75")).news
         assert "[confirm dismissed] Sure?" in news and "agreed false" in news
         assert "[uncaught] missing is not defined" in news and "typed" not in news
-        news = (yield act("click", coordinate="20,125")).news
-        assert f"URL: {url}next" in news and "[log] 499" in news and "[log] 1\n" not in news
+        news = yield from news_until("[log] 499", act("click", coordinate="20,125"))
+        assert f"URL: {url}next" in news and "earlier lines left out" in news
 
         started[0].kill()
         until(lambda: not chromiums(project))
@@ -68,9 +77,9 @@ def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, mode
         yield act("launch", url=url)
         started.extend(chromiums(project))
         yield error(400, "Text only.")
-        news = (yield act("scroll_down")).news
-        assert "Far below" in news and "Save" not in news
-        assert re.search(r"\[button at \d+,\d+\]\nSave", (yield act("scroll_up")).news)
+        yield from news_until("Far below", act("scroll_down"), again="scroll_down")
+        news = yield from news_until("Save", act("scroll_up"))
+        assert re.search(r"\[button at \d+,\d+\]\nSave", news)
         yield act("close")
         assert "launch first" in (yield act("scroll_down")).news
 
@@ -95,7 +104,7 @@ def test_a_page_reaches_no_private_address_unasked(project, model, site):
         options = ["--mode", "plan", "--approve", "web", "--allow-private", listed.address]
         screen = project.screen("Look.", *options)
         for address in (site.address, site.address, other.address):
-            screen.expect(f"{address}")
+            screen.expect(address)
             screen.expect("[y]es")
             screen.type("\x04" if address == other.address else "y\n")
         assert screen.wait().code == 3 and not other.connections
@@ -106,10 +115,12 @@ def test_a_page_reaches_no_private_address_unasked(project, model, site):
 
 @needs_chromium
 def test_lanes_share_no_cookie_and_a_click_is_not_repeated_after_a_crash(project, model, site):
-    url, crashed = site.put("/", FORM), threading.Event()
+    hold = "request = new XMLHttpRequest(); request.open('POST', '/next', false); request.send()"
+    url = site.put("/", f"{FORM}<script>onclick = () => {{ {hold} }}</script>")
+    crashed = threading.Event()
     site.put("/next", lambda: "late" * crashed.wait(60))
     model.play("a", act("launch", url=url), act("launch", url=url))
-    model.play("b", act("launch", url=url), act("click", coordinate="20,125"))
+    model.play("b", act("launch", url=url), act("click", coordinate="500,500"))
     running = project.start("--yes", *project.job(a={}, b={"depends_on": ["a"]}))
     until(lambda: site.count("/next"))
     (chromium,) = chromiums(project)

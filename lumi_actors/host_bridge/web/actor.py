@@ -27,7 +27,8 @@ class Web(Standby):
         for name, value in list(os.environ.items()):
             if name in KEY_VARIABLES or value.strip() in session.secrets:
                 del os.environ[name]
-        os.environ["TMPDIR"] = str(session.sockets)  # the browser's profile goes with the run
+        # So that the browser's profile and crash reports go when the run does.
+        os.environ.update(TMPDIR=str(session.sockets), XDG_CONFIG_HOME=f"{session.sockets}/.config")
 
     @handles
     async def resolve(self, request: web.Resolve) -> web.Target:

@@ -74,19 +74,23 @@ class Browser:
             raise Refused(f"The page failed, and was closed ({cause}). Launch again.") from None
 
     async def _new_window(self) -> Window:
-        proxy = Proxy(self._options)
         try:
             async with self._starting, asyncio.timeout(START_SECONDS):
-                if not (self._chromium and self._chromium.is_connected()):
-                    self._chromium = await self._start()
-                return await Window.open(self._chromium, proxy)
+                if self._chromium:
+                    with contextlib.suppress(playwright.Error):  # it has died, or its driver has
+                        return await Window.open(self._chromium, Proxy(self._options))
+                self._chromium = await self._start()
+                return await Window.open(self._chromium, Proxy(self._options))
         except (playwright.Error, TimeoutError) as error:
             cause = cause_of(error) or f"no answer in {START_SECONDS} s"
             raise Refused(f"Chromium did not start: {cause}") from None
 
     async def _start(self) -> playwright.Browser:
         program = _program(self._options.web.browser)
-        self._driver = self._driver or await playwright.async_playwright().start()
+        old, self._driver, self._chromium = self._driver, None, None
+        if old:
+            await old.stop()
+        self._driver = await playwright.async_playwright().start()
         return await self._driver.chromium.launch(
             executable_path=program,
             args=_FLAGS,

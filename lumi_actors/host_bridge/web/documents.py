@@ -30,21 +30,24 @@ def _pdf(data: bytes) -> Iterator[str]:
 def _docx(data: bytes) -> Iterator[str]:
     import docx
 
-    yield "\n".join(_blocks(docx.Document(_archive(data)))).strip() or "[It has no text.]"
+    document = docx.Document(_archive(data))
+    # Once, since asking each paragraph for its style would take most of the time.
+    markers = {style.style_id: _marker(style.name or "") for style in document.styles}
+    yield "\n".join(_blocks(document, markers)).strip() or "[It has no text.]"
 
 
-def _blocks(container: Any) -> Iterator[str]:
+def _blocks(container: Any, markers: dict[str, str]) -> Iterator[str]:
     """Of a document or of a table's cell."""
     from docx.table import Table
 
     for block in container.iter_inner_content():
         if isinstance(block, Table):
             for row in block.rows:
-                cells = (" ".join(" ".join(_blocks(cell)).split()) for cell in row.cells)
-                yield f"| {' | '.join(cells)} |"
+                cells = (" ".join(_blocks(cell, markers)) for cell in row.cells)
+                yield f"| {' | '.join(cells)} |".replace("\n", " ")
             yield ""
         else:
-            yield _marker(block.style.name or "" if block.style else "") + block.text
+            yield markers.get(block.paragraph_format.element.style, "") + block.text
 
 
 def _marker(style: str) -> str:

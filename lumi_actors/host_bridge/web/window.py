@@ -46,9 +46,10 @@ class Window:
         self._context, self._proxy = context, proxy
         self._log, self._logged = deque[str](maxlen=MAX_LOG_LINES), 0
         self._loading: set[playwright.Request] = set()
-        context.on("console", lambda message: self._note(message.type, message.text))
+        context.on("console", self._note_console)
         context.on("weberror", lambda event: self._note("uncaught", str(event.error)))
         context.on("dialog", self._dismiss)
+        context.on("page", lambda page: page.on("download", self._note_download))
         context.on("request", lambda request: self._loading.add(request))
         context.on("requestfinished", lambda request: self._loading.discard(request))
         context.on("requestfailed", lambda request: self._loading.discard(request))
@@ -138,6 +139,14 @@ class Window:
         with contextlib.suppress(playwright.Error):
             # To dismiss "Leave this page?" would be to stay on it for ever.
             await (dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
+
+    def _note_console(self, message: playwright.ConsoleMessage) -> None:
+        """An error such as "Failed to load resource" does not itself say which."""
+        place = message.location.get("url") if message.type == "error" else None
+        self._note(message.type, f"{message.text} ({place})" if place else message.text)
+
+    def _note_download(self, download: playwright.Download) -> None:
+        self._note("download refused", download.url)
 
     def _note(self, kind: str, text: str) -> None:
         self._logged += 1
