@@ -21,7 +21,10 @@ class Preferences:
         self.editor: settings.Table = {}
 
     def settings(self, places: Places) -> settings.Settings:
-        return settings.load(places, self.editor)
+        """The editor's approvals are given one by one, so that they can end in mid-turn."""
+        lasting = [kind for kind in self.editor.get("approve", ()) if kind == "outside"]
+        own = {"approve": lasting} if "approve" in self.editor else {}
+        return settings.load(places, self.editor | own)
 
     def options(self, places: Places, mode: str | None = None) -> Options:
         """For a new task."""
@@ -33,6 +36,7 @@ class Preferences:
         now, usual = asdict(self.options(places, mode)), asdict(Options())
         said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
         names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
+        names |= {"master_of_design"} & self.editor.keys()
         names |= (
             set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()
         )
