@@ -70,7 +70,7 @@ async def _folder(desk: Desk, key: str, path: str, room: int) -> Outcome:
     parts, room = [(f"the entries of {path}/", listing)], min(room, desk.page) - len(listing.text)
     for name in (name for name in listing.text.split("\n") if not name.endswith("/")):
         try:
-            outcome = await ReadFile(name).run(desk, key)
+            outcome = await ReadFile(name, raw=True).run(desk, key)  # converts no document
         except Refused:
             continue
         if outcome.ok and not outcome.images and (size := len(name + outcome.text) + 50) < room:

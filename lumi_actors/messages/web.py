@@ -4,10 +4,8 @@ from typing import Generic, Literal
 
 from msgspec import Struct
 
-from lumi_actors.messages.options import Options
 from lumi_actors.messages.request import Request, T
 
-Reach = Literal["public", "loopback", "private"]
 DocumentKind = Literal["pdf", "docx", "xlsx"]
 Move = Literal["click", "type", "scroll_up", "scroll_down"]
 
@@ -19,12 +17,7 @@ class Target(Struct, frozen=True):
 
     address: str  # HOST:PORT
     ips: tuple[str, ...]
-    reach: Reach
-
-    def is_open_to_browser(self, options: Options) -> bool:
-        """Whoever may run any command can reach this machine's servers anyway."""
-        has_the_machine = {"web", "command"}.issubset(options.approve)
-        return self.reach == "public" or (self.reach == "loopback" and has_the_machine)
+    is_public: bool
 
 
 class Page(Struct, frozen=True):

@@ -5,9 +5,9 @@ import struct
 import threading
 
 import pytest
-from host_bridge.test_web_site import Site
+from host_bridge.test_web_site import Site, pdf
 
-from lumi_actors.demo.scripted import call
+from lumi_actors.demo.scripted import call, read
 
 from harness import KEY, error, until
 
@@ -83,7 +83,7 @@ def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, mode
         yield act("close")
         assert "launch first" in (yield act("scroll_down")).news
 
-    assert project.run("Look.", "--yes").code == 0
+    assert project.run("Look.", "--yes", "--allow-private", site.address).code == 0
     assert len(started) == 2 and not any(process.is_running() for process in started)
 
 
@@ -101,7 +101,7 @@ def test_a_page_reaches_no_private_address_unasked(project, model, site):
             act("launch", url=away),
             act("launch", url=other.url),
         )
-        options = ["--mode", "plan", "--approve", "web", "--allow-private", listed.address]
+        options = ["--mode", "plan", "--yes", "--allow-private", listed.address]
         screen = project.screen("Look.", *options)
         for address in (site.address, site.address, other.address):
             screen.expect(address)
@@ -121,7 +121,8 @@ def test_lanes_share_no_cookie_and_a_click_is_not_repeated_after_a_crash(project
     site.put("/next", lambda: "late" * crashed.wait(60))
     model.play("a", act("launch", url=url), act("launch", url=url))
     model.play("b", act("launch", url=url), act("click", coordinate="500,500"))
-    running = project.start("--yes", *project.job(a={}, b={"depends_on": ["a"]}))
+    job = project.job(a={}, b={"depends_on": ["a"]})
+    running = project.start("--yes", "--allow-private", site.address, *job)
     until(lambda: site.count("/next"))
     (chromium,) = chromiums(project)
     project.kill_all()
@@ -136,6 +137,18 @@ def test_lanes_share_no_cookie_and_a_click_is_not_repeated_after_a_crash(project
 def test_what_is_not_set_up_says_what_to_set(project, site):
     project.data.mkdir()
     (project.data / "settings.toml").write_text('[web]\nbrowser = "no-such-browser"\n')
-    told = project.play(act("launch", url=site.url), call("web_search", query="anything"))
+    turns = act("launch", url=site.url), call("web_search", query="anything")
+    options = ("--yes", "--allow-private", site.address)
+    told = project.play(*turns, options=options)
     assert "no-such-browser" in told[0] and "config set web.browser" in told[0]
     assert "config set web.search" in told[1]
+
+
+def test_a_missing_extra_says_what_to_install(project, site):
+    hide = "import sys; sys.modules.update(playwright=None, pypdf=None)"
+    project.env["PYTHONPATH"] = str(project.at_home("hide/sitecustomize.py", hide).parent)
+    project["a.pdf"] = pdf("One")
+    turns = act("launch", url=site.url), read("a.pdf")
+    browser, document = project.play(*turns, options=("--yes", "--allow-private", site.address))
+    assert "-m pip install 'lumi-actors[browser]'" in browser
+    assert "-m pip install 'lumi-actors[documents]'" in document

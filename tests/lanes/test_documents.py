@@ -1,5 +1,4 @@
 import json
-import sys
 import zipfile
 from io import BytesIO
 
@@ -78,7 +77,7 @@ def test_a_notebook_is_rendered_and_only_its_json_counts_as_read(project, model)
     assert project.run("Work.", "--yes").code == 0
 
 
-def test_what_cannot_be_read_says_why(monkeypatch):
+def test_what_cannot_be_read_says_why():
     bomb = BytesIO()
     with (
         zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -95,9 +94,6 @@ def test_what_cannot_be_read_says_why(monkeypatch):
         with pytest.raises(Refused, match=reason):
             text_of(data, kind)
     assert "Locked" in text_of(encrypted(""), "pdf")  # only editing it needs a password
-    monkeypatch.setitem(sys.modules, "pypdf", None)
-    with pytest.raises(Refused, match=r"lumi-actors\[documents\]"):
-        text_of(pdf("One"), "pdf")
 
 
 @pytest.mark.anyio

@@ -4,9 +4,8 @@ import os
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from lumi_actors.host_bridge.web import addresses, conversion, fetching, searching
+from lumi_actors.host_bridge.web import addresses, conversion, extras, fetching, searching
 from lumi_actors.messages import web
-from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.session import Session
 from lumi_actors.providers.keys import KEY_VARIABLES, search_key
 from lumi_actors.runtime.actor import handles
@@ -64,10 +63,7 @@ class Web(Standby):
 
     def _the_browser(self) -> "Browser":
         if not find_spec("playwright"):
-            raise Refused(
-                "The browser needs Playwright. The user must install LUMI with its extra"
-                " `browser`: pip install 'lumi-actors[browser]'."
-            )
+            raise extras.missing("playwright", "browser")
         from lumi_actors.host_bridge.web.browser import Browser
 
         self._browser = self._browser or Browser(self.session.options)

@@ -2,13 +2,12 @@
 
 import asyncio
 import socket
-from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.web import Reach, Target
+from lumi_actors.messages.web import Target
 
 LOOKUP_SECONDS = 15
 
@@ -30,22 +29,14 @@ async def resolve(host: str, port: int) -> Target:
     except (OSError, UnicodeError) as error:
         raise Refused(f"{host} cannot be looked up: {str(error) or 'no answer'}.") from None
     ips = tuple(dict.fromkeys(str(address[0]) for *_, address in found))
-    return Target(f"[{host}]:{port}" if ":" in host else f"{host}:{port}", ips, reach_of(ips))
+    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return Target(address, ips, all(is_public(ip_address(ip)) for ip in ips))
 
 
-def reach_of(ips: Iterable[str]) -> Reach:
-    """A name with addresses of several kinds is private."""
-    kinds = {_reach(ip_address(ip)) for ip in ips}
-    return kinds.pop() if len(kinds) == 1 else "private"
-
-
-def _reach(ip: IPv4Address | IPv6Address) -> Reach:
+def is_public(ip: IPv4Address | IPv6Address) -> bool:
     if isinstance(ip, IPv6Address):
-        if ip.ipv4_mapped:
-            return _reach(ip.ipv4_mapped)
-        if beyond := IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.sixtofour:
-            return "public" if _reach(beyond) == "public" else "private"
-    if ip.is_loopback or ip.is_unspecified:  # to connect to 0.0.0.0 is to reach this machine
-        return "loopback"
+        inner = IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
+        if inner:
+            return is_public(inner)
     is_ordinary = ip in _GLOBAL_UNICAST if ip.version == 6 else ip not in _PROTOCOL_ASSIGNMENTS
-    return "public" if is_ordinary and ip.is_global and not ip.is_multicast else "private"
+    return is_ordinary and ip.is_global and not ip.is_multicast

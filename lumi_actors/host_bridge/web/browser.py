@@ -74,13 +74,14 @@ class Browser:
             raise Refused(f"The page failed, and was closed ({cause}). Launch again.") from None
 
     async def _new_window(self) -> Window:
+        allowed = self._options.allow_private
         try:
             async with self._starting, asyncio.timeout(START_SECONDS):
                 if self._chromium:
                     with contextlib.suppress(playwright.Error):  # it has died, or its driver has
-                        return await Window.open(self._chromium, Proxy(self._options))
+                        return await Window.open(self._chromium, Proxy(allowed))
                 self._chromium = await self._start()
-                return await Window.open(self._chromium, Proxy(self._options))
+                return await Window.open(self._chromium, Proxy(allowed))
         except (playwright.Error, TimeoutError) as error:
             cause = cause_of(error) or f"no answer in {START_SECONDS} s"
             raise Refused(f"Chromium did not start: {cause}") from None

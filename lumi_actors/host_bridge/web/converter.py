@@ -4,6 +4,7 @@ import resource
 import sys
 from collections.abc import Iterable
 
+from lumi_actors.host_bridge.web import extras
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import one_line, plain
 
@@ -16,10 +17,7 @@ def text_of(data: bytes, kind: str, url: str = "") -> str:
     except Refused:
         raise
     except ModuleNotFoundError as error:
-        raise Refused(
-            f"That needs the module {error.name}. The user must install LUMI with its extra"
-            " `documents`: pip install 'lumi-actors[documents]'."
-        ) from None
+        raise extras.missing(error.name, "documents") from None
     except MemoryError:
         raise Refused("Reading it takes too much memory.") from None
     except Exception as error:  # these parsers meet a damaged file with errors of every type

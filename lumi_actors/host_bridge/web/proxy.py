@@ -6,11 +6,11 @@ Playwright's own routes do not see redirects. A proxy sees them, and frames, wor
 import asyncio
 import contextlib
 from asyncio import StreamReader, StreamWriter
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from lumi_actors.host_bridge.web.addresses import resolve
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.options import Options
 from lumi_actors.messages.web import Target
 
 CONNECT_SECONDS, MAX_NOTED = 10, 100
@@ -21,8 +21,8 @@ _CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
 
 
 class Proxy:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, allowed: Sequence[str]) -> None:
+        self._allowed = allowed  # patterns, as given to --allow-private
         self.approved: set[str] = set()
         self.blocked: set[str] = set()
         self.failure = ""  # the latest; Chromium only says that the proxy failed
@@ -65,10 +65,10 @@ class Proxy:
         raise Refused(f"Nothing answers at {target.address}.")
 
     def _allows(self, target: Target) -> bool:
-        if target.is_open_to_browser(self._options) or target.address in self.approved:
+        if target.is_public or target.address in self.approved:
             return True
         names = (target.address, target.address.rpartition(":")[0])
-        patterns = (pattern.lower().replace("[", "[[]") for pattern in self._options.allow_private)
+        patterns = (pattern.lower().replace("[", "[[]") for pattern in self._allowed)
         return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)
 
 

@@ -67,7 +67,7 @@ class BrowserAction(Tool, frozen=True):
         await desk.ask(PermitWeb(desk.lane, key, f"Open in a browser, to click and type: {url}"))
         target = await desk.ask(web.Resolve(url))
         private = None
-        if not target.is_open_to_browser(desk.options):
+        if not target.is_public:
             await permit_private(desk, key, url, target)
             private = target.address
         return await desk.ask(web.Visit(desk.lane.id, not desk.takes_images, url, private))

@@ -99,7 +99,7 @@ async def _follow(desk: Desk, key: str, first: str, is_the_users: bool) -> str:
     url, approved = first, set[str]()
     for hop in range(MAX_REDIRECTS + 1):
         target = await desk.ask(web.Resolve(url))
-        if target.reach != "public" and target.address not in approved:
+        if not target.is_public and target.address not in approved:
             if hop or not is_the_users:
                 await permit_private(desk, key, url, target)
             approved.add(target.address)
