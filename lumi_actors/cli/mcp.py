@@ -1,8 +1,168 @@
 """`mcp`: adding, listing and testing servers."""
 
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
 import click
 
+from lumi_actors.cli import stored
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.host_bridge.custom import mcp_settings
+from lumi_actors.host_bridge.custom.mcp_settings import Json
+from lumi_actors.host_bridge.mcp import roster
+from lumi_actors.host_bridge.mcp.roster import Declared, Roster
+from lumi_actors.messages.errors import BadUsage, Refused
+from lumi_actors.messages.mcp import Catalog
+from lumi_actors.messages.text import one_line, printable
 
-@click.group()
-def mcp() -> None:
+_KINDS = ("tools", "resources", "templates", "prompts")
+_TRANSPORTS = click.Choice(["stdio", "http", "streamableHttp", "sse"], case_sensitive=False)
+_workspace_option = click.option(
+    "--workspace", "level", flag_value="workspace", help="Use the workspace's file, not your own."
+)
+
+
+@click.group(invoke_without_command=True)
+@folder_option
+@json_option
+@click.pass_context
+def mcp(context: click.Context, folder: Path, as_json: bool) -> int:
     """Add, list and test MCP servers."""
+    if command := context.invoked_subcommand:
+        context.default_map = {command: {"folder": folder, "as_json": as_json}}
+        return 0
+    return int(context.invoke(list_servers, folder=folder, as_json=as_json))
+
+
+@mcp.command("list")
+@folder_option
+@json_option
+def list_servers(folder: Path, as_json: bool) -> int:
+    """List the servers. None is started."""
+    found = Roster(stored.places_of(folder))
+    for row in map(Declared.summary, found.all):
+        if as_json:
+            write_json(row)
+        else:
+            state = "disabled" if row["disabled"] else "" if row["trusted"] else "untrusted"
+            facts = ", ".join(filter(None, [row["level"], row["transport"], state]))
+            write_line(one_line(f"{row['name']} ({facts}): {row['target']}", 2000))
+    if not (found.all or found.problems or as_json):
+        write_line("No MCP servers. Add one with `lumi-swarm mcp add`.")
+    return _status(found)
+
+
+@mcp.command()
+@click.argument("name")
+@click.argument("words", nargs=-1, metavar="(URL | -- COMMAND [ARGS]...)")
+@_workspace_option
+@click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable for the command.")
+@click.option("--header", multiple=True, metavar="'NAME: VALUE'", help="A header for the URL.")
+@click.option("--transport", type=_TRANSPORTS, help="Default: http for a URL, else stdio.")
+@click.option("--auto-approve", multiple=True, metavar="TOOL", help="Never ask before this tool.")
+@click.option("--timeout", type=click.IntRange(1, 86_400), metavar="SECONDS", help="Default 60.")
+@folder_option
+def add(
+    name: str,
+    words: tuple[str, ...],
+    level: str | None,
+    env: tuple[str, ...],
+    header: tuple[str, ...],
+    transport: str | None,
+    auto_approve: tuple[str, ...],
+    timeout: int | None,
+    folder: Path,
+) -> None:
+    """Add a server. Write a secret as '${env:NAME}' to keep it out of the file."""
+    places, entry = stored.places_of(folder), roster.entry_for(words, transport)
+    if env if "url" in entry else header:
+        raise BadUsage("--env goes with a command, and --header with a URL")
+    more = {
+        "env": _pairs(env, "=", "--env NAME=VALUE"),
+        "headers": _pairs(header, ":", "--header 'NAME: VALUE'"),
+        "autoApprove": auto_approve,
+        "timeout": timeout,
+    }
+    level = level or "user"
+    roster.add(places, level, name, entry | {key: value for key, value in more.items() if value})
+    _report(folder, level, f"Added {name} to")
+
+
+@mcp.command()
+@click.argument("name", required=False)
+@click.option("--trust", is_flag=True, help="Start the workspace's servers as they are.")
+@folder_option
+@json_option
+def test(name: str | None, trust: bool, folder: Path, as_json: bool) -> int:
+    """Connect to a server, or to each that is enabled, and print what it offers."""
+    found, failures = Roster(stored.places_of(folder), trusts_all=trust), 0
+    names = [name] if name else [each.name for each in found.all if not each.server.disabled]
+    for each in dict.fromkeys(names):
+        try:
+            _print(each, asyncio.run(found.test(found.named(each))), as_json)
+        except Refused as error:
+            failures += 1
+            if as_json:
+                write_json({"name": each, "error": str(error)})
+            else:
+                write_line(str(error))
+    if not (names or found.problems or as_json):
+        write_line("No MCP server is enabled.")
+    return _status(found) or min(1, failures)
+
+
+def _changing(command: str, done: str, fields: Json | None) -> None:
+    @mcp.command(command, help=f"{command.capitalize()} a server.")
+    @click.argument("name")
+    @_workspace_option
+    @folder_option
+    def change(name: str, level: str | None, folder: Path) -> None:
+        level = roster.change(stored.places_of(folder), level, name, fields)
+        _report(folder, level, f"{done} {name} in")
+
+
+_changing("remove", "Removed", None)
+_changing("enable", "Enabled", {"disabled": False})
+_changing("disable", "Disabled", {"disabled": True})
+
+
+def offers(catalog: Catalog) -> Json:
+    return {
+        kind: [{"name": o.name, "description": o.description} for o in getattr(catalog, kind)]
+        for kind in _KINDS
+    }
+
+
+def _print(name: str, catalog: Catalog, as_json: bool) -> None:
+    if as_json:
+        write_json({"name": name, **offers(catalog)})
+        return
+    write_line(f"{name} works.")
+    for kind, found in offers(catalog).items():
+        write_line(f"  {kind.capitalize()}: {len(found)}")
+        for offer in found:
+            write_line(f"    {one_line(offer['name'], 200)}  {one_line(offer['description'], 70)}")
+
+
+def _pairs(given: Sequence[str], sign: str, form: str) -> dict[str, str]:
+    parts = [text.partition(sign) for text in given]
+    if not all(name.strip() and found for name, found, _ in parts):
+        raise BadUsage(f"write it as {form}")
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def _report(folder: Path, level: str, done: str) -> None:
+    places = stored.places_of(folder)
+    write_line(f"{done} {mcp_settings.files(places)[level]}.")
+    if level == "workspace" and any(
+        not (each.trusted or each.server.disabled) for each in Roster(places).all
+    ):
+        write_line("The workspace's servers run once you have run `lumi-swarm trust`.")
+
+
+def _status(found: Roster) -> int:
+    for problem in found.problems:
+        click.echo(f"lumi-swarm: {printable(problem)}", err=True)
+    return 2 if found.problems else 0

@@ -1,6 +1,10 @@
 """The files that declare MCP servers."""
 
+import contextlib
 import json
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +14,8 @@ from msgspec import Meta, Struct
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.locks import locked
 from lumi_actors.substrate.written import read_text
 
 Json = dict[str, Any]
@@ -72,8 +78,9 @@ def servers(file: Path) -> dict[str, McpServer]:
         try:
             found[name] = server(entry)
         except BadUsage as error:
-            before = read_text(file).partition(json.dumps(name, ensure_ascii=False))[0]
-            line = before.count("\n") + 1
+            text, quoted = read_text(file), re.escape(json.dumps(name, ensure_ascii=False))
+            key = re.search(rf"{quoted}\s*:", text)
+            line = text.count("\n", 0, key.start() if key else 0) + 1
             raise BadUsage(f"{file}, line {line}: the server {name}: {error}") from None
     return found
 
@@ -91,3 +98,20 @@ def server(given: object) -> McpServer:
     if not (entry.command if transport == "stdio" else entry.url).strip():
         raise BadUsage(f"it needs a {'command' if transport == 'stdio' else 'url'}")
     return McpServer(transport=transport, **fields)
+
+
+@contextlib.contextmanager
+def editing(places: Places, level: str) -> Iterator[Json]:
+    """Gives the entries to change. All else in the file is kept, and a broken one is left alone."""
+    file = files(places)[level]
+    target = Path(os.path.realpath(file))
+    if level == "workspace" and not target.is_relative_to(places.workspace):
+        raise BadUsage(f"{file} leads out of the workspace, so it is not written")
+    places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with locked(places.home / "mcp.lock"):
+        whole = document(file)
+        yield whole["mcpServers"]
+        text = json.dumps(whole, indent=2, ensure_ascii=False) + "\n"
+        shared = target.stat().st_mode if target.exists() else 0o666
+        mode = 0o600 if level == "user" else shared
+        replace_file(target, text.encode(errors="backslashreplace"), mode, durable=True)

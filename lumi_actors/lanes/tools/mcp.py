@@ -1,5 +1,185 @@
-"""Tools that use MCP servers."""
+"""Tools that use MCP servers. A server's schemas come as text, and only when the model asks."""
 
-from lumi_actors.lanes.tools.tool import Tool
+import json
+import shlex
+from typing import Annotated
 
-TOOLS: tuple[type[Tool], ...] = ()
+import msgspec
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.messages import host, mcp
+from lumi_actors.messages.conversation import Image
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.governance import PermitMcp
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import clip, one_line, redact, some
+from lumi_actors.substrate.images import save_image
+
+MAX_IMAGES = 5  # in one result
+
+
+class _McpTool(Tool, frozen=True):
+    server_name: str
+
+    @classmethod
+    def is_set_up(cls, session: Session) -> bool:
+        return bool(session.custom.servers)
+
+
+class ListMcpTools(_McpTool, frozen=True):
+    """List an MCP server's tools, with their argument schemas, and its resources. Do this before
+    you first use a server."""
+
+    name = "list_mcp_tools"
+    is_parallel = True
+
+    tool_name: Annotated[str, about("Only this tool, in full.")] = ""
+
+    @property
+    def subject(self) -> str:
+        return self.server_name
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        catalog = await desk.ask(mcp.Describe(_known(desk, self.server_name)))
+        if self.tool_name:
+            tool = _named(catalog.tools, self.tool_name, f"{self.server_name} has no tool")
+            return Outcome(_fitted(desk, _entry(tool, None)))
+        for width in (None, 300, 80, 0):
+            if len(text := _listing(catalog, width, desk.page // 4)) <= desk.page - 200:
+                break
+        return Outcome(_fitted(desk, text))
+
+
+class UseMcpTool(_McpTool, frozen=True):
+    """Call a tool of an MCP server."""
+
+    name = "use_mcp_tool"
+    effect = "mcp"
+
+    tool_name: str
+    arguments: Annotated[str, about("A JSON object that fits the tool's schema.")] = "{}"
+
+    @property
+    def subject(self) -> str:
+        return f"{self.server_name}/{self.tool_name}"
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        server = _known(desk, self.server_name)
+        try:
+            given = msgspec.json.decode(self.arguments.strip() or "{}", type=dict)
+            arguments = json.dumps(given, ensure_ascii=False)  # what is approved is what is sent
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Refused(f"arguments must be one JSON object: {error}.") from None
+        shown = f"{self.subject} {arguments}"
+        await desk.ask(PermitMcp(desk.lane, key, server, self.tool_name, shown))
+        if not await desk.ask(host.Begin(desk.lane.id, key)):
+            raise Refused(
+                "LUMI was interrupted during this call. It was not repeated, and its outcome is "
+                "unknown. Check what it did before you call it again."
+            )
+        reply = await desk.ask(mcp.CallTool(server, self.tool_name, arguments))
+        return _outcome(desk, reply, self.subject)
+
+
+class AccessMcpResource(_McpTool, frozen=True):
+    """Read a resource of an MCP server."""
+
+    name = "access_mcp_resource"
+    is_parallel = True
+
+    uri: str
+
+    @property
+    def subject(self) -> str:
+        return f"{self.server_name} {self.uri}"
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        server = _known(desk, self.server_name)
+        shown = f"{server}/resources {self.uri}"
+        await desk.ask(PermitMcp(desk.lane, key, server, "resources", shown))
+        return _outcome(desk, await desk.ask(mcp.ReadResource(server, self.uri)), self.uri)
+
+
+TOOLS: tuple[type[Tool], ...] = (ListMcpTools, UseMcpTool, AccessMcpResource)
+
+
+async def prompt_text(desk: Desk, server: str, prompt: str, words: str) -> str:
+    """The user has asked for it by name, so it needs no approval."""
+    catalog = await desk.ask(mcp.Describe(_known(desk, server)))
+    found = _named(catalog.prompts, prompt, f"{server} has no prompt")
+    reply = await desk.ask(mcp.GetPrompt(server, prompt, prompt_arguments(found, words)))
+    return _fitted(desk, "\n\n".join(part for part in reply.parts if isinstance(part, str)))
+
+
+def prompt_arguments(prompt: mcp.Offer, words: str) -> dict[str, str]:
+    """`name=value` fills that argument. The rest fills the first required one that is left."""
+    try:
+        split = shlex.split(words)
+    except ValueError:  # an apostrophe, as in ordinary speech
+        split = words.split()
+    given, rest = {}, []
+    for word in split:
+        name, sign, value = word.partition("=")
+        if sign and name in prompt.arguments:
+            given[name] = value
+        else:
+            rest.append(word)
+    missing = [name for name, needed in prompt.arguments.items() if needed and name not in given]
+    if rest and missing:
+        given[missing.pop(0)] = " ".join(rest) if given else words.strip()
+    if missing:
+        raise Refused(f"The prompt {prompt.name} needs {some([f'{n}=VALUE' for n in missing])}.")
+    return given
+
+
+def _known(desk: Desk, server: str) -> str:
+    if server not in (servers := desk.session.custom.servers):
+        raise Refused(f"There is no MCP server {server!r}. There are: {some(servers) or 'none'}.")
+    return server
+
+
+def _named(offers: list[mcp.Offer], name: str, lack: str) -> mcp.Offer:
+    if not (found := [offer for offer in offers if offer.name == name]):
+        raise Refused(f"{lack} {name!r}. It has: {some([o.name for o in offers], 100) or 'none'}.")
+    return found[0]
+
+
+def _listing(catalog: mcp.Catalog, width: int | None, room: int) -> str:
+    """With a `width`, descriptions are cut to it, instructions to `room`, and schemas left out."""
+    sections = [catalog.instructions if width is None else clip(catalog.instructions, room)]
+    titles = {
+        "Tools" if width is None else "Tools (give tool_name for a schema)": catalog.tools,
+        "Resources": catalog.resources,
+        "Resource templates": catalog.templates,
+    }
+    for title, offers in titles.items():
+        lines = [_entry(offer, width) for offer in offers]
+        lines += ["[There may be more.]"] * (len(offers) == mcp.MAX_LISTED)
+        sections += ["\n".join([f"{title}:", *lines])] if lines else []
+    return "\n\n".join(sections).strip() or "It has no tools and no resources."
+
+
+def _entry(offer: mcp.Offer, width: int | None) -> str:
+    if width is None:
+        return f"- {offer.name}: {offer.description}\n  {offer.schema}".rstrip()
+    return f"- {offer.name}: {one_line(offer.description, width)}" if width else f"- {offer.name}"
+
+
+def _outcome(desk: Desk, reply: mcp.Reply, label: str) -> Outcome:
+    session, lines = desk.session, []
+    images: list[Image] = []
+    for part in reply.parts:
+        if isinstance(part, str):
+            lines.append(part)
+        elif desk.takes_images and len(images) < MAX_IMAGES:
+            images.append(save_image(session.places, session.task, part.data, label))
+            lines.append(f"[An image of {len(part.data):,} bytes.]")
+        else:
+            lines.append("[An image, which cannot be shown.]")
+    text = _fitted(desk, "\n".join(lines)) or "[The result is empty.]"
+    return Outcome(text if reply.ok else f"Error: {text}", reply.ok, images=tuple(images))
+
+
+def _fitted(desk: Desk, text: str) -> str:
+    return clip(redact(text, desk.session.secrets), desk.page - 200)

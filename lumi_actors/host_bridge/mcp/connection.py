@@ -1,0 +1,137 @@
+"""One connection to a server, from its start to its end."""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import AsyncIterator, Collection
+from importlib.metadata import version
+from pathlib import Path
+from typing import TextIO
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client import Transport
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from lumi_actors.host_bridge.mcp import launch
+from lumi_actors.host_bridge.mcp.content import mend_schemas
+from lumi_actors.messages.customization import McpServer
+from lumi_actors.messages.text import readable
+
+MAX_EVENT_BYTES = 32_000_000
+_LOG_BYTES = 65_536
+_PARTING_SECONDS = 0.4  # an actor has only twice this to clean up
+_IDLE_SECONDS = 7 * 86_400
+
+# The SDK logs tracebacks that quote URLs and messages. What matters comes back as an error.
+for _logger in ("mcp", "client"):
+    logging.getLogger(_logger).setLevel(logging.CRITICAL)
+
+
+class Connection:
+    """The SDK's client must be entered and left by one task, so it has a task of its own."""
+
+    def __init__(
+        self, server: McpServer, workspace: Path, keys: Collection[str], mark: str
+    ) -> None:
+        self._server, self._workspace, self._keys, self._mark = server, workspace, keys, mark
+        self._log = bytearray()
+        self._client = asyncio.Future[Client]()
+        self._holder = asyncio.create_task(self._hold())
+
+    @property
+    def log(self) -> str:
+        """The end of its standard error, or the last HTTP status that refused it."""
+        return readable(bytes(self._log)).strip()
+
+    async def client(self) -> Client:
+        """Waits for the handshake."""
+        return await asyncio.wait_for(asyncio.shield(self._client), self._server.timeout)
+
+    async def is_alive(self) -> bool:
+        """Only asking shows that a server has hung, or has forgotten its session."""
+        try:
+            async with asyncio.timeout(self._server.timeout):
+                await self._client.result().session.send_ping()
+        except MCPError as error:
+            return error.code == types.METHOD_NOT_FOUND  # the newest protocol has no ping
+        except Exception:
+            return False
+        return True
+
+    async def close(self) -> None:
+        """A server may end by itself when its input closes. Then what is left is killed."""
+        self._client.cancel()
+        self._holder.cancel()
+        await asyncio.wait([self._holder], timeout=_PARTING_SECONDS)
+        if self._server.transport == "stdio":
+            await asyncio.to_thread(launch.end_processes, self._mark)
+        await asyncio.wait([self._holder], timeout=_PARTING_SECONDS)
+
+    async def _hold(self) -> None:
+        try:
+            async with self._transport() as transport, self._client_on(transport) as client:
+                self._client.set_result(client)
+                await asyncio.Event().wait()
+        except Exception as error:
+            if not self._client.done():  # later, the calls in flight fail by themselves
+                self._client.set_exception(error)
+
+    def _client_on(self, transport: Transport) -> Client:
+        return Client(
+            transport,
+            mode="legacy" if self._server.transport == "sse" else "auto",
+            client_info=types.Implementation(name="lumi", version=version("lumi-actors")),
+            middleware=[mend_schemas],
+            validate_tool_results=False,  # the call has had its effect, so show what came back
+        )
+
+    @contextlib.asynccontextmanager
+    async def _transport(self) -> AsyncIterator[Transport]:
+        server = self._server
+        if server.transport == "stdio":
+            # A server can outlive an actor that was killed, and two must not run at once.
+            await asyncio.to_thread(launch.end_processes, self._mark)
+            process = StdioServerParameters(
+                command=server.command,
+                args=list(server.args),
+                env=launch.environment(server, self._keys, self._mark),
+                cwd=self._workspace / (server.cwd or "."),
+            )
+            async with self._logging() as errors:
+                yield stdio_client(process, errors)
+        elif server.transport == "sse":
+            limits = server.timeout, _IDLE_SECONDS
+            yield sse_client(
+                server.url, server.headers, *limits, max_sse_event_size=MAX_EVENT_BYTES
+            )
+        else:
+            hooks = {"response": [self._note_status]}
+            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks=hooks)
+            async with http:
+                yield streamable_http_client(
+                    server.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES
+                )
+
+    @contextlib.asynccontextmanager
+    async def _logging(self) -> AsyncIterator[TextIO]:
+        def read() -> None:
+            self._log += pipe.read(_LOG_BYTES) or b""
+            del self._log[:-_LOG_BYTES]
+
+        loop, (ours, theirs) = asyncio.get_running_loop(), os.pipe()
+        os.set_blocking(ours, False)
+        with open(ours, "rb", buffering=0) as pipe, open(theirs, "w") as errors:
+            loop.add_reader(ours, read)
+            try:
+                yield errors
+            finally:
+                loop.remove_reader(ours)
+                read()
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The SDK's error leaves it out."""
+        if response.request.method == "POST":
+            self._log[:] = f"HTTP {response.status_code}".encode() if response.is_error else b""
