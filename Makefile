@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+REFERENCE := tests/mcp_servers/reference
 
 .PHONY: demo test lint bench faults vsix check-extension e2e
 
 demo: .venv/installed
 	@$(BIN)/lumi-swarm demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev $(REFERENCE)/node_modules/installed
 	$(BIN)/pytest -n auto -q
 
 lint: .venv/installed-dev
@@ -36,8 +37,8 @@ check-extension: extension/node_modules/installed
 e2e: vsix .venv/installed-dev
 	$(BIN)/pytest -q --timeout 300 e2e
 
-extension/node_modules/installed: extension/package-lock.json
-	cd extension && npm ci --no-audit --no-fund
+%/node_modules/installed: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
 	@touch $@
 
 $(BIN)/pip:

@@ -5,6 +5,7 @@ started on first use dies, the requests to it fail.
 """
 
 import asyncio
+import contextlib
 import itertools
 import socket
 from collections.abc import Callable
@@ -104,29 +105,41 @@ class Mailbox:
 
     def _peer(self, name: str, wakes: bool) -> Channel:
         if name not in self._peers:
-            if wakes:
-                self._knock(name)
             dealer = self._context.socket(zmq.DEALER)
-            dealer.connect(self._address(name))
+            if wakes:
+                self._knock(name, dealer)
+            else:
+                dealer.connect(self._address(name))
             self._peers[name] = Channel(dealer, self._take_response)
         return self._peers[name]
 
-    def _knock(self, name: str) -> None:
-        """The line stays open for as long as both sides live."""
+    def _knock(self, name: str, dealer: zmq.SyncSocket) -> None:
+        """The line stays open for as long as both sides live.
+
+        Letters wait until the actor has answered on it. One sent sooner could be lost with an
+        actor that never took the line, and so could not break it.
+        """
         line, loop = socket.socket(socket.AF_UNIX), asyncio.get_running_loop()
         line.connect(str(door_of(self._sockets, name)))
         line.sendall(f"{self.name}\n".encode())
 
-        def lose() -> None:
+        def hear() -> None:
+            with contextlib.suppress(ConnectionError):
+                if line.recv(1):
+                    dealer.connect(self._address(name))
+                    return
             loop.remove_reader(line.fileno())
             line.close()
-            (peer := self._peers.pop(name)).close()
-            said = f"LUMI's {name} process ended unexpectedly, so the outcome is unknown."
-            for ticket, (asked, waiter) in self._awaited.items():
-                if asked is peer and not waiter.done():
-                    waiter.set_result(Response(ticket, Refused.__name__, said.encode()))
+            self._lose(name)
 
-        loop.add_reader(line.fileno(), lose)
+        loop.add_reader(line.fileno(), hear)
+
+    def _lose(self, name: str) -> None:
+        (peer := self._peers.pop(name)).close()
+        said = f"LUMI's {name} process ended unexpectedly, so the outcome is unknown."
+        for ticket, (asked, waiter) in self._awaited.items():
+            if asked is peer and not waiter.done():
+                waiter.set_result(Response(ticket, Refused.__name__, said.encode()))
 
     def _take_response(self, _route: bytes, frame: bytes) -> None:
         response = _RESPONSE.decode(frame)

@@ -3,13 +3,19 @@
 import asyncio
 import contextlib
 import socket
+from collections import Counter
 
 from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor
 
 
 class Standby(Actor):
     """Each process that uses it keeps a line to it open, so that either sees the other end."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._lines = Counter[str]()  # that are open, by the name of their process
 
     async def attend(self, door: socket.socket, first: socket.socket) -> None:
         """`first` is the line that had it started."""
@@ -25,5 +31,10 @@ class Standby(Actor):
     async def _hold(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
             user = (await reader.readline()).decode().removesuffix("\n")
-            await reader.read()
-            await self.dismiss(Dismiss(user))
+            self._lines[user] += 1
+            with contextlib.suppress(ConnectionError):
+                writer.write(b"\n")  # now it may send
+                await reader.read()
+            self._lines[user] -= 1
+            if not self._lines[user]:  # else a lane has been started again under its name
+                await self.dismiss(Dismiss(user))

@@ -1,1 +1,1 @@
-"""MCP servers. `launch` and `roster` do without the SDK, which takes over a second to import."""
+"""MCP servers. `launch`, `relay` and `roster` do without the SDK, which is slow to import."""

@@ -44,6 +44,7 @@ class Mcp(Standby):
         return await self._server(request.server).prompt(request.prompt, request.arguments)
 
     def _server(self, name: str) -> Server:
-        if self.session.custom.servers[name].url and not self.session.options.network:
+        is_remote = self.session.custom.servers[name].transport != "stdio"
+        if is_remote and not self.session.options.network:
             raise Refused(f"This task runs with no network, and the MCP server {name} needs it.")
         return self._servers[name]

@@ -15,12 +15,12 @@ from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from lumi_actors.host_bridge.mcp import launch
+from lumi_actors.host_bridge.mcp import launch, relay
 from lumi_actors.host_bridge.mcp.content import mend_schemas
 from lumi_actors.messages.customization import McpServer
+from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import readable
 
-MAX_EVENT_BYTES = 32_000_000
 _LOG_BYTES = 65_536
 _PARTING_SECONDS = 0.4  # an actor has only twice this to clean up
 _IDLE_SECONDS = 7 * 86_400
@@ -34,8 +34,10 @@ class Connection:
     """The SDK's client must be entered and left by one task, so it has a task of its own."""
 
     def __init__(
-        self, server: McpServer, workspace: Path, keys: Collection[str], mark: str
+        self, server: McpServer, workspace: Path, keys: Collection[str], mark: str, probes: bool
     ) -> None:
+        """`probes` asks for the newest protocol before trying the handshake of the older ones."""
+        self._mode = "auto" if probes else "legacy"
         self._server, self._workspace, self._keys, self._mark = server, workspace, keys, mark
         self._log = bytearray()
         self._client = asyncio.Future[Client]()
@@ -56,6 +58,8 @@ class Connection:
             async with asyncio.timeout(self._server.timeout):
                 await self._client.result().session.send_ping()
         except MCPError as error:
+            if self._server.transport == "stdio":  # any answer will do
+                return error.code != types.CONNECTION_CLOSED
             return error.code == types.METHOD_NOT_FOUND  # the newest protocol has no ping
         except Exception:
             return False
@@ -67,7 +71,7 @@ class Connection:
         self._holder.cancel()
         await asyncio.wait([self._holder], timeout=_PARTING_SECONDS)
         if self._server.transport == "stdio":
-            await asyncio.to_thread(launch.end_processes, self._mark)
+            await asyncio.to_thread(relay.end_processes, self._mark)
         await asyncio.wait([self._holder], timeout=_PARTING_SECONDS)
 
     async def _hold(self) -> None:
@@ -82,7 +86,7 @@ class Connection:
     def _client_on(self, transport: Transport) -> Client:
         return Client(
             transport,
-            mode="legacy" if self._server.transport == "sse" else "auto",
+            mode=self._mode,
             client_info=types.Implementation(name="lumi", version=version("lumi-actors")),
             middleware=[mend_schemas],
             validate_tool_results=False,  # the call has had its effect, so show what came back
@@ -93,10 +97,11 @@ class Connection:
         server = self._server
         if server.transport == "stdio":
             # A server can outlive an actor that was killed, and two must not run at once.
-            await asyncio.to_thread(launch.end_processes, self._mark)
+            await asyncio.to_thread(relay.end_processes, self._mark)
+            command, *args = relay.command(server.command, *server.args)
             process = StdioServerParameters(
-                command=server.command,
-                args=list(server.args),
+                command=command,
+                args=args,
                 env=launch.environment(server, self._keys, self._mark),
                 cwd=self._workspace / (server.cwd or "."),
             )
@@ -105,14 +110,15 @@ class Connection:
         elif server.transport == "sse":
             limits = server.timeout, _IDLE_SECONDS
             yield sse_client(
-                server.url, server.headers, *limits, max_sse_event_size=MAX_EVENT_BYTES
+                server.url, server.headers, *limits, max_sse_event_size=relay.MAX_MESSAGE_BYTES
             )
         else:
-            hooks = {"response": [self._note_status]}
-            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks=hooks)
+            hooks = {"response": [self._note_status, _bound]}
+            headers = {"Accept-Encoding": "identity"} | server.headers  # so that bytes are counted
+            http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
             async with http:
                 yield streamable_http_client(
-                    server.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES
+                    server.url, http_client=http, max_sse_event_size=relay.MAX_MESSAGE_BYTES
                 )
 
     @contextlib.asynccontextmanager
@@ -135,3 +141,25 @@ class Connection:
         """The SDK's error leaves it out."""
         if response.request.method == "POST":
             self._log[:] = f"HTTP {response.status_code}".encode() if response.is_error else b""
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._body:
+            if (size := size + len(chunk)) > relay.MAX_MESSAGE_BYTES:
+                raise Refused(relay.TOO_LARGE)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._body.aclose()
+
+
+async def _bound(response: httpx2.Response) -> None:
+    """The SDK bounds each event of a stream, and no other body."""
+    is_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+    if not is_events and isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _Bounded(response.stream)

@@ -1,19 +1,17 @@
-"""What a server is started with, and the end of the processes that it starts."""
+"""What a server is started with."""
 
-import contextlib
 import os
 import re
 from collections.abc import Collection
 
-import psutil
 from msgspec.structs import replace
 
+from lumi_actors.host_bridge.mcp.relay import MARK
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
 from lumi_actors.providers.catalog import KEY_VARIABLES
 
 HIDDEN = "[hidden]"
-_MARK = "LUMI_MCP_SERVER"
 _VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[A-Za-z_]\w*)(?::-(?P<default>[^}]*))?\}")
 _SHORTEST_SECRET = 6  # hiding `1` or `true` would only garble a message
 
@@ -57,14 +55,4 @@ def environment(server: McpServer, keys: Collection[str], mark: str) -> dict[str
         for name, value in os.environ.items()
         if not (name in KEY_VARIABLES or value.strip() in keys)
     }
-    return inherited | server.env | {_MARK: mark}
-
-
-def end_processes(mark: str) -> None:
-    """The mark finds them even if they have left the server's group, or outlived it."""
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if process.environ().get(_MARK) == mark:
-                for each in (process, *process.children(recursive=True)):
-                    with contextlib.suppress(psutil.Error):
-                        each.kill()
+    return inherited | server.env | {MARK: mark}

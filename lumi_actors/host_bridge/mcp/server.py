@@ -77,8 +77,8 @@ class Server:
             async with asyncio.timeout(self._declared.timeout):
                 yield client
         except Exception as error:
-            if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
-                raise self._refusal(f"answered with an error: {self._reason(error)}") from None
+            if _is_answer(error):
+                raise self._refusal(f"answered with an error: {self._reason(error)}.") from None
             said = f"failed: {self._reason(error)}.{if_unanswered}"
             raise self._refusal(said, connection) from None
 
@@ -86,16 +86,22 @@ class Server:
         if self._connection and await self._connection.is_alive():
             return await self._connection.client()
         await self._disconnect()
+        return await self._start(probes=self._declared.transport == "streamableHttp")
+
+    async def _start(self, probes: bool) -> Client:
+        """Some older programs end, or say nothing, if they are probed. So that is tried last."""
         connection = None
         try:
             if not trust.is_unchanged(self._workspace, self._declared.pins):
                 raise Refused("its files have changed. The user must run `lumi-swarm trust` again")
             server = launch.expanded(self._declared)
-            connection = Connection(server, self._workspace, self._keys, self._mark)
+            connection = Connection(server, self._workspace, self._keys, self._mark, probes)
             self._connection = connection
             return await connection.client()
         except Exception as error:
             await self._disconnect()
+            if _is_answer(error) and not probes:
+                return await self._start(probes=True)
             raise self._refusal(f"could not start: {self._reason(error)}.", connection) from None
 
     async def _disconnect(self) -> None:
@@ -116,8 +122,7 @@ class Server:
             case httpx2.LocalProtocolError():  # its own text has the header
                 return "a header has a character that HTTP does not allow"
             case OSError(strerror=str()):
-                folder = f" in {self._declared.cwd}" if self._declared.cwd else ""
-                return f"{self._declared.command}{folder}: {error.strerror}"
+                return f"{self._declared.cwd or self._declared.command}: {error.strerror}"
         return one_line(self._safe(str(error)), 2000).removesuffix(".") or type(error).__name__
 
     def _refusal(self, what: str, connection: Connection | None = None) -> Refused:
@@ -127,6 +132,13 @@ class Server:
 
     def _safe(self, text: str) -> str:
         return redact(launch.without_secrets(text, self._declared), self._keys)
+
+
+def _is_answer(error: BaseException) -> bool:
+    """Whether the server itself said no."""
+    if isinstance(error, BaseExceptionGroup):
+        return _is_answer(error.exceptions[0])
+    return isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED
 
 
 async def _listed(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Offer]:
