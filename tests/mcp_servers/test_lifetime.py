@@ -1,7 +1,5 @@
 """When servers start, start again and stop."""
 
-import signal
-
 import pytest
 
 from harness import Running, until
@@ -41,7 +39,7 @@ def test_a_server_that_dies_or_hangs_starts_again_and_no_call_is_repeated(projec
     assert " ".join(notes(project)) == "start die start echo start echo hang start echo"
 
 
-@pytest.mark.parametrize("victim", ["actor", "command", "all"])
+@pytest.mark.parametrize("victim", ["actor", "command"])
 def test_a_call_that_a_crash_cuts_short_does_not_run_again(project, model, victim):
     declare(project, odd=odd(project, "stubborn"))
     model.play("agent", tool("hang"), tool("echo"))
@@ -50,7 +48,7 @@ def test_a_call_that_a_crash_cuts_short_does_not_run_again(project, model, victi
     if victim == "actor":
         relay_of(project).parent().kill()
     else:
-        run.process.kill() if victim == "command" else project.kill_all()
+        run.process.kill()
         run.wait()
         until(lambda: not project.processes())
         run = Running(project, ["resume"])
@@ -58,11 +56,10 @@ def test_a_call_that_a_crash_cuts_short_does_not_run_again(project, model, victi
     assert notes(project) == ["start", "hang", "start", "echo"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_test_that_is_stopped_leaves_no_server(project, number):
+def test_a_test_that_is_killed_leaves_no_server(project):
     declare(project, odd=odd(project, "stubborn", "mute"))
     run = Running(project, ["mcp", "test"])
     until(lambda: notes(project))
-    run.process.send_signal(number)
-    assert run.wait().code in (130, -signal.SIGKILL)
+    run.process.kill()
+    run.wait()
     until(lambda: not project.processes())

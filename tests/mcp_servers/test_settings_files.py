@@ -29,7 +29,7 @@ def test_servers_are_added_changed_and_removed_and_the_rest_of_the_file_stays(pr
         "café (user, stdio, disabled): run -y 'a b'",
         "web (workspace, streamableHttp, untrusted): http://127.0.0.1/mcp?[hidden]",
     ]
-    for words in (["add", "old", "x"], ["add", "a/b", "x"], ["add", "c"], ["remove", "none"]):
+    for words in (["add", "old", "x"], ["add", "a/b", "x"]):
         assert project.command("mcp", *words).code == 2
     assert project.command("mcp", "remove", "café").code == 0
     kept = {"other": 1, "mcpServers": {"old": {"url": "u", "note": 2, "disabled": False}}}

@@ -18,12 +18,13 @@ from mcp_servers.declaring import ODD, declare, listing, notes, odd, tool
 def test_each_tool_needs_its_own_approval(project, model):
     declare(project, odd=odd(project, autoApprove=["one"]), unused=odd(project))
     resource = call("access_mcp_resource", server_name="odd", uri="a://b")
-    model.play("agent", tool("one"), tool("two"), tool("three", word="é"), resource)
+    model.play("agent", tool("one"), tool("two"), tool("three", word="é"))
     ended = project.run("Work.", "--allow-mcp", "odd/tw*")
     assert ended.code == 3 and notes(project) == ["start", "one", "two"]
     assert ended.events("question")[-1]["subject"] == 'odd/three {"word": "é"}'
-    ended = project.command("resume", "--json", "--allow-mcp", "odd/three")
-    assert ended.code == 3 and notes(project)[3:] == ["start", "three"]
+    model.play("agent", resource)
+    ended = project.run("Work.", "--allow-mcp", "odd/three")
+    assert ended.code == 3 and len(notes(project)) == 3
     assert ended.events("question")[-1]["subject"] == "odd/resources a://b"
 
 

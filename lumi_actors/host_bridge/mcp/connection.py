@@ -23,6 +23,7 @@ from lumi_actors.messages.text import readable
 
 _LOG_BYTES = 65_536
 _PARTING_SECONDS = 0.4  # an actor has only twice this to clean up
+_PING_SECONDS = 2
 _IDLE_SECONDS = 7 * 86_400
 
 # The SDK logs tracebacks that quote URLs and messages. What matters comes back as an error.
@@ -39,6 +40,7 @@ class Connection:
         """`probes` asks for the newest protocol before trying the handshake of the older ones."""
         self._mode = "auto" if probes else "legacy"
         self._server, self._workspace, self._keys, self._mark = server, workspace, keys, mark
+        self.has_timed_out = False  # on a request, since it last answered a ping
         self._log = bytearray()
         self._client = asyncio.Future[Client]()
         self._holder = asyncio.create_task(self._hold())
@@ -55,14 +57,18 @@ class Connection:
     async def is_alive(self) -> bool:
         """Only asking shows that a server has hung, or has forgotten its session."""
         try:
-            async with asyncio.timeout(self._server.timeout):
+            async with asyncio.timeout(min(self._server.timeout, _PING_SECONDS)):
                 await self._client.result().session.send_ping()
+        except TimeoutError:
+            return not self.has_timed_out  # it may only be busy with another lane's call
         except MCPError as error:
             if self._server.transport == "stdio":  # any answer will do
                 return error.code != types.CONNECTION_CLOSED
+            self._log.clear()  # this status must not be taken for the next request's
             return error.code == types.METHOD_NOT_FOUND  # the newest protocol has no ping
         except Exception:
             return False
+        self.has_timed_out = False
         return True
 
     async def close(self) -> None:

@@ -79,6 +79,8 @@ class Server:
         except Exception as error:
             if _is_answer(error):
                 raise self._refusal(f"answered with an error: {self._reason(error)}.") from None
+            if connection and isinstance(error, TimeoutError):
+                connection.has_timed_out = True
             said = f"failed: {self._reason(error)}.{if_unanswered}"
             raise self._refusal(said, connection) from None
 
@@ -118,7 +120,9 @@ class Server:
             case ConnectionClosedError():
                 return "it ended, or closed the connection"
             case httpx2.HTTPStatusError():  # its own text has the URL
-                return f"HTTP {error.response.status_code}"
+                status = error.response.status_code
+                is_mistaken = self._declared.transport == "sse" and status in (400, 405, 406)
+                return f"HTTP {status}" + "; its type may be streamableHttp, not sse" * is_mistaken
             case httpx2.LocalProtocolError():  # its own text has the header
                 return "a header has a character that HTTP does not allow"
             case OSError(strerror=str()):
