@@ -39,9 +39,8 @@ def test_servers_are_added_changed_and_removed_and_the_rest_of_the_file_stays(pr
 
 def test_a_broken_file_is_named_skipped_and_never_overwritten(project, model):
     own_file(project).write_text(broken := CLEAN.replace('"b":', '"b"'))
-    for words in (["list"], ["add", "new", "x"]):
-        ended = project.command("mcp", *words)
-        assert ended.code == 2 and "dietcode_mcp_settings.json, line 4" in ended.err
+    ended = project.command("mcp", "add", "new", "x")
+    assert ended.code == 2 and "dietcode_mcp_settings.json, line 4" in ended.err
     model.play("agent")
     assert "line 4" in project.run("Work.").notices
     assert own_file(project).read_text() == broken

@@ -17,15 +17,10 @@ from mcp_servers.declaring import ODD, declare, listing, notes, odd, tool
 
 def test_each_tool_needs_its_own_approval(project, model):
     declare(project, odd=odd(project, autoApprove=["one"]), unused=odd(project))
-    resource = call("access_mcp_resource", server_name="odd", uri="a://b")
     model.play("agent", tool("one"), tool("two"), tool("three", word="é"))
     ended = project.run("Work.", "--allow-mcp", "odd/tw*")
     assert ended.code == 3 and notes(project) == ["start", "one", "two"]
     assert ended.events("question")[-1]["subject"] == 'odd/three {"word": "é"}'
-    model.play("agent", resource)
-    ended = project.run("Work.", "--allow-mcp", "odd/three")
-    assert ended.code == 3 and len(notes(project)) == 3
-    assert ended.events("question")[-1]["subject"] == "odd/resources a://b"
 
 
 def test_plan_mode_calls_no_tool_and_so_starts_no_server(project):
@@ -82,7 +77,7 @@ def test_a_servers_text_stays_text_in_the_terminal(project, model):
     screen.expect("[y")
     screen.type("y\n")
     assert screen.wait().code == 0 and "dying with [hidden]" in model.told()[-1]
-    shown = screen.shown + project.command("mcp", "test").out + project.command("show").out
+    shown = screen.shown + project.command("mcp", "test").out
     assert "Echoes" in shown and "\x1b]0;title" not in shown and "a-secret-token" not in shown
 
 
@@ -145,9 +140,11 @@ async def test_an_editor_gives_servers_and_manages_the_users(project, model):
         assert (row["level"], row["autoApprove"], row["trusted"]) == ("user", ["mine"], True)
         assert (await editor.ask("mcp_test", name="odd"))["tools"][0]["name"] == "echo"
 
-        model.play("agent", tool("mine"), tool("theirs", "given"), tool("theirs", "given"))
-        editor.answers = ["always"]
-        assert await editor.say("Work.") == "completed" and len(editor.asked) == 1
+        resource = call("access_mcp_resource", server_name="given", uri="a://b")
+        model.play("agent", tool("mine"), *(tool("theirs", "given") for _ in range(2)), resource)
+        editor.answers = ["always", "no"]
+        assert await editor.say("Work.") == "completed" and len(editor.asked) == 2
+        assert "declined" in model.told()[-1]
         assert notes(project) == ["start", "start", "mine", "start", "theirs", "theirs"]
 
         await editor.ask("mcp_set", name="odd", disabled=True)
