@@ -22,6 +22,7 @@ from lumi_actors.cli.roadmap import roadmap
 from lumi_actors.cli.rules import rules
 from lumi_actors.cli.serve import serve
 from lumi_actors.cli.structure import structure
+from lumi_actors.cli.tools import tools
 from lumi_actors.cli.trust import trust
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
@@ -36,7 +37,7 @@ BAD_USAGE = 2
         *(undo.checkpoints, undo.diff, undo.restore, recover),
         *(steering.steer, steering.stop, leases, receipts, doctor, config),
         *(auth, models, serve, chat, mcp, rules, trust),
-        *(knowledge, structure, roadmap),
+        *(knowledge, structure, roadmap, tools),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

@@ -49,7 +49,8 @@ def test_a_check_that_passes_by_luck_is_questioned_once(project, model):
 
 
 def test_the_breaker_ends_a_loop_of_refusals(project, model):
-    model.play("agent", call("focus_chain", task_progress=OPEN))
+    attempts = (finish(f"Try {number}.") for number in range(20))
+    model.play("agent", call("focus_chain", task_progress=OPEN), *attempts)
     ended = project.run("Work.")
     assert ended.code == 1 and len(refusals(ended)) == 11 and "Gave up" in ended.result["summary"]
 
@@ -58,13 +59,12 @@ def test_unfinished_lanes_end_before_the_root_agent_may(project, model):
     model.play("agent", call("use_subagents", lanes=[{"id": "a", "prompt": "Go.", "model": "a"}]))
     model.play("a")
     assert project.run("Work.", "--yes").code == 0
-    pause = model.paused("a")
+    pause = model.paused("a", then=[write("f", "1"), finish("Late news.")])
     running = Running(project, ["retry", "--lane", "a"])
     pause.reached()
     running.process.send_signal(signal.SIGINT)
     assert running.wait().code == 130
     pause.release()
-    model.play("a", write("f", "1"), finish("Late news."))
     ended = project.command("resume", "--json", "--message", "All well?")
     assert ended.code == 0 and refusals(ended) == ["lanes_unfinished"] and "f" in project
     assert "Late news." in model.told()[-1]

@@ -14,6 +14,7 @@ from lumi_actors.lanes.tools import (
     families,
     handoff,
     mcp,
+    mcp_guide,
     memory,
     reading,
     recalling,
@@ -24,6 +25,7 @@ from lumi_actors.lanes.tools import (
     web,
 )
 from lumi_actors.lanes.tools.tool import Tool
+from lumi_actors.lanes.tools.upstream import SUCCESSORS
 from lumi_actors.messages.conversation import Call, ToolSchema
 from lumi_actors.messages.errors import Refused
 
@@ -54,6 +56,7 @@ _ALL: tuple[type[Tool], ...] = (
     handoff.GenerateExplanation,
     *web.TOOLS,
     *mcp.TOOLS,
+    mcp_guide.LoadMcpDocumentation,
     *memory.TOOLS,
     *structure.TOOLS,
     *roadmap.TOOLS,
@@ -88,6 +91,9 @@ def build(call: Call, desk: Desk) -> tuple[Tool, str | None]:
     """The tool with its arguments, and the checklist that any call may carry."""
     if call.fault:
         raise Refused(call.fault)
+    if call.name not in TOOLS and (successor := TOOLS.get(SUCCESSORS.get(call.name, ""))):
+        loading = f" load_tools has it, under {successor.belongs_to}." * bool(successor.belongs_to)
+        raise Refused(f"The job of {call.name} is done by {successor.name} here.{loading}")
     if call.name not in TOOLS:
         names = ", ".join(schema.name for schema in offered(desk))
         raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")
