@@ -13,9 +13,10 @@ from lumi_actors.lanes.tools.upstream import REMARKS, SUCCESSORS
 _OPENING = """\
 # Tool reference
 
-`lumi-swarm tools` prints this page. The descriptions are the ones that the model reads, and `*` marks a
-required argument. The effect decides who is offered a tool and what needs [approval](commands.md#approval).
-[Tools](tools.md) has the rules and limits."""
+`lumi-swarm tools` prints this page. The descriptions are those that the model reads, and `*`
+marks a required argument. The effect decides who is offered a tool, and what needs
+[approval](commands.md#approval). The MCP and skill tools are offered only if you have a server or
+a skill. [Tools](tools.md) has the rules and limits."""
 
 
 @click.command()
