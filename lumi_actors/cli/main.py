@@ -1,44 +1,45 @@
 """The `lumi-swarm` command."""
 
 import os
+import pkgutil
 import sys
 
 import click
 
-from lumi_actors.cli import history, steering, tasks, undo, upkeep
-from lumi_actors.cli.auth import auth
-from lumi_actors.cli.chat.command import chat
-from lumi_actors.cli.config import config
-from lumi_actors.cli.demo import demo
-from lumi_actors.cli.doctor import doctor
+from lumi_actors.cli import tasks
 from lumi_actors.cli.failures import FAILURES, described
-from lumi_actors.cli.knowledge import knowledge
-from lumi_actors.cli.leases import leases
-from lumi_actors.cli.mcp import mcp
-from lumi_actors.cli.models import models
-from lumi_actors.cli.receipts import receipts
-from lumi_actors.cli.recover import recover
-from lumi_actors.cli.roadmap import roadmap
-from lumi_actors.cli.rules import rules
-from lumi_actors.cli.serve import serve
-from lumi_actors.cli.structure import structure
-from lumi_actors.cli.tools import tools
-from lumi_actors.cli.trust import trust
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
 
 BAD_USAGE = 2
+_OWN_MODULE = (
+    *("auth", "config", "demo", "doctor", "knowledge", "leases", "mcp", "models", "receipts"),
+    *("recover", "roadmap", "rules", "serve", "structure", "tools", "trust"),
+)
+_MODULES = {
+    **{name: name for name in _OWN_MODULE},
+    **dict.fromkeys(("run", "resume", "apply", "retry"), "tasks"),
+    **dict.fromkeys(("tasks", "show", "export", "favourite", "delete"), "history"),
+    **dict.fromkeys(("checkpoints", "diff", "restore"), "undo"),
+    **dict.fromkeys(("steer", "stop"), "steering"),
+    "storage": "upkeep",
+    "chat": "chat.command",
+}
+
+
+class _Commands(click.Group):
+    """A command is imported when it is used, so that `run` waits for no other."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = _MODULES.get(cmd_name)
+        return pkgutil.resolve_name(f"lumi_actors.cli.{module}:{cmd_name}") if module else None
 
 
 @click.group(
-    commands=[
-        *(tasks.run, tasks.resume, tasks.apply, tasks.retry, demo, upkeep.storage),
-        *(history.tasks, history.show, history.export, history.favourite, history.delete),
-        *(undo.checkpoints, undo.diff, undo.restore, recover),
-        *(steering.steer, steering.stop, leases, receipts, doctor, config),
-        *(auth, models, serve, chat, mcp, rules, trust),
-        *(knowledge, structure, roadmap, tools),
-    ],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
 )
@@ -50,7 +51,7 @@ def cli(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def main() -> None:
+def run() -> None:
     status = _status()
     sys.stdout.flush()
     os._exit(status)  # all is saved and every process has ended; tearing down modules is slow

@@ -6,6 +6,7 @@ it keeps one of these waiting with the imports done.
 
 import asyncio
 import logging
+import pkgutil
 import resource
 import socket
 import subprocess
@@ -16,33 +17,28 @@ from typing import BinaryIO
 
 from msgspec import msgpack
 
-from lumi_actors.context.actor import Context
-from lumi_actors.coordinator.actor import Coordinator
-from lumi_actors.governance.actor import Governance
-from lumi_actors.host_bridge.actor import HostBridge
-from lumi_actors.lanes.agent import run_lane
-from lumi_actors.lanes.tools.catalog import schemas
 from lumi_actors.messages.session import Session
-from lumi_actors.providers.client import warm_up
 from lumi_actors.runtime import supervisor
 
-CAST = supervisor.Cast(
-    actors=(Coordinator, Context, HostBridge, Governance),
-    lane=run_lane,
-    standbys={
-        "knowledge": "lumi_actors.knowledge.actor:Knowledge",
-        "mcp": "lumi_actors.host_bridge.mcp.actor:Mcp",
-        "web": "lumi_actors.host_bridge.web.actor:Web",
-    },
+_ACTORS = (
+    "lumi_actors.host_bridge.actor:HostBridge",
+    "lumi_actors.coordinator.actor:Coordinator",
+    "lumi_actors.context.actor:Context",
+    "lumi_actors.governance.actor:Governance",
 )
+_STANDBYS = {
+    "knowledge": "lumi_actors.knowledge.actor:Knowledge",
+    "mcp": "lumi_actors.host_bridge.mcp.actor:Mcp",
+    "web": "lumi_actors.host_bridge.web.actor:Web",
+}
 _OPEN_FILES = 10_000
 _LENGTH_BYTES, _MOST_LOCKS = 8, 4
 
 
 def fork(session: Session, schemes: Sequence[str]) -> tuple[int, socket.socket]:
     """Returns the supervisor's id, and the lifeline whose end ends it."""
-    _prepare(session, schemes)
-    return supervisor.start(session, CAST)
+    _prepare(session)
+    return supervisor.start(session, _cast(schemes))
 
 
 class Spare:
@@ -71,10 +67,16 @@ class Spare:
         await asyncio.to_thread(self._process.wait)
 
 
-def _prepare(session: Session, schemes: Sequence[str]) -> None:
-    """Loads what every lane would otherwise load for itself."""
-    warm_up(schemes)
-    schemas()
+def _cast(schemes: Sequence[str]) -> supervisor.Cast:
+    def lane() -> supervisor.LaneMain:
+        from lumi_actors.lanes.forking import warmed
+
+        return warmed(schemes)
+
+    return supervisor.Cast(_ACTORS, _STANDBYS, lane)
+
+
+def _prepare(session: Session) -> None:
     logging.basicConfig(
         filename=session.log, format="%(asctime)s %(process)d %(message)s", force=True
     )
@@ -86,15 +88,18 @@ def _prepare(session: Session, schemes: Sequence[str]) -> None:
 
 
 def _serve_as_spare() -> None:
-    warm_up(["http", "https"])
+    cast = _cast(["http", "https"])
+    cast.lane()
+    for actor in _ACTORS:
+        pkgutil.resolve_name(actor)
     lifeline = socket.socket(fileno=sys.stdin.fileno()).dup()
     length, *_ = socket.recv_fds(lifeline, _LENGTH_BYTES, _MOST_LOCKS)
     if length:
         with lifeline.makefile("rb", buffering=1 << 20) as stream:
             data = stream.read(int.from_bytes(length))
         session = msgpack.decode(data, type=Session, dec_hook=lambda _, path: Path(path))
-        _prepare(session, ())
-        supervisor.Supervisor(session, CAST, lifeline).run()
+        _prepare(session)
+        supervisor.Supervisor(session, cast, lifeline).run()
 
 
 if __name__ == "__main__":

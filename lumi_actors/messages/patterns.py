@@ -3,20 +3,24 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from lumi_actors.messages.errors import BadUsage
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 
 @lru_cache(maxsize=256)
-def matcher(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+def matcher(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # it is slow to import, and most processes have no pattern
+
     return GitIgnoreSpec.from_lines(patterns)
 
 
 def is_valid(pattern: str) -> bool:
     try:
-        GitIgnoreSpec.from_lines([pattern])
+        matcher((pattern,))
     except (ValueError, re.error):
         return False
     return True

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,7 +23,7 @@ class Places:
     workspace: Path
     home: Path
 
-    @property
+    @cached_property
     def data(self) -> Path:
         return self.home / "workspaces" / hashlib.sha256(bytes(self.workspace)).hexdigest()[:16]
 

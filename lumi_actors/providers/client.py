@@ -1,7 +1,6 @@
 """What a lane uses to ask its model: one streamed request, in whichever protocol."""
 
 import asyncio
-import importlib
 import json
 import uuid
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
@@ -52,14 +51,6 @@ _WIRES = {
     "responses": _Wire(responses.request, responses.ResponsesAssembly),
     "messages": _Wire(anthropic.request, MessagesAssembly),
 }
-
-
-def warm_up(schemes: Iterable[str]) -> None:
-    """Does before the fork what each lane would otherwise do for itself."""
-    for module in ("httpcore", "anyio._backends._asyncio"):
-        importlib.import_module(module)
-    for scheme in schemes:
-        tls(scheme)
 
 
 class Client:

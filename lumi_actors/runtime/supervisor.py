@@ -1,6 +1,6 @@
 """Starts the actors, forks lanes, and leaves nothing running.
 
-The supervisor is also the fork server: it has done the imports, has one thread, and holds no
+The supervisor is also the fork server: it has done a lane's imports, has one thread, and holds no
 ZeroMQ context and no database connection. If an actor dies, all are ended and started again,
 and the task goes on from its journal as it would after any crash. A standby actor is forked when
 someone connects to its door, and its death ends nothing else.
@@ -18,11 +18,9 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
-
-import psutil
 
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor
@@ -30,15 +28,19 @@ from lumi_actors.runtime.mailbox import door_of
 from lumi_actors.runtime.process import GRACE, fork, live
 from lumi_actors.runtime.standby import Standby
 
+LaneMain = Callable[[Session, str], Awaitable[None]]
+
 MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
 _NAME_BYTES = 512
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 class Cast(NamedTuple):
-    actors: Sequence[type[Actor]]
-    lane: Callable[[Session, str], Awaitable[None]]
-    standbys: Mapping[str, str]  # each as module:class, which only its own process imports
+    """An actor is named as module:class. Each process imports its own, so they start at once."""
+
+    actors: Sequence[str]
+    standbys: Mapping[str, str]
+    lane: Callable[[], LaneMain]  # loads it
 
 
 def start(session: Session, cast: Cast) -> tuple[int, socket.socket]:
@@ -73,7 +75,7 @@ class Supervisor:
 
     def run(self) -> None:
         self._detach()
-        gc.freeze()  # a collection would write to, and so copy, every shared page
+        gc.freeze()
         starts: list[float] = []
         try:
             while len(starts) <= MAX_RESTARTS:
@@ -107,16 +109,24 @@ class Supervisor:
         self._doors = {name: _listening(door_of(sockets, name)) for name in self._cast.standbys}
         for actor in self._cast.actors:
             self._fork_actor(actor)
+        with _importing():
+            self._lane = self._cast.lane()
 
-    def _fork_actor(self, actor: type[Actor]) -> None:
+    def _fork_actor(self, name: str) -> None:
         ours, theirs = socket.socketpair()
         self._lifelines.append(ours)
-        self._fork(lambda: live(lambda: actor(self._session).run(), theirs), theirs)
+
+        def main() -> None:
+            with _importing():
+                actor: type[Actor] = pkgutil.resolve_name(name)
+            live(lambda: actor(self._session).run(), theirs)
+
+        self._fork(main, theirs)
 
     def _fork_lane(self, lifeline: socket.socket) -> None:
         def main() -> None:
             if name := lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode():
-                live(lambda: self._cast.lane(self._session, name), lifeline)
+                live(lambda: self._lane(self._session, name), lifeline)
 
         self._fork(main, lifeline)
 
@@ -126,7 +136,8 @@ class Supervisor:
         with self._doors[name].dup() as door, door.accept()[0] as first:
 
             def main() -> None:
-                actor: type[Standby] = pkgutil.resolve_name(self._cast.standbys[name])
+                with _importing():
+                    actor: type[Standby] = pkgutil.resolve_name(self._cast.standbys[name])
                 live(lambda: actor(self._session).attend(door, first), theirs)
 
             self._fork(main, theirs)
@@ -170,9 +181,16 @@ class Supervisor:
                 select.select([line], [], [], max(0, deadline - time.monotonic()))
         # A process may fork between being listed and being killed, so look until none is left.
         while _reap() and time.monotonic() < deadline + GRACE:
-            for process in psutil.Process().children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
+            _kill_descendants()
+
+
+@contextlib.contextmanager
+def _importing() -> Iterator[None]:
+    """What is imported is never collected: that would write to, and so copy, every shared page."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def _listening(address: Path) -> socket.socket:
@@ -181,6 +199,14 @@ def _listening(address: Path) -> socket.socket:
     listener.bind(str(address))
     listener.listen(socket.SOMAXCONN)
     return listener
+
+
+def _kill_descendants() -> None:
+    import psutil  # most runs leave none
+
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            process.kill()
 
 
 def _reap() -> bool:

@@ -35,12 +35,13 @@ class IgnoreRules:
                 patterns.append(line)
         # The rules hide themselves, so that a model cannot loosen them.
         patterns += [f"/{source}" for source in sources]
-        self._rules = matcher(tuple(map(_folded, patterns)))
+        self._patterns = tuple(map(_folded, patterns))
 
     def hide(self, path: str, folder: bool = False) -> bool:
         """As in Git, no exception reaches inside a folder that is hidden whole."""
         forms = [*(f"{parent}/" for parent in parents(path)), path + "/" * folder]
-        return bool(path) and any(self._rules.match_file(_folded(form)) for form in forms)
+        rules = matcher(self._patterns)
+        return bool(path) and any(rules.match_file(_folded(form)) for form in forms)
 
 
 def _lines(file: Path) -> list[str]:

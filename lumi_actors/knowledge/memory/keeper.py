@@ -1,6 +1,7 @@
 """What a task asks of the memory. Each answer is text for a model."""
 
 import contextlib
+import os
 from functools import cached_property
 from itertools import islice
 
@@ -39,6 +40,8 @@ class Keeper:
         session, places, grounds = self._session, self._places, self._grounds()
         with contextlib.closing(Journal(places.database)) as journal:
             found = lessons(journal.events(session.task), session.run)
+        if not (found or os.path.lexists(places.knowledge)):  # so the next task wakes nobody
+            return {}
         facts = [self._fact(lesson, grounds) for lesson in found]
         with self._store.changing():
             for fact in facts:
