@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python bench/overhead.py
 	$(BIN)/python bench/context_cost.py
+	$(BIN)/python bench/code_graph.py
 
 faults: .venv/installed
 	$(BIN)/python bench/faults.py

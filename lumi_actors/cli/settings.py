@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from lumi_actors.cli import architecture
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
@@ -27,6 +28,7 @@ _FOR_WORKSPACES = {
     *("model", "thinking", "context_window", "auto_condense", "encoding"),
     *_ONLY_LOWERED,
     *("check_timeout", "stall_timeout", "lane_timeout", "master_of_design", "verify"),
+    *("architecture", "roadmap.enabled", "roadmap.auto_bootstrap"),
 }
 
 
@@ -57,15 +59,19 @@ def load(places: Places, over: Table | None = None) -> Settings:
             for name in key[:-1]:
                 table = table.setdefault(name, {})
             table[key[-1]] = value
-    return msgspec.convert(merged, Settings)
+    loaded = msgspec.convert(merged, Settings)
+    architecture.check_names(loaded.architecture)
+    return loaded
 
 
 def levels(places: Places) -> dict[str, Table]:
-    """Without the limits that a workspace would raise."""
+    """Without the limits that a workspace would raise, or the rules that it would weaken."""
     user, workspace = (read(path, level) for level, path in files(places).items())
     for name in workspace.keys() & _ONLY_LOWERED:
         if workspace[name] > user.get(name, getattr(Options(), name)):
             del workspace[name]
+    tables = user.get("architecture", {}), workspace.get("architecture", {})
+    workspace["architecture"] = architecture.of_workspace(*tables, places.workspace)
     return {"user": user, "workspace": workspace}
 
 
@@ -81,7 +87,7 @@ def checked(text: str, path: Path, level: str) -> Table:
     except tomllib.TOMLDecodeError as error:
         raise BadUsage(f"{path}: {error}") from None
     for key, _ in leaves(table) if level == "workspace" else ():
-        if key[key[0] in ("plan", "act")] not in _FOR_WORKSPACES:
+        if _FOR_WORKSPACES.isdisjoint((key[key[0] in ("plan", "act")], ".".join(key))):
             raise BadUsage(
                 f"{path}: only your own settings can set {'.'.join(key)}, not a workspace's"
             )
@@ -92,7 +98,9 @@ def validated(given: Table, source: str) -> Table:
     """The settings, in their one spelling."""
     try:
         table = _normal(given, inspect.type_info(Settings), ())
-        _check_providers(msgspec.convert(table, Settings))
+        settings = msgspec.convert(table, Settings)
+        _check_providers(settings)
+        architecture.check_patterns(settings.architecture)
     except (BadUsage, msgspec.ValidationError) as error:
         raise BadUsage(f"{source}: {str(error).replace('`$.', '`')}") from None
     return dict(table)

@@ -25,7 +25,7 @@ class Governance(Actor):
         super().__init__(session)
         self._permits = Permits(session, self.mailbox)
         self._lessor = Lessor(session, self.mailbox)
-        self._gate = Gate(self.mailbox, self._permits, self._lessor)
+        self._gate = Gate(self.mailbox, self._permits, self._lessor, session.options.architecture)
         self._notary = Worker(Notary(session))
 
     async def work(self) -> None:

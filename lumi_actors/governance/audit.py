@@ -14,7 +14,7 @@ from lumi_actors.substrate.register import ClaimEvent
 
 REPAIRABLE = (
     *("mutation_write_overlap", "undeclared_mutation", "verification_failed", "git_state"),
-    *("denied", "failed_lanes", "incomplete_lane_dag", "lane_status_mismatch"),
+    *("architecture", "denied", "failed_lanes", "incomplete_lane_dag", "lane_status_mismatch"),
 )
 ADVISORY = (
     *("evidence_reference_missing", "tool_evidence_missing", "transcript_pointer_missing"),

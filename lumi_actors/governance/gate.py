@@ -1,9 +1,9 @@
 """The merge gate: the only way from a lane's view into the workspace.
 
-A proposal must lie inside the write set, merge, pass its checks and be approved; then it lands
-under a lease. No lock is held on the first pass, so a slow check or a slow person holds up nobody.
-If the workspace has moved by the end, the lane goes round again, and lanes that share a check
-then take turns, since each would spoil the others' run of it.
+A proposal must lie inside the write set, merge, keep to the architecture rules, pass its checks
+and be approved; then it lands under a lease. No lock is held on the first pass, so a slow check or
+a slow person holds up nobody. If the workspace has moved by the end, the lane goes round again, and
+lanes that share a check then take turns, since each would spoil the others' run of it.
 """
 
 import asyncio
@@ -13,8 +13,10 @@ from collections.abc import Iterator
 
 from lumi_actors.governance import violations
 from lumi_actors.governance.lessor import Lessor
+from lumi_actors.governance.merge_review import review
 from lumi_actors.governance.permits import Permits
 from lumi_actors.messages import host
+from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Checked, Event, FilesChanged, Notice
@@ -29,8 +31,10 @@ LOG_AFTER_GROWTHS = 3  # a file that grows during this many checks is taken for 
 
 
 class Gate:
-    def __init__(self, mailbox: Mailbox, permits: Permits, lessor: Lessor) -> None:
-        self._mailbox, self._permits, self._lessor = mailbox, permits, lessor
+    def __init__(
+        self, mailbox: Mailbox, permits: Permits, lessor: Lessor, rules: Architecture
+    ) -> None:
+        self._mailbox, self._permits, self._lessor, self._rules = mailbox, permits, lessor, rules
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._growths = Counter[str]()
         self._warned = defaultdict[str, set[str]](set)
@@ -60,7 +64,10 @@ class Gate:
                     shared = request.check or ("{}" if lane.file else checks[0])
                     await turn.enter_async_context(self._turns[shared])
                 proposal = await self._mailbox.ask(host.Propose(lane.id, bool(checks)))
-                if violation := await self._judge(request, proposal, checks):
+                if violation := self._judge(request, proposal):
+                    return violation
+                violation, warning = await review(self._mailbox, self._rules, request, proposal)
+                if violation := violation or await self._check(request, proposal, checks):
                     return violation
                 if not proposal.paths:
                     break
@@ -79,7 +86,7 @@ class Gate:
             if not landing.is_rival:
                 outside_moves += 1
                 await self._note_outside_move(landing, outside_moves)
-        await self._mailbox.ask(Record(tuple(_report(lane, proposal, token))))
+        await self._mailbox.ask(Record(tuple(_report(lane, proposal, token, warning))))
         return None
 
     async def _note_outside_move(self, landing: host.Landing, count: int) -> None:
@@ -93,9 +100,7 @@ class Gate:
             text = f"{some(logs)} keeps growing, so checks are no longer run again for it."
             await self._mailbox.ask(Record((Notice(text),)))
 
-    async def _judge(
-        self, request: Merge, proposal: host.Proposal, checks: list[str]
-    ) -> Violation | None:
+    def _judge(self, request: Merge, proposal: host.Proposal) -> Violation | None:
         lane = request.lane
         if not request.on_users_word:
             if mishap := violations.git_mishap(proposal, self._warned[lane.id]):
@@ -104,8 +109,12 @@ class Gate:
                 return mishap
             if strays := violations.strays(lane, proposal):
                 return strays
-        if conflicts := violations.conflicts(proposal):
-            return conflicts
+        return violations.conflicts(proposal)
+
+    async def _check(
+        self, request: Merge, proposal: host.Proposal, checks: list[str]
+    ) -> Violation | None:
+        lane = request.lane
         # A lane that changes nothing cannot break the job's check, but must still pass its own.
         for command in dict.fromkeys(c for c in checks if proposal.paths or c == lane.verify):
             await self._mailbox.tell(ShowStep(lane.id, f"checking: {command}"))
@@ -161,10 +170,12 @@ class Gate:
             await self._lessor.release(paths)
 
 
-def _report(lane: Lane, proposal: host.Proposal, token: str) -> Iterator[Event]:
+def _report(lane: Lane, proposal: host.Proposal, token: str, warning: str) -> Iterator[Event]:
     """What was merged, and all that was not."""
     if proposal.paths:
         yield FilesChanged(lane.id, proposal.paths, proposal.diff, token)
+    if warning:
+        yield Notice(warning, lane.id)
     if proposal.dropped and lane.writes:
         yield Notice(f"Not merged, since Git ignores it: {some(proposal.dropped, 8)}.", lane.id)
     yield from (Notice(doubt, lane.id) for doubt in violations.git_doubts(proposal))

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from lumi_actors.messages.architecture import ADVICE
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.host import Output, Proposal
 from lumi_actors.messages.jobs import Lane
@@ -61,6 +62,17 @@ def conflicts(proposal: Proposal) -> Violation | None:
     )
     reason = f"Conflict in {some(proposal.conflicts)}."
     return Violation("mutation_write_overlap", reason, advice, counts=not proposal.raced)
+
+
+def trespass(reason: str, blocks: bool) -> Violation:
+    warning = "This is a warning: if the task needs the import, keep it."
+    advice = f"{ADVICE} {'' if blocks else f'{warning} '}Then attempt completion again."
+    return Violation("architecture", reason, advice, counts=blocks)
+
+
+def unreviewed(reason: str) -> Violation:
+    advice = "Nothing merges unchecked. Put that right if you can, and attempt completion again."
+    return Violation("architecture", reason, advice)
 
 
 def failed_check(command: str, output: Output) -> Violation:

@@ -35,7 +35,8 @@ class IgnoreRules:
                 patterns.append(line)
         # The rules hide themselves, so that a model cannot loosen them.
         patterns += [f"/{source}" for source in sources]
-        self._rules = matcher(tuple(map(_folded, patterns)))
+        self.patterns = tuple(map(_folded, patterns))
+        self._rules = matcher(self.patterns)
 
     def hide(self, path: str, folder: bool = False) -> bool:
         """As in Git, no exception reaches inside a folder that is hidden whole."""

@@ -1,12 +1,13 @@
 """The definitions in a source file, from tree-sitter."""
 
 import importlib
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 # A grammar's module, and the function in it that returns the language.
 _GRAMMARS = {
@@ -28,6 +29,9 @@ _LEAVES = {
     *("function_item", "function_signature_item", "struct_item", "enum_item", "macro_definition"),
 }
 _FUNCTION_VALUES = {"arrow_function", "function_expression"}
+_MANIFEST = re.compile(
+    r"(.*/)?(package\.json|[jt]sconfig[^/]*\.json|go\.mod|Cargo\.toml|pyproject\.toml)"
+)
 
 
 class Definition(NamedTuple):
@@ -40,14 +44,43 @@ def is_known(path: str) -> bool:
     return not path.endswith("/") and PurePath(path).suffix.lower() in _GRAMMARS
 
 
+def is_manifest(path: str) -> bool:
+    return bool(_MANIFEST.fullmatch(path))
+
+
+def bears_on_imports(path: str) -> bool:
+    return is_known(path) or is_manifest(path)
+
+
+def parse(path: str, text: str) -> Node:
+    return Parser(_language(PurePath(path).suffix.lower())).parse(text.encode()).root_node
+
+
+def matches(path: str, root: Node, query: str) -> list[dict[str, Node]]:
+    """The captures of each match."""
+    found = QueryCursor(_query(PurePath(path).suffix.lower(), query)).matches(root)
+    return [{name: nodes[0] for name, nodes in captures.items()} for _, captures in found]
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
 def definitions(path: str, text: str) -> Iterator[Definition]:
-    tree = Parser(_language(PurePath(path).suffix.lower())).parse(text.encode())
-    nodes = [(tree.root_node, 0)]
+    for node, depth, _ in defining_nodes(parse(path, text)):
+        yield Definition(node.start_point[0], node.end_point[0], depth)
+
+
+def defining_nodes(root: Node, barren: Container[str] = ()) -> Iterator[tuple[Node, int, bool]]:
+    """Each with its depth, and whether it can hold others. `barren` kinds are not entered."""
+    nodes = [(root, 0)]
     while nodes:
         node, depth = nodes.pop()
+        if node.type in barren:
+            continue
         is_leaf, is_container = _is_leaf(node), node.type in _CONTAINERS
         if is_leaf or is_container:
-            yield Definition(node.start_point[0], node.end_point[0], depth)
+            yield node, depth, is_container
         if not is_leaf:
             nodes += [(child, depth + is_container) for child in reversed(node.named_children)]
 
@@ -62,3 +95,8 @@ def _is_leaf(node: Node) -> bool:
 def _language(suffix: str) -> Language:
     module, function = _GRAMMARS[suffix]
     return Language(getattr(importlib.import_module(module), function)())
+
+
+@cache
+def _query(suffix: str, query: str) -> Query:
+    return Query(_language(suffix), query)

@@ -1,7 +1,84 @@
 """The requests that this part of the knowledge actor serves."""
 
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from lumi_actors.messages import structure
+from lumi_actors.messages.architecture import Trespass
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
+from lumi_actors.runtime.worker import Worker
+
+if TYPE_CHECKING:
+    from lumi_actors.knowledge.graph.atlas import Atlas
+    from lumi_actors.knowledge.graph.rows import Row
+
+T = TypeVar("T")
+
+
+class _Keeper:
+    """An atlas and its worker. Most tasks wake this actor and need neither, so both come late."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def do(self, work: Callable[["Atlas"], T]) -> T:
+        return await self._worker.do(lambda keeper: work(keeper._atlas))
+
+    async def say(self, work: Callable[["Atlas"], list["Row"]]) -> str:
+        return "\n".join(row.text for row in await self.do(work))
+
+    @cached_property
+    def _worker(self) -> Worker["_Keeper"]:
+        return Worker(self)
+
+    @cached_property
+    def _atlas(self) -> "Atlas":
+        from lumi_actors.knowledge.graph.atlas import Atlas
+
+        return Atlas(self._session.places, self._session.options.architecture)
 
 
 class GraphRequests(Standby):
-    pass
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        # Two, so that an edit never waits for an index.
+        self._mapper, self._reviewer = _Keeper(session), _Keeper(session)
+        self._trespasses_told: set[tuple[str, ...]] = set()
+
+    @handles
+    async def start_indexing(self, request: structure.StartIndexing) -> None:
+        await self._mapper.do(lambda atlas: atlas.graph())
+
+    @handles
+    async def map_project(self, request: structure.MapProject) -> str:
+        asked = (request.query, request.path, request.symbol, request.tokens)
+        return await self._mapper.say(lambda atlas: atlas.map(*asked))
+
+    @handles
+    async def inspect_graph(self, request: structure.InspectGraph) -> str:
+        asked = (request.view, request.path, request.limit)
+        return await self._mapper.say(lambda atlas: atlas.inspect(*asked))
+
+    @handles
+    async def forecast_collisions(self, request: structure.ForecastCollisions) -> str:
+        return await self._mapper.say(lambda atlas: atlas.forecast(request.lanes, structure.ROWS))
+
+    @handles
+    async def review_edit(self, request: structure.ReviewEdit) -> list[Trespass]:
+        found = await self._reviewer.do(lambda atlas: atlas.review_edit(request))
+        self._note_told(request.lane, found)
+        return found
+
+    @handles
+    async def review_merge(self, request: structure.ReviewMerge) -> structure.MergeReview:
+        found = await self._reviewer.do(lambda atlas: atlas.review_merge(request))
+        return structure.MergeReview(tuple(found), self._note_told(request.lane, found))
+
+    def _note_told(self, lane: str, found: Iterable[Trespass]) -> bool:
+        """Returns whether any is news to the lane."""
+        news = {(lane, each.path, each.target, each.rule) for each in found} - self._trespasses_told
+        self._trespasses_told |= news
+        return bool(news)

@@ -1,15 +1,18 @@
-"""The steps that every edit tool shares: plan, permit, lease, plan again, write."""
+"""The steps that every edit tool shares: plan, review, permit, lease, plan again, write."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile
+from lumi_actors.lanes.tools.edit_review import review
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import FilesChanged
+from lumi_actors.messages.events import FilesChanged, Notice
 from lumi_actors.messages.governance import Acquire, Claim, PermitEdit, Release
 from lumi_actors.messages.host import File, Write
+from lumi_actors.messages.structure import Draft
 from lumi_actors.messages.text import clip, some
 from lumi_actors.substrate.objects import blob_id
 
@@ -31,6 +34,10 @@ class Plan:
     @property
     def writes(self) -> tuple[Write, ...]:
         return tuple(w for w in self._writes if w.data != self._content(self._files[w.path]))
+
+    def drafts(self) -> Iterator[Draft]:
+        for write in self.writes:
+            yield Draft(write.path, self._content(self._files[write.path]), write.data)
 
     async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
         if path.endswith("/"):
@@ -111,8 +118,9 @@ class EditTool(Tool, frozen=True):
         for _ in range(MAX_ATTEMPTS):
             if not plan.writes:
                 return plan.outcome()
+            warning = await review(desk, plan.drafts())
             if outcome := await attempt(desk, key, plan):
-                return outcome
+                return _warned(outcome, *warning) if warning else outcome
             plan = await self._plan(desk)
         raise Refused("Something else keeps changing the file, so nothing was written.")
 
@@ -152,3 +160,7 @@ class EditTool(Tool, frozen=True):
             notes += await desk.ask(host.EditorRemarks(paths))
         text = clip("\n".join([outcome.text, *notes]), desk.page)
         return replace(outcome, text=text, events=(FilesChanged(lane, paths, shown.diff),))
+
+
+def _warned(outcome: Outcome, warning: str, notice: Notice) -> Outcome:
+    return replace(outcome, text=f"{outcome.text}\n{warning}", events=(*outcome.events, notice))

@@ -1,9 +1,12 @@
 """The tool that brings more tools. Each costs tokens on every turn, so few are offered at first."""
 
+import contextlib
+
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded
+from lumi_actors.messages.structure import StartIndexing
 
 FAMILIES = ("web", "browser", "memory", "structure", "roadmap", "handoff")
 
@@ -25,4 +28,7 @@ class LoadTools(Tool, frozen=True):
     async def run(self, desk: Desk, key: str) -> Outcome:
         if (family := self.family.strip().lower()) not in FAMILIES:
             raise Refused(f"The families are: {', '.join(FAMILIES)}.")
+        if family == "structure":  # the index is made while the model thinks
+            with contextlib.suppress(OSError):
+                await desk.mailbox.tell(StartIndexing())
         return Outcome("Loaded.", events=(ToolsLoaded(desk.lane.id, family),))

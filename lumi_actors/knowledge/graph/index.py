@@ -1,0 +1,122 @@
+"""The workspace's files as they are on disk. Each is parsed when it is first needed."""
+
+import os
+import stat
+import time
+
+from lumi_actors.knowledge.graph import reading
+from lumi_actors.knowledge.graph.cache import Cache, Parsed, Stamp
+from lumi_actors.knowledge.graph.layout import Layout
+from lumi_actors.knowledge.graph.resolver import Resolver
+from lumi_actors.knowledge.graph.source import Source
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import printable
+from lumi_actors.substrate import disk, syntax
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.survey import DEPENDENCIES, project_files
+
+MAX_FILES = 50_000
+_CLOCK_TICK = 20_000_000  # ns; a second write within it could leave a file's times as they were
+
+
+class Index:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.listed: set[str] = set()  # every file that may be shown, source or not
+        self._cache = Cache(places)
+        self._parsed: Parsed = self._cache.load()
+        self._stamps: dict[str, Stamp] = {}
+        self._is_saved = True
+        self._rules = IgnoreRules(places.workspace)
+        self._verdicts: dict[str, tuple[bool, bool]] = {}
+        self.resolver = Resolver(Layout("", frozenset(), {}))
+
+    def refresh(self) -> None:
+        """Finds what has changed, and reads only the manifests."""
+        workspace = self.places.workspace
+        if (rules := IgnoreRules(workspace)).patterns != self._rules.patterns:
+            self._rules, self._verdicts = rules, {}
+        self.listed = set(filter(self.shows, project_files(workspace)))
+        wanted = list(filter(self.takes, self.listed))
+        if len(wanted) > MAX_FILES:
+            raise Refused(
+                f"The workspace has {len(wanted):,} source files, and the code graph takes"
+                f" {MAX_FILES:,}. List some in .dietcodeignore, or work in a subfolder."
+            )
+        self._stamps = {path: stamp for path in wanted if (stamp := _stamp(f"{workspace}/{path}"))}
+        for path in [p for p, (was, _) in self._parsed.items() if was != self._stamps.get(p)]:
+            del self._parsed[path]
+            self._is_saved = False
+        manifests = {p: self.source(p).manifest for p in self._stamps if syntax.is_manifest(p)}
+        layout = Layout(workspace.name, frozenset(self._stamps.keys() - manifests), manifests)
+        if layout != self.resolver.layout:
+            self.resolver = Resolver(layout)
+
+    def complete(self) -> None:
+        """Refreshes, and parses all that is not parsed yet."""
+        self.refresh()
+        for path in self._stamps:
+            self.source(path)
+        if not self._is_saved:
+            self._cache.save(self._parsed)
+            self._is_saved = True
+
+    def shows(self, path: str) -> bool:
+        return self._verdict(path)[0]
+
+    def takes(self, path: str) -> bool:
+        """Whether such a file would be a part of the graph."""
+        return self._verdict(path)[1]
+
+    def source(self, path: str) -> Source:
+        if path not in self._parsed:
+            stamp = self._stamps[path]
+            is_settled = time.time_ns() - stamp[0] > _CLOCK_TICK
+            data = self._bytes(path, reading.MAX_BYTES + 1)
+            if data is None:
+                source = Source(is_unread=True)
+            else:
+                source = reading.read(path, data)
+            self._parsed[path] = stamp if is_settled and data is not None else (), source
+            self._is_saved = False
+        return self._parsed[path][1]
+
+    def tag(self, path: str) -> str:
+        """Without parsing the file."""
+        if path in self._parsed:
+            return self._parsed[path][1].tag
+        return reading.tag_of(self._bytes(path, reading.HEADER_BYTES) or b"")
+
+    def _verdict(self, path: str) -> tuple[bool, bool]:
+        """Remembered, since matching every path would be most of an update's cost."""
+        if path not in self._verdicts:
+            is_foreign = (
+                os.path.isabs(path)
+                or not set(DEPENDENCIES).isdisjoint(path.split("/"))
+                or f"{self.places.workspace}/{path}".startswith(f"{self.places.home}/")
+            )
+            is_plain = printable(path) == path and "\n" not in path
+            is_shown = is_plain and not is_foreign and not self._rules.hide(path)
+            self._verdicts[path] = is_shown, is_shown and syntax.bears_on_imports(path)
+        return self._verdicts[path]
+
+    def _bytes(self, path: str, limit: int) -> bytes | None:
+        try:
+            # Git still lists a tracked file whose folder has become a link to somewhere else.
+            if disk.obstacle(self.places.workspace, path):
+                return None
+            with (self.places.workspace / path).open("rb") as file:
+                return file.read(limit)
+        except OSError:
+            return None
+
+
+def _stamp(path: str) -> Stamp | None:
+    """A link has none, as it could lead to a hidden file."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    is_file = stat.S_ISREG(found.st_mode)
+    return (found.st_ctime_ns, found.st_size, found.st_ino) if is_file else None

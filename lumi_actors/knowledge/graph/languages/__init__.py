@@ -1,0 +1,1 @@
+"""For each language: what a file imports, and which files of the project that means."""

@@ -1,0 +1,70 @@
+"""The imports of TypeScript and JavaScript."""
+
+import re
+from collections.abc import Iterator
+from posixpath import dirname, splitext
+
+from tree_sitter import Node
+
+from lumi_actors.knowledge.graph.languages.script_manifests import Aliases, Packages
+from lumi_actors.knowledge.graph.layout import Layout, join
+from lumi_actors.knowledge.graph.source import Import
+from lumi_actors.substrate.syntax import matches, text_of
+
+_QUERY = """
+(import_statement) @statement
+(export_statement source: (_)) @statement
+(call_expression function: (import) arguments: (arguments [(string) (template_string)] @late))
+(call_expression
+  function: (identifier) @function (#eq? @function "require")
+  arguments: (arguments . [(string) (template_string)] @required))
+"""
+_FOR_TYPES = re.compile(r"(im|ex)port\s+type\b(?!\s*(,|from\s*['\"]))")
+_SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
+# An import names the file that the compiler will write.
+_COMPILED_FROM = {
+    ".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"),
+    ".jsx": (".tsx", ".jsx"),
+    ".mjs": (".mts", ".mjs", ".d.mts"),
+    ".cjs": (".cts", ".cjs", ".d.cts"),
+}
+_RUN_BY_TOOLS = re.compile(
+    r"(\.(config|stories|d)|(^|/)(\.\w+rc|main|server|page|layout|route))\.\w+$"
+    r"|(^|/)(pages|routes)/|^(src/)?index\.\w+$"
+)
+
+
+def imports(path: str, root: Node) -> Iterator[Import]:
+    for found in matches(path, root, _QUERY):
+        literal, is_late = found.get("late") or found.get("required"), "late" in found
+        if statement := found.get("statement"):
+            # `import x = require("y")` has its source one level down.
+            holders = (statement, *statement.named_children)
+            literal = next(filter(None, (n.child_by_field_name("source") for n in holders)), None)
+            is_late = bool(_FOR_TYPES.match(text_of(statement)))
+        if literal and "${" not in (module := text_of(literal)[1:-1]) and module:
+            yield Import(module, literal.start_point[0] + 1, "", is_late)
+
+
+class Script:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._aliases, self._packages = layout, Aliases(layout), Packages(layout)
+        self._entries = set(map(self._file, self._packages.entries()))
+
+    def resolve(self, path: str, wanted: Import) -> list[str]:
+        module = wanted.module.partition("?")[0]  # bundlers take a query
+        if module.split("/")[0] in (".", ".."):
+            is_folder = module.rpartition("/")[2] in ("", ".", "..")
+            stems = [join(dirname(path), module, "index" * is_folder)]
+        else:
+            stems = [*self._aliases.stems(path, module), *self._packages.stems(path, module)]
+        return list(filter(None, map(self._file, stems)))[:1]
+
+    def is_entry(self, path: str) -> bool:
+        return path in self._entries or bool(_RUN_BY_TOOLS.search(path))
+
+    def _file(self, stem: str) -> str | None:
+        bare, suffix = splitext(stem)
+        exact = [bare + each for each in _COMPILED_FROM.get(suffix, (suffix,))]
+        starts = (stem, join(stem, "index"))
+        return self._layout.first((*exact, *(a + b for a in starts for b in _SUFFIXES)))

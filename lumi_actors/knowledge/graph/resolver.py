@@ -1,0 +1,49 @@
+"""From a file's imports to the files that they mean. No I/O happens here."""
+
+from typing import NamedTuple
+
+from lumi_actors.knowledge.graph.languages.go import Go
+from lumi_actors.knowledge.graph.languages.python import Python
+from lumi_actors.knowledge.graph.languages.rust import Rust
+from lumi_actors.knowledge.graph.languages.script import Script
+from lumi_actors.knowledge.graph.layout import Language, Layout
+from lumi_actors.knowledge.graph.reading import language_of
+from lumi_actors.knowledge.graph.source import Import, Source, is_test
+
+
+class Links(NamedTuple):
+    inner: dict[str, Import]  # each file that is imported, with the import that binds it most
+    outer: tuple[Import, ...]  # those that lead to no file of the project
+
+
+class Resolver:
+    """For one layout. While that holds, only a file that has changed is resolved again."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._languages: dict[str, Language] = {
+            "python": Python(layout),
+            "script": Script(layout),
+            "go": Go(layout),
+            "rust": Rust(layout),
+        }
+        self._known: dict[str, tuple[Source, Links]] = {}
+
+    def links(self, path: str, source: Source) -> Links:
+        if path not in self._known or self._known[path][0] is not source:
+            self._known[path] = source, self._resolve(path, source)
+        return self._known[path][1]
+
+    def is_entry(self, path: str) -> bool:
+        return is_test(path) or self._languages[language_of(path)].is_entry(path)
+
+    def _resolve(self, path: str, source: Source) -> Links:
+        language, outer = self._languages[language_of(path)], []
+        inner: dict[str, Import] = {}
+        for wanted in sorted(source.imports, key=lambda each: each.is_late):
+            if not (targets := language.resolve(path, wanted)):
+                outer.append(wanted)
+            for target in targets:
+                inner.setdefault(target, wanted)
+        inner.pop(path, None)
+        return Links(inner, tuple(outer))

@@ -1,0 +1,72 @@
+"""What a change adds to the breaches of the rules. It parses only the files that bear on that."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from posixpath import dirname
+
+from lumi_actors.knowledge.graph import reading
+from lumi_actors.knowledge.graph.graph import Graph
+from lumi_actors.knowledge.graph.index import Index
+from lumi_actors.knowledge.graph.rules import Rules
+from lumi_actors.knowledge.graph.source import Source
+from lumi_actors.messages.architecture import Architecture, Trespass
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.structure import Draft, ReviewMerge
+from lumi_actors.messages.text import some
+from lumi_actors.substrate.syntax import bears_on_imports, is_manifest
+from lumi_actors.substrate.trees import Trees
+
+
+def review(
+    index: Index, architecture: Architecture, changes: Sequence[Draft], in_view: Iterable[str] = ()
+) -> list[Trespass]:
+    index.refresh()
+    drafts = [draft for draft in changes if index.takes(draft.path)]
+    unmerged = {
+        path: Source() for path in in_view if path not in index.listed and index.takes(path)
+    }
+    before = Graph(index, unmerged | {d.path: _read(d.path, d.before) for d in drafts})
+    after = Graph(index, unmerged | {d.path: _read(d.path, d.after) for d in drafts})
+    old, new = Rules(architecture, before), Rules(architecture, after)
+    paths = {draft.path for draft in drafts}
+    if unread := [p for p in sorted(paths) if new.is_bound(p) and after.source(p).is_unread]:
+        raise Refused(f"{some(unread)} has over {reading.MAX_BYTES:,} bytes. Split it.")
+    # An import in a file that is not touched can come to mean something forbidden.
+    if any(is_manifest(p) or (new.is_guarded(p) and old.layers(p) != new.layers(p)) for p in paths):
+        paths |= after.paths
+    moved = _places(before) ^ _places(after)
+
+    def likeness(each: Trespass) -> tuple[str, ...]:
+        """A breach that a file takes along as it moves is not new."""
+        return (each.rule, *("" if end in moved else end for end in (each.path, each.target)))
+
+    excused = Counter(likeness(each) for path in paths for each in old.trespasses(path))
+    added = []
+    for each in (each for path in sorted(paths) for each in new.trespasses(path)):
+        excused[likeness(each)] -= 1
+        added += [each] * (excused[likeness(each)] < 0)
+    return added
+
+
+def drafts_of(index: Index, merge: ReviewMerge) -> list[Draft]:
+    trees = Trees(index.places.shadow)
+    with contextlib.closing(trees.objects):
+        sides = [(each.path, each.before, each.after) for each in merge.files]
+        if merge.snapshots:
+            changes = trees.changes(*merge.snapshots)
+            sides = [(path, a.id if a else None, b.id if b else None) for path, a, b in changes]
+        return [
+            Draft(path, *(trees.objects.read(blob) if blob else None for blob in blobs))
+            for path, *blobs in sides
+            if bears_on_imports(path)
+        ]
+
+
+def _read(path: str, data: bytes | None) -> Source | None:
+    return None if data is None else reading.read(path, data)
+
+
+def _places(graph: Graph) -> frozenset[str]:
+    """All in the project that an import can lead to."""
+    return graph.paths | {dirname(path) for path in graph.paths if path.endswith(".go")}

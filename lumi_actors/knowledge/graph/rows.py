@@ -1,0 +1,44 @@
+"""An answer is rows: text for a model or a person, and the same as facts for a program."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lumi_actors.knowledge.graph.graph import Graph
+from lumi_actors.knowledge.graph.reading import MAX_BYTES
+from lumi_actors.messages.text import some
+
+
+class Row(NamedTuple):
+    text: str
+    facts: dict[str, object]
+
+
+def row(kind: str, text: str, /, **facts: object) -> Row:
+    return Row(text, {"type": kind, **facts})
+
+
+def note(text: str) -> Row:
+    return row("note", text, text=text)
+
+
+def at_most(limit: int, rows: Iterable[Row], if_none: str) -> list[Row]:
+    found = list(rows) or [note(if_none)]
+    more = len(found) - limit
+    return [
+        *found[:limit],
+        *[note(f"[{more:,} more. Narrow the path, or raise the limit.]")] * (more > 0),
+    ]
+
+
+def gaps(graph: Graph) -> list[Row]:
+    """What the graph leaves out, lest silence be taken for an answer."""
+    unread = sorted(path for path in graph.paths if graph.source(path).is_unread)
+    said = {
+        f"Unreadable or over {MAX_BYTES:,} bytes, so their imports are missing": unread,
+        "Not understood, so imports may be missing": sorted(graph.resolver.layout.faulty),
+    }
+    return [note(f"[{what}: {some(paths, 5)}]") for what, paths in said.items() if paths]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,145 @@
+"""The questions that can be asked of the graph, each about some of its files."""
+
+from collections import Counter
+from dataclasses import dataclass
+from posixpath import dirname
+
+from msgspec.structs import asdict
+
+from lumi_actors.knowledge.graph import walks
+from lumi_actors.knowledge.graph.graph import Graph
+from lumi_actors.knowledge.graph.mermaid import mermaid
+from lumi_actors.knowledge.graph.rows import Row, at_most, counted, note, row
+from lumi_actors.knowledge.graph.rules import Rules
+from lumi_actors.knowledge.graph.source import Symbol, is_test
+from lumi_actors.knowledge.history import History
+from lumi_actors.messages.architecture import Architecture
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.text import some
+from lumi_actors.substrate.disk import parents
+
+LONG_FILE, LONG_FUNCTION, MANY_METHODS = 1500, 80, 12
+_IN_SUMMARY = 5
+
+
+@dataclass
+class Views:
+    """Each of `VIEWS` is a method, which takes the most rows to give."""
+
+    graph: Graph
+    architecture: Architecture
+    paths: list[str]
+
+    def summary(self, limit: int) -> list[Row]:
+        files, imports = len(self.paths), sum(len(self.graph.imports[p]) for p in self.paths)
+        text = f"{counted(files, 'file')}, with {counted(imports, 'import')} inside the project."
+        rows = [row("total", text, files=files, imports=imports)]
+        for view in ("violations", "cycles", "hubs", "split", "unreachable"):
+            rows += [row("view", f"\n{view}:", view=view)]
+            rows += getattr(self, view)(min(limit, _IN_SUMMARY))
+        return rows
+
+    def importers(self, limit: int) -> list[Row]:
+        if len(self.paths) == len(self.graph.paths) > 1:
+            raise BadUsage("Give the path of the file or folder whose importers you want.")
+        steps = walks.distances(self.graph.importers, self.paths)
+        reached = sorted(filter(steps.get, steps), key=lambda p: (steps[p], is_test(p), p))
+        direct, tests = sum(steps[p] == 1 for p in reached), sum(map(is_test, reached))
+        text = (
+            f"Imported directly by {counted(direct, 'file')}. A change can reach {len(reached):,}"
+            f" of {counted(len(self.graph.paths), 'file')}, with {counted(tests, 'test')}."
+        )
+        rows = (self._importer(path, steps) for path in reached)
+        total = row("total", text, direct=direct, reached=len(reached), tests=tests)
+        return [total, *at_most(limit, rows, "Nothing else imports it.")]
+
+    def cycles(self, limit: int) -> list[Row]:
+        eager = {
+            path: [other for other in others if not self.graph.links(path).inner[other].is_late]
+            for path, others in self.graph.imports.items()
+        }
+        rows, wanted = [], set(self.paths)
+        for group in (group for group in walks.tangles(eager) if wanted.intersection(group)):
+            loop = walks.shortest_loop(eager, min(wanted.intersection(group)))
+            shown = loop if len(loop) <= 12 else [*loop[:10], "…", loop[-1]]
+            text = f"{len(group):,} files depend on each other: {' -> '.join(shown)}"
+            rows.append(row("cycle", text, files=group, loop=loop))
+        return at_most(limit, rows, "No cycles.")
+
+    def hubs(self, limit: int) -> list[Row]:
+        churn, rows = History(self.graph.index.places.workspace).churn, []
+        for path in sorted(self.paths, key=lambda path: -len(self.graph.importers[path])):
+            into, out = len(self.graph.importers[path]), len(self.graph.imports[path])
+            text = f"{path}: {counted(into, 'importer')}, {counted(out, 'import')}"
+            text += f", {counted(churn[path], 'commit')}" * bool(churn[path])
+            facts = {"path": path, "importers": into, "imports": out, "commits": churn[path]}
+            rows += [row("hub", text, **facts)] * bool(into)
+        return at_most(limit, rows, "No file is imported.")
+
+    def unreachable(self, limit: int) -> list[Row]:
+        graph = self.graph
+        entries = [
+            p for p in graph.paths if graph.resolver.is_entry(p) or graph.source(p).is_program
+        ]
+        # Importing a Python module runs the packages above it.
+        loads = {
+            path: [*others, *graph.paths.intersection(f"{p}/__init__.py" for p in parents(path))]
+            for path, others in graph.imports.items()
+        }
+        reached = walks.distances(loads, entries)
+        rows = [row("unreachable", p, path=p) for p in self.paths if p not in reached]
+        caution = note("No entry point or test leads to these. One may still be loaded by name.")
+        return [*[caution] * bool(rows), *at_most(limit, rows, "Every file is reached.")]
+
+    def violations(self, limit: int) -> list[Row]:
+        if not self.architecture.has_rules:
+            return [note("The project declares no architecture rules.")]
+        rules = Rules(self.architecture, self.graph)
+        found = (each for path in self.paths for each in rules.trespasses(path))
+        rows = (row("violation", str(each), **asdict(each)) for each in found)
+        used = {layer for path in self.graph.paths for layer in rules.layers(path)}
+        empty = [layer for layer in self.architecture.layers if layer not in used]
+        doubt = note(f"[No file matches these layers: {some(empty)}]")
+        return [*at_most(limit, rows, "No violations."), *[doubt] * bool(empty)]
+
+    def mermaid(self, limit: int) -> list[Row]:
+        return [mermaid(self.graph, self.paths, limit)]
+
+    def split(self, limit: int) -> list[Row]:
+        """Of one file, its largest definitions. Of several, all that is oversized."""
+        is_alone, sized = len(self.paths) == 1, []
+        for path in self.paths:
+            source = self.graph.source(path)
+            if is_alone or source.lines > LONG_FILE:
+                text = f"{path}: {counted(source.lines, 'line')}"
+                sized.append((source.lines, row("size", text, path=path, lines=source.lines)))
+            for symbol, members in _with_members(source.symbols):
+                is_large = members > MANY_METHODS or (symbol.lines > LONG_FUNCTION and not members)
+                if is_large or (is_alone and not symbol.depth):
+                    sized.append((symbol.lines, _definition(path, symbol, members, is_large)))
+        rows = (each for _, each in sorted(sized, key=lambda pair: -pair[0]))
+        return at_most(limit, rows, "Nothing is oversized.")
+
+    def _importer(self, path: str, steps: dict[str, int]) -> Row:
+        links = self.graph.links(path).inner
+        target = min(other for other in links if steps.get(other) == steps[path] - 1)
+        line, shown = links[target].line, dirname(target) if target.endswith(".go") else target
+        text = f"{'  ' * min(steps[path] - 1, 5)}{path}:{line} imports {shown}"
+        return row("importer", text, path=path, line=line, imports=target, distance=steps[path])
+
+
+def _with_members(symbols: tuple[Symbol, ...]) -> list[tuple[Symbol, int]]:
+    members, latest = Counter[Symbol](), dict[int, Symbol]()
+    for symbol in symbols:
+        if holder := latest.get(symbol.depth - 1):
+            members[holder] += 1
+        if symbol.is_container:
+            latest[symbol.depth] = symbol
+    return [(symbol, members[symbol]) for symbol in symbols]
+
+
+def _definition(path: str, symbol: Symbol, members: int, is_large: bool) -> Row:
+    text = f"{path}:{symbol.first}-{symbol.last} {symbol.name}: {counted(symbol.lines, 'line')}"
+    text += f", {counted(members, 'member')}" * bool(members) + " (oversized)" * is_large
+    facts = {"name": symbol.name, "line": symbol.first, "lines": symbol.lines}
+    return row("definition", text, path=path, **facts, members=members, oversized=is_large)

@@ -1,0 +1,67 @@
+"""Walks over a directed graph, none of them recursive. No I/O happens here."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+
+Edges = Mapping[str, Sequence[str]]
+
+
+def distances(edges: Edges, starts: Iterable[str]) -> dict[str, int]:
+    """Of all that can be reached, the nearest first."""
+    found = dict.fromkeys(starts, 0)
+    waiting = deque(found)
+    while waiting:
+        node = waiting.popleft()
+        for other in edges[node]:
+            if other not in found:
+                found[other] = found[node] + 1
+                waiting.append(other)
+    return found
+
+
+def tangles(edges: Edges) -> list[list[str]]:
+    """The groups in which each node reaches every other, the largest first (Kosaraju's way)."""
+    backwards: dict[str, list[str]] = {node: [] for node in edges}
+    for node, others in edges.items():
+        for other in others:
+            backwards[other].append(node)
+    groups, placed = [], set[str]()
+    for start in reversed(_finishing_order(edges)):
+        group, waiting = [], [start]
+        while waiting:
+            if (node := waiting.pop()) not in placed:
+                placed.add(node)
+                group.append(node)
+                waiting += backwards[node]
+        if len(group) > 1:
+            groups.append(sorted(group))
+    return sorted(groups, key=lambda group: (-len(group), group))
+
+
+def shortest_loop(edges: Edges, start: str) -> list[str]:
+    """From a node of a tangle back to itself."""
+    came_from: dict[str, str] = {}
+    waiting = deque([start])
+    while start not in came_from:
+        node = waiting.popleft()
+        for other in edges[node]:
+            if other not in came_from:
+                came_from[other] = node
+                waiting.append(other)
+    loop = [start, came_from[start]]
+    while loop[-1] != start:
+        loop.append(came_from[loop[-1]])
+    return loop[::-1]
+
+
+def _finishing_order(edges: Edges) -> list[str]:
+    order, seen = [], set[str]()
+    waiting = [(node, False) for node in edges]
+    while waiting:
+        node, is_done = waiting.pop()
+        if is_done:
+            order.append(node)
+        elif node not in seen:
+            seen.add(node)
+            waiting += [(node, True), *((other, False) for other in edges[node])]
+    return order
