@@ -1,6 +1,7 @@
 """The check of a task or a job: which command it is, and when it decides."""
 
 import asyncio
+import time
 
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.state import JOB
@@ -20,6 +21,7 @@ class Checks:
         self._options, self._mailbox, self._ledger = session.options, mailbox, ledger
         self._workspaces_check = session.custom.check
         self._baselines: dict[str, asyncio.Task[bool]] = {}
+        self.seconds = 0.0  # that the latest baseline took
 
     async def start_baseline(self, swarm: str) -> None:
         """Runs the job's check on the starting workspace, while the lanes get to work."""
@@ -60,7 +62,9 @@ class Checks:
 
     async def _baseline(self, swarm: str, command: str, snapshot: str) -> bool:
         setup = self._ledger.state.jobs[swarm].setup
+        began = time.monotonic()
         output = await self._mailbox.ask(RunCheck(command, snapshot, setup))
+        self.seconds = time.monotonic() - began
         if output.state == "unprepared":  # that says nothing about the check, so nothing may merge
             raise Failed(clip(output.text, 2000))
         await self._ledger.record(Baseline(swarm, command, output.passed))

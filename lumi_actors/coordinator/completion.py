@@ -97,7 +97,8 @@ class Completion:
             merging = replace(merging, verify=None)
             if merging.writes and (await self._mailbox.ask(Propose(merging.id, False))).paths:
                 raise Waiting("Its earlier work can merge only in act mode.")
-        return await self._mailbox.ask(Merge(merging, key, check, setup, self._leases[merging.id]))
+        lease, seconds = self._leases[merging.id], self._checks.seconds if check else 0
+        return await self._mailbox.ask(Merge(merging, key, check, setup, lease, False, seconds))
 
 
 async def _first_objection(gates: Gates) -> Violation | None:

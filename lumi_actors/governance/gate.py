@@ -1,18 +1,17 @@
 """The merge gate: the only way from a lane's view into the workspace.
 
 A proposal must lie inside the write set, merge, keep to the architecture rules, pass its checks
-and be approved; then it lands under a lease. No lock is held on the first pass, so a slow check or
-a slow person holds up nobody. If the workspace has moved by the end, the lane goes round again, and
-lanes that share a check then take turns, since each would spoil the others' run of it.
+and be approved; then it lands under a lease. A lane's own check and a person's approval hold up
+nobody. The job's check, and any check that must be repeated because the workspace has moved, go
+through a queue, since each lane that lands would spoil the others' run of it.
 """
 
-import asyncio
-import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lumi_actors.governance import violations
 from lumi_actors.governance.lessor import Lessor
+from lumi_actors.governance.merge_queue import Entry, MergeQueue
 from lumi_actors.governance.merge_review import review
 from lumi_actors.governance.permits import Permits
 from lumi_actors.messages import host
@@ -20,7 +19,7 @@ from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Checked, Event, FilesChanged, Notice
-from lumi_actors.messages.governance import Claim, Merge, Violation
+from lumi_actors.messages.governance import Claim, Lease, Merge, Violation
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import some
@@ -28,6 +27,7 @@ from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_OUTSIDE_MOVES = 10  # how often something other than LUMI may send a merge round again
 LOG_AFTER_GROWTHS = 3  # a file that grows during this many checks is taken for a log
+_AGAIN = host.Landing(False, is_rival=True)
 
 
 class Gate:
@@ -35,7 +35,7 @@ class Gate:
         self, mailbox: Mailbox, permits: Permits, lessor: Lessor, rules: Architecture
     ) -> None:
         self._mailbox, self._permits, self._lessor, self._rules = mailbox, permits, lessor, rules
-        self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._queues = defaultdict[str, MergeQueue](lambda: MergeQueue(mailbox))
         self._growths = Counter[str]()
         self._warned = defaultdict[str, set[str]](set)
 
@@ -54,40 +54,60 @@ class Gate:
         return violation
 
     async def _pass(self, request: Merge) -> Violation | None:
-        lane = request.lane
-        checks = [] if request.on_users_word else list(filter(None, (lane.verify, request.check)))
-        approved, token, landing, outside_moves = "", "", None, 0
+        lane, approved, is_repeat, outside_moves = request.lane, "", False, 0
+        own = tuple(check for check in request.checks if check == lane.verify)
         while True:
-            async with contextlib.AsyncExitStack() as turn:
-                if landing and checks:
-                    await self._mailbox.tell(ShowStep(lane.id, "waiting to be checked again"))
-                    shared = request.check or ("{}" if lane.file else checks[0])
-                    await turn.enter_async_context(self._turns[shared])
-                proposal = await self._mailbox.ask(host.Propose(lane.id, bool(checks)))
-                if violation := self._judge(request, proposal):
-                    return violation
-                violation, warning = await review(self._mailbox, self._rules, request, proposal)
-                if violation := violation or await self._check(request, proposal, checks):
-                    return violation
-                if not proposal.paths:
-                    break
-                is_approved = request.on_users_word or self._permits.edits_are_approved
-                if not (is_approved or host.same_patch(approved, proposal.diff)):
-                    await turn.aclose()  # nobody waits while a person thinks
-                    approved, amended = proposal.diff, await self._approve(request, proposal)
-                    if isinstance(amended, Violation):
-                        return amended
-                    if amended:  # which must pass the checks too
-                        approved = await self._amend(request, proposal, amended)
-                        continue
-                landing, token = await self._land(request, proposal, turn)
-                if landing.landed:
-                    break
-            if not landing.is_rival:
-                outside_moves += 1
-                await self._note_outside_move(landing, outside_moves)
-        await self._mailbox.ask(Record(tuple(_report(lane, proposal, token, warning))))
-        return None
+            is_trusted = request.on_users_word or self._permits.edits_are_approved
+            is_checked_alone = bool(own if is_trusted else request.checks)
+            proposal = await self._mailbox.ask(host.Propose(lane.id, is_checked_alone))
+            if violation := self._judge(request, proposal):
+                return violation
+            violation, warning = await review(self._mailbox, self._rules, request, proposal)
+            must_ask = not (is_trusted or host.same_patch(approved, proposal.diff))
+            # A lane that changes nothing cannot break the job's check, but must pass its own.
+            alone = () if is_repeat and proposal.paths else own
+            alone = request.checks if proposal.paths and must_ask else alone
+            if violation := violation or await self._check(request, proposal, alone):
+                return violation
+            if proposal.paths and must_ask:
+                approved, amended = proposal.diff, await self._approve(request, proposal)
+                if isinstance(amended, Violation):
+                    return amended
+                if amended:  # which must pass the checks too
+                    approved = await self._amend(request, proposal, amended)
+                    continue
+            outcome = await self._enter(request, proposal, alone) if proposal.paths else ""
+            if isinstance(outcome, Violation):
+                return outcome
+            if isinstance(outcome, str):
+                await self._mailbox.ask(Record(tuple(_report(lane, proposal, outcome, warning))))
+                return None
+            is_repeat, outside_moves = True, outside_moves + (not outcome.is_rival)
+            if not outcome.is_rival:
+                await self._note_outside_move(outcome, outside_moves)
+
+    async def _enter(
+        self, request: Merge, proposal: host.Proposal, passed: Sequence[str]
+    ) -> str | host.Landing | Violation:
+        """Returns the token under which it has landed, or why it has not."""
+        lane, claim = request.lane, Claim(paths=proposal.paths)
+        is_leased = bool(lane.write_set and request.lease)
+        if passed == request.checks:
+            paths = () if is_leased else await self._lessor.acquire(lane.id, claim)
+            return await self._land(request, proposal, paths)
+        if not is_leased and await self._lessor.blocked({lane.id: claim}):
+            # Outside the queue, which the holder may need in order to finish.
+            await self._lessor.release(await self._lessor.acquire(lane.id, claim))
+            return _AGAIN
+        await self._mailbox.tell(ShowStep(lane.id, "waiting to be checked"))
+        shared = request.check or ("{}" if lane.file else request.checks[0])
+        async with self._queues[shared].turn(entry := Entry(request, proposal, passed)) as verdict:
+            if not isinstance(verdict, host.Proposal):
+                return verdict or _AGAIN
+            leased = () if is_leased else await self._lessor.try_acquire(lane.id, claim)
+            outcome = _AGAIN if leased is None else await self._land(request, verdict, leased)
+            entry.has_landed = isinstance(outcome, str)
+            return outcome
 
     async def _note_outside_move(self, landing: host.Landing, count: int) -> None:
         if count > MAX_OUTSIDE_MOVES:
@@ -112,11 +132,10 @@ class Gate:
         return violations.conflicts(proposal)
 
     async def _check(
-        self, request: Merge, proposal: host.Proposal, checks: list[str]
+        self, request: Merge, proposal: host.Proposal, checks: Sequence[str]
     ) -> Violation | None:
         lane = request.lane
-        # A lane that changes nothing cannot break the job's check, but must still pass its own.
-        for command in dict.fromkeys(c for c in checks if proposal.paths or c == lane.verify):
+        for command in checks:
             await self._mailbox.tell(ShowStep(lane.id, f"checking: {command}"))
             output = await self._mailbox.ask(host.RunCheck(command, proposal.merged, request.setup))
             checked = Checked(lane.id, command, output.passed, output.text)
@@ -153,19 +172,14 @@ class Gate:
         return (await self._mailbox.ask(host.Propose(lane, False))).diff
 
     async def _land(
-        self, request: Merge, proposal: host.Proposal, turn: contextlib.AsyncExitStack
-    ) -> tuple[host.Landing, str]:
-        lane, claim = request.lane.id, Claim(paths=proposal.paths)
-        is_leased = bool(request.lane.write_set and request.lease)
-        paths = () if is_leased else await self._lessor.try_acquire(lane, claim)
-        if paths is None:
-            await turn.aclose()  # the holder may need the turn in order to finish
-            paths = await self._lessor.acquire(lane, claim)
+        self, request: Merge, proposal: host.Proposal, paths: Lease
+    ) -> str | host.Landing:
+        lane = request.lane.id
         logs = tuple(path for path, count in self._growths.items() if count >= LOG_AFTER_GROWTHS)
         try:
             lease = (*request.lease, *paths)
             landing = await self._mailbox.ask(host.Land(lane, request.key, proposal, lease, logs))
-            return landing, lease[-1].token
+            return lease[-1].token if landing.landed else landing
         finally:
             await self._lessor.release(paths)
 

@@ -194,6 +194,14 @@ class HostBridge(Actor):
         return await station.do(lambda view: merging.propose(view, request.with_snapshots))
 
     @handles
+    async def stack(self, request: host.Stack) -> dict[str, host.Proposal]:
+        waiting = {}
+        for lane, proposal in request.proposals.items():
+            if station := self._lanes.get(lane):  # unless it has just been stopped
+                waiting[lane] = proposal, await station.do(lambda v: v.state.changes(v.trees))
+        return await self._root.do(lambda view: merging.stack(view, waiting))
+
+    @handles
     async def land(self, request: host.Land) -> host.Landing:
         if unsaved := await self._editor.unsaved(request.proposal.paths):
             raise Waiting(f"Save or revert {some(unsaved)}, and resume: it has unsaved changes.")

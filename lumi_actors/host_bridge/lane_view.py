@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,9 +40,9 @@ class LaneView(View):
 
     def open(self, key: ViewKey) -> None:
         """Goes on from the saved state or, if there is none, from the workspace as it is."""
-        self._key = key
+        self._key, asked = key, time.time_ns()
         with self.workspace.held():
-            base, landed = self.workspace.snapshot(), self.workspace.writes.count()
+            base, landed = self.workspace.snapshot(asked), self.workspace.writes.count()
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
         self.checkout = Checkout.reserved_for(self.workspace, self._owner)

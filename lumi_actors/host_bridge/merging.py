@@ -1,19 +1,20 @@
 """Between a lane's view and the workspace: proposing, landing, and moving the base."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
 from lumi_actors.messages.text import plain, readable, some
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.patches import diff
-from lumi_actors.substrate.trees import Change, sides_of
+from lumi_actors.substrate.trees import Change, Entry, sides_of
 
 
 def propose(view: LaneView, with_snapshots: bool) -> Proposal:
@@ -45,6 +46,25 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
     )
 
 
+def stack(view: View, waiting: Mapping[str, tuple[Proposal, list[Change]]]) -> dict[str, Proposal]:
+    workspace, stacked = view.workspace, dict[str, Proposal]()
+    ahead, folders = dict[str, Entry | None](), set[str]()
+    with workspace.held():
+        tree = start = workspace.snapshot()
+        for lane, (proposal, own) in waiting.items():
+            merged, conflicts = workspace.merge(own, ahead)
+            files = {path: after for path, _, after in merged}
+            parents = {parent for path in files for parent in disk.parents(path)}
+            is_in_the_way = not (parents.isdisjoint(ahead) and folders.isdisjoint(files))
+            if conflicts or is_in_the_way or not same_patch(_diff(view, merged), proposal.diff):
+                continue
+            ahead, folders, tree = ahead | files, folders | parents, view.trees.edit(tree, files)
+            landed = workspace.writes.count() + len(stacked)
+            before = None if stacked else start
+            stacked[lane] = replace(proposal, workspace=before, merged=tree, landed=landed)
+    return stacked
+
+
 def land(view: LaneView, request: Land) -> Landing:
     """Merges once more under the lock, so that an unchecked proposal need not start over."""
     workspace, proposal = view.workspace, request.proposal
@@ -56,6 +76,8 @@ def land(view: LaneView, request: Land) -> Landing:
             if moved:
                 grown = [change for change in moved if _only_grew(view, change)]
                 return Landing(False, is_rival, _paths(moved), _paths(grown))
+        elif proposal.merged and is_rival:  # in a stack, and something has come between
+            return Landing(False, is_rival, proposal.paths)
         merged, conflicts = workspace.merge(view.state.changes(view.trees))
         if conflicts or not same_patch(_diff(view, merged), proposal.diff):
             return Landing(False, is_rival, proposal.paths)
@@ -112,5 +134,5 @@ def _paths(changes: Sequence[Change]) -> tuple[str, ...]:
     return tuple(plain(change.path) for change in changes)
 
 
-def _diff(view: LaneView, changes: Sequence[Change]) -> str:
+def _diff(view: View, changes: Sequence[Change]) -> str:
     return readable(diff(view.trees, changes), view.session.options.encoding)

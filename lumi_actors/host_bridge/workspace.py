@@ -1,10 +1,11 @@
 """The user's own folder. All views share it, and its lock keeps threads and processes apart."""
 
 import contextlib
+import math
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lumi_actors.host_bridge.scan import Scanner, fingerprint
@@ -31,6 +32,8 @@ class _Snapshot(NamedTuple):
     tree: str
     ignored: set[str]
     fingerprint: int | None
+    began: int  # when it was last found to be true
+    writes: int  # that LUMI had made by then
 
 
 class Workspace:
@@ -52,11 +55,15 @@ class Workspace:
             self.writes.recover()
             yield
 
-    def snapshot(self) -> str:
-        began, last = time.time_ns(), self._last
+    def snapshot(self, since: float = math.inf) -> str:
+        """One that was begun after `since`, in nanoseconds, will do: lanes start in crowds."""
+        began, writes, last = time.time_ns(), self.writes.count(), self._last
         if last is None:
             replace_file(excludes_file(self.places), excludes(self.places))
+        elif last.began >= since and last.writes == writes:
+            return last.tree
         elif last.fingerprint and last.fingerprint == fingerprint(self.root, last.ignored, began):
+            self._last = last._replace(began=began, writes=writes)
             return last.tree
         found = survey(self.places, self.root)
         tree, skipped = self._scanner.scan(found.files)
@@ -68,7 +75,7 @@ class Workspace:
         ignored = found.ignored - {
             each for folder in folders for each in disk.parents(f"{folder}/")
         }
-        self._last = _Snapshot(tree, ignored, fingerprint(self.root, ignored, began))
+        self._last = _Snapshot(tree, ignored, fingerprint(self.root, ignored, began), began, writes)
         return tree
 
     def close(self) -> None:
@@ -93,12 +100,18 @@ class Workspace:
                 raise Refused(f"{plain(path)} is read-only, so nothing was written.")
         return self.writes.apply(cause, key, changes, lease)
 
-    def merge(self, changes: Sequence[Change]) -> tuple[list[Change], list[Change]]:
-        """What these changes come to here and now, and those of them that conflict."""
-        changes_now, vanished = self._across_moves(changes)
+    def merge(
+        self, changes: Sequence[Change], ahead: Mapping[str, Entry | None] | None = None
+    ) -> tuple[list[Change], list[Change]]:
+        """What these changes come to after the files `ahead`, and those of them that conflict."""
+
+        def now(path: str) -> Entry | None:
+            return ahead[path] if ahead and path in ahead else self.writes.current(path)
+
+        changes_now, vanished = _across_moves(changes, now)
         merged, conflicts = {}, {change.path: change for change in vanished}
         for change in changes_now:
-            current = self.writes.current(change.path)
+            current = now(change.path)
             try:
                 wanted = merge(self.trees.objects, change, current)
             except Conflict:
@@ -119,25 +132,6 @@ class Workspace:
             if after and not before and not going.issuperset(self._in_the_way(path))
         }
 
-    def _across_moves(self, changes: Sequence[Change]) -> tuple[list[Change], list[Change]]:
-        """A file that a lane only moved takes along what others have done to it since.
-
-        Also returns the moves of files that others have deleted, or moved somewhere else.
-        """
-        result, vanished = {change.path: change for change in changes}, []
-        gone = Counter(change.before for change in changes if not change.after)
-        come = Counter(change.after for change in changes if not change.before)
-        targets = {change.after: change.path for change in changes if not change.before}
-        for change in changes:
-            path, before, after = change
-            if before and not after and gone[before] == come[before] == 1 and before.id != _EMPTY:
-                if current := self.writes.current(path):
-                    result[path] = Change(path, current, None)
-                    result[targets[before]] = Change(targets[before], None, current)
-                elif not self.writes.current(targets[before]):
-                    vanished.append(change)
-        return list(result.values()), vanished
-
     def _in_the_way(self, path: str) -> Iterator[str]:
         if obstacle := disk.obstacle(self.root, path):
             yield obstacle
@@ -151,3 +145,25 @@ class Workspace:
 
     def _is_useful(self, path: str) -> bool:
         return not (is_cache(path) or self.places.home.is_relative_to(self.root / path))
+
+
+def _across_moves(
+    changes: Sequence[Change], now: Callable[[str], Entry | None]
+) -> tuple[list[Change], list[Change]]:
+    """A file that a lane only moved takes along what others have done to it since.
+
+    Also returns the moves of files that others have deleted, or moved somewhere else.
+    """
+    result, vanished = {change.path: change for change in changes}, []
+    gone = Counter(change.before for change in changes if not change.after)
+    come = Counter(change.after for change in changes if not change.before)
+    targets = {change.after: change.path for change in changes if not change.before}
+    for change in changes:
+        path, before, after = change
+        if before and not after and gone[before] == come[before] == 1 and before.id != _EMPTY:
+            if current := now(path):
+                result[path] = Change(path, current, None)
+                result[targets[before]] = Change(targets[before], None, current)
+            elif not now(targets[before]):
+                vanished.append(change)
+    return list(result.values()), vanished

@@ -129,6 +129,12 @@ class Merge(ToGovernance[Violation | None], frozen=True):
     setup: str | None = None
     lease: Lease = ()  # on the lane's write set and named resources
     on_users_word: bool = False  # no write set, check or approval stands in the way
+    check_seconds: float = 0  # that the job's check took at the start, if that is known
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        commands = () if self.on_users_word else (self.lane.verify, self.check)
+        return tuple(dict.fromkeys(filter(None, commands)))
 
 
 class FindDeadlocks(ToGovernance[list[list[Edge]]], frozen=True):

@@ -67,7 +67,8 @@ class Proposal(Struct, frozen=True):
     their_diff: str  # the other side of the conflicts
     raced: bool  # LUMI itself has changed the workspace since the lane's base
     landed: int  # how many changes LUMI has ever made to the workspace
-    workspace: str | None = None  # snapshots from before and after the merge, for checks
+    # Snapshots from before and after the merge, for checks. In a stack, only the first has both.
+    workspace: str | None = None
     merged: str | None = None
     files: tuple[Sides, ...] = ()
 
@@ -227,6 +228,12 @@ class RunCheck(ToHost[Output], frozen=True):
 class Propose(ToHost[Proposal], frozen=True):
     lane: str
     with_snapshots: bool
+
+
+class Stack(ToHost[dict[str, Proposal]], frozen=True):
+    """Each lane's proposal on top of those before it, less any that is then another change."""
+
+    proposals: dict[str, Proposal]
 
 
 class Revert(ToHost[None], frozen=True):

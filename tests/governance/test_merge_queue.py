@@ -1,0 +1,71 @@
+"""Merges that wait for one check are checked together."""
+
+import threading
+
+import pytest
+
+from lumi_actors.demo.scripted import call, edit, write
+
+from harness import LINES, until
+
+
+def behind_a_first_check(project, model, check, *options, **steps):
+    """The first lane's check is held until all the others are waiting for theirs."""
+    log, go_on = project.scratch / "runs", project.scratch / "go-on"
+    hold = f"! test -e first || {{ echo >> {log}; until test -e {go_on}; do sleep 0.02; done; }}"
+    model.play("first", write("first", ""))
+    together = threading.Barrier(len(steps), timeout=60)
+
+    def script(step):
+        yield step
+        until(log.exists)
+        together.wait()
+
+    for name, step in steps.items():
+        model.script(lambda step=step: script(step), name)
+    job = project.job(verify=f"{hold}; {check}", first={}, **{name: {} for name in steps})
+    running = project.start("--yes", "--sandbox", "off", "--max-lanes", "20", *options, *job)
+    until(lambda: running.out.count('"tool": "attempt_completion"') > len(steps))
+    return running, go_on, log
+
+
+def test_waiting_lanes_share_a_run_even_on_one_file(project, model):
+    project["f"] = LINES
+    steps = {f"n{n}": edit("f", f"line {n}.", f"edit {n}.") for n in range(0, 40, 4)}
+    running, go_on, log = behind_a_first_check(project, model, "true", **steps)
+    go_on.touch()
+    ended = running.wait()
+    assert ended.code == 0 and project["f"].count("edit") == 10 and not ended.violations
+    assert len(log.read_text()) <= 4 and len(project.checkpoints()) == 12
+    assert {event["lane"] for event in ended.events("checked")} == {"first", *steps}
+
+
+@pytest.mark.parametrize(
+    ("check", "failed"),
+    [("test ! -e n3", [{"n3"}]), ("! test -e n1 -a -e n4", [{"n1"}, {"n4"}])],
+    ids=["alone", "together"],
+)
+def test_a_bad_lane_is_singled_out(project, model, check, failed):
+    steps = {f"n{n}": write(f"n{n}", "") for n in range(6)}
+    running, go_on, _ = behind_a_first_check(project, model, check, "--max-repairs=0", **steps)
+    go_on.touch()
+    ended = running.wait()
+    assert (absent := {name for name in steps if name not in project}) in failed
+    assert {event["lane"] for event in ended.events("completion_refused")} == absent
+
+
+def test_a_file_that_one_lane_deletes_is_not_checked_as_anothers_edit(project, model):
+    project["f"] = "old"
+    steps = {"a": call("delete_file", path="f"), "b": edit("f", "old", "new")}
+    running, go_on, _ = behind_a_first_check(
+        project, model, "test -e f", "--max-repairs=0", **steps
+    )
+    go_on.touch()
+    running.wait()
+    assert project["f"] in ("old", "new") and "first" in project
+
+
+def test_stopping_a_lane_ends_its_check_and_frees_the_rest(project, model):
+    running, go_on, _ = behind_a_first_check(project, model, "true", a=write("a", ""))
+    assert project.command("stop", "--lane", "first").code == 0
+    assert running.wait().lanes == {"first": "failed", "a": "completed"} and not go_on.exists()
