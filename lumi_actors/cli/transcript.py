@@ -78,6 +78,8 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
             yield output(event.diff, "diff")
         case events.Notice():
             yield f"**Notice:** {_code(event.text)}"
+        case events.RoadmapProposed(entry=entry):
+            yield f"**For the roadmap:** {_code(f'{entry}: {entry.text}')}"
         case events.LaneRetried():
             yield "**Started over.**" if event.fresh else "**Retried.**"
         case events.Reported():

@@ -12,6 +12,7 @@ from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.questions import Questions
 from lumi_actors.coordinator.roadmap import Roadmap
+from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import JOB, LaneState
@@ -25,6 +26,8 @@ from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.host import LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
 from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.roadmap import Projection
+from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
 from lumi_actors.messages.session import Apply, Retry, Session
 from lumi_actors.messages.terminal import Show
 from lumi_actors.runtime.actor import Actor, explained, handles
@@ -51,8 +54,9 @@ class Coordinator(Actor):
         inquiry = Inquiry(self._runner)
         self._checks = Checks(session, self.mailbox, self._ledger)
         self._admission = Admission(session.options, self._state)
-        roadmap = Roadmap(session, self.mailbox, self._ledger)
-        self._swarms = Swarms(self._runner, self._checks, inquiry, self._admission)
+        self._roadmap = roadmap = Roadmap(session, self.mailbox, self._ledger)
+        patches = Patches(session, self.mailbox, self._ledger)
+        self._swarms = Swarms(self._runner, self._checks, inquiry, self._admission, patches)
         self._completion = Completion(self._runner, self._checks, self._swarms, inquiry, roadmap)
         self._steering = Steering(self._ledger)
         self._questions = Questions(session, self.mailbox, self._ledger)
@@ -111,7 +115,8 @@ class Coordinator(Actor):
             self._timed_out = True
             return "failed", str(out_of(f"time ({limit:g} s)", "--timeout"))
         if isinstance(error := work.exception(), Exception):
-            return "failed", str(explained(error, self.session))
+            status: TaskStatus = "waiting" if self._swarms.awaits_approval else "failed"
+            return status, str(explained(error, self.session))
         return work.result()
 
     async def _carry_out(self) -> Trouble:
@@ -121,6 +126,7 @@ class Coordinator(Actor):
         )
         await asyncio.sleep(0)  # the host bridge must get it before anything else
         try:
+            await self._roadmap.file.recover()
             await self._hooks.opening()
             trouble = await self._follow_order()
             await marking
@@ -213,6 +219,14 @@ class Coordinator(Actor):
         lane = self._state[request.lane]
         async with self._steering.completing(lane):
             await self._completion.complete(lane, request)
+
+    @handles
+    async def get_projection(self, request: GetProjection) -> Projection:
+        return self._state.roadmap.projection(self._state[request.lane].lane)
+
+    @handles
+    async def fill_roadmap(self, request: FillRoadmap) -> str:
+        return await (self._roadmap.offer if request.is_offer else self._roadmap.fill)(request.key)
 
     @handles
     async def run_lanes(self, request: coordinator.RunLanes) -> str:

@@ -44,6 +44,7 @@ class Completion:
         if lane.swarm:  # a merge cannot be taken back, so it comes last, with its checks
             return {
                 "checklist": partial(self._checklist, lane),
+                "roadmap": partial(self._roadmap.direct_edit, lane),
                 "claims": partial(self._inquiry.objection, lane),
                 "merge": partial(self._merge, lane, lane.swarm, key),
             }

@@ -23,7 +23,7 @@ class Questions:
             return answer
         await self._ledger.record(question)
         answer = await self._mailbox.ask(Prompt(question)) if self._session.front.can_ask else None
-        if answer is None and self._ledger.state[question.lane].lane.is_probe:
+        if answer is None and question.lane in self._ledger.state.probes:
             answer = Answer(question.lane, question.key, "no", "Nobody is there. Read and search.")
         if answer is None:
             raise Waiting(_awaited(question))

@@ -1,14 +1,99 @@
-"""The roadmap's gate, and the commit of lanes' patches."""
+"""The roadmap's gates, and the draft that the root agent can ask for or be offered."""
 
 from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
+from lumi_actors.coordinator.state import LaneState
+from lumi_actors.messages.errors import BadUsage, Failed, Refused
+from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation
+from lumi_actors.messages.host import ChangedByCommand, Propose
+from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
+from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, JudgeRoadmap
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.roadmap import Document, existing
 
 
 class Roadmap:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
         self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        self._options, self._state = session.options, ledger.state.roadmap
+        self.file = RoadmapFile(session, mailbox, ledger)
 
     async def objection(self, key: str) -> Violation | None:
-        return None
+        """To the root agent's completion."""
+        if not self._options.roadmap.enabled or self._options.mode == "plan":
+            return None
+        try:
+            is_due = existing(self._session.places.workspace) and await self._has_changed_files()
+            return await self._judge(f"{key}/roadmap") if is_due else None
+        except (Refused, Failed, BadUsage, OSError) as error:
+            if self._options.roadmap.fail_closed_completion_gates:
+                raise Refused(str(error)) from None
+            await self._ledger.record(Notice(f"The roadmap was not checked. {error}"))
+            return None
+
+    async def direct_edit(self, lane: LaneState) -> Violation | None:
+        """File tools refuse one at once, but a command can make it."""
+        seen = self._state.snapshots.get(lane.lane.id)
+        if not (seen and lane.lane.writes) or lane.lane.names(seen.path):
+            return None
+        if seen.path not in (await self._mailbox.ask(Propose(lane.lane.id, False))).touched:
+            return None
+        advice = f"{PROPOSE_INSTEAD} Then attempt completion again, with {seen.path} in `abandon`."
+        return Violation("roadmap_merge_safety", f"It changed {seen.path} directly.", advice)
+
+    async def fill(self, key: str) -> str:
+        for _ in range(MAX_TRIES):
+            file = await self.file.read()
+            data = await self._mailbox.ask(Fill(self.file.source(file)))
+            if data == file.data:
+                return f"{file.path} has all that evidence can give it."
+            if await self.file.write(key, file, data):
+                return f"{'Updated' if file.version else 'Created'} {file.path}."
+        raise restless(file.path)
+
+    async def offer(self, key: str) -> str:
+        """Of a draft, where there is no roadmap. Returns what came of it, if it was made."""
+        options, answers = self._options, self._ledger.state.answers
+        would_land = "edit" in options.approve or any(
+            question.kind == "edit" and answer.choice == "always"
+            for question, answer in answers.items()
+        )
+        is_welcome = options.roadmap.auto_bootstrap and self._session.front.can_ask
+        if not is_welcome or would_land or options.mode == "plan":
+            return ""
+        if not await self._mailbox.ask(ClaimOffer()):
+            return ""
+        said = "There is no roadmap, so here is a draft. It will not be offered again."
+        await self._ledger.record(Notice(said))
+        try:
+            return f"The user was offered a draft, and accepted. {await self.fill(key)}"
+        except Refused as refusal:
+            return f"The user was offered a draft. {refusal}"
+
+    async def _has_changed_files(self) -> bool:
+        if self._state.has_edits or not self._state.has_commands:
+            return self._state.has_edits
+        return await self._mailbox.ask(ChangedByCommand((await self._ledger.last_prompt())[0]))
+
+    async def _judge(self, key: str) -> Violation | None:
+        """A user who has declined a change to the roadmap is not asked for another."""
+        for _ in range(MAX_TRIES):
+            file = await self.file.read()
+            document = Document(file.data, self._options.encoding)
+            # This needs no other process, so that no fault can hold up a user's own format.
+            if not (document.is_managed or document.is_empty) or self.file.was_declined(file.path):
+                return None
+            gated = await self._mailbox.ask(JudgeRoadmap(self.file.source(file)))
+            if gated.mended is None:
+                return gated.violation
+            try:
+                if await self.file.write(key, file, gated.mended):
+                    return None
+            except Refused as refusal:  # the model must hear what the user said
+                advice = "Leave the roadmap as it is, and attempt completion again."
+                if self.file.was_declined(file.path):
+                    return Violation("denied", str(refusal), advice, counts=False)
+                return gated.violation
+        raise restless(file.path)

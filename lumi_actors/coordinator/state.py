@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from lumi_actors.coordinator.roadmap_state import RoadmapState
 from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Reply, Usage
 from lumi_actors.messages.errors import BadUsage
@@ -131,6 +132,7 @@ class TaskState:
         self.hand_off: str | None = None  # that ended the latest run
         self.mode: Mode = "act"
         self.result: Result | None = None  # of the latest run, if it got that far
+        self.roadmap = RoadmapState()
         for event in journal:
             self.add(event)
 
@@ -178,6 +180,7 @@ class TaskState:
                 self.result = event
         if isinstance(event, events.LaneEvent) and (lane := self.find(event.lane)):
             lane.add(event)
+        self.roadmap.add(event)
 
     @property
     def spending(self) -> str:

@@ -3,29 +3,43 @@
 import contextlib
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.inquiry import Inquiry
+from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.state import LaneState
-from lumi_actors.messages.errors import LumiError
-from lumi_actors.messages.events import LaneUpdated, ReceiptWritten
-from lumi_actors.messages.governance import Seal
+from lumi_actors.messages.errors import LumiError, Waiting
+from lumi_actors.messages.events import LaneUpdated, Notice, ReceiptWritten
+from lumi_actors.messages.governance import Seal, WouldSeal
+from lumi_actors.messages.roadmap import Linkage
+from lumi_actors.messages.text import clip
 from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict
 
 _CUT_OFF = ("queued", "running", "waiting", "interrupted")
+_HELD = "It waits until all of the swarm's lanes have completed and passed the gate."
+_AWAITED = "Waiting for approval of the lanes' changes to the roadmap. `resume` asks again."
+_TOLD_CHARACTERS = 4000
 
 
 class Swarms:
     def __init__(
-        self, runner: Runner, checks: Checks, inquiry: Inquiry, admission: Admission
+        self,
+        runner: Runner,
+        checks: Checks,
+        inquiry: Inquiry,
+        admission: Admission,
+        patches: Patches,
     ) -> None:
         self._runner, self._checks, self._inquiry = runner, checks, inquiry
-        self._admission = admission
+        self._admission, self._patches = admission, patches
         self._ledger, self._state = runner.ledger, runner.ledger.state
         self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
         self._troubles: dict[str, str] = {}
+        self.awaits_approval = False  # of a commit to the roadmap, which no lane's status shows
 
     @property
     def trouble(self) -> str | None:
@@ -56,7 +70,9 @@ class Swarms:
         self._phases[swarm] = "baseline"
         await self._checks.start_baseline(swarm)
         self._phases[swarm] = "lanes"
-        await Scheduler(self._runner, [s for s in lanes if s.status != "completed"]).run()
+        unfinished = [lane for lane in lanes if lane.status != "completed"]
+        await self._patches.project(unfinished)
+        await Scheduler(self._runner, unfinished).run()
         statuses = {lane.status for lane in self._state.swarm(swarm)}
         if "waiting" in statuses:
             return await self.seal(swarm, "lanes")
@@ -73,11 +89,29 @@ class Swarms:
                 await self.seal(swarm, phase)
 
     async def seal(self, swarm: str, phase: Phase, failed_check: str | None = None) -> Verdict:
-        state, last = self._state, self._state.verdicts.get(swarm)
-        cut_off = [name for name, probe in state.probes.items() if probe.status == "running"]
+        cut_off = [name for name, probe in self._state.probes.items() if probe.status == "running"]
         await self._ledger.record(*(LaneUpdated(name, "interrupted") for name in cut_off))
+        record, held, violation = self._record(swarm, phase, failed_check), _HELD, None
+        try:
+            await self._commit_patches(record)
+        except Waiting:
+            self.awaits_approval = True
+            await self._write_receipt(replace(record, phase="roadmap"), _AWAITED, None)
+            raise Waiting(_AWAITED) from None
+        except (LumiError, OSError) as error:
+            held, violation = str(error), "roadmap_seal_integrity"
+        return await self._write_receipt(record, held, violation)
+
+    async def _commit_patches(self, record: SwarmRecord) -> None:
+        is_due = record.phase == "done" and bool(self._patches.pending(record.swarm))
+        if is_due and await self._runner.mailbox.ask(WouldSeal(record)):
+            self._phases[record.swarm] = "roadmap"
+            await self._patches.commit(record.swarm)
+
+    def _record(self, swarm: str, phase: Phase, failed_check: str | None) -> SwarmRecord:
+        state, last = self._state, self._state.verdicts.get(swarm)
         probes = state.probes_of(swarm)
-        record = SwarmRecord(
+        return SwarmRecord(
             swarm=swarm,
             phase=phase,
             lanes=tuple(map(_record, state.swarm(swarm))),
@@ -86,14 +120,25 @@ class Swarms:
             failed_check=failed_check,
             parent=last.attempt if last else None,
         )
-        verdict = await self._runner.mailbox.ask(Seal(record))
+
+    async def _write_receipt(
+        self, record: SwarmRecord, held: str, violation: str | None
+    ) -> Verdict:
+        """`held` is why any patches to the roadmap are still pending."""
+        swarm, linkage = record.swarm, self._patches.linkage(record.swarm, held, violation)
+        verdict = await self._runner.mailbox.ask(Seal(replace(record, roadmap=linkage)))
         self._phases.pop(swarm, None)
-        await self._ledger.record(ReceiptWritten(swarm, verdict))
+        await self._ledger.record(ReceiptWritten(swarm, verdict), *_told(linkage))
         # A lane that has failed says for itself why.
         failed = {each.lane.id for each in record.lanes if each.status == "failed"}
         hard = [f"{found}." for found in verdict.hard if found.lane not in failed]
-        self._troubles[swarm] = "\n".join(filter(None, [failed_check, *hard[:10]]))
+        self._troubles[swarm] = "\n".join(filter(None, [record.failed_check, *hard[:10]]))
         return verdict
+
+
+def _told(linkage: Linkage | None) -> list[Notice]:
+    lines = [str(ruling) for ruling in linkage.news] if linkage else []
+    return [Notice(clip("\n".join(lines), _TOLD_CHARACTERS))] if lines else []
 
 
 def _record(state: LaneState) -> LaneRecord:

@@ -84,6 +84,11 @@ class Governance(Actor):
         return weigh(request.findings, (), request.probes, self.session.options.max_probes)
 
     @handles
+    async def would_seal(self, request: governance.WouldSeal) -> bool:
+        await self._lessor.sweep()
+        return await self._notary.do(lambda notary: notary.would_seal(request.swarm))
+
+    @handles
     async def seal(self, request: governance.Seal) -> Verdict:
         await self._lessor.sweep()  # what a crash has left is no fault of this attempt
         return await self._notary.do(lambda notary: notary.seal(request.swarm))

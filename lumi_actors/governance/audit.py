@@ -19,6 +19,7 @@ REPAIRABLE = (
 ADVISORY = (
     *("evidence_reference_missing", "tool_evidence_missing", "transcript_pointer_missing"),
     *("placeholder_detected", "bounded_uncertainty", "degraded_complete", "applied_by_user"),
+    "roadmap_patch_refused",
 )
 # The hard violations, and what each tells the parent; the first that applies wins.
 HARD: dict[str, Continuation] = {
@@ -26,10 +27,13 @@ HARD: dict[str, Continuation] = {
     "duplicate_claim": "halt_for_conflict",
     "duplicate_claim_id": "halt_for_conflict",
     "critical_mutation_uncertainty": "halt_for_conflict",
+    "roadmap_projection_conflict": "halt_for_conflict",
+    "roadmap_merge_safety": "halt_for_conflict",
     "mutation_without_lock": "reject_invalid_result",
     "replay_integrity": "reject_invalid_result",
     "replay_checksum_mismatch": "reject_invalid_result",
     "sealed_supersession": "recover_and_resume",
+    "roadmap_seal_integrity": "recover_and_resume",
     "stale_lease": "recover_and_resume",
     "orphaned_claim": "recover_and_resume",
     "unreleased_claim": "recover_and_resume",
@@ -68,6 +72,10 @@ def audit(swarm: SwarmRecord, facts: Facts, weighing: Weighing) -> Iterator[Brea
         yield breach("incomplete_lane_dag", None, f"stopped in the phase {swarm.phase}")
     if swarm.failed_check:
         yield breach("verification_failed", None, f"at the end: {swarm.failed_check}")
+    for ruling in swarm.roadmap.news if swarm.roadmap else ():
+        if ruling.violation or ruling.outcome == "refused":
+            name = ruling.violation or "roadmap_patch_refused"
+            yield breach(name, ruling.lane, f"{ruling.patch}: {ruling.reason.rstrip('.')}")
     if weighing.doubts:
         yield breach("bounded_uncertainty", None, some({d.finding: 0 for d in weighing.doubts}))
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lumi_actors.governance import audit, findings, receipt
 from lumi_actors.governance.archive import Archive, Damaged
 from lumi_actors.governance.convergence import weigh
-from lumi_actors.messages.findings import Finding
+from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Examine
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
@@ -20,6 +20,8 @@ from lumi_actors.substrate.journal import Journal
 from lumi_actors.substrate.register import Register
 from lumi_actors.substrate.trees import Trees
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view
+
+_ACCEPTING = ("accept", "accept_with_advisories")
 
 
 class Notary:
@@ -38,30 +40,44 @@ class Notary:
             seen = list(findings.sights(event for _, event in rows))
         return findings.examined(request.lane.id, statements, seen)
 
+    def would_seal(self, swarm: SwarmRecord) -> bool:
+        facts = self._facts({each.lane.id: self._view(each) for each in swarm.lanes})
+        weighing = self._weigh(swarm)
+        violations = list(audit.audit(swarm, facts, weighing))
+        violations += _of_records(swarm, self._archive(swarm), {}, violations)
+        return audit.decide(swarm, violations, weighing)[1] in _ACCEPTING
+
     def seal(self, swarm: SwarmRecord) -> Verdict:
-        recorded = self._journal.verdicts(self._session.task).get(swarm.swarm, [])
-        archive = Archive(self._places, self._session.task, swarm.swarm, recorded)
+        archive = self._archive(swarm)
         views = {each.lane.id: self._view(each) for each in swarm.lanes}
         facts, trails = self._facts(views), dict(self._trails(swarm, views, archive))
-        ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
-        weighing = weigh(
-            [finding for each in ended for finding in each.findings],
-            {each.lane.id for each in ended if each.status == "failed"},
-            swarm.probes,
-            self._session.options.max_probes,
-        )
+        weighing = self._weigh(swarm)
         violations = list(audit.audit(swarm, facts, weighing))
         violations += _of_records(swarm, archive, trails, violations)
         decision, continuation = audit.decide(swarm, violations, weighing)
-        attempt = f"{len(recorded) + 1:03}-{os.urandom(4).hex()}"
-        is_sealed = continuation in ("accept", "accept_with_advisories")
+        attempt = f"{len(archive.recorded) + 1:03}-{os.urandom(4).hex()}"
+        is_sealed = continuation in _ACCEPTING
+        rulings = swarm.roadmap.rulings if swarm.roadmap else ()
         verdict = Verdict(
-            attempt, "", is_sealed, decision, continuation, tuple(violations), weighing
+            attempt, "", is_sealed, decision, continuation, tuple(violations), weighing, rulings
         )
         written = receipt.drafted(self._session, archive.name, swarm, verdict, facts, trails)
         verdict = replace(verdict, checksum=written["replayChecksum"])
         archive.add(written, verdict)
         return verdict
+
+    def _archive(self, swarm: SwarmRecord) -> Archive:
+        recorded = self._journal.verdicts(self._session.task).get(swarm.swarm, [])
+        return Archive(self._places, self._session.task, swarm.swarm, recorded)
+
+    def _weigh(self, swarm: SwarmRecord) -> Weighing:
+        ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
+        return weigh(
+            [finding for each in ended for finding in each.findings],
+            {each.lane.id for each in ended if each.status == "failed"},
+            swarm.probes,
+            self._session.options.max_probes,
+        )
 
     def _view(self, record: LaneRecord) -> ViewState | None:
         key = ViewKey(self._session.task, record.lane.id, record.attempt)

@@ -1,6 +1,7 @@
 """Whether an action may happen: never, at once, or if a person agrees."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable, Sequence
 
 from lumi_actors.governance import policy, shell
@@ -9,16 +10,19 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question, Sides
 from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
 from lumi_actors.messages.host import FindHidden
+from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.patterns import outside
+from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate import roadmap
 
 
 class Permits:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
         self._options, self._custom, self._mailbox = session.options, session.custom, mailbox
-        self._asking = asyncio.Lock()
+        self._workspace, self._asking = session.places.workspace, asyncio.Lock()
 
     @property
     def edits_are_approved(self) -> bool:
@@ -33,6 +37,7 @@ class Permits:
                 f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
             )
         if not lane.is_root:  # its edits are private until it merges
+            self._keep_off_the_roadmap(lane, request.paths)
             return {}
         return await self.change_workspace(lane.id, request.key, request.diff, request.files)
 
@@ -92,6 +97,14 @@ class Permits:
         always = (_literal(name),)
         question = Question(request.lane.id, request.key, "mcp", request.subject, always=always)
         await self._unless(is_allowed, lambda: question)
+
+    def _keep_off_the_roadmap(self, lane: Lane, paths: Sequence[str]) -> None:
+        with contextlib.suppress(OSError):  # what cannot be read is not managed
+            path = roadmap.existing(self._workspace) if self._options.roadmap.enabled else None
+            if path and path in paths and not lane.names(path):
+                data = roadmap.load(self._workspace / path)
+                if roadmap.Document(data, self._options.encoding).is_managed:
+                    raise Refused(f"{path} was not changed. {PROPOSE_INSTEAD}")
 
     async def _unless(
         self, is_allowed: Callable[[], bool], pose: Callable[[], Question]

@@ -10,6 +10,7 @@ import msgspec
 from lumi_actors.governance.audit import Facts
 from lumi_actors.messages.findings import CONFIDENCES
 from lumi_actors.messages.governance import Grant
+from lumi_actors.messages.roadmap import NOTES, RESOURCE, Linkage
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import redact
 from lumi_actors.messages.verdicts import LaneRecord, SwarmRecord, Verdict
@@ -81,7 +82,7 @@ def drafted(
             "decision": verdict.decision,
             **msgspec.structs.asdict(verdict.convergence),
         },
-        "roadmapLinkage": None,
+        "roadmapLinkage": swarm.roadmap and _linkage(swarm, swarm.roadmap),
         "integrity": {"valid": not damage, "problems": damage},
     }
     plain: Json = json.loads(redact(msgspec.json.encode(receipt).decode(), session.secrets))
@@ -113,6 +114,30 @@ def _lane(index: int, record: LaneRecord, trail: Trail, grant: Grant | None, hol
         "result": record.summary,
         "usage": record.usage,
         "transcriptSha256": trail.transcript,
+    }
+
+
+def _linkage(swarm: SwarmRecord, linkage: Linkage) -> Json:
+    items = {record.lane.id: record.lane.roadmap_items for record in swarm.lanes}
+    outcomes = {ruling.outcome for ruling in linkage.rulings}
+    is_written = bool(outcomes & {"committed", "rebased"})
+    return {
+        "commitStatus": "held"
+        if "held" in outcomes
+        else "committed"
+        if is_written
+        else "unchanged",
+        "lease": RESOURCE if is_written else None,
+        "projections": [
+            {
+                "laneId": each.lane,
+                "snapshotId": each.snapshot and each.snapshot.version,
+                "items": items[each.lane],
+                "notes": [entry for entry in each.entries if entry.kind in NOTES],
+            }
+            for each in linkage.projections
+        ],
+        "patches": linkage.rulings,
     }
 
 

@@ -78,6 +78,10 @@ class HostBridge(Actor):
         return await self._root.do(RootView.last_checkpoint)
 
     @handles
+    async def changed_by_command(self, request: host.ChangedByCommand) -> bool:
+        return await self._root.do(lambda view: view.changed_by_command(request.seq))
+
+    @handles
     async def read_file(self, request: host.ReadFile) -> host.File:
         if request.lane == ROOT:
             return await self._editor.read(request)

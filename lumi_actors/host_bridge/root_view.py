@@ -49,6 +49,14 @@ class RootView(View):
             last = self.workspace.checkpoints.last(self.session.task)
         return last and last.id
 
+    def changed_by_command(self, seq: int) -> bool:
+        """Only a command that changed something leaves a checkpoint."""
+        self.settle()
+        with self.workspace.held():
+            taken = self.workspace.checkpoints.of(self.session.task)
+        is_seen = any(each.kind == "command" and each.seq >= seq for each in taken)
+        return is_seen or not self.workspace.writes.is_checkpointing
+
     def begin_command(self, key: str | None, text: str) -> bool:
         if self.workspace.writes.is_checkpointing:
             label = redact(text, self.session.secrets)

@@ -1,7 +1,69 @@
-"""What a lane is told of the roadmap without asking."""
+"""What a lane is told of the roadmap: at the start of a task, and when it or the user asks."""
+
+import asyncio
+import contextlib
 
 from lumi_actors.lanes.desk import Desk
+from lumi_actors.messages.errors import LumiError, Refused
+from lumi_actors.messages.events import Informed
+from lumi_actors.messages.host import ReadFile
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.roadmap import NAME, Projection
+from lumi_actors.messages.roadmap_requests import (
+    Excerpt,
+    FillRoadmap,
+    GetProjection,
+    Report,
+    Source,
+)
+from lumi_actors.messages.text import one_line
+from lumi_actors.substrate.roadmap import MAX_BYTES, existing, load, locate
+
+OFF = "The user has switched the roadmap off, with the setting roadmap.enabled."
+EXCERPT_SECONDS = 5
+_SOURCE = "roadmap"
 
 
 async def steer(desk: Desk) -> None:
-    """Before each request."""
+    """Once, beside a message. It is background, so the lane goes on without it if need be."""
+    lane, history, workspace = desk.lane, desk.history, desk.session.places.workspace
+    is_due = history.unanswered and _SOURCE not in history.informed and history.command != _SOURCE
+    if not (is_due and desk.options.roadmap.enabled) or lane.is_probe:
+        return
+    with contextlib.suppress(LumiError, OSError, TimeoutError):
+        if path := existing(workspace):
+            # From the disk, since the host bridge may be busy with the first checkpoint.
+            on_disk = Source(path, load(workspace / path), desk.options.encoding)
+            source = _snapshot(await projection(desk)) or on_disk
+            asked = desk.ask(Excerpt(source, lane.roadmap_items, lane.is_root))
+            text = await asyncio.wait_for(asked, EXCERPT_SECONDS)
+            await desk.record(Informed(lane.id, _SOURCE, text))
+
+
+async def projection(desk: Desk) -> Projection:
+    if desk.lane.is_root:
+        return Projection(ROOT, None, ())
+    return await desk.ask(GetProjection(desk.lane.id))
+
+
+async def report(desk: Desk, key: str, action: str, item: str = "") -> str:
+    own, offered = await projection(desk), ""
+    source = _snapshot(own) or await _current(desk)
+    if source.data is None and desk.lane.is_root and action != "template":
+        offered = await desk.ask(FillRoadmap(key, is_offer=True))
+        source = await _current(desk)
+    text = await desk.ask(Report(source, action, (item,) if item else desk.lane.roadmap_items))
+    entries = "".join(f"\n- {entry}: {one_line(entry.text, 200)}" for entry in own.entries)
+    return "\n\n".join(filter(None, [offered, text, entries and f"Yours so far:{entries}"]))
+
+
+def _snapshot(own: Projection) -> Source | None:
+    seen = own.snapshot
+    return Source(seen.path, seen.text.encode(), "utf-8") if seen else None
+
+
+async def _current(desk: Desk) -> Source:
+    if not (path := locate(desk.session.places.workspace)):
+        raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
+    file = await desk.ask(ReadFile(desk.lane.id, path))
+    return Source(path, file.data[: MAX_BYTES + 1] if file.version else None, desk.options.encoding)

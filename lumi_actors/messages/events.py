@@ -10,6 +10,7 @@ from lumi_actors.messages.conversation import Image, Reply, Usage
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.options import Effect, Mode, Options
+from lumi_actors.messages.roadmap import Entry, Ruling, Snapshot
 from lumi_actors.messages.text import some
 from lumi_actors.messages.verdicts import Verdict
 
@@ -83,6 +84,33 @@ class ProbePlanned(TaskEvent, frozen=True):
 class ReceiptWritten(TaskEvent, frozen=True):
     swarm: str
     verdict: Verdict
+
+
+class RoadmapProjected(TaskEvent, frozen=True):
+    lanes: tuple[str, ...]
+    snapshot: Snapshot
+
+
+class RoadmapProposed(LaneEvent, frozen=True):
+    entry: Entry
+
+
+class RoadmapSettled(TaskEvent, frozen=True):
+    """What became of the patches of these lanes."""
+
+    swarm: str
+    lanes: tuple[str, ...]
+    rulings: tuple[Ruling, ...]
+
+
+class RoadmapDrafted(TaskEvent, frozen=True):
+    """A change to the roadmap is about to be written under this key."""
+
+    key: str
+    path: str
+    version: str  # that the file will have
+    diff: str
+    settled: RoadmapSettled | None  # which holds once it is written
 
 
 class Steered(LaneEvent, frozen=True):
@@ -291,6 +319,10 @@ Event = (
     | LaneUpdated
     | ProbePlanned
     | ReceiptWritten
+    | RoadmapProjected
+    | RoadmapProposed
+    | RoadmapSettled
+    | RoadmapDrafted
     | Steered
     | Reported
     | LaneRetried

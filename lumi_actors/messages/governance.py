@@ -54,6 +54,7 @@ class Violation(Struct, frozen=True):
         "checklist_open",
         "lanes_unfinished",
         "roadmap",
+        "roadmap_merge_safety",
         "loop_guard",
         "gate_error",
     ]
@@ -147,6 +148,12 @@ class Examine(ToGovernance[list[Finding]], frozen=True):
 class Weigh(ToGovernance[Weighing], frozen=True):
     findings: tuple[Finding, ...]
     probes: tuple[Probe, ...]
+
+
+class WouldSeal(ToGovernance[bool], frozen=True):
+    """Whether the swarm passes its audit. Nothing is recorded."""
+
+    swarm: SwarmRecord
 
 
 class Seal(ToGovernance[Verdict], frozen=True):

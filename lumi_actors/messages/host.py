@@ -105,6 +105,12 @@ class LastCheckpoint(ToHost[int | None], frozen=True):
     pass
 
 
+class ChangedByCommand(ToHost[bool], frozen=True):
+    """Whether a root agent's command may have changed a file, since this place in the journal."""
+
+    seq: int
+
+
 class ReadFile(ToHost[File], frozen=True):
     lane: str
     path: str

@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from lumi_actors.messages import roadmap
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Effect, Mode, Options, Route, Thinking, thinking_of
 from lumi_actors.messages.patterns import rooted
@@ -25,7 +26,8 @@ MODES = (
     "diagnostic_only",
 )
 _TAG = re.compile(
-    r"\[\s*(execution[-_]mode|(?:read|write)[-_]set|depends[-_]on|exclusive[-_]resource)\s*[:=]"
+    r"\[\s*(execution[-_]mode|(?:read|write)[-_]set|depends[-_]on|exclusive[-_]resource"
+    r"|roadmap[-_](?:item|read[-_]set))\s*[:=]"
     r"((?:[^][\n]|\[[^][\n]*\])*)\]",
     re.IGNORECASE,
 )
@@ -61,6 +63,8 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     model: str | None = None
     provider: str | None = None
     thinking: Thinking | None = None
+    roadmap_items: tuple[str, ...] = ()  # that it works on, and then those that it only reads
+    roadmap_entries: tuple[roadmap.Entry, ...] = ()
 
     @property
     def is_root(self) -> bool:
@@ -73,6 +77,10 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def writes(self) -> bool:
         return self.mode == "mutation" or bool(self.write_set)
+
+    def names(self, path: str) -> bool:
+        """Whether it was given this very file, and not just a pattern that covers it."""
+        return path == self.file or f"/{path}" in self.write_set
 
     def route(self, options: Options) -> Route:
         own = Route(provider=self.provider, model=self.model, thinking=self.thinking)
@@ -140,7 +148,7 @@ def renamed(lanes: Sequence[Lane], taken: Collection[str]) -> tuple[Lane, ...]:
 def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
     if not (0 < len(name) <= 64 and name.isprintable()) or name.startswith("@"):
         raise BadUsage("an id has 1 to 64 printable characters and does not start with @")
-    prompt = _TAG.sub("", spec.prompt).replace("\r\n", "\n").strip()
+    prompt = roadmap.without_tags(_TAG.sub("", spec.prompt)).replace("\r\n", "\n").strip()
     if not prompt:
         raise BadUsage("the prompt is empty")
     tags = _tags(spec.prompt)
@@ -170,6 +178,8 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
         model=spec.model,
         provider=spec.provider,
         thinking=None if spec.thinking is None else thinking_of(spec.thinking),
+        roadmap_items=(*tags.get("roadmap_item", ()), *tags.get("roadmap_read_set", ())),
+        roadmap_entries=tuple(roadmap.tagged(spec.prompt)),
     )
 
 

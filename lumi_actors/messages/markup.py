@@ -15,6 +15,7 @@ SLASH_COMMANDS = {
     "replan": ("what has changed", "Stop editing, and present a new plan"),
     "explain-changes": ("which changes", "Explain a diff; by default, what is not committed"),
     "document": ("what to cover", "Bring the pages in .wiki/ up to date"),
+    "roadmap": ("status, validate, evidence or template", "Attach a report on ROADMAP.md"),
 }
 NAMED_MENTIONS = {
     "problems": "Errors and warnings",

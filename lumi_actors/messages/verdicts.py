@@ -8,9 +8,10 @@ from msgspec import Struct
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.findings import UNSTATED, Finding, Judgement, Probe, Weighing
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.roadmap import Linkage, Ruling
 from lumi_actors.messages.text import one_line
 
-Phase = Literal["baseline", "lanes", "probes", "final_check", "done"]
+Phase = Literal["baseline", "lanes", "probes", "final_check", "roadmap", "done"]
 Decision = Literal[
     "block_hard_failure",
     "restart_invalid_lane",
@@ -61,6 +62,7 @@ class SwarmRecord(Struct, frozen=True, kw_only=True):
     probes: tuple[Probe, ...] = ()
     failed_check: str | None = None  # the job's, if it was run at the end
     parent: str | None = None  # the attempt before
+    roadmap: Linkage | None = None
 
 
 class Breach(Struct, frozen=True):
@@ -82,6 +84,7 @@ class Verdict(Struct, frozen=True):
     continuation: Continuation
     violations: tuple[Breach, ...]
     convergence: Weighing
+    roadmap: tuple[Ruling, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -98,6 +101,7 @@ class Verdict(Struct, frozen=True):
             "Violations": (breach for breach in self.violations if not _is_advice(breach)),
             "Findings": map(described, sorted(weighing.findings, key=_urgency)),
             "Probes": (f"{p.lane} on {p.finding}: {p.outcome}" for p in weighing.probes),
+            "Roadmap": self.roadmap,
             "In doubt": (
                 f"{doubt.finding}: {doubt.cause}. Needed: {doubt.needed}"
                 for doubt in weighing.doubts

@@ -23,7 +23,9 @@ class Preferences:
     def settings(self, places: Places) -> settings.Settings:
         """The editor's approvals are given one by one, so that they can end in mid-turn."""
         lasting = [kind for kind in self.editor.get("approve", ()) if kind == "outside"]
-        own = {"approve": lasting} if "approve" in self.editor else {}
+        own: settings.Table = {"approve": lasting} if "approve" in self.editor else {}
+        if "edit" in self.editor.get("approve", ()):  # an offered roadmap would land unasked
+            own["roadmap"] = self.editor.get("roadmap", {}) | {"auto_bootstrap": False}
         return settings.load(places, self.editor | own)
 
     def options(self, places: Places, mode: str | None = None) -> Options:
@@ -35,7 +37,11 @@ class Preferences:
         """A task follows what the person has set since, and keeps what nothing speaks of."""
         now, usual = asdict(self.options(places, mode)), asdict(Options())
         said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
-        names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
+        names = {name for name in said if said[name] != usual[name]} | {
+            "mode",
+            "roadmap",
+            *_APPROVING,
+        }
         names |= {"master_of_design"} & self.editor.keys()
         names |= (
             set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()

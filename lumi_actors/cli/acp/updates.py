@@ -35,6 +35,7 @@ _TOOLS = {  # the protocol's kind, and a verb
     "list_mcp_tools": ("read", "List what MCP offers:"),
     "use_mcp_tool": ("other", "MCP:"),
     "access_mcp_resource": ("read", "Read from MCP:"),
+    "roadmap": ("read", "Roadmap:"),
     "load_tools": ("think", "Load tools:"),
     "use_skill": ("read", "Use the skill"),
     "use_subagents": ("other", "Run"),
@@ -140,6 +141,8 @@ class Updates:
                 if event.tool not in _SPEAKING:
                     self.current_call = event.call
                     yield self._call(event)
+            case events.FilesChanged() if self.current_call not in self._open:  # by LUMI itself
+                yield self.said(seq, f"Changed {some(event.paths)}.", "notice")
             case events.FilesChanged():
                 self._diff = fenced(clip(event.diff, DIFF_CHARACTERS), "diff") + "\n"
             case events.ToolFinished() if event.call in self._open:

@@ -58,7 +58,8 @@ _ALL: tuple[type[Tool], ...] = (
     *structure.TOOLS,
     *roadmap.TOOLS,
 )
-_ALIASES = {"rename_files": edits.MoveFiles, "new_rule": edits.WriteToFile}
+_ALIASES: dict[str, type[Tool]] = {"rename_files": edits.MoveFiles, "new_rule": edits.WriteToFile}
+_ALIASES |= {"roadmap_checkpoint": roadmap.RoadmapCheckpoint}
 TOOLS = {tool.name: tool for tool in _ALL} | _ALIASES
 
 

@@ -1,5 +1,105 @@
 """The roadmap's tool."""
 
-from lumi_actors.lanes.tools.tool import Tool
+from typing import Annotated
 
-TOOLS: tuple[type[Tool], ...] = ()
+from msgspec import field
+
+from lumi_actors.lanes import roadmap
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.messages.errors import BadUsage, Refused
+from lumi_actors.messages.events import RoadmapProposed
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.options import Mode
+from lumi_actors.messages.roadmap import MAX_ENTRIES, NOTES, PATCHES, entry_of
+from lumi_actors.messages.roadmap_requests import FILL, REPORTS, FillRoadmap, Vet, action_of
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import clip
+
+_ACTIONS = REPORTS | FILL | {"note": ("local_roadmap",), "patch": ("propose_patch",)}
+_TYPES = (
+    f"For action note, which stays private, one of: {', '.join(NOTES)}. For action patch, which"
+    f" proposes a change and is the only way for a lane to make one: {', '.join(PATCHES)}."
+)
+_TO = (
+    "For move_lane: Now, Next, Later or Discovery. For update_dependency and update_ownership: the"
+    " new value. For suggest_follow_up: the new item's title."
+)
+
+
+class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
+    """Consult the project's ROADMAP.md. The actions: status (its health, problems and items, with
+    their ids), validate (just the problems, by line; errors and staleness hold up completion),
+    evidence (README, manifests and commits since its checkpoint, to update it from), template (a
+    draft, not saved), fill (save that draft if there is no file, else add missing sections and a
+    missing date; only when the user wants a roadmap, or you were told to repair it). The main agent
+    makes any other change with the edit tools, keeping the user's text. A lane cannot: it uses the
+    actions note and patch."""
+
+    name = "roadmap"
+    belongs_to = "roadmap"
+    for_lanes = ("type", "text", "evidence", "confidence", "to", "from", "policy")
+
+    action: Annotated[str, about("Default: status.")] = "status"
+    item: Annotated[str, about("An item's id or title. With status, shows it in full.")] = ""
+    type: Annotated[str, about(_TYPES)] = ""
+    text: Annotated[str, about("The note, or why the patch is right, in one sentence.")] = ""
+    evidence: Annotated[
+        str, about("Files, or checks that passed. Needed to attach, complete or reopen.")
+    ] = ""
+    confidence: Annotated[float | str, about("From 0 to 1. A patch needs 0.5.")] = ""
+    to: Annotated[str, about(_TO)] = ""
+    origin: Annotated[str, about("For move_lane: where the item is.")] = field(
+        default="", name="from"
+    )
+    policy: Annotated[str, about("Seldom needed: fail_on_conflict, require_explicit_reopen.")] = ""
+
+    @classmethod
+    def is_set_up(cls, session: Session) -> bool:
+        return session.options.roadmap.enabled
+
+    @classmethod
+    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+        return "A probe only tests its claim." if lane.is_probe else None
+
+    @property
+    def subject(self) -> str:
+        return " ".join(filter(None, (self.action, self.type, self.item)))
+
+    async def run(self, desk: Desk, key: str) -> Outcome:
+        if not desk.options.roadmap.enabled:
+            raise Refused(roadmap.OFF)
+        try:
+            action = action_of(self.action, _ACTIONS)
+            if action in ("note", "patch"):
+                return await self._propose(desk, NOTES if action == "note" else PATCHES)
+        except BadUsage as error:
+            raise Refused(str(error)) from None
+        if action in REPORTS:
+            return Outcome(clip(await roadmap.report(desk, key, action, self.item), desk.page))
+        if not desk.lane.is_root:
+            raise Refused("A lane cannot write the roadmap. Use the action patch.")
+        return Outcome(await desk.ask(FillRoadmap(key)))
+
+    async def _propose(self, desk: Desk, kinds: tuple[str, ...]) -> Outcome:
+        lane, own = desk.lane, await roadmap.projection(desk)
+        if lane.is_root:
+            raise Refused("Notes and patches are for lanes. Edit the file itself.")
+        if not own.snapshot:
+            raise Refused("There is no roadmap in LUMI's format. Say it in your result instead.")
+        if len(own.entries) >= MAX_ENTRIES:
+            raise Refused(f"A lane can have {MAX_ENTRIES} notes and patches at most.")
+        keys = {"rationale": self.text, "evidence": self.evidence, "policy": self.policy}
+        keys |= {"confidence": str(self.confidence), "from": self.origin, "to": self.to}
+        entry = entry_of(kinds, self.type, self.item or next(iter(lane.roadmap_items), ""), keys)
+        said = await desk.ask(Vet(own.snapshot, entry))
+        return Outcome(said, events=(RoadmapProposed(lane.id, entry),))
+
+
+class RoadmapCheckpoint(Roadmap, frozen=True):
+    """What the name roadmap_checkpoint calls."""
+
+    action: str = "evidence"
+
+
+TOOLS: tuple[type[Tool], ...] = (Roadmap,)

@@ -1,0 +1,75 @@
+"""The one way in which LUMI changes the roadmap: as an edit of the root agent's, made once."""
+
+from secrets import token_hex
+
+from lumi_actors.coordinator import scribe
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import FilesChanged, RoadmapDrafted, RoadmapSettled
+from lumi_actors.messages.governance import PermitEdit
+from lumi_actors.messages.host import File, Preview, ReadFile, TookEffect, Write, begun
+from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.roadmap import NAME, RESOURCE
+from lumi_actors.messages.roadmap_requests import Source
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.objects import blob_id
+from lumi_actors.substrate.roadmap import MAX_BYTES, locate
+
+MAX_TRIES = 5
+
+
+class RoadmapFile:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+
+    async def read(self) -> File:
+        """As the user sees it, saved or not."""
+        await self.recover()
+        if not (path := locate(self._session.places.workspace)):
+            raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
+        return await self._mailbox.ask(ReadFile(ROOT, path))
+
+    def source(self, file: File) -> Source:
+        data = file.data[: MAX_BYTES + 1] if file.version else None
+        return Source(file.path, data, self._session.options.encoding)
+
+    def was_declined(self, path: str) -> bool:
+        return any(
+            answer.choice == "no" and [sides.path for sides in question.files] == [path]
+            for question, answer in self._ledger.state.answers.items()
+        )
+
+    async def write(
+        self, key: str, file: File, data: bytes, settled: RoadmapSettled | None = None
+    ) -> bool:
+        """False if the file has changed meanwhile. `settled` is journalled with the change."""
+        ask, path = self._mailbox.ask, file.path
+        shown = await ask(Preview((Write(path, file.version, data, file.mode),)))
+        amended = await ask(PermitEdit(Lane(id=ROOT), key, (path,), shown.diff, shown.files))
+        write = Write(path, file.version, data := amended.get(path, data), file.mode)
+        diff = (await ask(Preview((write,)))).diff if amended else shown.diff
+        draft = RoadmapDrafted(f"roadmap/{token_hex(6)}", path, blob_id(data), diff, settled)
+        await self._ledger.record(draft)
+        if is_written := await scribe.write(self._mailbox, draft.key, [write], (RESOURCE,)):
+            await self._announce(draft)
+        return is_written
+
+    async def recover(self) -> None:
+        """Journals a change that was made just before a crash."""
+        ask = self._mailbox.ask
+        if not (draft := self._ledger.state.roadmap.draft):
+            return
+        is_made = await ask(TookEffect(ROOT, draft.key))
+        if not is_made and await ask(TookEffect(ROOT, begun(draft.key))):  # by the editor
+            is_made = (await ask(ReadFile(ROOT, draft.path))).version == draft.version
+        if is_made:
+            await self._announce(draft)
+
+    async def _announce(self, draft: RoadmapDrafted) -> None:
+        changed = FilesChanged(ROOT, (draft.path,), draft.diff)
+        await self._ledger.record(changed, *[draft.settled] if draft.settled else [])
+
+
+def restless(path: str) -> Refused:
+    return Refused(f"Something else keeps changing {path}, so nothing was written.")

@@ -1,0 +1,91 @@
+"""The snapshot that a swarm's lanes see of the roadmap, and the commit of their patches."""
+
+import contextlib
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
+from lumi_actors.coordinator.state import LaneState
+from lumi_actors.messages.errors import LumiError, Refused
+from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
+from lumi_actors.messages.host import File
+from lumi_actors.messages.roadmap import NAME, PATCHES, Linkage, Projection, Ruling, Snapshot
+from lumi_actors.messages.roadmap_requests import Proposer, Reconcile
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.roadmap import Document, existing
+
+
+class Patches:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        self._file, self._state = RoadmapFile(session, mailbox, ledger), ledger.state.roadmap
+
+    async def project(self, lanes: Sequence[LaneState]) -> None:
+        """A lane keeps its snapshot until it starts over."""
+        names = tuple(s.lane.id for s in lanes if s.lane.id not in self._state.snapshots)
+        if not (names and self._session.options.roadmap.enabled):
+            return
+        with contextlib.suppress(LumiError, OSError):  # the lanes do without
+            file = await self._current()
+            if (seen := Document(file.data, self._session.options.encoding)).is_managed:
+                snapshot = Snapshot(file.path, seen.version, seen.text())
+                await self._ledger.record(RoadmapProjected(names, snapshot))
+
+    def pending(self, swarm: str) -> list[Projection]:
+        lanes = [each.lane for each in self._ledger.state.swarm(swarm)]
+        return self._state.unsettled(lanes) if self._session.options.roadmap.enabled else []
+
+    def linkage(self, swarm: str, why_held: str, violation: str | None = None) -> Linkage | None:
+        held = [
+            Ruling(projection.lane, entry, "held", why_held, violation)
+            for projection in self.pending(swarm)
+            for entry in projection.entries
+            if entry.kind in PATCHES
+        ]
+        lanes = [each.lane for each in self._ledger.state.swarm(swarm)]
+        return self._state.linkage(swarm, lanes, held)
+
+    async def commit(self, swarm: str) -> None:
+        """The patches stay pending if this raises."""
+        await self._file.recover()
+        for _ in range(MAX_TRIES):
+            if not (pending := self.pending(swarm)):
+                return None
+            file = await self._current()
+            ruled = await self._mailbox.ask(self._request(swarm, file, pending))
+            settled = RoadmapSettled(swarm, tuple(each.lane for each in pending), ruled.rulings)
+            if ruled.data is None:
+                return await self._ledger.record(settled)
+            try:
+                if await self._file.write(f"roadmap/{swarm}", file, ruled.data, settled):
+                    return None
+            except Refused as refusal:
+                rulings = tuple(_unmade(ruling, str(refusal)) for ruling in ruled.rulings)
+                return await self._ledger.record(replace(settled, rulings=rulings))
+        raise restless(file.path)
+
+    async def _current(self) -> File:
+        return await self._file.read() if existing(self._session.places.workspace) else File(NAME)
+
+    def _request(self, swarm: str, file: File, pending: list[Projection]) -> Reconcile:
+        state = self._ledger.state
+        snapshots = tuple({each.snapshot: None for each in pending if each.snapshot})
+        proposers = tuple(
+            Proposer(
+                each.lane,
+                snapshots.index(each.snapshot) if each.snapshot else None,
+                each.entries,
+                tuple(sorted(state[each.lane].merged)),
+            )
+            for each in pending
+        )
+        needs = {each.lane.id: each.lane.depends_on for each in state.swarm(swarm)}
+        return Reconcile(self._file.source(file), snapshots, proposers, needs)
+
+
+def _unmade(ruling: Ruling, reason: str) -> Ruling:
+    is_made = ruling.outcome in ("committed", "rebased")
+    return replace(ruling, outcome="refused", reason=reason) if is_made else ruling

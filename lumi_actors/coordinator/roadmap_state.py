@@ -1,0 +1,67 @@
+"""Where a task stands with the roadmap, as a function of its journal. No I/O happens here."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lumi_actors.messages import events
+from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.roadmap import Entry, Linkage, Projection, Ruling, Snapshot
+
+
+class RoadmapState:
+    def __init__(self) -> None:
+        self.snapshots: dict[str, Snapshot] = {}  # by lane, as are the next two
+        self.settled: set[str] = set()
+        self._entries = defaultdict[str, list[Entry]](list)
+        self._rulings: dict[str, tuple[Ruling, ...]] = {}  # by swarm, as is the next
+        self._news: dict[str, tuple[Ruling, ...]] = {}
+        self.draft: events.RoadmapDrafted | None = None  # that may or may not have been written
+        self.has_edits = self.has_commands = False  # since the root agent last completed
+
+    def add(self, event: events.Event) -> None:
+        match event:
+            case events.RoadmapProjected():
+                self.snapshots |= dict.fromkeys(event.lanes, event.snapshot)
+            case events.RoadmapProposed():
+                self._entries[event.lane].append(event.entry)
+            case events.LaneRetried(fresh=True):
+                self.snapshots.pop(event.lane, None)
+                self._entries.pop(event.lane, None)
+                self.settled.discard(event.lane)
+            case events.RoadmapDrafted():
+                self.draft = event
+            case events.RoadmapSettled():
+                earlier = self._rulings.get(event.swarm, ())
+                kept = (ruling for ruling in earlier if ruling.lane not in event.lanes)
+                self._rulings[event.swarm] = (*kept, *event.rulings)
+                self._news[event.swarm] = event.rulings
+                self.settled.update(event.lanes)
+            case events.ReceiptWritten():
+                self._news.pop(event.swarm, None)
+            case events.FilesChanged():
+                self.has_edits = True
+                if self.draft and self.draft.path in event.paths:
+                    self.draft = None
+            case events.ToolFinished(effect="command" | "mcp") if event.lane == ROOT:
+                self.has_commands = True
+            case events.Concluded() if event.lane == ROOT:
+                self.has_edits = self.has_commands = False
+
+    def projection(self, lane: Lane) -> Projection:
+        entries = (*lane.roadmap_entries, *self._entries.get(lane.id, ()))
+        return Projection(lane.id, self.snapshots.get(lane.id), entries)
+
+    def unsettled(self, lanes: Sequence[Lane]) -> list[Projection]:
+        projections = (self.projection(lane) for lane in lanes if lane.id not in self.settled)
+        return [projection for projection in projections if projection.entries]
+
+    def linkage(self, swarm: str, lanes: Sequence[Lane], held: Sequence[Ruling]) -> Linkage | None:
+        projections = tuple(
+            replace(each, snapshot=each.snapshot and replace(each.snapshot, text=""))
+            for each in map(self.projection, lanes)
+            if each.snapshot or each.entries
+        )
+        rulings, news = self._rulings.get(swarm, ()), self._news.get(swarm, ())
+        return Linkage(projections, (*rulings, *held), (*news, *held)) if projections else None

@@ -1,0 +1,98 @@
+"""The roadmap as one agent and the user meet it."""
+
+import pytest
+
+from lumi_actors.demo.scripted import call, edit, finish, say, shell, write
+
+from editors import FullEditor, LumiEditor
+from roadmaps import NAME, days_ago, roadmap
+
+
+def test_the_command_reports_and_drafts_from_evidence(project):
+    project["README.md"] = "# Shop\n\n[![CI](x)](y)\n\nSells \x1b[2Jtea\nto cafés.\n\nMore."
+    project["package.json"] = "{}"
+    project.env["GIT_COMMITTER_DATE"] = f"{days_ago(2)}T12:00:00"
+    project.commit()
+    drafted = project.command("roadmap", "template").out
+    assert "Sells \\x1b[2Jtea to cafés. (from README.md)" in drafted and "first commit" in drafted
+
+    project["roadmap.md"] = roadmap(2)
+    clean = project.command("roadmap", "-C", str(project.root), "--json")
+    assert (clean.code, clean.result["problems"], len(clean.result["items"])) == (0, [], 4)
+
+    project["roadmap.md"] = roadmap(3).replace("Coherent", "Fine")
+    ended = project.command("roadmap", "explain-stale")
+    assert ended.code == 1 and "error, line 13" in ended.out and "package.json changed" in ended.out
+
+
+def test_a_stale_roadmap_holds_up_only_a_task_that_changes_files(project, model):
+    project[NAME] = roadmap(20)
+    assert len(project.play(shell("true"), say("It sells tea."))) == 1
+    assert "A marketplace" in model.first()[1] and "[SHOP-1]" in model.first()[1]
+
+    model.requests.clear()
+    renew = edit(NAME, f"**Date:** {days_ago(20)}", f"**Date:** {days_ago(0)}")
+    told = project.play(shell("touch made"), finish(), call("roadmap_checkpoint"), renew)
+    assert "20 days old" in told[1] and f"**Date:** {days_ago(0)}" in told[1] and len(told) == 4
+    assert "Latest commits" in told[2] and model.requests["agent"][-1].raw.count("<roadmap>") == 1
+
+
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_an_own_or_ignored_roadmap_never_blocks_or_changes(project, model, is_ignored):
+    project[NAME] = text = roadmap(99) if is_ignored else "## Now\n- Shop\n" + "- more\n" * 9000
+    project[".dietcodeignore"] = NAME * is_ignored
+    told = project.play(write("f", ""), call("roadmap", action="apply_bootstrap_fill", context="x"))
+    assert len(told) == 2 and told[1].startswith("Error") and project[NAME] == text
+    assert ("Shop" in model.first()[1]) != is_ignored and len(model.first()[1]) < 2500
+
+
+def test_a_missing_date_is_stamped_as_an_ordinary_edit(project, model):
+    project[NAME] = before = "\ufeff" + roadmap(None).replace("\n", "\r\n")
+    model.play("agent", shell("touch f"))
+    waiting = project.run("Work.", "--approve", "command")
+    assert waiting.code == 3 and project[NAME] == before
+    ended = project.command("resume", "--yes", "--json")
+    assert ended.code == 0 and project[NAME] == before.replace("YYYY-MM-DD", str(days_ago(0)))
+    assert [event["paths"] for event in ended.events("files_changed")] == [[NAME]]
+    assert project.restore(project.checkpoints()[0]).code == 0 and project[NAME] == before
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_a_gate_that_cannot_decide_follows_the_setting(project, is_closed):
+    project[NAME] = roadmap()
+    project.data.mkdir()
+    setting = f"roadmap.fail_closed_completion_gates = {str(is_closed).lower()}"
+    (project.data / "settings.toml").write_text(setting)
+    spoil = shell(r"touch f; printf '\377' > .dietcodeignore")
+    told = project.play(spoil, finish(), shell("rm .dietcodeignore"))
+    assert ("roadmap gate could not decide" in "".join(told)) == is_closed
+
+
+def test_a_headless_run_is_offered_nothing_and_can_ask_for_a_draft(project, model):
+    model.play("agent", call("roadmap", action="cockpit"), call("roadmap", action="fill"))
+    assert project.run("/roadmap validate", "--yes").code == 0
+    assert "There is no ROADMAP.md" in model.first()[1] and "There is no" in model.told()[0]
+    assert model.told()[1:] == ["Created ROADMAP.md."] and "## 12. Archive" in project[NAME]
+
+
+@pytest.mark.anyio
+async def test_a_draft_is_offered_once_and_never_where_it_would_land_unasked(project, model):
+    model.play("agent", *(say("Well.") for _ in range(3)))
+    async with LumiEditor(project).serving() as editor:
+        await editor.ask("configure", settings={"approve": ["edit"]})
+        await editor.say("/roadmap")
+        await editor.ask("configure", settings={"approve": []})
+        assert not editor.asked
+        editor.answers = ["no"]
+        assert [await editor.say("/roadmap") for _ in range(2)] == ["completed"] * 2
+    assert [asked["title"] for asked in editor.asked] == [f"Edit {NAME}"] and NAME not in project
+
+
+@pytest.mark.anyio
+async def test_declining_a_change_to_the_roadmap_opens_its_gate(project, model):
+    project[NAME] = roadmap(None)
+    model.play("agent", write("f", ""))
+    async with FullEditor(project).serving() as editor:
+        editor.answers = ["yes", ("no", {"feedback": "I date it myself."})]
+        assert await editor.say("Work.") == "completed"
+    assert "I date it myself." in model.told()[1] and project[NAME] == roadmap(None)
