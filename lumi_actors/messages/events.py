@@ -287,6 +287,12 @@ class CompletionRefused(LaneEvent, frozen=True):
     counts: bool  # towards the lane's repairs
 
 
+class Learned(LaneEvent, frozen=True):
+    """What the agent, as it completes, thinks that later tasks should know."""
+
+    facts: tuple[str, ...]
+
+
 class Concluded(LaneEvent, frozen=True):
     summary: str
 
@@ -346,6 +352,7 @@ Event = (
     | Checked
     | FilesChanged
     | CompletionRefused
+    | Learned
     | Concluded
     | Notice
     | Result
