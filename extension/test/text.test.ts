@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { tableOf } from "../src/host/table";
-import { difference } from "../src/host/text";
+import { difference, unescaped } from "../src/host/text";
 import { fenced, isWebLink } from "../src/shared/format";
 
 test("a difference is the smallest replacement", () => {
@@ -40,4 +40,9 @@ test("code cannot close its own fence", () => {
 test("only http and https are links", () => {
   const urls = ["https://example.com", "command:x", "file:///a", "javascript:1", "//example.com"];
   assert.deepEqual(urls.filter(isWebLink), ["https://example.com"]);
+});
+
+test("a terminal's output loses its escapes and its redrawn lines", () => {
+  const output = "\x1b]633;C\x07\x1b[1;31mred\x1b(B\x1b[m\r\n10%\r99%\r\n\x1b]0;title\x1b\\end";
+  assert.equal(unescaped(output), "red\n99%\nend");
 });

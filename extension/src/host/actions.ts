@@ -23,6 +23,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
     install: () => lumi.install(),
     run: (command) => vscode.commands.executeCommand(COMMANDS[command]),
     send: (text, images) => lumi.send(text, images),
+    suggest: async (word) => (await lumi.backend.ask("suggest", { ...folder(), word })).suggestions,
     interrupt: () => lumi.interrupt(),
     setMode: (mode) => lumi.task.setMode(lumi.backend, mode),
     setApproved: approveKinds,

@@ -4,14 +4,15 @@ import * as acp from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { messageOf } from "../shared/format";
 import { marksOf } from "../shared/protocol";
-import { diagnose } from "./diagnostics";
-import { readText, unsavedPaths, writeText } from "./files";
+import { diagnose, diagnosedIn } from "./diagnostics";
+import { openPaths, readText, unsavedPaths, writeText } from "./files";
 import type { Reviews } from "./reviews";
+import { latestOutput } from "./shells";
 import type { Task } from "./task";
 import type { Terminals } from "./terminals";
 
 const INTERNAL_ERROR = -32603;
-const Diagnose = z.object({ paths: z.array(z.string()), settle: z.boolean() });
+const Diagnose = z.object({ paths: z.array(z.string()).nullable(), settle: z.boolean() });
 
 /** The SDK would hide a plain error's message, and the model needs to read it. */
 async function explained<T>(work: Promise<T>): Promise<T> {
@@ -50,8 +51,10 @@ export function editorClient(task: () => Task, reviews: Reviews, terminals: Term
         return {};
       })
       .onRequest("_lumi/unsaved", z.unknown(), () => ({ paths: unsavedPaths() }))
+      .onRequest("_lumi/open", z.unknown(), () => ({ paths: openPaths() }))
+      .onRequest("_lumi/terminal", z.unknown(), () => ({ text: latestOutput() }))
       .onRequest("_lumi/diagnostics", Diagnose, async ({ params }) => ({
-        diagnostics: await diagnose(params.paths, params.settle),
+        diagnostics: await diagnose(params.paths ?? diagnosedIn(task().cwd ?? ""), params.settle),
       }))
   );
 }

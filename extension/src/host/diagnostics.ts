@@ -1,5 +1,6 @@
 // What the editor's language servers say about some files.
 
+import { join, sep } from "node:path";
 import * as vscode from "vscode";
 import type { Diagnostic } from "../shared/protocol";
 
@@ -20,6 +21,14 @@ export async function diagnose(paths: string[], settle: boolean): Promise<Diagno
         message,
       })),
   );
+}
+
+/** The files under a folder that have any. */
+export function diagnosedIn(folder: string): string[] {
+  return vscode.languages
+    .getDiagnostics()
+    .filter(([uri]) => uri.scheme === "file" && uri.fsPath.startsWith(join(folder, sep)))
+    .map(([uri]) => uri.fsPath);
 }
 
 /** No server says when it is done, so this waits for news and then a silence. */

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { fenced, messageOf } from "../shared/format";
 import type { Page } from "../shared/messages";
 import { Lumi } from "./lumi";
+import { watchShells } from "./shells";
 import { Sidebar, VIEW } from "./sidebar";
 import { clearCache } from "./storage";
 import { watchTyping } from "./typing";
@@ -37,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     // VS Code restores a tab with unsaved text some time after the others.
     vscode.window.tabGroups.onDidChangeTabs(() => lumi.drafts.closeStale()),
     watchTyping(),
+    watchShells(),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`lumi.${name}`, run),
     ),

@@ -23,9 +23,19 @@ function resolved(path: string): string {
 const unsavedAt = (path: string) =>
   unsaved().find(({ uri }) => resolved(uri.fsPath) === resolved(path));
 
-export const unsavedPaths = () => [
-  ...new Set(unsaved().flatMap(({ uri }) => [uri.fsPath, resolved(uri.fsPath)])),
+const pathsOf = (uris: vscode.Uri[]) => [
+  ...new Set(uris.flatMap(({ fsPath }) => [fsPath, resolved(fsPath)])),
 ];
+
+export const unsavedPaths = () => pathsOf(unsaved().map(({ uri }) => uri));
+
+/** By tab, since a restored tab has no document yet, and a document can outlive its tab. */
+export function openPaths(): string[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  const inputs = tabs.map(({ input }) => input as { uri?: vscode.Uri; modified?: vscode.Uri });
+  const uris = inputs.flatMap((input) => input?.uri ?? input?.modified ?? []);
+  return pathsOf(uris.filter(({ scheme }) => scheme === "file"));
+}
 
 export async function readText(path: string): Promise<string> {
   const document = unsavedAt(path);

@@ -19,12 +19,12 @@ export class Task {
     status: "new",
     queued: [],
     checklist: [],
-    commands: [],
     lanes: [],
     usage: null,
   };
   id?: string;
   cwd?: string;
+  private commands: string[] = [];
   private beginning?: Promise<void>;
   private readonly prompts = new Set<Promise<unknown>>();
 
@@ -57,7 +57,7 @@ export class Task {
 
   /** False if an interruption or a crash dropped the message while it waited for its turn. */
   async send(backend: Backend, sessionId: string, text: string, images: Image[]): Promise<boolean> {
-    const isCommand = this.state.commands.some(({ name }) => text.split(/\s/)[0] === `/${name}`);
+    const isCommand = this.commands.some((name) => text.split(/\s/)[0] === `/${name}`);
     if (!isCommand) this.set({ queued: [...this.state.queued, text] });
     if (this.isRunning && !isCommand && images.length === 0) {
       // It is refused when the turn is just beginning or ending, and is then the next prompt.
@@ -129,7 +129,7 @@ export class Task {
         this.set({ checklist: update.entries });
         break;
       case "available_commands_update":
-        this.set({ commands: update.availableCommands });
+        this.commands = update.availableCommands.map(({ name }) => name);
         break;
       case "current_mode_update":
         this.set({ mode: update.currentModeId as Mode });

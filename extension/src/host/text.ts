@@ -1,4 +1,4 @@
-// Comparing texts.
+// Comparing and cleaning texts.
 
 export const withEol = (text: string, eol: string) => text.replace(/\r\n|\r|\n/g, eol);
 
@@ -21,3 +21,17 @@ export function difference(old: string, next: string) {
   if (kept && (splits(old, old.length - kept) || splits(next, next.length - kept))) kept--;
   return { start, end: old.length - kept, text: next.slice(start, next.length - kept) };
 }
+
+const [ESC, BELL] = ["\x1b", "\x07"];
+const ESCAPES = new RegExp(
+  `${ESC}(\\][^${BELL}${ESC}]*${BELL}?|\\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])`,
+  "g",
+);
+
+/** A terminal's output without its escapes, and with the last state of a line that was redrawn. */
+export const unescaped = (output: string) =>
+  output
+    .replace(ESCAPES, "")
+    .split("\n")
+    .map((line) => line.split("\r").filter(Boolean).at(-1) ?? "")
+    .join("\n");

@@ -1,7 +1,7 @@
 // What passes between the extension and its webview. The extension holds all state.
 
-import type { AvailableCommand, PlanEntry } from "@agentclientprotocol/sdk";
-import type { Choice, Lane, Mode, Providers, Route, Source, Status } from "./protocol";
+import type { PlanEntry } from "@agentclientprotocol/sdk";
+import type { Choice, Lane, Mode, Providers, Route, Source, Status, Suggestion } from "./protocol";
 import type { Item } from "./transcript";
 
 export type Page = "chat" | "history" | "providers";
@@ -29,7 +29,6 @@ export interface TaskState {
   status: Status | "new" | "loading" | "running";
   queued: string[];
   checklist: PlanEntry[];
-  commands: AvailableCommand[];
   lanes: Lane[];
   usage: { used: number; size: number; cost?: number } | null;
 }
@@ -62,6 +61,7 @@ export interface Actions {
   run(command: "trust" | "openFolder" | "settings"): void;
   /** False if it was not taken, so that the draft can come back. */
   send(text: string, images: Image[]): boolean;
+  suggest(word: string): Suggestion[];
   interrupt(): void;
   setMode(mode: Mode): void;
   setApproved(kinds: string[]): void;

@@ -70,6 +70,12 @@ export interface Storage {
   notes: string[];
 }
 
+export interface Suggestion {
+  text: string;
+  detail: string;
+  hint: string;
+}
+
 type OfTask<Fields> = { sessionId: string } & Fields;
 type OfFolder<Fields = unknown> = { cwd: string } & Fields;
 export type Source = { lane: string } | { checkpoint: number; sinceThen: boolean };
@@ -87,6 +93,7 @@ export interface Requests {
   set_key: [{ provider: string; key: string }, unknown];
   models: [OfFolder<Pick<Route, "provider" | "baseUrl">>, { models: { id: string }[] }];
   set_route: [OfFolder<{ mode: Mode } & Route>, unknown];
+  suggest: [OfFolder<{ word: string }>, { suggestions: Suggestion[] }];
   storage: [OfFolder<{ action: "report" | "quick" | "full" }>, Storage];
 }
 

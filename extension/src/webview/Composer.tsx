@@ -1,9 +1,12 @@
 // Where a message is written.
 
-import { type ClipboardEvent, type KeyboardEvent, useEffect, useRef } from "react";
+import { type ClipboardEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import { completed, wordAt } from "../shared/completion";
 import type { Image, TaskState } from "../shared/messages";
-import { Button, IconButton, submits } from "./controls";
+import { IconButton, submits } from "./controls";
 import { act, report, update, useStore } from "./host";
+import { Suggestions, useSuggestions } from "./Suggestions";
 import { AutoApprove, ModeSwitch } from "./Switches";
 
 const setDraft = (draft: string) => update(() => ({ draft }));
@@ -15,7 +18,8 @@ export function Composer({ task, approved }: { task: TaskState; approved: string
   const box = useRef<HTMLTextAreaElement>(null);
   const isRunning = task.status === "running";
   const canSend = task.status !== "loading" && (draft.trim() !== "" || images.length > 0);
-  const commands = draft ? task.commands.filter(({ name }) => `/${name}`.startsWith(draft)) : [];
+  const [caret, setCaret] = useState(0); // 0 while the focus is elsewhere
+  const { shown, active, takes, aria } = useSuggestions(wordAt(draft, caret), complete);
 
   useEffect(() => {
     if (focus > 0) box.current?.focus();
@@ -31,43 +35,45 @@ export function Composer({ task, approved }: { task: TaskState; approved: string
     }));
   }
 
-  function complete(name: string) {
-    setDraft(`/${name} `);
-    box.current?.focus();
+  function complete(text: string) {
+    const next = completed(draft, caret, text);
+    flushSync(() => {
+      setDraft(next.draft);
+      setCaret(next.caret);
+    });
+    box.current?.setSelectionRange(next.caret, next.caret);
   }
 
+  const noteCaret = () => setCaret(box.current?.selectionEnd ?? 0);
+
   function pressed(event: KeyboardEvent) {
-    const name = commands[0]?.name;
-    if (name && draft !== `/${name}` && ["Tab", "Enter"].includes(event.key) && !event.shiftKey) {
-      event.preventDefault();
-      complete(name);
-    } else if (submits(event)) {
-      void send();
-    }
+    if (!takes(event) && submits(event)) void send();
   }
 
   return (
     <div className="composer">
-      {commands.map(({ name, description, input }) => (
-        <Button key={name} className="fold row" title={input?.hint} onClick={() => complete(name)}>
-          <strong>/{name}</strong> <span className="clip muted">{description}</span>
-        </Button>
-      ))}
+      <Suggestions shown={shown} active={active} pick={complete} />
       <Attachments images={images} />
       {/* The hidden copy of the text makes the box grow with it. */}
       <div className="growing" data-text={draft}>
         <textarea
           ref={box}
           aria-label="Message"
+          aria-autocomplete="list"
+          {...aria}
           placeholder={
             isRunning
               ? "Queue a message"
-              : task.status === "new"
-                ? "Describe a task"
-                : "Reply, or type / for commands"
+              : `${task.status === "new" ? "Describe a task" : "Reply"}. / for commands, @ to mention`
           }
           value={draft}
-          onChange={(event) => setDraft(event.target.value)}
+          onChange={(event) => {
+            setDraft(event.target.value);
+            noteCaret();
+          }}
+          onSelect={noteCaret}
+          onFocus={noteCaret}
+          onBlur={() => setCaret(0)}
           onKeyDown={pressed}
           onPaste={paste}
         />
