@@ -3,10 +3,9 @@
 import * as vscode from "vscode";
 import type { Handlers } from "../shared/messages";
 import { compare, resend, restore } from "./checkpoints";
-import { folders } from "./folders";
 import { deleteTask, listTasks } from "./history";
 import type { Lumi } from "./lumi";
-import { approveKinds } from "./settings";
+import { approveKinds, setMasterOfDesign } from "./settings";
 
 const COMMANDS = {
   trust: "workbench.trust.manage",
@@ -16,7 +15,7 @@ const COMMANDS = {
 
 export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
   const task = () => ({ sessionId: lumi.task.id ?? "" });
-  const folder = () => ({ cwd: lumi.task.cwd ?? folders()[0] ?? "" });
+  const folder = () => ({ cwd: lumi.folder });
   return {
     show: (page) => lumi.show(page),
     start: () => lumi.restart(),
@@ -27,7 +26,10 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
     interrupt: () => lumi.interrupt(),
     setMode: (mode) => lumi.task.setMode(lumi.backend, mode),
     setApproved: approveKinds,
-    answer: (approval, choice, feedback) => lumi.reviews.answer(approval, choice, feedback),
+    setMasterOfDesign,
+    noteFeedback: (approval, feedback) => lumi.reviews.noteFeedback(approval, feedback),
+    answer: (approval, choice) => lumi.reviews.answer(approval, choice),
+    handOff: () => lumi.handOff(),
     review: (approval, path) => lumi.reviews.show(approval, path),
     openFile: (path) => vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path)),
     showTerminal: () => lumi.terminals.show(),

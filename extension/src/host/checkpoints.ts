@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Restore, Source } from "../shared/protocol";
+import type { Image, Restore, Source } from "../shared/protocol";
 import { SHOWN } from "./drafts";
 import type { Lumi } from "./lumi";
 
@@ -59,8 +59,7 @@ export async function resend(lumi: Lumi, checkpoint: number, text: string): Prom
   if (!picked || !(await lumi.leave())) return;
   const request = { checkpoint, only: picked.only, dropMessage: true };
   if (!(await confirm(lumi, request, "Go back, and send the new message?", "Resend"))) return;
-  await carryOut(lumi, request);
-  await lumi.send(text, []);
+  await lumi.send(text, await carryOut(lumi, request));
 }
 
 async function confirm(lumi: Lumi, request: Restore, question: string, button: string) {
@@ -76,11 +75,12 @@ async function confirm(lumi: Lumi, request: Restore, question: string, button: s
   return vscode.window.showWarningMessage(question, { modal: true, detail }, button);
 }
 
-async function carryOut(lumi: Lumi, request: Restore): Promise<void> {
+/** Returns the images of a message that it drops. */
+async function carryOut(lumi: Lumi, request: Restore): Promise<Image[]> {
   const { id = "", cwd = "" } = lumi.task;
-  const { undo } = await lumi.backend.ask("restore", { sessionId: id, ...request });
+  const { undo, images = [] } = await lumi.backend.ask("restore", { sessionId: id, ...request });
   await lumi.open({ id, cwd });
-  if (undo === null) return;
+  if (undo === null) return images;
   const offer = async () => {
     if (!(await vscode.window.showInformationMessage("Restored.", "Undo")) || !(await lumi.leave()))
       return;
@@ -88,4 +88,5 @@ async function carryOut(lumi: Lumi, request: Restore): Promise<void> {
     await lumi.open({ id, cwd });
   };
   offer().catch((error: Error) => vscode.window.showErrorMessage(error.message));
+  return images;
 }

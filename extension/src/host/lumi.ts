@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 import { messageOf } from "../shared/format";
-import type { Image, Page, Phase, State } from "../shared/messages";
-import { NOT_SET_UP } from "../shared/protocol";
+import type { Page, Phase, State } from "../shared/messages";
+import { type Image, NOT_SET_UP } from "../shared/protocol";
 import { Amendments } from "./amendments";
 import { Backend } from "./backend";
 import { editorClient } from "./client";
@@ -11,7 +11,7 @@ import { Drafts } from "./drafts";
 import { folders } from "./folders";
 import { Program } from "./program";
 import { Reviews } from "./reviews";
-import { approvedKinds, chosenSettings } from "./settings";
+import { chosenSettings } from "./settings";
 import { Task } from "./task";
 import { Terminals } from "./terminals";
 
@@ -31,24 +31,26 @@ export class Lumi implements vscode.Disposable {
   private running?: Backend;
   private starting?: Promise<void>;
   private diedAt = 0;
-  private view: Pick<State, "phase" | "problem" | "page"> = {
+  private view: Pick<State, "phase" | "problem" | "page" | "inForce"> = {
     phase: "starting",
     problem: "",
     page: "chat",
+    inForce: { approve: [], masterOfDesign: false },
   };
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    this.reviews = new Reviews(this.drafts, new Amendments(context.workspaceState), this.changed);
+    const amendments = new Amendments(context.workspaceState);
+    const tell = (text: string, lane?: string) => this.task.steer(this.backend, text, lane);
+    this.reviews = new Reviews(this.drafts, amendments, tell, this.changed);
   }
 
   get state(): State {
-    const { task, reviews } = this;
-    return {
-      ...this.view,
-      task: task.state,
-      approvals: reviews.approvals,
-      approved: approvedKinds(),
-    };
+    return { ...this.view, task: this.task.state, approvals: this.reviews.approvals };
+  }
+
+  /** The first root folder stands in until the task has one. */
+  get folder(): string {
+    return this.task.cwd ?? folders()[0] ?? "";
   }
 
   get backend(): Backend {
@@ -82,8 +84,8 @@ export class Lumi implements vscode.Disposable {
   }
 
   async configure(): Promise<void> {
-    this.changed();
     await this.running?.ask("configure", { settings: chosenSettings() });
+    await this.readSwitches();
   }
 
   show(page: Page): void {
@@ -102,6 +104,7 @@ export class Lumi implements vscode.Disposable {
     const { task, backend } = this;
     if (!task.id) await task.begin(backend);
     if (!task.id) return false;
+    void this.readSwitches();
     await this.context.workspaceState.update(OPEN_TASK, { id: task.id, cwd: task.cwd });
     try {
       return await task.send(backend, task.id, text, images);
@@ -113,6 +116,17 @@ export class Lumi implements vscode.Disposable {
     } finally {
       if (task === this.task && !task.isRunning) this.reviews.withdrawAll();
     }
+  }
+
+  /** The new task keeps the folder and the mode. */
+  async handOff(): Promise<void> {
+    const { task, backend } = this;
+    const { prompt } = await backend.ask("hand_off", { sessionId: task.id ?? "" });
+    if (task !== this.task || !(await this.leave())) return;
+    await this.load();
+    await this.task.setMode(backend, task.state.mode);
+    await this.task.begin(backend, task.cwd);
+    await this.send(prompt, []);
   }
 
   async interrupt(): Promise<void> {
@@ -173,10 +187,18 @@ export class Lumi implements vscode.Disposable {
     );
     try {
       if (address) await task.load(this.backend, address.id, address.cwd);
+      void this.readSwitches();
     } catch (error) {
       if (this.task === task && this.running?.isConnected) await this.load();
       throw error;
     }
+  }
+
+  /** LUMI's settings files count too. The next prompt tells of a fault in one. */
+  private async readSwitches(): Promise<void> {
+    const inForce = await this.running?.ask("in_force", { cwd: this.folder }).catch(() => null);
+    if (inForce) this.view.inForce = inForce;
+    this.changed();
   }
 
   private async recover(backend: Backend, reason: string): Promise<void> {

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
 import type { Approval } from "../shared/messages";
-import type { Choice } from "../shared/protocol";
+import { type Choice, marksOf } from "../shared/protocol";
 import { textOf } from "../shared/transcript";
 import { type Amendments, keyOf } from "./amendments";
 import { type Drafts, PROPOSED, SHOWN } from "./drafts";
@@ -22,6 +22,7 @@ interface Proposal {
 interface Review {
   approval: Approval;
   proposals: Proposal[];
+  feedback: string;
   resolve(response: RequestPermissionResponse): void;
 }
 
@@ -36,6 +37,7 @@ export class Reviews {
   constructor(
     private readonly drafts: Drafts,
     private readonly amendments: Amendments,
+    private readonly tell: (text: string, lane?: string) => Promise<void>,
     private readonly changed: () => void,
   ) {}
 
@@ -56,13 +58,14 @@ export class Reviews {
     const approval: Approval = {
       id: ++this.count,
       title: toolCall.title ?? "",
-      kind: toolCall.kind ?? "other",
+      kind: marksOf(toolCall).kind ?? toolCall.kind ?? "other",
+      lane: marksOf(toolCall).lane,
       text: textOf(content),
       paths: proposals.map(({ path }) => vscode.workspace.asRelativePath(path)),
       options: options.map(({ optionId, name }) => ({ id: optionId as Choice, name })),
     };
     return new Promise<RequestPermissionResponse>((resolve) => {
-      const review = { approval, proposals, resolve };
+      const review = { approval, proposals, feedback: "", resolve };
       signal.addEventListener("abort", () => this.settle(review, WITHDRAWN));
       if (this.waiting.push(review) === 1) this.open(proposals[0]);
       this.changed();
@@ -81,9 +84,20 @@ export class Reviews {
     if (proposal) this.amendments.keep(proposal.key, document.getText());
   }
 
-  answer(id: number, choice: Choice, feedback = ""): void {
+  noteFeedback(id: number, feedback: string): void {
+    const review = this.find(id);
+    if (review) review.feedback = feedback.trim();
+  }
+
+  async answer(id: number, choice: Choice): Promise<void> {
     const review = this.find(id);
     if (!review) return;
+    const { feedback, approval } = review;
+    if (feedback && choice !== "no") {
+      // An approval carries no words, so they go ahead of it. A lane that merges has no next step.
+      await this.tell(feedback, approval.kind === "edit" ? undefined : approval.lane);
+      if (!this.find(id)) return;
+    }
     const amendments = review.proposals.flatMap(({ path, text, after }) => {
       const now = this.drafts.text(after);
       return sameLines(now, text) ? [] : [[path, now]];
@@ -94,11 +108,11 @@ export class Reviews {
   }
 
   /** Answers the review that this proposal belongs to. */
-  answerFor(uri: vscode.Uri | undefined, choice: Choice): void {
+  async answerFor(uri: vscode.Uri | undefined, choice: Choice): Promise<void> {
     const review = this.waiting.find((each) =>
       each.proposals.some(({ after }) => `${after}` === `${uri}`),
     );
-    if (review) this.answer(review.approval.id, choice);
+    if (review) await this.answer(review.approval.id, choice);
   }
 
   withdrawAll(): void {

@@ -21,11 +21,13 @@ export function chosenSettings(): object {
   );
 }
 
-export function approvedKinds(): string[] {
-  const kinds = section().get("approve");
-  return Array.isArray(kinds) ? kinds : [];
-}
-
 export async function approveKinds(kinds: string[]): Promise<void> {
   await section().update("approve", kinds, vscode.ConfigurationTarget.Global);
+}
+
+/** Where the workspace has set it, a change to the person's own would have no effect. */
+export async function setMasterOfDesign(isOn: boolean): Promise<void> {
+  const { Global, Workspace } = vscode.ConfigurationTarget;
+  const isWorkspaces = section().inspect("masterOfDesign")?.workspaceValue !== undefined;
+  await section().update("masterOfDesign", isOn, isWorkspaces ? Workspace : Global);
 }

@@ -2,8 +2,15 @@
 
 import { basename } from "node:path";
 import type { ContentBlock, SessionNotification, SessionUpdate } from "@agentclientprotocol/sdk";
-import type { Image, TaskState } from "../shared/messages";
-import { type Checkpoint, type Lane, type Mode, marksOf, type Status } from "../shared/protocol";
+import type { TaskState } from "../shared/messages";
+import {
+  type Checkpoint,
+  type Image,
+  type Lane,
+  type Mode,
+  marksOf,
+  type Status,
+} from "../shared/protocol";
 import { Transcript } from "../shared/transcript";
 import type { Backend } from "./backend";
 import { pickFolder } from "./folders";
@@ -35,8 +42,8 @@ export class Task {
   }
 
   /** Two quick messages share one session. There is none if no folder is picked. */
-  begin(backend: Backend): Promise<void> {
-    this.beginning ??= this.create(backend).finally(() => {
+  begin(backend: Backend, folder?: string): Promise<void> {
+    this.beginning ??= this.create(backend, folder).finally(() => {
       this.beginning = undefined;
     });
     return this.beginning;
@@ -75,6 +82,15 @@ export class Task {
     }
   }
 
+  /** For the next step of a lane, or of the root agent. Fails if it is not accepted. */
+  async steer(backend: Backend, text: string, lane?: string): Promise<void> {
+    if (!lane) this.set({ queued: [...this.state.queued, text] });
+    await backend.ask("steer", { sessionId: this.id ?? "", text, lane }).catch((error) => {
+      this.dequeue((each) => each === text);
+      throw error;
+    });
+  }
+
   async interrupt(backend: Backend): Promise<void> {
     if (!this.id || !this.isRunning) return;
     await backend.agent.notify("session/cancel", { sessionId: this.id });
@@ -95,8 +111,8 @@ export class Task {
     this.changed();
   }
 
-  private async create(backend: Backend): Promise<void> {
-    const cwd = await pickFolder("Which folder is this task about?");
+  private async create(backend: Backend, folder?: string): Promise<void> {
+    const cwd = folder ?? (await pickFolder("Which folder is this task about?"));
     if (!cwd) return;
     const { sessionId } = await backend.agent.request("session/new", { cwd, mcpServers: [] });
     this.attach(sessionId, cwd);

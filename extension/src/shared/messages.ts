@@ -1,21 +1,29 @@
 // What passes between the extension and its webview. The extension holds all state.
 
 import type { PlanEntry } from "@agentclientprotocol/sdk";
-import type { Choice, Lane, Mode, Providers, Route, Source, Status, Suggestion } from "./protocol";
+import type {
+  Choice,
+  Image,
+  InForce,
+  Lane,
+  Mode,
+  Providers,
+  Route,
+  Source,
+  Status,
+  Suggestion,
+} from "./protocol";
 import type { Item } from "./transcript";
 
 export type Page = "chat" | "history" | "providers";
 export type Phase = "untrusted" | "noFolder" | "missing" | "starting" | "ready" | "failed";
 
-export interface Image {
-  mimeType: string;
-  data: string;
-}
-
 export interface Approval {
   id: number;
   title: string;
+  /** LUMI's kind of question, or `switch_mode` for a plan. */
   kind: string;
+  lane?: string;
   text: string;
   paths: string[];
   options: { id: Choice; name: string }[];
@@ -39,7 +47,7 @@ export interface State {
   page: Page;
   task: TaskState;
   approvals: Approval[];
-  approved: string[];
+  inForce: InForce;
 }
 
 export interface Listed {
@@ -65,7 +73,11 @@ export interface Actions {
   interrupt(): void;
   setMode(mode: Mode): void;
   setApproved(kinds: string[]): void;
-  answer(approval: number, choice: Choice, feedback: string): void;
+  setMasterOfDesign(isOn: boolean): void;
+  /** As it is typed, since the answer may come from the diff editor. */
+  noteFeedback(approval: number, feedback: string): void;
+  answer(approval: number, choice: Choice): void;
+  handOff(): void;
   review(approval: number, path: string): void;
   openFile(path: string): void;
   showTerminal(): void;

@@ -4,7 +4,8 @@ export type Mode = "plan" | "act";
 export type Status = "completed" | "failed" | "waiting" | "interrupted";
 export type Choice = "yes" | "always" | "no";
 export type Only = "files" | "task";
-export type Speech = "result" | "plan" | "notice" | "error" | "question";
+export type Speech = "result" | "plan" | "handoff" | "notice" | "error" | "question";
+export type Question = "edit" | "command" | "web" | "private" | "mcp";
 
 export const NOT_SET_UP = -32000;
 
@@ -70,6 +71,16 @@ export interface Storage {
   notes: string[];
 }
 
+export interface Image {
+  mimeType: string;
+  data: string;
+}
+
+export interface InForce {
+  approve: string[];
+  masterOfDesign: boolean;
+}
+
 export interface Suggestion {
   text: string;
   detail: string;
@@ -84,10 +95,15 @@ export type Restore = { checkpoint: number; only?: Only; dropMessage?: boolean; 
 /** Each `_lumi/*` request: its parameters, and its result. */
 export interface Requests {
   configure: [{ settings: object }, unknown];
+  in_force: [OfFolder, InForce];
+  hand_off: [OfTask<unknown>, { prompt: string }];
   steer: [OfTask<{ text: string; lane?: string }>, unknown];
   stop: [OfTask<{ lane: string }>, unknown];
   changes: [OfTask<Source>, { files: FileChange[] }];
-  restore: [OfTask<Restore>, { paths: string[]; notes: string[]; undo: number | null }];
+  restore: [
+    OfTask<Restore>,
+    { paths: string[]; notes: string[]; undo: number | null; images?: Image[] },
+  ];
   favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
   providers: [OfFolder, Providers];
   set_key: [{ provider: string; key: string }, unknown];
@@ -98,7 +114,8 @@ export interface Requests {
 }
 
 interface Marks {
-  kind: Speech;
+  kind: Speech | Question;
+  lane: string;
   options: string[];
   expected: string | null;
   status: Status | "running";

@@ -41,6 +41,14 @@ export function textOf(content: ToolCallContent[]): string {
     .join("\n\n");
 }
 
+/** The hand-off that the task has not gone on from. */
+export function openHandOff(items: Item[]): Item | undefined {
+  const last = items.findLast(
+    (item) => item.type === "user" || (item.type === "agent" && item.kind === "handoff"),
+  );
+  return last?.type === "agent" ? last : undefined;
+}
+
 export class Transcript {
   readonly items: Item[] = [];
   private readonly rows = new Map<string, number>();

@@ -4,8 +4,20 @@ import { Button, Icon, submits } from "./controls";
 import { act } from "./host";
 import { Markdown } from "./Markdown";
 
+/** For these, the subject is below the heading in full, and so is not repeated in it. */
+const REQUESTS: Record<string, { icon: string; heading: string; note?: string } | undefined> = {
+  web: { icon: "globe", heading: "Use the web?" },
+  private: {
+    icon: "warning",
+    heading: "Reach a local or private address?",
+    note: "It is on this machine or its network. Approving the web does not cover it.",
+  },
+  mcp: { icon: "plug", heading: "Use an MCP server?" },
+};
+
 export function ApprovalCard({ approval, more }: { approval: Approval; more: number }) {
-  const { id, title, kind, text, paths, options } = approval;
+  const { id, title, kind, lane, text, paths, options } = approval;
+  const request = REQUESTS[kind];
   // The longest button goes last, where it can take a line of its own.
   const ordered = ["yes", "no", "always"].flatMap((choice) =>
     options.filter((option) => option.id === choice),
@@ -14,7 +26,10 @@ export function ApprovalCard({ approval, more }: { approval: Approval; more: num
   return (
     <section className="approval stack" aria-label="Approval" aria-live="polite">
       <div className="row">
-        <strong className="grow">{title}</strong>
+        {request && <Icon name={request.icon} />}
+        <strong className="grow">
+          {request ? `${lane ? `Lane ${lane}: ` : ""}${request.heading}` : title}
+        </strong>
         {more > 0 && <span className="muted">{more} more</span>}
       </div>
       {(text || paths.length > 0) && (
@@ -32,13 +47,17 @@ export function ApprovalCard({ approval, more }: { approval: Approval; more: num
           <Markdown text={text} />
         </div>
       )}
+      {request?.note && <p className="muted">{request.note}</p>}
       {kind !== "switch_mode" && (
         <input
           aria-label="Feedback"
-          placeholder="Or say what to do instead"
+          placeholder="Feedback, sent with your answer"
           value={feedback}
-          onChange={(event) => setFeedback(event.target.value)}
-          onKeyDown={(event) => submits(event) && feedback && act("answer", id, "no", feedback)}
+          onChange={(event) => {
+            setFeedback(event.target.value);
+            void act("noteFeedback", id, event.target.value);
+          }}
+          onKeyDown={(event) => submits(event) && feedback && act("answer", id, "no")}
         />
       )}
       <div className="buttons">
@@ -47,7 +66,7 @@ export function ApprovalCard({ approval, more }: { approval: Approval; more: num
             key={option.id}
             className={option.id === "yes" ? "primary" : undefined}
             // The second half of a double click would answer the next question, unread.
-            onClick={({ detail }) => detail < 2 && act("answer", id, option.id, feedback)}
+            onClick={({ detail }) => detail < 2 && act("answer", id, option.id)}
           >
             {option.name}
           </Button>

@@ -8,6 +8,7 @@ import { Busy, Button, Icon } from "./controls";
 import { act, useStore } from "./host";
 import { Messages } from "./Messages";
 import { Checklist, Usage } from "./Progress";
+import { AutoApprove } from "./Switches";
 import { Welcome } from "./Welcome";
 
 const STOPS: Record<string, string | undefined> = {
@@ -17,7 +18,7 @@ const STOPS: Record<string, string | undefined> = {
 };
 
 export function Chat({ state }: { state: State }) {
-  const { task, approvals } = state;
+  const { task, approvals, inForce } = state;
   const items = useStore("items");
   const isRunning = task.status === "running";
   useEffect(() => {
@@ -53,7 +54,8 @@ export function Chat({ state }: { state: State }) {
         ) : (
           <NextStep status={task.status} last={items.at(-1)} />
         )}
-        <Composer task={task} approved={state.approved} />
+        <Composer task={task} isDesigning={inForce.masterOfDesign} />
+        <AutoApprove approved={inForce.approve} />
       </footer>
     </main>
   );

@@ -3,15 +3,16 @@
 import { type ClipboardEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { completed, wordAt } from "../shared/completion";
-import type { Image, TaskState } from "../shared/messages";
+import type { TaskState } from "../shared/messages";
+import type { Image } from "../shared/protocol";
 import { IconButton, submits } from "./controls";
 import { act, report, update, useStore } from "./host";
 import { Suggestions, useSuggestions } from "./Suggestions";
-import { AutoApprove, ModeSwitch } from "./Switches";
+import { DesignSwitch, ModeSwitch } from "./Switches";
 
 const setDraft = (draft: string) => update(() => ({ draft }));
 
-export function Composer({ task, approved }: { task: TaskState; approved: string[] }) {
+export function Composer({ task, isDesigning }: { task: TaskState; isDesigning: boolean }) {
   const draft = useStore("draft");
   const images = useStore("images");
   const focus = useStore("focus");
@@ -80,7 +81,8 @@ export function Composer({ task, approved }: { task: TaskState; approved: string
       </div>
       <div className="row">
         <ModeSwitch mode={task.mode} isRunning={isRunning} />
-        <AutoApprove approved={approved} />
+        <DesignSwitch isOn={isDesigning} />
+        <span className="grow" />
         {isRunning && (
           <IconButton icon="debug-stop" label="Interrupt" onClick={() => act("interrupt")} />
         )}

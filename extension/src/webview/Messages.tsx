@@ -2,13 +2,14 @@
 
 import { type KeyboardEvent, type UIEvent, useRef } from "react";
 import { Virtuoso, type VirtuosoHandle } from "react-virtuoso";
-import type { Item } from "../shared/transcript";
+import { type Item, openHandOff } from "../shared/transcript";
 import { Row } from "./Row";
 
 const NEAR_END = 24; // pixels
 const END = { index: "LAST", align: "end" } as const;
 
 export function Messages({ items }: { items: Item[] }) {
+  const handOff = openHandOff(items);
   const list = useRef<VirtuosoHandle>(null);
   const follows = useRef(true);
   // The list also scrolls by itself, as rows are measured. That must not end the following.
@@ -45,7 +46,7 @@ export function Messages({ items }: { items: Item[] }) {
         role="log"
         aria-label="Conversation"
         data={items}
-        itemContent={(_, item) => <Row item={item} />}
+        itemContent={(_, item) => <Row item={item} canHandOff={item === handOff} />}
         initialTopMostItemIndex={END}
         increaseViewportBy={400}
         totalListHeightChanged={follow}

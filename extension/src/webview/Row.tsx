@@ -15,13 +15,21 @@ const TOOL_ICONS: Record<string, string | undefined> = {
   execute: "terminal",
 };
 
-export const Row = memo(({ item }: { item: Item }) => (
+// LUMI names a message's images at its end, and will name them again.
+const IMAGE_LABELS = /(\n\[Image: .*\])+$/;
+
+export const Row = memo(({ item, canHandOff }: { item: Item; canHandOff: boolean }) => (
   <div className={`item ${item.type}`}>
     {item.type === "user" && <UserMessage item={item} />}
     {item.type === "tool" && <ToolCard item={item} />}
     {item.type === "agent" && (
       <div className={item.kind}>
         <Markdown text={item.text} />
+        {canHandOff && (
+          <Button className="primary" onClick={() => act("handOff")}>
+            Start a new task from this
+          </Button>
+        )}
       </div>
     )}
     {item.type === "thought" && (
@@ -64,7 +72,11 @@ function UserMessage({ item: { text, checkpoint } }: { item: UserItem }) {
         <div className="words">{text}</div>
         {checkpoint !== undefined && (
           <div className="tools">
-            <IconButton icon="edit" label="Edit and resend" onClick={() => setEdited(text)} />
+            <IconButton
+              icon="edit"
+              label="Edit and resend"
+              onClick={() => setEdited(text.replace(IMAGE_LABELS, ""))}
+            />
             <CheckpointButtons checkpoint={checkpoint} />
           </div>
         )}

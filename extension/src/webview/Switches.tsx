@@ -1,10 +1,15 @@
 // The choices under the message box.
 
 import type { Mode } from "../shared/protocol";
-import { Button, Icon } from "./controls";
+import { Button, Icon, Toggle } from "./controls";
 import { act } from "./host";
 
-const KINDS = { edit: "Edits", command: "Commands" };
+const KINDS = [
+  { kind: "edit", name: "edits", icon: "edit" },
+  { kind: "command", name: "commands", icon: "terminal" },
+  { kind: "web", name: "the web", icon: "globe" },
+  { kind: "mcp", name: "MCP calls", icon: "plug" },
+];
 
 /** A turn keeps its mode, so the switch must not show Plan while edits go on. */
 export function ModeSwitch({ mode, isRunning }: { mode: Mode; isRunning: boolean }) {
@@ -30,6 +35,14 @@ export function ModeSwitch({ mode, isRunning }: { mode: Mode; isRunning: boolean
   );
 }
 
+export function DesignSwitch({ isOn }: { isOn: boolean }) {
+  return (
+    <Toggle label="Master of Design" isOn={isOn} onChange={(on) => act("setMasterOfDesign", on)}>
+      Design
+    </Toggle>
+  );
+}
+
 export function AutoApprove({ approved }: { approved: string[] }) {
   const toggle = (kind: string) =>
     act(
@@ -37,10 +50,10 @@ export function AutoApprove({ approved }: { approved: string[] }) {
       approved.includes(kind) ? approved.filter((each) => each !== kind) : [...approved, kind],
     );
   return (
-    <div className="auto grow">
-      <span className="muted">Auto</span>
-      {Object.entries(KINDS).map(([kind, name]) => {
-        const label = `Auto-approve ${name.toLowerCase()}`;
+    <div className="auto">
+      <span className="muted">Auto-approve</span>
+      {KINDS.map(({ kind, name, icon }) => {
+        const label = `Auto-approve ${name}`;
         return (
           <Button
             key={kind}
@@ -49,7 +62,7 @@ export function AutoApprove({ approved }: { approved: string[] }) {
             aria-pressed={approved.includes(kind)}
             onClick={() => toggle(kind)}
           >
-            <Icon name={kind === "edit" ? "edit" : "terminal"} />
+            <Icon name={icon} />
           </Button>
         );
       })}

@@ -23,6 +23,28 @@ export function IconButton({
   );
 }
 
+interface ToggleProps {
+  label: string;
+  isOn: boolean;
+  onChange(isOn: boolean): void;
+  children?: ReactNode;
+}
+
+export function Toggle({ label, isOn, onChange, children }: ToggleProps) {
+  return (
+    <Button
+      className="toggle row"
+      role="switch"
+      title={label}
+      aria-label={label}
+      aria-checked={isOn}
+      onClick={() => onChange(!isOn)}
+    >
+      {children}
+    </Button>
+  );
+}
+
 export function Busy({ children }: { children: ReactNode }) {
   return (
     <p className="row muted" role="status">

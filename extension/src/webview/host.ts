@@ -2,7 +2,8 @@
 
 import { useSyncExternalStore } from "react";
 import { messageOf } from "../shared/format";
-import type { Actions, Call, Image, State, ToWebview } from "../shared/messages";
+import type { Actions, Call, State, ToWebview } from "../shared/messages";
+import type { Image } from "../shared/protocol";
 import type { Item } from "../shared/transcript";
 
 declare function acquireVsCodeApi(): {

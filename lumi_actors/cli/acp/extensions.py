@@ -12,7 +12,8 @@ from lumi_actors.messages.errors import BadUsage
 
 _ALL: tuple[type[Extension], ...] = (
     *(task.Steer, task.Stop, task.Changes, task.Restore, task.Favourite),
-    *(setup.Configure, setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
+    *(setup.Configure, setup.InForce),
+    *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
     *(project.Project, project.Switch, project.Trust, project.Suggest, project.HandOff),
     *mcp_requests.REQUESTS,
 )

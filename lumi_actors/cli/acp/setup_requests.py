@@ -28,6 +28,19 @@ class Configure(Extension, frozen=True):
         return {}
 
 
+class InForce(Extension, frozen=True):
+    """An editor's switches must show what the settings files add to its own."""
+
+    method = "in_force"
+
+    cwd: str | None = None
+
+    async def answer(self, server: Server) -> Json:
+        options = server.preferences.options(server.places(self.cwd))
+        approved = {*options.approve, *server.preferences.editor.get("approve", ())}
+        return {"approve": sorted(approved), "masterOfDesign": options.master_of_design}
+
+
 class Providers(Extension, frozen=True):
     method = "providers"
 

@@ -1,6 +1,7 @@
 """The editor's requests about one task: its lanes, checkpoints and place in the history."""
 
 import asyncio
+import base64
 import contextlib
 from itertools import islice
 from typing import Literal
@@ -16,6 +17,7 @@ from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import coordinator
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
+from lumi_actors.messages.events import UserMessage
 from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import some
@@ -112,7 +114,9 @@ class Restore(Extension, frozen=True):
             if blocked := [path for path in restore.paths if path in unsaved]:
                 raise Failed(f"nothing was restored: save or revert {some(blocked)} first")
             result = {"paths": restore.paths, "notes": list(restore.notes())}
-            return result | {"undo": None if self.preview else restore.carry_out(self.drop_message)}
+            images = _images(opened, target) if self.drop_message and not self.preview else []
+            undo = None if self.preview else restore.carry_out(self.drop_message)
+            return result | {"undo": undo} | ({"images": images} if images else {})
 
 
 class Favourite(Extension, frozen=True):
@@ -128,6 +132,16 @@ class Favourite(Extension, frozen=True):
         with contextlib.closing(Journal(places.database)) as journal:
             journal.favour(task.id, self.favourite)
         return {}
+
+
+def _images(opened: Conversation, message: Checkpoint) -> list[Json]:
+    with contextlib.closing(Journal(opened.places.database)) as journal:
+        event = dict(journal.rows_after(opened.id, message.seq - 1)).get(message.seq)
+    folder, images = opened.places.images(opened.id), []
+    for image in event.images if isinstance(event, UserMessage) else ():
+        data = base64.b64encode((folder / image.file).read_bytes()).decode()
+        images.append({"mimeType": image.media_type, "data": data})
+    return images
 
 
 def _own_checkpoint(workspace: Workspace, opened: Conversation, number: int | None) -> Checkpoint:
