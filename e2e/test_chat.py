@@ -2,20 +2,11 @@ from playwright.sync_api import expect
 
 from lumi_actors.demo.scripted import call, finish, shell, write
 
-PASTE = """async (box) => {
-    const canvas = new OffscreenCanvas(8, 8);
-    canvas.getContext("2d").fillRect(0, 0, 8, 8);
-    const clipboardData = new DataTransfer();
-    clipboardData.items.add(new File([await canvas.convertToBlob()], "a.png", {type: "image/png"}));
-    box.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
-}"""
-
 
 def test_markdown_is_shown_but_never_as_html(code, model):
     text = "<b>raw</b> ![pixel](http://127.0.0.1/a.png) [run](command:x)\n\n```python\npass\n```"
     model.play("agent", finish(text))
-    code.message.evaluate(PASTE)
-    expect(code.chat.get_by_alt_text("Attachment 1")).to_be_visible()
+    code.paste_an_image()
     code.send("Show me.")
     code.wait_for("completed")
     expect(code.log.locator(".hljs-keyword")).to_have_text("pass")
@@ -28,10 +19,12 @@ def test_markdown_is_shown_but_never_as_html(code, model):
 def test_a_command_runs_in_a_visible_terminal(code, model):
     model.play("agent", shell("expr 6000 + 789"))
     code.send("Add them up.")
+    code.approval.get_by_label("Feedback").fill("Then round it.")
     code.button("Approve").click()
     code.finishes()
     expect(code.page.locator(".xterm-rows", has_text="6789")).to_be_visible()
-    assert "6789" in model.told()[0]
+    assert "6789" in model.told()[0] and "Then round it." in model.requests["agent"][1].raw
+    expect(code.chat.get_by_title("Queued")).to_have_count(0)
 
 
 def test_a_message_in_mid_turn_is_queued(code, model):

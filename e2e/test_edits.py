@@ -86,11 +86,13 @@ def test_a_checkpoint_is_compared_restored_and_the_restore_undone(code, project,
 
 def test_an_earlier_message_is_edited_and_sent_again(code, project, model):
     model.play("agent", write("cat.txt", "meow\n"))
+    code.paste_an_image()
     code.send("Add a cat.")
     code.button("Approve").click()
     code.finishes()
     model.play("agent", finish("No dog is needed."))
     code.button("Edit and resend").click()
+    expect(code.chat.get_by_label("Edited message")).to_have_value("Add a cat.")
     code.chat.get_by_label("Edited message").fill("Add a dog.")
     code.button("Resend").click()
     code.pick("Restore the files too")
@@ -98,3 +100,4 @@ def test_an_earlier_message_is_edited_and_sent_again(code, project, model):
     code.finishes("No dog is needed.")
     assert "cat.txt" not in project
     assert "Add a cat." not in model.requests["agent"][-1].raw
+    assert model.requests["agent"][-1].raw.count("data:image/png;base64") == 1

@@ -32,6 +32,13 @@ SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
+PASTE = """async (box) => {
+    const canvas = new OffscreenCanvas(8, 8);
+    canvas.getContext("2d").fillRect(0, 0, 8, 8);
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([await canvas.convertToBlob()], "a.png", {type: "image/png"}));
+    box.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+}"""
 
 
 def program(name):
@@ -74,6 +81,7 @@ class Workbench:
         self.message = self.chat.get_by_label("Message", exact=True)
         self.log = self.chat.get_by_role("log")
         self.approval = self.chat.get_by_role("region", name="Approval")
+        self.suggestions = self.chat.get_by_role("listbox").get_by_role("option")
         self.proposal = page.locator(
             ".editor.modified [data-uri^=lumi-proposed], .editor.modified[data-uri^=lumi-proposed]"
         )
@@ -81,6 +89,13 @@ class Workbench:
 
     def button(self, name):
         return self.chat.get_by_role("button", name=name, exact=True)
+
+    def switch(self, name):
+        return self.chat.get_by_role("switch", name=name, exact=True)
+
+    def paste_an_image(self):
+        self.message.evaluate(PASTE)
+        expect(self.chat.get_by_alt_text("Attachment 1")).to_be_visible()
 
     def title_button(self, name):
         self.page.locator(".part.sidebar").get_by_role("button", name=name).click()

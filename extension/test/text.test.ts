@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { tableOf } from "../src/host/table";
 import { difference, unescaped } from "../src/host/text";
-import { fenced, isWebLink } from "../src/shared/format";
+import { fenced, isWebLink, visible } from "../src/shared/format";
 
 test("a difference is the smallest replacement", () => {
   assert.deepEqual(difference("one two three", "one 2 three"), { start: 4, end: 7, text: "2" });
@@ -45,4 +45,8 @@ test("only http and https are links", () => {
 test("a terminal's output loses its escapes and its redrawn lines", () => {
   const output = "\x1b]633;C\x07\x1b[1;31mred\x1b(B\x1b[m\r\n10%\r99%\r\n\x1b]0;title\x1b\\end";
   assert.equal(unescaped(output), "red\n99%\nend");
+});
+
+test("no character of what is to be trusted is hidden", () => {
+  assert.equal(visible("é\n\u202eb"), "é\\u{a}\\u{202e}b");
 });

@@ -5,6 +5,7 @@ import type { Handlers } from "../shared/messages";
 import { compare, resend, restore } from "./checkpoints";
 import { deleteTask, listTasks } from "./history";
 import type { Lumi } from "./lumi";
+import { projectActionsOf } from "./project";
 import { approveKinds, setMasterOfDesign } from "./settings";
 
 const COMMANDS = {
@@ -17,6 +18,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
   const task = () => ({ sessionId: lumi.task.id ?? "" });
   const folder = () => ({ cwd: lumi.folder });
   return {
+    ...projectActionsOf(lumi),
     show: (page) => lumi.show(page),
     start: () => lumi.restart(),
     install: () => lumi.install(),

@@ -20,6 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, (uri?: vscode.Uri) => unknown> = {
     newTask: () => lumi.open().then(() => sidebar.insert("")),
     history: () => show("history"),
+    project: () => show("project"),
     providers: () => show("providers"),
     openSettings: () =>
       vscode.commands.executeCommand(

@@ -15,3 +15,7 @@ export function fenced(code: string, language: string): string {
 }
 
 export const isWebLink = (url: string) => /^https?:\/\//i.test(url);
+
+/** Spells out what could hide or reorder a part of a command: controls, and direction marks. */
+export const visible = (text: string) =>
+  text.replace(/[\p{Cc}\p{Cf}]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`);

@@ -1,6 +1,7 @@
 // What passes between the extension and its webview. The extension holds all state.
 
 import type { PlanEntry } from "@agentclientprotocol/sdk";
+import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
 import type {
   Choice,
   Image,
@@ -15,7 +16,7 @@ import type {
 } from "./protocol";
 import type { Item } from "./transcript";
 
-export type Page = "chat" | "history" | "providers";
+export type Page = "chat" | "history" | "providers" | "project";
 export type Phase = "untrusted" | "noFolder" | "missing" | "starting" | "ready" | "failed";
 
 export interface Approval {
@@ -60,8 +61,22 @@ export interface Listed {
   cost: number | null;
 }
 
+export interface ProjectActions {
+  /** The task's own comes first. */
+  folders(): string[];
+  project(cwd: string): Project;
+  switchItem(cwd: string, name: string, isOn: boolean): void;
+  trust(cwd: string, digests: string[]): void;
+  openScript(cwd: string, file: string): void;
+  servers(cwd: string): Servers;
+  testServer(server: ServerAddress): Offers;
+  addServer(cwd: string, name: string, target: string): void;
+  setServer(server: ServerAddress, changes: ServerChanges): void;
+  removeServer(server: ServerAddress): void;
+}
+
 /** All that the webview can ask for. */
-export interface Actions {
+export interface Actions extends ProjectActions {
   ready(): void;
   show(page: Page): void;
   start(): void;

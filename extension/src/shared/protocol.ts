@@ -1,5 +1,7 @@
 // What LUMI adds to the Agent Client Protocol. docs/protocol.md is the contract.
 
+import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
+
 export type Mode = "plan" | "act";
 export type Status = "completed" | "failed" | "waiting" | "interrupted";
 export type Choice = "yes" | "always" | "no";
@@ -110,6 +112,14 @@ export interface Requests {
   models: [OfFolder<Pick<Route, "provider" | "baseUrl">>, { models: { id: string }[] }];
   set_route: [OfFolder<{ mode: Mode } & Route>, unknown];
   suggest: [OfFolder<{ word: string }>, { suggestions: Suggestion[] }];
+  project: [OfFolder, Project];
+  switch: [OfFolder<{ name: string; on: boolean }>, unknown];
+  trust: [OfFolder<{ digests: string[] }>, unknown];
+  mcp_list: [OfFolder, Servers];
+  mcp_test: [ServerAddress, Offers];
+  mcp_add: [OfFolder<{ name: string; target: string }>, unknown];
+  mcp_set: [ServerAddress & ServerChanges, unknown];
+  mcp_remove: [ServerAddress, unknown];
   storage: [OfFolder<{ action: "report" | "quick" | "full" }>, Storage];
 }
 

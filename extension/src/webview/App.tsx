@@ -3,8 +3,15 @@ import { Chat } from "./Chat";
 import { Busy, Icon, IconButton } from "./controls";
 import { History } from "./History";
 import { act, update, useStore } from "./host";
+import { ProjectPage } from "./project/ProjectPage";
 import { Setup } from "./Setup";
 import { Startup } from "./Startup";
+
+const PAGES = {
+  history: { title: "History", Content: History },
+  project: { title: "Project", Content: ProjectPage },
+  providers: { title: "Models", Content: Setup },
+};
 
 export function App() {
   const state = useStore("state");
@@ -26,6 +33,7 @@ export function App() {
 function Page({ state }: { state: State }) {
   if (state.phase !== "ready") return <Startup phase={state.phase} problem={state.problem} />;
   if (state.page === "chat") return <Chat state={state} />;
+  const { title, Content } = PAGES[state.page];
   return (
     <main className="page">
       <header className="row">
@@ -34,9 +42,9 @@ function Page({ state }: { state: State }) {
           label="Back to the chat"
           onClick={() => act("show", "chat")}
         />
-        <h2>{state.page === "history" ? "History" : "Models"}</h2>
+        <h2>{title}</h2>
       </header>
-      {state.page === "history" ? <History /> : <Setup />}
+      <Content />
     </main>
   );
 }
