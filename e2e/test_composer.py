@@ -8,14 +8,14 @@ def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):
     project[".dietcodeworkflows/shop.md"] = "shop-steps"
     keyboard, pause = code.page.keyboard, model.paused("agent")
     keyboard.type("/sh")
-    expect(code.suggestions).to_contain_text(["/ship", "/shop"])
+    expect(code.suggestions).to_contain_text(["/ship.md", "/shop.md"])
     keyboard.press("ArrowDown")
     expect(code.suggestions.last).to_have_attribute("aria-selected", "true")
     keyboard.press("Enter")
     keyboard.type("with @note")
     expect(code.suggestions).to_have_text(["@/notes.txt"])
     keyboard.press("Tab")
-    expect(code.message).to_have_value("/shop with @/notes.txt ")
+    expect(code.message).to_have_value("/shop.md with @/notes.txt ")
     keyboard.press("Enter")
 
     pause.reached()
@@ -36,10 +36,9 @@ def test_the_model_hears_of_the_terminal_the_problems_and_the_open_files(code, p
     expect(code.page.locator(".squiggly-error")).to_be_visible()
     code.command("Terminal: Create New Terminal")
     expect(code.page.locator(".terminal-command-decoration")).to_be_visible()
-    code.page.keyboard.type("printf '\\033[31m%s\\n' $((4000 + 321))\n")
-    expect(
-        code.page.locator(".terminal-command-decoration.codicon-terminal-decoration-success")
-    ).to_be_visible()
+    # VS Code loses the output of a command that ends at once.
+    code.page.keyboard.type("sleep 0.2; printf '\\033[31m%s\\n' $((4000 + 321))\n")
+    expect(code.page.locator(".codicon-terminal-decoration-success")).to_be_visible()
     model.play("agent", finish())
     code.send("See @terminal and @problems.")
     code.finishes()

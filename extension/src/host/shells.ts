@@ -5,6 +5,8 @@ import * as vscode from "vscode";
 import { unescaped } from "./text";
 
 const KEPT = 200_000; // characters at the end of a command's output
+// VS Code can lose the output of a command that ends at once, so silence proves nothing.
+const SILENT = "[VS Code reported no output.]";
 
 /** This came with VS Code 1.93, after the version whose types are used. */
 interface ShellIntegration {
@@ -20,7 +22,7 @@ const latest = new Map<vscode.Terminal, { command: string; output: string }>();
 export function latestOutput(): string {
   const { activeTerminal } = vscode.window;
   const run = (activeTerminal && latest.get(activeTerminal)) ?? [...latest.values()].at(-1);
-  return run ? `$ ${run.command}\n${unescaped(run.output)}` : "";
+  return run ? `$ ${run.command}\n${unescaped(run.output).trimEnd() || SILENT}` : "";
 }
 
 export function watchShells(): vscode.Disposable {

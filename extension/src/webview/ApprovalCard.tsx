@@ -51,7 +51,7 @@ export function ApprovalCard({ approval, more }: { approval: Approval; more: num
       {kind !== "switch_mode" && (
         <input
           aria-label="Feedback"
-          placeholder="Feedback, sent with your answer"
+          placeholder="Feedback. Enter rejects with it"
           value={feedback}
           onChange={(event) => {
             setFeedback(event.target.value);
