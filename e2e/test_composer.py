@@ -7,6 +7,7 @@ def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):
     project[".dietcodeworkflows/ship.md"] = "ship-steps"
     project[".dietcodeworkflows/shop.md"] = "shop-steps"
     keyboard, pause = code.page.keyboard, model.paused("agent")
+    code.message.clear()
     keyboard.type("/sh")
     expect(code.suggestions).to_contain_text(["/ship.md", "/shop.md"])
     keyboard.press("ArrowDown")
@@ -48,7 +49,8 @@ def test_the_model_hears_of_the_terminal_the_problems_and_the_open_files(code, p
     code.command("Terminal: Kill the Active Terminal Instance")
 
 
-def test_the_switches_show_the_settings_file_and_win_over_it(code, project, model):
+def test_the_switches_show_the_settings_file_and_win_over_it(code, project):
+    """It comes before any other test that uses a switch, since that sets VS Code's setting."""
     file = project.data / "settings.toml"
     before = file.read_text()
     file.write_text(f'approve = ["web"]\nmaster_of_design = true\n{before}')

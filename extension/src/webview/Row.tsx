@@ -13,6 +13,7 @@ const TOOL_ICONS: Record<string, string | undefined> = {
   move: "arrow-right",
   delete: "trash",
   execute: "terminal",
+  fetch: "globe",
 };
 
 // LUMI names a message's images at its end, and will name them again.
