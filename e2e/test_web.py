@@ -1,0 +1,34 @@
+import functools
+import threading
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+from playwright.sync_api import expect
+
+from lumi_actors.demo.scripted import call
+
+
+@pytest.fixture
+def address(tmp_path):
+    (tmp_path / "page.txt").write_text("from-the-page")
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        yield f"http://127.0.0.1:{server.server_port}/page.txt"
+        server.shutdown()
+
+
+def test_approving_the_web_does_not_cover_a_private_address(code, model, address):
+    model.play("agent", call("web_fetch", url=address), call("web_fetch", url=address))
+    code.send("Fetch it twice.")
+    expect(code.approval).to_contain_text(f"Use the web?{address}")
+    web = code.button("Auto-approve the web")
+    web.click()
+    expect(web).to_have_attribute("aria-pressed", "true")
+    code.button("Reject").click()
+    expect(code.approval).to_contain_text(f"Reach a local or private address?{address}")
+    code.approval.get_by_role("button", name="Always allow 127.0.0.1").click()
+    code.finishes()
+    assert "declined" in model.told()[0] and "from-the-page" in model.told()[1]
+    web.click()
+    expect(web).to_have_attribute("aria-pressed", "false")
