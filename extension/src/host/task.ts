@@ -2,8 +2,15 @@
 
 import { basename } from "node:path";
 import type { ContentBlock, SessionNotification, SessionUpdate } from "@agentclientprotocol/sdk";
-import type { Image, TaskState } from "../shared/messages";
-import { type Checkpoint, type Lane, type Mode, marksOf, type Status } from "../shared/protocol";
+import type { TaskState } from "../shared/messages";
+import {
+  type Checkpoint,
+  type Image,
+  type Lane,
+  type Mode,
+  marksOf,
+  type Status,
+} from "../shared/protocol";
 import { Transcript } from "../shared/transcript";
 import type { Backend } from "./backend";
 import { pickFolder } from "./folders";
@@ -19,12 +26,12 @@ export class Task {
     status: "new",
     queued: [],
     checklist: [],
-    commands: [],
     lanes: [],
     usage: null,
   };
   id?: string;
   cwd?: string;
+  private commands: string[] = [];
   private beginning?: Promise<void>;
   private readonly prompts = new Set<Promise<unknown>>();
 
@@ -35,8 +42,8 @@ export class Task {
   }
 
   /** Two quick messages share one session. There is none if no folder is picked. */
-  begin(backend: Backend): Promise<void> {
-    this.beginning ??= this.create(backend).finally(() => {
+  begin(backend: Backend, folder?: string): Promise<void> {
+    this.beginning ??= this.create(backend, folder).finally(() => {
       this.beginning = undefined;
     });
     return this.beginning;
@@ -57,7 +64,7 @@ export class Task {
 
   /** False if an interruption or a crash dropped the message while it waited for its turn. */
   async send(backend: Backend, sessionId: string, text: string, images: Image[]): Promise<boolean> {
-    const isCommand = this.state.commands.some(({ name }) => text.split(/\s/)[0] === `/${name}`);
+    const isCommand = this.commands.some((name) => text.split(/\s/)[0] === `/${name}`);
     if (!isCommand) this.set({ queued: [...this.state.queued, text] });
     if (this.isRunning && !isCommand && images.length === 0) {
       // It is refused when the turn is just beginning or ending, and is then the next prompt.
@@ -73,6 +80,15 @@ export class Task {
     } finally {
       this.dequeue((each) => each === text);
     }
+  }
+
+  /** For the next step of a lane, or of the root agent. Fails if it is not accepted. */
+  async steer(backend: Backend, text: string, lane?: string): Promise<void> {
+    if (!lane) this.set({ queued: [...this.state.queued, text] });
+    await backend.ask("steer", { sessionId: this.id ?? "", text, lane }).catch((error) => {
+      this.dequeue((each) => each === text);
+      throw error;
+    });
   }
 
   async interrupt(backend: Backend): Promise<void> {
@@ -95,8 +111,8 @@ export class Task {
     this.changed();
   }
 
-  private async create(backend: Backend): Promise<void> {
-    const cwd = await pickFolder("Which folder is this task about?");
+  private async create(backend: Backend, folder?: string): Promise<void> {
+    const cwd = folder ?? (await pickFolder("Which folder is this task about?"));
     if (!cwd) return;
     const { sessionId } = await backend.agent.request("session/new", { cwd, mcpServers: [] });
     this.attach(sessionId, cwd);
@@ -129,7 +145,7 @@ export class Task {
         this.set({ checklist: update.entries });
         break;
       case "available_commands_update":
-        this.set({ commands: update.availableCommands });
+        this.commands = update.availableCommands.map(({ name }) => name);
         break;
       case "current_mode_update":
         this.set({ mode: update.currentModeId as Mode });
