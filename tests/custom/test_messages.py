@@ -147,6 +147,7 @@ async def test_an_editor_supplies_problems_tabs_and_trust(project, model):
     project[".dietcoderules/rust.md"] = '---\npaths: ["*.rs"]\n---\nrust-rule'
     project.hook("UserPromptSubmit", """echo '{"contextModification": "from-hook"}'""")
     editor = LumiEditor(project)
+    project["secret.rs"], project[".dietcodeignore"] = "wrong key", "secret.rs"
     editor.open = ["a.rs"]
     model.play("agent")
     async with editor.serving():
@@ -160,6 +161,7 @@ async def test_an_editor_supplies_problems_tabs_and_trust(project, model):
         assert await editor.say("Mend @problems and @terminal") == "completed"
         for part in ("a.rs:1: error: wrong type", "make: no rule", "rust-rule", "from-hook"):
             assert part in model.first()[1]
+        assert "secret.rs" not in model.first()[1]
         with pytest.raises(acp.RequestError, match="hand-off"):
             await editor.ask("hand_off")
         await editor.say("/replan")

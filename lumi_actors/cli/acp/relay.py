@@ -13,6 +13,7 @@ from lumi_actors.cli.acp.client import Client, refusals
 from lumi_actors.cli.acp.feed import Feed
 from lumi_actors.cli.attendant import Attendant
 from lumi_actors.cli.launch import Run
+from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.messages import editor, terminal
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Event
@@ -99,7 +100,9 @@ class Relay(Attendant):
             paths = request.paths and list(map(self._client.outward, request.paths))
             said = await self._client.ask("lumi/diagnostics", paths=paths, settle=request.settle)
             found = msgspec.convert(said.get("diagnostics"), list[editor.Diagnostic])
-            return [replace(each, path=self._client.inward(each.path)) for each in found]
+            found = [replace(each, path=self._client.inward(each.path)) for each in found]
+            rules = IgnoreRules(self.session.places.workspace)
+            return [each for each in found if not rules.hide(each.path)]
         return []
 
     @handles
