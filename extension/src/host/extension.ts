@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { fenced, messageOf } from "../shared/format";
 import type { Page } from "../shared/messages";
 import { Lumi } from "./lumi";
+import { watchShells } from "./shells";
 import { Sidebar, VIEW } from "./sidebar";
 import { clearCache } from "./storage";
 import { watchTyping } from "./typing";
@@ -19,6 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, (uri?: vscode.Uri) => unknown> = {
     newTask: () => lumi.open().then(() => sidebar.insert("")),
     history: () => show("history"),
+    project: () => show("project"),
     providers: () => show("providers"),
     openSettings: () =>
       vscode.commands.executeCommand(
@@ -37,6 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
     // VS Code restores a tab with unsaved text some time after the others.
     vscode.window.tabGroups.onDidChangeTabs(() => lumi.drafts.closeStale()),
     watchTyping(),
+    watchShells(),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`lumi.${name}`, run),
     ),

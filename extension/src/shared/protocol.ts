@@ -1,10 +1,13 @@
 // What LUMI adds to the Agent Client Protocol. docs/protocol.md is the contract.
 
+import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
+
 export type Mode = "plan" | "act";
 export type Status = "completed" | "failed" | "waiting" | "interrupted";
 export type Choice = "yes" | "always" | "no";
 export type Only = "files" | "task";
-export type Speech = "result" | "plan" | "notice" | "error" | "question";
+export type Speech = "result" | "plan" | "handoff" | "notice" | "error" | "question";
+export type Question = "edit" | "command" | "web" | "private" | "mcp";
 
 export const NOT_SET_UP = -32000;
 
@@ -70,6 +73,22 @@ export interface Storage {
   notes: string[];
 }
 
+export interface Image {
+  mimeType: string;
+  data: string;
+}
+
+export interface InForce {
+  approve: string[];
+  masterOfDesign: boolean;
+}
+
+export interface Suggestion {
+  text: string;
+  detail: string;
+  hint: string;
+}
+
 type OfTask<Fields> = { sessionId: string } & Fields;
 type OfFolder<Fields = unknown> = { cwd: string } & Fields;
 export type Source = { lane: string } | { checkpoint: number; sinceThen: boolean };
@@ -78,20 +97,35 @@ export type Restore = { checkpoint: number; only?: Only; dropMessage?: boolean; 
 /** Each `_lumi/*` request: its parameters, and its result. */
 export interface Requests {
   configure: [{ settings: object }, unknown];
+  in_force: [OfFolder, InForce];
+  hand_off: [OfTask<unknown>, { prompt: string }];
   steer: [OfTask<{ text: string; lane?: string }>, unknown];
   stop: [OfTask<{ lane: string }>, unknown];
   changes: [OfTask<Source>, { files: FileChange[] }];
-  restore: [OfTask<Restore>, { paths: string[]; notes: string[]; undo: number | null }];
+  restore: [
+    OfTask<Restore>,
+    { paths: string[]; notes: string[]; undo: number | null; images?: Image[] },
+  ];
   favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
   providers: [OfFolder, Providers];
   set_key: [{ provider: string; key: string }, unknown];
   models: [OfFolder<Pick<Route, "provider" | "baseUrl">>, { models: { id: string }[] }];
   set_route: [OfFolder<{ mode: Mode } & Route>, unknown];
+  suggest: [OfFolder<{ word: string }>, { suggestions: Suggestion[] }];
+  project: [OfFolder, Project];
+  switch: [OfFolder<{ name: string; on: boolean }>, unknown];
+  trust: [OfFolder<{ digests: string[] }>, unknown];
+  mcp_list: [OfFolder, Servers];
+  mcp_test: [ServerAddress, Offers];
+  mcp_add: [OfFolder<{ name: string; target: string }>, unknown];
+  mcp_set: [ServerAddress & ServerChanges, unknown];
+  mcp_remove: [ServerAddress, unknown];
   storage: [OfFolder<{ action: "report" | "quick" | "full" }>, Storage];
 }
 
 interface Marks {
-  kind: Speech;
+  kind: Speech | Question;
+  lane: string;
   options: string[];
   expected: string | null;
   status: Status | "running";
