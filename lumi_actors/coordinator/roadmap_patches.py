@@ -40,7 +40,9 @@ class Patches:
 
     def linkage(self, swarm: str, why_held: str, violation: str | None = None) -> Linkage | None:
         held = [
-            Ruling(projection.lane, entry, "held", why_held, violation)
+            Ruling(
+                projection.lane, entry, "held", why_held, violation if projection.snapshot else None
+            )
             for projection in self.pending(swarm)
             for entry in projection.entries
             if entry.kind in PATCHES

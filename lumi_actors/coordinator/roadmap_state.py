@@ -48,6 +48,8 @@ class RoadmapState:
                 self.has_commands = True
             case events.Concluded() if event.lane == ROOT:
                 self.has_edits = self.has_commands = False
+            case events.Result(status="completed"):  # of a job, which has no root agent
+                self.has_edits = self.has_commands = False
 
     def projection(self, lane: Lane) -> Projection:
         entries = (*lane.roadmap_entries, *self._entries.get(lane.id, ()))

@@ -96,3 +96,13 @@ async def test_declining_a_change_to_the_roadmap_opens_its_gate(project, model):
         editor.answers = ["yes", ("no", {"feedback": "I date it myself."})]
         assert await editor.say("Work.") == "completed"
     assert "I date it myself." in model.told()[1] and project[NAME] == roadmap(None)
+
+
+@pytest.mark.anyio
+async def test_the_editor_can_switch_it_off(project, model):
+    project[NAME] = roadmap(99)
+    model.play("agent", write("f", ""), call("roadmap"))
+    async with LumiEditor(project).serving() as editor:
+        await editor.ask("configure", settings={"roadmap": {"enabled": False}})
+        assert await editor.say("Work.") == "completed"
+    assert "Shop" not in model.first()[1] and "roadmap.enabled" in model.told()[1]

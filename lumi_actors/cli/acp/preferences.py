@@ -37,12 +37,8 @@ class Preferences:
         """A task follows what the person has set since, and keeps what nothing speaks of."""
         now, usual = asdict(self.options(places, mode)), asdict(Options())
         said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
-        names = {name for name in said if said[name] != usual[name]} | {
-            "mode",
-            "roadmap",
-            *_APPROVING,
-        }
-        names |= {"master_of_design"} & self.editor.keys()
+        names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
+        names |= {"roadmap"} | ({"master_of_design"} & self.editor.keys())
         names |= (
             set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()
         )
