@@ -155,6 +155,8 @@ def test_what_patches_write():
     gift = "### 2. Gift cards\n\nSold in tens.\n\n"
     expected = roadmap().replace("Ada", r"Bo \1").replace(gift, "")
     assert after.raw == expected.replace("## 6.", f"{gift}**Evidence:** cart.py\n\n## 6.")
+    unowned = roadmap().replace(" Ada", "\nOur words.")
+    assert ruled(unowned.encode(), a=[owner])[1].raw == unowned.replace("\nOur", " Bo \\1\nOur")
 
 
 @pytest.mark.parametrize(

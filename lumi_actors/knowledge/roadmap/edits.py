@@ -2,6 +2,7 @@
 
 import re
 
+from lumi_actors.knowledge.roadmap.review import is_blank
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.roadmap import Document, Part
@@ -31,11 +32,13 @@ def with_line(document: Document, part: Part, line: str) -> Document:
 def with_field(document: Document, part: Part, name: str, value: str) -> Document:
     if not (field := document.field(part, name)):
         return appended(document, part, f"**{name}:** {value}")
-    line = document.lines[field.at]
-    is_alone = document.prose[field.at] == field.value  # under its label
+    at, is_alone = field.at, document.prose[field.at] == field.value  # under its label
+    if is_alone and not is_blank(field.value):  # it may be no value at all, so it stays
+        at, is_alone = max(above for above in range(at) if document.prose[above]), False
+    line = document.lines[at]
     label = "" if is_alone or not (found := _LABEL.match(line)) else f"{found[0]} "
     ending = line[max(len(line.rstrip()), len(label) - 1) :]
-    return _spliced(document, field.at, field.at + 1, [label + _fit(document, value) + ending])
+    return _spliced(document, at, at + 1, [label + _fit(document, value) + ending])
 
 
 def moved(document: Document, item: Part, section: int) -> Document:

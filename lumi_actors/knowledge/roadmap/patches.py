@@ -23,7 +23,7 @@ from lumi_actors.substrate.roadmap import (
 
 LEAST_RATIONALE, SURE = 8, 0.9
 TARGETLESS = ("advisory_only", "suggest_follow_up")  # they change no item
-_FIELDS = {"update_dependency": "Dependency", "update_ownership": "Owner"}
+_FIELDS = {"update_dependency": "dependency", "update_ownership": "owner"}
 _OPEN = {slug(SECTIONS[number]): number for number in STAGES if number != ARCHIVE}
 _CHANGE = re.compile(
     r"\bmark[ _](?:\S+ ){0,2}(?:complete|done)\b|\breopen[ _](?:it|this|item)\b"
@@ -67,7 +67,7 @@ def vet(document: Document, entry: Entry) -> None:
     if entry.kind in ("mark_complete", "reopen_item", "attach_evidence") and not entry.evidence:
         raise Refused("It needs evidence.")
     if entry.kind in _FIELDS and not entry.to:
-        raise Refused(f"It needs `to`: the new {_FIELDS[entry.kind].lower()}.")
+        raise Refused(f"It needs `to`: the new {_FIELDS[entry.kind]}.")
     is_moving = entry.kind == "move_lane" or (entry.kind == "reopen_item" and entry.to)
     if is_moving and not _stage(entry.to):
         raise Refused("`to` must be Now, Next, Later or Discovery.")
@@ -85,12 +85,13 @@ def applied(document: Document, patch: Entry, today: date) -> Document:
         return _followed_up(document, patch)
     item = item_of(document, patch)
     _check_place(item, patch)
-    if patch.kind in _FIELDS:
-        return edits.with_field(document, item, _FIELDS[patch.kind], patch.to)
+    if patch.kind == "update_ownership":
+        return edits.with_field(document, item, "Owner", patch.to)
     grounds = f"{today}. {patch.text} (Evidence: {patch.evidence})"
     line, section = {
         "attach_evidence": (f"**Evidence:** {patch.evidence}", item.section),
         "add_blocked_reason": (f"**Blocked:** {patch.text}", item.section),
+        "update_dependency": (f"**Dependency:** {patch.to}", item.section),
         "mark_complete": (f"**Completed:** {grounds}", ARCHIVE),
         "reopen_item": (f"**Reopened:** {grounds}", _stage(patch.to) or NOW),
         "move_lane": ("", _stage(patch.to) or NOW),

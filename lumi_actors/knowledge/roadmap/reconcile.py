@@ -64,7 +64,8 @@ def reconcile(request: Reconcile, may_complete: bool, today: date) -> Ruled:
 
 def _vetted(proposer: Proposer, seen: Document | None) -> Iterator[Ruling]:
     entries = [_pinned(entry, seen) for entry in proposer.entries]
-    for entry in dict.fromkeys([*entries, *patches.implied(entries, proposer.merged)]):
+    entries += list(patches.implied(entries, proposer.merged))
+    for entry in reversed(dict.fromkeys(reversed(entries))):  # of repeats, the last
         ruling = Ruling(proposer.lane, entry, "committed")
         if seen and patches.smuggles(entry):
             yield _refused(ruling, SMUGGLED, "roadmap_merge_safety")
