@@ -13,12 +13,12 @@ from lumi_actors.cli.acp.client import Client, refusals
 from lumi_actors.cli.acp.feed import Feed
 from lumi_actors.cli.attendant import Attendant
 from lumi_actors.cli.launch import Run
-from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.messages import editor, terminal
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Event
 from lumi_actors.messages.text import plain
 from lumi_actors.runtime.actor import handles
+from lumi_actors.substrate.ignore import IgnoreRules
 
 TERMINAL_BYTES = 10_000_000
 RELEASE_SECONDS = 10
