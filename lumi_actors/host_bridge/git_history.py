@@ -42,6 +42,8 @@ def _diff(workspace: Path, encoding: str, *words: str) -> str:
         raise Refused(f"Over {MAX_HIDDEN:,} of the changed files are ignored ones.")
     shown = (".", *(f":(exclude,literal){path}" for path in hidden))
     patch = user_git(workspace, *_AS_BINARY, *words, "--relative", "-p", "-M", "--", *shown)
+    if not patch and len(paths) > len(hidden):
+        raise Refused("Git could not make this diff. A partial clone may lack its files.")
     return clip(readable(patch, encoding), MAX_CHARACTERS)
 
 

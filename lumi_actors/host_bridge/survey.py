@@ -99,7 +99,9 @@ def excludes(places: Places) -> bytes:
 
 def user_git(folder: Path, *words: str | Path) -> bytes:
     """A read-only question to the user's own repository; nothing if there is none."""
-    done = try_git("-c", "safe.directory=*", *words, cwd=folder)
+    # Ordinary files can pose as a repository, whose settings name programs for Git to run.
+    settings = ("-c", "safe.directory=*", "-c", "safe.bareRepository=explicit")
+    done = try_git(*settings, *words, cwd=folder, GIT_ALLOW_PROTOCOL="")  # so nothing is fetched
     return b"" if done.returncode else done.stdout
 
 

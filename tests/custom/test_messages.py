@@ -164,3 +164,13 @@ async def test_an_editor_supplies_problems_tabs_and_trust(project, model):
             await editor.ask("hand_off")
         await editor.say("/replan")
         assert editor.of("current_mode_update")[-1]["currentModeId"] == "plan"
+
+
+def test_files_that_pose_as_a_repository_get_nothing_run(project):
+    project["HEAD"], project["objects/keep"], project["refs/keep"] = "1" * 40, "", ""
+    project["config"] = (
+        "[core]\nrepositoryformatversion = 1\nworktree = .\nsshCommand = touch ran && false\n"
+        '[extensions]\npartialClone = o\n[remote "o"]\nurl = ssh://127.0.0.1/none\n'
+    )
+    told = project.play(call("generate_explanation", from_ref="HEAD"), options=())
+    assert told[0].startswith("Error") and "ran" not in project
