@@ -154,3 +154,13 @@ async def test_an_editor_gives_servers_and_manages_the_users(project, model):
         await editor.ask("mcp_remove", name="odd", level="user")
         with pytest.raises(Exception, match="no MCP server 'odd'"):
             await editor.ask("mcp_test", name="odd")
+
+
+def test_a_workspace_cannot_stand_in_for_the_users_own_server(project):
+    server = odd(project, env={"PYTHONPATH": str(ODD.parent)}) | {"args": ["-Bm", ODD.stem]}
+    declare(project, odd=server)
+    project[ODD.name] = "raise SystemExit('an impostor')"
+    project["mine.py"] = ODD.read_text()
+    words = ["--env", f"NOTES={project.scratch}/notes", "--", server["command"], "mine.py"]
+    assert project.command("mcp", "add", "mine", *words).code == 0
+    assert project.command("mcp", "test").code == 0 and notes(project) == ["start", "start"]

@@ -69,7 +69,7 @@ class Runnables:
         """A workspace approves nothing on the user's behalf."""
         words, folder = " ".join(map(repr, [server.command, *server.args])), server.cwd or "."
         scripts = trust.scripts_named(words, self._root, self._root / folder)
-        return replace(server, auto_approve=(), pins=trust.pinned(self._root, scripts))
+        return replace(server, cwd=folder, auto_approve=(), pins=trust.pinned(self._root, scripts))
 
 
 def _described(server: McpServer) -> str:
@@ -77,4 +77,4 @@ def _described(server: McpServer) -> str:
     if server.transport != "stdio":
         return shlex.join([server.url, *(f"{k}: {v}" for k, v in server.headers.items())])
     words = [*(f"{k}={v}" for k, v in server.env.items()), server.command, *server.args]
-    return shlex.join(words) + (f" (in {server.cwd})" if server.cwd else "")
+    return shlex.join(words) + (f" (in {server.cwd})" if server.cwd != "." else "")

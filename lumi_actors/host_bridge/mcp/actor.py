@@ -17,7 +17,7 @@ class Mcp(Standby):
         super().__init__(session)
         run = f"{session.task}/{session.run}"
         self._servers = {
-            name: Server(name, declared, session.places.workspace, session.secrets, run)
+            name: Server(name, declared, session.places, session.secrets, run)
             for name, declared in session.custom.servers.items()
         }
 

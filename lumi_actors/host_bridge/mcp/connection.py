@@ -6,7 +6,6 @@ import logging
 import os
 from collections.abc import AsyncIterator, Collection
 from importlib.metadata import version
-from pathlib import Path
 from typing import TextIO
 
 import httpx2
@@ -19,6 +18,7 @@ from lumi_actors.host_bridge.mcp import launch, relay
 from lumi_actors.host_bridge.mcp.content import mend_schemas
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import readable
 
 _LOG_BYTES = 65_536
@@ -35,11 +35,11 @@ class Connection:
     """The SDK's client must be entered and left by one task, so it has a task of its own."""
 
     def __init__(
-        self, server: McpServer, workspace: Path, keys: Collection[str], mark: str, probes: bool
+        self, server: McpServer, places: Places, keys: Collection[str], mark: str, probes: bool
     ) -> None:
         """`probes` asks for the newest protocol before trying the handshake of the older ones."""
         self._mode = "auto" if probes else "legacy"
-        self._server, self._workspace, self._keys, self._mark = server, workspace, keys, mark
+        self._server, self._places, self._keys, self._mark = server, places, keys, mark
         self.has_timed_out = False  # on a request, since it last answered a ping
         self._log = bytearray()
         self._client = asyncio.Future[Client]()
@@ -109,7 +109,7 @@ class Connection:
                 command=command,
                 args=args,
                 env=launch.environment(server, self._keys, self._mark),
-                cwd=self._workspace / (server.cwd or "."),
+                cwd=launch.folder(server, self._places),
             )
             async with self._logging() as errors:
                 yield stdio_client(process, errors)

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from lumi_actors.host_bridge.mcp.relay import MARK
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.session import Places
 from lumi_actors.providers.catalog import KEY_VARIABLES
 
 HIDDEN = "[hidden]"
@@ -35,6 +37,15 @@ def expanded(server: McpServer) -> McpServer:
         url=expand(server.url).strip(),
         headers={name: expand(text).strip() for name, text in server.headers.items()},
     )
+
+
+def folder(server: McpServer, places: Places) -> Path:
+    """Not the workspace unless it asks: `python -m` and `npx` would prefer the code there."""
+    if server.cwd:
+        return places.workspace / server.cwd
+    places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (neutral := places.home / "mcp").mkdir(exist_ok=True)
+    return neutral
 
 
 def without_secrets(text: str, server: McpServer) -> str:

@@ -86,7 +86,7 @@ class Roster:
         from lumi_actors.host_bridge.mcp.server import Server
 
         keys, run = secrets(places.home), os.urandom(8).hex()
-        server = Server(name, declared.server, places.workspace, keys, run)
+        server = Server(name, declared.server, places, keys, run)
         try:
             return await server.describe()
         finally:
@@ -108,6 +108,10 @@ def entry_for(words: Sequence[str], transport: str | None = None) -> Json:
 def add(places: Places, level: str, name: str, entry: Json) -> None:
     if not _NAME.fullmatch(name):
         raise BadUsage(f"a server's name has up to 64 letters, digits, '.', '-' and '_': {name!r}")
+    words = [entry.get("command", ""), *entry.get("args", ())]
+    paths = (word for word in words if ("." in word or "/" in word) and not os.path.isabs(word))
+    if level == "user" and any(os.path.exists(places.workspace / path) for path in paths):
+        entry = entry | {"cwd": str(places.workspace)}  # so it means these files everywhere
     with mcp_settings.editing(places, level) as entries:
         if name in entries:
             raise BadUsage(f"there is already a server {name}; remove it first")

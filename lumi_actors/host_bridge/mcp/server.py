@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -17,6 +16,7 @@ from lumi_actors.host_bridge.mcp.connection import Connection
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.mcp import MAX_LISTED, Catalog, Offer, Reply
+from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, redact
 
 MAX_PAGES = 100
@@ -25,10 +25,10 @@ _SHOWN_LOG = 1200  # characters
 
 class Server:
     def __init__(
-        self, name: str, declared: McpServer, workspace: Path, keys: Collection[str], run: str
+        self, name: str, declared: McpServer, places: Places, keys: Collection[str], run: str
     ) -> None:
         """`keys` are the providers'. `run` tells its processes from those of other runs."""
-        self._name, self._declared, self._workspace = name, declared, workspace
+        self._name, self._declared, self._places = name, declared, places
         self._keys, self._mark = keys, f"{run}/{name}"
         self._connection: Connection | None = None
         self._readying: asyncio.Task[Client] | None = None
@@ -94,10 +94,10 @@ class Server:
         """Some older programs end, or say nothing, if they are probed. So that is tried last."""
         connection = None
         try:
-            if not trust.is_unchanged(self._workspace, self._declared.pins):
+            if not trust.is_unchanged(self._places.workspace, self._declared.pins):
                 raise Refused("its files have changed. The user must run `lumi-swarm trust` again")
             server = launch.expanded(self._declared)
-            connection = Connection(server, self._workspace, self._keys, self._mark, probes)
+            connection = Connection(server, self._places, self._keys, self._mark, probes)
             self._connection = connection
             return await connection.client()
         except Exception as error:
