@@ -175,3 +175,12 @@ def test_the_last_object_counts_after_any_log(log, context):
 def test_a_wrong_type_voids_the_output():
     with pytest.raises(ValueError, match="cancel"):
         output('{"cancel": "yes"}')
+
+
+def test_trust_covers_what_a_script_imports(project):
+    project["srv/__main__.py"] = "import json\nfrom .tools import add\nrun('web/app.js')"
+    project["web/app.js"] = "const db = require('./db')"
+    project["srv/tools.py"] = project["web/db.js"] = project["srv/other.py"] = ""
+    project[".mcp.json"] = '{"mcpServers": {"s": {"command": "python", "args": ["-m", "srv"]}}}'
+    pinned = project.command("trust", "--show", "--json").result["files"]
+    assert pinned == ["srv/__main__.py", "srv/tools.py", "web/app.js", "web/db.js"]

@@ -19,6 +19,7 @@ MAX_PINNED = 500
 SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _WORD = re.compile(r"[\w./@+-]{1,200}")
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,200}(?=["'])""")
+_MODULE = re.compile(r"""(?:\b(?:import|from|require)|-m)[ ("']+(?:\./|\.)?(\w[\w.-]{0,200})""")
 _LARGEST_SCRIPT = 200_000  # bytes that are searched for the names of more
 _VERSION = 1
 
@@ -91,6 +92,15 @@ def scripts_named(text: str, workspace: Path, folder: Path) -> Iterator[Path]:
             for file in {Path(os.path.normpath(base / name)) for base in (folder, workspace)}:
                 if file.is_relative_to(workspace) and is_script(file):
                     yield file
+    for name in set(_MODULE.findall(text)):
+        yield from filter(os.path.isfile, _module_files(folder, name))
+
+
+def _module_files(folder: Path, name: str) -> Iterator[Path]:
+    """An import, or `python -m`, names a script without its suffix."""
+    package = folder.joinpath(*name.split("."))
+    yield from (Path(f"{package}{end}") for end in (".py", "/__init__.py", "/__main__.py"))
+    yield from (folder / f"{name}{suffix}" for suffix in SCRIPT_SUFFIXES)
 
 
 def _file(places: Places) -> Path:
