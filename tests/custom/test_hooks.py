@@ -184,3 +184,12 @@ def test_trust_covers_what_a_script_imports(project):
     project[".mcp.json"] = '{"mcpServers": {"s": {"command": "python", "args": ["-m", "srv"]}}}'
     pinned = project.command("trust", "--show", "--json").result["files"]
     assert pinned == ["srv/__main__.py", "srv/tools.py", "web/app.js", "web/db.js"]
+
+
+def test_too_many_scripts_to_trust_do_not_stop_the_task(project, model):
+    for number in range(502):
+        project[f"{number}.js"] = f"require('./{number + 1}.js')"
+    project[".mcp.json"] = '{"mcpServers": {"s": {"command": "node", "args": ["0.js"]}}}'
+    model.play("agent")
+    ended = project.run("Work.")
+    assert ended.code == 0 and "MCP servers are skipped" in ended.notices

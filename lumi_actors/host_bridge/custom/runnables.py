@@ -1,5 +1,6 @@
 """All that a workspace would have run for it, and so needs trust for."""
 
+import contextlib
 import os
 import shlex
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from lumi_actors.host_bridge.custom.trust import Runnable
 from lumi_actors.messages.customization import HOOK_NAMES, Hook, McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
+from lumi_actors.messages.text import plain
 
 
 class Runnables:
@@ -22,11 +24,16 @@ class Runnables:
         self.notices: list[str] = []
         self.users_hooks = first(self._hooks_in, users("Hooks"))
         found = first(self._hooks_in, projects(self._root, "hooks"))
-        self.hooks = list(map(self._pinned, found))
-        files = mcp_settings.files(places)
+        self.hooks: list[Hook] = []
+        with self._or_skipped("hooks"):
+            self.hooks = list(map(self._pinned, found))
+        files, about_hooks = mcp_settings.files(places), len(self.notices)
         self.users_servers, self._mcp_file = self._servers_in(files["user"]), files["workspace"]
         declared = self._servers_in(self._mcp_file).items()
-        self.servers = {name: self._as_the_workspaces(server) for name, server in declared}
+        self.servers: dict[str, McpServer] = {}
+        with self._or_skipped("MCP servers"):
+            self.servers = {name: self._as_the_workspaces(server) for name, server in declared}
+        self.server_problems = self.notices[about_hooks:]
 
     def needing_trust(self) -> Iterator[Runnable]:
         root = self._root
@@ -42,6 +49,14 @@ class Runnables:
             )
         if self.check:
             yield Runnable("check", "check", [self.check], {}, root)
+
+    @contextlib.contextmanager
+    def _or_skipped(self, what: str) -> Iterator[None]:
+        """What cannot be pinned cannot be trusted, but the rest of the workspace can be used."""
+        try:
+            yield
+        except (BadUsage, OSError) as error:
+            self.notices.append(plain(f"{error}. So the workspace's {what} are skipped."))
 
     def _hooks_in(self, folder: Path) -> Iterator[Hook]:
         present = {n.lower(): n for n in os.listdir(folder)} if os.path.isdir(folder) else {}

@@ -52,12 +52,7 @@ class Roster:
         self, places: Places, also_trusted: Collection[str] = (), trusts_all: bool = False
     ) -> None:
         self._places, found = places, Runnables(places, None)
-        self.problems: list[str] = []
-        for file in mcp_settings.files(places).values():
-            try:
-                mcp_settings.servers(file)
-            except BadUsage as error:
-                self.problems.append(str(error))
+        self.problems = found.server_problems
         digests = {*also_trusted, *trust.granted(places)}
         is_trusted = any(e.kind == "mcp" and e.digest in digests for e in found.needing_trust())
         self.all = [Declared(name, "user", s, True) for name, s in found.users_servers.items()]
