@@ -16,10 +16,12 @@ def matcher(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 
 def is_valid(pattern: str) -> bool:
     try:
-        GitIgnoreSpec.from_lines([pattern])
+        parsed = GitIgnoreSpec.from_lines([pattern]).patterns
     except (ValueError, re.error):
         return False
-    return True
+    # One with an unclosed bracket is not an error to pathspec, and matches nothing.
+    is_void = "[" in pattern and all(each.include is None for each in parsed)
+    return pattern.startswith("#") or not is_void
 
 
 def has_wildcard(pattern: str) -> bool:

@@ -1,6 +1,8 @@
 import pytest
 
 from lumi_actors.demo.scripted import call, read, shell, write
+from lumi_actors.host_bridge.ignore import IgnoreRules
+from lumi_actors.messages.errors import BadUsage
 
 from harness import needs_sandbox
 
@@ -86,3 +88,9 @@ def test_a_confined_command_reaches_only_its_workspace(project, model, words):
     assert "private key" not in model.told()[0] and "No such file" in model.told()[0]
     assert not (home / "made").exists() and not (project.scratch / "made").exists()
     assert project["note"] == "kept\n"
+
+
+def test_an_ignore_rule_that_could_match_nothing_is_an_error(tmp_path):
+    (tmp_path / ".dietcodeignore").write_text("# keys [old\nkey[0-9.pem\n")
+    with pytest.raises(BadUsage, match="line 2"):
+        IgnoreRules(tmp_path)
