@@ -1,7 +1,9 @@
 """`.dietcodeignore`: paths that a model may not read, write or search."""
 
 import os
+import re
 import sys
+import unicodedata
 from pathlib import Path
 
 from lumi_actors.host_bridge.disk import parents
@@ -10,10 +12,11 @@ from lumi_actors.messages.patterns import is_valid, matcher
 from lumi_actors.messages.text import UNREADABLE, readable
 
 NAME, CLINES = ".dietcodeignore", ".clineignore"
-_INCLUDE = "!include "
+_INCLUDE = re.compile(r"!include\s+(?:\./)?/*(.+)")
 
 
 def _folded(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)  # an accent has two spellings
     return text.lower() if sys.platform == "darwin" else text  # whose disks ignore letter case
 
 
@@ -28,8 +31,8 @@ class IgnoreRules:
     def __init__(self, workspace: Path) -> None:
         patterns, sources = [], [NAME, CLINES]
         for line in _lines(workspace / ignore_file(workspace)):
-            if line.startswith(_INCLUDE):
-                sources.append(line.removeprefix(_INCLUDE).strip().removeprefix("./").lstrip("/"))
+            if included := _INCLUDE.fullmatch(line):
+                sources.append(included[1])
                 patterns += _lines(workspace / sources[-1])
             else:
                 patterns.append(line)

@@ -94,3 +94,9 @@ def test_an_ignore_rule_that_could_match_nothing_is_an_error(tmp_path):
     (tmp_path / ".dietcodeignore").write_text("# keys [old\nkey[0-9.pem\n")
     with pytest.raises(BadUsage, match="line 2"):
         IgnoreRules(tmp_path)
+
+
+def test_ignore_rules_hold_however_they_were_typed(tmp_path):
+    (tmp_path / ".dietcodeignore").write_text("cafe\u0301\n!include\t./more\n")
+    (tmp_path / "more").write_text("th\u00e9\n")
+    assert all(map(IgnoreRules(tmp_path).hide, ["caf\u00e9", "the\u0301", "more"]))
