@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import sys
 import unicodedata
 from pathlib import Path
@@ -48,6 +49,8 @@ class IgnoreRules:
 
 def _lines(file: Path) -> list[str]:
     try:
+        if not stat.S_ISREG(file.stat().st_mode):  # a link to a device would be read for ever
+            raise BadUsage(f"{file.name} is not a file")
         lines = [line.strip() for line in readable(file.read_bytes()).splitlines()]
     except FileNotFoundError:
         return []

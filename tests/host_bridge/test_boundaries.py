@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from lumi_actors.demo.scripted import call, read, shell, write
@@ -100,3 +102,9 @@ def test_ignore_rules_hold_however_they_were_typed(tmp_path):
     (tmp_path / ".dietcodeignore").write_text("cafe\u0301\n!include\t./more\n")
     (tmp_path / "more").write_text("th\u00e9\n")
     assert all(map(IgnoreRules(tmp_path).hide, ["caf\u00e9", "the\u0301", "more"]))
+
+
+def test_an_ignore_file_that_would_never_end_is_an_error(tmp_path):
+    os.mkfifo(tmp_path / ".dietcodeignore")
+    with pytest.raises(BadUsage, match="not a file"):
+        IgnoreRules(tmp_path)
