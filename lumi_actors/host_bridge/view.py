@@ -82,11 +82,10 @@ class View(ABC):
 
     def resolve(self, given: str, to_write: bool = False, follow: bool = True) -> str:
         path = self.followed(given, follow)
-        if os.path.isabs(path):
-            self._judge_outside(given, Path(path), to_write)
-        elif (self.workspace.root / path).is_relative_to(self.session.places.home):
+        is_data = (self.workspace.root / path).is_relative_to(self.session.places.home)
+        if is_data or os.path.isabs(path):
             self._judge_outside(given, self.workspace.root / path, to_write)
-        elif self._is_hidden(path):
+        if not is_data and self._is_protected(given, path):
             name = ignore_file(self.workspace.root)
             raise Refused(f"{given} is protected by {name}. Do without it, or ask the user.")
         if to_write and ".git" in path.lower().split("/"):
@@ -123,8 +122,7 @@ class View(ABC):
     def hidden(self, words: Sequence[str]) -> list[str]:
         def is_hidden(word: str) -> bool:
             matches = islice(glob.iglob(word, root_dir=self.workspace.root), 1000)
-            paths = [self.followed(match, follow=True) for match in matches]
-            return any(not os.path.isabs(path) and self._is_hidden(path) for path in paths)
+            return any(self._is_protected(each, self.followed(each, True)) for each in matches)
 
         return list(filter(is_hidden, words))
 
@@ -200,6 +198,12 @@ class View(ABC):
     def _shortened(self, path: str) -> str:
         root = os.path.join(self.workspace.root, "")
         return path[len(root) :] if f"{path}/".startswith(root) else path
+
+    def _is_protected(self, given: str, path: str) -> bool:
+        """A rule may name a link, or what it leads to."""
+        named = os.path.normpath(os.path.join(self.workspace.root, os.path.expanduser(given)))
+        inside = (each for each in {path, self._shortened(named)} if not os.path.isabs(each))
+        return any(map(self._is_hidden, inside))
 
     def _is_hidden(self, path: str) -> bool:
         rules = IgnoreRules(self.workspace.root)

@@ -52,10 +52,11 @@ def test_the_ignore_file(project, play):
         project[name] = "needle hidden\n"
     project["open.pem"] = "needle shown\n"
     (project.root / "link").symlink_to("private/a")
+    (project.root / "link.pem").symlink_to("open.pem")
     listing, found, *refused = play(
         call("list_files", path=".", recursive=True),
         call("search_files", path=".", regex="needle", file_pattern="*"),
-        *map(read, ["private/a", "clé", "link", ".dietcodeignore"]),
+        *map(read, ["private/a", "clé", "link", "link.pem", ".dietcodeignore"]),
         *(write(path, "") for path in ["private/new", ".dietcodeignore", "more"]),
         *map(shell, ["cat private/a", "echo $(head -1 *.pem)", "wc < 'clé'", "grep -r x private"]),
     )
