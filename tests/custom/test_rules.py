@@ -113,3 +113,9 @@ def test_master_of_design_follows_the_role_and_reaches_lanes(project, model):
         assert system.index("# Finishing") < system.index("# Master of Design")
         assert "WCAG 2.1 AA" in system and "Five Whys" in system
     assert "Master of Design" in model.first()[1] and "implementation_plan.md" in model.first()[1]
+
+
+def test_a_skill_does_not_give_away_an_ignored_file(project):
+    project[".claude/skills/sql/SKILL.md"] = SKILL.format("sql", "sql")
+    project[".claude/skills/sql/login.json"], project[".dietcodeignore"] = "hunter2", "login.json"
+    assert "has no file" in project.play(call("use_skill", skill_name="sql", file="login.json"))[0]

@@ -6,6 +6,7 @@ from pathlib import Path
 from lumi_actors.host_bridge.custom.front_matter import read_page
 from lumi_actors.host_bridge.custom.guides import Guides, named
 from lumi_actors.host_bridge.custom.locations import files_in
+from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.host import ReadGuide
 from lumi_actors.messages.session import Session
@@ -16,7 +17,13 @@ def read_guide(session: Session, request: ReadGuide) -> str:
     if request.kind == "workflow":
         return _text(session, Path(session.custom.workflows[request.name]))
     folder = Path(session.custom.skills[request.name].folder)
-    inside = {plain(str(file.relative_to(folder))): file for file in files_in(folder)}
+    root = session.places.workspace
+    rules = IgnoreRules(root)
+    inside = {
+        plain(str(file.relative_to(folder))): file
+        for file in files_in(folder)
+        if not (file.is_relative_to(root) and rules.hide(str(file.relative_to(root))))
+    }
     if request.file:
         if not (file := inside.get(os.path.normpath(request.file).removeprefix(f"{folder}/"))):
             raise Refused(f"The skill has no file {one_line(request.file)}; it has {some(inside)}.")
