@@ -3,6 +3,7 @@
 import json
 
 from lumi_actors.demo.scripted import call, read, shell, write
+from lumi_actors.host_bridge.custom.front_matter import read_page
 
 from harness import once
 
@@ -119,3 +120,8 @@ def test_a_skill_does_not_give_away_an_ignored_file(project):
     project[".claude/skills/sql/SKILL.md"] = SKILL.format("sql", "sql")
     project[".claude/skills/sql/login.json"], project[".dietcodeignore"] = "hunter2", "login.json"
     assert "has no file" in project.play(call("use_skill", skill_name="sql", file="login.json"))[0]
+
+
+def test_a_rule_that_opens_with_a_horizontal_line_loses_no_text(tmp_path):
+    (tmp_path / "rule.md").write_text(text := "---\n# Style\n- Never use eval.\n---\nMore.")
+    assert read_page(tmp_path / "rule.md", "utf-8").text == text

@@ -9,6 +9,7 @@ from lumi_actors.messages.text import UNREADABLE, readable
 
 MAX_BYTES, MAX_FRONT_MATTER = 200_000, 20_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"""^[ {"']*[\w-]+["' ]*:""", re.MULTILINE)
 
 
 class Page(NamedTuple):
@@ -52,7 +53,9 @@ def read_page(file: Path, encoding: str) -> Page:
     if UNREADABLE in text:
         line = text.partition(UNREADABLE)[0].count("\n") + 1
         fault = f"line {line}: it is not {encoding}, so some letters are lost"
-    if not (found := _FRONT_MATTER.match(text)):
+    found = _FRONT_MATTER.match(text)
+    # Prose between two horizontal rules is not front matter.
+    if not found or (found[1].strip() and not _KEY.search(found[1])):
         return Page(text.strip(), "", 1, fault)
     line = text.count("\n", 0, found.start(1)) + 1
     return Page(text[found.end() :].strip(), found[1], line, fault)
