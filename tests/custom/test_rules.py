@@ -125,3 +125,8 @@ def test_a_skill_does_not_give_away_an_ignored_file(project):
 def test_a_rule_that_opens_with_a_horizontal_line_loses_no_text(tmp_path):
     (tmp_path / "rule.md").write_text(text := "---\n# Style\n- Never use eval.\n---\nMore.")
     assert read_page(tmp_path / "rule.md", "utf-8").text == text
+
+
+def test_front_matter_may_have_no_break_spaces(tmp_path):
+    (tmp_path / "rule.md").write_text("---\npaths:\n\xa0\xa0-\xa0src/**\n---\nText.")
+    assert read_page(tmp_path / "rule.md", "utf-8").fields() == {"paths": ["src/**"]}

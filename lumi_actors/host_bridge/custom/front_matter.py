@@ -58,4 +58,5 @@ def read_page(file: Path, encoding: str) -> Page:
     if not found or (found[1].strip() and not _KEY.search(found[1])):
         return Page(text.strip(), "", 1, fault)
     line = text.count("\n", 0, found.start(1)) + 1
-    return Page(text[found.end() :].strip(), found[1], line, fault)
+    header = found[1].replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
+    return Page(text[found.end() :].strip(), header, line, fault)
