@@ -4,6 +4,7 @@ import json
 
 from lumi_actors.demo.scripted import call, read, shell, write
 from lumi_actors.host_bridge.custom.front_matter import read_page
+from lumi_actors.host_bridge.custom.locations import files_in
 
 from harness import once
 
@@ -119,7 +120,9 @@ def test_master_of_design_follows_the_role_and_reaches_lanes(project, model):
 def test_a_skill_does_not_give_away_an_ignored_file(project):
     project[".claude/skills/sql/SKILL.md"] = SKILL.format("sql", "sql")
     project[".claude/skills/sql/login.json"], project[".dietcodeignore"] = "hunter2", "login.json"
-    assert "has no file" in project.play(call("use_skill", skill_name="sql", file="login.json"))[0]
+    (project.root / ".claude/skills/sql/link").symlink_to(project.at_home("d/diary", "").parent)
+    told = project.play(call("use_skill", skill_name="sql", file="login.json"))[0]
+    assert "has no file" in told and "diary" not in told
 
 
 def test_a_rule_that_opens_with_a_horizontal_line_loses_no_text(tmp_path):
@@ -130,3 +133,12 @@ def test_a_rule_that_opens_with_a_horizontal_line_loses_no_text(tmp_path):
 def test_front_matter_may_have_no_break_spaces(tmp_path):
     (tmp_path / "rule.md").write_text("---\npaths:\n\xa0\xa0-\xa0src/**\n---\nText.")
     assert read_page(tmp_path / "rule.md", "utf-8").fields() == {"paths": ["src/**"]}
+
+
+def test_a_linked_folder_of_rules_is_read_once(tmp_path):
+    for name in ("rules", "team"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "team/a.md").touch()
+    (tmp_path / "rules/shared").symlink_to("../team")
+    (tmp_path / "team/back").symlink_to("../rules")
+    assert files_in(tmp_path / "rules") == [tmp_path / "rules/shared/a.md"]

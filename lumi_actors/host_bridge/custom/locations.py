@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,13 +30,18 @@ def files_in(place: Path, skipped: tuple[str, ...] = ()) -> list[Path]:
     """A file itself, or those under a folder, less what editors and systems leave about."""
 
     def walk() -> Iterator[Path]:
-        for folder, folders, names in os.walk(place):
+        seen: set[str] = set()
+        for folder, folders, names in islice(os.walk(place, followlinks=True), MAX_FILES):
+            if (real := os.path.realpath(folder)) in seen:  # a link has led back
+                folders.clear()
+                continue
+            seen.add(real)
             left_out = skipped if folder == str(place) else ()
             folders[:] = sorted(f for f in folders if f not in left_out and not _is_litter(f))
             yield from (Path(folder, name) for name in sorted(names) if not _is_litter(name))
 
     found = [place] if os.path.isfile(place) else filter(os.path.isfile, walk())
-    return [file for _, file in zip(range(MAX_FILES), found, strict=False)]
+    return list(islice(found, MAX_FILES))
 
 
 def label(file: Path, workspace: Path) -> str:

@@ -18,10 +18,10 @@ def read_guide(session: Session, request: ReadGuide) -> str:
         return _text(session, Path(session.custom.workflows[request.name]))
     folder = Path(session.custom.skills[request.name].folder)
     root = session.places.workspace
-    rules = IgnoreRules(root)
+    rules, guides = IgnoreRules(root), Guides(root, session.options)
     inside = {
         plain(str(file.relative_to(folder))): file
-        for file in files_in(folder)
+        for file in filter(guides.may_read, files_in(folder))
         if not (file.is_relative_to(root) and rules.hide(str(file.relative_to(root))))
     }
     if request.file:
