@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, read, shell, use, write
+from lumi_actors.demo.scripted import call, read, say, shell, use, write
 from lumi_actors.host_bridge.hooks.protocol import Output, output
 from lumi_actors.messages.customization import HOOK_NAMES
 
@@ -193,3 +193,13 @@ def test_too_many_scripts_to_trust_do_not_stop_the_task(project, model):
     model.play("agent")
     ended = project.run("Work.")
     assert ended.code == 0 and "MCP servers are skipped" in ended.notices
+
+
+def test_an_edited_guard_that_would_not_find_its_files_blocks(project):
+    project.hook("PreToolUse", '! grep -qf "$(dirname "$0")/banned.txt"')
+    project[".dietcoderules/hooks/banned.txt"] = "forbidden"
+    project.model.play(
+        "agent", write(".dietcoderules/hooks/PreToolUse", ""), write("forbidden", ""), say("No.")
+    )
+    assert "changed after you trusted it" in project.run("Work.", *TRUSTED).notices
+    assert "forbidden" not in project

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -25,6 +26,11 @@ from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS, HOOK_SECONDS, HookVe
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, redact, some
 from lumi_actors.runtime.mailbox import Mailbox
+
+# A copy of a hook that uses its own path would not find its files, and might let all through.
+_OWN_PATH = re.compile(
+    rb"\$\{?0|BASH_SOURCE|__file__|__dir|import\.meta|argv\[[01]\]", re.IGNORECASE
+)
 
 
 class Hooks:
@@ -65,7 +71,8 @@ class Hooks:
         seconds = CANCEL_HOOK_SECONDS if hook.name == "TaskCancel" else HOOK_SECONDS
         program = os.path.join(".", hook.file)
         try:
-            if changed == [hook.file]:  # editing a guard must not be a way to switch it off
+            # Editing a guard must not be a way to switch it off.
+            if changed == [hook.file] and not _OWN_PATH.search(hook.source):
                 await self._say(f"{title} has changed, so it runs as it was when you trusted it.")
                 Path(program := f"{scratch}/{hook.name}").write_bytes(hook.source)
                 os.chmod(program, 0o700)
