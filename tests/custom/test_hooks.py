@@ -203,3 +203,10 @@ def test_an_edited_guard_that_would_not_find_its_files_blocks(project):
     )
     assert "changed after you trusted it" in project.run("Work.", *TRUSTED).notices
     assert "forbidden" not in project
+
+
+def test_trust_covers_what_a_shell_sources(project):
+    project.hook("TaskStart", '. "$(dirname "$0")/common"\n[ -f .env ] && source .env; cat log')
+    project[".dietcoderules/hooks/common"] = project[".env"] = project["log"] = ""
+    pinned = project.command("trust", "--show", "--json").result["files"]
+    assert pinned == [".dietcoderules/hooks/TaskStart", ".dietcoderules/hooks/common", ".env"]

@@ -20,6 +20,7 @@ SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", "
 _WORD = re.compile(r"[\w./@+-]{1,200}")
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,200}(?=["'])""")
 _MODULE = re.compile(r"""(?:\b(?:import|from|require)|-m)[ ("']+(?:\./|\.)?(\w[\w.-]{0,200})""")
+_SOURCED = re.compile(r"(?:^|[;&|]|\bthen)[ \t]*(?:source|\.)[ \t]+([^;&|\n]+)", re.MULTILINE)
 _LARGEST_SCRIPT = 200_000  # bytes that are searched for the names of more
 _VERSION = 1
 
@@ -87,13 +88,19 @@ def is_unchanged(workspace: Path, pins: dict[str, str]) -> bool:
 def scripts_named(text: str, workspace: Path, folder: Path) -> Iterator[Path]:
     """`$DIR/lib.sh` may mean a file in the folder or in the workspace's root."""
     text = text.replace(f"{workspace}/", "/")
-    for word in {*_WORD.findall(text), *_QUOTED.findall(text)}:
+    sourced = _words("\n".join(_SOURCED.findall(text)))  # a shell runs these, whatever their names
+    for word in _words(text):
+        is_code = os.path.isfile if word in sourced else is_script
         for name in {word, word.partition("/")[2]} - {""}:
             for file in {Path(os.path.normpath(base / name)) for base in (folder, workspace)}:
-                if file.is_relative_to(workspace) and is_script(file):
+                if file.is_relative_to(workspace) and is_code(file):
                     yield file
     for name in set(_MODULE.findall(text)):
         yield from filter(os.path.isfile, _module_files(folder, name))
+
+
+def _words(text: str) -> set[str]:
+    return {*_WORD.findall(text), *_QUOTED.findall(text)}
 
 
 def _module_files(folder: Path, name: str) -> Iterator[Path]:
