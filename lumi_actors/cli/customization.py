@@ -22,7 +22,7 @@ _POLICY_VARIABLES = ("DIETCODE_COMMAND_PERMISSIONS", "CLINE_COMMAND_PERMISSIONS"
 
 def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> Customization:
     """`offered` are the editor's own servers."""
-    guides, found, off = Guides(places.workspace, options), runnables(places), switches.off(places)
+    guides, found, off = Guides(places, options), runnables(places), switches.off(places)
     rules = tuple(rule for rule in guides.rules() if rule.name not in off and rule.paths != ())
     if sum(len(rule.text) for rule in rules if not rule.paths) > MAX_RULE_CHARACTERS:
         raise BadUsage(

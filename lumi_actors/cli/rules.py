@@ -52,7 +52,7 @@ def rules(action: str, name: str | None, folder: Path, as_json: bool) -> int:
 
 def listed(places: Places) -> tuple[list[Item], list[str]]:
     """With what is wrong in their files."""
-    guides, off = Guides(places.workspace, settings.load(places)), switches.off(places)
+    guides, off = Guides(places, settings.load(places)), switches.off(places)
     found, root = customization.runnables(places), places.workspace
 
     def rows() -> Iterator[tuple[str, str, Path, str]]:

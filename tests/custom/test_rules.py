@@ -142,3 +142,11 @@ def test_a_linked_folder_of_rules_is_read_once(tmp_path):
     (tmp_path / "rules/shared").symlink_to("../team")
     (tmp_path / "team/back").symlink_to("../rules")
     assert files_in(tmp_path / "rules") == [tmp_path / "rules/shared/a.md"]
+
+
+def test_no_approval_lets_a_rule_link_into_lumis_data(project, model):
+    project.data.mkdir()
+    (project.data / "secrets.json").write_text('{"mcpOAuthSecrets": "hunter2"}')
+    (project.root / "AGENTS.md").symlink_to(project.data / "secrets.json")
+    project.play(options=["--approve", "outside"])
+    assert "hunter2" not in model.first()[0]

@@ -19,6 +19,7 @@ from lumi_actors.host_bridge.survey import files_named
 from lumi_actors.messages.customization import Rule, Skill
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
+from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, plain
 
 AGENTS = "AGENTS.md"
@@ -28,8 +29,8 @@ _SKILL_FOLDERS = (".dietcode/skills", ".claude/skills", ".agents/skills")
 
 
 class Guides:
-    def __init__(self, workspace: Path, options: Options) -> None:
-        self._workspace, self._options = workspace, options
+    def __init__(self, places: Places, options: Options) -> None:
+        self._workspace, self._data, self._options = places.workspace, places.home, options
         self.notices: list[str] = []
 
     def rules(self) -> Iterator[Rule]:
@@ -128,6 +129,8 @@ class Guides:
             self._say(file, "its name is not UTF-8, so it is skipped")
         elif real == file or not file.is_relative_to(root):
             return True
+        elif real.is_relative_to(self._data):
+            self._say(file, "it links into LUMI's own data, so it is skipped")
         elif not real.is_relative_to(root):
             if "outside" in self._options.approve:
                 return True

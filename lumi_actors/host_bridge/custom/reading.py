@@ -18,7 +18,7 @@ def read_guide(session: Session, request: ReadGuide) -> str:
         return _text(session, Path(session.custom.workflows[request.name]))
     folder = Path(session.custom.skills[request.name].folder)
     root = session.places.workspace
-    rules, guides = IgnoreRules(root), Guides(root, session.options)
+    rules, guides = IgnoreRules(root), Guides(session.places, session.options)
     inside = {
         plain(str(file.relative_to(folder))): file
         for file in filter(guides.may_read, files_in(folder))
@@ -35,7 +35,7 @@ def read_guide(session: Session, request: ReadGuide) -> str:
 
 
 def _text(session: Session, file: Path) -> str:
-    guides = Guides(session.places.workspace, session.options)
+    guides = Guides(session.places, session.options)
     if not guides.may_read(file):
         raise Refused(guides.notices[0])
     try:
