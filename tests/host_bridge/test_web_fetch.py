@@ -194,3 +194,8 @@ def test_a_task_without_the_web_imports_none_of_its_libraries(project, model):
     logs = ended.err + "".join(log.read_text() for log in project.data.rglob("actors.log"))
     assert ended.code == 0 and "lanes.tools.web" in logs
     assert not re.findall(r"playwright|bs4|lxml|markdownify|pypdf|docx|openpyxl|bridge\.web", logs)
+
+
+def test_a_teaser_or_a_closed_tab_costs_a_page_none_of_its_text():
+    page = "<p>The manual.</p><div role=tabpanel hidden>In Go.</div><article>News</article>"
+    assert markdown(page, "http://127.0.0.1/") == "The manual.\n\nIn Go.\n\nNews"

@@ -5,7 +5,10 @@ from urllib.parse import urljoin
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-_UNSEEN = "head, script, style, template, svg, canvas, iframe, object, select, dialog, [hidden]"
+_UNSEEN = (
+    "head, script, style, template, svg, canvas, iframe, object, select, dialog,"
+    " [hidden]:not([role=tabpanel])"  # manuals keep the other languages' examples in tabs
+)
 _FURNITURE = (
     "nav, [role=navigation], [role=banner], [role=contentinfo], [role=search], .headerlink,"
     " :is(header, footer, aside):not(:is(main, article, section, [role=main]) *)"
@@ -36,12 +39,17 @@ def markdown(html: str, url: str) -> str:
 
 
 def _main(soup: BeautifulSoup) -> Tag:
-    """Several articles are a list of them, and then the whole page is wanted."""
-    for selector in ("main, [role=main]", "article"):
+    """Several articles are a list of them, and a short one is a teaser: then all is wanted."""
+    furniture = sum(_length(tag) for tag in soup.select(_FURNITURE))
+    for selector, least in (("main, [role=main]", 0), ("article", (_length(soup) - furniture) / 2)):
         found = soup.select(selector)
-        if len(found) == 1 and found[0].get_text(strip=True):
+        if len(found) == 1 and _length(found[0]) > max(least, 0):
             return found[0]
     return soup
+
+
+def _length(tag: Tag) -> int:
+    return len(tag.get_text(strip=True))
 
 
 def _absolute(base: str, link: str) -> str:
