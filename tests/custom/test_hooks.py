@@ -210,3 +210,10 @@ def test_trust_covers_what_a_shell_sources(project):
     project[".dietcoderules/hooks/common"] = project[".env"] = project["log"] = ""
     pinned = project.command("trust", "--show", "--json").result["files"]
     assert pinned == [".dietcoderules/hooks/TaskStart", ".dietcoderules/hooks/common", ".env"]
+
+
+def test_trust_covers_what_a_linked_hook_imports(project):
+    project.hook("guard", "import rules", "tools")
+    project["tools/rules.py"] = project[".dietcoderules/hooks/notes.txt"] = ""
+    (project.root / ".dietcoderules/hooks/PreToolUse").symlink_to("../../tools/guard")
+    assert "tools/rules.py" in project.command("trust", "--show", "--json").result["files"]

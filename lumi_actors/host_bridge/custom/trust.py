@@ -72,7 +72,8 @@ def pinned(workspace: Path, files: Iterable[Path]) -> dict[str, str]:
         if (path := os.path.relpath(file, workspace)) not in pins:
             pins[path] = blob_id(data := file.read_bytes())
             if b"\0" not in data[:_LARGEST_SCRIPT]:
-                ahead += scripts_named(readable(data[:_LARGEST_SCRIPT]), workspace, file.parent)
+                for folder in {file.parent, file.resolve().parent}:  # a link has two
+                    ahead += scripts_named(readable(data[:_LARGEST_SCRIPT]), workspace, folder)
         if len(pins) > MAX_PINNED:
             raise BadUsage(f"{path} is among over {MAX_PINNED} scripts that would need trust")
     return pins
@@ -96,7 +97,8 @@ def scripts_named(text: str, workspace: Path, folder: Path) -> Iterator[Path]:
                 if file.is_relative_to(workspace) and is_code(file):
                     yield file
     for name in set(_MODULE.findall(text)):
-        yield from filter(os.path.isfile, _module_files(folder, name))
+        if folder.is_relative_to(workspace):
+            yield from filter(os.path.isfile, _module_files(folder, name))
 
 
 def _words(text: str) -> set[str]:
