@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, read, shell, use, write
+from lumi_actors.demo.scripted import call, read, say, shell, use, write
 from lumi_actors.host_bridge.hooks.protocol import Output, output
 from lumi_actors.messages.customization import HOOK_NAMES
 
@@ -175,3 +175,45 @@ def test_the_last_object_counts_after_any_log(log, context):
 def test_a_wrong_type_voids_the_output():
     with pytest.raises(ValueError, match="cancel"):
         output('{"cancel": "yes"}')
+
+
+def test_trust_covers_what_a_script_imports(project):
+    project["srv/__main__.py"] = "import json\nfrom .tools import add\nrun('web/app.js')"
+    project["web/app.js"] = "const db = require('./db')"
+    project["srv/tools.py"] = project["web/db.js"] = project["srv/other.py"] = ""
+    project[".mcp.json"] = '{"mcpServers": {"s": {"command": "python", "args": ["-m", "srv"]}}}'
+    pinned = project.command("trust", "--show", "--json").result["files"]
+    assert pinned == ["srv/__main__.py", "srv/tools.py", "web/app.js", "web/db.js"]
+
+
+def test_too_many_scripts_to_trust_do_not_stop_the_task(project, model):
+    for number in range(502):
+        project[f"{number}.js"] = f"require('./{number + 1}.js')"
+    project[".mcp.json"] = '{"mcpServers": {"s": {"command": "node", "args": ["0.js"]}}}'
+    model.play("agent")
+    ended = project.run("Work.")
+    assert ended.code == 0 and "MCP servers are skipped" in ended.notices
+
+
+def test_an_edited_guard_that_would_not_find_its_files_blocks(project):
+    project.hook("PreToolUse", '! grep -qf "$(dirname "$0")/banned.txt"')
+    project[".dietcoderules/hooks/banned.txt"] = "forbidden"
+    project.model.play(
+        "agent", write(".dietcoderules/hooks/PreToolUse", ""), write("forbidden", ""), say("No.")
+    )
+    assert "changed after you trusted it" in project.run("Work.", *TRUSTED).notices
+    assert "forbidden" not in project
+
+
+def test_trust_covers_what_a_shell_sources(project):
+    project.hook("TaskStart", '. "$(dirname "$0")/common"\n[ -f .env ] && source .env; cat log')
+    project[".dietcoderules/hooks/common"] = project[".env"] = project["log"] = ""
+    pinned = project.command("trust", "--show", "--json").result["files"]
+    assert pinned == [".dietcoderules/hooks/TaskStart", ".dietcoderules/hooks/common", ".env"]
+
+
+def test_trust_covers_what_a_linked_hook_imports(project):
+    project.hook("guard", "import rules", "tools")
+    project["tools/rules.py"] = project[".dietcoderules/hooks/notes.txt"] = ""
+    (project.root / ".dietcoderules/hooks/PreToolUse").symlink_to("../../tools/guard")
+    assert "tools/rules.py" in project.command("trust", "--show", "--json").result["files"]

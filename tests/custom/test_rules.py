@@ -3,6 +3,8 @@
 import json
 
 from lumi_actors.demo.scripted import call, read, shell, write
+from lumi_actors.host_bridge.custom.front_matter import read_page
+from lumi_actors.host_bridge.custom.locations import files_in
 
 from harness import once
 
@@ -113,3 +115,38 @@ def test_master_of_design_follows_the_role_and_reaches_lanes(project, model):
         assert system.index("# Finishing") < system.index("# Master of Design")
         assert "WCAG 2.1 AA" in system and "Five Whys" in system
     assert "Master of Design" in model.first()[1] and "implementation_plan.md" in model.first()[1]
+
+
+def test_a_skill_does_not_give_away_an_ignored_file(project):
+    project[".claude/skills/sql/SKILL.md"] = SKILL.format("sql", "sql")
+    project[".claude/skills/sql/login.json"], project[".dietcodeignore"] = "hunter2", "login.json"
+    (project.root / ".claude/skills/sql/link").symlink_to(project.at_home("d/diary", "").parent)
+    told = project.play(call("use_skill", skill_name="sql", file="login.json"))[0]
+    assert "has no file" in told and "diary" not in told
+
+
+def test_a_rule_that_opens_with_a_horizontal_line_loses_no_text(tmp_path):
+    (tmp_path / "rule.md").write_text(text := "---\n# Style\n- Never use eval.\n---\nMore.")
+    assert read_page(tmp_path / "rule.md", "utf-8").text == text
+
+
+def test_front_matter_may_have_no_break_spaces(tmp_path):
+    (tmp_path / "rule.md").write_text("---\npaths:\n\xa0\xa0-\xa0src/**\n---\nText.")
+    assert read_page(tmp_path / "rule.md", "utf-8").fields() == {"paths": ["src/**"]}
+
+
+def test_a_linked_folder_of_rules_is_read_once(tmp_path):
+    for name in ("rules", "team"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "team/a.md").touch()
+    (tmp_path / "rules/shared").symlink_to("../team")
+    (tmp_path / "team/back").symlink_to("../rules")
+    assert files_in(tmp_path / "rules") == [tmp_path / "rules/shared/a.md"]
+
+
+def test_no_approval_lets_a_rule_link_into_lumis_data(project, model):
+    project.data.mkdir()
+    (project.data / "secrets.json").write_text('{"mcpOAuthSecrets": "hunter2"}')
+    (project.root / "AGENTS.md").symlink_to(project.data / "secrets.json")
+    project.play(options=["--approve", "outside"])
+    assert "hunter2" not in model.first()[0]
