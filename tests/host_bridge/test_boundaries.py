@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 from lumi_actors.demo.scripted import call, read, shell, write
+from lumi_actors.host_bridge.ignore import IgnoreRules
+from lumi_actors.messages.errors import BadUsage
 
 from harness import needs_sandbox
 
@@ -48,10 +52,11 @@ def test_the_ignore_file(project, play):
         project[name] = "needle hidden\n"
     project["open.pem"] = "needle shown\n"
     (project.root / "link").symlink_to("private/a")
+    (project.root / "link.pem").symlink_to("open.pem")
     listing, found, *refused = play(
         call("list_files", path=".", recursive=True),
         call("search_files", path=".", regex="needle", file_pattern="*"),
-        *map(read, ["private/a", "clé", "link", ".dietcodeignore"]),
+        *map(read, ["private/a", "clé", "link", "link.pem", ".dietcodeignore"]),
         *(write(path, "") for path in ["private/new", ".dietcodeignore", "more"]),
         *map(shell, ["cat private/a", "echo $(head -1 *.pem)", "wc < 'clé'", "grep -r x private"]),
     )
@@ -86,3 +91,21 @@ def test_a_confined_command_reaches_only_its_workspace(project, model, words):
     assert "private key" not in model.told()[0] and "No such file" in model.told()[0]
     assert not (home / "made").exists() and not (project.scratch / "made").exists()
     assert project["note"] == "kept\n"
+
+
+def test_an_ignore_rule_that_could_match_nothing_is_an_error(tmp_path):
+    (tmp_path / ".dietcodeignore").write_text("# keys [old\nkey[0-9.pem\n")
+    with pytest.raises(BadUsage, match="line 2"):
+        IgnoreRules(tmp_path)
+
+
+def test_ignore_rules_hold_however_they_were_typed(tmp_path):
+    (tmp_path / ".dietcodeignore").write_text("cafe\u0301\n!include\t./more\n")
+    (tmp_path / "more").write_text("th\u00e9\n")
+    assert all(map(IgnoreRules(tmp_path).hide, ["caf\u00e9", "the\u0301", "more"]))
+
+
+def test_an_ignore_file_that_would_never_end_is_an_error(tmp_path):
+    os.mkfifo(tmp_path / ".dietcodeignore")
+    with pytest.raises(BadUsage, match="not a file"):
+        IgnoreRules(tmp_path)
