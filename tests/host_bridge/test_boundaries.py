@@ -3,8 +3,8 @@ import os
 import pytest
 
 from lumi_actors.demo.scripted import call, read, shell, write
-from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.substrate.ignore import IgnoreRules
 
 from harness import needs_sandbox
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from lumi_actors.host_bridge.custom.front_matter import read_page
 from lumi_actors.host_bridge.custom.guides import Guides, named
 from lumi_actors.host_bridge.custom.locations import files_in
-from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.host import ReadGuide
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import one_line, plain, some
+from lumi_actors.substrate.ignore import IgnoreRules
 
 
 def read_guide(session: Session, request: ReadGuide) -> str:
