@@ -4,7 +4,7 @@ import pytest
 
 from lumi_actors.demo.scripted import call, edit, finish, say, shell, write
 
-from editors import FullEditor, LumiEditor
+from editors import LumiEditor
 from roadmaps import NAME, days_ago, roadmap
 
 
@@ -89,20 +89,15 @@ async def test_a_draft_is_offered_once_and_never_where_it_would_land_unasked(pro
 
 
 @pytest.mark.anyio
-async def test_declining_a_change_to_the_roadmap_opens_its_gate(project, model):
+async def test_the_user_can_switch_the_gate_off_or_decline_its_edit(project, model):
     project[NAME] = roadmap(None)
-    model.play("agent", write("f", ""))
-    async with FullEditor(project).serving() as editor:
-        editor.answers = ["yes", ("no", {"feedback": "I date it myself."})]
-        assert await editor.say("Work.") == "completed"
-    assert "I date it myself." in model.told()[1] and project[NAME] == roadmap(None)
-
-
-@pytest.mark.anyio
-async def test_the_editor_can_switch_it_off(project, model):
-    project[NAME] = roadmap(99)
-    model.play("agent", write("f", ""), call("roadmap"))
+    model.play("agent", write("f", ""), call("roadmap"), finish(), write("g", ""))
     async with LumiEditor(project).serving() as editor:
         await editor.ask("configure", settings={"roadmap": {"enabled": False}})
         assert await editor.say("Work.") == "completed"
-    assert "Shop" not in model.first()[1] and "roadmap.enabled" in model.told()[1]
+        assert "Shop" not in model.first()[1] and "roadmap.enabled" in model.told()[1]
+
+        await editor.ask("configure", settings={})
+        editor.answers = ["yes", ("no", {"feedback": "I date it myself."})]
+        assert await editor.say("More.") == "completed"
+    assert "I date it myself." in model.told()[-1] and project[NAME] == roadmap(None)
