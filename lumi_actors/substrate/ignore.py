@@ -1,7 +1,10 @@
 """`.dietcodeignore`: paths that a model may not read, write or search."""
 
 import os
+import re
+import stat
 import sys
+import unicodedata
 from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage
@@ -10,10 +13,11 @@ from lumi_actors.messages.text import UNREADABLE, readable
 from lumi_actors.substrate.disk import parents
 
 NAME, CLINES = ".dietcodeignore", ".clineignore"
-_INCLUDE = "!include "
+_INCLUDE = re.compile(r"!include\s+(?:\./)?/*(.+)")
 
 
 def _folded(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)  # an accent has two spellings
     return text.lower() if sys.platform == "darwin" else text  # whose disks ignore letter case
 
 
@@ -28,8 +32,8 @@ class IgnoreRules:
     def __init__(self, workspace: Path) -> None:
         patterns, sources = [], [NAME, CLINES]
         for line in _lines(workspace / ignore_file(workspace)):
-            if line.startswith(_INCLUDE):
-                sources.append(line.removeprefix(_INCLUDE).strip().removeprefix("./").lstrip("/"))
+            if included := _INCLUDE.fullmatch(line):
+                sources.append(included[1])
                 patterns += _lines(workspace / sources[-1])
             else:
                 patterns.append(line)
@@ -46,6 +50,8 @@ class IgnoreRules:
 
 def _lines(file: Path) -> list[str]:
     try:
+        if not stat.S_ISREG(file.stat().st_mode):  # a link to a device would be read for ever
+            raise BadUsage(f"{file.name} is not a file")
         lines = [line.strip() for line in readable(file.read_bytes()).splitlines()]
     except FileNotFoundError:
         return []

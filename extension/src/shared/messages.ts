@@ -1,21 +1,30 @@
 // What passes between the extension and its webview. The extension holds all state.
 
-import type { AvailableCommand, PlanEntry } from "@agentclientprotocol/sdk";
-import type { Choice, Lane, Mode, Providers, Route, Source, Status } from "./protocol";
+import type { PlanEntry } from "@agentclientprotocol/sdk";
+import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
+import type {
+  Choice,
+  Image,
+  InForce,
+  Lane,
+  Mode,
+  Providers,
+  Route,
+  Source,
+  Status,
+  Suggestion,
+} from "./protocol";
 import type { Item } from "./transcript";
 
-export type Page = "chat" | "history" | "providers";
+export type Page = "chat" | "history" | "providers" | "project";
 export type Phase = "untrusted" | "noFolder" | "missing" | "starting" | "ready" | "failed";
-
-export interface Image {
-  mimeType: string;
-  data: string;
-}
 
 export interface Approval {
   id: number;
   title: string;
+  /** LUMI's kind of question, or `switch_mode` for a plan. */
   kind: string;
+  lane?: string;
   text: string;
   paths: string[];
   options: { id: Choice; name: string }[];
@@ -29,7 +38,6 @@ export interface TaskState {
   status: Status | "new" | "loading" | "running";
   queued: string[];
   checklist: PlanEntry[];
-  commands: AvailableCommand[];
   lanes: Lane[];
   usage: { used: number; size: number; cost?: number } | null;
 }
@@ -40,7 +48,7 @@ export interface State {
   page: Page;
   task: TaskState;
   approvals: Approval[];
-  approved: string[];
+  inForce: InForce;
 }
 
 export interface Listed {
@@ -53,8 +61,22 @@ export interface Listed {
   cost: number | null;
 }
 
+export interface ProjectActions {
+  /** The task's own comes first. */
+  folders(): string[];
+  project(cwd: string): Project;
+  switchItem(cwd: string, name: string, isOn: boolean): void;
+  trust(cwd: string, digests: string[]): void;
+  openScript(cwd: string, file: string): void;
+  servers(cwd: string): Servers;
+  testServer(server: ServerAddress): Offers;
+  addServer(cwd: string, name: string, target: string): void;
+  setServer(server: ServerAddress, changes: ServerChanges): void;
+  removeServer(server: ServerAddress): void;
+}
+
 /** All that the webview can ask for. */
-export interface Actions {
+export interface Actions extends ProjectActions {
   ready(): void;
   show(page: Page): void;
   start(): void;
@@ -62,10 +84,15 @@ export interface Actions {
   run(command: "trust" | "openFolder" | "settings"): void;
   /** False if it was not taken, so that the draft can come back. */
   send(text: string, images: Image[]): boolean;
+  suggest(word: string): Suggestion[];
   interrupt(): void;
   setMode(mode: Mode): void;
   setApproved(kinds: string[]): void;
-  answer(approval: number, choice: Choice, feedback: string): void;
+  setMasterOfDesign(isOn: boolean): void;
+  /** As it is typed, since the answer may come from the diff editor. */
+  noteFeedback(approval: number, feedback: string): void;
+  answer(approval: number, choice: Choice): void;
+  handOff(): void;
   review(approval: number, path: string): void;
   openFile(path: string): void;
   showTerminal(): void;

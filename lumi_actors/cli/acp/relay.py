@@ -18,6 +18,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Event
 from lumi_actors.messages.text import plain
 from lumi_actors.runtime.actor import handles
+from lumi_actors.substrate.ignore import IgnoreRules
 
 TERMINAL_BYTES = 10_000_000
 RELEASE_SECONDS = 10
@@ -99,7 +100,9 @@ class Relay(Attendant):
             paths = request.paths and list(map(self._client.outward, request.paths))
             said = await self._client.ask("lumi/diagnostics", paths=paths, settle=request.settle)
             found = msgspec.convert(said.get("diagnostics"), list[editor.Diagnostic])
-            return [replace(each, path=self._client.inward(each.path)) for each in found]
+            found = [replace(each, path=self._client.inward(each.path)) for each in found]
+            rules = IgnoreRules(self.session.places.workspace)
+            return [each for each in found if not rules.hide(each.path)]
         return []
 
     @handles
