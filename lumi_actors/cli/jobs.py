@@ -4,7 +4,6 @@ import glob
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lumi_actors.cli.toml_files import parsed
 from lumi_actors.host_bridge.ignore import IgnoreRules
 from lumi_actors.host_bridge.survey import project_files
 from lumi_actors.messages.errors import BadUsage
@@ -28,17 +28,7 @@ class _JobFile(Struct, forbid_unknown_fields=True):
 
 
 def from_file(path: Path) -> Job:
-    text = read_text(path)
-    try:
-        table = _folded(tomllib.loads(text))
-        if isinstance(table.get("lane"), dict):
-            raise BadUsage("start each lane with [[lane]], in double brackets")
-        written = msgspec.convert(table, _JobFile)
-        return Job(plan(written.lane), written.verify, written.setup)
-    except RecursionError:
-        raise BadUsage(f"{path}: it is nested too deeply") from None
-    except (BadUsage, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise BadUsage(f"{path}: {str(error).replace('`$.', '`')}") from None
+    return parsed(path, read_text(path), _job)
 
 
 def from_prompts(prompts: Sequence[str]) -> Job:
@@ -51,6 +41,13 @@ def for_each(workspace: Path, pattern: str, prompt: str, check: str | None) -> J
     prompt += "" if "{}" in prompt else "\n\nThe file: {}"
     lanes = plan([LaneSpec(prompt, verify=check)] * len(paths))
     return Job(tuple(map(_filled, lanes, paths)))
+
+
+def _job(given: dict[str, Any]) -> Job:
+    if isinstance((table := _folded(given)).get("lane"), dict):
+        raise BadUsage("start each lane with [[lane]], in double brackets")
+    written = msgspec.convert(table, _JobFile)
+    return Job(plan(written.lane), written.verify, written.setup)
 
 
 def _folded(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """The settings file, at the user's level and the workspace's."""
 
 import difflib
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from lumi_actors.cli.toml_files import parsed
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
@@ -74,28 +74,28 @@ def read(path: Path, level: str) -> Table:
 
 
 def checked(text: str, path: Path, level: str) -> Table:
-    try:
-        table = validated(tomllib.loads(text), str(path))
-    except RecursionError:
-        raise BadUsage(f"{path}: it is nested too deeply") from None
-    except tomllib.TOMLDecodeError as error:
-        raise BadUsage(f"{path}: {error}") from None
-    for key, _ in leaves(table) if level == "workspace" else ():
-        if key[key[0] in ("plan", "act")] not in _FOR_WORKSPACES:
-            raise BadUsage(
-                f"{path}: only your own settings can set {'.'.join(key)}, not a workspace's"
-            )
-    return table
+    return parsed(path, text, lambda given: _allowed(_valid(given), level))
 
 
 def validated(given: Table, source: str) -> Table:
-    """The settings, in their one spelling."""
     try:
-        table = _normal(given, inspect.type_info(Settings), ())
-        _check_providers(msgspec.convert(table, Settings))
+        return _valid(given)
     except (BadUsage, msgspec.ValidationError) as error:
         raise BadUsage(f"{source}: {str(error).replace('`$.', '`')}") from None
+
+
+def _valid(given: Table) -> Table:
+    """The settings, in their one spelling."""
+    table = _normal(given, inspect.type_info(Settings), ())
+    _check_providers(msgspec.convert(table, Settings))
     return dict(table)
+
+
+def _allowed(table: Table, level: str) -> Table:
+    for key, _ in leaves(table) if level == "workspace" else ():
+        if key[key[0] in ("plan", "act")] not in _FOR_WORKSPACES:
+            raise BadUsage(f"only your own settings can set {'.'.join(key)}, not a workspace's")
+    return table
 
 
 def _check_providers(given: Settings) -> None:

@@ -55,6 +55,8 @@ def _applies(rule: Rule, paths: Collection[str]) -> bool:
 
     globs = [pattern.removeprefix("./").lstrip("/") for pattern in rule.paths or ()]
     globs = [pattern + "**" * pattern.endswith("/") for pattern in globs]
+    # Routing folders, such as app/[id], have brackets in their names.
+    globs += [pattern.replace("[", "\\[") for pattern in globs if "[" in pattern]
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE
     try:
         return bool(paths and glob.globfilter(list(paths), globs, flags=flags))

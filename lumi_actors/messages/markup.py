@@ -65,7 +65,7 @@ def paths_in(text: str) -> set[str]:
     """The words that might name a file."""
     words = (word.removeprefix("@").rstrip(".!?") for word in _WORD.findall(text))
     named = (each.target for each in _mentions(text) if each.kind == "path")
-    return {*(word for word in words if "." in word or "/" in word), *named}
+    return {*filter(None, words), *named}
 
 
 def _mentions(text: str) -> Iterator[Mention]:

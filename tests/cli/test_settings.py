@@ -45,6 +45,7 @@ def test_each_mode_has_its_model_and_the_nearest_level_wins(project, model):
         ("sandbox = 'maybe'", "it takes auto, off, require"),
         ("model = 'a'\nModel = 'b'", "given twice"),
         ("\nmodel = a", "line 2"),
+        ("model = 'a'\n\napprove = [\n 'edit',\n]\nmax_lanes = 0\n[plan]\n", ", line 6: "),
     ],
 )
 def test_a_mistake_is_named(project, model, text, said):

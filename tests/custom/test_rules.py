@@ -50,15 +50,19 @@ def test_clines_files_count_where_ours_are_missing(project, model):
 
 def test_a_path_condition_brings_a_rule_in_once_and_for_good(project, model):
     conditions = {"named": '["src/**/*.{ts,tsx}"]', "edited": "\n  - '**/*.yml'", "never": "[]"}
-    for name, paths in (conditions | {"unmet": '["*.tsx"]'}).items():
+    more = {"unmet": '["*.tsx"]', "route": '["app/[id]/**"]', "bare": "[Makefile]"}
+    for name, paths in (conditions | more).items():
         text = f"\n---\nPaths: {paths}\nother: 1\n---\n\nrègle-{name}\n"
         project[f".dietcoderules/{name}.md"] = text.replace("\n", "\r\n").encode("utf-8-sig")
     summary = once(call("condense", context="So far."))
     model.play("agent", write(".ci/a.yml", "1"), write("b.yml", "2"), summary)
-    assert not project.run("Mend `src/ui/App.tsx:12`.", "--yes").notices
+    assert not project.run(
+        "Mend `src/ui/App.tsx:12`, app/[id]/a.ts and the Makefile.", "--yes"
+    ).notices
     texts = [json.dumps(r.body, ensure_ascii=False) for r in model.requests["agent"]]
     assert [text.count("règle-named") for text in texts] == [1, 1, 1, 1]
     assert [text.count("règle-edited") for text in texts] == [0, 1, 1, 1]
+    assert "règle-route" in texts[0] and "règle-bare" in texts[0]
     assert "règle-never" not in texts[-1] and "règle-unmet" not in texts[-1]
     assert len({r.body["messages"][0]["content"] for r in model.requests["agent"]}) == 1
 

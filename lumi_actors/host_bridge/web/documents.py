@@ -43,7 +43,8 @@ def _blocks(container: Any, markers: dict[str, str]) -> Iterator[str]:
     for block in container.iter_inner_content():
         if isinstance(block, Table):
             for row in block.rows:
-                cells = (" ".join(_blocks(cell, markers)) for cell in row.cells)
+                distinct = dict.fromkeys(row.cells)  # a merged one comes once for each column
+                cells = (" ".join(_blocks(cell, markers)) for cell in distinct)
                 yield f"| {' | '.join(cells)} |".replace("\n", " ")
             yield ""
         else:

@@ -36,7 +36,8 @@ class AskFollowupQuestion(Tool, frozen=True):
     async def run(self, desk: Desk, key: str) -> Outcome:
         question = Question(desk.lane.id, key, "question", self.question, self.options)
         answer = (await desk.ask(Ask(question))).text
-        added = await mentioned(desk, key, answer, by_model=False)
+        is_models = any(option.strip() in answer for option in self.options if "@" in option)
+        added = await mentioned(desk, key, answer, is_models)
         return replace(added, text=f"The user answered: {answer}\n\n{added.text}".strip())
 
 
