@@ -6,7 +6,7 @@ import base64
 import acp
 import pytest
 
-from lumi_actors.demo.scripted import Turn, call, chunk, edit, finish, read, say, shell, use, write
+from lumi_actors.demo.scripted import Turn, call, chunk, edit, read, say, shell, use, write
 
 from editors import FullEditor, PlainEditor, soon
 from harness import KEY, PNG, until
@@ -24,7 +24,8 @@ async def test_a_plain_client_completes_a_task_and_loads_it_again(project, model
         yield from call("read_file", path="f", task_progress="- [x] Look\n- [ ] Edit").chunks
 
     steps = edit("f", "one", "two"), edit("f", "one", "three"), shell("echo ran"), shell("echo too")
-    model.play("agent", Turn(slowly()), *steps, finish("All done."))
+    end = call("attempt_completion", result="All done.", task_progress="- [x] Look\n- [x] Edit")
+    model.play("agent", Turn(slowly()), *steps, end)
     editor.answers = ["no", "yes", "always"]
     async with editor.serving():
         link = {"type": "resource_link", "name": "f", "uri": (project.root / "f").as_uri()}
