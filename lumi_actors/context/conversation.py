@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from msgspec import json
 from msgspec.structs import replace
@@ -106,6 +107,15 @@ class Conversation:
         for entry in self.entries:
             yield entry.message
             yield from (block.message for block in entry.blocks)
+
+    def unseen(self) -> Iterator[Message]:
+        """Those since the model last spoke, newest first."""
+        for entry in reversed(self.entries):
+            yield from (block.message for block in reversed(entry.blocks))
+            if entry.is_turn:
+                return
+            yield entry.message
+        yield from takewhile(lambda message: message.role != "assistant", reversed(self.preamble))
 
     def hide(self, before: int) -> None:
         """Leaves out the entries that begin before this place in the journal."""

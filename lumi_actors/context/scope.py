@@ -1,8 +1,6 @@
 """One run of one lane: from its journal to its next request."""
 
 import contextlib
-from collections.abc import Iterator
-from itertools import takewhile
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -43,6 +41,7 @@ class Scope:
         self._compactor = Compactor(ledger, session.task, name, self._talk)
         self._bytes_per_token: float = USUAL_BYTES_PER_TOKEN
         self._sent, self._warnings = 0, set[str]()
+        self._images = session.places.images(session.task)
         self.add(rows)
         self._compactor.restore({seq for seq, _ in rows}, first.window)
 
@@ -77,7 +76,10 @@ class Scope:
             news += self._once(_CROWDED)
         has_markers = any(block.level for entry in talk.entries for block in entry.blocks)
         self._sent = overhead + talk.size - len(POLICY) * (not has_markers)
-        messages = list(self._with_images(request))
+        fresh, can_see = self._fresh(request), request.takes_images
+        messages = [
+            self._with_images(m, fresh, can_see) if m.images else m for m in talk.messages()
+        ]
         page, tokens = int((allowance - fixed) * PAGE), self._tokens(self._sent)
         return Projected(messages, POLICY * has_markers, self._sent, tokens, page, news)
 
@@ -99,27 +101,21 @@ class Scope:
 
     def _fresh(self, request: Project) -> list[Image]:
         """Those that have come since the model last spoke."""
-        newest_first = reversed(list(self._talk.messages()))
-        unseen = takewhile(lambda message: message.role != "assistant", newest_first)
-        images = [image for message in unseen for image in message.images]
+        images = [image for message in self._talk.unseen() for image in message.images]
         return images[:MAX_IMAGES] if request.takes_images else []
 
     def _image_bytes(self, request: Project) -> int:
         return IMAGE_BYTES * len(self._fresh(request))
 
-    def _with_images(self, request: Project) -> Iterator[Message]:
+    def _with_images(self, message: Message, fresh: list[Image], can_see: bool) -> Message:
         """An image is sent once. After that a line of text stands in its place."""
-        fresh, folder = self._fresh(request), self._session.places.images(self._session.task)
-        for message in self._talk.messages():
-            text, shown = message.text, []
-            for image in message.images:
-                with contextlib.suppress(OSError):  # the anchor will do
-                    if image in fresh:
-                        shown.append(replace(image, data=(folder / image.file).read_bytes()))
-                        text += f"\n[{image.label}]"
-                        continue
-                way = f"recall_evidence shows it, with ref {image.file}"
-                text += (
-                    f"\n[{image.label}: {way if request.takes_images else 'you cannot see it'}.]"
-                )
-            yield replace(message, text=text, images=tuple(shown)) if message.images else message
+        text, shown = message.text, []
+        for image in message.images:
+            with contextlib.suppress(OSError):  # the anchor will do
+                if image in fresh:
+                    shown.append(replace(image, data=(self._images / image.file).read_bytes()))
+                    text += f"\n[{image.label}]"
+                    continue
+            way = f"recall_evidence shows it, with ref {image.file}"
+            text += f"\n[{image.label}: {way if can_see else 'you cannot see it'}.]"
+        return replace(message, text=text, images=tuple(shown))

@@ -55,7 +55,8 @@ class Leases:
     def acquire(self, lane: str, claim: Claim) -> Lease | None:
         """All of the claim, or none of it. A dead or lapsed owner is replaced."""
         owner, resources = self._owner(lane), _resources(claim)
-        with transaction(self._database, durable=True):
+        # Paths are leased for one write, whose record syncs the log, and so this grant with it.
+        with transaction(self._database, durable=bool(claim.patterns or claim.names)):
             rows = self._register.rows()
             for resource in resources:
                 self._reconcile(resource, rows.get(resource))

@@ -35,15 +35,15 @@ def digest(resource: str) -> str:
 
 class Projections:
     def __init__(self, places: Places) -> None:
-        self._folder = places.data / "governed"
+        self._locks, self._fences = (places.data / "governed" / n for n in ("locks", "fencing"))
 
     def digests(self) -> set[str]:
         """Of the resources that have a copy."""
-        files = [*self._folder.glob("locks/*.lock"), *self._folder.glob("fencing/*.json")]
+        files = [*self._locks.glob("*.lock"), *self._fences.glob("*.json")]
         return {file.stem for file in files}
 
     def files(self, digest: str) -> tuple[Path, Path]:
-        return self._folder / f"locks/{digest}.lock", self._folder / f"fencing/{digest}.json"
+        return self._locks / f"{digest}.lock", self._fences / f"{digest}.json"
 
     def read(self, resource: str) -> list[Grant | None]:
         return [load(file, resource) for file in self.files(digest(resource))]

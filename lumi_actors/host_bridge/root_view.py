@@ -85,7 +85,7 @@ class RootView(View):
     def begin_in_editor(self, request: WriteFiles, shown: File) -> tuple[Change, Entry | None]:
         """Returns the change, and the file as it is on disk."""
         (change,) = self._changes(request.writes, {shown.path: shown})
-        with self.workspace.held(), transaction(self.database):
+        with self.workspace.held(), transaction(self.database, durable=True):
             check_fence(self.database, request.lease, [change.path])
             self.note_effect(begun(request.key))
             return change, self.workspace.writes.current(change.path)

@@ -75,8 +75,9 @@ class WriteAhead:
         try:
             for step in steps:
                 self._stage(step)
+            must_sync = len(steps) > 1  # a lone file's record is harmless if it should come back
             # A workspace that holds this one, or lies in it, has leases of its own.
-            with subtree_locked(self._root), transaction(self._database, durable=True):
+            with subtree_locked(self._root), transaction(self._database, must_sync):
                 check_fence(self._database, lease, (plain(change.path) for change in changes))
                 if all(self.current(change.path) == change.before for change in changes):
                     for step in steps:

@@ -43,17 +43,18 @@ class Model:
         self._client = Client(self._endpoint, desk.options.stall_timeout)
         self._system = redact(system_prompt(desk.session, desk.lane), desk.session.secrets)
         self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
+        self._families: set[str] | None = None  # that `_tools` and `_overhead` were made for
 
     async def query(self) -> ModelReplied:
         desk, failures, overflows, overflowed = self._desk, 0, 0, False
         with_images = desk.takes_images
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
-        await take_in(desk)
+        await self._take_in()
         while True:
             talk = await self._conversation(with_images, overflowed)
             system = f"{self._system}\n\n{talk.policy}".strip()
-            body = self._client.encode(system, talk.messages, offered(desk))
+            body = self._client.encode(system, talk.messages, self._tools)
             self._shown_at, self._reply = time.monotonic(), token_hex(6)
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)
@@ -75,6 +76,12 @@ class Model:
                 self._is_unpriced = usage.cost is None and bool(desk.options.max_cost)
                 return ModelReplied(desk.lane.id, self._reply, replace(reply, usage=usage))
 
+    async def _take_in(self) -> None:
+        await take_in(desk := self._desk)
+        if self._families != desk.history.families:
+            self._families, self._tools = set(desk.history.families), offered(desk)
+            self._overhead = len(json.encode([self._system, self._tools]))
+
     async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
         desk = self._desk
         talk, messages = await asyncio.gather(
@@ -84,15 +91,14 @@ class Model:
         for message in messages:
             desk.history.add(message)
         if messages:
-            await take_in(desk)
+            await self._take_in()
             talk = await self._projected(with_images, overflowed=False)
         desk.room = desk.room if overflowed else talk.page
         return talk
 
     async def _projected(self, with_images: bool, overflowed: bool) -> Projected:
         desk = self._desk
-        overhead = len(json.encode([self._system, offered(desk)]))
-        wanted = Project(desk.lane.id, desk.window, overhead, with_images, overflowed)
+        wanted = Project(desk.lane.id, desk.window, self._overhead, with_images, overflowed)
         talk = await desk.ask(replace(wanted, may_compact=not desk.custom.has_hook("PreCompact")))
         if talk.due:
             await hooks.before_compaction(desk, talk.due, talk.messages)

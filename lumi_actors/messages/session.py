@@ -125,7 +125,7 @@ class Session:
     def log(self) -> Path:
         return self.places.task(self.task) / "actors.log"
 
-    @property
+    @cached_property
     def output(self) -> Path:
         """Holds command output that was too long for the model."""
         return self.places.task(self.task) / "output"

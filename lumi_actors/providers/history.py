@@ -22,7 +22,9 @@ _PORTABLE_ID = re.compile(r"[\w-]{1,40}", re.ASCII)  # Anthropic's alphabet, Ope
 def fitted(messages: Sequence[Message], endpoint: Endpoint) -> Iterator[Message]:
     renamed: dict[str, str] = {}
     for message in messages:
-        if message.role != "assistant":
+        if message.role != "assistant" and _is_plain(message) and message.answers not in renamed:
+            yield message
+        elif message.role != "assistant":
             answers = message.answers and renamed.get(message.answers, message.answers)
             yield replace(_visible(message, endpoint), answers=answers, echo={})
         elif not (message.text.strip() or message.calls):
@@ -68,6 +70,10 @@ def base64_of(image: Image) -> str:
 
 def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{base64_of(image)}"
+
+
+def _is_plain(message: Message) -> bool:
+    return bool(message.text) and not (message.images or message.echo or message.text.isspace())
 
 
 def _is_own(message: Message, endpoint: Endpoint) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -114,6 +114,7 @@ def store(provider: Provider, value: str | Tokens | None, home: Path) -> None:
     replace_file(secrets_file(home).resolve(), data, mode=0o600, durable=True)
 
 
+@cache
 def secrets_file(home: Path) -> Path:
     return home / "secrets.json"
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import Future
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import pykka
@@ -18,13 +18,15 @@ class _Owner(pykka.ThreadingActor):
         super().__init__()
         self._state = state
 
-    def on_receive(self, message: tuple[Callable[[Any], Any], Future[Any]]) -> None:
+    def on_receive(self, message: tuple[Callable[[Any], Any], asyncio.Future[Any]]) -> None:
         work, future = message
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work(self._state))
-            except Exception as error:
-                future.set_exception(error)
+        if future.cancelled():
+            return
+        try:
+            settle = partial(future.set_result, work(self._state))
+        except Exception as error:
+            settle = partial(future.set_exception, error)
+        future.get_loop().call_soon_threadsafe(lambda: future.cancelled() or settle())
 
 
 class Worker(Generic[S]):
@@ -34,9 +36,9 @@ class Worker(Generic[S]):
         self._owner = _Owner.start(state)
 
     async def do(self, work: Callable[[S], T]) -> T:
-        future = Future[T]()
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._owner.tell((work, future))
-        return await asyncio.wrap_future(future)
+        return await future
 
     def stop(self) -> None:
         self._owner.stop(block=False)

@@ -1,6 +1,7 @@
 """Opening the workspace's SQLite database, and bringing it to the current format."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,14 +11,21 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.substrate.locks import locked
 from lumi_actors.substrate.schema import MIGRATIONS
 
-BUSY_TIMEOUT_MS = 60_000  # a large merge holds the write lock for all of its renames
+BUSY_SECONDS = 60  # a large merge holds the write lock for all of its renames
+_FIRST_WAIT, _LONGEST_WAIT = 0.00005, 0.02
 
 
 def connect(path: Path) -> apsw.Connection:
     database = apsw.Connection(str(path))
-    database.set_busy_timeout(BUSY_TIMEOUT_MS)
+    database.set_busy_handler(_wait)
     database.pragma("synchronous", "NORMAL")
     return database
+
+
+def _wait(tries: int) -> bool:
+    """SQLite's own handler begins at a millisecond, which is many times a commit."""
+    time.sleep(min(_LONGEST_WAIT, _FIRST_WAIT * (tries + 1)))
+    return tries * _LONGEST_WAIT < BUSY_SECONDS
 
 
 def migrate(path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:

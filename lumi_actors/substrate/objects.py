@@ -62,16 +62,17 @@ class Objects:
 
     def pin(self, ref: str, name: str) -> None:
         """Keeps an object, and all that it holds, from being collected."""
-        path, content = self.folder / f"refs/lumi/{ref}", f"{name}\n".encode()
+        path, content = f"{self.folder}/refs/lumi/{ref}", f"{name}\n".encode()
         try:
-            with path.open("r+b") as file:  # ext4 would flush a file that is renamed over another
+            with open(path, "r+b", 0) as file:  # ext4 would flush one that is renamed over another
                 file.write(content)
         except FileNotFoundError:
             replace_file(path, content)
 
     def _read_loose(self, name: str) -> bytes:
         try:
-            return zlib.decompress(self._path(name).read_bytes())
+            with open(self._path(name), "rb", 0) as file:
+                return zlib.decompress(file.read())
         except (FileNotFoundError, zlib.error):
             return b""
 
@@ -85,5 +86,5 @@ class Objects:
             return _framed(kind, self._unpacker.stdout.read(int(size) + 1)[:-1])
         return b""
 
-    def _path(self, name: str) -> Path:
-        return self.folder / f"objects/{name[:2]}/{name[2:]}"
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/objects/{name[:2]}/{name[2:]}"  # a Path costs more than the read

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from lumi_actors.messages.text import plain
 from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 
 _RECORD = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+_CACHED_TREES = 400
 
 
 class Entry(NamedTuple):
@@ -30,7 +30,14 @@ class Change(NamedTuple):
 class Trees:
     def __init__(self, folder: Path) -> None:
         self.objects = Objects(folder)
-        self.children = lru_cache(maxsize=256)(self._children)
+        self._known: dict[str, Mapping[str, Entry]] = {}
+
+    def children(self, tree: str) -> Mapping[str, Entry]:
+        if (known := self._known.get(tree)) is None:
+            records = _RECORD.findall(self.objects.read(tree))
+            known = {os.fsdecode(name): Entry(m.decode(), raw.hex()) for m, name, raw in records}
+            self._remember(tree, known)
+        return known
 
     def find(self, tree: str, path: str) -> Entry | None:
         """The file or folder at a path."""
@@ -62,7 +69,8 @@ class Trees:
                 children[name] = Entry(FOLDER, folder)
             elif not _file(children.get(name)):
                 children.pop(name, None)
-        return tree if children == self.children(tree) else self._write(children)
+        differences = children.items() ^ self.children(tree).items()
+        return self._rewrite(tree, children, {n for n, _ in differences}) if differences else tree
 
     def bundle(self, trees: Mapping[str, str], blobs: Mapping[str, str]) -> str:
         """One tree that holds these under their names."""
@@ -73,23 +81,41 @@ class Trees:
         if old == new:
             return
         before, after = self.children(old), self.children(new)
-        for name in sorted(before.keys() | after.keys()):
+        for name in sorted({name for name, _ in before.items() ^ after.items()}):
             was, now = before.get(name), after.get(name)
             if _file(was) != _file(now):
                 yield Change(prefix + name, _file(was), _file(now))
             yield from self.changes(_folder(was), _folder(now), f"{prefix}{name}/")
 
-    def _children(self, tree: str) -> Mapping[str, Entry]:
-        records = _RECORD.findall(self.objects.read(tree))
-        return {os.fsdecode(name): Entry(mode.decode(), raw.hex()) for mode, name, raw in records}
+    def _rewrite(self, tree: str, children: Mapping[str, Entry], names: set[str]) -> str:
+        """Most edits give one name new content, which need not cost a large folder's size."""
+        name = names.pop()
+        old, new = self.children(tree).get(name), children.get(name)
+        if old and new and old.mode == new.mode and not names:
+            before, *after = self.objects.read(tree).split(_record(name, old))
+            if len(after) == 1:
+                return self._store(before + _record(name, new) + after[0], children)
+        return self._write(children)
 
     def _write(self, children: Mapping[str, Entry]) -> str:
-        records = {}
-        for name, entry in children.items():
-            raw = os.fsencode(name)
-            order = raw + b"/" if entry.mode == FOLDER else raw  # as Git sorts
-            records[order] = b"%s %s\0%s" % (entry.mode.encode(), raw, bytes.fromhex(entry.id))
-        return self.objects.write(b"".join(records[order] for order in sorted(records)), "tree")
+        def order(name: str) -> bytes:  # as Git sorts
+            return os.fsencode(name) + b"/" * (children[name].mode == FOLDER)
+
+        records = (_record(name, children[name]) for name in sorted(children, key=order))
+        return self._store(b"".join(records), children)
+
+    def _store(self, records: bytes, children: Mapping[str, Entry]) -> str:
+        self._remember(tree := self.objects.write(records, "tree"), children)
+        return tree
+
+    def _remember(self, tree: str, children: Mapping[str, Entry]) -> None:
+        if len(self._known) >= _CACHED_TREES:  # all at once, which is safe between threads
+            self._known = {}
+        self._known[tree] = children
+
+
+def _record(name: str, entry: Entry) -> bytes:
+    return b"%s %s\0%s" % (entry.mode.encode(), os.fsencode(name), bytes.fromhex(entry.id))
 
 
 def _file(entry: Entry | None) -> Entry | None:
