@@ -17,7 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python bench/overhead.py
+	$(BIN)/python bench/turns.py
+	$(BIN)/python bench/lanes.py docs/lanes.svg
+	$(BIN)/python bench/parts.py
 	$(BIN)/python bench/context_cost.py
 	$(BIN)/python bench/code_graph.py
 
