@@ -29,7 +29,7 @@ _COMPILED_FROM = {
     ".cjs": (".cts", ".cjs", ".d.cts"),
 }
 _RUN_BY_TOOLS = re.compile(
-    r"(\.(config|stories|d)|(^|/)(\.\w+rc|main|server|page|layout|route))\.\w+$"
+    r"(\.(config|stories|d)|(^|/)(\.\w+rc|main|cli|server|extension|page|layout|route))\.\w+$"
     r"|(^|/)(pages|routes)/|^(src/)?index\.\w+$"
 )
 

@@ -1,0 +1,50 @@
+from itertools import pairwise
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lumi_actors.knowledge.graph import reading, walks
+from lumi_actors.knowledge.graph.layout import Layout
+from lumi_actors.knowledge.graph.resolver import Resolver
+
+NODES = "abcdefg"
+graphs = st.fixed_dictionaries(dict.fromkeys(NODES, st.lists(st.sampled_from(NODES), max_size=3)))
+WORDS = """import from . .. * , ( ) { } ; :: " ' a b use mod crate super self require export as"""
+code = st.lists(st.sampled_from([*WORDS.split(), "\n"]), max_size=20).map(" ".join)
+
+
+@settings(max_examples=60)
+@given(graphs)
+def test_a_tangle_is_all_the_nodes_that_reach_each_other(edges):
+    reach = {node: walks.distances(edges, [node]) for node in edges}
+    groups = {tuple(b for b in NODES if b in reach[a] and a in reach[b]) for a in NODES}
+    found = walks.tangles(edges)
+    assert sorted(map(tuple, found)) == sorted(group for group in groups if len(group) > 1)
+    for start, *_ in found:
+        loop = walks.shortest_loop(edges, start)
+        assert loop[0] == loop[-1] == start and all(b in edges[a] for a, b in pairwise(loop))
+        assert len(loop) == 2 + min(far for n, far in reach[start].items() if start in edges[n])
+
+
+def test_depth_overflows_nothing():
+    ring = {str(number): [str((number + 1) % 5000)] for number in range(5000)}
+    assert [len(group) for group in walks.tangles(ring)] == [5000]
+    assert len(walks.shortest_loop(ring, "0")) == 5001
+    nested = "[" * 2000 + '"import"' + "]" * 2000
+    for path, text in {
+        "a.py": f"x = {nested}\nimport b",
+        "a.ts": f"let x = {nested}; import 'b'",
+        "a.rs": f"const X: T = {nested}; use {'{' * 2000}b{'}' * 2000};",
+    }.items():
+        assert [each.module for each in reading.read(path, text.encode()).imports] == ["b"]
+
+
+@settings(max_examples=100)
+@given(code)
+def test_broken_code_and_manifests_lead_only_to_files_that_exist(text):
+    paths = frozenset(f"{stem}.{end}" for stem in ("a", "b/a") for end in ("py", "ts", "go", "rs"))
+    names = ("tsconfig.json", "package.json", "go.mod", "Cargo.toml", "pyproject.toml")
+    resolver = Resolver(Layout("project", paths, dict.fromkeys(names, text)))
+    for path in paths:
+        links = resolver.links(path, reading.read(path, text.encode()))
+        assert set(links.inner) <= paths - {path}
