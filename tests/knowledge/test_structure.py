@@ -108,7 +108,8 @@ def test_what_is_hidden_is_in_no_answer_even_from_the_cache(shop):
         shop["main.py"] += "import vault.secret\n"
         shop.commit()
     (shop.root / "link.py").symlink_to("vault/secret.py")
-    assert "Secret" in str((warm := atlas_of(shop)).map("", "", "", 9999))
+    warm = atlas_of(shop)
+    assert "Secret" in str(warm.map("", "", "", 9999))
     shop[".dietcodeignore"] = "vault/\n"
     for atlas in (warm, atlas_of(shop)):
         answers = [atlas.map("secret", "", "Secret", 9999), atlas.inspect("importers", "shop", 99)]

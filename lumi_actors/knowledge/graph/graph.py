@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from posixpath import dirname
 
 from lumi_actors.knowledge.graph.index import Index
 from lumi_actors.knowledge.graph.layout import Layout
@@ -41,6 +42,11 @@ class Graph:
             for target in targets:
                 found[target].append(path)
         return found
+
+
+def unit(path: str) -> str:
+    """What an import of the file names: in Go, its package's folder."""
+    return f"{dirname(path) or '.'}/" if path.endswith(".go") else path
 
 
 def _with(layout: Layout, drafts: Mapping[str, Source | None]) -> Layout:

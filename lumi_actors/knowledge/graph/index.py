@@ -74,10 +74,7 @@ class Index:
             stamp = self._stamps[path]
             is_settled = time.time_ns() - stamp[0] > _CLOCK_TICK
             data = self._bytes(path, reading.MAX_BYTES + 1)
-            if data is None:
-                source = Source(is_unread=True)
-            else:
-                source = reading.read(path, data)
+            source = Source(is_unread=True) if data is None else reading.read(path, data)
             self._parsed[path] = stamp if is_settled and data is not None else (), source
             self._is_saved = False
         return self._parsed[path][1]

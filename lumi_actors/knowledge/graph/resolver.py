@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from lumi_actors.knowledge.graph.languages.cargo import Rust
 from lumi_actors.knowledge.graph.languages.go import Go
 from lumi_actors.knowledge.graph.languages.python import Python
-from lumi_actors.knowledge.graph.languages.rust import Rust
 from lumi_actors.knowledge.graph.languages.script import Script
 from lumi_actors.knowledge.graph.layout import Language, Layout
 from lumi_actors.knowledge.graph.reading import language_of

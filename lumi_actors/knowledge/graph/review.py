@@ -3,10 +3,9 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from posixpath import dirname
 
 from lumi_actors.knowledge.graph import reading
-from lumi_actors.knowledge.graph.graph import Graph
+from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.index import Index
 from lumi_actors.knowledge.graph.rules import Rules
 from lumi_actors.knowledge.graph.source import Source
@@ -68,5 +67,5 @@ def _read(path: str, data: bytes | None) -> Source | None:
 
 
 def _places(graph: Graph) -> frozenset[str]:
-    """All in the project that an import can lead to."""
-    return graph.paths | {dirname(path) for path in graph.paths if path.endswith(".go")}
+    """All in the project that an import can start from or lead to."""
+    return graph.paths.union(map(unit, graph.paths))

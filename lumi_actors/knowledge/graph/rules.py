@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from posixpath import dirname
 
-from lumi_actors.knowledge.graph.graph import Graph
+from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.reading import language_of
 from lumi_actors.knowledge.graph.source import Import, is_test
 from lumi_actors.messages.architecture import JOY_ZONING, Architecture, Trespass
@@ -66,7 +65,7 @@ class Rules:
     def _as_member(self, path: str, layer: str) -> Iterator[Trespass]:
         links, has_preset = self._graph.links(path), self._given.joy_zoning
         for file, wanted in links.inner.items():
-            target = dirname(file) or "." if file.endswith(".go") else file
+            target = unit(file)
             for other in self.layers(file) & self._forbidden[layer]:
                 yield Trespass(path, wanted.line, target, f"{layer} must not import {other}")
             if has_preset and _CLIMB.match(wanted.module):

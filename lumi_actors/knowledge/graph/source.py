@@ -14,7 +14,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     module: str  # as it is written
     line: int
     name: str = ""  # what is taken from it, which may be a module too
-    is_late: bool = False  # it does not run when the file is loaded, so it makes no cycle
+    is_late: bool = False  # the file can load without it, so it makes no cycle
 
 
 class Symbol(Struct, frozen=True, array_like=True, gc=False):

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from posixpath import dirname
 
 from msgspec.structs import asdict
 
 from lumi_actors.knowledge.graph import walks
-from lumi_actors.knowledge.graph.graph import Graph
+from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.mermaid import mermaid
 from lumi_actors.knowledge.graph.rows import Row, at_most, counted, note, row
 from lumi_actors.knowledge.graph.rules import Rules
@@ -51,7 +50,9 @@ class Views:
         )
         rows = (self._importer(path, steps) for path in reached)
         total = row("total", text, direct=direct, reached=len(reached), tests=tests)
-        return [total, *at_most(limit, rows, "Nothing else imports it.")]
+        is_go = any(path.endswith(".go") for path in self.paths)
+        caution = note("[The files of a Go package also use each other, with no import.]")
+        return [total, *at_most(limit, rows, "Nothing else imports it."), *[caution] * is_go]
 
     def cycles(self, limit: int) -> list[Row]:
         eager = {
@@ -68,12 +69,15 @@ class Views:
 
     def hubs(self, limit: int) -> list[Row]:
         churn, rows = History(self.graph.index.places.workspace).churn, []
-        for path in sorted(self.paths, key=lambda path: -len(self.graph.importers[path])):
-            into, out = len(self.graph.importers[path]), len(self.graph.imports[path])
-            text = f"{path}: {counted(into, 'importer')}, {counted(out, 'import')}"
-            text += f", {counted(churn[path], 'commit')}" * bool(churn[path])
-            facts = {"path": path, "importers": into, "imports": out, "commits": churn[path]}
-            rows += [row("hub", text, **facts)] * bool(into)
+        units: dict[str, list[str]] = {}
+        for path in filter(self.graph.importers.get, self.paths):
+            units.setdefault(unit(path), []).append(path)
+        for name, paths in sorted(units.items(), key=lambda u: -len(self.graph.importers[u[1][0]])):
+            into, commits = len(self.graph.importers[paths[0]]), max(churn[p] for p in paths)
+            out = len({unit(other) for path in paths for other in self.graph.imports[path]})
+            text = f"{name}: {counted(into, 'importer')}, {counted(out, 'import')}"
+            text += f", {counted(commits, 'commit')}" * bool(commits)
+            rows.append(row("hub", text, path=name, importers=into, imports=out, commits=commits))
         return at_most(limit, rows, "No file is imported.")
 
     def unreachable(self, limit: int) -> list[Row]:
@@ -123,8 +127,8 @@ class Views:
     def _importer(self, path: str, steps: dict[str, int]) -> Row:
         links = self.graph.links(path).inner
         target = min(other for other in links if steps.get(other) == steps[path] - 1)
-        line, shown = links[target].line, dirname(target) if target.endswith(".go") else target
-        text = f"{'  ' * min(steps[path] - 1, 5)}{path}:{line} imports {shown}"
+        line = links[target].line
+        text = f"{'  ' * min(steps[path] - 1, 5)}{path}:{line} imports {unit(target)}"
         return row("importer", text, path=path, line=line, imports=target, distance=steps[path])
 
 

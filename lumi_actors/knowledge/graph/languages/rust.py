@@ -1,50 +1,51 @@
-"""Rust's modules and paths, resolved by where Cargo expects each module's file."""
+"""Rust's `mod` and `use` items, and the paths in its code."""
 
 import re
 from collections.abc import Iterator
-from posixpath import basename, dirname
-from typing import Any
 
-from msgspec import Struct
 from tree_sitter import Node
 
-from lumi_actors.knowledge.graph.layout import Layout, folders_above, join
 from lumi_actors.knowledge.graph.source import Import
-from lumi_actors.substrate.syntax import text_of
+from lumi_actors.substrate.syntax import parse, text_of
 
 _PATHS = ("scoped_identifier", "scoped_type_identifier")
 _PLAIN = re.compile(r"(::)?[a-z_]\w*(::\w+)+")
 _IN_MACRO = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?<![\w:])([a-z_]\w*(?:::\w+)+)')
 _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"')
-_ROOT = re.compile(
-    r"(src/(lib|main)|build|(src/bin|tests|examples|benches)/[^/]+(/main)?)\.rs",
-)
-_DECLARED = "mod"  # as an import's name: the module's file is declared here, not used
+_ITEMS = re.compile(r"\{.*\b(mod|use) ", re.DOTALL)
+_MOST_MACROS = 200  # of one file, that are parsed as items
 
 
 def imports(path: str, root: Node) -> Iterator[Import]:
+    """A `mod` or a `pub use` only offers a module, so it counts as late and makes no cycle."""
     nodes: list[tuple[Node, tuple[str, ...]]] = [(root, ())]  # with the inline modules around
+    macros = 0
     while nodes:
         node, inside = nodes.pop()
-        line, used = node.start_point[0] + 1, []
+        line, used, is_late = node.start_point[0] + 1, [], "tests" in inside
         if node.type == "use_declaration":
             used = _leaves(node.child_by_field_name("argument"))
+            is_late = is_late or text_of(node).startswith("pub")
         elif node.type == "extern_crate_declaration":
             used = [text_of(node.child_by_field_name("name"))]
         elif node.type in _PATHS and _PLAIN.fullmatch(text_of(node)):
             used = [text_of(node)]
         elif node.type == "token_tree":  # the grammar leaves a macro's arguments unparsed
-            used = list(filter(None, _IN_MACRO.findall(text_of(node))))
+            if macros < _MOST_MACROS and _ITEMS.match(text := text_of(node)):
+                macros += 1
+                nodes.append((parse(path, "\n" * (line - 1) + text[1:-1]), inside))
+            else:
+                used = list(filter(None, _IN_MACRO.findall(text_of(node))))
         elif node.type == "mod_item":
             within = (*inside, text_of(node.child_by_field_name("name")).removeprefix("r#"))
             if body := node.child_by_field_name("body"):
                 nodes.append((body, within))
             else:
-                yield Import(_own_path(node) or "::".join(("self", *within)), line, _DECLARED, True)
+                yield Import(_own_path(node) or "::".join(("self", *within)), line, "", True)
         elif node.type != "visibility_modifier":
             nodes += [(child, inside) for child in node.named_children]
         for each in used:
-            yield Import(_from_the_file(each, inside), line, "", "tests" in inside)
+            yield Import(_from_the_file(each, inside), line, "", is_late)
 
 
 def _leaves(tree: Node | None) -> list[str]:
@@ -83,87 +84,3 @@ def _from_the_file(path: str, inside: tuple[str, ...]) -> str:
             inside, parts = inside[:-1], parts[1:]
         parts = ["self", *inside, *parts]
     return "::".join(parts)
-
-
-class _Target(Struct):
-    name: str = ""
-    path: str = ""
-
-
-class _Cargo(Struct):
-    package: _Target | None = None
-    lib: _Target | None = None
-    bin: list[_Target] = []
-    dependencies: dict[str, Any] = {}
-
-
-class Rust:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._cargos = {dirname(p): layout.parsed(p, _Cargo) for p in layout.named("Cargo.toml")}
-        self._libraries: dict[str, str] = {}  # the root file, by the crate's name
-        self._roots = set(filter(self._is_usual_root, layout.paths))
-        for folder, cargo in self._cargos.items():
-            library = cargo.lib or _Target()
-            self._roots |= {join(folder, each.path) for each in (library, *cargo.bin)}
-            root = join(folder, library.path or "src/lib.rs")
-            if cargo.package and root in layout.paths:
-                self._libraries[(library.name or cargo.package.name).replace("-", "_")] = root
-        self._roots &= layout.paths
-        # Where roots share a folder, its modules are taken to be the library's.
-        ranked = sorted(self._roots, key=lambda root: (basename(root) == "lib.rs", root))
-        self._root_in = {dirname(root): root for root in ranked}
-
-    def resolve(self, path: str, wanted: Import) -> list[str]:
-        if wanted.module.startswith("./"):
-            return list(filter(None, [self._layout.first([join(dirname(path), wanted.module)])]))
-        first, *rest = parts = wanted.module.split("::")
-        if first == "crate":
-            file = self._crate_of(path)
-        elif first in ("self", "super") or self._child(path, [first]):
-            file, rest = path, parts[first == "self" :]
-        else:
-            file = self._libraries.get(self._unrenamed(path, first))
-        while file and rest[:1] == ["super"]:
-            file, rest = self._parent(file), rest[1:]
-        if not file:
-            return []
-        children = (self._child(file, rest[:length]) for length in range(len(rest), 0, -1))
-        return [next(filter(None, children), file)]
-
-    def is_entry(self, path: str) -> bool:
-        return path in self._roots
-
-    def _is_usual_root(self, path: str) -> bool:
-        folder = self._package_of(path) if path.endswith(".rs") else None
-        if folder is None:
-            return basename(path) in ("lib.rs", "main.rs")
-        return bool(_ROOT.fullmatch(path.removeprefix(folder).lstrip("/")))
-
-    def _package_of(self, path: str) -> str | None:
-        return next((folder for folder in folders_above(path) if folder in self._cargos), None)
-
-    def _crate_of(self, path: str) -> str | None:
-        above = filter(None, map(self._root_in.get, folders_above(path)))
-        return path if path in self._roots else next(above, None)
-
-    def _unrenamed(self, path: str, name: str) -> str:
-        cargo = self._cargos.get(self._package_of(path) or "", _Cargo())
-        given = cargo.dependencies.get(name) or cargo.dependencies.get(name.replace("_", "-"))
-        real = given.get("package", name) if isinstance(given, dict) else name
-        return str(real).replace("-", "_")
-
-    def _folder(self, file: str) -> str:
-        """That holds the module's children."""
-        is_head = file in self._roots or basename(file) == "mod.rs"
-        return dirname(file) if is_head else file.removesuffix(".rs")
-
-    def _child(self, file: str, parts: list[str]) -> str | None:
-        stem = join(self._folder(file), *parts)
-        found = self._layout.first((f"{stem}.rs", f"{stem}/mod.rs"))
-        return None if found in self._roots else found
-
-    def _parent(self, file: str) -> str | None:
-        folder = dirname(self._folder(file))
-        found = self._layout.first((f"{folder}.rs", join(folder, "mod.rs")))
-        return found or self._root_in.get(folder)
