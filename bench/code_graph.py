@@ -18,6 +18,7 @@ import grimp
 from lumi_actors.knowledge.graph.graph import Graph
 from lumi_actors.knowledge.graph.index import Index
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate.files import replace_file
 
 PROJECTS = {"sympy": "1.14.0", "django": "5.2"}
 LEAST_AGREEMENT, MOST_FIRST, MOST_UPDATE = 0.98, 10.0, 0.1
@@ -65,11 +66,25 @@ def updates(index: Index, paths: list[Path]) -> list[Times]:
     paths.sort(key=lambda path: path.stat().st_size)
     times = []
     for step in range(EDITS):
-        with paths[step * (len(paths) - 1) // (EDITS - 1)].open("a") as file:
-            file.write("\nimport json\n")
+        path = paths[step * (len(paths) - 1) // (EDITS - 1)]
+        replace_file(path, path.read_bytes() + b"\nimport json\n")
         time.sleep(0.05)  # or the file would count as still changing, and be read once more
         times.append(timed(lambda: whole(index)))
     return times
+
+
+def additions(index: Index, folder: Path) -> list[Times]:
+    times = []
+    for step in range(5):
+        (folder / f"added_{step}.py").write_text("import json\n")
+        time.sleep(0.05)
+        times.append(timed(lambda: whole(index)))
+    return times
+
+
+def median(times: list[Times]) -> Times:
+    walls, cpus = zip(*times, strict=True)
+    return statistics.median(walls), statistics.median(cpus)
 
 
 def shown(times: Times) -> str:
@@ -88,13 +103,13 @@ def measure(scratch: Path, package: str, version: str) -> bool:
     both = len(ours & theirs)
     files = [places.workspace / path for path in sorted(graph.paths) if path.endswith(".py")]
     times = updates(index, files)
-    walls, cpus = zip(*times, strict=True)
-    update = statistics.median(walls), statistics.median(cpus)
+    update, addition = median(times), median(additions(index, places.workspace / package))
     print(f"{package} {version}: {len(files):,} Python files")
     print(f"  our edges that grimp has: {both:,} of {len(ours):,} ({both / len(ours):.2%})")
     print(f"  grimp's edges that we have: {both:,} of {len(theirs):,} ({both / len(theirs):.2%})")
     print(f"  first index: {shown(first)}\n  from the cache: {shown(cached)}")
     print(f"  update after one edit: median {shown(update)}; largest file {shown(times[-1])}")
+    print(f"  update after a new file: median {shown(addition)}")
     agrees = both >= LEAST_AGREEMENT * max(len(ours), len(theirs))
     return agrees and first[1] < MOST_FIRST and update[1] < MOST_UPDATE
 

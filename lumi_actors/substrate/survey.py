@@ -55,12 +55,16 @@ def survey(places: Places, folder: Path, prefix: str = "") -> Survey:
 
 
 def project_files(workspace: Path) -> set[str]:
-    """The survey's files, for when the workspace has no data folder yet."""
+    return project_survey(workspace).files
+
+
+def project_survey(workspace: Path) -> Survey:
+    """For when the workspace has no data folder yet."""
     with tempfile.TemporaryDirectory() as scratch:
         places = Places(workspace, Path(scratch))
         replace_file(excludes_file(places), excludes(places))
         make_repository(places.shadow, "")
-        return survey(places, workspace).files
+        return survey(places, workspace)
 
 
 def files_named(workspace: Path, name: str) -> list[str]:

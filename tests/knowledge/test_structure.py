@@ -1,10 +1,11 @@
 import pytest
 
 from lumi_actors.demo.scripted import call, shell, use
-from lumi_actors.knowledge.graph import reading
+from lumi_actors.knowledge.graph import listing, reading
 from lumi_actors.knowledge.graph.atlas import Atlas
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate.files import replace_file
 
 from harness import until
 
@@ -139,3 +140,24 @@ def test_only_what_changed_is_parsed_again_and_a_bad_cache_is_done_without(shop,
     cache.unlink()
     cache.mkdir()
     assert parsed_by_a_new_task() == everything | {"shop/new.py"}
+
+
+def test_the_list_of_files_is_kept_until_it_would_differ(shop, monkeypatch):
+    surveys, survey = [], listing.project_survey
+    monkeypatch.setattr(listing, "project_survey", lambda root: surveys.append(1) or survey(root))
+    (shop.root / "empty/too").mkdir(parents=True)
+    shop["shop/.gitignore"] = "# nothing\n"
+    files = listing.Listing(shop.root, shop.data).files
+
+    def is_kept():
+        surveys.clear()
+        return files() and not surveys
+
+    until(is_kept)
+    replace_file(shop.root / "main.py", b"")
+    assert is_kept()
+    shop["empty/too/new.py"] = ""
+    assert "empty/too/new.py" in files()
+    until(is_kept)
+    shop["shop/.gitignore"] = "old.py\n"
+    assert "shop/old.py" not in files()

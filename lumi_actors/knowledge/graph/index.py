@@ -1,12 +1,12 @@
 """The workspace's files as they are on disk. Each is parsed when it is first needed."""
 
 import os
-import stat
 import time
 
 from lumi_actors.knowledge.graph import reading
 from lumi_actors.knowledge.graph.cache import Cache, Parsed, Stamp
 from lumi_actors.knowledge.graph.layout import Layout
+from lumi_actors.knowledge.graph.listing import Listing, is_settled, stamp_of
 from lumi_actors.knowledge.graph.resolver import Resolver
 from lumi_actors.knowledge.graph.source import Source
 from lumi_actors.messages.errors import Refused
@@ -14,17 +14,16 @@ from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import printable
 from lumi_actors.substrate import disk, syntax
 from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import DEPENDENCIES, project_files
+from lumi_actors.substrate.survey import DEPENDENCIES
 
 MAX_FILES = 50_000
-_CLOCK_TICK = 20_000_000  # ns; a second write within it could leave a file's times as they were
 
 
 class Index:
     def __init__(self, places: Places) -> None:
         self.places = places
         self.listed: set[str] = set()  # every file that may be shown, source or not
-        self._cache = Cache(places)
+        self._listing, self._cache = Listing(places.workspace, places.home), Cache(places)
         self._parsed: Parsed = self._cache.load()
         self._stamps: dict[str, Stamp] = {}
         self._is_saved = True
@@ -37,14 +36,14 @@ class Index:
         workspace = self.places.workspace
         if (rules := IgnoreRules(workspace)).patterns != self._rules.patterns:
             self._rules, self._verdicts = rules, {}
-        self.listed = set(filter(self.shows, project_files(workspace)))
+        self.listed = set(filter(self.shows, self._listing.files()))
         wanted = list(filter(self.takes, self.listed))
         if len(wanted) > MAX_FILES:
             raise Refused(
                 f"The workspace has {len(wanted):,} source files, and the code graph takes"
                 f" {MAX_FILES:,}. List some in .dietcodeignore, or work in a subfolder."
             )
-        self._stamps = {path: stamp for path in wanted if (stamp := _stamp(f"{workspace}/{path}"))}
+        self._stamps = {p: stamp for p in wanted if (stamp := stamp_of(f"{workspace}/{p}"))}
         for path in [p for p, (was, _) in self._parsed.items() if was != self._stamps.get(p)]:
             del self._parsed[path]
             self._is_saved = False
@@ -71,11 +70,11 @@ class Index:
 
     def source(self, path: str) -> Source:
         if path not in self._parsed:
-            stamp = self._stamps[path]
-            is_settled = time.time_ns() - stamp[0] > _CLOCK_TICK
+            stamp, now = self._stamps[path], time.time_ns()
             data = self._bytes(path, reading.MAX_BYTES + 1)
             source = Source(is_unread=True) if data is None else reading.read(path, data)
-            self._parsed[path] = stamp if is_settled and data is not None else (), source
+            is_lasting = data is not None and is_settled(stamp, now)
+            self._parsed[path] = stamp if is_lasting else (), source
             self._is_saved = False
         return self._parsed[path][1]
 
@@ -107,13 +106,3 @@ class Index:
                 return file.read(limit)
         except OSError:
             return None
-
-
-def _stamp(path: str) -> Stamp | None:
-    """A link has none, as it could lead to a hidden file."""
-    try:
-        found = os.lstat(path)
-    except OSError:
-        return None
-    is_file = stat.S_ISREG(found.st_mode)
-    return (found.st_ctime_ns, found.st_size, found.st_ino) if is_file else None
