@@ -1,3 +1,4 @@
+import ast
 from itertools import pairwise
 
 from hypothesis import given, settings
@@ -48,3 +49,21 @@ def test_broken_code_and_manifests_lead_only_to_files_that_exist(text):
     for path in paths:
         links = resolver.links(path, reading.read(path, text.encode()))
         assert set(links.inner) <= paths - {path}
+
+
+BODY_LINES = [
+    *("x = 1", "import a", "y = '#' # it's", "z = [\n1]", "w = 1 + \\\n2", "s = 'a\\\nimport b'"),
+    *('"""\ndef no():\nimport c\n"""', "r'''\\''''", "def inner():\n        pass", "\n    x()"),
+]
+bodies = st.lists(st.sampled_from(BODY_LINES), min_size=1, max_size=4).map("\n    ".join)
+
+
+@settings(max_examples=100)
+@given(st.lists(bodies, min_size=1, max_size=3))
+def test_skipping_function_bodies_loses_no_import_or_line(parts):
+    text = "".join(f"def f():\n    {body}\n\nimport m{n}\n" for n, body in enumerate(parts))
+    tree, source = ast.parse(text), reading.read("a.py", text.encode())
+    imported = {node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)}
+    assert {each.module for each in source.imports} == imported
+    spans = [(n.lineno, n.end_lineno) for n in tree.body if isinstance(n, ast.FunctionDef)]
+    assert [(each.first, each.last) for each in source.symbols] == spans

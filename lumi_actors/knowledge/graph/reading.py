@@ -7,6 +7,7 @@ from posixpath import splitext
 from tree_sitter import Node
 
 from lumi_actors.knowledge.graph.languages import go, python, rust, script
+from lumi_actors.knowledge.graph.languages.python_bodies import without_bodies
 from lumi_actors.knowledge.graph.source import Import, Source, Symbol
 from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate import syntax
@@ -51,7 +52,7 @@ def read(path: str, data: bytes) -> Source:
     if syntax.is_manifest(path):
         return Source(manifest=readable(data))
     text, language = readable(data), language_of(path)
-    root, program = syntax.parse(path, text), _PROGRAMS.get(language)
+    root, program = _parse(path, text), _PROGRAMS.get(language)
     imports: dict[tuple[str, str, bool], Import] = {}
     for each in sorted(_IMPORTS[language](path, root), key=lambda each: each.line):
         imports.setdefault((each.module, each.name, each.is_late), each)
@@ -62,6 +63,11 @@ def read(path: str, data: bytes) -> Source:
         tag=tag_of(data),
         is_program=bool(re.match(r"#!\s*/", text) or (program and program.search(text))),
     )
+
+
+def _parse(path: str, text: str) -> Node:
+    quick = syntax.parse(path, without_bodies(text)) if language_of(path) == "python" else None
+    return quick if quick and not quick.has_error else syntax.parse(path, text)
 
 
 def _symbols(root: Node, language: str) -> tuple[Symbol, ...]:
