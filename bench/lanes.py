@@ -71,12 +71,12 @@ def chart(times: Mapping[int, float]) -> str:
         ' <tspan fill="#667">the model</tspan> and <tspan fill="#c2410c">LUMI</tspan></text>',
     ]
     for row, (count, seconds) in enumerate(times.items()):
-        top = 40 + 30 * row
+        top, width = 40 + 30 * row, round(seconds * scale)
         parts += [
             f'<text x="10" y="{top + 15}">{count} lane{"s" * (count > 1)}</text>',
-            f'<rect x="{left}" y="{top}" width="{seconds * scale:.0f}" height="20" fill="#c2410c"/>',
+            f'<rect x="{left}" y="{top}" width="{width}" height="20" fill="#c2410c"/>',
             f'<rect x="{left}" y="{top}" width="{ALONE * scale:.0f}" height="20" fill="#99a"/>',
-            f'<text x="{left + seconds * scale + 8:.0f}" y="{top + 15}">{seconds:.1f}</text>',
+            f'<text x="{left + width + 8}" y="{top + 15}">{seconds:.1f}</text>',
         ]
     return "\n".join([*parts, "</svg>\n"])
 
