@@ -51,7 +51,7 @@ class IgnoreRules:
 def _lines(file: Path) -> list[str]:
     try:
         if not stat.S_ISREG(file.stat().st_mode):  # a link to a device would be read for ever
-            raise BadUsage(f"{file.name} is not a file")
+            raise BadUsage(f"{file.name or file} is not a file")
         lines = [line.strip() for line in readable(file.read_bytes()).splitlines()]
     except FileNotFoundError:
         return []

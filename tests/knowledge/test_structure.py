@@ -52,8 +52,8 @@ def test_the_model_reads_a_graph_that_follows_the_files(shop, model):
         assert (yield inspect("cycles")).news == "No cycles."
         assert "Did you mean shop/tax.py?" in (yield inspect("split", "tax.py")).news
         assert "The views are" in (yield inspect("score")).news
-        shop[".dietcodeignore"] = "!include /\n"
-        assert "cannot be read" in (yield inspect("hubs")).news
+        shop[".dietcodeignore"] = "!include shop\n"
+        assert "shop is not a file" in (yield inspect("hubs")).news
         shop[".dietcodeignore"] = ""
 
     model.script(script, "agent")
