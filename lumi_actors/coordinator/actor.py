@@ -8,6 +8,7 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.keeper import Keeper
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.learning import learn
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
@@ -16,7 +17,7 @@ from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
-from lumi_actors.coordinator.state import JOB, LaneState
+from lumi_actors.coordinator.state import JOB
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks

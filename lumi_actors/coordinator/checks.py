@@ -35,9 +35,13 @@ class Checks:
         return self._ledger.state.baselines.get((swarm, self._check_of(swarm) or "")) is False
 
     async def final_trouble(self, swarm: str) -> str | None:
-        """A job's check that could not gate its merges decides at the end."""
+        """A job's check decides at the end, unless it has passed on all that was merged."""
         command = self._check_of(JOB) if swarm == JOB else None
-        if not command or ROOT in self._ledger.state.lanes or await self.gating(JOB):
+        if not command or ROOT in self._ledger.state.lanes:
+            return None
+        # Of a batch that was checked together, only a part may have landed.
+        is_partial = any(command in s.unlanded_checks for s in self._ledger.state.swarm(JOB))
+        if await self.gating(JOB) and not is_partial:
             return None
         await self._mailbox.tell(ShowStep(ROOT, f"checking: {command}"))
         snapshot, setup = await self._mailbox.ask(Snapshot()), self._ledger.state.jobs[JOB].setup

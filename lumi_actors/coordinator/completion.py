@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from lumi_actors.coordinator import objections
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.inquiry import Inquiry
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.runner import Runner
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.coordinator import Complete
 from lumi_actors.messages.errors import Refused, TurnedBack, Waiting

@@ -3,9 +3,9 @@
 import asyncio
 from secrets import token_hex
 
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import OutOfBudget
 from lumi_actors.messages.events import ProbePlanned
 from lumi_actors.messages.findings import Finding, Weighing

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.orders import report
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.text import one_line, some
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from lumi_actors.coordinator.state import JOB, LaneState, TaskState
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT, Job

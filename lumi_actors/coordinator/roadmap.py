@@ -1,8 +1,8 @@
 """The roadmap's gates, and the draft that the root agent can ask for or be offered."""
 
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation

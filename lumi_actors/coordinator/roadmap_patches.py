@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
 from lumi_actors.messages.host import File

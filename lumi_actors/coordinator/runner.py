@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator
 from typing import Any
 
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.orders import briefing
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError, Transient
 from lumi_actors.messages.events import LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease

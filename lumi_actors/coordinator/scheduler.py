@@ -10,8 +10,8 @@ import time
 from collections.abc import Collection
 
 from lumi_actors.coordinator.lane_queue import LaneQueue
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.runner import Runner
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.events import LaneUpdated
 from lumi_actors.messages.governance import Blocked, Claim, FindDeadlocks, Lease, TryAcquire

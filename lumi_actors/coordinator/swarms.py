@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.inquiry import Inquiry
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
-from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice, ReceiptWritten
 from lumi_actors.messages.governance import Seal, WouldSeal

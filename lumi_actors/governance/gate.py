@@ -19,7 +19,7 @@ from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Checked, Event, FilesChanged, Notice
-from lumi_actors.messages.governance import Claim, Lease, Merge, Violation
+from lumi_actors.messages.governance import Lease, Merge, Violation
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import some
@@ -35,7 +35,7 @@ class Gate:
         self, mailbox: Mailbox, permits: Permits, lessor: Lessor, rules: Architecture
     ) -> None:
         self._mailbox, self._permits, self._lessor, self._rules = mailbox, permits, lessor, rules
-        self._queues = defaultdict[str, MergeQueue](lambda: MergeQueue(mailbox))
+        self._queues = defaultdict[str, MergeQueue](lambda: MergeQueue(mailbox, lessor))
         self._growths = Counter[str]()
         self._warned = defaultdict[str, set[str]](set)
 
@@ -90,8 +90,9 @@ class Gate:
         self, request: Merge, proposal: host.Proposal, passed: Sequence[str]
     ) -> str | host.Landing | Violation:
         """Returns the token under which it has landed, or why it has not."""
-        lane, claim = request.lane, Claim(paths=proposal.paths)
-        is_leased = bool(lane.write_set and request.lease)
+        entry = Entry(request, proposal, passed)
+        lane, claim = request.lane, entry.claim
+        is_leased = not claim.paths
         if passed == request.checks:
             paths = () if is_leased else await self._lessor.acquire(lane.id, claim)
             return await self._land(request, proposal, paths)
@@ -101,7 +102,7 @@ class Gate:
             return _AGAIN
         await self._mailbox.tell(ShowStep(lane.id, "waiting to be checked"))
         shared = request.check or ("{}" if lane.file else request.checks[0])
-        async with self._queues[shared].turn(entry := Entry(request, proposal, passed)) as verdict:
+        async with self._queues[shared].turn(entry) as verdict:
             if not isinstance(verdict, host.Proposal):
                 return verdict or _AGAIN
             leased = () if is_leased else await self._lessor.try_acquire(lane.id, claim)

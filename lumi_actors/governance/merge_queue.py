@@ -12,10 +12,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lumi_actors.governance import violations
+from lumi_actors.governance.lessor import Lessor
 from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.events import Checked
-from lumi_actors.messages.governance import Merge, Violation
+from lumi_actors.messages.governance import Claim, Merge, Violation
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.runtime.mailbox import Mailbox
 
@@ -38,14 +39,20 @@ class Entry:
     def lane(self) -> str:
         return self.request.lane.id
 
+    @property
+    def claim(self) -> Claim:
+        """What it has yet to lease."""
+        is_leased = self.request.lane.write_set and self.request.lease
+        return Claim() if is_leased else Claim(paths=self.proposal.paths)
+
     def tell(self, verdict: Verdict) -> None:
         if not self.verdict.done():
             self.verdict.set_result(verdict)
 
 
 class MergeQueue:
-    def __init__(self, mailbox: Mailbox) -> None:
-        self._mailbox = mailbox
+    def __init__(self, mailbox: Mailbox, lessor: Lessor) -> None:
+        self._mailbox, self._lessor = mailbox, lessor
         self._waiting: list[Entry] = []
         self._rounds: list[asyncio.Task[None]] = []
         self._seconds = 0.0
@@ -88,8 +95,9 @@ class MergeQueue:
 
     async def _decide(self, members: list[Entry], stacked: dict[str, host.Proposal]) -> None:
         outputs = await self._checked(members, stacked[members[-1].lane].merged)
-        if any(entry.verdict.done() for entry in members):  # stopped, so the rest go round again
-            return
+        is_held_up = await self._lessor.blocked({entry.lane: entry.claim for entry in members})
+        if is_held_up or any(entry.verdict.done() for entry in members):
+            return  # what was checked cannot land whole, so the rest go round again
         failed = [(command, output) for command, output in outputs.items() if not output.passed]
         if len(members) > 1 and (failed or not outputs):
             half = len(members) // 2

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, write
+from lumi_actors.demo.scripted import call, edit, read, write
 
 from harness import LINES, until
 
@@ -69,3 +69,34 @@ def test_stopping_a_lane_ends_its_check_and_frees_the_rest(project, model):
     running, go_on, _ = behind_a_first_check(project, model, "true", a=write("a", ""))
     assert project.command("stop", "--lane", "first").code == 0
     assert running.wait().lanes == {"first": "failed", "a": "completed"} and not go_on.exists()
+
+
+def test_a_batch_whose_file_is_leased_meanwhile_does_not_land_in_part(project, model):
+    checking, leased = project.scratch / "checking", project.scratch / "leased"
+    hold = f"touch {checking}; until test -e {leased}; do sleep 0.02; done"
+    check = f"! test -e a || {{ test -e b && {{ {hold}; }}; }}"
+    steps = {"a": write("a", ""), "b": write("b", "")}
+    running, go_on, _ = behind_a_first_check(project, model, check, "--max-repairs=0", **steps)
+
+    def rival():
+        leased.touch()
+        until(lambda: '"completion_refused"' in running.out or "a" in project)
+        yield read("first")
+
+    model.script(rival)
+    go_on.touch()
+    until(checking.exists)
+    assert project.run("--yes", *project.job(rival={"write_set": ["b"]})).code == 0
+    assert running.wait().lanes["a"] == "failed" and "a" not in project and "b" in project
+
+
+def test_the_check_runs_again_if_only_a_part_of_a_batch_lands(project, model):
+    project[".gitignore"], project["b"] = "b\n", "old\n"
+    (link := project.scratch / "link").symlink_to(project.root / "b")
+    check = f"! test -e a || {{ grep -q new b && echo mine > {link}; }}"
+    steps = {"a": write("a", ""), "b": edit("b", "old", "new")}
+    running, go_on, _ = behind_a_first_check(project, model, check, "--max-repairs=0", **steps)
+    go_on.touch()
+    ended = running.wait()
+    assert project["b"] == "mine\n"
+    assert "a" not in project or "The check fails" in ended.result["summary"]

@@ -1,0 +1,100 @@
+"""Where one lane stands, as a function of its events. No I/O happens here."""
+
+from dataclasses import dataclass, field
+
+from lumi_actors.messages import events
+from lumi_actors.messages.conversation import Usage
+from lumi_actors.messages.events import LaneStatus, Question
+from lumi_actors.messages.findings import Finding
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.text import one_line
+
+_ENDING_TOOLS = ("attempt_completion", "plan_mode_respond")
+
+
+@dataclass
+class LaneState:
+    lane: Lane
+    swarm: str | None = None
+    status: LaneStatus = "queued"
+    summary: str = ""
+    cause: str = ""
+    usage: Usage = field(default_factory=Usage)
+    attempt: int = 0
+    briefed: bool = False
+    turns: int = 0  # since the user last spoke to it
+    replies: int = 0  # ever
+    repairs: int = 0
+    changed: set[str] = field(default_factory=set)
+    question: Question | None = None  # that nobody has answered
+    inbox: list[str] = field(default_factory=list)  # the user's messages that it has yet to get
+    open_calls: list[str] = field(default_factory=list)  # of its last reply
+    unlanded_checks: set[str] = field(default_factory=set)  # passed, with no merge since
+    is_unjudged: bool = True  # it has moved since its swarm's last receipt
+    # Since it last started over:
+    merged: set[str] = field(default_factory=set)
+    refusals: list[str] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
+    tool_calls: int = 0
+    last_words: str = ""
+    is_sent_back: bool = False  # and has not replied since
+    is_idle_since_refusal: bool = False
+    checklist: str = ""  # for the user's latest request
+
+    def add(self, event: events.LaneEvent) -> None:
+        match event:
+            case events.LaneUpdated():
+                self.status, self.summary, self.cause = event.status, event.summary, event.cause
+                self.briefed |= event.status == "running"
+                self.repairs *= event.status != "failed"
+                self.is_unjudged, self.is_idle_since_refusal = True, False
+            case events.LaneRetried():
+                self.status, self.turns, self.is_unjudged = "queued", 0, True
+                if event.fresh:
+                    self._start_over()
+                self.lane = self.lane.rerouted(event.model, event.provider)
+            case events.Steered():
+                self.inbox.append(event.text)
+            case events.UserMessage() if self.status == "running" and event.text in self.inbox:
+                self.inbox.remove(event.text)
+                self.turns = self.repairs = 0
+            case events.UserMessage():
+                self.status, self.turns, self.repairs, self.checklist = "queued", 0, 0, ""
+            case events.Checklist():
+                self.checklist = event.text
+            case events.ModelReplied(reply=reply):
+                self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
+                self.usage, self.replies = self.usage + reply.usage, self.replies + 1
+                self.open_calls = [call.id for call in reply.message.calls]
+                self.last_words = one_line(reply.message.text, 2000) or self.last_words
+            case events.Dropped():
+                self.usage += event.usage
+            case events.Note():
+                self.last_words = one_line(event.text, 2000)
+            case events.Reported():
+                self.findings = event.findings
+            case events.CompletionRefused():
+                self.repairs += event.counts
+                self.refusals.append(event.violation)
+                self.is_sent_back = self.is_idle_since_refusal = True
+            case events.Checked(passed=True):
+                self.unlanded_checks.add(event.command)
+            case events.FilesChanged():
+                self.unlanded_checks.clear()
+                self.changed.update(event.paths)
+                self.merged.update(event.paths if event.token else ())  # older ones had no history
+            case events.Question():
+                self.question = event
+            case events.Answer():
+                self.question = None
+            case events.ToolStarted():
+                self.tool_calls += event.tool not in _ENDING_TOOLS
+                self.is_idle_since_refusal &= event.tool in _ENDING_TOOLS
+            case events.ToolFinished():
+                self.open_calls = [call for call in self.open_calls if call != event.call]
+                self.question = None if self.lane.is_root else self.question
+
+    def _start_over(self) -> None:
+        self.briefed, self.question, self.repairs, self.is_sent_back = False, None, 0, False
+        self.merged, self.refusals, self.findings = set(), [], ()
+        self.tool_calls, self.last_words, self.checklist = 0, "", ""
