@@ -3,7 +3,7 @@
 import asyncio
 import socket
 
-from lumi_actors.host_bridge import git_history, merging
+from lumi_actors.host_bridge import git_history, merging, private_git
 from lumi_actors.host_bridge.custom.reading import read_guide
 from lumi_actors.host_bridge.editor import EditorFiles
 from lumi_actors.host_bridge.hooks.firing import Hooks
@@ -36,6 +36,7 @@ class HostBridge(Actor):
         super().__init__(session)
         self._workspace = Workspace(session.places)
         self._workspace.writes.is_checkpointing = session.options.checkpoints
+        self._git = private_git.Template(session.places, session.sockets / "git")
         self._ports: set[int] = set()
         self._probe: asyncio.Task[Sandbox] | None = None
         self._lanes: dict[str, Station[LaneView]] = {}
@@ -230,7 +231,7 @@ class HostBridge(Actor):
         return self._lanes[lane]
 
     def _private_station(self, setup: str | None) -> Station[LaneView]:
-        view = LaneView(self.session, self._workspace, has_setup=bool(setup))
+        view = LaneView(self.session, self._workspace, self._git, has_setup=bool(setup))
         return Station(view, self._lane_sandbox, self._free_port(), setup)
 
     async def _close(self, station: Station[LaneView]) -> None:

@@ -3,12 +3,12 @@
 import contextlib
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge.ignored import files_under, is_newer, moved_here
-from lumi_actors.host_bridge.scan import Scanner
+from lumi_actors.host_bridge.scan import Scanner, Status
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove, replace_file
@@ -125,20 +125,25 @@ class Checkout:
         (self.scratch / "tmp").mkdir(parents=True)
         self.folder.mkdir(exist_ok=True)
         known = self._scanner.known()
-        self._sweep("", known, {parent for path in known for parent in disk.parents(path)})
-        self.tree, unreadable = self._scanner.scan(known)
+        self.tree, unreadable = self._scanner.take(self._sweep(known, disk.folders_of(known)))
         changes = {path: Change(path, None, self._trees.file(tree, path)) for path in unreadable}
         changes |= {change.path: change for change in self._trees.changes(self.tree, tree)}
         self.put(list(changes.values()))
 
-    def _sweep(self, prefix: str, files: set[str], folders: set[str]) -> None:
-        (self.folder / prefix).chmod(0o755)
-        for name, is_folder in disk.children(self.folder / prefix).items():
-            path = prefix + name
-            if is_folder and path in folders:
-                self._sweep(f"{path}/", files, folders)
-            elif is_folder and path in self.workspace.extras:
-                (self.folder / path).chmod(0o755)
-                (self.folder / path).rename(self.spare(path))
-            elif is_folder or path not in files:
-                remove(self.folder / path)
+    def _sweep(self, files: set[str], folders: set[str]) -> Iterator[Status]:
+        """Yields these files, and clears away all else."""
+        prefixes = [""]
+        while prefixes:
+            (folder := self.folder / (prefix := prefixes.pop())).chmod(0o755)
+            with disk.entries(folder) as entries:
+                for entry in entries:
+                    path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
+                    if path in files and (entry.is_symlink() or entry.is_file()):
+                        yield path, entry.stat(follow_symlinks=False)
+                    elif is_folder and path in folders:
+                        prefixes.append(f"{path}/")
+                    elif is_folder and path in self.workspace.extras:
+                        (self.folder / path).chmod(0o755)
+                        (self.folder / path).rename(self.spare(path))
+                    else:
+                        remove(self.folder / path)

@@ -1,4 +1,4 @@
-"""Makes a checkout fit for commands: a Git directory, ignored files, dependencies and a sandbox."""
+"""Makes a checkout fit for commands: ignored files, dependencies and a sandbox."""
 
 import contextlib
 import math
@@ -15,7 +15,6 @@ from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.mirror import Mirror
 from lumi_actors.host_bridge.sandbox import Sandbox, confine, mounted, overlay
 from lumi_actors.host_bridge.site import Site, repoint
-from lumi_actors.messages.host import FOLDER
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
@@ -30,23 +29,11 @@ _NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 
 
 def furnish(
-    session: Session,
-    checkout: Checkout,
-    base: str,
-    sandbox: Sandbox,
-    has_setup: bool,
-    old_git: Path,
+    session: Session, checkout: Checkout, sandbox: Sandbox, has_setup: bool, stores: list[Path]
 ) -> Site:
-    """A Git directory that is already there stays."""
+    """The checkout has its Git directory, which borrows the objects in `stores`."""
     root, git = session.places.workspace, checkout.folder / ".git"
-    stores = private_git.stores(session.places)
-    if not disk.is_folder(git):
-        remove(checkout.scratch / "git")
-        private_git.build(session.places, checkout.scratch / "git", base, stores)
-        private_git.inherit(checkout.scratch / "git", old_git)
-        remove(git)
-        (checkout.scratch / "git").rename(git)
-    _make_empty_folders(checkout, "", checkout.tree)
+    _make_empty_folders(checkout)
     if sandbox.problem:
         _supply(checkout, Mirror(root, checkout.folder, COPY_BYTES, repoints=True), mount=False)
         private_git.borrow_from(git, stores)
@@ -63,20 +50,16 @@ def furnish(
     return Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)}, None, mounted(root, mounts))
 
 
-def _make_empty_folders(checkout: Checkout, prefix: str, tree: str) -> None:
+def _make_empty_folders(checkout: Checkout, prefix: str = "") -> None:
     """A snapshot holds only files, yet a project may count on an empty `out/`."""
-    root, own = checkout.workspace.root, checkout.workspace.trees.children(tree)
-
-    def is_absent(path: str) -> bool:
-        return path not in checkout.workspace.extras and not disk.status(checkout.folder / path)
-
+    root, left_out = checkout.workspace.root, checkout.workspace.extras
     with contextlib.suppress(OSError):  # the user may be changing the workspace
         for name, is_folder in disk.children(root / prefix).items():
-            path = prefix + name
-            if name in own and own[name].mode == FOLDER:
-                _make_empty_folders(checkout, f"{path}/", own[name].id)
-            elif is_folder and is_absent(path) and _is_empty(root / path):
-                shutil.copytree(root / path, checkout.folder / path)
+            if is_folder and name != ".git" and (path := prefix + name) not in left_out:
+                if disk.is_folder(checkout.folder / path):
+                    _make_empty_folders(checkout, f"{path}/")
+                elif not disk.status(checkout.folder / path) and _is_empty(root / path):
+                    shutil.copytree(root / path, checkout.folder / path)
 
 
 def _is_empty(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import git_traces
+from lumi_actors.host_bridge import git_traces, private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.furnish import furnish
 from lumi_actors.host_bridge.intake import meant
@@ -31,18 +31,21 @@ from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
 class LaneView(View):
     state: ViewState
 
-    def __init__(self, session: Session, workspace: Workspace, has_setup: bool) -> None:
+    def __init__(
+        self, session: Session, workspace: Workspace, git: private_git.Template, has_setup: bool
+    ) -> None:
         super().__init__(session, workspace)
-        self._has_setup = has_setup
+        self._template, self._has_setup = git, has_setup
+        self._based_at = time.time_ns()
         self._key: ViewKey | None = None
         self.checkout: Checkout | None = None
         self._site: Site | None = None
 
     def open(self, key: ViewKey) -> None:
         """Goes on from the saved state or, if there is none, from the workspace as it is."""
-        self._key, asked = key, time.time_ns()
+        self._key = key
         with self.workspace.held():
-            base, landed = self.workspace.snapshot(asked), self.workspace.writes.count()
+            base, landed = self.workspace.snapshot(self._based_at), self.workspace.writes.count()
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
         self.checkout = Checkout.reserved_for(self.workspace, self._owner)
@@ -66,7 +69,7 @@ class LaneView(View):
 
     def renew_git(self, keep_refs: bool) -> None:
         """The next command gets a new Git directory, at the base as it is then."""
-        self._site, used = None, self.git_folder
+        self._site, self._based_at, used = None, time.time_ns(), self.git_folder
         if used or not keep_refs:
             remove(self._former_git)
         if used and keep_refs:
@@ -127,12 +130,9 @@ class LaneView(View):
         checkout = self._borrow()
         # A command may have moved away a folder that the sandbox mounts.
         if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.mounted)):
-            if self.git_folder == self._shelf:
-                self._shelf.rename(checkout.folder / ".git")
             checkout.mounted.clear()
-            self._site = furnish(
-                self.session, checkout, self.state.base, sandbox, self._has_setup, self._former_git
-            )
+            stores = self._install_git(checkout)
+            self._site = furnish(self.session, checkout, sandbox, self._has_setup, stores)
         return self._site
 
     def searchable(self, path: str) -> Path | None:
@@ -197,6 +197,19 @@ class LaneView(View):
     @property
     def _former_git(self) -> Path:
         return self._shelf.with_suffix(".former")
+
+    def _install_git(self, checkout: Checkout) -> list[Path]:
+        """One that is already there stays. Returns the folders that it borrows from."""
+        git, draft = checkout.folder / ".git", checkout.scratch / "git"
+        if self.git_folder == self._shelf:
+            self._shelf.rename(git)
+        if disk.is_folder(git):
+            return private_git.stores(self.session.places)
+        stores = self._template.copy(self.state.base, self._based_at, draft)
+        private_git.inherit(draft, self._former_git)
+        remove(git)
+        draft.rename(git)
+        return stores
 
     def _give_back(self) -> None:
         if self.checkout:

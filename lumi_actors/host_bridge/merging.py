@@ -25,7 +25,8 @@ def propose(view: LaneView, with_snapshots: bool) -> Proposal:
         theirs = [Change(path, was, workspace.writes.current(path)) for path, was, _ in conflicts]
         landed = workspace.writes.count()
     rules, checkout, git = IgnoreRules(workspace.root), view.checkout, view.git_folder
-    at_risk, undone = git_traces.uncommitted(workspace.root, own) if checkout or git else ([], [])
+    may_have_used_git = own and (checkout or git)
+    at_risk, undone = git_traces.uncommitted(workspace.root, own) if may_have_used_git else ([], [])
     return Proposal(
         touched=_paths(own),
         hidden=_paths([change for change in own if rules.hide(change.path)]),
@@ -54,7 +55,7 @@ def stack(view: View, waiting: Mapping[str, tuple[Proposal, list[Change]]]) -> d
         for lane, (proposal, own) in waiting.items():
             merged, conflicts = workspace.merge(own, ahead)
             files = {path: after for path, _, after in merged}
-            parents = {parent for path in files for parent in disk.parents(path)}
+            parents = disk.folders_of(files)
             is_in_the_way = not (parents.isdisjoint(ahead) and folders.isdisjoint(files))
             if conflicts or is_in_the_way or not same_patch(_diff(view, merged), proposal.diff):
                 continue

@@ -8,6 +8,8 @@ Once a lane has had the directory, Git is never run in it from here.
 import contextlib
 import os
 import shutil
+import threading
+import time
 from pathlib import Path
 
 from lumi_actors.messages.session import Places
@@ -32,6 +34,27 @@ auto = false
 _SHA1_DIGITS = 40
 
 
+class Template:
+    """The directory that was built last. It takes six runs of Git, and lanes start in crowds."""
+
+    def __init__(self, places: Places, folder: Path) -> None:
+        self._places, self._folder, self._lock = places, folder, threading.Lock()
+        self._base, self._began = "", 0
+        self._stores: list[Path] = []
+
+    def copy(self, base: str, since: int, target: Path) -> list[Path]:
+        """It has the user's refs as of `since` or later. Returns the folders it borrows from."""
+        with self._lock:
+            if base != self._base or self._began < since:
+                self._base, self._began, self._stores = "", time.time_ns(), stores(self._places)
+                remove(self._folder)
+                _build(self._places, self._folder, base, self._stores)
+                self._base = base
+            remove(target)
+            shutil.copytree(self._folder, target, copy_function=shutil.copyfile)
+            return self._stores
+
+
 def stores(places: Places) -> list[Path]:
     """The object folders that a lane borrows from."""
     common = _answer(places, "rev-parse", "--git-common-dir")
@@ -39,7 +62,7 @@ def stores(places: Places) -> list[Path]:
     return [places.shadow / "objects", *theirs]
 
 
-def build(places: Places, folder: Path, base: str, borrowed: list[Path]) -> None:
+def _build(places: Places, folder: Path, base: str, borrowed: list[Path]) -> None:
     make_repository(folder, _CONFIG)
     (folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     shutil.copyfile(excludes_file(places), folder / "info/exclude")

@@ -3,9 +3,10 @@
 import os
 import stat
 import time
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, msgpack
@@ -13,16 +14,26 @@ from msgspec import Struct, msgpack
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.git import names
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Entry, Trees
 
 MAX_FILES, MAX_NEW_BYTES = 500_000, 4_000_000_000
 _UNKNOWN = 0
+_KINDS = (stat.S_IFREG, stat.S_IFLNK)
+
+Status = tuple[str, os.stat_result | None]  # None if it cannot be had
 
 
-class _Memory(Struct):
-    tree: str = EMPTY_TREE
-    stamps: dict[bytes, int] = {}  # one for each file of the tree
+class _Saved(Struct):
+    tree: str
+    paths: bytes  # of the tree's files, each ended by a NUL
+    stamps: list[int]
+
+
+class _Memory(NamedTuple):
+    tree: str
+    stamps: dict[str, int]
 
 
 class Scanner:
@@ -32,7 +43,7 @@ class Scanner:
         self._trees, self._folder, self._memory, self._name = trees, folder, memory, name
 
     def known(self) -> set[str]:
-        return set(map(os.fsdecode, self._load().stamps))
+        return set(self._load().stamps)
 
     def scan(self, paths: set[str]) -> tuple[str, set[str]]:
         """The tree of these paths, and those of them that are too large or unreadable.
@@ -44,40 +55,31 @@ class Scanner:
                 f"{self._folder} has {len(paths):,} files, and a snapshot takes {MAX_FILES:,}."
                 " Add to .gitignore, or choose a smaller folder with -C."
             )
-        memory, stamps, skipped = self._load(), {}, set()
-        changed: dict[str, Entry | None] = {}
+        return self.take(self._statuses(paths))
 
-        @cache
-        def is_real(folder: str) -> bool:
-            above = folder.rpartition("/")[0]
-            return not folder or (is_real(above) and disk.is_folder(self._folder / folder))
-
-        stale, size = [], 0
-        for path in paths:
-            key = os.fsencode(path)
-            try:
-                found = self._status(path) if is_real(path.rpartition("/")[0]) else None
-            except PermissionError:
+    def take(self, statuses: Iterable[Status]) -> tuple[str, set[str]]:
+        """As `scan`, for a caller that is walking the folder anyway."""
+        memory, now = self._load(), time.time_ns()
+        stamps, stale, size = {}, [], 0
+        for path, found in statuses:
+            stamps[path] = stamp = _stamp(found, now)
+            if stamp == _UNKNOWN or stamp != memory.stamps.get(path):
                 stale.append(path)
-                continue
-            if found:
-                stamps[key] = _stamp(found)
-                if stamps[key] == _UNKNOWN or stamps[key] != memory.stamps.get(key):
-                    stale.append(path)
-                    size += found.st_size if found.st_size <= disk.MAX_FILE_BYTES else 0
+                size += found.st_size if found and found.st_size <= disk.MAX_FILE_BYTES else 0
         if size > MAX_NEW_BYTES:
             raise Failed(
                 f"{self._folder} has {size / 1e9:.1f} GB of files to save, and a snapshot takes"
                 f" {MAX_NEW_BYTES / 1e9:.0f} GB. Add to .gitignore, or choose a smaller folder."
             )
+        skipped, changed = set(), dict[str, Entry | None]()
         for path in stale:
             try:
                 changed[path] = store(self._trees, self._folder / path)
             except (PermissionError, FileNotFoundError, Refused):
                 skipped.add(path)
-                stamps.pop(key := os.fsencode(path), None)
-                stamps |= {key: _UNKNOWN} if key in memory.stamps else {}
-        changed |= dict.fromkeys(map(os.fsdecode, memory.stamps.keys() - stamps.keys()))
+                del stamps[path]
+                stamps |= {path: _UNKNOWN} if path in memory.stamps else {}
+        changed |= dict.fromkeys(memory.stamps.keys() - stamps.keys())
         tree = self._trees.edit(memory.tree, changed)
         if changed:
             self._save(_Memory(tree, stamps))
@@ -85,32 +87,45 @@ class Scanner:
 
     def wrote(self, tree: str, paths: Iterable[str]) -> None:
         """Notes that these paths were just made to match the tree."""
-        stamps = self._load().stamps
+        stamps, now = self._load().stamps, time.time_ns()
         for path in paths:
             if self._trees.file(tree, path):
-                found = self._status(path)
-                stamps[os.fsencode(path)] = _stamp(found) if found else _UNKNOWN
+                stamps[path] = _stamp(disk.status(f"{self._folder}/{path}"), now)
             else:
-                stamps.pop(os.fsencode(path), None)
+                stamps.pop(path, None)
         self._save(_Memory(tree, stamps))
 
-    def _status(self, path: str) -> os.stat_result | None:
-        found = disk.status(f"{self._folder}/{path}")
-        return (
-            found if found and stat.S_IFMT(found.st_mode) in (stat.S_IFREG, stat.S_IFLNK) else None
-        )
+    def _statuses(self, paths: Iterable[str]) -> Iterator[Status]:
+        """Of those that are files or links, below real folders."""
+        root = f"{self._folder}/"
+
+        @cache
+        def is_real(folder: str) -> bool:
+            above = folder.rpartition("/")[0]
+            return not folder or (is_real(above) and disk.is_folder(root + folder))
+
+        for path in paths:
+            try:
+                found = is_real(path.rpartition("/")[0]) and disk.status(root + path)
+            except PermissionError:
+                yield path, None
+            else:
+                if found and stat.S_IFMT(found.st_mode) in _KINDS:
+                    yield path, found
 
     def _save(self, memory: _Memory) -> None:
         self._trees.objects.pin(f"scans/{self._name}", memory.tree)
-        replace_file(self._memory, msgpack.encode(memory))
+        paths = os.fsencode("\0".join([*memory.stamps, ""]))
+        saved = _Saved(memory.tree, paths, list(memory.stamps.values()))
+        replace_file(self._memory, msgpack.encode(saved))
 
     def _load(self) -> _Memory:
         try:
-            memory = msgpack.decode(self._memory.read_bytes(), type=_Memory)
-            self._trees.children(memory.tree)  # it may have gone with the repository
-        except (FileNotFoundError, msgspec.DecodeError, Failed):
-            return _Memory()
-        return memory
+            saved = msgpack.decode(self._memory.read_bytes(), type=_Saved)
+            self._trees.children(saved.tree)  # it may have gone with the repository
+            return _Memory(saved.tree, dict(zip(names(saved.paths), saved.stamps, strict=True)))
+        except (FileNotFoundError, ValueError, msgspec.DecodeError, Failed):
+            return _Memory(EMPTY_TREE, {})
 
 
 def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:
@@ -121,7 +136,7 @@ def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:
     folders, times = [""], [root.stat().st_ctime_ns]
     try:
         while folders:
-            with os.scandir(f"{root}/{(prefix := folders.pop())}") as entries:
+            with disk.entries(f"{root}/{(prefix := folders.pop())}") as entries:
                 for entry in entries:
                     if (path := prefix + entry.name) not in ignored:
                         times.append(entry.stat(follow_symlinks=False).st_ctime_ns)
@@ -137,8 +152,8 @@ def _is_too_fresh(changed: int, now: int) -> bool:
     return now - changed < (20_000_000 if changed % 1_000_000_000 else 2_000_000_000)
 
 
-def _stamp(found: os.stat_result) -> int:
-    if _is_too_fresh(found.st_ctime_ns, time.time_ns()):
+def _stamp(found: os.stat_result | None, now: int) -> int:
+    if not found or _is_too_fresh(found.st_ctime_ns, now):
         return _UNKNOWN
     return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino))
 

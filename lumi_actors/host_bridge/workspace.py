@@ -71,10 +71,7 @@ class Workspace:
         self.left_out = frozenset(found.ignored | skipped)
         self.extras = frozenset(filter(self._is_useful, self.left_out))
         # A tracked file in an ignored folder has to be watched, and so has all of that folder.
-        folders = {path.rpartition("/")[0] for path in found.files}
-        ignored = found.ignored - {
-            each for folder in folders for each in disk.parents(f"{folder}/")
-        }
+        ignored = found.ignored - disk.folders_of(found.files)
         self._last = _Snapshot(tree, ignored, fingerprint(self.root, ignored, began), began, writes)
         return tree
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from collections.abc import Set
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
@@ -69,6 +69,12 @@ def parents(path: str) -> list[str]:
     return ["/".join(parts[:end]) or "/" for end in range(1, len(parts))]
 
 
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """All that lie above any of these paths."""
+    nearest = {path.rpartition("/")[0] for path in paths}
+    return {each for folder in nearest for each in parents(f"{folder}/")} - {"/"}
+
+
 def is_among(path: str, paths: Set[str]) -> bool:
     """Whether it is one of these paths, or lies inside one."""
     return not paths.isdisjoint((path, *parents(path)))
@@ -86,6 +92,16 @@ def children(folder: Path) -> dict[str, bool]:
     """Each name in a folder, and whether it is a folder."""
     with os.scandir(folder) as entries:
         return {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
+
+
+@contextlib.contextmanager
+def entries(folder: Path | str) -> Iterator[list[os.DirEntry[str]]]:
+    """Their status is asked of the open folder, which spares a walk down the path for each."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield list(os.scandir(descriptor))
+    finally:
+        os.close(descriptor)
 
 
 def prune(root: Path, path: str) -> None:
