@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from lumi_actors import __version__
 from lumi_actors.cli import tasks
 from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
@@ -43,7 +44,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
 )
-@click.version_option(package_name="lumi-actors", message="%(package)s %(version)s")
+@click.version_option(__version__, message="lumi-actors %(version)s")
 @click.pass_context
 def cli(context: click.Context) -> None:
     """LUMI runs one coding agent, or many at once, on a repository, and loses no edit."""

@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.session import Places, data_home

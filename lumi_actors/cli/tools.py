@@ -9,6 +9,7 @@ from lumi_actors.cli.options import json_option
 from lumi_actors.lanes.tools.catalog import TOOLS, schemas
 from lumi_actors.lanes.tools.families import FAMILIES
 from lumi_actors.lanes.tools.upstream import REMARKS, SUCCESSORS
+from lumi_actors.messages.conversation import ToolSchema
 
 _OPENING = """\
 # Tool reference
@@ -25,7 +26,8 @@ def tools(as_json: bool) -> None:
     """List the model's tools, and the names that they have in LUMI for TypeScript."""
     if not as_json:
         write_line("\n".join(_page()))
-    for name, schema in schemas().items() if as_json else ():
+        return
+    for name, schema in sorted(each for f in ("", *FAMILIES) for each in schemas(f).items()):
         facts = {"family": TOOLS[name].belongs_to or "core", "effect": TOOLS[name].effect}
         formerly = [old for old, new in SUCCESSORS.items() if new == name]
         write_json({"name": name, **facts, "formerly": formerly, "schema": schema.parameters})
@@ -36,7 +38,7 @@ def _page() -> Iterator[str]:
     for family in ("", *FAMILIES):
         yield f"\n## {f'After `load_tools` with `{family}`' if family else 'From the start'}\n"
         yield "| Tool | Effect | Arguments | Description |\n|---|---|---|---|"
-        yield from (_row(name) for name in schemas() if TOOLS[name].belongs_to == family)
+        yield from (_row(*each) for each in sorted(schemas(family).items()))
     yield "\n## From LUMI for TypeScript\n"
     yield "A tool that is not in this table has kept its name.\n"
     yield "| There | Here | |\n|---|---|---|"
@@ -44,8 +46,7 @@ def _page() -> Iterator[str]:
         yield f"| `{old}` | `{new}` | {REMARKS.get(old, '')} |"
 
 
-def _row(name: str) -> str:
-    schema = schemas()[name]
+def _row(name: str, schema: ToolSchema) -> str:
     required = schema.parameters.get("required", ())
     fields = (f"`{field}{'*' * (field in required)}`" for field in schema.parameters["properties"])
     said = " ".join(schema.description.split()).translate({ord(c): f"\\{c}" for c in "|*<["})

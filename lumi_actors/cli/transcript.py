@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.findings import Finding

@@ -15,5 +15,5 @@ def warmed(schemes: Iterable[str]) -> Callable[[Session, str], Awaitable[None]]:
         importlib.import_module(module)
     for scheme in schemes:
         tls(scheme)
-    schemas()
+    schemas("")
     return run_lane

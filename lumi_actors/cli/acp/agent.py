@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import importlib.metadata
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 import acp
 from acp import schema
 
+from lumi_actors import __version__
 from lumi_actors.cli import history, stored
 from lumi_actors.cli.acp import extensions
 from lumi_actors.cli.acp.client import Client, Json, front_of, servers_of
@@ -79,7 +79,7 @@ class Agent:
         about = {
             "name": "lumi",
             "title": "LUMI",
-            "version": importlib.metadata.version("lumi-actors"),
+            "version": __version__,
         }
         fields = {"protocolVersion": 1, "agentCapabilities": abilities, "agentInfo": about}
         return schema.InitializeResponse.model_validate(fields | {"authMethods": []})

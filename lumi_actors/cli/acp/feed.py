@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from lumi_actors.cli.acp.client import Client, Json
 from lumi_actors.cli.acp.updates import Updates
-from lumi_actors.coordinator.state import LaneState, TaskState
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Places

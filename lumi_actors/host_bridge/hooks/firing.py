@@ -7,10 +7,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from lumi_actors import __version__
 from lumi_actors.host_bridge.command import environment
 from lumi_actors.host_bridge.custom.locations import label
 from lumi_actors.host_bridge.custom.trust import SCRIPT_SUFFIXES
@@ -37,7 +37,6 @@ class Hooks:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
         self._session, self._mailbox = session, mailbox
         self._said: set[str] = set()
-        self._version = metadata.version("lumi-actors") if session.custom.hooks else ""
 
     async def fire(self, request: RunHooks, station: Station[View]) -> HookVerdict:
         hooks = [hook for hook in self._session.custom.hooks if hook.name == request.name]
@@ -93,8 +92,8 @@ class Hooks:
 
     def _common(self, hook: Hook) -> dict[str, Any]:
         is_clines = ".clinerules/" in hook.file or "/Cline/Hooks/" in hook.file
-        return ({"clineVersion": self._version} if is_clines else {}) | {
-            "dietcodeVersion": self._version,
+        return ({"clineVersion": __version__} if is_clines else {}) | {
+            "dietcodeVersion": __version__,
             "timestamp": str(time.time_ns() // 1_000_000),
             "taskId": self._session.task,
             "workspaceRoots": [str(self._session.places.workspace)],

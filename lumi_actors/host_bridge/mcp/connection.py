@@ -5,7 +5,6 @@ import contextlib
 import logging
 import os
 from collections.abc import AsyncIterator, Collection
-from importlib.metadata import version
 from typing import TextIO
 
 import httpx2
@@ -14,6 +13,7 @@ from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from lumi_actors import __version__
 from lumi_actors.host_bridge.mcp import launch, relay
 from lumi_actors.host_bridge.mcp.content import mend_schemas
 from lumi_actors.messages.customization import McpServer
@@ -93,7 +93,7 @@ class Connection:
         return Client(
             transport,
             mode=self._mode,
-            client_info=types.Implementation(name="lumi", version=version("lumi-actors")),
+            client_info=types.Implementation(name="lumi", version=__version__),
             middleware=[mend_schemas],
             validate_tool_results=False,  # the call has had its effect, so show what came back
         )

@@ -67,18 +67,19 @@ TOOLS = {tool.name: tool for tool in _ALL} | _ALIASES
 
 
 @cache
-def schemas() -> dict[str, ToolSchema]:
-    """By name, so that requests repeat byte for byte."""
-    return {tool.name: tool.schema() for tool in sorted(_ALL, key=lambda tool: tool.name)}
+def schemas(family: str) -> dict[str, ToolSchema]:
+    """The core tools are the family with no name."""
+    return {tool.name: tool.schema() for tool in _ALL if tool.belongs_to == family}
 
 
 def offered(desk: Desk) -> list[ToolSchema]:
-    def is_offered(tool: type[Tool]) -> bool:
-        is_loaded = not tool.belongs_to or tool.belongs_to in desk.history.families
-        is_barred = tool.bar(desk.lane, desk.options.mode)
-        return is_loaded and not is_barred and tool.is_set_up(desk.session)
+    """By name, so that requests repeat byte for byte."""
 
-    usable = [schema for name, schema in schemas().items() if is_offered(TOOLS[name])]
+    def is_offered(tool: type[Tool]) -> bool:
+        return not tool.bar(desk.lane, desk.options.mode) and tool.is_set_up(desk.session)
+
+    loaded = {n: s for family in ("", *desk.history.families) for n, s in schemas(family).items()}
+    usable = [loaded[name] for name in sorted(loaded) if is_offered(TOOLS[name])]
     return list(map(_for_the_root, usable)) if desk.lane.is_root else usable
 
 
@@ -101,7 +102,7 @@ def build(call: Call, desk: Desk) -> tuple[Tool, str | None]:
     kind = TOOLS[call.name]
     if reason := kind.bar(desk.lane, desk.options.mode):
         raise Refused(reason)
-    fields = schemas()[kind.name].parameters["properties"]
+    fields = schemas(kind.belongs_to)[kind.name].parameters["properties"]
     given = {k: v for k, v in msgspec.json.decode(call.arguments).items() if v is not None}
     checklist = given.get("task_progress")
     if "task_progress" not in fields:

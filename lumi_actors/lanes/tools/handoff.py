@@ -1,9 +1,9 @@
 """Tools that give the person something to take elsewhere."""
 
 import platform
-from importlib import metadata
 from typing import Annotated
 
+from lumi_actors import __version__
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
@@ -56,7 +56,7 @@ class ReportBug(Tool, frozen=True):
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         setting = (
-            f"LUMI {metadata.version('lumi-actors')}, Python {platform.python_version()},"
+            f"LUMI {__version__}, Python {platform.python_version()},"
             f" {platform.system()} {platform.release()}; {desk.endpoint.model}"
         )
         parts = {
