@@ -25,7 +25,7 @@ class Architecture(Struct, frozen=True, kw_only=True):
     joy_zoning: bool = False
     layers: dict[str, tuple[str, ...]] = {}  # patterns of each layer's files
     forbid: dict[str, tuple[str, ...]] = {}  # the layers that each must not import
-    forbid_modules: dict[str, tuple[str, ...]] = {}  # likewise, from outside the project
+    forbid_modules: dict[str, tuple[str, ...]] = {}  # likewise, as imports name them
 
     @property
     def has_rules(self) -> bool:

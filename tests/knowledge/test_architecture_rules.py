@@ -48,6 +48,12 @@ def reviewed(project, files):
     return [str(each) for each in atlas.review_edit(ReviewEdit("", drafts, ()))]
 
 
+def test_a_module_can_be_forbidden_though_it_is_the_workspaces_own(layered):
+    layered["requests/__init__.py"] = ""
+    (said,) = reviewed(layered, {"domain/order.py": "from requests import get"})
+    assert said.endswith("imports requests, but domain must not use it")
+
+
 def test_a_warning_reaches_the_model_and_the_user_and_only_for_what_is_new(layered, model):
     move = call("move_files", oldPath="domain/legacy.py", newPath="domain/older.py")
     model.play(

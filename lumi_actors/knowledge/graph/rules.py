@@ -71,8 +71,12 @@ class Rules:
             if has_preset and _CLIMB.match(wanted.module):
                 yield Trespass(path, wanted.line, target, "no import may climb over 3 folders")
         effects = _EFFECTS[language_of(path)] if has_preset and layer == "domain" else ()
-        for module in (*self._given.forbid_modules.get(layer, ()), *effects):
-            for wanted in (each for each in links.outer if _is_part(each, module)):
+        # The user may name a package of their own workspace, which the preset never means.
+        banned = dict.fromkeys(effects, links.outer)
+        written = self._graph.source(path).imports
+        banned |= dict.fromkeys(self._given.forbid_modules.get(layer, ()), written)
+        for module, imports in banned.items():
+            for wanted in (each for each in imports if _is_part(each, module)):
                 yield Trespass(path, wanted.line, module, f"{layer} must not use it")
 
     def _zone(self, path: str) -> list[str]:
