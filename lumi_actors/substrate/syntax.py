@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+COMPONENTS = (".vue", ".svelte", ".astro")  # markup, with scripts in it
 # A grammar's module, and the function in it that returns the language.
 _GRAMMARS = {
     **dict.fromkeys((".py", ".pyi"), ("tree_sitter_python", "language")),
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
     **dict.fromkeys((".ts", ".mts", ".cts"), ("tree_sitter_typescript", "language_typescript")),
+    **dict.fromkeys(COMPONENTS, ("tree_sitter_typescript", "language_typescript")),
     ".tsx": ("tree_sitter_typescript", "language_tsx"),
     ".go": ("tree_sitter_go", "language"),
     ".rs": ("tree_sitter_rust", "language"),
@@ -29,6 +31,12 @@ _LEAVES = {
     *("function_item", "function_signature_item", "struct_item", "enum_item", "macro_definition"),
 }
 _FUNCTION_VALUES = {"arrow_function", "function_expression"}
+_SCRIPT = re.compile(
+    r"\A\s*+---(.*?)^---"  # as Astro opens
+    r"|<!--.*?(?:-->|\Z)"
+    r"""|<script\b(?:"[^"]*+"|'[^']*+'|[^<>"'])*+(?<!/)>(.*?)(?:</script|\Z)""",
+    re.DOTALL | re.MULTILINE,
+)
 _MANIFEST = re.compile(
     r"(.*/)?(package\.json|[jt]sconfig[^/]*\.json|go\.mod|Cargo\.toml|pyproject\.toml)"
 )
@@ -53,7 +61,9 @@ def bears_on_imports(path: str) -> bool:
 
 
 def parse(path: str, text: str) -> Node:
-    return Parser(_language(PurePath(path).suffix.lower())).parse(text.encode()).root_node
+    suffix = PurePath(path).suffix.lower()
+    code = "".join(_scripts(text)) if suffix in COMPONENTS else text
+    return Parser(_language(suffix)).parse(code.encode()).root_node
 
 
 def matches(path: str, root: Node, query: str) -> list[dict[str, Node]]:
@@ -83,6 +93,15 @@ def defining_nodes(root: Node, barren: Container[str] = ()) -> Iterator[tuple[No
             yield node, depth, is_container
         if not is_leaf:
             nodes += [(child, depth + is_container) for child in reversed(node.named_children)]
+
+
+def _scripts(markup: str) -> Iterator[str]:
+    """Each stays on its own lines."""
+    end = 0
+    for found in _SCRIPT.finditer(markup):
+        if group := found.lastindex:
+            yield "\n" * markup.count("\n", end, found.start(group)) + f";{found[group]}"
+            end = found.end(group)
 
 
 def _is_leaf(node: Node) -> bool:

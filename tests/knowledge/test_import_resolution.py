@@ -58,6 +58,26 @@ app/lib.test.js app/unused.mts
 app/lib/index.ts app/lib/d.ts
 app/lib/d.ts app/lib/index.ts
 """
+FRAMEWORKS = {
+    "package.json": '{"name": "kit", "main": "lib/kit.js", "exports": {"./x": "./dist/b.mjs"}}',
+    "lib/kit.js": 'require("./old"); require("./pad"); new URL("./job.js", import.meta.url)',
+    **dict.fromkeys(("lib/old.js", "lib/old.d.ts", "lib/pad.ios.js", "lib/pad.web.tsx"), ""),
+    **dict.fromkeys(("lib/job.js", "src/b.ts", "src/lib/c.ts"), ""),
+    "test/kit.js": 'require(".."); require("kit/x")',
+    "src/a.ts": 'import "../lib/old"; import "./App"',
+    "src/App.vue": """<template><p>import "./a"</p></template><!-- <script>import "./a" -->
+        <script setup lang="ts" generic="T extends A<B>">import "@/b"</script>""",
+    "src/Row.svelte": '<script src="x" /><script>import "$lib/c"</script><p>{a}</p>',
+    "src/Page.astro": '---\nimport Row from "./Row.svelte"\n---\n<Row />',
+}
+FRAMEWORKS_EDGES = """
+lib/kit.js lib/job.js lib/old.js lib/pad.ios.js lib/pad.web.tsx
+test/kit.js lib/kit.js src/b.ts
+src/a.ts lib/old.d.ts lib/old.js src/App.vue
+src/App.vue src/b.ts
+src/Row.svelte src/lib/c.ts
+src/Page.astro src/Row.svelte
+"""
 GO = {
     "go.mod": "// ours\nmodule example.com/shop // too\n",
     "shop.go": "package shop\n",
@@ -86,7 +106,9 @@ RUST = {
     "core/src/db/rows.rs": "use super::{Db, super::net::{self, tcp::*}};",
     "core/src/net/mod.rs": "mod tcp; use self::tcp::Tcp as T;",
     "core/src/net/tcp.rs": "mod tests { use super::super::Port; } use crate::Error;",
-    "core/tests/it.rs": "mod common; use shop_core::db;",
+    "core/tests/it.rs": "mod common; mod util; use shop_core::db;",
+    "core/tests/util.rs": '#[cfg_attr(unix, path = "os/a.rs")] mod os; include!("os/b.rs");',
+    **dict.fromkeys(("core/tests/os/a.rs", "core/tests/os/b.rs", "core/tests/os/mod.rs"), ""),
     "core/tests/common/mod.rs": "",
 }
 RUST_EDGES = """
@@ -97,14 +119,18 @@ core/src/db.rs core/src/db/rows.rs
 core/src/db/rows.rs core/src/db.rs core/src/net/mod.rs core/src/net/tcp.rs
 core/src/net/mod.rs core/src/net/tcp.rs
 core/src/net/tcp.rs core/src/lib.rs core/src/net/mod.rs
-core/tests/it.rs core/src/db.rs core/tests/common/mod.rs
+core/tests/it.rs core/src/db.rs core/tests/common/mod.rs core/tests/util.rs
+core/tests/util.rs core/tests/os/a.rs core/tests/os/b.rs core/tests/os/mod.rs
 """
 
 
 @pytest.mark.parametrize(
     ("files", "edges"),
-    [(PYTHON, PYTHON_EDGES), (SCRIPT, SCRIPT_EDGES), (GO, GO_EDGES), (RUST, RUST_EDGES)],
-    ids=["python", "script", "go", "rust"],
+    [
+        *((PYTHON, PYTHON_EDGES), (SCRIPT, SCRIPT_EDGES), (FRAMEWORKS, FRAMEWORKS_EDGES)),
+        *((GO, GO_EDGES), (RUST, RUST_EDGES)),
+    ],
+    ids=["python", "script", "frameworks", "go", "rust"],
 )
 def test_imports_lead_where_the_language_says(project, files, edges):
     for path, content in files.items():
@@ -114,3 +140,16 @@ def test_imports_lead_where_the_language_says(project, files, edges):
     lines = map(str.split, edges.strip().splitlines())
     expected = {(path, target) for path, *targets in lines for target in targets}
     assert {(row["path"], target) for row in rows for target in row["imports"]} == expected
+
+
+def test_an_import_that_is_not_needed_to_load_makes_no_cycle(project):
+    project["all.ts"] = 'import "./types"; import "./lazy"; import "./shape"; import "./mixed"'
+    project["types.ts"] = 'import { type A, type B as C } from "./all"'
+    project["lazy.js"] = 'module.exports = { get all() { return require("./all") } }'
+    project["shape.d.ts"] = 'import { A } from "./all"'
+    project["mixed.ts"] = 'import { type A, b } from "./all"'
+    project["go.mod"] = "module m"
+    project["a/a.go"] = 'package a\nimport "m/b"'
+    project["b/gen.go"] = '//go:build ignore\n\npackage main\nimport "m/a"'
+    cycles = project.command("structure", "cycles", "--json").events("cycle")
+    assert [row["files"] for row in cycles] == [["all.ts", "mixed.ts"]]

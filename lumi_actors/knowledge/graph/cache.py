@@ -9,7 +9,7 @@ from lumi_actors.knowledge.graph.source import Source
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate.files import replace_file
 
-VERSION = 1  # raise it whenever a file would be read differently
+VERSION = 2  # raise it whenever a file would be read differently
 
 Stamp = tuple[int, ...]
 Parsed = dict[str, tuple[Stamp, Source]]

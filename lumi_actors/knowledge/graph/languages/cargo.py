@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from lumi_actors.knowledge.graph.languages.rust import MOD
 from lumi_actors.knowledge.graph.layout import Layout, folders_above, join
 from lumi_actors.knowledge.graph.source import Import
 
@@ -21,6 +22,9 @@ class _Cargo(Struct):
     package: _Target | None = None
     lib: _Target | None = None
     bin: list[_Target] = []
+    example: list[_Target] = []
+    test: list[_Target] = []
+    bench: list[_Target] = []
     dependencies: dict[str, Any] = {}
 
 
@@ -32,7 +36,8 @@ class Rust:
         self._roots = set(filter(self._is_usual_root, layout.paths))
         for folder, cargo in self._cargos.items():
             library = cargo.lib or _Target()
-            self._roots |= {join(folder, each.path) for each in (library, *cargo.bin)}
+            targets = (library, *cargo.bin, *cargo.example, *cargo.test, *cargo.bench)
+            self._roots |= {join(folder, each.path) for each in targets}
             root = join(folder, library.path or "src/lib.rs")
             if cargo.package and root in layout.paths:
                 self._libraries[(library.name or cargo.package.name).replace("-", "_")] = root
@@ -45,6 +50,8 @@ class Rust:
         if wanted.module.startswith("./"):
             return list(filter(None, [self._layout.first([join(dirname(path), wanted.module)])]))
         first, *rest = parts = wanted.module.split("::")
+        if wanted.name == MOD:  # which can be a root as well, as tests/common.rs is
+            return list(filter(None, [self._module(path, rest)]))
         if first == "crate":
             file = self._crate_of(path)
         elif first in ("self", "super") or self._child(path, [first]):
@@ -85,9 +92,12 @@ class Rust:
         is_head = file in self._roots or basename(file) == "mod.rs"
         return dirname(file) if is_head else file.removesuffix(".rs")
 
-    def _child(self, file: str, parts: list[str]) -> str | None:
+    def _module(self, file: str, parts: list[str]) -> str | None:
         stem = join(self._folder(file), *parts)
-        found = self._layout.first((f"{stem}.rs", f"{stem}/mod.rs"))
+        return self._layout.first((f"{stem}.rs", f"{stem}/mod.rs"))
+
+    def _child(self, file: str, parts: list[str]) -> str | None:
+        found = self._module(file, parts)
         return None if found in self._roots else found
 
     def _parent(self, file: str) -> str | None:

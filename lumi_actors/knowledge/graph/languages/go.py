@@ -15,8 +15,10 @@ _MODULE = re.compile(r'^\s*module[\s(]+["`]?([^\s"`)]+)', re.MULTILINE)
 
 
 def imports(path: str, root: Node) -> Iterator[Import]:
+    """Nothing imports a program, so a generator beside a package's files makes no cycle."""
+    is_late = bool(PROGRAM.search(text_of(root)))
     for found in matches(path, root, "(import_spec path: (_) @path)"):
-        yield Import(text_of(found["path"])[1:-1], found["path"].start_point[0] + 1)
+        yield Import(text_of(found["path"])[1:-1], found["path"].start_point[0] + 1, "", is_late)
 
 
 class Go:

@@ -8,10 +8,12 @@ from tree_sitter import Node
 from lumi_actors.knowledge.graph.source import Import
 from lumi_actors.substrate.syntax import parse, text_of
 
+MOD = "mod"  # the name of an import that declares a module
 _PATHS = ("scoped_identifier", "scoped_type_identifier")
 _PLAIN = re.compile(r"(::)?[a-z_]\w*(::\w+)+")
 _IN_MACRO = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?<![\w:])([a-z_]\w*(?:::\w+)+)')
-_PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"')
+_PATH_ATTRIBUTE = re.compile(r'#\[\s*(cfg_attr\(.*?,\s*)?path\s*=\s*"([^"]+)"', re.DOTALL)
+_INCLUDE = re.compile(r'include!\s*\(\s*"([^"]+)"')
 _ITEMS = re.compile(r"\{.*\b(mod|use) ", re.DOTALL)
 _MOST_MACROS = 200  # of one file, that are parsed as items
 
@@ -41,7 +43,9 @@ def imports(path: str, root: Node) -> Iterator[Import]:
             if body := node.child_by_field_name("body"):
                 nodes.append((body, within))
             else:
-                yield Import(_own_path(node) or "::".join(("self", *within)), line, "", True)
+                yield from (Import(each, line, MOD, True) for each in _files_of(node, within))
+        elif node.type == "macro_invocation" and (included := _INCLUDE.match(text_of(node))):
+            yield Import(f"./{included[1]}", line, "", True)
         elif node.type != "visibility_modifier":
             nodes += [(child, inside) for child in node.named_children]
         for each in used:
@@ -66,13 +70,16 @@ def _leaves(tree: Node | None) -> list[str]:
     return found
 
 
-def _own_path(module: Node) -> str | None:
+def _files_of(module: Node, within: tuple[str, ...]) -> Iterator[str]:
+    """It may have another for each platform."""
     above = module.prev_named_sibling
     while above and above.type in ("attribute_item", "line_comment"):
         if found := _PATH_ATTRIBUTE.match(text_of(above)):
-            return f"./{found[1]}"
+            yield f"./{found[2]}"
+            if not found[1]:
+                return
         above = above.prev_named_sibling
-    return None
+    yield "::".join(("self", *within))
 
 
 def _from_the_file(path: str, inside: tuple[str, ...]) -> str:

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from lumi_actors.knowledge.graph.languages.script_manifests import Aliases, Packages
 from lumi_actors.knowledge.graph.layout import Layout, join
 from lumi_actors.knowledge.graph.source import Import
-from lumi_actors.substrate.syntax import matches, text_of
+from lumi_actors.substrate.syntax import COMPONENTS, matches, text_of
 
 _QUERY = """
 (import_statement) @statement
@@ -18,9 +18,23 @@ _QUERY = """
 (call_expression
   function: (identifier) @function (#eq? @function "require")
   arguments: (arguments . [(string) (template_string)] @required))
+(new_expression
+  constructor: (identifier) @class (#eq? @class "URL")
+  arguments: (arguments . (string) @late . (member_expression) @base)
+  (#eq? @base "import.meta.url"))
 """
-_FOR_TYPES = re.compile(r"(im|ex)port\s+type\b(?!\s*(,|from\s*['\"]))")
-_SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
+_FOR_TYPES = re.compile(
+    r"(im|ex)port(\s+type(of)?\b(?!\s*(,|from\s*['\"]))|\s*\{(\s*+type\s[^,}]++,?)++\s*\})"
+)
+_FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
+_DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
+_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".vue", ".d.ts")
+# React Native takes one of these for each platform.
+_PLATFORMS = tuple(
+    f".{platform}{suffix}"
+    for platform in ("android", "ios", "native", "web")
+    for suffix in _SUFFIXES[:4]
+)
 # An import names the file that the compiler will write.
 _COMPILED_FROM = {
     ".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"),
@@ -30,7 +44,7 @@ _COMPILED_FROM = {
 }
 _RUN_BY_TOOLS = re.compile(
     r"(\.(config|stories|d)|(^|/)(\.\w+rc|main|cli|server|extension|page|layout|route))\.\w+$"
-    r"|(^|/)(pages|routes)/|^(src/)?index\.\w+$"
+    r"|(^|/)(pages|routes|layouts)/|^(src/)?index\.\w+$"
 )
 
 
@@ -42,8 +56,15 @@ def imports(path: str, root: Node) -> Iterator[Import]:
             holders = (statement, *statement.named_children)
             literal = next(filter(None, (n.child_by_field_name("source") for n in holders)), None)
             is_late = bool(_FOR_TYPES.match(text_of(statement)))
+        is_late = is_late or _is_in_function(literal) or bool(_DECLARATIONS.search(path))
         if literal and "${" not in (module := text_of(literal)[1:-1]) and module:
             yield Import(module, literal.start_point[0] + 1, "", is_late)
+
+
+def _is_in_function(node: Node | None) -> bool:
+    while node and node.type not in _FUNCTIONS:
+        node = node.parent
+    return node is not None
 
 
 class Script:
@@ -55,13 +76,23 @@ class Script:
         module = wanted.module.partition("?")[0]  # bundlers take a query
         if module.split("/")[0] in (".", ".."):
             is_folder = module.rpartition("/")[2] in ("", ".", "..")
-            stems = [join(dirname(path), module, "index" * is_folder)]
+            target = join(dirname(path), module)
+            stems = [*[target] * (not is_folder), join(target, "index")]
+            stems += self._packages.mains(target)
         else:
             stems = [*self._aliases.stems(path, module), *self._packages.stems(path, module)]
-        return list(filter(None, map(self._file, stems)))[:1]
+        return next(filter(None, (self._files(path, stem) for stem in stems)), [])
 
     def is_entry(self, path: str) -> bool:
         return path in self._entries or bool(_RUN_BY_TOOLS.search(path))
+
+    def _files(self, importer: str, stem: str) -> list[str]:
+        file = self._file(stem)
+        starts = (stem, join(stem, "index"))
+        beside = [start + suffix for start in starts for suffix in _PLATFORMS]
+        if file and splitext(importer)[1] in (".ts", ".tsx", *COMPONENTS):
+            beside.append(f"{splitext(file)[0]}.d.ts")  # the types of a JavaScript file
+        return [path for path in (file or "", *beside) if path in self._layout.paths]
 
     def _file(self, stem: str) -> str | None:
         bare, suffix = splitext(stem)

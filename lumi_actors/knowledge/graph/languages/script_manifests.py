@@ -14,6 +14,10 @@ from lumi_actors.knowledge.graph.layout import Layout, folders_above, join
 from lumi_actors.knowledge.graph.source import is_test
 
 _BUILT = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs|types|src)/)?")
+_OUTPUT = re.compile(r"(\.d)?\.[cm]?[jt]s$")
+# What frameworks set in a bundler's settings, or in a tsconfig.json that they generate.
+_USUAL = {"@/*": ["src/*", "*"], "~/*": ["src/*", "app/*", "*"], "$lib/*": "src/lib/*"}
+_USUAL |= {"$lib": "src/lib"}
 _SCRIPT = re.compile(r"[\w./-]+\.[cm]?[jt]sx?\b")
 
 
@@ -90,9 +94,10 @@ class Packages:
         }
 
     def stems(self, path: str, module: str) -> list[str]:
-        if module.startswith("#"):
-            own = [folder for folder in folders_above(path) if folder in self._by_folder]
-            return _sources(own[0], _mapped(self._by_folder[own[0]].imports, module)) if own else []
+        if module.startswith(("#", "@/", "~/", "$")):  # no package can have such a name
+            own = next((each for each in folders_above(path) if each in self._by_folder), "")
+            imports = self._by_folder.get(own, _Package()).imports
+            return _sources(own, _mapped(_USUAL | imports, module))
         name = "/".join(module.split("/")[: 1 + module.startswith("@")])
         if (folder := self._folders.get(name)) is None:
             return []
@@ -100,9 +105,15 @@ class Packages:
         has_subpaths = isinstance(package.exports, dict) and "." in "".join(package.exports)
         targets = _mapped(package.exports if has_subpaths else {".": package.exports}, rest)
         if rest == ".":
-            targets += _strings([package.source, package.module, package.main])
-            return _sources(folder, [*targets, "src/index", "index"])
+            return [*_sources(folder, targets), *self.mains(folder)]
         return _sources(folder, [*targets, rest, f"src/{rest}"])
+
+    def mains(self, folder: str) -> list[str]:
+        """What an import of a package's folder means."""
+        if not (package := self._by_folder.get(folder)):
+            return []
+        named = _strings([package.source, package.module, package.main])
+        return _sources(folder, [*named, "src/index", "index"])
 
     def entries(self) -> Iterator[str]:
         for folder, each in self._by_folder.items():
@@ -113,7 +124,12 @@ class Packages:
 
 def _sources(folder: str, targets: list[str]) -> list[str]:
     """A package names what its build writes, and the graph wants what that is built from."""
-    return [join(folder, form) for each in targets for form in (_BUILT.sub("src/", each), each)]
+    return [join(folder, form) for each in targets for form in (_unbuilt(each), each)]
+
+
+def _unbuilt(target: str) -> str:
+    """A bundler chooses the suffix, whatever the source has."""
+    return _OUTPUT.sub("", _BUILT.sub("src/", target)) if _BUILT.match(target) else target
 
 
 def _mapped(table: Mapping[str, Any], module: str) -> list[str]:
