@@ -111,14 +111,16 @@ class Document:
         return plain("\n".join(line.rstrip() for line in lines)).strip()
 
     def field(self, part: Part | None, name: str) -> Field | None:
-        """The first `**Name:** value`. The value may be alone on the next line."""
+        return next(self.fields(part, name), None)
+
+    def fields(self, part: Part | None, name: str) -> Iterator[Field]:
+        """Each `**Name:** value`. The value may be alone on the next line."""
         rows = [at for at in range(part.start + 1, part.end) if self.prose[at]] if part else []
         for at, below in zip(rows, [*rows[1:], None], strict=False):
             if (found := _FIELD.match(self.prose[at])) and slug(found[1]) == slug(name):
                 after = self.prose[below] if below else ""
                 is_below = after[:1].isalnum() and not _FIELD.match(after) and not found[2]
-                return Field(below, after) if below and is_below else Field(at, found[2])
-        return None
+                yield Field(below, after) if below and is_below else Field(at, found[2])
 
     def find(self, name: str) -> Part | None:
         """The one item with this id or title, or in this place, such as `now-2`."""

@@ -160,6 +160,31 @@ def test_what_patches_write():
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Ada King | **Due:** 3 May", "Bo | **Due:** 3 May"),
+        ("**Ada** <!-- ask Kim -->  ", "Bo <!-- ask Kim -->  "),
+        ("Ada, who wrote the first cart.", "Bo (was: Ada, who wrote the first cart.)"),
+    ],
+)
+def test_a_new_owner_costs_none_of_the_users_words(before, after):
+    _, ended = ruled(
+        roadmap().replace("Ada", before).encode(), a=[patch("update_ownership", to="Bo")]
+    )
+    assert ended.raw == roadmap().replace("Ada", after)
+
+
+def test_words_beside_a_blank_outlast_its_filling():
+    text = roadmap().replace("Sell tea at the café.", "_To be written: why._ Ask Kim.")
+    assert "Ask Kim." in draft.mended(Document(text.encode()), Evidence("Tea."), TODAY).raw
+
+
+def test_a_checkpoint_of_today_is_fresh_whatever_came_before():
+    log = roadmap().replace("**Date:**", "**Date:** 2020-01-01\n\n**Date:**")
+    assert not review(Document(log.encode()), Evidence(changed_manifests=("go.mod",)), TODAY)
+
+
+@pytest.mark.parametrize(
     ("one", "other", "is_conflict"),
     [
         ("attach_evidence", "attach_evidence", False),

@@ -4,7 +4,7 @@ from datetime import date
 
 from lumi_actors.knowledge.roadmap import edits
 from lumi_actors.knowledge.roadmap.evidence import Evidence
-from lumi_actors.knowledge.roadmap.review import BLANK, STATUSES, heading, is_blank, stated
+from lumi_actors.knowledge.roadmap.review import BLANK, STATUSES, checkpoint, heading, is_blank
 from lumi_actors.substrate.roadmap import AUDIT, CHECKPOINT, GRAVITY, HEALTH, SECTIONS, Document
 
 _COMMITS = 10
@@ -21,7 +21,7 @@ def mended(document: Document, evidence: Evidence, today: date) -> Document:
         part = document.sections.get(number)
         if part and (field := document.field(part, name)) and field.value and is_blank(field.value):
             document = edits.with_field(document, part, name, value)
-    if (part := document.sections.get(CHECKPOINT)) and not stated(document, CHECKPOINT, "Date"):
+    if (part := document.sections.get(CHECKPOINT)) and not checkpoint(document):
         document = edits.with_field(document, part, "Date", str(today))
     return document
 

@@ -2,12 +2,17 @@
 
 import re
 
-from lumi_actors.knowledge.roadmap.review import is_blank
+from lumi_actors.knowledge.roadmap.review import BLANK, is_blank
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.roadmap import Document, Part
 
 _LABEL = re.compile(r".*?[:\N{FULLWIDTH COLON}](?:\*\*|__|[*_](?=\s))?")
+# What follows a value on its line: another field, or a comment.
+_REST = re.compile(
+    r"(?:\s[|\u00b7\u2022\u2013\u2014-]|[|,;])?\s{0,9}(?:<!--|(\*\*|__)\w[\w ]{0,60}(?::\1|\1:))"
+)
+_DISPOSABLE = re.compile(rf"_{BLANK}: [^_]*_|(?:[^\s(\[]++\s*+){{0,3}}", re.IGNORECASE)
 _NUMBER = re.compile(r"^(\s*###\s*[*_]*)\d+(?=[.)])")
 
 
@@ -30,15 +35,19 @@ def with_line(document: Document, part: Part, line: str) -> Document:
 
 
 def with_field(document: Document, part: Part, name: str, value: str) -> Document:
+    """It replaces a name or a blank. Anything longer is the user's prose, and stays."""
     if not (field := document.field(part, name)):
         return appended(document, part, f"**{name}:** {value}")
     at, is_alone = field.at, document.prose[field.at] == field.value  # under its label
     if is_alone and not is_blank(field.value):  # it may be no value at all, so it stays
         at, is_alone = max(above for above in range(at) if document.prose[above]), False
     line = document.lines[at]
-    label = "" if is_alone or not (found := _LABEL.match(line)) else f"{found[0]} "
-    ending = line[max(len(line.rstrip()), len(label) - 1) :]
-    return _spliced(document, at, at + 1, [label + _fit(document, value) + ending])
+    label = "" if is_alone or not (found := _LABEL.match(line)) else found[0]
+    rest = _REST.search(line, len(label))
+    end = max(len(label), len(line[: rest.start() if rest else None].rstrip()))
+    old, new = line[len(label) : end].strip(), _fit(document, value)
+    new += "" if _DISPOSABLE.fullmatch(old) else f" (was: {old})"
+    return _spliced(document, at, at + 1, [label + " " * bool(label) + new + line[end:]])
 
 
 def moved(document: Document, item: Part, section: int) -> Document:

@@ -59,8 +59,18 @@ def choice(field: Field | None, choices: tuple[str, ...]) -> str | None:
     return next((each for each in choices if each.lower() == word), None)
 
 
+def checkpoint(document: Document) -> Field | None:
+    """The latest date, since some keep a log of checkpoints."""
+    fields = document.fields(document.sections.get(CHECKPOINT), "Date")
+    given = (field for field in fields if not is_blank(field.value))
+    return max(given, key=lambda field: _date_in(field) or date.min, default=None)
+
+
 def checkpoint_date(document: Document) -> date | None:
-    field = stated(document, CHECKPOINT, "Date")
+    return _date_in(checkpoint(document))
+
+
+def _date_in(field: Field | None) -> date | None:
     try:
         found = _DATE.match(field.value) if field else None
         return date(int(found[1]), int(found[3]), int(found[4])) if found else None
@@ -96,7 +106,7 @@ def errors(document: Document) -> Iterator[Problem]:
 def _staleness(document: Document, evidence: Evidence, today: date) -> Iterator[Problem]:
     if not (part := document.sections.get(CHECKPOINT)):
         return
-    field, written = stated(document, CHECKPOINT, "Date"), checkpoint_date(document)
+    field, written = checkpoint(document), checkpoint_date(document)
     line, days = (field.at if field else part.start) + 1, (today - (written or today)).days
     if not field:
         yield Problem("stale", line, "The checkpoint has no `**Date:** YYYY-MM-DD`.")
@@ -109,7 +119,8 @@ def _staleness(document: Document, evidence: Evidence, today: date) -> Iterator[
     elif days > MAX_BUSY_DAYS and len(evidence.commits) >= BUSY_COMMITS:
         said = f"The checkpoint is {days} days old, with {BUSY_COMMITS} or more commits since."
         yield Problem("stale", line, said)
-    if written and evidence.changed_manifests:
+    # A wrong clock can date a change after today, which no checkpoint could make good.
+    if days > 0 and evidence.changed_manifests:
         said = f"{some(evidence.changed_manifests)} changed after the checkpoint of {written}."
         yield Problem("stale", line, said)
 
