@@ -8,7 +8,10 @@ from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.text import one_line, some
 
-_OPEN_ITEM = re.compile(r"^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]*)?\[[ \t]?\](?!\()(.*)", re.MULTILINE)
+# Models mark a step that is under way as [-], [~], [/] or [>].
+_OPEN_ITEM = re.compile(
+    r"^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]*)?(?:\[[ \t~/>-]?\](?!\()|\N{BALLOT BOX})(.*)", re.MULTILINE
+)
 
 
 def unticked(checklist: str) -> Violation | None:

@@ -16,7 +16,9 @@ def refusals(ended):
     return [event["violation"] for event in ended.events("completion_refused")]
 
 
-@pytest.mark.parametrize("line", ["- [ ] a", "  * [ ] a\r", "1. [ ] a", "[] a", "+ [ ]"])
+@pytest.mark.parametrize(
+    "line", ["- [ ] a", "  * [ ] a\r", "1. [ ] a", "[] a", "+ [ ]", "- [~] a", "☐ a"]
+)
 def test_an_open_item_is_seen_however_it_is_written(line):
     assert unticked(f"- [x] b\n{line}") and not unticked("- [x] b[ ]\n- [](link)\nprose")
 
