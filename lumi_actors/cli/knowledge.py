@@ -159,8 +159,8 @@ def _export(places: Places, stop: bool, force: bool) -> None:
     if present and not (force or may_replace(present[1])):
         raise BadUsage(f"another program wrote {MIRROR}/{JSON_VIEW}; move it, or give --force")
     with _opened(places) as store:
+        views.set_mirrored(places, True)
         made = views.publish(places, store, grounds)
     for name, data in made.items():
         replace_file(root / MIRROR / name, data)
-    views.set_mirrored(places, True)
     write_line(f"Wrote {MIRROR}/, and will after each task, until `knowledge export --stop`.")

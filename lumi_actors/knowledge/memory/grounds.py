@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lumi_actors.knowledge.memory.fact import MAX_FILES, Fact
+from lumi_actors.knowledge.memory.words import path_words
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.markup import paths_in
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.objects import blob_id
@@ -26,7 +26,7 @@ class Grounds:
         return {path: self._version(path) for path in islice(inside, MAX_FILES)}
 
     def named_in(self, text: str) -> list[str]:
-        words = paths_in(text.replace(f"{self._workspace}/", ""))
+        words = path_words(text.replace(f"{self._workspace}/", ""))
         paths = sorted({os.path.normpath(word) for word in words if "\0" not in word})
         return [path for path in paths if self._is_inside(path) and self._version(path)]
 

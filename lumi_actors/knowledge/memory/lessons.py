@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lumi_actors.knowledge.memory.fact import Confidence, Kind
+from lumi_actors.knowledge.memory.words import path_words
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT
@@ -84,12 +85,22 @@ def _check(journal: Sequence[Event]) -> Iterator[Lesson]:
 
 
 def _stated(journal: Sequence[Event]) -> Iterator[Lesson]:
+    used = {path for e in journal if isinstance(e, events.ToolFinished) for path in e.seen}
+    used.update(path for e in journal if isinstance(e, events.FilesChanged) for path in e.paths)
     for event in (event for event in journal if isinstance(event, events.Learned)):
         for text in event.facts:
-            how = f"stated by {event.lane}"
+            how, paths = f"stated by {event.lane}", _meant(text, used)
             yield Lesson(
-                "general", subject_of(text), text, "inferred", "finalization_evidence", how
+                "general", subject_of(text), text, "inferred", "finalization_evidence", how, paths
             )
+
+
+def _meant(text: str, paths: set[str]) -> list[str]:
+    """Few write a path in full: `prices.py` and `shop.prices` both mean src/shop/prices.py."""
+    words = path_words(text)
+    modules = (word.replace(".", "/") + ".py" for word in words if "." in word)
+    endings = tuple(f"/{name}" for name in (*words, *modules))
+    return sorted(path for path in paths if f"/{path}".endswith(endings))
 
 
 def _findings(journal: Sequence[Event]) -> Iterator[Lesson]:

@@ -12,7 +12,9 @@ from lumi_actors.knowledge.memory.grounds import Grounds
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.messages.knowledge import DIAGNOSTICS, JSON_VIEW, MARKDOWN_VIEW
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate.disk import is_among
 from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.survey import project_survey
 
 SCHEMA_VERSION = 2
 _SECTIONS = {"active": "Active", "stale": "Stale: their files have changed", "disputed": "Disputed"}
@@ -21,7 +23,9 @@ _SECTIONS = {"active": "Active", "stale": "Stale: their files have changed", "di
 def publish(places: Places, store: Store, grounds: Grounds) -> dict[str, bytes]:
     """Writes the views to the data folder, and returns them with the log, by name."""
     # Notes, and what rests on ignored files, stay out of what may be committed.
+    private = project_survey(places.workspace).ignored if is_mirrored(places) else set()
     shown = (fact for fact in store.all() if fact.type != "note" and grounds.may_show(fact))
+    shown = (fact for fact in shown if not any(is_among(path, private) for path in fact.files))
     facts, logged = list(map(grounds.judged, shown)), entries(places)
     whole = {
         "schemaVersion": SCHEMA_VERSION,

@@ -2,6 +2,8 @@
 
 import re
 
+from lumi_actors.messages.markup import paths_in
+
 MAX_WORDS, MAX_CHARACTERS = 200, 4000
 # Those that nearly any request or result has, so that they would match everything.
 _COMMON = """
@@ -17,6 +19,11 @@ _SKIPPED = frozenset(_COMMON.split())
 
 def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"[^\W_]+", text[:MAX_CHARACTERS].lower())))[:MAX_WORDS]
+
+
+def path_words(text: str) -> set[str]:
+    """Those that might name a file, also from inside Markdown's stars and brackets."""
+    return {form for word in paths_in(text) for form in (word, word.strip("*[]")) if form}
 
 
 def telling_words(text: str) -> list[str]:
