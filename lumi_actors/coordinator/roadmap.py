@@ -7,6 +7,7 @@ from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.host import ChangedByCommand, Propose
+from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
 from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, JudgeRoadmap
 from lumi_actors.messages.session import Session
@@ -46,7 +47,7 @@ class Roadmap:
     async def fill(self, key: str) -> str:
         for _ in range(MAX_TRIES):
             file = await self.file.read()
-            data = await self._mailbox.ask(Fill(self.file.source(file)))
+            data = await advised(self._mailbox.ask(Fill(self.file.source(file))))
             if data == file.data:
                 return f"{file.path} has all that evidence can give it."
             if await self.file.write(key, file, data):
@@ -63,7 +64,7 @@ class Roadmap:
         is_welcome = options.roadmap.auto_bootstrap and self._session.front.can_ask
         if not is_welcome or would_land or options.mode == "plan":
             return ""
-        if not await self._mailbox.ask(ClaimOffer()):
+        if not await advised(self._mailbox.ask(ClaimOffer())):
             return ""
         said = "There is no roadmap, so here is a draft. It will not be offered again."
         await self._ledger.record(Notice(said))
@@ -85,7 +86,7 @@ class Roadmap:
             # This needs no other process, so that no fault can hold up a user's own format.
             if not (document.is_managed or document.is_empty) or self.file.was_declined(file.path):
                 return None
-            gated = await self._mailbox.ask(JudgeRoadmap(self.file.source(file)))
+            gated = await advised(self._mailbox.ask(JudgeRoadmap(self.file.source(file))))
             if gated.mended is None:
                 return gated.violation
             try:

@@ -4,7 +4,7 @@ from secrets import token_hex
 
 from lumi_actors.coordinator import scribe
 from lumi_actors.coordinator.ledger import Ledger
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import FilesChanged, RoadmapDrafted, RoadmapSettled
 from lumi_actors.messages.governance import PermitEdit
 from lumi_actors.messages.host import File, Preview, ReadFile, TookEffect, Write, begun
@@ -26,7 +26,11 @@ class RoadmapFile:
     async def read(self) -> File:
         """As the user sees it, saved or not."""
         await self.recover()
-        if not (path := locate(self._session.places.workspace)):
+        try:
+            path = locate(self._session.places.workspace)
+        except BadUsage as error:  # in the ignore rules
+            raise Refused(str(error)) from None
+        if not path:
             raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
         return await self._mailbox.ask(ReadFile(ROOT, path))
 

@@ -11,6 +11,7 @@ from lumi_actors.coordinator.state import LaneState
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
 from lumi_actors.messages.host import File
+from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.roadmap import NAME, PATCHES, Linkage, Projection, Ruling, Snapshot
 from lumi_actors.messages.roadmap_requests import Proposer, Reconcile
 from lumi_actors.messages.session import Session
@@ -57,7 +58,7 @@ class Patches:
             if not (pending := self.pending(swarm)):
                 return None
             file = await self._current()
-            ruled = await self._mailbox.ask(self._request(swarm, file, pending))
+            ruled = await advised(self._mailbox.ask(self._request(swarm, file, pending)))
             settled = RoadmapSettled(swarm, tuple(each.lane for each in pending), ruled.rulings)
             if ruled.data is None:
                 return await self._ledger.record(settled)

@@ -8,6 +8,7 @@ from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Informed
 from lumi_actors.messages.host import ReadFile
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.roadmap import NAME, Projection
 from lumi_actors.messages.roadmap_requests import (
     Excerpt,
@@ -48,11 +49,12 @@ async def projection(desk: Desk) -> Projection:
 
 async def report(desk: Desk, key: str, action: str, item: str = "") -> str:
     own, offered = await projection(desk), ""
-    source = _snapshot(own) or await _current(desk)
+    source = _snapshot(own) or await advised(_current(desk))
     if source.data is None and desk.lane.is_root and action != "template":
         offered = await desk.ask(FillRoadmap(key, is_offer=True))
-        source = await _current(desk)
-    text = await desk.ask(Report(source, action, (item,) if item else desk.lane.roadmap_items))
+        source = await advised(_current(desk))
+    items = (item,) if item else desk.lane.roadmap_items
+    text = await advised(desk.ask(Report(source, action, items)))
     entries = "".join(f"\n- {entry}: {one_line(entry.text, 200)}" for entry in own.entries)
     return "\n\n".join(filter(None, [offered, text, entries and f"Yours so far:{entries}"]))
 

@@ -1,7 +1,12 @@
 """Requests to the knowledge actor about facts, notes and Git history. Replies are for a model."""
 
+import asyncio
+from collections.abc import Awaitable
+
+from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.request import Request, T
 
+ANSWER_SECONDS = 300  # enough for the first index of the largest project
 MIRROR = ".wiki/intelligence"
 JSON_VIEW, MARKDOWN_VIEW = "workspace-intelligence.json", "workspace-intelligence.md"
 DIAGNOSTICS, STORE = "diagnostics.jsonl", "knowledge.db"
@@ -10,6 +15,16 @@ DIAGNOSTICS, STORE = "diagnostics.jsonl", "knowledge.db"
 def may_replace(json_view: bytes) -> bool:
     """Whether the mirror is empty or LUMI's own. Another program keeps its only copy there."""
     return not json_view or b'"lumi-actors"' in json_view[:200]
+
+
+async def advised(answer: Awaitable[T]) -> T:
+    """The actor is advisory: however it fails, and if it hangs, that is only a refusal."""
+    try:
+        return await asyncio.wait_for(answer, ANSWER_SECONDS)
+    except TimeoutError:
+        raise Refused(f"LUMI's knowledge process gave no answer in {ANSWER_SECONDS} s.") from None
+    except (LumiError, OSError) as error:
+        raise Refused(str(error)) from None
 
 
 class ToKnowledge(Request[T], frozen=True):

@@ -1,10 +1,13 @@
 """Facts and notes, from one task to the next."""
 
+import asyncio
 import json
 
 import pytest
 
 from lumi_actors.demo.scripted import call, edit, finish, read, write
+from lumi_actors.messages import knowledge
+from lumi_actors.messages.errors import Refused
 
 from harness import KEY, Pause, until
 
@@ -47,6 +50,22 @@ def test_a_fact_reaches_the_next_task_until_its_file_changes(project, model):
     assert fact["provenance"][0]["ref"] == project.command("tasks", "--json").result["id"]
     project["src/dates.py"] = "ZONE = 2\n"
     assert "Mended the calendar." in opening(project, "Go on.")
+
+
+def test_a_fact_rests_on_a_file_however_it_is_named_and_exports_no_ignored_one(project):
+    project["src/shop/prices.py"], project[".env"], project[".gitignore"] = "", "PIN=77", ".env"
+    facts = ["Cents in prices.py.", "Cents in shop.prices", "Cents in **src/shop/prices.py**"]
+    end = call("attempt_completion", result="The pin is 77.", learned=facts)
+    project.play(read("src/shop/prices.py"), read(".env"), end)
+    assert project.command("knowledge", "export").code == 0 and len(known(project)) == 4
+    exported = json.loads(project[MIRROR])["facts"]
+    assert [fact["files"] for fact in exported] == [["src/shop/prices.py"]] * 3
+
+
+def test_a_knowledge_process_that_hangs_is_only_a_refusal(monkeypatch):
+    monkeypatch.setattr(knowledge, "ANSWER_SECONDS", 0.01)
+    with pytest.raises(Refused, match="no answer"):
+        asyncio.run(knowledge.advised(asyncio.sleep(60)))
 
 
 def test_the_brief_is_bounded_and_keeps_to_what_a_model_may_see(project, model):

@@ -64,7 +64,9 @@ def test_a_gate_that_cannot_decide_follows_the_setting(project, is_closed):
     setting = f"roadmap.fail_closed_completion_gates = {str(is_closed).lower()}"
     (project.data / "settings.toml").write_text(setting)
     spoil = shell(r"touch f; printf '\377' > .dietcodeignore")
-    told = project.play(spoil, finish(), shell("rm .dietcodeignore"))
+    asks = call("roadmap"), call("roadmap", action="fill")
+    told = project.play(spoil, *asks, finish(), shell("rm .dietcodeignore"))
+    assert all(each.startswith("Error: .dietcodeignore") for each in told[1:3])
     assert ("roadmap gate could not decide" in "".join(told)) == is_closed
 
 

@@ -8,7 +8,7 @@ from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.leasing import LeaseResource
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import knowledge
-from lumi_actors.messages.errors import LumiError, Refused
+from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadFile
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
@@ -21,11 +21,7 @@ _FEW = Meta(max_length=20)
 
 
 async def _answer(desk: Desk, request: knowledge.ToKnowledge[str]) -> Outcome:
-    """The memory is advisory, so no failure of it may end the lane."""
-    try:
-        return Outcome(clip(await desk.ask(request), desk.page))
-    except LumiError as error:
-        raise Refused(str(error)) from None
+    return Outcome(clip(await knowledge.advised(desk.ask(request)), desk.page))
 
 
 class NoteTool(Tool, frozen=True):

@@ -10,6 +10,7 @@ from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import RoadmapProposed
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.roadmap import MAX_ENTRIES, NOTES, PATCHES, entry_of
 from lumi_actors.messages.roadmap_requests import FILL, REPORTS, FillRoadmap, Vet, action_of
@@ -92,7 +93,7 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
         keys = {"rationale": self.text, "evidence": self.evidence, "policy": self.policy}
         keys |= {"confidence": str(self.confidence), "from": self.origin, "to": self.to}
         entry = entry_of(kinds, self.type, self.item or next(iter(lane.roadmap_items), ""), keys)
-        said = await desk.ask(Vet(own.snapshot, entry))
+        said = await advised(desk.ask(Vet(own.snapshot, entry)))
         return Outcome(said, events=(RoadmapProposed(lane.id, entry),))
 
 

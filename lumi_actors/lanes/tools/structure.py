@@ -5,8 +5,8 @@ from typing import Annotated
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import structure
-from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.request import Request
 from lumi_actors.messages.text import clip
@@ -90,10 +90,7 @@ class ForecastLanes(Tool, frozen=True):
 
 
 async def _answer(desk: Desk, request: Request[str]) -> Outcome:
-    try:
-        text = await desk.ask(request)
-    except (LumiError, OSError) as error:  # the graph is advice, and never ends a task
-        raise Refused(str(error)) from None
+    text = await advised(desk.ask(request))
     caveat = "" if desk.lane.is_root else "\n[Of the workspace, without your unmerged changes.]"
     return Outcome(clip(text, desk.page) + caveat)
 
