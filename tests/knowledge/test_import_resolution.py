@@ -63,6 +63,8 @@ FRAMEWORKS = {
     "lib/kit.js": 'require("./old"); require("./pad"); new URL("./job.js", import.meta.url)',
     **dict.fromkeys(("lib/old.js", "lib/old.d.ts", "lib/pad.ios.js", "lib/pad.web.tsx"), ""),
     **dict.fromkeys(("lib/job.js", "src/b.ts", "src/lib/c.ts"), ""),
+    "lib/long.js": "+".join(['require("./job")'] * 3000),
+    "video.ts": 'G@\0;import "./lib/job"',
     "test/kit.js": 'require(".."); require("kit/x")',
     "src/a.ts": 'import "../lib/old"; import "./App"',
     "src/App.vue": """<template><p>import "./a"</p></template><!-- <script>import "./a" -->
@@ -72,6 +74,7 @@ FRAMEWORKS = {
 }
 FRAMEWORKS_EDGES = """
 lib/kit.js lib/job.js lib/old.js lib/pad.ios.js lib/pad.web.tsx
+lib/long.js lib/job.js
 test/kit.js lib/kit.js src/b.ts
 src/a.ts lib/old.d.ts lib/old.js src/App.vue
 src/App.vue src/b.ts

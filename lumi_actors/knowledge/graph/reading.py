@@ -25,6 +25,8 @@ _IMPORTS = {
 }
 _PROGRAMS = {"python": python.PROGRAM, "go": go.PROGRAM}
 _TAG = re.compile(r"""^[ \t]*(?:[#/*!]+|\"{3}|'{3})?[ \t]*\[LAYER: *(\w+) *\]""", re.I | re.M)
+# Qt's translations and MPEG video are .ts files too.
+_OTHER_FORMAT = re.compile(r"<\?xml|G[^\0]{0,2000}+\0")
 _WITHOUT_DEFINITIONS = {"python": ("expression_statement", "import_from_statement", "decorator")}
 _CONSTANTS = (
     *("assignment", "variable_declarator", "const_spec", "var_spec", "const_item"),
@@ -52,6 +54,8 @@ def read(path: str, data: bytes) -> Source:
     if syntax.is_manifest(path):
         return Source(manifest=readable(data))
     text, language = readable(data), language_of(path)
+    if _OTHER_FORMAT.match(text):  # which would take seconds to fail to parse
+        return Source()
     root, program = _parse(path, text), _PROGRAMS.get(language)
     imports: dict[tuple[str, str, bool], Import] = {}
     for each in sorted(_IMPORTS[language](path, root), key=lambda each: each.line):

@@ -27,6 +27,7 @@ _FOR_TYPES = re.compile(
     r"(im|ex)port(\s+type(of)?\b(?!\s*(,|from\s*['\"]))|\s*\{(\s*+type\s[^,}]++,?)++\s*\})"
 )
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
+_DEEPEST = 30  # levels of syntax in which a function is looked for
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".vue", ".d.ts")
 # React Native takes one of these for each platform.
@@ -56,15 +57,20 @@ def imports(path: str, root: Node) -> Iterator[Import]:
             holders = (statement, *statement.named_children)
             literal = next(filter(None, (n.child_by_field_name("source") for n in holders)), None)
             is_late = bool(_FOR_TYPES.match(text_of(statement)))
-        is_late = is_late or _is_in_function(literal) or bool(_DECLARATIONS.search(path))
+        elif not is_late:
+            is_late = _is_in_function(root, found["required"])
+        is_late = is_late or bool(_DECLARATIONS.search(path))
         if literal and "${" not in (module := text_of(literal)[1:-1]) and module:
             yield Import(module, literal.start_point[0] + 1, "", is_late)
 
 
-def _is_in_function(node: Node | None) -> bool:
-    while node and node.type not in _FUNCTIONS:
-        node = node.parent
-    return node is not None
+def _is_in_function(root: Node, node: Node) -> bool:
+    """From the top down, since tree-sitter finds each parent by a search from the root."""
+    for _ in range(_DEEPEST):
+        if not (inner := root.child_with_descendant(node)) or inner.type in _FUNCTIONS:
+            return inner is not None
+        root = inner
+    return False
 
 
 class Script:
