@@ -48,7 +48,7 @@ def many_lanes(rig: Rig) -> None:
     def answer(request: Request) -> Turn:
         """All the lanes of --each have one model, so a script cannot tell them apart."""
         rig.model.requests["each"] = [request]
-        asked = re.search(r"Mark (\S+)", request.news)
+        asked = re.search(r"Mark (package\S+)", request.news)
         return write(f"{asked[1]}.done", "") if asked else finish()
 
     rig.model.answer = answer  # type: ignore[method-assign]

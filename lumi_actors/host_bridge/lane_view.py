@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -127,7 +128,10 @@ class LaneView(View):
         self.checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:
-        checkout = self._borrow()
+        if not (checkout := self.checkout):
+            with ThreadPoolExecutor(1) as aside:  # if this fails, so will the copy, and say why
+                aside.submit(self._template.prepare, self.state.base, self._based_at)
+                checkout = self._borrow()
         # A command may have moved away a folder that the sandbox mounts.
         if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.mounted)):
             checkout.mounted.clear()

@@ -38,19 +38,24 @@ class Template:
     """The directory that was built last. It takes six runs of Git, and lanes start in crowds."""
 
     def __init__(self, places: Places, folder: Path) -> None:
-        self._places, self._folder, self._lock = places, folder, threading.Lock()
+        self._places, self._folder, self._lock = places, folder, threading.RLock()
         self._base, self._began = "", 0
         self._stores: list[Path] = []
 
-    def copy(self, base: str, since: int, target: Path) -> list[Path]:
-        """It has the user's refs as of `since` or later. Returns the folders it borrows from."""
+    def prepare(self, base: str, since: int) -> None:
+        """Afterwards it is at this base, with the user's refs as of `since` or later."""
         with self._lock:
             if base != self._base or self._began < since:
                 self._base, self._began, self._stores = "", time.time_ns(), stores(self._places)
                 remove(self._folder)
                 _build(self._places, self._folder, base, self._stores)
                 self._base = base
-            remove(target)
+
+    def copy(self, base: str, since: int, target: Path) -> list[Path]:
+        """Returns the folders that it borrows from."""
+        remove(target)
+        with self._lock:
+            self.prepare(base, since)
             shutil.copytree(self._folder, target, copy_function=shutil.copyfile)
             return self._stores
 
