@@ -17,8 +17,8 @@ def overlap(one: Claim, other: Claim) -> bool:
     return (
         not set(one.names).isdisjoint(other.names)
         or not set(one.paths).isdisjoint(other.paths)
-        or any(map(matcher(one.patterns).match_file, other.paths))
-        or any(map(matcher(other.patterns).match_file, one.paths))
+        or _covers(one.patterns, other.paths)
+        or _covers(other.patterns, one.paths)
         or any(patterns_meet(a, b) for a in one.patterns for b in other.patterns)
     )
 
@@ -37,6 +37,10 @@ def patterns_meet(one: str, other: str) -> bool:
         return "**" not in (a[i], b[j]) and _names_meet(a[i], b[j]) and meet(i + 1, j + 1)
 
     return meet(0, 0)
+
+
+def _covers(patterns: tuple[str, ...], paths: tuple[str, ...]) -> bool:
+    return bool(patterns) and any(map(matcher(patterns).match_file, paths))
 
 
 def _may_be_folder(parts: list[str], position: int) -> bool:

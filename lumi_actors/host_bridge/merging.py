@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.view import View
-from lumi_actors.messages.host import Land, Landing, Proposal, same_patch
+from lumi_actors.messages.host import MAX_SIDES, Land, Landing, Proposal, same_patch
 from lumi_actors.messages.text import plain, readable, some
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause
@@ -57,7 +57,7 @@ def stack(view: View, waiting: Mapping[str, tuple[Proposal, list[Change]]]) -> d
             files = {path: after for path, _, after in merged}
             parents = disk.folders_of(files)
             is_in_the_way = not (parents.isdisjoint(ahead) and folders.isdisjoint(files))
-            if conflicts or is_in_the_way or not same_patch(_diff(view, merged), proposal.diff):
+            if conflicts or is_in_the_way or not _is_as_proposed(view, merged, proposal):
                 continue
             ahead, folders, tree = ahead | files, folders | parents, view.trees.edit(tree, files)
             landed = workspace.writes.count() + len(stacked)
@@ -80,7 +80,7 @@ def land(view: LaneView, request: Land) -> Landing:
         elif proposal.merged and is_rival:  # in a stack, and something has come between
             return Landing(False, is_rival, proposal.paths)
         merged, conflicts = workspace.merge(view.state.changes(view.trees))
-        if conflicts or not same_patch(_diff(view, merged), proposal.diff):
+        if conflicts or not _is_as_proposed(view, merged, proposal):
             return Landing(False, is_rival, proposal.paths)
         cause = Cause(
             view.session.task,
@@ -123,6 +123,12 @@ def revert(view: LaneView, given: Sequence[str] | None) -> None:
         view.renew_git(keep_refs=False)
     owed = tuple(change for change in state.owed if not is_named(change))
     view.move_to(replace(state, head=head, owed=owed))
+
+
+def _is_as_proposed(view: View, merged: Sequence[Change], proposal: Proposal) -> bool:
+    has_same_sides = len(merged) == len(proposal.paths) and sides_of(merged) == proposal.files
+    is_identical = has_same_sides and len(merged) <= MAX_SIDES  # which spares a run of Git
+    return is_identical or same_patch(_diff(view, merged), proposal.diff)
 
 
 def _only_grew(view: LaneView, change: Change) -> bool:

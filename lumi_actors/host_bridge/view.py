@@ -176,13 +176,14 @@ class View(ABC):
 
     def followed(self, given: str, follow: bool) -> str:
         """Like `realpath`, through this view's own links."""
-        parts = os.path.join(self.workspace.root, os.path.expanduser(given)).split("/")
+        parts = (named := os.path.expanduser(given)).split("/")
         too_long = (
             len(parts) > MAX_DEPTH or max(len(os.fsencode(p)) for p in parts) > MAX_NAME_BYTES
         )
         if "\0" in given or too_long:
             raise Refused("That is not a valid path.")
-        ahead, here, links = [p for p in reversed(parts) if p not in ("", ".")], "/", 0
+        here = "/" if os.path.isabs(named) else str(self.workspace.root)  # which has no link
+        ahead, links = [part for part in reversed(parts) if part not in ("", ".")], 0
         while ahead:
             step = os.path.normpath(os.path.join(here, ahead.pop()))
             target = self.link_target(self._shortened(step)) if ahead or follow else None
