@@ -42,7 +42,7 @@ class Attendant(Actor):
         await self.interrupted.wait()
         await self.mailbox.tell(Interrupt())
         has_hook = self.session.custom.has_hook("TaskCancel")
-        await asyncio.sleep(STOP_SECONDS + CANCEL_HOOK_SECONDS * has_hook)
+        await asyncio.sleep(STOP_SECONDS + (CANCEL_HOOK_SECONDS if has_hook else 0))
         self._end_alone("interrupted", "Interrupted.")
 
     async def ask_while_running(self, request: Request[T]) -> T:

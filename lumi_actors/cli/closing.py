@@ -11,7 +11,7 @@ from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.findings import UNSTATED
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import counted, some
 from lumi_actors.messages.verdicts import Verdict
 
 _FITS_IN_THE_TABLE, _FINDINGS = 50, 10
@@ -32,7 +32,7 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
     yield Text()
     yield text(result.summary)
     changed = len({path for lane in state.lanes.values() for path in lane.changed})
-    files = f"{changed} file{'s' * (changed != 1)} changed, " if changed else ""
+    files = f"{counted(changed, 'file')} changed, " if changed else ""
     yield Text.assemble(
         (f"Task {result.task} ", "bold"),
         (result.status, f"bold {STATUS[result.status]}"),

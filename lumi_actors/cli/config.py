@@ -46,18 +46,21 @@ def config(
     """
     if len(words) != _WORDS[action]:
         raise BadUsage(f"use: config {' '.join((action, 'KEY', 'VALUE')[: _WORDS[action] + 1])}")
-    places, level = stored.places_of(folder), "workspace" if workspace else "user"
+    places = stored.places_of(folder)
+    level = "workspace" if workspace else "user"
     if action == "path":
         write_line(str(settings.files(places)[level]))
     elif action == "list":
         _list(places, defaults, as_json)
     elif action == "get":
-        key, value = _key(words[0])[0], msgspec.to_builtins(_resolved(settings.load(places)))
+        key = _key(words[0])[0]
+        value = msgspec.to_builtins(_resolved(settings.load(places)))
         for name in key:
             value = value.get(name) if value else None
         write_line(value if isinstance(value, str) and not as_json else json.dumps(value))
     else:
-        path, text = settings.files(places)[level], words[1] if action == "set" else None
+        path = settings.files(places)[level]
+        text = words[1] if action == "set" else None
         dropped = _of_the_old_provider(path, level, words[0], text) if text else []
         if not change(path, level, {words[0]: text, **dict.fromkeys(dropped)}):
             raise BadUsage(f"{words[0]} is not set in {path}")
@@ -96,7 +99,11 @@ def _in_force(places: Places) -> dict[Key, tuple[Any, str]]:
 
 
 def _list(places: Places, defaults: bool, as_json: bool) -> None:
-    rows = [(k, *rest) for k, rest in _in_force(places).items() if defaults or rest[1] != "default"]
+    rows = [
+        (key, value, level)
+        for key, (value, level) in _in_force(places).items()
+        if defaults or level != "default"
+    ]
     for key, value, level in rows:
         if as_json:
             write_json({"key": ".".join(key), "value": value, "level": level})
@@ -140,7 +147,11 @@ def change(path: Path, level: str, texts: dict[str, str | None]) -> bool:
         document = tomlkit.parse(read_text(path) if path.exists() else "")
     except tomlkit.exceptions.TOMLKitError as error:
         raise BadUsage(f"{path}: {error}") from None
-    if not sum(_put(document, given, text) for given, text in texts.items()):
+    done = [
+        _unset(document, given) if text is None else _set(document, given, text)
+        for given, text in texts.items()
+    ]
+    if not any(done):
         return False
     if any(text is not None for text in texts.values()):
         settings.checked(tomlkit.dumps(document), path, level)
@@ -149,16 +160,20 @@ def change(path: Path, level: str, texts: dict[str, str | None]) -> bool:
     return True
 
 
-def _put(document: MutableMapping[str, Any], given: str, text: str | None) -> bool:
-    # A misspelt key can be unset too.
-    is_written = text is None and _holder(document, tuple(given.split(".")), False)
-    key, kind = (tuple(given.split(".")), inspect.AnyType()) if is_written else _key(given)
-    if place := _holder(document, key, make=text is not None):
+def _set(document: MutableMapping[str, Any], given: str, text: str) -> bool:
+    key, kind = _key(given)
+    if place := _holder(document, key, make=True):
         table, name = place
-        if text is None:
-            del table[name]
-        else:
-            table[name] = _value(text, kind)
+        table[name] = _value(text, kind)
+    return bool(place)
+
+
+def _unset(document: MutableMapping[str, Any], given: str) -> bool:
+    """It is first looked for as it is given, so that a misspelt key can be unset too."""
+    place = _holder(document, tuple(given.split(".")), make=False)
+    if place := place or _holder(document, _key(given)[0], make=False):
+        table, name = place
+        del table[name]
     return bool(place)
 
 

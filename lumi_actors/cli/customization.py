@@ -22,7 +22,9 @@ _POLICY_VARIABLES = ("DIETCODE_COMMAND_PERMISSIONS", "CLINE_COMMAND_PERMISSIONS"
 
 def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> Customization:
     """`offered` are the editor's own servers."""
-    guides, found, off = Guides(places, options), runnables(places), switches.off(places)
+    guides = Guides(places, options)
+    found = runnables(places)
+    off = switches.off(places)
     rules = tuple(rule for rule in guides.rules() if rule.name not in off and rule.paths != ())
     if sum(len(rule.text) for rule in rules if not rule.paths) > MAX_RULE_CHARACTERS:
         raise BadUsage(
@@ -32,7 +34,8 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
     digests = {*options.trusted, *trust.granted(places)} if needing else set()
     trusted = {each.kind for each in needing if each.digest in digests}
     servers = {**offered} | found.users_servers | (found.servers if "mcp" in trusted else {})
-    hooks, root = found.users_hooks + found.hooks * ("hooks" in trusted), places.workspace
+    hooks = found.users_hooks + found.hooks if "hooks" in trusted else found.users_hooks
+    root = places.workspace
     return Customization(
         rules=rules,
         rules_folder=guides.rules_folder(),

@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -72,11 +71,11 @@ def export(name: str | None, output: Path | None, folder: Path) -> int:
     """Write all of a task as Markdown, with every call and result."""
     places = stored.places_of(folder)
     document = _document(places, stored.find_task(places, name), in_full=True)
-    with contextlib.ExitStack() as files:
-        put: Callable[[bytes], Any] = (
-            files.enter_context(output.open("xb")).write if output else write
-        )
-        put(document)
+    if output:
+        with output.open("xb") as file:
+            file.write(document)
+    else:
+        write(document)
     return 0
 
 
@@ -132,6 +131,5 @@ def overview(places: Places, task: Task) -> dict[str, Any]:
 
 def _document(places: Places, task: Task, in_full: bool) -> bytes:
     events, row = stored.events_of(places, task.id), overview(places, task)
-    return printable(
-        markdown(task.id, f"{row['status']}, begun {row['began']}", events, in_full)
-    ).encode()
+    standing = f"{row['status']}, begun {row['began']}"
+    return printable(markdown(task.id, standing, events, in_full)).encode()

@@ -82,7 +82,7 @@ def opened(
         options = replace(options, mode="plan")
     state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
     endpoints = freshened(options, _speakers(order, state), places.home)
-    IgnoreRules(places.workspace)
+    IgnoreRules(places.workspace)  # so that a faulty rule is named before anything runs
     custom = customization.load(places, options, servers)
     if not shutil.which("git"):
         raise BadUsage("Git is not installed, and LUMI needs it")
@@ -119,7 +119,7 @@ def _speakers(order: Order, state: TaskState) -> list[Lane]:
             return [Lane(id=ROOT)]
         case Resume(message):
             left = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
-            return left or [Lane(id=ROOT)] * bool(message)
+            return [Lane(id=ROOT)] if message and not left else left
         case Retry():
             return [state.lanes[order.lane].lane.rerouted(order.model, order.provider)]
     return []

@@ -77,7 +77,8 @@ def add(
 ) -> None:
     """Add a server. Write a secret as '${env:NAME}' to keep it out of the file."""
     places, entry = stored.places_of(folder), roster.entry_for(words, transport)
-    if env if "url" in entry else header:
+    misplaced = env if "url" in entry else header
+    if misplaced:
         raise BadUsage("--env goes with a command, and --header with a URL")
     more = {
         "env": _pairs(env, "=", "--env NAME=VALUE"),

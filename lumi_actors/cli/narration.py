@@ -59,7 +59,8 @@ class Narration(Display):
 
     def pose(self, question: Question) -> None:
         self._stop_live()
-        self._held, self._approved[question.lane] = [], question.subject
+        self._held = []
+        self._approved[question.lane] = question.subject
         super().pose(question)
 
     def resume(self) -> None:

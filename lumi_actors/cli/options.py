@@ -1,4 +1,4 @@
-"""The options that `run`, `resume` and `retry` share."""
+"""The options that several commands share, and laying them over a task's own."""
 
 import contextlib
 from collections.abc import Callable
@@ -28,6 +28,13 @@ def _kinds(
     return kinds if values else None
 
 
+def _patterns(
+    _: click.Context, __: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...] | None:
+    """None, like any other option that is not given, so that the saved ones stay."""
+    return values or None
+
+
 def _checked(convert: Callable[[Any], Any]) -> Callable[..., Any]:
     def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
         try:
@@ -51,10 +58,10 @@ def _in_range(field: str) -> Callable[[Any], Any]:
     return convert
 
 
-def _dollars(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
-    if text is not None and not (amount := _amount(text)):
+def _budget(text: str) -> float:
+    if not (amount := _amount(text)):
         raise click.BadParameter("it must be more than 0")
-    return None if text is None else amount
+    return amount
 
 
 def _prices(
@@ -78,8 +85,10 @@ def _amount(text: str) -> float:
 
 def _number(name: str, text: str, kind: type = int) -> Callable[[Command], Command]:
     field = name.removeprefix("--").replace("-", "_")
-    text += f" Default {default:g}." if (default := getattr(Options(), field)) else ""
-    metavar, callback = "N" if kind is int else "SECONDS", _checked(_in_range(field))
+    if default := getattr(Options(), field):
+        text += f" Default {default:g}."
+    metavar = "N" if kind is int else "SECONDS"
+    callback = _checked(_in_range(field))
     return click.option(name, type=kind, callback=callback, metavar=metavar, help=text)
 
 
@@ -118,14 +127,23 @@ _SHARED = (
         help=f"Pre-approve any of {','.join(APPROVABLE)}.",
     ),
     click.option(
-        "--allow-command", multiple=True, metavar="GLOB", help="Pre-approve matching commands."
+        "--allow-command",
+        multiple=True,
+        callback=_patterns,
+        metavar="GLOB",
+        help="Pre-approve matching commands.",
     ),
     click.option(
-        "--allow-mcp", multiple=True, metavar="SERVER/TOOL", help="Pre-approve matching MCP tools."
+        "--allow-mcp",
+        multiple=True,
+        callback=_patterns,
+        metavar="SERVER/TOOL",
+        help="Pre-approve matching MCP tools.",
     ),
     click.option(
         "--allow-private",
         multiple=True,
+        callback=_patterns,
         metavar="HOST[:PORT]",
         help="Let the web tools reach this local or private address.",
     ),
@@ -152,13 +170,15 @@ _SHARED = (
     _number("--max-attempts", "Tries at a lane that meets transient errors."),
     _number("--max-probes", "Read-only lanes that test a swarm's critical claims."),
     _number("--max-tokens", "Input and output tokens for the whole task."),
-    click.option("--max-cost", callback=_dollars, metavar="USD", help="For the whole task."),
+    click.option(
+        "--max-cost", callback=_checked(_budget), metavar="USD", help="For the whole task."
+    ),
     click.option(
         "--price",
         "prices",
         multiple=True,
         callback=_prices,
-        metavar="[MODEL=]IN,OUT[,CACHED]",
+        metavar="[MODEL=]IN,OUT[,CACHED[,WRITE]]",
         help="US dollars for a million tokens, where the provider gives no cost.",
     ),
     _number("--context-window", "The model's window, in tokens."),
@@ -203,7 +223,6 @@ def shared_options(command: Command) -> Command:
 def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
     """The options given now win over those that a task was saved with."""
     changes = {name: value for name, value in given.items() if value is not None}
-    changes = {name: v for name, v in changes.items() if v or not name.startswith("allow_")}
     if changes.pop("trust", False):
         changes["trusted"] = as_first_seen(places)
     if changes.pop("yes", False):

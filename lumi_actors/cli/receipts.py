@@ -10,6 +10,7 @@ from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.governance.archive import Archive, Damaged, file_name, swarms_on_disk
 from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.text import counted
 from lumi_actors.substrate.journal import Journal
 
 _ACTIONS = ("list", "show", "verify")
@@ -24,8 +25,9 @@ def receipts(words: tuple[str, ...], folder: Path, as_json: bool) -> int:
 
     The status of verify is 0 if every receipt and transcript is intact, and 1 if not.
     """
-    has_action = bool(words) and words[0].lower() in _ACTIONS
-    action, *names = (words[0].lower(), *words[1:]) if has_action else ("list", *words)
+    action, names = "list", words
+    if words and words[0].lower() in _ACTIONS:
+        action, names = words[0].lower(), words[1:]
     if len(names) > 1:
         raise BadUsage(f"give one of {', '.join(_ACTIONS)}, and then one task at most")
     places = stored.places_of(folder)
@@ -51,7 +53,7 @@ def _verify(archive: Archive, is_cut_off: bool, as_json: bool) -> int:
         return int(bool(damage))
     for breach in damage:
         write_line(f"{breach.name}: {breach.detail}")
-    count = f"{len(archive.recorded)} receipt{'s' * (len(archive.recorded) != 1)}"
+    count = counted(len(archive.recorded), "receipt")
     write_line(f"Swarm {archive.name}: {'DAMAGED' if damage else f'{count}, intact'}.")
     if unrecorded and is_cut_off:
         write_line(f"Its run has not ended, so these count for nothing: {', '.join(unrecorded)}.")

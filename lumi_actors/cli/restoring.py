@@ -42,7 +42,9 @@ class Restore:
     def __init__(
         self, workspace: Workspace, target: Checkpoint, only: str | None, all_files: bool = False
     ) -> None:
-        self._workspace, self._target, self._rewinds = workspace, target, only != "files"
+        self._workspace = workspace
+        self._target = target
+        self._rewinds = only != "files"
         self.undo = Undo([], [], []) if only == "task" else self._plan(all_files)
 
     @property
@@ -83,7 +85,8 @@ class Restore:
 
     def _restore_files(self) -> int:
         workspace, task, changes = self._workspace, self._target.task, self.undo.changes
-        claim, label = Claim(paths=self.paths), f"before restoring checkpoint {self._target.id}"
+        claim = Claim(paths=self.paths)
+        label = f"before restoring checkpoint {self._target.id}"
         with contextlib.closing(Leases(workspace.places, task)) as leases:
             if (lease := leases.acquire(ROOT, claim)) is None:
                 users = some([row.grant.owner for row in leases.blockers({ROOT: claim})[ROOT]])
@@ -93,7 +96,8 @@ class Restore:
             with workspace.held():
                 recorder.after_command(workspace, task)
                 safety = recorder.mark(workspace, Cause(task, "restore", ROOT, label))
-                key, cause = f"restore/{os.urandom(8).hex()}", Cause(task, "restored", ROOT, label)
+                key = f"restore/{os.urandom(8).hex()}"
+                cause = Cause(task, "restored", ROOT, label)
                 if changes and not workspace.writes.apply(cause, key, changes, lease):
                     raise Failed(
                         "nothing was restored: a file changed after the preview; try again"
@@ -106,7 +110,7 @@ class Restore:
         with contextlib.closing(Journal(places.database)) as journal:
             rows = journal.all_rows(target.task)
             is_dropped = drops_message and isinstance(dict(rows).get(target.seq), UserMessage)
-            to = target.seq - (is_dropped and target.kind == "message")
+            to = target.seq - 1 if is_dropped and target.kind == "message" else target.seq
             merges = {each.lane: each.seq for each in earlier if each.kind == "merge"}
             keeps_call = target.kind in ("edit", "command")
             journal.append(target.task, list(rewind(rows, to, merges, keeps_call)))

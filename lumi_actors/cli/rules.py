@@ -16,6 +16,8 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, printable, some
 
+_ACTIONS = click.Choice(["list", "on", "off"], case_sensitive=False)
+
 
 class Item(NamedTuple):
     kind: str
@@ -26,7 +28,7 @@ class Item(NamedTuple):
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["list", "on", "off"], False), default="list")
+@click.argument("action", type=_ACTIONS, default="list")
 @click.argument("name", required=False)
 @folder_option
 @json_option
@@ -45,7 +47,9 @@ def rules(action: str, name: str | None, folder: Path, as_json: bool) -> int:
         else:
             line = f"{'on' if item.on else 'off':5}{item.kind:10}{item.name}  {item.detail}"
             write_line(line.rstrip())
-    for notice in notices + ["There are none. AGENTS.md is a good first rule."] * (not items):
+    if not items:
+        notices.append("There are none. AGENTS.md is a good first rule.")
+    for notice in notices:
         click.echo(printable(notice), err=True)
     return 0
 
@@ -75,7 +79,7 @@ def listed(places: Places) -> tuple[list[Item], list[str]]:
 def switch(places: Places, name: str, is_on: bool) -> None:
     names = [item.name for item in listed(places)[0]]
     spellings = {name, name.removeprefix("./").lstrip("/"), label(Path(name), places.workspace)}
-    if not (known := next(filter(spellings.__contains__, names), None)):
+    if not (known := next((each for each in names if each in spellings), None)):
         raise BadUsage(f"there is no {one_line(name)}; there are: {some(names) or 'none'}")
     with stored.prepare(places):
         switches.switch(places, known, is_on)

@@ -100,8 +100,11 @@ def _valid(given: Table) -> Table:
 
 
 def _allowed(table: Table, level: str) -> Table:
-    for key, _ in leaves(table) if level == "workspace" else ():
-        if _FOR_WORKSPACES.isdisjoint((key[key[0] in ("plan", "act")], ".".join(key))):
+    if level != "workspace":
+        return table
+    for key, _ in leaves(table):
+        name = key[1] if key[0] in ("plan", "act") else key[0]
+        if name not in _FOR_WORKSPACES and ".".join(key) not in _FOR_WORKSPACES:
             raise BadUsage(f"only your own settings can set {'.'.join(key)}, not a workspace's")
     return table
 

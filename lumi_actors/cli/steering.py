@@ -32,19 +32,19 @@ PATIENCE_SECONDS = 20
 @folder_option
 def steer(words: tuple[str, ...], lane: str | None, message: str | None, folder: Path) -> int:
     """Send a message to a lane of a running task. It reads it before its next turn."""
-    *names, text = (*words, message) if message is not None else words or (None,)
-    if text is None or len(names) > 1:
+    if message is not None:
+        words += (message,)
+    if len(words) not in (1, 2):
         raise BadUsage("give one message, in quotes: steer [TASK] --lane ID MESSAGE")
-    places, text = stored.places_of(folder), checked_text(text)
-    task = _running(places, names[0] if names else None)
+    places, text = stored.places_of(folder), checked_text(words[-1])
+    task = _running(places, words[0] if len(words) == 2 else None)
     state = stored.state_of(places, task)
     if lane is None and ROOT not in state.lanes:
         raise BadUsage(f"name a lane with --lane: {some(state.lanes)}")
     name = ROOT if lane in (None, ROOT) else stored.find_lane(state, str(lane)).lane.id
     _ask(places, task, Steer(name, text))
-    write_line(
-        f"{'The agent' if name == ROOT else f'Lane {name}'} will read it before its next turn."
-    )
+    who = "The agent" if name == ROOT else f"Lane {name}"
+    write_line(f"{who} will read it before its next turn.")
     return 0
 
 

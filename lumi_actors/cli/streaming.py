@@ -35,5 +35,7 @@ def _after(shown: str, whole: str) -> str:
     """The whole reply may have been tidied, so what was shown need not be exactly its start."""
     if whole.startswith(shown):
         return whole[len(shown) :]
-    _, found, rest = whole.rpartition(shown.strip()[-40:]) if shown.strip() else ("", " ", whole)
+    if not shown.strip():
+        return whole
+    _, found, rest = whole.rpartition(shown.strip()[-40:])
     return rest if found else ""

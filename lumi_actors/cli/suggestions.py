@@ -31,7 +31,8 @@ def slash_commands(places: Places) -> list[Suggestion]:
     known = dict.fromkeys(custom.workflows, ("", "Workflow"))
     known |= {name: ("", one_line(skill.description)) for name, skill in custom.skills.items()}
     known |= {f"mcp:{name}:": ("", "A prompt of this MCP server") for name in custom.servers}
-    known = SLASH_COMMANDS | COMMANDS | known | SLASH_COMMANDS | COMMANDS  # first, and winning
+    own = SLASH_COMMANDS | COMMANDS
+    known = own | {name: entry for name, entry in known.items() if name not in own}
     return [Suggestion(f"/{name}", said, hint) for name, (hint, said) in known.items()]
 
 
@@ -46,7 +47,8 @@ class Suggester:
 
     def _mentions(self, typed: str) -> Iterator[Suggestion]:
         for name, said in NAMED_MENTIONS.items():
-            yield from [Suggestion(f"@{name}", said)] * name.startswith(typed)
+            if name.startswith(typed):
+                yield Suggestion(f"@{name}", said)
         if re.fullmatch("[0-9a-f]{2,40}", typed):
             log = user_git(self._places.workspace, "log", "-200", "--format=%H %s")
             for line in (line for line in readable(log).split("\n") if line.startswith(typed)):

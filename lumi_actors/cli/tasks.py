@@ -61,9 +61,8 @@ def run(
         if not (context := stored.state_of(places, stored.find_task(places, handoff).id).hand_off):
             raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
         prompt = taken_over(context, "" if prompt is None else checked_text(prompt))
-    if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
-        each and not prompt
-    ):
+    forms = [prompt is not None, bool(prompts), job is not None]
+    if forms.count(True) != 1 or (each and not prompt):
         raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
     work: str | Job
     if job:
@@ -143,10 +142,8 @@ def retry(
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
     chosen = stored.find_lane(state, lane).lane
-    model, provider = given["model"], given["provider"]
-    order = Retry(
-        chosen.id, fresh, None if message is None else checked_text(message), model, provider
-    )
+    text = None if message is None else checked_text(message)
+    order = Retry(chosen.id, fresh, text, given["model"], given["provider"])
     task = resumed(places, task, given)
     return EXIT[_launch(places, task, order, as_json, message == "-").status]
 

@@ -48,6 +48,9 @@ def _page() -> Iterator[str]:
 
 def _row(name: str, schema: ToolSchema) -> str:
     required = schema.parameters.get("required", ())
-    fields = (f"`{field}{'*' * (field in required)}`" for field in schema.parameters["properties"])
+    fields = (
+        f"`{each}*`" if each in required else f"`{each}`"
+        for each in schema.parameters["properties"]
+    )
     said = " ".join(schema.description.split()).translate({ord(c): f"\\{c}" for c in "|*<["})
     return f"| `{name}` | {TOOLS[name].effect} | {', '.join(fields)} | {said} |"

@@ -109,5 +109,5 @@ def fenced(text: str, language: str = "") -> str:
 
 def _code(text: str) -> str:
     line = one_line(text, 500)
-    space = " " * ("`" in line)
+    space = " " if "`" in line else ""
     return f"{_ticks(line, 1)}{space}{line}{space}{_ticks(line, 1)}"

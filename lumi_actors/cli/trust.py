@@ -40,8 +40,9 @@ def trust(show: bool, revoke: bool, yes: bool, folder: Path, as_json: bool) -> i
         save(places, [each.digest for each in needing])
         new = []
         click.echo("Trusted, until any of it changes.", err=as_json)
-    for each in needing if as_json else ():
-        write_json(described(each) | {"trusted": each not in new})
+    if as_json:
+        for each in needing:
+            write_json(described(each) | {"trusted": each not in new})
     return int(show and bool(new))
 
 
@@ -62,5 +63,7 @@ def _list(needing: list[Runnable], new: list[Runnable], notices: list[str]) -> N
             write_line(f"  {line}")
         if scripts := sorted(set(each.pins) - set(each.lines)):
             write_line(f"  and the scripts {some(scripts)}")
-    for line in notices + ["Nothing here needs trust."] * (not needing):
-        write_line(line)
+    for notice in notices:
+        write_line(notice)
+    if not needing:
+        write_line("Nothing here needs trust.")

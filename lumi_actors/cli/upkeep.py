@@ -62,7 +62,8 @@ def sweep_after_run(places: Places, limits: Storage) -> None:
 @json_option
 def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
     """Show how much disk this workspace's data takes, or clean it up."""
-    places, action = stored.places_of(folder), "full" if full else "quick" if quick else "report"
+    places = stored.places_of(folder)
+    action = "full" if full else "quick" if quick else "report"
     report = cleaned(places, storage_settings(places), action)
     if as_json:
         write_json(
@@ -73,25 +74,35 @@ def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
         click.echo(f"{name:12}{size / 1e6:10,.1f} MB")
     most = f"{report.quota // 1_000_000:,} MB"
     click.echo(f"{'total':12}{report.total / 1e6:10,.1f} MB of {most}, in {places.data}")
-    for note in [f"Freed {report.freed / 1e6:,.1f} MB."] * (quick or full) + report.notes:
+    if quick or full:
+        click.echo(f"Freed {report.freed / 1e6:,.1f} MB.")
+    for note in report.notes:
         click.echo(note)
     return 0
 
 
 def cleaned(places: Places, limits: Storage, action: str) -> Report:
     """The action is `quick`, `full`, or `report` for none."""
-    before, quota, notes = sum(sizes(places).values()), limits.max_mb * 1_000_000, []
+    before = sum(sizes(places).values())
+    quota = limits.max_mb * 1_000_000
+    notes = []
     if action != "report" and places.database.exists():
         stored.prepare(places).close()
         with contextlib.closing(Sweep(places, limits)) as sweep:
-            sweep.full() if action == "full" else sweep.quick()
+            if action == "full":
+                sweep.full()
+            else:
+                sweep.quick()
         if sweep.deleted:
             notes.append(f"Deleted these tasks, to keep to the quotas: {some(sweep.deleted, 5)}.")
         if not sweep.was_alone:
             notes.append("A task is running, so checkpoints were not packed.")
-    for gone in _drop_orphans(places.home) if action == "full" else ():
-        notes.append(f"Removed the data of {gone}, which is gone.")
-    total = sum((parts := sizes(places)).values())
+    if action == "full":
+        notes += [
+            f"Removed the data of {gone}, which is gone." for gone in _drop_orphans(places.home)
+        ]
+    parts = sizes(places)
+    total = sum(parts.values())
     if action != "report" and total > quota:
         notes.append("What is left is the latest task, favourites, and unfinished work.")
     return Report(parts, total, quota, max(0, before - total), notes)

@@ -58,7 +58,8 @@ class Spare:
     async def start(self, session: Session, locks: Sequence[BinaryIO]) -> None:
         """It shares the locks, so that they are held for as long as any actor lives."""
         data = msgpack.encode(session, enc_hook=str)
-        length, descriptors = len(data).to_bytes(_LENGTH_BYTES), [lock.fileno() for lock in locks]
+        length = len(data).to_bytes(_LENGTH_BYTES)
+        descriptors = [lock.fileno() for lock in locks]
         socket.send_fds(self.lifeline, [length], descriptors)
         await asyncio.to_thread(self.lifeline.sendall, data)
 

@@ -32,15 +32,19 @@ class Compactor:
 
     def restore(self, standing: set[int], window: int) -> None:
         """`standing` are the events in force. Going back, or a larger window, undoes everything."""
-        cursor, self._cursor = self._ledger.cursor(self._scope), Cursor(window=window)
+        cursor = self._ledger.cursor(self._scope)
+        self._cursor = Cursor(window=window)
         if cursor.basis and (cursor.basis not in standing or window > cursor.window):
-            return self._ledger.reset(self._scope)
-        saved, self._cursor = self._ledger.projections(self._scope), cursor._replace(window=window)
+            self._ledger.reset(self._scope)
+            return
+        saved = self._ledger.projections(self._scope)
+        self._cursor = cursor._replace(window=window)
         self._talk.hide(cursor.hidden)
         for block in (block for entry in self._talk.entries for block in entry.blocks):
-            if block.ref in saved and saved[block.ref][2] == digest(block.source):
-                block.show(*saved[block.ref][:2])
-        return None
+            if block.ref in saved:
+                level, text, source = saved[block.ref]
+                if source == digest(block.source):
+                    block.show(level, text)
 
     def fit(self, allowance: float, overhead: int, tier: Tier, is_lane: bool) -> None:
         """Both sizes are in bytes."""
@@ -84,7 +88,8 @@ class Compactor:
         return len(turns) > 1 and self._hide(turns[max(1, int(len(turns) * share))].seq)
 
     def _hide(self, before: int) -> bool:
-        cursor, size = Cursor(self.basis, before, window=self._cursor.window), self._talk.size
+        cursor = Cursor(self.basis, before, window=self._cursor.window)
+        size = self._talk.size
         hidden = [entry for entry in self._talk.entries if entry.seq < before]
         gone = sum(e.own_size + sum(b.size for b in e.blocks) for e in hidden if e.is_turn)
         if is_saved := bool(gone) and self._save([], cursor, Run("rollover", size, size - gone)):
@@ -94,7 +99,8 @@ class Compactor:
     def _publish(self, tier: str, changes: Sequence[Change]) -> None:
         cursor = self._advanced({change.block.ref for change in changes if change.level == STUB})
         size, saving = self._talk.size, sum(change.saving for change in changes)
-        if changes or cursor[1:] != self._cursor[1:]:
+        has_moved = cursor != self._cursor._replace(basis=cursor.basis)
+        if changes or has_moved:
             made = [
                 Projection(b.ref, b.seq, level, text, b.source) for b, level, text, _ in changes
             ]

@@ -138,7 +138,7 @@ class Conversation:
                 self._expand(self._unanswered[event.position], event)
             case events.Informed():
                 said = Message("user", escaped(event.text))
-                self.entries.append(Entry(seq, said, [said] * event.stays))
+                self.entries.append(Entry(seq, said, [said] if event.stays else []))
             case events.Reminder():
                 self.entries.append(Entry(seq, Message("user", escaped(event.text))))
             # Providers reject an assistant message that holds nothing.
@@ -175,7 +175,8 @@ class Conversation:
         said = Message("user", text, images=self._numbered(event.images))
         if focus is None:
             return Entry(seq, said, [said])
-        return Entry(seq, replace(said, text=f"{_SUMMARISE} {text}".strip()), [said] * bool(focus))
+        request = replace(said, text=f"{_SUMMARISE} {text}".strip())
+        return Entry(seq, request, [said] if focus else [])
 
     def _expand(self, entry: Entry, event: events.Expanded) -> None:
         """A command's words stay as the user's own do. What was mentioned can be read again."""
@@ -191,7 +192,8 @@ class Conversation:
         assert self._turn
         calls, text = self._turn.message.calls, escaped(event.text)
         call = next(call for call in calls if call.id == event.call)
-        text += ESCAPE_NOTE * (text != event.text)
+        if text != event.text:
+            text += ESCAPE_NOTE
         images = self._numbered(event.images)
         message = Message("tool", text, answers=call.id, images=images, is_error=not event.ok)
         ref = f"{identity('msg', self._task, self._turn.seq)}:{identity('blk', self._task, seq)}"

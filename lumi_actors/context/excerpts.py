@@ -1,5 +1,6 @@
 """Chooses the lines of a tool result that are most worth keeping. No I/O happens here."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -54,10 +55,11 @@ def excerpt(call: Call, text: str, most_lines: int) -> str:
 def stub(call: Call, text: str) -> str:
     """Nothing but how a command ended, or the decision on some lanes."""
     lines = logs.numbered(text)
-    kept = lines[-1:] if call.name in _COMMANDS else lines[:1] * (call.name == "use_subagents")
     if (offset := _place_in_file(call, text)) is not None:
         return _joined(lines[:1], len(lines), offset)
-    return _joined(kept, len(lines))
+    if call.name in _COMMANDS:
+        return _joined(lines[-1:], len(lines))
+    return _joined(lines[:1] if call.name == "use_subagents" else [], len(lines))
 
 
 def _place_in_file(call: Call, text: str) -> int | None:
@@ -75,7 +77,8 @@ def _chosen(
         count, characters = most * share, most * share * CHARACTERS_PER_LINE
         for at in (at for at in positions if 0 <= at < len(lines) and at not in chosen):
             gap = 0 if at - 1 in chosen or at + 1 in chosen else _GAP_CHARACTERS
-            count, characters = count - 1, characters - len(_clipped(lines[at].text)) - gap - 1
+            count = count - 1
+            characters = characters - len(_clipped(lines[at].text)) - gap - 1
             if count < 0 or characters < 0:
                 return
             chosen[at] = lines[at]
@@ -116,7 +119,7 @@ def _scanned(lines: Sequence[Line]) -> Iterable[int]:
     """A huge source is sampled in windows."""
     if _is_small(lines):
         return range(len(lines))
-    stride = -(-len(lines) // WINDOWS)
+    stride = math.ceil(len(lines) / WINDOWS)
     average = sum(len(_seen(line)) for line in lines) // len(lines) + 1
     width = min(stride, min(MAX_SCANNED_LINES, MAX_SCANNED_CHARACTERS // average) // WINDOWS)
     return [at for at in range(len(lines)) if at % stride < width]

@@ -74,7 +74,8 @@ def _without_library_frames(lines: Sequence[Line]) -> Iterator[Line]:
                 note = f"  [{len(inner)} library frames]"
                 frames[1:-1] = [[Line(inner[0][0].first, inner[-1][-1].last, note)]]
             yield from (each for frame in frames for each in frame)
-            yield from [line] if line else []
+            if line:
+                yield line
             frames = []
 
 

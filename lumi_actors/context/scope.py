@@ -54,9 +54,11 @@ class Scope:
                 self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, max(1, measured))
 
     def project(self, request: Project) -> Projected:
-        talk, overhead = self._talk, request.overhead + len(POLICY) + self._image_bytes(request)
+        talk = self._talk
+        overhead = request.overhead + len(POLICY) + self._image_bytes(request)
         kept = (said for entry in talk.entries for said in entry.kept)
-        fixed, before = overhead + talk.preamble_size + sum(map(size_of, kept)), talk.size
+        fixed = overhead + talk.preamble_size + sum(map(size_of, kept))
+        before = talk.size
         allowance = self._allowance(request, fixed)
         pressure, entries = (overhead + before) / allowance, len(talk.entries)
         is_due = self._session.options.auto_condense or pressure >= 1
@@ -75,13 +77,14 @@ class Scope:
         if fixed > allowance * CROWDED and not request.overflowed:
             news += self._once(_CROWDED)
         has_markers = any(block.level for entry in talk.entries for block in entry.blocks)
-        self._sent = overhead + talk.size - len(POLICY) * (not has_markers)
+        policy = POLICY if has_markers else ""
+        self._sent = overhead - len(POLICY) + len(policy) + talk.size
         fresh, can_see = self._fresh(request), request.takes_images
         messages = [
             self._with_images(m, fresh, can_see) if m.images else m for m in talk.messages()
         ]
         page, tokens = int((allowance - fixed) * PAGE), self._tokens(self._sent)
-        return Projected(messages, POLICY * has_markers, self._sent, tokens, page, news)
+        return Projected(messages, policy, self._sent, tokens, page, news)
 
     def _allowance(self, request: Project, fixed: int) -> float:
         """In bytes, at the rate of the last reported usage. `fixed` is what can never go."""
@@ -92,9 +95,10 @@ class Scope:
         return allowance
 
     def _once(self, warning: str) -> list[Event]:
-        is_new = warning not in self._warnings
+        if warning in self._warnings:
+            return []
         self._warnings.add(warning)
-        return [Notice(warning, self._lane)] * is_new
+        return [Notice(warning, self._lane)]
 
     def _tokens(self, size: int) -> int:
         return round(size / self._bytes_per_token)

@@ -54,23 +54,25 @@ def shortenable(entries: Sequence[Entry], recent: int) -> list[Block]:
     for entry in reversed(entries):
         for block in reversed(entry.blocks):
             is_free = later >= recent and not (is_last or entry.was_answered) and block.level < STUB
-            found += [block] * (is_free and block.call.name in excerpts.SHORTENABLE)
+            if is_free and block.call.name in excerpts.SHORTENABLE:
+                found.append(block)
             later += 1
-        later, is_last = later + 1, is_last and not entry.is_turn
+        later += 1
+        is_last = is_last and not entry.is_turn
     return found[::-1]
 
 
 def planned(blocks: Sequence[Block], scope: str, tier: Tier, room: float) -> Iterator[Change]:
     """`room` is how many bytes the blocks may take, beyond what their stubs would."""
     for block in reversed(blocks):
-        shortest = changed(block, scope, STUB)
+        chosen = stub = changed(block, scope, STUB)
         if room > 0:
-            shorter = changed(block, scope, TIERS.index(tier) + 1)
-            room -= (shortest.saving if shortest else 0) - (shorter.saving if shorter else 0)
+            excerpt = changed(block, scope, TIERS.index(tier) + 1)
+            room -= (stub.saving if stub else 0) - (excerpt.saving if excerpt else 0)
             if room >= 0:
-                yield from filter(None, [shorter])
-                continue
-        yield from filter(None, [shortest])
+                chosen = excerpt
+        if chosen:
+            yield chosen
 
 
 def changed(block: Block, scope: str, level: int) -> Change | None:
@@ -78,7 +80,8 @@ def changed(block: Block, scope: str, level: int) -> Change | None:
     if level <= block.level or not (level == STUB or _is_long(block.source, TIERS[level - 1])):
         return None
     text, size = _projected(block, scope, level)
-    saving, share = block.size - size, _FURTHER_SAVING if block.level else _FIRST_SAVING
+    saving = block.size - size
+    share = _FURTHER_SAVING if block.level else _FIRST_SAVING
     is_worth_it = saving >= max(_LEAST_SAVING_BYTES, block.size * share)
     return Change(block, level, text, saving) if is_worth_it else None
 

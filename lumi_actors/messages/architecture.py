@@ -53,8 +53,9 @@ class Trespass(Struct, frozen=True, order=True):
 
 
 def listed(trespasses: Sequence[Trespass]) -> str:
+    shown = "; ".join(map(str, trespasses[:_MOST_SHOWN]))
     more = len(trespasses) - _MOST_SHOWN
-    return "; ".join([*map(str, trespasses[:_MOST_SHOWN]), *[f"and {more:,} more"] * (more > 0)])
+    return f"{shown}; and {more:,} more" if more > 0 else shown
 
 
 def unchecked(cause: Exception) -> str:

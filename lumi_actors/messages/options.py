@@ -1,6 +1,6 @@
 """How a task runs. Saved with the task, so that `resume` goes on in the same way."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
@@ -105,11 +105,14 @@ class Options(Route, frozen=True, kw_only=True):
 
     def rerouted(self, given: Route) -> "Options":
         """What is given wins in the present mode. A model stays with the provider it was for."""
-        own = {
-            m: self.under(getattr(self, m)) for m in get_args(Mode) if getattr(self, m) != Route()
+        if given == Route():
+            return self
+        routes = {"plan": self.plan, "act": self.act}
+        own: dict[str, Any] = {
+            mode: self.under(route) for mode, route in routes.items() if route != Route()
         }
-        if given == Route() or self.mode not in own:
-            return self if given == Route() else replace(self, **asdict(self.under(given)), **own)
+        if self.mode not in own:
+            return replace(self, **asdict(self.under(given)), **own)
         own[self.mode] = own[self.mode].under(given)
         shared = asdict(self.under(given)) if given.provider or given.base_url else {}
         return replace(self, **shared, **own)

@@ -46,7 +46,8 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     to: str = ""
 
     def __str__(self) -> str:
-        return f"{self.kind} {one_line(self.item)}" + f" to {one_line(self.to)}" * bool(self.to)
+        said = f"{self.kind} {one_line(self.item)}"
+        return f"{said} to {one_line(self.to)}" if self.to else said
 
 
 class Snapshot(Struct, frozen=True):

@@ -96,17 +96,18 @@ class Verdict(Struct, frozen=True):
 
     def synthesis(self, limit: int | None = None) -> str:
         """`limit` is the most lines of each kind; those that matter most come first."""
-        weighing, advisories = self.convergence, {v.name for v in self.violations if _is_advice(v)}
+        weighing = self.convergence
+        advisories = {v.name for v in self.violations if _is_advice(v)}
         sections: dict[str, Iterable[object]] = {
             "Violations": (breach for breach in self.violations if not _is_advice(breach)),
             "Findings": map(described, sorted(weighing.findings, key=_urgency)),
             "Probes": (f"{p.lane} on {p.finding}: {p.outcome}" for p in weighing.probes),
             "Roadmap": self.roadmap,
+            # Every plain report has an unstated confidence, which would hide the rest.
             "In doubt": (
                 f"{doubt.finding}: {doubt.cause}. Needed: {doubt.needed}"
                 for doubt in weighing.doubts
-                if doubt.cause
-                != UNSTATED  # every plain report has that, and it would hide the rest
+                if doubt.cause != UNSTATED
             ),
         }
         lines = [f"Decision: {self.continuation}. {_MEANING[self.continuation]}"]
@@ -116,9 +117,9 @@ class Verdict(Struct, frozen=True):
 
 
 def described(finding: Judgement) -> str:
-    marks = [finding.standing, *[finding.criticality] * (finding.criticality != "advisory")]
+    weight = "" if finding.criticality == "advisory" else f", {finding.criticality}"
     why = f" ({finding.why})" if finding.why and finding.standing != "tentative" else ""
-    return f"{finding.id} [{', '.join(marks)}] {one_line(finding.claim, 500)}{why}"
+    return f"{finding.id} [{finding.standing}{weight}] {one_line(finding.claim, 500)}{why}"
 
 
 def _is_advice(breach: Breach) -> bool:

@@ -1,6 +1,6 @@
 """Requests to the web actor. The lane that sends one has had it permitted."""
 
-from typing import Generic, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -35,7 +35,7 @@ class Sight(Struct, frozen=True):
     blocked: tuple[str, ...]  # private addresses, likewise
 
 
-class ToWeb(Request[T], Generic[T], frozen=True):
+class ToWeb(Request[T], frozen=True):
     to = "web"
     wakes = True
 

@@ -70,7 +70,8 @@ class Assembly(ABC):
 
     def take_words(self) -> tuple[str, str]:
         """The reasoning and the text that have come since the last call."""
-        reasoning, text = self._reasoning[self._taken[0] :], self._text[self._taken[1] :]
+        reasoning = self._reasoning[self._taken[0] :]
+        text = self._text[self._taken[1] :]
         if any("\ud800" <= pieces[-1][-1:] <= "\udbff" for pieces in (reasoning, text) if pieces):
             return "", ""  # the other half of that character is still to come
         self._taken = len(self._reasoning), len(self._text)

@@ -52,7 +52,8 @@ class ChatAssembly(Assembly):
     def _close(self) -> Json:
         text = joined(self._text)
         if inline := _INLINE_REASONING.match(text):
-            self._text, self._reasoning = [text[inline.end() :]], self._reasoning or [inline[1]]
+            self._text = [text[inline.end() :]]
+            self._reasoning = self._reasoning or [inline[1]]
         echo: Json = {}
         if self._reasoning_content:
             echo["reasoning_content"] = joined(self._reasoning_content)

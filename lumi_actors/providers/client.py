@@ -133,7 +133,8 @@ class Client:
                 raise broken(f"the connection failed: {error or type(error).__name__}") from None
 
     async def _stream(self, body: bytes, assembly: Assembly, progress: Watcher) -> None:
-        longest, now = self._patience * _KEEP_ALIVE_FACTOR, asyncio.get_running_loop().time
+        longest = self._patience * _KEEP_ALIVE_FACTOR
+        now = asyncio.get_running_loop().time
         async with (
             asyncio.timeout(longest) as deadline,
             self._http.stream("POST", self._url, content=body, timeout=self._patience) as response,

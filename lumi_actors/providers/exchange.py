@@ -28,7 +28,9 @@ def exchange(
     form: dict[str, str] | None = None,
 ) -> tuple[int, dict[str, Any]]:
     """The status and the object, which is empty if an error has none. A form is posted."""
-    method, deadline, data = "POST" if form else "GET", time.monotonic() + seconds, bytearray()
+    method = "POST" if form else "GET"
+    deadline = time.monotonic() + seconds
+    data = bytearray()
     try:
         with httpx.stream(
             method, url, headers=headers, data=form, timeout=seconds, verify=tls(url.scheme)

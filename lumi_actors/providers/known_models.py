@@ -45,9 +45,8 @@ KNOWN: dict[str, tuple[Model, ...]] = {
         Model("claude-haiku-4-5", 200_000, Price(1, 5, 0.1, 1.25), True),
     ),
     "openai": _OPENAI,
-    "openai-codex": tuple(
-        replace(model, price=None) for model in _OPENAI[:-1]
-    ),  # the last is retired
+    # The subscription has retired the last of them.
+    "openai-codex": tuple(replace(model, price=None) for model in _OPENAI[:-1]),
     "xai": _XAI,
     "xai-oauth": tuple(replace(model, price=None) for model in _XAI),
     "cerebras": (

@@ -102,7 +102,8 @@ class Account:
 
     def grant(self, url: httpx.URL, **form: str) -> Tokens:
         answer, now = self.ask(url, **form), round(time.time() * 1000)
-        access, life = answer.get("access_token"), seconds(answer.get("expires_in"), _USUAL_LIFE)
+        access = answer.get("access_token")
+        life = seconds(answer.get("expires_in"), _USUAL_LIFE)
         if not (isinstance(access, str) and keys.is_well_formed(access)):
             raise ProviderError("the sign-in service gave no access token", transient=False)
         refresh = str(answer.get("refresh_token") or form.get("refresh_token", ""))

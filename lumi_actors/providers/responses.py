@@ -63,7 +63,8 @@ class ResponsesAssembly(Assembly):
         self._items: list[Json] = []
 
     def add(self, event: Json) -> bool:
-        kind, item = string(event.get("type")).removeprefix("response."), event.get("item") or {}
+        kind = string(event.get("type")).removeprefix("response.")
+        item = event.get("item") or {}
         if kind == "error" or event.get("error"):
             raise reported(event, None, {})
         if kind in ("output_text.delta", "refusal.delta"):
@@ -88,13 +89,15 @@ class ResponsesAssembly(Assembly):
         if len(output := response.get("output") or []) > len(self._items):  # ChatGPT's is empty
             self._items = output
         reason = (response.get("incomplete_details") or {}).get("reason")
-        self.finish, self.is_over = "stop" if kind == "completed" else string(reason) or kind, True
+        self.finish = "stop" if kind == "completed" else string(reason) or kind
+        self.is_over = True
 
     def _close(self) -> Json:
         announced, streamed, thought = self._drafts, self._text, self._reasoning
         self._drafts, self._text, self._reasoning = [], [], []
         layout = list(filter(None, map(self._take, self._items)))
-        self._text, self._reasoning = self._text or streamed, self._reasoning or thought
+        self._text = self._text or streamed
+        self._reasoning = self._reasoning or thought
         self._add_unfinished(announced[len(self._drafts) :])
         return echo_of(layout)
 

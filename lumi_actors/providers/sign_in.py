@@ -58,7 +58,8 @@ def by_device_code(account: Account, show: Show) -> Tokens:
     page = offer.get("verification_uri_complete") or offer.get("verification_uri")
     if not (page and offer.get("device_code") and offer.get("user_code")):
         raise Failed("the sign-in service gave no device code")
-    url, grant = account.token_url(), "urn:ietf:params:oauth:grant-type:device_code"
+    url = account.token_url()
+    grant = "urn:ietf:params:oauth:grant-type:device_code"
     show(str(page), str(offer["user_code"]))
     interval = max(0.1, seconds(offer.get("interval"), 5))
     deadline = time.monotonic() + min(PATIENCE, seconds(offer.get("expires_in"), PATIENCE))

@@ -96,7 +96,8 @@ class Actor:
     async def _serve(self, route: bytes, letter: Letter) -> None:
         try:
             request = self._decoder.decode(letter.request)
-            kind, reply = None, msgpack.encode(await self._handlers[type(request)](request))
+            kind = None
+            reply = msgpack.encode(await self._handlers[type(request)](request))
         except Exception as error:
             known = explained(error, self.session)
             kind, reply = type(known).__name__, plain(str(known)).encode()

@@ -12,7 +12,8 @@ from lumi_actors.messages.host import SYMLINK
 MAX_FILE_BYTES = 100_000_000
 
 
-os.umask(_UMASK := os.umask(0o077))  # reading it means setting it
+_UMASK = os.umask(0o077)  # reading it means setting it
+os.umask(_UMASK)
 NEW_FILE, NEW_PROGRAM = (f"{stat.S_IFREG | wanted & ~_UMASK:o}" for wanted in (0o666, 0o777))
 
 

@@ -43,7 +43,7 @@ class IgnoreRules:
 
     def hide(self, path: str, folder: bool = False) -> bool:
         """As in Git, no exception reaches inside a folder that is hidden whole."""
-        forms = [*(f"{parent}/" for parent in parents(path)), path + "/" * folder]
+        forms = [*(f"{parent}/" for parent in parents(path)), f"{path}/" if folder else path]
         rules = matcher(self.patterns)
         return bool(path) and any(rules.match_file(_folded(form)) for form in forms)
 

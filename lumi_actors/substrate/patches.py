@@ -46,7 +46,8 @@ def _small_diff(objects: Objects, change: Change) -> bytes | None:
     gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
     if not (gone or come) or not set(gone).isdisjoint(come):
         return None
-    above, below = old[max(0, head - _CONTEXT) : head], old[len(old) - tail :][:_CONTEXT]
+    above = old[max(0, head - _CONTEXT) : head]
+    below = old[len(old) - tail :][:_CONTEXT]
     first, shared = head - len(above) + 1, len(above) + len(below)
     header = f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n"
     header += f"@@ -{first},{shared + len(gone)} +{first},{shared + len(come)} @@\n"

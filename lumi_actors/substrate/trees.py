@@ -99,7 +99,7 @@ class Trees:
 
     def _write(self, children: Mapping[str, Entry]) -> str:
         def order(name: str) -> bytes:  # as Git sorts
-            return os.fsencode(name) + b"/" * (children[name].mode == FOLDER)
+            return os.fsencode(f"{name}/" if children[name].mode == FOLDER else name)
 
         records = (_record(name, children[name]) for name in sorted(children, key=order))
         return self._store(b"".join(records), children)

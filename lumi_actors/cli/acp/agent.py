@@ -29,6 +29,12 @@ R = TypeVar("R")
 _NOT_SET_UP, _INVALID, _INTERNAL = -32000, -32602, -32603
 
 
+def _code_of(error: Exception) -> int:
+    if isinstance(error, NotSetUp):
+        return _NOT_SET_UP
+    return _INVALID if isinstance(error, BadUsage) else _INTERNAL
+
+
 def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
     """An error's message is fit to show."""
 
@@ -37,10 +43,8 @@ def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
         try:
             return await method(*args, **kwargs)
         except FAILURES as error:
-            code = _INVALID if isinstance(error, BadUsage) else _INTERNAL
             text = described(error)
-            code = _NOT_SET_UP if isinstance(error, NotSetUp) else code
-            raise acp.RequestError(code, text[:1].upper() + text[1:]) from None
+            raise acp.RequestError(_code_of(error), text[:1].upper() + text[1:]) from None
 
     return explained
 
@@ -76,11 +80,7 @@ class Agent:
             "mcpCapabilities": {"http": True, "sse": True},
             "sessionCapabilities": {"list": {}, "delete": {}},
         }
-        about = {
-            "name": "lumi",
-            "title": "LUMI",
-            "version": __version__,
-        }
+        about = {"name": "lumi", "title": "LUMI", "version": __version__}
         fields = {"protocolVersion": 1, "agentCapabilities": abilities, "agentInfo": about}
         return schema.InitializeResponse.model_validate(fields | {"authMethods": []})
 
@@ -141,10 +141,12 @@ class Agent:
 
     @_explaining
     async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> schema.PromptResponse:
-        result = await (opened := self.conversation(session_id)).prompt(prompt)
+        opened = self.conversation(session_id)
+        result = await opened.prompt(prompt)
         status = result.status if result else "interrupted"
         reason = "cancelled" if status == "interrupted" else "end_turn"
-        reason = "max_turn_requests" if result and opened.has_run_out_of_turns() else reason
+        if result and opened.has_run_out_of_turns():
+            reason = "max_turn_requests"
         fields = {"stopReason": reason, "_meta": {"lumi": {"status": status}}}
         return schema.PromptResponse.model_validate(fields)
 
@@ -159,12 +161,14 @@ class Agent:
         return await request.answer(self)
 
     def _open(self, cwd: str, session: str) -> Conversation:
-        places, client = self.places(cwd), Client(self._connection, self._front, session, cwd)
+        places = self.places(cwd)
+        client = Client(self._connection, self._front, session, cwd)
         opened = Conversation(places, client, self.preferences, self._take_spare)
         return self._conversations.setdefault(session, opened)
 
     def _take_spare(self) -> Spare:
-        taken, self._spare = self._spare if self._spare.is_alive else Spare(), Spare()
+        taken = self._spare if self._spare.is_alive else Spare()
+        self._spare = Spare()
         return taken
 
     def _announce(self, opened: Conversation) -> None:

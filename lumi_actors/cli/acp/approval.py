@@ -25,9 +25,9 @@ async def ask(
     is_edit = question.kind == "edit"
     covers = one_line(question.covered.replace("`", ""))
     options = {"yes": "Approve"} | ({"always": f"Always allow {covers}"} if covers else {})
-    marks: Json = {"always": question.always, "kind": question.kind} | (
-        {} if question.lane == ROOT else {"lane": question.lane}
-    )
+    marks: Json = {"always": question.always, "kind": question.kind}
+    if question.lane != ROOT:
+        marks["lane"] = question.lane
     with contextlib.closing(Objects(session.places.shadow)) as objects:
         content = _edit(session, client, objects, question) if is_edit else [_command(question)]
         call = {
@@ -63,7 +63,7 @@ def compared(objects: Objects, sides: Sides, encoding: str) -> tuple[str | None,
 
 
 def _command(question: Question) -> Json:
-    return text_content(fenced(question.subject, "sh" * (question.kind == "command")))
+    return text_content(fenced(question.subject, "sh" if question.kind == "command" else ""))
 
 
 def _edit(session: Session, client: Client, objects: Objects, question: Question) -> Iterator[Json]:

@@ -54,7 +54,8 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except (acp.RequestError, pydantic.ValidationError, ConnectionError) as error:
-        details = data.get("details") if isinstance(data := getattr(error, "data", 0), dict) else ""
+        data = getattr(error, "data", None)
+        details = data.get("details") if isinstance(data, dict) else None
         raise Refused(f"The editor could not do that: {error} {details or ''}".strip()) from None
 
 
@@ -106,6 +107,7 @@ class Client:
                 )
             except ConnectionError:  # the editor has closed, and is asked again when it resumes
                 return None, {}
-        chosen, extra = getattr(response.outcome, "option_id", None), response.field_meta or {}
+        chosen = getattr(response.outcome, "option_id", None)
+        extra = response.field_meta or {}
         added = extra.get("lumi")
         return chosen if chosen in options else None, added if isinstance(added, dict) else {}

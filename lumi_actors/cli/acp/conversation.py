@@ -76,7 +76,8 @@ class Conversation:
 
     async def prompt(self, blocks: Sequence[object]) -> Result | None:
         """None if it was cancelled."""
-        (text, images), cancelled = message_of(blocks, self.client.cwd), self._cancelled
+        (text, images) = message_of(blocks, self.client.cwd)
+        cancelled = self._cancelled
         async with self.busy:
             result = None
             while text and not cancelled.is_set():
@@ -109,7 +110,8 @@ class Conversation:
             if run.session.options.mode != task.options.mode:
                 await self._switch(run.session.options.mode)
             await self._feed.catch_up(is_replay=True)  # with what the command line has added
-            self._feed.window, self._max_turns = self._window(task.options), task.options.max_turns
+            self._feed.window = self._window(task.options)
+            self._max_turns = task.options.max_turns
             result = await self._attend(run, cancelled)
         if result.status != "interrupted":
             limits = upkeep.with_variables(self._preferences.settings(self.places).storage)

@@ -23,13 +23,11 @@ class Feed:
         self.state, self.window = TaskState(), 0
         self.updates = Updates(client.cwd, self.state, client.front.is_extended)
         self._turn = asyncio.Lock()  # updates go out in order, whoever sends them
-        self._read_to = self._marked_to = self._used = 0
+        self.seq = 0  # of the last event that was told
+        self._marked_to = 0  # the last checkpoint that was
+        self._used = 0  # tokens of the root agent's window
         self._steps: dict[str, str] = {}
         self._board: dict[str, Json] = {}  # as the editor has it
-
-    @property
-    def seq(self) -> int:
-        return self._read_to
 
     async def replay(self, is_silent: bool = False) -> None:
         with contextlib.closing(Journal(self._places.database)) as journal:
@@ -40,7 +38,7 @@ class Feed:
     async def catch_up(self, is_replay: bool = False) -> None:
         async with self._turn:
             with contextlib.closing(Journal(self._places.database)) as journal:
-                rows = journal.rows_after(self._task, self._read_to)
+                rows = journal.rows_after(self._task, self.seq)
             for update in list(self._told(rows, is_replay)):
                 await self._client.update(update)
 
@@ -56,28 +54,31 @@ class Feed:
     async def cut_off(self) -> None:
         """The run has ended with no result, so no lane is running, whatever it last said."""
         for lane in (self.state.lanes | self.state.probes).values():
-            lane.status = "interrupted" if lane.status in ("queued", "running") else lane.status
+            if lane.status in ("queued", "running"):
+                lane.status = "interrupted"
         await self.send(self._lanes(self.state.lanes | self.state.probes))
 
     def _told(self, rows: Rows, is_replay: bool) -> Iterator[Json]:
-        marks, moved, used = self._marks(rows)[::-1], dict[str, None](), self.state.usage
+        marks = self._marks(rows)[::-1]
+        moved = dict[str, None]()
+        used = self.state.usage
         for seq, event in rows:
             while marks and marks[-1].seq < seq:
                 yield _mark(marks.pop())
             self.state.add(event)
-            self._read_to = seq
+            self.seq = seq
             moved |= dict.fromkeys(self._note(event))
             yield from self.updates.of(seq, event, is_replay)
         yield from map(_mark, reversed(marks))
         yield from self._lanes(moved)
         if self.state.usage != used:
-            cost = self.state.usage.cost
-            priced = {} if cost is None else {"cost": {"amount": cost, "currency": "USD"}}
-            yield {
-                "sessionUpdate": "usage_update",
-                "used": self._used,
-                "size": self.window,
-            } | priced
+            yield self._usage()
+
+    def _usage(self) -> Json:
+        update: Json = {"sessionUpdate": "usage_update", "used": self._used, "size": self.window}
+        if (cost := self.state.usage.cost) is not None:
+            update["cost"] = {"amount": cost, "currency": "USD"}
+        return update
 
     def _note(self, event: events.Event) -> Iterable[str]:
         """Returns the lanes whose rows of the board the event may change."""
@@ -117,13 +118,13 @@ class Feed:
             standings |= {
                 f.id: f.standing for f in verdict.convergence.findings if f.lane == lane.id
             }
+        is_live = state.status in ("queued", "running")
         return {
             "id": lane.id,
             "swarm": state.swarm,
             "title": lane.title,
             "status": state.status,
-            "step": one_line(self._steps.get(lane.id, ""), 200)
-            * (state.status in ("queued", "running")),
+            "step": one_line(self._steps.get(lane.id, ""), 200) if is_live else "",
             "summary": state.summary,
             "dependsOn": lane.depends_on,
             "tokens": state.usage.tokens,

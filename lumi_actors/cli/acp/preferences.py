@@ -37,14 +37,16 @@ class Preferences:
         """A task follows what the person has set since, and keeps what nothing speaks of."""
         now, usual = asdict(self.options(places, mode)), asdict(Options())
         said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
-        names = {name for name in said if said[name] != usual[name]} | {"mode", *_APPROVING}
-        names |= {"roadmap"} | ({"master_of_design"} & self.editor.keys())
-        names |= (
-            set(_ROUTING) if names & {"provider", "base_url", "model", "plan", "act"} else set()
-        )
+        names = {name for name in said if said[name] != usual[name]}
+        names |= {"mode", "roadmap", *_APPROVING}
+        if "master_of_design" in self.editor:
+            names.add("master_of_design")
+        if names & {"provider", "base_url", "model", "plan", "act"}:
+            names.update(_ROUTING)
         options = replace(saved, **{name: now[name] for name in names})
         for question, answer in state.answers.items():
-            options = question.granted(options) if answer.choice == "always" else options
+            if answer.choice == "always":
+                options = question.granted(options)
         return options
 
     def _under_the_flags(self, options: Options, places: Places, mode: str | None) -> Options:

@@ -1,7 +1,6 @@
 """A prompt's blocks, as the one message that the model gets."""
 
 import base64
-import binascii
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -50,5 +49,5 @@ def _named(uri: str, workspace: Path) -> str:
 def _decoded(data: str) -> bytes:
     try:
         return base64.b64decode(data)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise BadUsage("an image is not valid Base64") from None

@@ -75,7 +75,8 @@ class Relay(Attendant):
 
     @handles
     async def write_text(self, request: editor.WriteText) -> None:
-        path, marks = self._client.outward(request.path), {"expected": request.expected}
+        path = self._client.outward(request.path)
+        marks = {"expected": request.expected}
         with refusals():
             await self._editor.write_text_file(self._task, path, request.text, lumi=marks)
 
@@ -137,7 +138,8 @@ class Relay(Attendant):
     async def read_terminal(self, request: editor.ReadTerminal) -> str:
         with refusals():
             printed = await self._editor.terminal_output(self._task, request.terminal)
-        return "[The start is left out.]\n" * printed.truncated + plain(printed.output)
+        text = plain(printed.output)
+        return f"[The start is left out.]\n{text}" if printed.truncated else text
 
     @handles
     async def kill_terminal(self, request: editor.KillTerminal) -> None:

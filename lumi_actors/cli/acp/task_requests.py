@@ -64,7 +64,8 @@ class Changes(Extension, frozen=True):
 
     def _files(self, opened: Conversation) -> list[Json]:
         """Those that are not text are left out."""
-        files, encoding = [], stored.find_task(opened.places, opened.id).options.encoding
+        files = []
+        encoding = stored.find_task(opened.places, opened.id).options.encoding
         with restoring.opened(opened.places) as workspace:
             for sides in sides_of(list(islice(self._changes(opened, workspace), MAX_SIDES))):
                 with contextlib.suppress(Refused):

@@ -59,7 +59,9 @@ class Updates:
         """`state` is kept up to date by the caller."""
         self._workspace, self._state, self._is_extended = workspace, state, is_extended
         self._streamed, self._open = Streamed(), dict[str, None]()
-        self._diff = self._told = self._result = self._last_words = self.last_tool = ""
+        self._diff = ""  # of the current call, to go with its result
+        self._told = ""  # the last failure
+        self._result = self._last_words = self.last_tool = ""  # the root agent's
         self.current_call: str | None = None  # the root agent's, if it is shown
 
     def words(self, words: ShowWords) -> Iterator[Json]:
@@ -70,9 +72,8 @@ class Updates:
             yield from self._of_the_user(seq, event)
         match event:
             case events.Question(kind="question"):
-                listed = "".join(
-                    f"\n- {option}" for option in event.options * (not self._is_extended)
-                )
+                options = () if self._is_extended else event.options  # it shows them itself
+                listed = "".join(f"\n- {option}" for option in options)
                 yield self.said(seq, _by(event.lane) + event.subject + listed, "question", event)
             case events.Question() if not self._is_of_the_current_call(event):
                 yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
@@ -104,9 +105,8 @@ class Updates:
         if result.status == "failed":
             text = self._state.shortfall(result)
             # A lane that failed once is no news after every later message.
-            yield from [self.said(seq, text, "error")] * (
-                text == result.summary or text != self._told
-            )
+            if text == result.summary or text != self._told:
+                yield self.said(seq, text, "error")
             self._told = text
         elif result.status == "waiting":
             held = (s for s in lanes if s.swarm and s.status == "waiting" and not s.question)
@@ -146,7 +146,8 @@ class Updates:
             case events.FilesChanged():
                 self._diff = fenced(clip(event.diff, DIFF_CHARACTERS), "diff") + "\n"
             case events.ToolFinished() if event.call in self._open:
-                result, self._diff = self._diff + fenced(clip(event.text, RESULT_CHARACTERS)), ""
+                result = self._diff + fenced(clip(event.text, RESULT_CHARACTERS))
+                self._diff = ""
                 yield self._ended(event.call, event.ok, result)
             case events.Note():
                 yield _chunk("agent_message", f"e{seq}", f"{event.text}\n\n")
@@ -158,7 +159,8 @@ class Updates:
                 self._last_words = self._result  # which a summary leaves standing
                 yield self.said(seq, "The conversation has been condensed.", "notice")
             case events.Concluded(summary=summary):
-                self._result, kind = summary.strip(), _ENDINGS.get(self.last_tool, "result")
+                self._result = summary.strip()
+                kind = _ENDINGS.get(self.last_tool, "result")
                 if self._result != self._last_words or kind == "handoff":
                     yield self.said(seq, summary, kind)
 
@@ -178,16 +180,16 @@ class Updates:
     def _call(self, event: events.ToolStarted) -> Json:
         kind, verb = _TOOLS.get(event.tool, ("other", event.tool))
         title = f"{verb} {event.subject}".strip() or event.tool
-        places = [{"path": str(self._workspace / event.subject)}] * (event.tool in _ON_ONE_FILE)
+        path = str(self._workspace / event.subject)
+        places = [{"path": path}] if event.tool in _ON_ONE_FILE else []
         return self._started(event.call, title, kind, tool=event.tool) | {"locations": places}
 
     def _started(self, call: str, title: str, kind: str, **marks: str) -> Json:
         self._open[call] = None
         marks = {name: value for name, value in marks.items() if value != ROOT}
         fields = {"toolCallId": call, "title": one_line(title, 300), "kind": kind}
-        return {"sessionUpdate": "tool_call", "status": "in_progress", **fields} | {
-            "_meta": {"lumi": marks}
-        }
+        meta = {"lumi": marks}
+        return {"sessionUpdate": "tool_call", "status": "in_progress", **fields, "_meta": meta}
 
     def _ended(self, call: str, ok: bool, text: str) -> Json:
         del self._open[call]

@@ -42,7 +42,8 @@ class Composer:
         mode: Callable[[], str],
         switch_mode: Callable[[], None],
     ) -> None:
-        self._mode, keys = mode, KeyBindings()
+        self._mode = mode
+        keys = KeyBindings()
 
         @keys.add("c-j")
         @keys.add("escape", "enter")

@@ -25,7 +25,8 @@ class Screen(Narration):
     def __init__(self, keyboard: int | None) -> None:
         super().__init__()
         self._keyboard, self._streamed = keyboard, Streamed()
-        self._line = self._style = self._said = ""  # the line that is not yet whole
+        self._line = self._style = ""  # the line that is not yet whole
+        self._said = ""  # in the root agent's last reply
         self.has_planned = self._has_run_lanes = False
 
     @property
@@ -53,7 +54,8 @@ class Screen(Narration):
         return self._has_run_lanes
 
     def _footer(self) -> RenderableType:
-        return Group(*[text(self._line, self._style)] * bool(self._line), super()._footer())
+        footer = super()._footer()
+        return Group(text(self._line, self._style), footer) if self._line else footer
 
     def _tell(self, event: Event) -> Iterator[Text]:
         self._has_run_lanes |= isinstance(event, events.LaneUpdated) and event.lane != ROOT
@@ -64,10 +66,8 @@ class Screen(Narration):
         elif isinstance(event, events.ToolStarted) and event.tool in _SPEAKING:
             self.has_planned |= event.lane == ROOT and event.tool == "plan_mode_respond"
         else:
-            if (
-                isinstance(event, events.Notice) and event.lane == ROOT
-            ):  # a reply may have broken off
-                yield from self._end_line()
+            if isinstance(event, events.Notice) and event.lane == ROOT:
+                yield from self._end_line()  # a reply may have broken off
             yield from super()._tell(event)
 
     def _closing(self, result: Result) -> Iterator[Text]:
@@ -86,7 +86,8 @@ class Screen(Narration):
     def _lines(self, reasoning: str, words: str) -> Iterator[Text]:
         for piece, style in ((reasoning, _REASONING), (words, "")):
             if piece:
-                yield from self._end_line() if style != self._style else ()
+                if style != self._style:
+                    yield from self._end_line()
                 *whole, self._line = (self._line + piece).split("\n")
                 self._style = style
                 yield from (text(line, style) for line in whole)

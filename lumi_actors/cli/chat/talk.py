@@ -103,7 +103,7 @@ class Talk:
                 write_line("\n".join([*listed, _MENTIONS, KEYS, ""]))
                 return
             case _:
-                rest = [line] * bool(line)
+                rest = [line]
         message = "".join(rest)
         while message and (screen := self._run(message)):
             message = self._what_follows(screen)
