@@ -23,6 +23,7 @@ from lumi_actors.providers.exchange import tls
 from lumi_actors.providers.history import Json, fitted
 from lumi_actors.providers.keys import secrets
 from lumi_actors.providers.oauth import Account
+from lumi_actors.providers.responses_stream import ResponsesAssembly
 
 MAX_REPLY_CHARACTERS = 256_000_000  # of the stream, which wraps each token in a few hundred
 _ERROR_BYTES = 100_000
@@ -48,7 +49,7 @@ class _Wire(NamedTuple):
 
 _WIRES = {
     "chat": _Wire(chat.request, ChatAssembly),
-    "responses": _Wire(responses.request, responses.ResponsesAssembly),
+    "responses": _Wire(responses.request, ResponsesAssembly),
     "messages": _Wire(anthropic.request, MessagesAssembly),
 }
 

@@ -14,7 +14,7 @@ from lumi_actors.providers.assembly import CUT_OFF
 from lumi_actors.providers.chat_stream import ChatAssembly
 from lumi_actors.providers.client import Client
 from lumi_actors.providers.errors import ProviderError
-from lumi_actors.providers.responses import ResponsesAssembly
+from lumi_actors.providers.responses_stream import ResponsesAssembly
 
 from providers.asking import HELLO, TOOLS, WIRES, endpoint_of
 from providers.wires import CHECKS, EVENTS, Said
