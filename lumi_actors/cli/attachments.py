@@ -8,9 +8,8 @@ import click
 from lumi_actors.cli import stored
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.session import Places
-from lumi_actors.providers.catalog import freshened
+from lumi_actors.providers.catalog import root_endpoint
 from lumi_actors.substrate.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
 from lumi_actors.substrate.journal import Task
 
@@ -39,7 +38,7 @@ def saved(places: Places, task: Task, images: Sequence[tuple[bytes, str]]) -> tu
             raise BadUsage(f"{name} is not a PNG, JPEG, GIF or WebP image")
         if len(data) > MAX_IMAGE_BYTES:
             raise BadUsage(f"{name} is larger than {MAX_IMAGE_BYTES / 1e6} MB; scale it down")
-    (chosen,) = freshened(task.options, [Lane(id=ROOT)], places.home)
+    chosen = root_endpoint(task.options, places.home)
     if not chosen.takes_images:
         raise BadUsage(f"the model {chosen.model} takes no images")
     with stored.prepare(places):

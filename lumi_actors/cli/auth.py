@@ -11,10 +11,11 @@ from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import readable
 from lumi_actors.providers import keys
-from lumi_actors.providers.catalog import PROVIDERS, named, settings_of
+from lumi_actors.providers.catalog import named, settings_of
 from lumi_actors.providers.errors import ProviderError
 from lumi_actors.providers.oauth import Account
 from lumi_actors.providers.provider import Provider
+from lumi_actors.providers.table import PROVIDERS
 
 _ACTIONS = click.Choice(["list", "set", "login", "logout"], case_sensitive=False)
 

@@ -1,4 +1,4 @@
-"""What the terminal needs of a way to show a task, and the way for programs."""
+"""Writing to the terminal's streams, and showing a task on them as JSON or otherwise."""
 
 import json
 import os
@@ -50,6 +50,11 @@ def write_json(value: object, indent: int | None = None) -> None:
 
 def write_line(text: str) -> None:
     write(f"{printable(text)}\n".encode())
+
+
+def write_aside(text: str) -> None:
+    """On standard error, so that it stays out of what a program reads."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def write(data: bytes) -> None:

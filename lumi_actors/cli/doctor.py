@@ -21,11 +21,10 @@ from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.governance.oversight import Oversight
 from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import readable, some
-from lumi_actors.providers.catalog import freshened
+from lumi_actors.providers.catalog import root_endpoint
 from lumi_actors.substrate.database import connect
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -139,7 +138,7 @@ def _models(places: Places) -> Iterator[Finding]:
     for mode in modes:
         check = "model" if mode == "act" else "planner"
         try:
-            (chosen,) = freshened(replace(options, mode=mode), [Lane(id=ROOT)], places.home)
+            chosen = root_endpoint(replace(options, mode=mode), places.home)
         except BadUsage as error:
             yield Finding(check, "limited", f"With no options, {error}.")
         else:

@@ -43,7 +43,7 @@ def tasks(favourites: bool, folder: Path, as_json: bool) -> int:
             facts = f"{task.id} {'*' if task.favourite else ' '} {row['status']:11}"
             write_line(f"{facts} {one_line(row['title'], 70)}")
     if not (chosen or as_json):
-        click.echo("No tasks.")
+        write_line("No tasks.")
     return 0
 
 
@@ -89,7 +89,7 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
     task = stored.find_task(places, name)
     with contextlib.closing(Journal(places.database)) as journal:
         journal.favour(task.id, not remove)
-    click.echo(f"Task {task.id} is {'no longer ' if remove else ''}a favourite.")
+    write_line(f"Task {task.id} is {'no longer ' if remove else ''}a favourite.")
     return 0
 
 
@@ -100,7 +100,7 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
 def delete(name: str, force: bool, folder: Path) -> int:
     """Delete a task and its checkpoints. The workspace's files stay as they are."""
     remove(stored.places_of(folder), name, force)
-    click.echo(f"Deleted task {name}.")
+    write_line(f"Deleted task {name}.")
     return 0
 
 

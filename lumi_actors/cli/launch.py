@@ -24,7 +24,8 @@ from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.markup import command_in
 from lumi_actors.messages.session import Front, Order, Places, Resume, Retry, Session, Start
-from lumi_actors.providers.catalog import freshened, secrets
+from lumi_actors.providers.catalog import freshened
+from lumi_actors.providers.keys import secrets
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.journal import Task
 

@@ -9,7 +9,7 @@ import click
 from msgspec.structs import asdict
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.history import when
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.governance.oversight import Entry, Oversight
@@ -47,7 +47,7 @@ def leases(
             entry = oversight.override(resource, f"{one_line(reason, 2000)} ({_user()})")
             if entry.state == "live":
                 said = "Its lane can write nothing now, but runs on until its next renewal fails."
-                click.echo(f"{said} `lumi-swarm stop --lane` ends it at once.", err=True)
+                write_aside(f"{said} `lumi-swarm stop --lane` ends it at once.")
             return _print([(entry, "overridden")], as_json, "")
         if action == "reconcile":
             return _print(oversight.reconcile(), as_json, "Nothing to reconcile.")

@@ -7,7 +7,7 @@ import sys
 import click
 
 from lumi_actors import __version__
-from lumi_actors.cli import tasks
+from lumi_actors.cli import running
 from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
@@ -19,7 +19,7 @@ _OWN_MODULE = (
 )
 _MODULES = {
     **{name: name for name in _OWN_MODULE},
-    **dict.fromkeys(("run", "resume", "apply", "retry"), "tasks"),
+    **dict.fromkeys(("run", "resume", "apply", "retry"), "running"),
     **dict.fromkeys(("tasks", "show", "export", "favourite", "delete"), "history"),
     **dict.fromkeys(("checkpoints", "diff", "restore"), "undo"),
     **dict.fromkeys(("steer", "stop"), "steering"),
@@ -74,12 +74,12 @@ def _status() -> int:
             raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
         return int(cli.main(_words(), prog_name="lumi-swarm", standalone_mode=False) or 0)
     except click.Abort:
-        return tasks.EXIT["interrupted"]
+        return running.EXIT["interrupted"]
     except click.ClickException as error:
         problem = printable(one_line(error.format_message(), 2000))
     except FAILURES as error:
         problem = described(error)
         if isinstance(error, Failed | Waiting):
-            status = tasks.EXIT["failed" if isinstance(error, Failed) else "waiting"]
+            status = running.EXIT["failed" if isinstance(error, Failed) else "waiting"]
     print(f"lumi-swarm: {problem}", file=sys.stderr)
     return status

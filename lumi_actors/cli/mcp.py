@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.host_bridge.custom import mcp_settings
 from lumi_actors.host_bridge.custom.mcp_settings import Json
@@ -15,7 +15,7 @@ from lumi_actors.host_bridge.mcp import roster
 from lumi_actors.host_bridge.mcp.roster import Declared, Roster
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.mcp import Catalog
-from lumi_actors.messages.text import one_line, printable
+from lumi_actors.messages.text import one_line
 
 _KINDS = ("tools", "resources", "templates", "prompts")
 _TRANSPORTS = click.Choice(["stdio", "http", "streamableHttp", "sse"], case_sensitive=False)
@@ -165,5 +165,5 @@ def _report(folder: Path, level: str, done: str) -> None:
 
 def _status(found: Roster) -> int:
     for problem in found.problems:
-        click.echo(f"lumi-swarm: {printable(problem)}", err=True)
+        write_aside(f"lumi-swarm: {problem}")
     return 2 if found.problems else 0

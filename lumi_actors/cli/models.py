@@ -6,15 +6,16 @@ import click
 from msgspec.structs import asdict
 
 from lumi_actors.cli import settings, stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.options import Route
-from lumi_actors.messages.text import one_line, printable, redact
+from lumi_actors.messages.text import one_line, redact
 from lumi_actors.providers import listing
-from lumi_actors.providers.catalog import secrets, server_of
+from lumi_actors.providers.catalog import server_of
 from lumi_actors.providers.endpoint import Server
 from lumi_actors.providers.errors import ProviderError
+from lumi_actors.providers.keys import secrets
 from lumi_actors.providers.known_models import Model
 
 _SECONDS = 20
@@ -73,7 +74,7 @@ def _fetch(server: Server, must: bool) -> None:
             problem += f"; {server.provider.how_to_enter}"
         if must or not listing.models(server):
             raise Failed(problem) from None
-        click.echo(printable(f"These may be out of date, since {problem}."), err=True)
+        write_aside(f"These may be out of date, since {problem}.")
 
 
 def _described(model: Model) -> str:

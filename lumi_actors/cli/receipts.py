@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.governance.archive import Archive, Damaged, file_name, swarms_on_disk
 from lumi_actors.messages.errors import BadUsage, Failed
@@ -68,7 +68,7 @@ def _show(archive: Archive, as_json: bool) -> None:
     except Damaged as damaged:
         raise Failed(f"{damaged.breach.name}: {damaged}") from None
     if verdict.attempt != (last := list(archive.recorded)[-1]):
-        click.echo(f"A later attempt, {last}, was not sealed; see `receipts list`.", err=True)
+        write_aside(f"A later attempt, {last}, was not sealed; see `receipts list`.")
 
 
 def _list(archive: Archive, as_json: bool) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write
+from lumi_actors.cli.display import write, write_aside
 from lumi_actors.cli.options import folder_option
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line, printable
@@ -29,8 +29,6 @@ def recover(ref: str, folder: Path) -> int:
             " ctx_msg_ID:ctx_blk_ID, and goes when its task is deleted"
         )
     if found.was_damaged:
-        click.echo(
-            "Its blob was damaged or missing, and has been rebuilt from the journal.", err=True
-        )
+        write_aside("Its blob was damaged or missing, and has been rebuilt from the journal.")
     write((printable(found.text) if sys.stdout.isatty() else found.text).encode())
     return 0

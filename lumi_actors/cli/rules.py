@@ -7,14 +7,14 @@ from typing import NamedTuple
 import click
 
 from lumi_actors.cli import customization, settings, stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.host_bridge.custom import switches
 from lumi_actors.host_bridge.custom.guides import Guides
 from lumi_actors.host_bridge.custom.locations import label
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
-from lumi_actors.messages.text import one_line, printable, some
+from lumi_actors.messages.text import one_line, some
 
 _ACTIONS = click.Choice(["list", "on", "off"], case_sensitive=False)
 
@@ -50,7 +50,7 @@ def rules(action: str, name: str | None, folder: Path, as_json: bool) -> int:
     if not items:
         notices.append("There are none. AGENTS.md is a good first rule.")
     for notice in notices:
-        click.echo(printable(notice), err=True)
+        write_aside(notice)
     return 0
 
 

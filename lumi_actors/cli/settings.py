@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from lumi_actors.cli import architecture
+from lumi_actors.cli import architecture_settings
 from lumi_actors.cli.toml_files import parsed
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import encoding_named
-from lumi_actors.providers.catalog import PROVIDERS, named, settings_of
+from lumi_actors.providers.catalog import named, settings_of
 from lumi_actors.providers.endpoint import checked_url
+from lumi_actors.providers.table import PROVIDERS
 from lumi_actors.substrate.maintenance import Storage
 from lumi_actors.substrate.written import folded, read_text
 
@@ -60,7 +61,7 @@ def load(places: Places, over: Table | None = None) -> Settings:
                 table = table.setdefault(name, {})
             table[key[-1]] = value
     loaded = msgspec.convert(merged, Settings)
-    architecture.check_names(loaded.architecture)
+    architecture_settings.check_names(loaded.architecture)
     return loaded
 
 
@@ -71,7 +72,7 @@ def levels(places: Places) -> dict[str, Table]:
         if workspace[name] > user.get(name, getattr(Options(), name)):
             del workspace[name]
     tables = user.get("architecture", {}), workspace.get("architecture", {})
-    workspace["architecture"] = architecture.of_workspace(*tables, places.workspace)
+    workspace["architecture"] = architecture_settings.of_workspace(*tables, places.workspace)
     return {"user": user, "workspace": workspace}
 
 
@@ -95,7 +96,7 @@ def _valid(given: Table) -> Table:
     table = _normal(given, inspect.type_info(Settings), ())
     settings = msgspec.convert(table, Settings)
     _check_providers(settings)
-    architecture.check_patterns(settings.architecture)
+    architecture_settings.check_patterns(settings.architecture)
     return dict(table)
 
 

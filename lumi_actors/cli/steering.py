@@ -11,7 +11,7 @@ import uvloop
 from lumi_actors.cli import stored
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, task_argument
-from lumi_actors.cli.tasks import checked_text
+from lumi_actors.cli.running import checked_text
 from lumi_actors.coordinator.orders import STOPPED
 from lumi_actors.messages.coordinator import Interrupt, Steer, StopLane
 from lumi_actors.messages.errors import BadUsage, Failed

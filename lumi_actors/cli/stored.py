@@ -10,6 +10,7 @@ from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Event
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places, data_home
 from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate.database import connect, migrate
@@ -36,9 +37,17 @@ def new_task_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
+def new_task(options: Options) -> Task:
+    return Task(new_task_id(), time.time(), options)
+
+
 def workspaces() -> list[Places]:
-    labels = data_home().glob("workspaces/*/workspace")
-    return [Places(Path(label.read_text()), data_home()) for label in labels]
+    """Every one that has data, less any whose label cannot be read."""
+    home, found = data_home(), []
+    for label in home.glob("workspaces/*/workspace"):
+        with contextlib.suppress(OSError):
+            found.append(Places(Path(os.fsdecode(label.read_bytes())), home))
+    return found
 
 
 def prepare(places: Places) -> BinaryIO:
@@ -107,5 +116,9 @@ def lane_view(places: Places, task: str, lane: str, attempt: int) -> ViewState |
 
 def lane_diff(places: Places, task: str, lane: str, attempt: int) -> bytes:
     view = lane_view(places, task, lane, attempt)
-    with prepare(places), contextlib.closing((trees := Trees(places.shadow)).objects):
-        return diff(trees, view.changes(trees), binary=True) if view else b""
+    if not view:
+        return b""
+    with prepare(places):
+        trees = Trees(places.shadow)
+        with contextlib.closing(trees.objects):
+            return diff(trees, view.changes(trees), binary=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lumi_actors.cli import customization, settings
-from lumi_actors.cli.commands import COMMANDS
+from lumi_actors.cli.orders import COMMANDS
 from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, readable

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from lumi_actors.cli import customization, stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.host_bridge.command import MARK
@@ -39,7 +39,8 @@ def trust(show: bool, revoke: bool, yes: bool, folder: Path, as_json: bool) -> i
             click.confirm("Let these run, with your permissions?", abort=True, err=True)
         save(places, [each.digest for each in needing])
         new = []
-        click.echo("Trusted, until any of it changes.", err=as_json)
+        tell = write_aside if as_json else write_line
+        tell("Trusted, until any of it changes.")
     if as_json:
         for each in needing:
             write_json(described(each) | {"trusted": each not in new})

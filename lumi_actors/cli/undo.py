@@ -8,14 +8,14 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import restoring, stored, tasks
+from lumi_actors.cli import restoring, running, stored
 from lumi_actors.cli.display import write, write_json, write_line
 from lumi_actors.cli.history import when
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard
 from lumi_actors.cli.options import folder_option, json_option, task_argument
 from lumi_actors.host_bridge import recorder
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
-from lumi_actors.messages.text import one_line, printable, readable
+from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate import patches
 
 
@@ -34,10 +34,9 @@ def checkpoints(name: str | None, folder: Path, as_json: bool) -> int:
             fields = {key: getattr(each, key) for key in ("id", "task", "kind", "lane", "label")}
             write_json({**fields, "at": when(each.at)})
         else:
-            line = f"{each.id:5}  {when(each.at)}  {each.kind:8} {one_line(each.label, 70)}\n"
-            write(printable(line).encode())
+            write_line(f"{each.id:5}  {when(each.at)}  {each.kind:8} {one_line(each.label, 70)}")
     if not (listed or as_json):
-        click.echo("This task has no checkpoints.")
+        write_line("This task has no checkpoints.")
     return 0
 
 
@@ -84,7 +83,7 @@ def restore(
     places = stored.places_of(folder)
     if (only == "files" and message is not None) or (only == "task" and all_files):
         raise BadUsage(f"--only {only} rules out {'--all-files' if all_files else '--message'}")
-    message = None if message is None else tasks.checked_text(message)
+    message = None if message is None else running.checked_text(message)
     with restoring.opened(places) as workspace:
         target = restoring.find(workspace, name)
         with stored.claim(places, target.task):
@@ -96,8 +95,8 @@ def restore(
                 _confirm()
             with _uninterrupted():
                 safety = planned.carry_out(drops_message=message is not None)
-    click.echo(f"Restored checkpoint {target.id}. To undo this: lumi-swarm restore {safety}")
-    return tasks.go_on(places, target.task, message, False, {}) if message else 0
+    write_line(f"Restored checkpoint {target.id}. To undo this: lumi-swarm restore {safety}")
+    return running.go_on(places, target.task, message, False, {}) if message else 0
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import click
 from msgspec import Struct
 
 from lumi_actors.cli import settings, stored
-from lumi_actors.cli.display import write_json
+from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
@@ -71,13 +71,13 @@ def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
         )
         return 0
     for name, size in report.parts.items():
-        click.echo(f"{name:12}{size / 1e6:10,.1f} MB")
+        write_line(f"{name:12}{size / 1e6:10,.1f} MB")
     most = f"{report.quota // 1_000_000:,} MB"
-    click.echo(f"{'total':12}{report.total / 1e6:10,.1f} MB of {most}, in {places.data}")
+    write_line(f"{'total':12}{report.total / 1e6:10,.1f} MB of {most}, in {places.data}")
     if quick or full:
-        click.echo(f"Freed {report.freed / 1e6:,.1f} MB.")
+        write_line(f"Freed {report.freed / 1e6:,.1f} MB.")
     for note in report.notes:
-        click.echo(note)
+        write_line(note)
     return 0
 
 
@@ -98,9 +98,7 @@ def cleaned(places: Places, limits: Storage, action: str) -> Report:
         if not sweep.was_alone:
             notes.append("A task is running, so checkpoints were not packed.")
     if action == "full":
-        notes += [
-            f"Removed the data of {gone}, which is gone." for gone in _drop_orphans(places.home)
-        ]
+        notes += [f"Removed the data of {gone}, which is gone." for gone in _drop_orphans()]
     parts = sizes(places)
     total = sum(parts.values())
     if action != "report" and total > quota:
@@ -108,12 +106,11 @@ def cleaned(places: Places, limits: Storage, action: str) -> Report:
     return Report(parts, total, quota, max(0, before - total), notes)
 
 
-def _drop_orphans(home: Path) -> list[Path]:
+def _drop_orphans() -> list[Path]:
     """Only on request and after a while: a workspace on an unplugged disk looks gone too."""
     gone = []
-    for label in home.glob("workspaces/*/workspace"):
+    for places in stored.workspaces():
         with contextlib.suppress(OSError, apsw.Error):  # another workspace's trouble is its own
-            places = Places(Path(label.read_text()), home)
             if not os.path.lexists(places.workspace) and retention.is_abandoned(places):
                 remove(places.data)
                 gone.append(places.workspace)

@@ -11,16 +11,16 @@ import httpx
 from msgspec.structs import asdict, replace
 
 from lumi_actors.messages.errors import BadUsage, NotSetUp
-from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
 from lumi_actors.providers.endpoint import Endpoint, Server, checked_url
-from lumi_actors.providers.keys import KEY_VARIABLES, key_of, secrets, stored_key
+from lumi_actors.providers.keys import KEY_VARIABLES, key_of, stored_key
 from lumi_actors.providers.known_models import Model
 from lumi_actors.providers.provider import Provider
 from lumi_actors.providers.table import PROVIDERS, ZAI_LINES
 
-__all__ = ["KEY_VARIABLES", "PROVIDERS", "Endpoint", "endpoint", "secrets"]
+__all__ = ["KEY_VARIABLES", "Endpoint", "endpoint"]
 
 DEFAULT_WINDOW, DEFAULT_LOCAL_WINDOW = 128_000, 32_000
 _LONGEST_NAME = 20
@@ -44,12 +44,17 @@ def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
 
 
 def freshened(options: Options, lanes: Iterable[Lane], home: Path) -> list[Endpoint]:
-    """For a launch. This alone may make a request, for a list of models that is out of date."""
+    """For a launch. This may make a request, for a list of models that is out of date."""
     routes = {lane.route(options): lane for lane in lanes}
     servers = [entered(server_of(options, route, home)) for route in routes]
     for server in {(server.provider.id, server.url): server for server in servers}.values():
         listing.freshen(server)
     return [endpoint(options, lane, home) for lane in routes.values()]
+
+
+def root_endpoint(options: Options, home: Path) -> Endpoint:
+    """The root agent's, freshened."""
+    return freshened(options, [Lane(id=ROOT)], home)[0]
 
 
 def pinned(options: Options, home: Path) -> Options:

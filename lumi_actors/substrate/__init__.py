@@ -1,1 +1,1 @@
-"""What is stored: SQLite and the shadow Git repository."""
+"""What is on disk: SQLite, blobs, the shadow Git repository and a project's own files."""

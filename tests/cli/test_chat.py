@@ -71,3 +71,14 @@ def test_in_a_pipe_each_line_is_a_message(project, model):
         ended = project.command("chat", "--base-url", model.url, "--model", "agent", stdin=typed)
     assert ended.code == 0 and ended.out.count("Two.") == 1 and "no lane 'x'" in ended.err
     assert [len(request.body["messages"]) for request in model.requests["agent"]] == [2, 4, 2]
+
+
+def test_a_mistake_in_the_settings_does_not_end_the_conversation(project, model):
+    screen = chat(project)
+    for command, typo in (("/help", "modle"), ("/new", "thinkin")):
+        project[".dietcode/settings.toml"] = f"{typo} = 'x'"
+        screen.type(f"{command}\r")
+        screen.expect(f"no setting {typo}")
+        screen.expect("act>")
+    screen.type("\x04")
+    assert screen.wait().code == 0

@@ -10,7 +10,9 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.providers import listing
-from lumi_actors.providers.catalog import KEY_VARIABLES, PROVIDERS, endpoint, server_of
+from lumi_actors.providers.catalog import endpoint, server_of
+from lumi_actors.providers.keys import KEY_VARIABLES
+from lumi_actors.providers.table import PROVIDERS
 
 ROUTER = {
     "data": [

@@ -13,7 +13,7 @@ from acp import schema
 
 from lumi_actors import __version__
 from lumi_actors.cli import history, stored
-from lumi_actors.cli.acp import extensions
+from lumi_actors.cli.acp import catalog
 from lumi_actors.cli.acp.client import Client, Json, front_of, servers_of
 from lumi_actors.cli.acp.conversation import MODES, Conversation
 from lumi_actors.cli.acp.preferences import Preferences
@@ -156,7 +156,7 @@ class Agent:
 
     @_explaining
     async def ext_method(self, method: str, params: Json) -> Json:
-        if not (request := extensions.parsed(method, params)):
+        if not (request := catalog.parsed(method, params)):
             raise acp.RequestError.method_not_found(f"_{method}")
         return await request.answer(self)
 

@@ -15,8 +15,8 @@ from lumi_actors.cli.acp.prompts import message_of
 from lumi_actors.cli.acp.relay import Relay
 from lumi_actors.cli.acp.updates import text_content
 from lumi_actors.cli.attachments import saved
-from lumi_actors.cli.commands import GO_AHEAD, order_for
 from lumi_actors.cli.failures import FAILURES
+from lumi_actors.cli.orders import GO_AHEAD, order_for
 from lumi_actors.cli.suggestions import slash_commands
 from lumi_actors.cli.wiring import Spare
 from lumi_actors.coordinator.state import TaskState

@@ -86,9 +86,6 @@ class McpRemove(Extension, frozen=True):
         return {}
 
 
-REQUESTS: tuple[type[Extension], ...] = (McpList, McpTest, McpAdd, McpSet, McpRemove)
-
-
 async def _roster(server: Server, places: Places) -> roster.Roster:
     trusted = server.preferences.options(places).trusted
     return await asyncio.to_thread(roster.Roster, places, trusted)

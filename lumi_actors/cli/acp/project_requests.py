@@ -6,7 +6,7 @@ from functools import cache
 from lumi_actors.cli import customization, rules, stored, trust
 from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.extension import Extension, Server
-from lumi_actors.cli.commands import taken_over
+from lumi_actors.cli.orders import taken_over
 from lumi_actors.cli.suggestions import Suggester
 from lumi_actors.host_bridge.custom.trust import granted
 from lumi_actors.messages.errors import BadUsage

@@ -9,13 +9,13 @@ from lumi_actors.cli import auth, config, models, settings, upkeep
 from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.extension import Extension, Server
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Mode, Route, thinking_of
 from lumi_actors.messages.session import Places
 from lumi_actors.providers import keys
-from lumi_actors.providers.catalog import PROVIDERS, freshened, named, server_of
+from lumi_actors.providers.catalog import named, root_endpoint, server_of
 from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.providers.provider import Provider
+from lumi_actors.providers.table import PROVIDERS
 
 
 class Configure(Extension, frozen=True):
@@ -138,7 +138,7 @@ def _provider(provider: Provider, places: Places) -> Json:
 def _route(server: Server, places: Places, mode: str) -> Json:
     options, problem = server.preferences.options(places, mode), None
     try:
-        freshened(options, [Lane(id=ROOT)], places.home)
+        root_endpoint(options, places.home)
     except BadUsage as error:
         problem = str(error)
     route = options.route

@@ -11,7 +11,7 @@ from lumi_actors.cli.acp.approval import compared
 from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.conversation import Conversation
 from lumi_actors.cli.acp.extension import Extension, Server
-from lumi_actors.cli.tasks import checked_text
+from lumi_actors.cli.running import checked_text
 from lumi_actors.coordinator.orders import STOPPED
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace

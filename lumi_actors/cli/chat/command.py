@@ -1,4 +1,4 @@
-"""The command."""
+"""The `chat` command, apart from the conversation so that `--help` need not import that."""
 
 from pathlib import Path
 from typing import Any

@@ -7,25 +7,24 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli import settings, stored
+from lumi_actors.cli import stored
 from lumi_actors.cli.chat.composer import KEYS, Composer, read_piped
 from lumi_actors.cli.chat.screen import Screen
-from lumi_actors.cli.commands import GO_AHEAD, order_for, taken_over
-from lumi_actors.cli.display import write_line
+from lumi_actors.cli.display import write_aside, write_line
 from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
 from lumi_actors.cli.launch import launch
-from lumi_actors.cli.options import overlaid
+from lumi_actors.cli.orders import GO_AHEAD, order_for, taken_over
+from lumi_actors.cli.running import EXIT, new_options, resumed
 from lumi_actors.cli.suggestions import slash_commands
-from lumi_actors.cli.tasks import EXIT, resumed
 from lumi_actors.cli.terminal import STOP_SIGNALS
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.events import Concluded, UserMessage
-from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import clip
-from lumi_actors.providers.catalog import freshened, pinned
+from lumi_actors.providers.catalog import root_endpoint
 from lumi_actors.substrate.journal import Task
 
 _OWN_COMMANDS = {
@@ -72,11 +71,10 @@ class Talk:
         self._task = replace(self._task, options=replace(self._task.options, mode=mode))
 
     def _new_task(self) -> Task:
-        options = pinned(settings.load(self._places).options, self._places.home)
-        return Task(stored.new_task_id(), time.time(), overlaid(options, self._given, self._places))
+        return stored.new_task(new_options(self._places, self._given))
 
     def _greet(self) -> None:
-        (chosen,) = freshened(self._task.options, [Lane(id=ROOT)], self._places.home)
+        chosen = root_endpoint(self._task.options, self._places.home)
         write_line(f"LUMI, with {chosen.model}, in {self._places.workspace}. /help lists commands.")
         events = stored.events_of(self._places, self._task.id) if self._has_begun else []
         spoken = [e for e in events if isinstance(e, UserMessage | Concluded) and e.lane == ROOT]
@@ -110,7 +108,7 @@ class Talk:
 
     def _what_follows(self, screen: Screen) -> str:
         if screen.hand_off and self._agrees("Start a new task from this hand-off?"):
-            self._task = Task(stored.new_task_id(), time.time(), self._task.options)
+            self._task = stored.new_task(self._task.options)
             self._has_begun = False
             return taken_over(screen.hand_off)
         if screen.has_planned and self._agrees("Switch to act mode, and carry out this plan?"):
@@ -130,7 +128,7 @@ class Talk:
             # An answer of "always" has changed its options.
             self._task, self._has_begun = stored.find_task(places, task.id), True
         except FAILURES as error:
-            click.echo(f"lumi-swarm: {described(error)}", err=True)
+            write_aside(f"lumi-swarm: {described(error)}")
             self._status = EXIT["failed"]
             return None
         finally:

@@ -1,7 +1,6 @@
-"""The commands that run a task or go on with one."""
+"""`run`, `resume`, `retry` and `apply`: the commands that run a task or go on with one."""
 
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from msgspec.structs import replace
 
 from lumi_actors.cli import jobs, settings, stored
 from lumi_actors.cli.attachments import attached, image_option
-from lumi_actors.cli.commands import applying, taken_over
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch
@@ -21,9 +19,11 @@ from lumi_actors.cli.options import (
     shared_options,
     task_argument,
 )
+from lumi_actors.cli.orders import applying, taken_over
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Order, Places, Resume, Retry, Start
 from lumi_actors.providers.catalog import pinned
 from lumi_actors.substrate import written
@@ -56,7 +56,7 @@ def run(
 ) -> int:
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
-    options = overlaid(pinned(settings.load(places).options, places.home), given, places)
+    options = new_options(places, given)
     if handoff:
         if not (context := stored.state_of(places, stored.find_task(places, handoff).id).hand_off):
             raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
@@ -75,7 +75,7 @@ def run(
         own_check = options.verify if "{}" in (options.verify or "") else None
         options = replace(options, verify=None) if own_check else options
         work = jobs.for_each(folder, each, checked_text(prompt), own_check)
-    task = Task(stored.new_task_id(), time.time(), options)
+    task = stored.new_task(options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image goes with one PROMPT; a lane can read an image in the workspace")
     order = Start(work, attached(places, task, pictures))
@@ -185,6 +185,11 @@ def _display(as_json: bool) -> Display:
     from lumi_actors.cli.narration import Narration  # after the fork: the actors need no rich
 
     return Narration()
+
+
+def new_options(places: Places, given: dict[str, Any]) -> Options:
+    """For a new task: the settings, under the options that are given."""
+    return overlaid(pinned(settings.load(places).options, places.home), given, places)
 
 
 def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:

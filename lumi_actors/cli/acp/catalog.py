@@ -1,8 +1,8 @@
-"""Every `_lumi/*` request."""
+"""Every `_lumi/*` request, by its method."""
 
 import msgspec
 
-from lumi_actors.cli.acp import mcp_requests
+from lumi_actors.cli.acp import mcp_requests as mcp
 from lumi_actors.cli.acp import project_requests as project
 from lumi_actors.cli.acp import setup_requests as setup
 from lumi_actors.cli.acp import task_requests as task
@@ -15,7 +15,7 @@ _ALL: tuple[type[Extension], ...] = (
     *(setup.Configure, setup.InForce),
     *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
     *(project.Project, project.Switch, project.Trust, project.Suggest, project.HandOff),
-    *mcp_requests.REQUESTS,
+    *(mcp.McpList, mcp.McpTest, mcp.McpAdd, mcp.McpSet, mcp.McpRemove),
 )
 _BY_METHOD = {f"lumi/{kind.method}": kind for kind in _ALL}
 
