@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +43,7 @@ def tasks(favourites: bool, folder: Path, as_json: bool) -> int:
             facts = f"{task.id} {'*' if task.favourite else ' '} {row['status']:11}"
             write_line(f"{facts} {one_line(row['title'], 70)}")
     if not (chosen or as_json):
-        click.echo("No tasks.")
+        write_line("No tasks.")
     return 0
 
 
@@ -72,11 +71,11 @@ def export(name: str | None, output: Path | None, folder: Path) -> int:
     """Write all of a task as Markdown, with every call and result."""
     places = stored.places_of(folder)
     document = _document(places, stored.find_task(places, name), in_full=True)
-    with contextlib.ExitStack() as files:
-        put: Callable[[bytes], Any] = (
-            files.enter_context(output.open("xb")).write if output else write
-        )
-        put(document)
+    if output:
+        with output.open("xb") as file:
+            file.write(document)
+    else:
+        write(document)
     return 0
 
 
@@ -90,7 +89,7 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
     task = stored.find_task(places, name)
     with contextlib.closing(Journal(places.database)) as journal:
         journal.favour(task.id, not remove)
-    click.echo(f"Task {task.id} is {'no longer ' if remove else ''}a favourite.")
+    write_line(f"Task {task.id} is {'no longer ' if remove else ''}a favourite.")
     return 0
 
 
@@ -101,7 +100,7 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
 def delete(name: str, force: bool, folder: Path) -> int:
     """Delete a task and its checkpoints. The workspace's files stay as they are."""
     remove(stored.places_of(folder), name, force)
-    click.echo(f"Deleted task {name}.")
+    write_line(f"Deleted task {name}.")
     return 0
 
 
@@ -132,6 +131,5 @@ def overview(places: Places, task: Task) -> dict[str, Any]:
 
 def _document(places: Places, task: Task, in_full: bool) -> bytes:
     events, row = stored.events_of(places, task.id), overview(places, task)
-    return printable(
-        markdown(task.id, f"{row['status']}, begun {row['began']}", events, in_full)
-    ).encode()
+    standing = f"{row['status']}, begun {row['began']}"
+    return printable(markdown(task.id, standing, events, in_full)).encode()

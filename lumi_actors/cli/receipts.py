@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.governance.archive import Archive, Damaged, file_name, swarms_on_disk
 from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.text import counted
 from lumi_actors.substrate.journal import Journal
 
 _ACTIONS = ("list", "show", "verify")
@@ -24,8 +25,9 @@ def receipts(words: tuple[str, ...], folder: Path, as_json: bool) -> int:
 
     The status of verify is 0 if every receipt and transcript is intact, and 1 if not.
     """
-    has_action = bool(words) and words[0].lower() in _ACTIONS
-    action, *names = (words[0].lower(), *words[1:]) if has_action else ("list", *words)
+    action, names = "list", words
+    if words and words[0].lower() in _ACTIONS:
+        action, names = words[0].lower(), words[1:]
     if len(names) > 1:
         raise BadUsage(f"give one of {', '.join(_ACTIONS)}, and then one task at most")
     places = stored.places_of(folder)
@@ -51,7 +53,7 @@ def _verify(archive: Archive, is_cut_off: bool, as_json: bool) -> int:
         return int(bool(damage))
     for breach in damage:
         write_line(f"{breach.name}: {breach.detail}")
-    count = f"{len(archive.recorded)} receipt{'s' * (len(archive.recorded) != 1)}"
+    count = counted(len(archive.recorded), "receipt")
     write_line(f"Swarm {archive.name}: {'DAMAGED' if damage else f'{count}, intact'}.")
     if unrecorded and is_cut_off:
         write_line(f"Its run has not ended, so these count for nothing: {', '.join(unrecorded)}.")
@@ -66,7 +68,7 @@ def _show(archive: Archive, as_json: bool) -> None:
     except Damaged as damaged:
         raise Failed(f"{damaged.breach.name}: {damaged}") from None
     if verdict.attempt != (last := list(archive.recorded)[-1]):
-        click.echo(f"A later attempt, {last}, was not sealed; see `receipts list`.", err=True)
+        write_aside(f"A later attempt, {last}, was not sealed; see `receipts list`.")
 
 
 def _list(archive: Archive, as_json: bool) -> None:

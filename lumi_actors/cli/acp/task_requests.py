@@ -11,7 +11,7 @@ from lumi_actors.cli.acp.approval import compared
 from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.conversation import Conversation
 from lumi_actors.cli.acp.extension import Extension, Server
-from lumi_actors.cli.tasks import checked_text
+from lumi_actors.cli.running import checked_text
 from lumi_actors.coordinator.orders import STOPPED
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
@@ -64,7 +64,8 @@ class Changes(Extension, frozen=True):
 
     def _files(self, opened: Conversation) -> list[Json]:
         """Those that are not text are left out."""
-        files, encoding = [], stored.find_task(opened.places, opened.id).options.encoding
+        files = []
+        encoding = stored.find_task(opened.places, opened.id).options.encoding
         with restoring.opened(opened.places) as workspace:
             for sides in sides_of(list(islice(self._changes(opened, workspace), MAX_SIDES))):
                 with contextlib.suppress(Refused):

@@ -1,7 +1,6 @@
-"""The commands that run a task or go on with one."""
+"""`run`, `resume`, `retry` and `apply`: the commands that run a task or go on with one."""
 
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from msgspec.structs import replace
 
 from lumi_actors.cli import jobs, settings, stored
 from lumi_actors.cli.attachments import attached, image_option
-from lumi_actors.cli.commands import applying, taken_over
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch
@@ -21,9 +19,11 @@ from lumi_actors.cli.options import (
     shared_options,
     task_argument,
 )
+from lumi_actors.cli.orders import applying, taken_over
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Order, Places, Resume, Retry, Start
 from lumi_actors.providers.catalog import pinned
 from lumi_actors.substrate import written
@@ -56,14 +56,13 @@ def run(
 ) -> int:
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
-    options = overlaid(pinned(settings.load(places).options, places.home), given, places)
+    options = new_options(places, given)
     if handoff:
         if not (context := stored.state_of(places, stored.find_task(places, handoff).id).hand_off):
             raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
         prompt = taken_over(context, "" if prompt is None else checked_text(prompt))
-    if [prompt is not None, bool(prompts), job is not None].count(True) != 1 or (
-        each and not prompt
-    ):
+    forms = [prompt is not None, bool(prompts), job is not None]
+    if forms.count(True) != 1 or (each and not prompt):
         raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
     work: str | Job
     if job:
@@ -76,7 +75,7 @@ def run(
         own_check = options.verify if "{}" in (options.verify or "") else None
         options = replace(options, verify=None) if own_check else options
         work = jobs.for_each(folder, each, checked_text(prompt), own_check)
-    task = Task(stored.new_task_id(), time.time(), options)
+    task = stored.new_task(options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image goes with one PROMPT; a lane can read an image in the workspace")
     order = Start(work, attached(places, task, pictures))
@@ -143,10 +142,8 @@ def retry(
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
     chosen = stored.find_lane(state, lane).lane
-    model, provider = given["model"], given["provider"]
-    order = Retry(
-        chosen.id, fresh, None if message is None else checked_text(message), model, provider
-    )
+    text = None if message is None else checked_text(message)
+    order = Retry(chosen.id, fresh, text, given["model"], given["provider"])
     task = resumed(places, task, given)
     return EXIT[_launch(places, task, order, as_json, message == "-").status]
 
@@ -188,6 +185,11 @@ def _display(as_json: bool) -> Display:
     from lumi_actors.cli.narration import Narration  # after the fork: the actors need no rich
 
     return Narration()
+
+
+def new_options(places: Places, given: dict[str, Any]) -> Options:
+    """For a new task: the settings, under the options that are given."""
+    return overlaid(pinned(settings.load(places).options, places.home), given, places)
 
 
 def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
