@@ -54,7 +54,8 @@ class Gate:
         return violation
 
     async def _pass(self, request: Merge) -> Violation | None:
-        lane, approved, is_repeat, outside_moves = request.lane, "", False, 0
+        lane, is_repeat, outside_moves = request.lane, False, 0
+        approved: str | None = None  # the diff that the person has agreed to
         own = tuple(check for check in request.checks if check == lane.verify)
         while True:
             is_trusted = request.on_users_word or self._permits.edits_are_approved
@@ -63,7 +64,8 @@ class Gate:
             if violation := self._judge(request, proposal):
                 return violation
             violation, warning = await review(self._mailbox, self._rules, request, proposal)
-            must_ask = not (is_trusted or host.same_patch(approved, proposal.diff))
+            is_approved = approved is not None and host.same_patch(approved, proposal.diff)
+            must_ask = not (is_trusted or is_approved)
             # A lane that changes nothing cannot break the job's check, but must pass its own.
             alone = () if is_repeat and proposal.paths else own
             alone = request.checks if proposal.paths and must_ask else alone
@@ -157,7 +159,9 @@ class Gate:
             advice = "Rework your changes, and attempt completion again."
             return Violation("denied", str(refusal), advice, counts=False)
 
-    async def _amend(self, request: Merge, proposal: host.Proposal, files: dict[str, bytes]) -> str:
+    async def _amend(
+        self, request: Merge, proposal: host.Proposal, files: dict[str, bytes]
+    ) -> str | None:
         """Returns the diff that is approved now: none, if the files have changed since."""
         lane, writes = request.lane.id, []
         await self._mailbox.ask(host.Rebase(lane))
@@ -168,7 +172,7 @@ class Gate:
         if not await self._mailbox.ask(write):
             said = f"{some(files)} changed while you amended it, so your amendment was not made."
             await self._mailbox.ask(Record((Notice(said, lane),)))
-            return ""
+            return None
         await self._mailbox.ask(Record((Notice(f"You amended {some(files)}.", lane),)))
         return (await self._mailbox.ask(host.Propose(lane, False))).diff
 

@@ -1,6 +1,7 @@
 """Between a lane's view and the workspace: proposing, landing, and moving the base."""
 
 import os
+import stat
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.view import View
-from lumi_actors.messages.host import MAX_SIDES, Land, Landing, Proposal, same_patch
+from lumi_actors.messages.host import MAX_SIDES, SYMLINK, Land, Landing, Proposal, same_patch
 from lumi_actors.messages.text import plain, readable, some
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause
@@ -142,4 +143,17 @@ def _paths(changes: Sequence[Change]) -> tuple[str, ...]:
 
 
 def _diff(view: View, changes: Sequence[Change]) -> str:
-    return readable(diff(view.trees, changes), view.session.options.encoding)
+    text = readable(diff(view.trees, changes), view.session.options.encoding)
+    return text + "".join(map(_unshown_permissions, changes))
+
+
+def _unshown_permissions(change: Change) -> str:
+    """Git's diff knows only whether a file is executable, and would hide `chmod a+w`."""
+    path, before, after = change
+    if not (before and after) or SYMLINK in (before.mode, after.mode):
+        return ""
+    flipped = disk.permissions(before.mode) ^ disk.permissions(after.mode)
+    if not flipped or flipped & stat.S_IXUSR:
+        return ""
+    name = plain(path)
+    return f"diff --git a/{name} b/{name}\nold mode {before.mode}\nnew mode {after.mode}\n"

@@ -91,3 +91,12 @@ def test_a_model_can_add_a_question_and_never_remove_one(project, model):
     model.play("agent", call("use_subagents", lanes=[{"prompt": "Go.", "verify": "touch a"}]))
     assert project.run("Work.", "--approve", "edit").code == 3
     assert "a" not in project
+
+
+def test_a_change_of_permissions_alone_is_shown_and_needs_approval(project, model):
+    project["f"] = "private\n"
+    (project.root / "f").chmod(0o600)
+    model.play("a", shell("chmod 666 f"))
+    ended = project.run("--approve", "command", *project.job(a={}))
+    assert ended.lanes == {"a": "waiting"} and project.files()["f"][0] == 0o100600
+    assert "old mode 100600\nnew mode 100666" in ended.events("question")[0]["subject"]
