@@ -69,6 +69,6 @@ class Attendant(Actor):
         """The result as far as this process knows it, when the coordinator gives none."""
         if not self._result.done():
             for lane in self.state.lanes.values():
-                if lane.status in ("queued", "running"):
+                if lane.is_live:
                     lane.status = "interrupted"
             self._result.set_result(self.state.conclude(self.session.task, (status, summary)))

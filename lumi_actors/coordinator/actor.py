@@ -6,9 +6,9 @@ from lumi_actors.coordinator import orders
 from lumi_actors.coordinator.admission import Admission, out_of
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
+from lumi_actors.coordinator.following import follow
 from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.keeper import Keeper
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.learning import learn
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
@@ -16,26 +16,22 @@ from lumi_actors.coordinator.questions import Questions
 from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.runner import Runner
-from lumi_actors.coordinator.scheduler import Scheduler
-from lumi_actors.coordinator.state import JOB
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
 from lumi_actors.messages.errors import Failed, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneStatus, LaneUpdated, TaskStatus
-from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.host import LastCheckpoint, MarkMessage
-from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
+from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, renamed
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.roadmap import Projection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
-from lumi_actors.messages.session import Apply, Retry, Session
+from lumi_actors.messages.session import Apply, Session
 from lumi_actors.messages.terminal import Show
 from lumi_actors.runtime.actor import Actor, explained, handles
 
 Trouble = tuple[TaskStatus, str] | None
-_UNFINISHED = ("queued", "running")
 _INTERRUPTED: Trouble = ("interrupted", "Interrupted.")
 _INTENT: dict[TaskStatus, Intent] = {
     "completed": "complete",
@@ -88,7 +84,7 @@ class Coordinator(Actor):
         """The life cycle settles first, and the user is told last."""
         if trouble:
             lanes, cause = self._state.lanes | self._state.probes, "budget" * self._timed_out
-            left = [name for name, lane in lanes.items() if lane.status in _UNFINISHED]
+            left = [name for name, lane in lanes.items() if lane.is_live]
             await self._ledger.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
         result = self._state.conclude(self.session.task, trouble)
@@ -96,7 +92,7 @@ class Coordinator(Actor):
             await self._keeper.request_cancel()
         intent: Intent = "time_out" if self._timed_out else _INTENT[result.status]
         checkpoint = await self.mailbox.ask(LastCheckpoint()) if intent == "complete" else None
-        is_live = any(lane.status in _UNFINISHED for lane in self._state.lanes.values())
+        is_live = any(lane.is_live for lane in self._state.lanes.values())
         if not await self._keeper.settle(intent, checkpoint, is_live):
             result = self._state.conclude(self.session.task, _INTERRUPTED)
         if result.status == "completed":
@@ -132,44 +128,11 @@ class Coordinator(Actor):
         try:
             await self._roadmap.file.recover()
             await self._hooks.opening()
-            trouble = await self._follow_order()
+            failure = await follow(self.session, self._runner, self._swarms, self._checks)
             await marking
         finally:
             marking.cancel()
-        return trouble
-
-    async def _follow_order(self) -> Trouble:
-        order, lanes = self.session.order, self._state.lanes
-        if isinstance(order, Apply):
-            await self._apply(lanes[order.lane])
-        elif isinstance(order, Retry):
-            swarm = lanes[order.lane].swarm or JOB
-            again = (*_UNFINISHED, "skipped")  # the lane itself, and those that it held back
-            await self._swarms.run(
-                swarm, [s for s in self._state.swarm(swarm) if s.status in again]
-            )
-        else:
-            job = self._state.swarm(JOB)
-            if job and (ROOT not in lanes or any(s.status != "completed" for s in job)):
-                await self._swarms.run(JOB, job)
-            if ROOT in lanes and lanes[ROOT].status != "completed":
-                await Scheduler(self._runner, [lanes[ROOT]]).run()
-            if ROOT in lanes and lanes[ROOT].status == "completed":
-                await self._swarms.finish_loose_ends()
-        is_waiting = any(lane.status == "waiting" for lane in lanes.values())
-        return ("failed", trouble) if (trouble := self._swarms.trouble) and not is_waiting else None
-
-    async def _apply(self, lane: LaneState) -> None:
-        assert lane.swarm
-        async with self._runner.view(lane):
-            merge = Merge(lane.lane, f"apply/{self.session.run}", on_users_word=True)
-            if violation := await self.mailbox.ask(merge):
-                raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
-        applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
-        await self._ledger.record(applied)
-        is_deferred = self._checks.is_deferred(lane.swarm)
-        failed_check = await self._checks.final_trouble(lane.swarm) if is_deferred else None
-        await self._swarms.seal(lane.swarm, "done", failed_check)
+        return ("failed", failure) if failure else None
 
     @handles
     async def interrupt(self, request: coordinator.Interrupt) -> None:
@@ -200,10 +163,9 @@ class Coordinator(Actor):
     @handles
     async def stop_lane(self, request: coordinator.StopLane) -> LaneStatus:
         lane = self._state[request.lane]
-        is_live = lane.status in _UNFINISHED
-        if not (is_live and self._runner.stop(request.lane, request.cause, request.reason)):
+        if not (lane.is_live and self._runner.stop(request.lane, request.cause, request.reason)):
             raise Failed(f"lane {request.lane} is not running; it is {lane.status}")
-        await self._ledger.until(lambda: lane.status not in _UNFINISHED)
+        await self._ledger.until(lambda: not lane.is_live)
         return lane.status
 
     @handles

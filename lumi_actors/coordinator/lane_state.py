@@ -41,6 +41,10 @@ class LaneState:
     is_idle_since_refusal: bool = False
     checklist: str = ""  # for the user's latest request
 
+    @property
+    def is_live(self) -> bool:
+        return self.status in ("queued", "running")
+
     def add(self, event: events.LaneEvent) -> None:
         match event:
             case events.LaneUpdated():

@@ -67,7 +67,7 @@ class Runner:
                 first = [] if lane.briefed else briefing(lane, self.ledger.state)
                 await self.ledger.record(*first, LaneUpdated(name, "running"))
                 ending = await self._until_it_ends(lane)
-            if ending and lane.status in ("queued", "running"):
+            if ending and lane.is_live:
                 await self._cut_off(lane, ending)
         except LumiError as error:
             return None if lane.status == "completed" else await self.fail(lane, error)

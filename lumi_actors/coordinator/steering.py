@@ -18,7 +18,7 @@ class Steering:
     async def post(self, lane: LaneState, text: str) -> None:
         name = lane.lane.id
         async with self._turn:
-            if lane.status not in ("queued", "running"):
+            if not lane.is_live:
                 raise Failed(f"lane {name} is {lane.status}, so it was not sent the message")
             if name in self._completing:
                 raise Failed(

@@ -54,7 +54,7 @@ class Feed:
     async def cut_off(self) -> None:
         """The run has ended with no result, so no lane is running, whatever it last said."""
         for lane in (self.state.lanes | self.state.probes).values():
-            if lane.status in ("queued", "running"):
+            if lane.is_live:
                 lane.status = "interrupted"
         await self.send(self._lanes(self.state.lanes | self.state.probes))
 
@@ -118,13 +118,12 @@ class Feed:
             standings |= {
                 f.id: f.standing for f in verdict.convergence.findings if f.lane == lane.id
             }
-        is_live = state.status in ("queued", "running")
         return {
             "id": lane.id,
             "swarm": state.swarm,
             "title": lane.title,
             "status": state.status,
-            "step": one_line(self._steps.get(lane.id, ""), 200) if is_live else "",
+            "step": one_line(self._steps.get(lane.id, ""), 200) if state.is_live else "",
             "summary": state.summary,
             "dependsOn": lane.depends_on,
             "tokens": state.usage.tokens,

@@ -7,7 +7,7 @@ from msgspec import field
 
 from lumi_actors.lanes.editing import blocks, patch
 from lumi_actors.lanes.editing.elision import refuse_elision
-from lumi_actors.lanes.tools.editor import EditTool, Plan
+from lumi_actors.lanes.tools.edit_steps import EditTool, Plan
 from lumi_actors.lanes.tools.tool import about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK

@@ -1,0 +1,51 @@
+"""Which lanes an order runs: those of a job, the root agent, one to retry or one to apply."""
+
+from lumi_actors.coordinator.checks import Checks
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.runner import Runner
+from lumi_actors.coordinator.scheduler import Scheduler
+from lumi_actors.coordinator.state import JOB
+from lumi_actors.coordinator.swarms import Swarms
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.events import LaneUpdated
+from lumi_actors.messages.governance import Merge
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Apply, Retry, Session
+
+
+async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Checks) -> str | None:
+    """Returns what fails the task, if that shows in no lane's status."""
+    order, state = session.order, runner.ledger.state
+    if isinstance(order, Apply):
+        await _apply(state.lanes[order.lane], f"apply/{session.run}", runner, swarms, checks)
+    elif isinstance(order, Retry):
+        swarm = state.lanes[order.lane].swarm or JOB
+        again = ("queued", "running", "skipped")  # the lane itself, and those that it held back
+        await swarms.run(swarm, [lane for lane in state.swarm(swarm) if lane.status in again])
+    else:
+        await _go_on(runner, swarms)
+    is_waiting = any(lane.status == "waiting" for lane in state.lanes.values())
+    return None if is_waiting else swarms.trouble
+
+
+async def _go_on(runner: Runner, swarms: Swarms) -> None:
+    state = runner.ledger.state
+    job, root = state.swarm(JOB), state.lanes.get(ROOT)
+    if job and (not root or any(lane.status != "completed" for lane in job)):
+        await swarms.run(JOB, job)
+    if root and root.status != "completed":
+        await Scheduler(runner, [root]).run()
+    if root and root.status == "completed":
+        await swarms.finish_loose_ends()
+
+
+async def _apply(lane: LaneState, key: str, runner: Runner, swarms: Swarms, checks: Checks) -> None:
+    assert lane.swarm
+    async with runner.view(lane):
+        if violation := await runner.mailbox.ask(Merge(lane.lane, key, on_users_word=True)):
+            raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
+    applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
+    await runner.ledger.record(applied)
+    is_deferred = checks.is_deferred(lane.swarm)
+    failed_check = await checks.final_trouble(lane.swarm) if is_deferred else None
+    await swarms.seal(lane.swarm, "done", failed_check)
