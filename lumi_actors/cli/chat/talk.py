@@ -55,7 +55,11 @@ class Talk:
             read = Composer(self._places, _OWN_COMMANDS, lambda: self._mode, self._switch).read
         try:
             while (line := read()).lower() not in ("/exit", "/quit"):
-                self._take(line)
+                try:
+                    self._take(line)
+                except FAILURES as error:
+                    write_aside(f"lumi-swarm: {described(error)}")
+                    self._status = EXIT["failed"]
         except EOFError:
             pass
         if self._has_begun:
@@ -127,10 +131,6 @@ class Talk:
             result = launch(places, task, order, self._keyboard, lambda: screen, streams=True)
             # An answer of "always" has changed its options.
             self._task, self._has_begun = stored.find_task(places, task.id), True
-        except FAILURES as error:
-            write_aside(f"lumi-swarm: {described(error)}")
-            self._status = EXIT["failed"]
-            return None
         finally:
             set_echo(self._keyboard, True)
             for number, handler in handlers.items():
