@@ -6,19 +6,20 @@ nobody. The job's check, and any check that must be repeated because the workspa
 through a queue, since each lane that lands would spoil the others' run of it.
 """
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from lumi_actors.governance import violations
 from lumi_actors.governance.lessor import Lessor
 from lumi_actors.governance.merge_queue import Entry, MergeQueue
-from lumi_actors.governance.merge_review import review
+from lumi_actors.governance.merge_review import Reviewer
 from lumi_actors.governance.permits import Permits
 from lumi_actors.messages import host
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
-from lumi_actors.messages.events import Checked, Event, FilesChanged, Notice
+from lumi_actors.messages.events import Checked, FilesChanged, Notice
 from lumi_actors.messages.governance import Lease, Merge, Violation
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.terminal import ShowStep
@@ -34,7 +35,8 @@ class Gate:
     def __init__(
         self, mailbox: Mailbox, permits: Permits, lessor: Lessor, rules: Architecture
     ) -> None:
-        self._mailbox, self._permits, self._lessor, self._rules = mailbox, permits, lessor, rules
+        self._mailbox, self._permits, self._lessor = mailbox, permits, lessor
+        self._reviewer = Reviewer(mailbox, rules)
         self._queues = defaultdict[str, MergeQueue](lambda: MergeQueue(mailbox, lessor))
         self._growths = Counter[str]()
         self._warned = defaultdict[str, set[str]](set)
@@ -54,44 +56,43 @@ class Gate:
         return violation
 
     async def _pass(self, request: Merge) -> Violation | None:
-        lane, is_repeat, outside_moves = request.lane, False, 0
+        lane, is_repeat, outside_moves = request.lane, False, itertools.count(1)
         approved: str | None = None  # the diff that the person has agreed to
         own = tuple(check for check in request.checks if check == lane.verify)
         while True:
             is_trusted = request.on_users_word or self._permits.edits_are_approved
             is_checked_alone = bool(own if is_trusted else request.checks)
             proposal = await self._mailbox.ask(host.Propose(lane.id, is_checked_alone))
-            if violation := self._judge(request, proposal):
+            if violation := await self._judge(request, proposal):
                 return violation
-            violation, warning = await review(self._mailbox, self._rules, request, proposal)
+            if not proposal.paths:  # it cannot break the job's check, but must pass its own
+                if not (violation := await self._check(request, proposal, own)):
+                    await self._mailbox.ask(Record(tuple(_left_out(lane, proposal))))
+                return violation
             is_approved = approved is not None and host.same_patch(approved, proposal.diff)
             must_ask = not (is_trusted or is_approved)
-            # A lane that changes nothing cannot break the job's check, but must pass its own.
-            alone = () if is_repeat and proposal.paths else own
-            alone = request.checks if proposal.paths and must_ask else alone
-            if violation := violation or await self._check(request, proposal, alone):
+            alone = request.checks if must_ask else () if is_repeat else own
+            if violation := await self._check(request, proposal, alone):
                 return violation
-            if proposal.paths and must_ask:
+            if must_ask:
                 approved, amended = proposal.diff, await self._approve(request, proposal)
                 if isinstance(amended, Violation):
                     return amended
                 if amended:  # which must pass the checks too
                     approved = await self._amend(request, proposal, amended)
                     continue
-            outcome = await self._enter(request, proposal, alone) if proposal.paths else ""
-            if isinstance(outcome, Violation):
-                return outcome
-            if isinstance(outcome, str):
-                await self._mailbox.ask(Record(tuple(_report(lane, proposal, outcome, warning))))
+            landing = await self._enter(request, proposal, alone)
+            if isinstance(landing, Violation):
+                return landing
+            if landing.landed:
                 return None
-            is_repeat, outside_moves = True, outside_moves + (not outcome.is_rival)
-            if not outcome.is_rival:
-                await self._note_outside_move(outcome, outside_moves)
+            is_repeat = True
+            if not landing.is_rival:
+                await self._note_outside_move(landing, next(outside_moves))
 
     async def _enter(
         self, request: Merge, proposal: host.Proposal, passed: Sequence[str]
-    ) -> str | host.Landing | Violation:
-        """Returns the token under which it has landed, or why it has not."""
+    ) -> host.Landing | Violation:
         entry = Entry(request, proposal, passed)
         lane, claim = request.lane, entry.claim
         is_leased = not claim.paths
@@ -109,7 +110,7 @@ class Gate:
                 return verdict or _AGAIN
             leased = () if is_leased else await self._lessor.try_acquire(lane.id, claim)
             outcome = _AGAIN if leased is None else await self._land(request, verdict, leased)
-            entry.has_landed = isinstance(outcome, str)
+            entry.has_landed = isinstance(outcome, host.Landing) and outcome.landed
             return outcome
 
     async def _note_outside_move(self, landing: host.Landing, count: int) -> None:
@@ -123,7 +124,7 @@ class Gate:
             text = f"{some(logs)} keeps growing, so checks are no longer run again for it."
             await self._mailbox.ask(Record((Notice(text),)))
 
-    def _judge(self, request: Merge, proposal: host.Proposal) -> Violation | None:
+    async def _judge(self, request: Merge, proposal: host.Proposal) -> Violation | None:
         lane = request.lane
         if not request.on_users_word:
             if mishap := violations.git_mishap(proposal, self._warned[lane.id]):
@@ -132,7 +133,9 @@ class Gate:
                 return mishap
             if strays := violations.strays(lane, proposal):
                 return strays
-        return violations.conflicts(proposal)
+        if conflicts := violations.conflicts(proposal):
+            return conflicts
+        return (await self._reviewer.review(request, proposal)).violation
 
     async def _check(
         self, request: Merge, proposal: host.Proposal, checks: Sequence[str]
@@ -178,23 +181,25 @@ class Gate:
 
     async def _land(
         self, request: Merge, proposal: host.Proposal, paths: Lease
-    ) -> str | host.Landing:
-        lane = request.lane.id
+    ) -> host.Landing | Violation:
+        lane, lease = request.lane, (*request.lease, *paths)
         logs = tuple(path for path, count in self._growths.items() if count >= LOG_AFTER_GROWTHS)
+        land = host.Land(lane.id, request.key, proposal, lease, logs)
         try:
-            lease = (*request.lease, *paths)
-            landing = await self._mailbox.ask(host.Land(lane, request.key, proposal, lease, logs))
-            return lease[-1].token if landing.landed else landing
+            async with self._reviewer.last_look(request, proposal) as (violation, warning):
+                if violation:
+                    return violation
+                landing = await self._mailbox.ask(land)
         finally:
             await self._lessor.release(paths)
+        if landing.landed:
+            changed = FilesChanged(lane.id, proposal.paths, proposal.diff, lease[-1].token)
+            warnings = [Notice(warning, lane.id)] if warning else []
+            await self._mailbox.ask(Record((changed, *warnings, *_left_out(lane, proposal))))
+        return landing
 
 
-def _report(lane: Lane, proposal: host.Proposal, token: str, warning: str) -> Iterator[Event]:
-    """What was merged, and all that was not."""
-    if proposal.paths:
-        yield FilesChanged(lane.id, proposal.paths, proposal.diff, token)
-    if warning:
-        yield Notice(warning, lane.id)
+def _left_out(lane: Lane, proposal: host.Proposal) -> Iterator[Notice]:
     if proposal.dropped and lane.writes:
         yield Notice(f"Not merged, since Git ignores it: {some(proposal.dropped, 8)}.", lane.id)
     yield from (Notice(doubt, lane.id) for doubt in violations.git_doubts(proposal))

@@ -1,6 +1,8 @@
 """Holding a merge to the project's architecture rules, whatever wrote its files."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from lumi_actors.governance import violations
@@ -18,26 +20,42 @@ class Review(NamedTuple):
     warning: str = ""  # for the user, if the merge goes ahead
 
 
-async def review(
-    mailbox: Mailbox, rules: Architecture, request: Merge, proposal: host.Proposal
-) -> Review:
-    if not rules.has_rules or not any(map(bears_on_imports, proposal.paths)):
-        return Review()
-    lane, may_refuse = request.lane.id, not request.on_users_word
-    if len(proposal.files) < len(proposal.paths) and not proposal.merged:
-        proposal = await mailbox.ask(host.Propose(lane, with_snapshots=True))
-    before, after = proposal.workspace, proposal.merged
-    snapshots = (before, after) if before and after else None
-    try:
-        async with asyncio.timeout(CHECK_SECONDS):
-            found = await mailbox.ask(ReviewMerge(lane, proposal.files, snapshots))
-    except (LumiError, OSError) as cause:
-        refusal = violations.unreviewed(unchecked(cause)) if rules.blocks and may_refuse else None
-        return Review(refusal, unchecked(cause))
-    if not found.trespasses:
-        return Review()
-    said = f"the architecture rules: {listed(found.trespasses)}."
-    # A lane ends as it merges, so the only way to warn it is to send it back once.
-    is_refused = may_refuse and (rules.blocks or found.is_news)
-    refusal = violations.trespass(f"Against {said}", rules.blocks) if is_refused else None
-    return Review(refusal, f"Merged against {said}")
+class Reviewer:
+    def __init__(self, mailbox: Mailbox, rules: Architecture) -> None:
+        self._mailbox, self._rules = mailbox, rules
+        self._landing = asyncio.Lock()
+
+    async def review(self, request: Merge, proposal: host.Proposal) -> Review:
+        if not self._applies_to(proposal):
+            return Review()
+        lane, may_refuse, blocks = request.lane.id, not request.on_users_word, self._rules.blocks
+        if len(proposal.files) < len(proposal.paths) and not proposal.merged:
+            proposal = await self._mailbox.ask(host.Propose(lane, with_snapshots=True))
+        before, after = proposal.workspace, proposal.merged
+        snapshots = (before, after) if before and after else None
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                found = await self._mailbox.ask(ReviewMerge(lane, proposal.files, snapshots))
+        except (LumiError, OSError) as cause:
+            refusal = violations.unreviewed(unchecked(cause)) if blocks and may_refuse else None
+            return Review(refusal, unchecked(cause))
+        if not found.trespasses:
+            return Review()
+        said = f"the architecture rules: {listed(found.trespasses)}."
+        # A lane ends as it merges, so the only way to warn it is to send it back once.
+        is_refused = may_refuse and (blocks or found.is_news)
+        refusal = violations.trespass(f"Against {said}", blocks) if is_refused else None
+        return Review(refusal, f"Merged against {said}")
+
+    @contextlib.asynccontextmanager
+    async def last_look(self, request: Merge, proposal: host.Proposal) -> AsyncIterator[Review]:
+        """One lane at a time, since two can break a rule that neither breaks alone."""
+        if not self._applies_to(proposal):
+            yield Review()
+            return
+        async with self._landing:
+            current = await self._mailbox.ask(host.Propose(request.lane.id, with_snapshots=False))
+            yield await self.review(request, current)
+
+    def _applies_to(self, proposal: host.Proposal) -> bool:
+        return self._rules.has_rules and any(map(bears_on_imports, proposal.paths))

@@ -100,3 +100,16 @@ def test_the_check_runs_again_if_only_a_part_of_a_batch_lands(project, model):
     ended = running.wait()
     assert project["b"] == "mine\n"
     assert "a" not in project or "The check fails" in ended.result["summary"]
+
+
+def test_a_batch_cannot_break_a_rule_that_none_of_its_lanes_breaks(project, model):
+    project[".dietcode/settings.toml"] = """[architecture]
+        mode = "block"
+        layers = {domain = ["domain/"], ui = ["ui/"]}
+        forbid = {domain = ["ui"]}"""
+    project["ui/old.py"] = ""
+    steps = {"a": write("domain/m.py", "import ui.new\n"), "b": write("ui/new.py", "")}
+    running, go_on, _ = behind_a_first_check(project, model, "sleep 1", "--max-repairs=0", **steps)
+    go_on.touch()
+    assert "architecture" in running.wait().violations
+    assert ("domain/m.py" in project) != ("ui/new.py" in project)
