@@ -31,6 +31,7 @@ _FOR_WORKSPACES = {
     *("check_timeout", "stall_timeout", "lane_timeout", "master_of_design", "verify"),
     *("architecture", "roadmap.enabled", "roadmap.auto_bootstrap"),
 }
+_GRANTED = "trusted"  # an option of a task, which only --trust gives
 
 
 class Settings(Options, frozen=True, kw_only=True):
@@ -47,6 +48,12 @@ def files(places: Places) -> dict[str, Path]:
         "user": places.home / "settings.toml",
         "workspace": places.workspace / ".dietcode" / "settings.toml",
     }
+
+
+def defaults() -> Table:
+    table: Table = msgspec.to_builtins(Settings())
+    del table[_GRANTED]
+    return table
 
 
 def load(places: Places, over: Table | None = None) -> Settings:
@@ -138,7 +145,7 @@ def member(kind: inspect.Type, above: Key, given: str) -> tuple[str, inspect.Typ
     if isinstance(kind, inspect.DictType):
         known = dict.fromkeys(PROVIDERS, kind.value_type)
     elif isinstance(kind, inspect.StructType):
-        known = {field.name: field.type for field in kind.fields}
+        known = {field.name: field.type for field in kind.fields if field.name != _GRANTED}
     for name in known:
         if folded(name) == folded(given):
             return name, known[name]

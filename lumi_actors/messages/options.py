@@ -50,13 +50,13 @@ class ProviderSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sort: Literal["price", "throughput", "latency"] | None = None  # OpenRouter's routing
 
 
-class Web(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Web(Struct, frozen=True, kw_only=True):
     search: Literal["searxng", "brave", "tavily"] | None = None
     search_url: str | None = None
     browser: str | None = None  # the program, if it is not on PATH
 
 
-class RoadmapSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class RoadmapSettings(Struct, frozen=True, kw_only=True):
     enabled: bool = True
     auto_bootstrap: bool = True
     fail_closed_completion_gates: bool = True

@@ -117,3 +117,10 @@ def test_a_model_stays_with_the_provider_that_it_was_named_for():
 def test_only_the_user_sends_work_to_another_provider(project, model):
     lanes = [{"prompt": "Go.", "provider": "openrouter"}]
     assert "has not named" in project.play(call("use_subagents", lanes=lanes))[0]
+
+
+def test_config_shows_every_default_and_grants_no_trust(project):
+    assert config(project, "get", "roadmap.enabled").out == "true\n"
+    listed = config(project, "--all").out
+    assert "roadmap.enabled = true" in listed and "web.search = " in listed
+    assert "trusted" not in listed and config(project, "set", "trusted", "x").code == 2

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import asdict
 
-from lumi_actors.cli import auth, config, models, settings, upkeep
+from lumi_actors.cli import auth, models, settings, settings_edits, upkeep
 from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.extension import Extension, Server
 from lumi_actors.messages.errors import BadUsage
@@ -104,7 +104,7 @@ class SetRoute(Extension, frozen=True):
             "thinking": self.thinking and str(thinking_of(self.thinking)),
         }
         changes = {f"{self.mode}.{name}": value or None for name, value in fields.items()}
-        config.change(settings.files(server.places(self.cwd))["user"], "user", changes)
+        settings_edits.change(settings.files(server.places(self.cwd))["user"], "user", changes)
         return {}
 
 
