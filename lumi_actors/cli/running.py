@@ -62,7 +62,9 @@ def run(
             raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
         prompt = taken_over(context, "" if prompt is None else checked_text(prompt))
     forms = [prompt is not None, bool(prompts), job is not None]
-    if forms.count(True) != 1 or (each and not prompt):
+    if each and not prompt:
+        raise BadUsage("--each needs a PROMPT, in which {} stands for each file")
+    if forms.count(True) != 1:
         raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
     work: str | Job
     if job:

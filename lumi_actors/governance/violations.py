@@ -80,4 +80,5 @@ def failed_check(command: str, output: Output) -> Violation:
         "It ran on your changes merged with the current workspace, which is what your view now"
         f" holds. Fix the cause and attempt completion again.\n\n{output}"
     )
-    return Violation("verification_failed", f"The check failed: {command}", advice)
+    what = "set-up failed before the check" if output.state == "unprepared" else "check failed"
+    return Violation("verification_failed", f"The {what}: {command}", advice)

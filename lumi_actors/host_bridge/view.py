@@ -177,11 +177,10 @@ class View(ABC):
     def followed(self, given: str, follow: bool) -> str:
         """Like `realpath`, through this view's own links."""
         parts = (named := os.path.expanduser(given)).split("/")
-        too_long = (
-            len(parts) > MAX_DEPTH or max(len(os.fsencode(p)) for p in parts) > MAX_NAME_BYTES
-        )
-        if "\0" in given or too_long:
-            raise Refused("That is not a valid path.")
+        if "\0" in given:
+            raise Refused("A path cannot hold a NUL character.")
+        if len(parts) > MAX_DEPTH or max(len(os.fsencode(p)) for p in parts) > MAX_NAME_BYTES:
+            raise Refused(f"A path has {MAX_DEPTH} levels at most, of {MAX_NAME_BYTES} bytes each.")
         here = "/" if os.path.isabs(named) else str(self.workspace.root)  # which has no link
         ahead, links = [part for part in reversed(parts) if part not in ("", ".")], 0
         while ahead:
@@ -190,7 +189,9 @@ class View(ABC):
             if target is None:
                 here = step
             elif (links := links + 1) > MAX_LINKS:
-                raise Refused(f"{given} is a loop of symbolic links.")
+                raise Refused(
+                    f"{given} is a loop of symbolic links, or a chain of over {MAX_LINKS}."
+                )
             else:
                 here = "/" if os.path.isabs(target) else here
                 ahead += reversed(target.split("/"))

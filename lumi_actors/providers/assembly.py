@@ -116,7 +116,7 @@ class Assembly(ABC):
 
     def _start_call(self, call_id: str = "", name: str = "") -> Draft:
         if len(self._drafts) == MAX_CALLS:
-            raise broken(f"the reply holds more than {MAX_CALLS} tool calls")
+            raise ProviderError(f"the reply holds over {MAX_CALLS} tool calls", transient=False)
         self._drafts.append(Draft(joined([call_id]), name))
         return self._drafts[-1]
 

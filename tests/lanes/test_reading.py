@@ -2,7 +2,7 @@ import re
 
 from lumi_actors.demo.scripted import call, read
 
-from harness import LINES
+from harness import LINES, PNG
 
 
 def test_ranges_and_files_that_are_not_text(project):
@@ -66,3 +66,11 @@ def test_outlines(project):
     (told,) = project.play(call("list_code_definition_names", path="."))
     assert "1-3: class Cart:\n  2-3: def add(self):" in told and "hidden" not in told
     assert all(name in told for name in ("Shape", "twice", "type Box", "Open", "fn pull", "run()"))
+
+
+def test_a_limit_is_named(project):
+    project["large.png"] = PNG + bytes(4_000_000)
+    for number in range(41):
+        (project.root / f"link{number}").symlink_to(f"link{number + 1}")
+    deep, chained, large = project.play(*map(read, ["a/" * 101, "link0", "large.png"]))
+    assert "100 levels" in deep and "over 40" in chained and "3.75 MB" in large

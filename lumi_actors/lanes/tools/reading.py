@@ -38,7 +38,10 @@ class ReadFile(Tool, frozen=True):
             # A rendering leaves things out, so the file does not count as seen.
             return Outcome(self._page(desk, await documents.rendered(desk, self.path, file)))
         seen: dict[str, str | None] = {file.path: file.version}
-        if image_kind(file.data) and desk.takes_images and len(file.data) <= MAX_IMAGE_BYTES:
+        if image_kind(file.data) and desk.takes_images:
+            if len(file.data) > MAX_IMAGE_BYTES:
+                said = f"The image is larger than {MAX_IMAGE_BYTES / 1e6} MB. Read a smaller copy."
+                return Outcome(said, seen=seen)
             image = save_image(desk.session.places, desk.session.task, file.data, file.path)
             return Outcome(f"An image of {len(file.data):,} bytes.", seen=seen, images=(image,))
         try:
