@@ -18,7 +18,7 @@ from lumi_actors.messages.events import CompletionRefused, Reported
 from lumi_actors.messages.governance import Examine, Merge, Violation
 from lumi_actors.messages.host import Propose
 from lumi_actors.messages.terminal import ShowStep
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import counted, some
 
 Gates = dict[str, Callable[[], Awaitable[Violation | None]]]
 
@@ -66,7 +66,7 @@ class Completion:
         if violation.name == "critical_mutation_uncertainty" and not is_resumed:
             raise TurnedBack(violation.reason)
         if lane.repairs > limit:
-            raise TurnedBack(f"Gave up after {limit} repairs. {violation.reason}")
+            raise TurnedBack(f"Gave up after {counted(limit, 'repair')}. {violation.reason}")
         raise Refused(f"Not complete yet. {violation.reason}\n{violation.advice}")
 
     async def _take_findings(self, lane: LaneState, request: Complete) -> None:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from lumi_actors.governance.leases import ending_of, standing
-from lumi_actors.governance.projections import Projections, digest, load
+from lumi_actors.governance.projections import Projections, load
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.governance import Grant
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import some
+from lumi_actors.substrate.blobs import digest
 from lumi_actors.substrate.database import connect, transaction
 from lumi_actors.substrate.fencing import NAME, PATH, PATTERN
 from lumi_actors.substrate.files import remove

@@ -5,7 +5,6 @@ the resource stays closed until an operator has looked.
 """
 
 import contextlib
-import hashlib
 from pathlib import Path
 
 import msgspec
@@ -14,6 +13,7 @@ from msgspec import Struct
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Grant
 from lumi_actors.messages.session import Places
+from lumi_actors.substrate.blobs import digest
 from lumi_actors.substrate.fencing import exactly
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.register import corrupt, is_counter
@@ -27,10 +27,6 @@ class _Copy(Struct, rename="camel"):
     lease_epoch: str
     fencing_token: str
     schema_version: int = 1
-
-
-def digest(resource: str) -> str:
-    return hashlib.sha256(resource.encode()).hexdigest()
 
 
 class Projections:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lumi_actors.knowledge.graph.graph import Graph
-from lumi_actors.knowledge.graph.rows import Row, counted, note, row
+from lumi_actors.knowledge.graph.rows import Row, note, row
 from lumi_actors.knowledge.graph.source import Symbol, is_test
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import counted, some
 
 BYTES_PER_TOKEN = 4
 _MOST_TERMS, _MOST_SYMBOLS, _MOST_NEIGHBOURS = 20, 8, 4

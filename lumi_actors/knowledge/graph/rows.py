@@ -38,7 +38,3 @@ def gaps(graph: Graph) -> list[Row]:
         "Not understood, so imports may be missing": sorted(graph.resolver.layout.faulty),
     }
     return [note(f"[{what}: {some(paths, 5)}]") for what, paths in said.items() if paths]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

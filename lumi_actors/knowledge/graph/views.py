@@ -8,13 +8,13 @@ from msgspec.structs import asdict
 from lumi_actors.knowledge.graph import walks
 from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.mermaid import mermaid
-from lumi_actors.knowledge.graph.rows import Row, at_most, counted, note, row
+from lumi_actors.knowledge.graph.rows import Row, at_most, note, row
 from lumi_actors.knowledge.graph.rules import Rules
 from lumi_actors.knowledge.graph.source import Symbol, is_test
 from lumi_actors.knowledge.history import History
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import counted, some
 from lumi_actors.substrate.disk import parents
 
 LONG_FILE, LONG_FUNCTION, MANY_METHODS = 1500, 80, 12
