@@ -85,7 +85,7 @@ def test_mistakes_are_explained_and_change_nothing(project):
         edit("missing", "a", "b"),
         write("bad\0name", "x"),
     )
-    causes = ["placeholder", "is a file", "is a folder", "already exists", "no file", "not a valid"]
+    causes = ["placeholder", "is a file", "is a folder", "already exists", "no file", "NUL"]
     assert all(cause in said for cause, said in zip(causes, told, strict=True))
     assert (project["f"], project["g"]) == (LINES, "g\n")
 
