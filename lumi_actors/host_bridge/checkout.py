@@ -26,7 +26,7 @@ class Checkout:
         self.workspace, self._trees, self._lock = workspace, workspace.trees, lock
         self.name, self.folder, self.scratch = home.name, home / "files", home / "scratch"
         self.supplied: set[str] = set()  # dependencies, which are never the lane's work
-        self.tree = tree  # what is on disk, as last seen
+        self.tree = tree  # what is on disk, as the view last took it in
         self.unsaved: set[str] = set()  # unreadable or too large
         self.set_up: dict[str, Change] = {}  # what the set-up command did
         self.mounted: list[str] = []  # folders that a sandbox lays over
@@ -89,17 +89,16 @@ class Checkout:
             self.tree = self._trees.edit(self.tree, {c.path: c.after for c in changes})
             self._scanner.wrote(self.tree, (change.path for change in changes))
 
-    def collect(self) -> list[Change]:
-        """What commands have changed since the last look."""
-        before, known = self.tree, self._scanner.known()
-        found = survey(self.workspace.places, self.folder)
+    def look(self) -> str:
+        """The tree on disk, as commands have left it."""
+        known, found = self._scanner.known(), survey(self.workspace.places, self.folder)
         new = {path for path in found.files - known if self._is_by_command(path)}
-        self.tree, self.unsaved = self._scanner.scan(known | new)
+        tree, self.unsaved = self._scanner.scan(known | new)
         self._ignored = found.ignored - known
-        changes = list(self._trees.changes(before, self.tree))
+        changes = list(self._trees.changes(self.tree, tree))
         if moved := moved_here(self.folder, self._ignored, changes):
-            self.tree, self.unsaved = self._scanner.scan(known | new | moved)
-        return list(self._trees.changes(before, self.tree))
+            tree, self.unsaved = self._scanner.scan(known | new | moved)
+        return tree
 
     def dropped(self) -> list[str]:
         """The ignored paths in which commands have made or changed something."""

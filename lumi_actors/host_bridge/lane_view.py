@@ -117,14 +117,16 @@ class LaneView(View):
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
         if not (self._key and self.checkout):
             return
-        changes, state = self.checkout.collect(), self.state
+        tree, state = self.checkout.look(), self.state
+        changes = list(self.trees.changes(self.checkout.tree, tree))
+        if keep and changes:
+            files = meant(self.trees, changes, self.checkout.set_up, self._site)
+            self.save(replace(state, head=self.trees.edit(state.head, files)))
+        self.checkout.tree = tree  # only now, so that what could not be saved is found again
         if not keep:  # set-up has run, and may have overwritten the lane's earlier edits
             own = {change.path: change for change in self.trees.changes(state.base, state.head)}
             self.checkout.set_up |= {change.path: change for change in changes}
             self.checkout.put([own[change.path] for change in changes if change.path in own])
-        elif changes:
-            files = meant(self.trees, changes, self.checkout.set_up, self._site)
-            self.save(replace(state, head=self.trees.edit(state.head, files)))
         self.checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:

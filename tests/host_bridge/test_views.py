@@ -246,3 +246,17 @@ def test_a_stash_does_not_make_the_setup_part_of_the_work(project, model, swarm)
     model.play("lane", shell("git stash -u"), read("f"), shell("git stash pop; touch mine"))
     assert swarm(setup="echo noise | tee -a f made", lane={}).code == 0
     assert sorted(os.listdir(project.root)) == ["f", "mine"] and project["f"] == "f\n"
+
+
+def test_a_commands_work_outlasts_a_failure_to_save_it(project, model, swarm):
+    @model.script
+    def lane():
+        [pin] = project.data.rglob("refs/lumi/*/lanes/*")
+        pin.unlink()
+        pin.mkdir()
+        yield shell("echo made > f")
+        assert "Is a directory" in (yield read("f")).news
+        pin.rmdir()
+
+    assert swarm(lane={}).code == 0
+    assert project["f"] == "made\n"
