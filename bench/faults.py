@@ -32,6 +32,7 @@ from lumi_actors.demo.scripted import (
     read,
     shell,
 )
+from lumi_actors.substrate.files import remove
 
 ACTORS = ("coordinator", "context", "host", "governance")  # in the order in which they start
 VICTIMS = (*ACTORS, "lane", "supervisor", "command", "everything", "mid-merge", "interrupt")
@@ -61,8 +62,9 @@ def editor(name: str, row: int) -> Script:
 
 def bulk() -> Script:
     rewrite = "for f in bulk/*; do echo new > $f; done"
-    while "unknown" in (yield shell(rewrite)).news:
+    while "unknown" in (news := (yield shell(rewrite)).news):
         pass
+    assert "Exit code 0" in news, news
 
 
 def last() -> Script:
@@ -216,26 +218,29 @@ class Trial:
 _COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 
 
-def trial(seed: int | None) -> tuple[Files, Counter[str]]:
+def trial(seed: int | None, scratch: Path) -> tuple[Files, Counter[str]]:
     """With no seed, nothing is killed."""
-    with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as model:
-        one = Trial(Path(scratch), model, seed)
+    with ScriptedModel() as model:
+        one = Trial(scratch, model, seed)
         return one.run(), one.landed
 
 
 def main(first: int = 0, count: int = 200) -> None:
-    expected, landed, failures = trial(None)[0], Counter[str](), 0
+    """A seed's timing never repeats exactly, so the folder of one that fails is kept."""
+    scratch = Path(tempfile.mkdtemp(prefix="lumi-faults-"))
+    expected, landed, failures = trial(None, scratch / "calm")[0], Counter[str](), 0
     with ProcessPoolExecutor() as pool:
-        for seed, run in {
-            seed: pool.submit(trial, seed) for seed in range(first, first + count)
-        }.items():
+        seeds = {seed: scratch / str(seed) for seed in range(first, first + count)}
+        for seed, run in {seed: pool.submit(trial, seed, seeds[seed]) for seed in seeds}.items():
             if run.exception() or run.result()[0] != expected:
                 failures += 1
                 files = {} if run.exception() else run.result()[0]
                 wrong = [name for name in files | expected if files.get(name) != expected.get(name)]
-                print(f"seed {seed}: {run.exception() or wrong[:5]!r}", flush=True)
+                print(f"{seeds[seed]}: {run.exception() or wrong[:5]!r}", flush=True)
             else:
                 landed += run.result()[1]
+                remove(seeds[seed])
+    remove(scratch / "calm" if failures else scratch)
     print(f"{count - failures} of {count} seeds match an undisturbed run. Faults: {dict(landed)}")
     sys.exit(bool(failures))
 

@@ -10,16 +10,16 @@ from harness import LINES, Running
 
 
 @pytest.fixture(scope="module")
-def undisturbed():
-    files, _ = faults.trial(None)
+def undisturbed(tmp_path_factory):
+    files, _ = faults.trial(None, tmp_path_factory.mktemp("calm"))
     assert files["names.txt"][1] == b"Names: a b c\n"
     assert files["a.log"][1] == b"a-first\na-second\nlast-was-here\n"
     return files
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_job_survives_kills_at_any_moment(undisturbed, seed):
-    files, landed = faults.trial(seed)
+def test_a_job_survives_kills_at_any_moment(undisturbed, seed, tmp_path):
+    files, landed = faults.trial(seed, tmp_path)
     assert files == undisturbed and landed
 
 
