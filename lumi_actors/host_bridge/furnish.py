@@ -17,13 +17,14 @@ from lumi_actors.host_bridge.sandbox import Sandbox, confine, mounted, overlay
 from lumi_actors.host_bridge.site import Site, repoint
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.files import remove, replace_file
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.survey import DEPENDENCIES
 
 SMALL_FILES, SMALL_BYTES = 500, 10_000_000  # an ignored path up to this size is copied
 COPY_BYTES = 200_000_000  # with no sandbox, dependencies past this are hard-linked
 MAX_MOUNTS = 500
+_ALIAS = "alias"
 # These would lead a lane's Git commands back to the user's repository.
 _NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"))
 
@@ -120,6 +121,7 @@ def _unconfined(session: Session, checkout: Checkout) -> Site:
     alias = session.sockets / f"view-{checkout.name}"
     alias.unlink(missing_ok=True)
     alias.symlink_to(checkout.folder)
+    replace_file(checkout.scratch / _ALIAS, os.fsencode(alias))
     moved = {name: repoint(value, [str(root)], alias) for name, value in os.environ.items()}
     search = [str(Path(__file__).with_name("python_path")), moved.get("PYTHONPATH")]
     variables = {name: value for name, value in moved.items() if value != os.environ[name]} | {
@@ -128,4 +130,12 @@ def _unconfined(session: Session, checkout: Checkout) -> Site:
         "LUMI_CHECKOUT": str(checkout.folder),
         "PWD": str(checkout.folder),
     }
-    return Site(alias, (), _NO_GIT | variables, stands_for=root)
+    return Site(alias, (), _NO_GIT | variables, root, real_folder=checkout.folder.resolve())
+
+
+def former_site(session: Session, checkout: Checkout) -> Site | None:
+    """How unconfined commands knew this checkout before a crash."""
+    if not (noted := checkout.scratch / _ALIAS).exists():
+        return None
+    alias = Path(os.fsdecode(noted.read_bytes()))
+    return Site(alias, stands_for=session.places.workspace, real_folder=checkout.folder.resolve())

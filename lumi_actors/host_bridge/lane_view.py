@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from lumi_actors.host_bridge import git_traces, private_git
 from lumi_actors.host_bridge.checkout import Checkout
-from lumi_actors.host_bridge.furnish import furnish
+from lumi_actors.host_bridge.furnish import former_site, furnish
 from lumi_actors.host_bridge.intake import meant
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.scan import store
@@ -50,6 +50,7 @@ class LaneView(View):
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
         self.checkout = Checkout.reserved_for(self.workspace, self._owner)
+        self._site = former_site(self.session, self.checkout) if self.checkout else None
         self.collect()
         self._give_back()
 

@@ -1,6 +1,5 @@
 """Where a command runs, and how it is made to believe that this is the workspace."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ class Site:
     # With no sandbox, a checkout is not at the workspace's path, so paths are translated.
     stands_for: Path | None = None
     unconfined: Sequence[str] = ()  # a wrapper that gives the same files, and hides nothing
+    real_folder: Path | None = None  # if `folder` is a link to it
 
     def inward(self, command: str) -> str:
         if not self.stands_for:
@@ -29,7 +29,7 @@ class Site:
     def outward(self, output: str) -> str:
         if not self.stands_for:
             return output
-        return repoint(output, [str(self.folder), os.path.realpath(self.folder)], self.stands_for)
+        return repoint(output, [str(self.folder), str(self.real_folder)], self.stands_for)
 
 
 def repoint(text: str, old: Sequence[str], new: Path) -> str:

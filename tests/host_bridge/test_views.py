@@ -260,3 +260,14 @@ def test_a_commands_work_outlasts_a_failure_to_save_it(project, model, swarm):
 
     assert swarm(lane={}).code == 0
     assert project["f"] == "made\n"
+
+
+def test_paths_that_a_command_wrote_before_a_crash_still_name_the_workspace(project, model):
+    escaped = str(project.root).replace(" ", "\\ ")
+    model.play("lane", shell(f"echo {escaped}/a > f; pwd -P >> f; sleep 600"))
+    run = project.start("--yes", "--sandbox", "off", *project.job(lane={}))
+    until(project.sleepers)
+    project.kill_all()
+    run.wait()
+    assert project.command("resume").code == 0
+    assert project["f"] == f"{project.root}/a\n{project.root}\n"
