@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -130,12 +131,15 @@ def _unconfined(session: Session, checkout: Checkout) -> Site:
         "LUMI_CHECKOUT": str(checkout.folder),
         "PWD": str(checkout.folder),
     }
-    return Site(alias, (), _NO_GIT | variables, root, real_folder=checkout.folder.resolve())
+    return replace(_aliased(session, checkout, alias), variables=_NO_GIT | variables)
 
 
 def former_site(session: Session, checkout: Checkout) -> Site | None:
     """How unconfined commands knew this checkout before a crash."""
     if not (noted := checkout.scratch / _ALIAS).exists():
         return None
-    alias = Path(os.fsdecode(noted.read_bytes()))
+    return _aliased(session, checkout, Path(os.fsdecode(noted.read_bytes())))
+
+
+def _aliased(session: Session, checkout: Checkout, alias: Path) -> Site:
     return Site(alias, stands_for=session.places.workspace, real_folder=checkout.folder.resolve())
