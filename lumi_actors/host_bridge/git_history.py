@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import clip, one_line, plain, readable, some
-from lumi_actors.substrate.git import names
+from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.survey import user_git
 

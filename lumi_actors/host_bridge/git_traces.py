@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lumi_actors.messages.text import readable
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.git import names
+from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.survey import user_git
 from lumi_actors.substrate.trees import Change
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.git import git, make_repository
+from lumi_actors.substrate.git.isolated import git, make_repository
 from lumi_actors.substrate.survey import excludes_file, user_git
 
 _CONFIG = """\

@@ -9,7 +9,7 @@ from pathlib import Path
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause, Checkpoint
-from lumi_actors.substrate.git import names
+from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.survey import is_cache
 from lumi_actors.substrate.trees import Change, Entry, Trees
 

@@ -14,7 +14,7 @@ from msgspec import Struct, msgpack
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.git import names
+from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Entry, Trees
 

@@ -20,7 +20,7 @@ from lumi_actors.substrate import retention
 from lumi_actors.substrate.compactions import Compactions
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.git import git, try_git
+from lumi_actors.substrate.git.isolated import git, try_git
 from lumi_actors.substrate.locks import is_held, try_lock
 
 _MINUTE, _HOUR = 60, 3600

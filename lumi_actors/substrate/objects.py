@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Failed
 from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.git import make_repository, start_git
+from lumi_actors.substrate.git.isolated import make_repository, start_git
 from lumi_actors.substrate.locks import locked
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from lumi_actors.messages.host import SYMLINK
-from lumi_actors.substrate.git import git, try_git
+from lumi_actors.substrate.git.isolated import git, try_git
 from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 from lumi_actors.substrate.trees import Change, Entry, Trees
 

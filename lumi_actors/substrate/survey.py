@@ -8,7 +8,7 @@ from pathlib import Path
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.git import git, make_repository, names, try_git
+from lumi_actors.substrate.git.isolated import git, make_repository, names, try_git
 
 # Ignored even where no .gitignore says so, unless Git tracks them.
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store")
