@@ -31,7 +31,7 @@ _FOR_WORKSPACES = {
     *("check_timeout", "stall_timeout", "lane_timeout", "master_of_design", "verify"),
     *("architecture", "roadmap.enabled", "roadmap.auto_bootstrap"),
 }
-_GRANTED = "trusted"  # an option of a task, which only --trust gives
+_OF_ONE_TASK = ("trusted", "branch")  # only --trust and --branch give these
 
 
 class Settings(Options, frozen=True, kw_only=True):
@@ -52,8 +52,7 @@ def files(places: Places) -> dict[str, Path]:
 
 def defaults() -> Table:
     table: Table = msgspec.to_builtins(Settings())
-    del table[_GRANTED]
-    return table
+    return {name: value for name, value in table.items() if name not in _OF_ONE_TASK}
 
 
 def load(places: Places, over: Table | None = None) -> Settings:
@@ -145,7 +144,7 @@ def member(kind: inspect.Type, above: Key, given: str) -> tuple[str, inspect.Typ
     if isinstance(kind, inspect.DictType):
         known = dict.fromkeys(PROVIDERS, kind.value_type)
     elif isinstance(kind, inspect.StructType):
-        known = {field.name: field.type for field in kind.fields if field.name != _GRANTED}
+        known = {each.name: each.type for each in kind.fields if each.name not in _OF_ONE_TASK}
     for name in known:
         if folded(name) == folded(given):
             return name, known[name]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from lumi_actors.messages import events
+from lumi_actors.messages.checks import CheckResult
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.events import LaneStatus, Question
 from lumi_actors.messages.findings import Finding
@@ -29,6 +30,8 @@ class LaneState:
     question: Question | None = None  # that nobody has answered
     inbox: list[str] = field(default_factory=list)  # the user's messages that it has yet to get
     open_calls: list[str] = field(default_factory=list)  # of its last reply
+    landings: list[events.FilesChanged] = field(default_factory=list)  # its merges, in order
+    checks: dict[str, CheckResult] = field(default_factory=dict)  # the last outcome of each
     unlanded_checks: set[str] = field(default_factory=set)  # passed, with no merge since
     is_unjudged: bool = True  # it has moved since its swarm's last receipt
     # Since it last started over:
@@ -81,11 +84,15 @@ class LaneState:
                 self.repairs += event.counts
                 self.refusals.append(event.violation)
                 self.is_sent_back = self.is_idle_since_refusal = True
-            case events.Checked(passed=True):
-                self.unlanded_checks.add(event.command)
+            case events.Checked():
+                self.checks[event.command] = event.result
+                if event.passed:
+                    self.unlanded_checks.add(event.command)
             case events.FilesChanged():
                 self.unlanded_checks.clear()
                 self.changed.update(event.paths)
+                if not self.lane.is_root:
+                    self.landings.append(event)
                 self.merged.update(event.paths if event.token else ())  # older ones had no history
             case events.Question():
                 self.question = event

@@ -6,9 +6,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lumi_actors.messages.checks import CheckResult, Outcome, Weakening
 from lumi_actors.messages.conversation import Image, Reply, Usage
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import ROOT, Job, Lane
+from lumi_actors.messages.merging import Join
 from lumi_actors.messages.options import Effect, Mode, Options
 from lumi_actors.messages.roadmap import Entry, Ruling, Snapshot
 from lumi_actors.messages.text import some
@@ -271,14 +273,24 @@ class Checked(LaneEvent, frozen=True):
     command: str
     passed: bool
     output: str
+    outcome: Outcome | None = None  # of a merge's check; any other has just passed or failed
+    failures: tuple[str, ...] = ()
+
+    @property
+    def result(self) -> CheckResult:
+        outcome = self.outcome or ("passed" if self.passed else "failed")
+        return CheckResult(self.command, self.passed, outcome, self.failures)
 
 
 class FilesChanged(LaneEvent, frozen=True):
-    """The workspace itself changed, by an edit of the root agent or by a merge."""
+    """The workspace or the task's branch changed, by an edit of the root agent or by a merge."""
 
     paths: tuple[str, ...]
     diff: str
     token: str = ""  # of a merge's lease
+    joins: tuple[Join, ...] = ()
+    weakened: tuple[Weakening, ...] = ()
+    commit: str | None = None  # if the merge landed on a branch
 
 
 class CompletionRefused(LaneEvent, frozen=True):

@@ -81,6 +81,9 @@ class Options(Route, frozen=True, kw_only=True):
     allow_private: tuple[str, ...] = ()  # patterns of HOST or HOST:PORT
     trusted: tuple[str, ...] = ()  # digests of what the workspace may run
     verify: str | None = None
+    test_report: str | None = None  # the JUnit XML that the check writes
+    setup: str | None = None
+    branch: str | None = None  # that work lands on, in place of the workspace
     check_timeout: _Seconds = 900
     max_lanes: Annotated[int, Meta(ge=1, le=256)] = 8
     max_turns: _Count = 200

@@ -1,0 +1,1 @@
+"""What a run of a check shows, and whether a change has weakened the check."""

@@ -1,0 +1,1 @@
+"""Joining two changes to one file: the merge ladder."""

@@ -1,0 +1,36 @@
+"""What a check has shown."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# "no_worse": it fails, but only as it does without the change. "flaky": it failed and then passed.
+Outcome = Literal["passed", "failed", "no_worse", "flaky"]
+
+
+class CheckReport(Struct, frozen=True):
+    """The results of one run, test by test. A linter's finding counts as a test that fails."""
+
+    failed: dict[str, int] = {}  # how often each; two findings can have one name
+    passed: frozenset[str] = frozenset()  # empty for a tool that names only failures
+    skipped: frozenset[str] = frozenset()
+    is_complete: bool = True  # no build error or early stop kept a test from running
+
+
+class CheckResult(Struct, frozen=True):
+    """A check's last outcome, as the result of a task or a lane gives it."""
+
+    command: str
+    passed: bool
+    outcome: Outcome
+    failures: tuple[str, ...] = ()  # of a flaky check, those of the run that failed
+
+
+class Weakening(Struct, frozen=True):
+    """A change that lets a check test less than it did."""
+
+    path: str
+    what: str  # such as "deletes the test test_one" or "edits the check's script"
+
+    def __str__(self) -> str:
+        return f"{self.what} ({self.path})" if self.path else self.what

@@ -1,0 +1,28 @@
+"""What the merge ladder makes of two changes to one file."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Join(Struct, frozen=True):
+    """A place where two changes met, and were put together although Git could not."""
+
+    path: str
+    kind: Literal["safe", "checked"]  # a checked one needs a check, or a person's approval
+    what: str  # such as "imports" or "parameters of greet"
+    line: int | None = None  # in the joined file, counted from 1
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place} ({self.what}, {self.kind} join)"
+
+
+class Collision(Struct, frozen=True):
+    """A place where the merged file has the target's lines, and lacks the lane's."""
+
+    start: int  # the target's lines are `lines[start:end]`; there may be none
+    end: int
+    base: bytes  # the lines that both sides started from
+    own: bytes  # the lane's version of them
+    reason: str = ""  # such as "f is defined twice"; none if both just changed these lines
