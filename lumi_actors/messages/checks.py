@@ -15,6 +15,8 @@ class CheckReport(Struct, frozen=True):
     passed: frozenset[str] = frozenset()  # empty for a tool that names only failures
     skipped: frozenset[str] = frozenset()
     is_complete: bool = True  # no build error or early stop kept a test from running
+    findings: frozenset[str] = frozenset()  # those of `failed` that are not tests
+    names_every_test: bool = True  # no test passed without being named in `passed`
 
 
 class CheckResult(Struct, frozen=True):

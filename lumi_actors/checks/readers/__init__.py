@@ -1,0 +1,1 @@
+"""One reader for each tool whose output names its failures."""
