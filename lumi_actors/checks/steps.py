@@ -38,7 +38,7 @@ class Step(NamedTuple):
 
 
 class _End(NamedTuple):
-    index: int
+    line: int
     code: int
     depth: int
 
@@ -48,11 +48,11 @@ def steps_of(lines: Sequence[str], code: int) -> Iterator[Step]:
     previous_depth = _COMMAND
     has_failed = False
     for end in [*_ends(lines), _End(len(lines), code, _COMMAND)]:
-        step = Step(lines[start : end.index], end.code)
+        step = Step(lines[start : end.line], end.code)
         passes_failure_on = has_failed and end.depth < previous_depth and is_epilogue(step.lines)
         if not passes_failure_on:
             yield step
-        start = end.index + 1
+        start = end.line + 1
         previous_depth = end.depth
         has_failed = has_failed or end.code != 0
 

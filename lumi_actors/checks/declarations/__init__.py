@@ -1,0 +1,1 @@
+"""The tests that a source file declares, with one module for each language."""
