@@ -10,7 +10,8 @@ from tree_sitter import Node
 from lumi_actors.checks.commands import PACKAGE_MANAGERS, Command, commands_in, parse
 from lumi_actors.checks.steps import PART_ENDED
 
-_JUNIT_REJECTED = re.compile(r"error: unrecognized arguments:.{0,500} --junitxml=")
+# pytest takes an unknown option for a file if it has a space in it.
+_JUNIT_REJECTED = re.compile(r"(?:unrecognized arguments|directory not found):.{0,500} --junitxml=")
 _CHECKERS = ("pytest", "py.test", "mypy", "ruff", "jest", "vitest", "eslint")
 _CHECKING_SUBCOMMANDS = {"cargo": ("test", "clippy", "check"), "go": ("test", "vet")}
 _CHECKING_TARGET = re.compile(r"(?:tests?|lint|check|type-?check|mypy|ruff)(?:[-:_][\w:-]+)?")
