@@ -1,6 +1,7 @@
 """Git's three-way merge of lines."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -29,6 +30,10 @@ class Region(NamedTuple):
     @classmethod
     def collision(cls, versions: Versions[bytes], reason: str = "") -> "Region":
         return cls("collision", versions, versions.current, reason)
+
+
+def has_collisions(regions: Iterable[Region]) -> bool:
+    return any(region.outcome == "collision" for region in regions)
 
 
 def merge_lines(texts: Versions[bytes]) -> list[Region]:

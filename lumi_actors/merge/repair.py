@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from lumi_actors.merge.diffing import matching
-from lumi_actors.merge.lines import Framing, split_lines
+from lumi_actors.merge.lines import Framing, Versions, split_lines
 from lumi_actors.messages.merging import Collision
 
 # A line of equals signs proves nothing, since it also underlines headings.
@@ -31,7 +31,9 @@ def still_open(shown: bytes, now: bytes, collisions: Sequence[Collision]) -> dic
 
 def with_own_lines(now: bytes, collisions: Iterable[Collision]) -> bytes:
     """The file with the lane's own lines in place of each collision."""
-    framing = Framing.of(now, now, now)
+    framing = Framing.of(Versions(now, now, now))._replace(
+        is_uniform=False
+    )  # ends stay as they are
     lines = split_lines(framing.remove(now))
     parts = []
     position = 0

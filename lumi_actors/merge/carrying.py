@@ -1,0 +1,98 @@
+"""Making a stored change to another version of its file, or taking it back from one."""
+
+from collections.abc import Container
+
+from lumi_actors.merge.file_kinds import why_not_text
+from lumi_actors.merge.ladder import Unmergeable, merge_text
+from lumi_actors.merge.lines import Versions
+from lumi_actors.merge.shared_lines import keep_shared_lines
+from lumi_actors.merge.taking_back import merge_neighbours
+from lumi_actors.merge.validity import Syntax
+from lumi_actors.messages.host import SYMLINK
+from lumi_actors.substrate import patches
+from lumi_actors.substrate.objects import Objects
+from lumi_actors.substrate.patches import Conflict
+from lumi_actors.substrate.trees import Change, Entry
+
+
+def carry(
+    objects: Objects, change: Change, current: Entry | None, undone: Container[bytes] = ()
+) -> Entry | None:
+    """What `current` becomes with the change. Raises `Conflict`.
+
+    `undone` has the lines of lanes that were taken back. The change brings along any import or
+    heading among them that it relies on.
+    """
+    texts = _texts(objects, change, current)
+    if texts and current and undone:
+        kept = keep_shared_lines(change.path, texts.base, texts.current, texts.wanted, undone)
+        current = Entry(current.mode, objects.write(kept))
+    return _merge(objects, change, current)
+
+
+def take_back(objects: Objects, change: Change, current: Entry | None) -> Entry | None:
+    """What `current` becomes without the change. Raises `Conflict`."""
+    reverse = Change(change.path, change.after, change.before)
+    texts = _texts(objects, reverse, current)
+    if texts and reverse.after:
+        kept = keep_shared_lines(change.path, texts.base, texts.wanted, texts.current)
+        reverse = reverse._replace(after=Entry(reverse.after.mode, objects.write(kept)))
+    return _merge(objects, reverse, current)
+
+
+def _merge(objects: Objects, change: Change, current: Entry | None) -> Entry | None:
+    path, before, after = change
+    if before and current and not after and before.id == current.id:
+        return None  # other permissions are no reason to keep a file
+    texts = _texts(objects, change, current)
+    if not (texts and before and after and current):
+        return patches.merge(objects, change, current)
+    mode = Versions(before.mode, current.mode, after.mode).merged()
+    return Entry(mode, objects.write(_merge_texts(path, texts)))
+
+
+def _merge_texts(path: str, texts: Versions[bytes]) -> bytes:
+    try:
+        merged = merge_text(path, texts.base, texts.current, texts.wanted, allow_checked=False)
+    except Unmergeable:
+        raise Conflict from None
+    if not (merged.collisions or merged.joins):
+        return merged.data
+    try:
+        # Before a join, which would put lines that `current` has already in a second time.
+        data = merge_neighbours(texts)
+    except Conflict:
+        if merged.collisions:
+            raise
+        return merged.data
+    if Syntax(path, texts).is_broken(data):
+        raise Conflict
+    return data
+
+
+def _texts(objects: Objects, change: Change, current: Entry | None) -> Versions[bytes] | None:
+    """None unless there are three versions of a text to merge."""
+    _, before, after = change
+    if not (before and after and current) or SYMLINK in (before.mode, after.mode, current.mode):
+        return None
+    if current.id in (before.id, after.id):
+        return None
+    base = objects.read(before.id)
+    now = objects.read(current.id)
+    wanted = objects.read(after.id)
+    if why_not_text(base) or why_not_text(now) or why_not_text(wanted):
+        return None
+    # A file on disk need not have the line ends that a checkout would give it.
+    old_ending = _only_line_ending(base)
+    new_ending = _only_line_ending(now)
+    if old_ending and new_ending and _only_line_ending(wanted) == old_ending:
+        base = base.replace(old_ending, new_ending)
+        wanted = wanted.replace(old_ending, new_ending)
+    return Versions(base, now, wanted)
+
+
+def _only_line_ending(data: bytes) -> bytes | None:
+    """None for a file that has both kinds, or neither."""
+    if b"\r\n" not in data:
+        return b"\n" if b"\n" in data else None
+    return b"\r\n" if data.count(b"\r\n") == data.count(b"\n") else None

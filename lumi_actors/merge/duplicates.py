@@ -1,0 +1,110 @@
+"""Finding a name that the merged file defines twice, although neither side did."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from lumi_actors.merge.diffing import hunks
+from lumi_actors.merge.lines import Versions, split_lines
+from lumi_actors.merge.outline.items import Item, Role
+from lumi_actors.merge.validity import Syntax
+
+MAX_DEPTH = 60
+Scope = tuple[tuple[str, str | None], ...]  # the kind and name of each item around a list
+
+
+class Binding(NamedTuple):
+    """One definition of a name."""
+
+    name: str
+    meaning: str | bytes  # equal for two definitions if either will do
+    item: Item  # the most that defines nothing else, such as a whole import statement
+    container: Item  # which has `item` among its parts
+
+
+class Duplicate(NamedTuple):
+    landed: Binding
+    own: Binding  # the lane's
+
+
+def find_duplicates(merged: bytes, sides: Versions[bytes], syntax: Syntax) -> Iterator[Duplicate]:
+    """Looks only where the lane changed something, since the rest is the current version."""
+    file = syntax.outline(merged)
+    if file is None:
+        return
+    changes = _Changes(sides.current, merged)
+    scopes: list[tuple[Item, Scope]] = [(file, ())]
+    while scopes:
+        container, scope = scopes.pop()
+        for name, bindings in _by_name(container).items():
+            if len(bindings) < 2 or not any(changes.meet(each.item) for each in bindings):
+                continue
+            landed = _definitions(syntax.outline(sides.current), scope, name)
+            own = _definitions(syntax.outline(sides.wanted), scope, name)
+            if all(len(each) < 2 for each in landed + own):
+                yield _attributed(bindings, landed, changes)
+        if len(scope) < MAX_DEPTH:
+            changed = (part for part in container.parts if changes.meet(part))
+            scopes += [(part, (*scope, _label(part))) for part in changed]
+
+
+class _Changes:
+    """Where the merged file differs from the current one."""
+
+    def __init__(self, current: bytes, merged: bytes) -> None:
+        lines = split_lines(merged)
+        offsets = [0, *accumulate(len(line) for line in lines)]
+        found = hunks(split_lines(current), lines)
+        self._starts = [offsets[hunk.new_start] for hunk in found]
+        self._ends = [offsets[hunk.new_end] for hunk in found]
+
+    def meet(self, item: Item) -> bool:
+        index = bisect_right(self._ends, item.start)
+        return index < len(self._starts) and self._starts[index] < item.end
+
+
+def _attributed(
+    bindings: list[Binding], landed: list[list[Binding]], changes: _Changes
+) -> Duplicate:
+    landed_texts = {binding.item.text for each in landed for binding in each}
+
+    def looks_like_the_lanes(binding: Binding) -> tuple[bool, bool]:
+        return binding.item.text not in landed_texts, changes.meet(binding.item)
+
+    ordered = sorted(bindings, key=looks_like_the_lanes)
+    return Duplicate(landed=ordered[0], own=ordered[-1])
+
+
+def _label(item: Item) -> tuple[str, str | None]:
+    return item.kind, item.traits.name
+
+
+def _by_name(container: Item) -> dict[str, list[Binding]]:
+    found = defaultdict(list)
+    for binding in _bindings(container):
+        found[binding.name].append(binding)
+    return found
+
+
+def _bindings(container: Item, depth: int = 0) -> list[Binding]:
+    found = []
+    for part in container.parts:
+        traits = part.traits
+        if traits.is_group and depth < MAX_DEPTH:
+            members = _bindings(part, depth + 1)
+            if len(members) == 1 and traits.role is Role.IMPORT:
+                members = [members[0]._replace(item=part, container=container)]
+            found += members
+        elif traits.name and traits.role in (Role.IMPORT, Role.DEFINITION):
+            found.append(Binding(traits.name, traits.origin or part.text, part, container))
+    return found
+
+
+def _definitions(file: Item | None, scope: Scope, name: str) -> list[list[Binding]]:
+    """Those in each of the lists that the scope may stand for."""
+    containers = [file] if file else []
+    for label in scope:
+        containers = [part for each in containers for part in each.parts if _label(part) == label]
+    return [_by_name(container).get(name, []) for container in containers]

@@ -1,0 +1,1 @@
+"""Merging three outlines of a file, where Git's merge of their lines gave up."""

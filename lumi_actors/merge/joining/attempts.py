@@ -1,0 +1,120 @@
+"""The ways to join a file's conflicts, from the boldest to the most careful."""
+
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
+
+from lumi_actors.merge.joining.outline_merge import merge_outlines
+from lumi_actors.merge.line_merge import Region, has_collisions, merge_lines
+from lumi_actors.merge.lines import Versions, concatenated
+from lumi_actors.merge.validity import DOES_NOT_PARSE, Syntax
+
+MAX_SUSPECTS = 8  # joins that are left out one at a time, to find the one that does not parse
+_LINES_WORTH_SPLITTING = 8
+
+
+def join_attempts(
+    texts: Versions[bytes], by_line: Sequence[Region], syntax: Syntax, allow_checked: bool
+) -> Iterator[list[Region]]:
+    """`by_line` is Git's merge of the texts. The caller takes the first attempt that parses."""
+    # With Git's clean hunks made in all three versions, they differ only at the conflicts.
+    narrowed = _merge(concatenated([region.versions for region in by_line]), syntax)
+    regions = list(by_line) if narrowed is None else _permitted(narrowed, allow_checked)
+    if narrowed is None or has_collisions(narrowed):
+        # Git may have taken a new function for an old one, and found false conflicts.
+        whole = _merge_whole_files(texts, syntax, allow_checked)
+        if whole is not None and _collision_size(whole) < _collision_size(regions):
+            yield whole
+    yield regions
+    joins = [index for index, each in enumerate(regions) if each.outcome in ("safe", "checked")]
+    checked = [index for index in joins if regions[index].outcome == "checked"]
+    for index in (checked or joins)[:MAX_SUSPECTS]:
+        yield _refuse(regions, {index}, DOES_NOT_PARSE)
+    if len(checked) > 1:
+        yield _refuse(regions, set(checked))
+
+
+def _merge(texts: Versions[bytes], syntax: Syntax) -> list[Region] | None:
+    base = syntax.outline(texts.base)
+    current = base and syntax.outline(texts.current)
+    wanted = current and syntax.outline(texts.wanted)
+    if not base or not current or not wanted:
+        return None
+    return merge_outlines(Versions(base, current, wanted))
+
+
+def _merge_whole_files(
+    texts: Versions[bytes], syntax: Syntax, allow_checked: bool
+) -> list[Region] | None:
+    regions = _merge(texts, syntax)
+    if regions is None:
+        return None
+    if has_collisions(regions):  # the lane will repair, and should keep what met nothing
+        regions = [
+            each if _meets_landed_change(regions, index) else each._replace(outcome="clean")
+            for index, each in enumerate(regions)
+        ]
+    return _permitted(regions, allow_checked)
+
+
+def _meets_landed_change(regions: Sequence[Region], index: int) -> bool:
+    nearby = regions[max(index - 1, 0) : index + 2]
+    has_landed_change = any(each.versions.current != each.versions.base for each in nearby)
+    return has_landed_change or regions[index].outcome == "collision"
+
+
+def _collision_size(regions: Sequence[Region]) -> int:
+    versions = concatenated([each.versions for each in regions if each.outcome == "collision"])
+    return len(versions.base) + len(versions.current) + len(versions.wanted)
+
+
+def _permitted(regions: Sequence[Region], allow_checked: bool) -> list[Region]:
+    checked = {index for index, each in enumerate(regions) if each.outcome == "checked"}
+    return _split_collisions(_refuse(regions, () if allow_checked else checked))
+
+
+def _refuse(regions: Sequence[Region], refused: Container[int], reason: str = "") -> list[Region]:
+    """Makes collisions of those joins, each together with the changes that it met."""
+    collides = [each.outcome == "collision" or i in refused for i, each in enumerate(regions)]
+    for order in (range(len(regions)), range(len(regions) - 1, -1, -1)):
+        neighbour = None  # the collision that reaches this far
+        for index in order:
+            if collides[index] and regions[index].outcome != "clean":
+                neighbour = regions[index]
+            elif neighbour and _belongs_to(neighbour, regions[index]):
+                collides[index] = True
+            else:
+                neighbour = None
+    result: list[Region] = []
+    for is_collision, indexes in groupby(range(len(regions)), key=lambda index: collides[index]):
+        run = [regions[index] for index in indexes]
+        result += [_one_collision(run, reason)] if is_collision else run
+    return result
+
+
+def _belongs_to(collision: Region, region: Region) -> bool:
+    if region.outcome != "clean":
+        return False
+    has_comma_for_lane = region.merged != region.versions.current
+    has_landed_change = region.versions.current != region.versions.base
+    return has_comma_for_lane or (has_landed_change and collision.outcome != "collision")
+
+
+def _one_collision(run: Sequence[Region], reason_for_refusal: str) -> Region:
+    reasons = [each.what for each in run if each.outcome == "collision" and each.what]
+    if reason_for_refusal and any(each.outcome in ("safe", "checked") for each in run):
+        reasons.append(reason_for_refusal)
+    versions = concatenated([each.versions for each in run])
+    return Region.collision(versions, "; ".join(dict.fromkeys(reasons)))
+
+
+def _split_collisions(regions: Sequence[Region]) -> list[Region]:
+    """A block that one side rebuilt collides as a whole, where Git sees a few lines."""
+    result = []
+    for region in regions:
+        is_large = region.versions.base.count(b"\n") >= _LINES_WORTH_SPLITTING
+        if region.outcome == "collision" and is_large and not region.what:
+            parts = merge_lines(region.versions)
+            result += parts if has_collisions(parts) else [region]
+        else:
+            result.append(region)
+    return result
