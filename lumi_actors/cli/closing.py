@@ -8,7 +8,7 @@ from rich.text import Text
 
 from lumi_actors.cli.styles import STATUS, text
 from lumi_actors.coordinator.state import JOB, TaskState
-from lumi_actors.messages.events import Result
+from lumi_actors.messages.events import Question, Result
 from lumi_actors.messages.findings import UNSTATED
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import counted, some
@@ -31,8 +31,11 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
         yield from (Text(), text(verdict.synthesis(_FINDINGS)))
     yield Text()
     yield text(result.summary)
-    changed = len({path for lane in state.lanes.values() for path in lane.changed})
-    files = f"{counted(changed, 'file')} changed, " if changed else ""
+    for lane in result.lanes:
+        if lane.weakened and lane.status == "completed":
+            what = some([str(each) for each in lane.weakened], 5)
+            yield text(f"Lane {lane.id} weakened the check: it {what}.", "yellow")
+    files = f"{counted(len(result.changed), 'file')} changed, " if result.changed else ""
     yield Text.assemble(
         (f"Task {result.task} ", "bold"),
         (result.status, f"bold {STATUS[result.status]}"),
@@ -45,14 +48,20 @@ def _is_news(verdict: Verdict) -> bool:
     return any(finding.why != UNSTATED for finding in verdict.convergence.findings)
 
 
+def _kind_of(question: Question) -> str:
+    return "weakening" if question.review and question.review.needs_a_person else question.kind
+
+
 def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
     waiting = [lane.question for lane in state.lanes.values() if lane.status == "waiting"]
-    kinds = {question.kind for question in waiting if question}
+    kinds = {_kind_of(question) for question in waiting if question}
+    if "weakening" in kinds:
+        yield f"To decide: lumi-swarm resume {result.task} (on a terminal), or apply --lane ID"
     if "question" in kinds:
         yield f"To answer: lumi-swarm resume {result.task} --message TEXT"
     if "private" in kinds:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --allow-private)"
-    if kinds - {"question", "private"}:
+    if kinds - {"question", "private", "weakening"}:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --yes)"
     if state.hand_off:
         yield f"To start the new task: lumi-swarm run --handoff {result.task}"
@@ -60,6 +69,8 @@ def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
         yield f'To carry it out: lumi-swarm resume {result.task} --mode act --message "Go ahead."'
     if result.status == "interrupted":
         yield f"To go on: lumi-swarm resume {result.task}"
+    if any(lane.commit for lane in result.lanes):
+        yield f"The work is on its branch. For a pull request: lumi-swarm report {result.task}"
     if failed := [lane.id for lane in result.lanes if lane.status == "failed"]:
         lane = shlex.quote(failed[0]) if len(failed) == 1 else "ID"
         yield f"A failed lane's work is kept: lumi-swarm diff --lane {lane}, then apply or retry"

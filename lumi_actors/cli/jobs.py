@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from lumi_actors.cli.toml_files import parsed
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, LaneSpec, plan
+from lumi_actors.messages.options import report_path
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.survey import project_files
@@ -25,6 +26,7 @@ class _JobFile(Struct, forbid_unknown_fields=True):
     lane: list[LaneSpec] = []
     verify: str | None = None
     setup: str | None = None
+    test_report: str | None = None
 
 
 def from_file(path: Path) -> Job:
@@ -47,7 +49,8 @@ def _job(given: dict[str, Any]) -> Job:
     if isinstance((table := _folded(given)).get("lane"), dict):
         raise BadUsage("start each lane with [[lane]], in double brackets")
     written = msgspec.convert(table, _JobFile)
-    return Job(plan(written.lane), written.verify, written.setup)
+    report = written.test_report and report_path(written.test_report)
+    return Job(plan(written.lane), written.verify, written.setup, report)
 
 
 def _folded(value: Any) -> Any:

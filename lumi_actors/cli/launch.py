@@ -26,6 +26,7 @@ from lumi_actors.messages.markup import command_in
 from lumi_actors.messages.session import Front, Order, Places, Resume, Retry, Session, Start
 from lumi_actors.providers.catalog import freshened
 from lumi_actors.providers.keys import secrets
+from lumi_actors.substrate.git.branch import check_usable
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.journal import Task
 
@@ -87,6 +88,10 @@ def opened(
     custom = customization.load(places, options, servers)
     if not shutil.which("git"):
         raise BadUsage("Git is not installed, and LUMI needs it")
+    if options.branch:
+        check_usable(places.workspace, options.branch)
+        # The roadmap's own commit would be written to the person's checkout.
+        options = replace(options, roadmap=replace(options.roadmap, enabled=False))
     if options.confining_flag and (problem := probe(Path("/tmp"), options.network).problem):
         raise BadUsage(
             f"{options.confining_flag} cannot be met: {problem}; see `lumi-swarm doctor`"

@@ -108,8 +108,7 @@ class Narration(Display):
         in_detail = lane == ROOT or not self._console.is_terminal
         match event:
             case events.Baseline(passed=False):
-                said = "The check fails already, so it will not gate merges; it runs at the end."
-                yield text(said, "yellow")
+                yield text(_failing_start(event), "yellow")
             case events.LaneUpdated() if lane != ROOT and event.status != "queued":
                 if in_detail or event.status in ("failed", "skipped"):
                     detail = f": {one_line(event.summary, 200)}" if event.summary else ""
@@ -136,6 +135,9 @@ class Narration(Display):
                 yield label + text(event.text, "dim")
             case events.Question() if not self._can_ask:
                 yield posed(event)
+            case events.Checked(outcome="no_worse" | "flaky"):
+                if in_detail and event.outcome == "no_worse":  # a notice tells of a flaky one
+                    yield label + text(f"check: {event.result}", "green")
             case events.Checked(passed=True) if in_detail:
                 yield label + text(f"check passed: {event.command}", "green")
             case events.Checked(passed=False) if event.output.strip():
@@ -145,7 +147,11 @@ class Narration(Display):
                 yield label + text(f"sent back: {event.reason}", "yellow")
             case events.FilesChanged():
                 if lane != ROOT:
-                    yield label + text("merged ", "green") + text(some(event.paths, 8))
+                    done = f"committed {event.commit[:9]}: " if event.commit else "merged "
+                    yield label + text(done, "green") + text(some(event.paths, 8))
+                if event.joins:
+                    joins = some([str(join) for join in event.joins], 8)
+                    yield label + text("joined ", "green") + text(joins)
                 if self._approved.pop(lane, None) != event.diff:
                     yield coloured(event.diff, DIFF_LINES)
             case events.Steered():
@@ -155,6 +161,18 @@ class Narration(Display):
                 yield text(said, "yellow")
             case events.Notice():
                 yield label + text(event.text, "yellow")
+
+
+def _failing_start(baseline: events.Baseline) -> str:
+    if not baseline.failures:
+        return (
+            "The check fails already, and LUMI cannot tell in which tests; see --test-report."
+            " It gates merges as soon as it first passes."
+        )
+    return (
+        f"The check fails already: {some(baseline.failures, 5)}."
+        " A lane lands only if it makes nothing else fail."
+    )
 
 
 def _last_lines(output: str) -> Text:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lumi_actors.cli.customization import as_first_seen
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import APPROVABLE, Options, Route, thinking_of
+from lumi_actors.messages.options import APPROVABLE, Options, Route, report_path, thinking_of
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import encoding_named
 
@@ -154,6 +154,13 @@ _SHARED = (
         help="Run the workspace's hooks, MCP servers and check, as they are.",
     ),
     click.option("--verify", metavar="COMMAND", help="A check that must pass."),
+    click.option(
+        "--test-report",
+        callback=_checked(report_path),
+        metavar="PATH",
+        help="JUnit XML that the check writes, if LUMI cannot read its output.",
+    ),
+    click.option("--setup", metavar="COMMAND", help="Prepares each lane's view, and each check."),
     click.option(
         "--sandbox",
         type=click.Choice(["auto", "require", "off"], case_sensitive=False),

@@ -41,6 +41,7 @@ _message_option = click.option("--message", metavar="TEXT", help="An answer, or 
 @click.option("--each", metavar="GLOB", help="A lane for each file; {} is its path.")
 @click.option("--job", type=click.Path(path_type=Path), metavar="FILE", help="Lanes, in TOML.")
 @click.option("--handoff", metavar="TASK", help="Start from the hand-off that TASK ended with.")
+@click.option("--branch", metavar="NAME", help="Land on this Git branch, not in your files.")
 @image_option
 @shared_options
 def run(
@@ -71,6 +72,8 @@ def run(
         work = jobs.from_file(job)
     elif prompt is None:
         work = jobs.from_prompts(prompts)
+    elif each is None and options.branch:  # the root agent works only in the checkout
+        work = jobs.from_prompts([checked_text(prompt)])
     elif each is None:
         work = checked_text(prompt)
     else:
@@ -79,7 +82,7 @@ def run(
         work = jobs.for_each(folder, each, checked_text(prompt), own_check)
     task = stored.new_task(options)
     if pictures and isinstance(work, Job):
-        raise BadUsage("--image goes with one PROMPT; a lane can read an image in the workspace")
+        raise BadUsage("--image is not for lanes or --branch; a lane can read an image file")
     order = Start(work, attached(places, task, pictures))
     return EXIT[_launch(places, task, order, as_json, prompt == "-").status]
 

@@ -11,7 +11,7 @@ from msgspec import inspect
 from lumi_actors.cli import architecture_settings
 from lumi_actors.cli.toml_files import parsed
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import Options
+from lumi_actors.messages.options import Options, report_path
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import encoding_named
 from lumi_actors.providers.catalog import named, settings_of
@@ -170,6 +170,8 @@ def _normal(value: Any, kind: inspect.Type, key: Key) -> Any:
         return value
     if key == ("encoding",):
         return encoding_named(value)
+    if key == ("test_report",):
+        return report_path(value)
     kinds = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
     for each in kinds:
         if isinstance(each, inspect.LiteralType) and value.strip().lower() not in each.values:

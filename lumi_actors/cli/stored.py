@@ -115,10 +115,12 @@ def lane_view(places: Places, task: str, lane: str, attempt: int) -> ViewState |
 
 
 def lane_diff(places: Places, task: str, lane: str, attempt: int) -> bytes:
+    from lumi_actors.host_bridge.merging.repairs import all_work  # which `run` need not wait for
+
     view = lane_view(places, task, lane, attempt)
     if not view:
         return b""
     with prepare(places):
         trees = Trees(places.shadow)
         with contextlib.closing(trees.objects):
-            return diff(trees, view.changes(trees), binary=True)
+            return diff(trees, all_work(trees, view), binary=True)

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from lumi_actors.cli.display import drop_output
-from lumi_actors.messages.events import Question
+from lumi_actors.messages.events import MergeReview, Question
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import printable
 
@@ -48,6 +48,8 @@ def posed(question: Question) -> Text:
     match question.kind:
         case "edit":
             parts = [text(f"{who} wants to {question.wish}:", "bold"), coloured(question.subject)]
+            if question.review:  # after the diff, which may scroll it out of sight
+                parts += [Text(), *_review(question.review)]
         case "question":
             parts = [text(f"{who} asks:", "bold"), text(question.subject)]
             parts += [text(f"  {n}. {option}") for n, option in enumerate(question.options, 1)]
@@ -55,6 +57,13 @@ def posed(question: Question) -> Text:
             wish = text(f"{who} wants to {question.wish}:", "bold")
             parts = [wish, text(question.subject, "yellow")]
     return Text("\n").join([Text(), *parts])
+
+
+def _review(review: MergeReview) -> Iterator[Text]:
+    for line in review.lines():
+        yield text(line)
+    for line in review.warnings():
+        yield text(line, "bold yellow")
 
 
 def count(number: int) -> str:

@@ -73,9 +73,11 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
         case events.Answer():
             yield f"**User:** {event.choice} {_code(event.text) if event.text else ''}".strip()
         case events.Checked():
-            yield f"**Check {'passed' if event.passed else 'failed'}:** {_code(event.command)}"
+            yield f"**Check {event.result.outcome.replace('_', ' ')}:** {_code(event.command)}"
         case events.FilesChanged():
             yield f"**Changed:** {_code(some(event.paths))}"
+            if event.joins:
+                yield f"**Joined:** {_code(some([str(join) for join in event.joins]))}"
             yield output(event.diff, "diff")
         case events.Notice():
             yield f"**Notice:** {_code(event.text)}"

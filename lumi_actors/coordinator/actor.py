@@ -8,6 +8,7 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.following import follow
 from lumi_actors.coordinator.inquiry import Inquiry
+from lumi_actors.coordinator.installing import Installing
 from lumi_actors.coordinator.keeper import Keeper
 from lumi_actors.coordinator.learning import learn
 from lumi_actors.coordinator.ledger import Ledger
@@ -20,10 +21,10 @@ from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
-from lumi_actors.messages.errors import Failed, Waiting
+from lumi_actors.messages.errors import Failed, LumiError, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneStatus, LaneUpdated, TaskStatus
-from lumi_actors.messages.host import LastCheckpoint, MarkMessage
-from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, renamed
+from lumi_actors.messages.host import ChangedPaths, LastCheckpoint, MarkMessage
+from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.roadmap import Projection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
@@ -48,13 +49,16 @@ class Coordinator(Actor):
         super().__init__(session)
         self._ledger = Ledger(session, self.mailbox)
         self._state = self._ledger.state
-        self._runner = Runner(session, self.mailbox, self._ledger)
-        inquiry = Inquiry(self._runner)
         self._checks = Checks(session, self.mailbox, self._ledger)
+        self._runner = Runner(session, self.mailbox, self._ledger, self._checks)
+        inquiry = Inquiry(self._runner)
         self._admission = Admission(session.options, self._state)
         self._roadmap = roadmap = Roadmap(session, self.mailbox, self._ledger)
         patches = Patches(session, self.mailbox, self._ledger)
-        self._swarms = Swarms(self._runner, self._checks, inquiry, self._admission, patches)
+        installing = Installing(session, self.mailbox, self._ledger)
+        self._swarms = Swarms(
+            self._runner, self._checks, inquiry, self._admission, patches, installing
+        )
         self._completion = Completion(self._runner, self._checks, self._swarms, inquiry, roadmap)
         self._steering = Steering(self._ledger)
         self._questions = Questions(session, self.mailbox, self._ledger)
@@ -69,7 +73,9 @@ class Coordinator(Actor):
             if session.run not in self._state.runs:
                 workspace, mode = str(session.places.workspace), session.options.mode
                 started = events.RunStarted(session.task, session.run, workspace, mode)
-                opening = [*orders.opening(session.order, self._state), *self._admission.warnings()]
+                is_on_branch = bool(session.options.branch)
+                opening = list(orders.opening(session.order, self._state, is_on_branch))
+                opening += self._admission.warnings()
                 opening += orders.notices(session, self._state)
                 await self._keeper.begin_run()
                 await self._ledger.record(started, *opening, options=session.options)
@@ -87,6 +93,7 @@ class Coordinator(Actor):
             left = [name for name, lane in lanes.items() if lane.is_live]
             await self._ledger.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
+        self._state.changed.update(await self._changed_by_commands())
         result = self._state.conclude(self.session.task, trouble)
         if self._interrupted.is_set():
             await self._keeper.request_cancel()
@@ -99,6 +106,15 @@ class Coordinator(Actor):
             await learn(self.session, self.mailbox, self._ledger)
         await self._hooks.closing(result)
         await self._ledger.record(result)
+
+    async def _changed_by_commands(self) -> list[str]:
+        """An interrupt waits for no scan."""
+        if ROOT not in self._state.lanes or self._interrupted.is_set():
+            return []
+        try:
+            return await self.mailbox.ask(ChangedPaths())
+        except LumiError:  # whatever has failed the task, its result must still be told
+            return []
 
     async def _until_stopped(self) -> Trouble:
         # Applying kept work spends nothing, so it needs no time to be left.
@@ -185,6 +201,14 @@ class Coordinator(Actor):
         lane = self._state[request.lane]
         async with self._steering.completing(lane):
             await self._completion.complete(lane, request)
+
+    @handles
+    async def has_check_held(self, request: coordinator.HasCheckHeld) -> bool:
+        return self._state.has_check_held(request.swarm, request.command)
+
+    @handles
+    async def checks_of_other_side(self, request: coordinator.ChecksOfOtherSide) -> list[str]:
+        return self._state.checks_of_other_side(request.lane, request.paths)
 
     @handles
     async def get_projection(self, request: GetProjection) -> Projection:

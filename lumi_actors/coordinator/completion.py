@@ -16,7 +16,7 @@ from lumi_actors.messages.coordinator import Complete
 from lumi_actors.messages.errors import Refused, TurnedBack, Waiting
 from lumi_actors.messages.events import CompletionRefused, Reported
 from lumi_actors.messages.governance import Examine, Merge, Violation
-from lumi_actors.messages.host import Propose
+from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import counted, some
 
@@ -37,22 +37,22 @@ class Completion:
         await self._ledger.settled()  # this very call may have carried a checklist
         if lane.swarm:
             await self._take_findings(lane, request)
-        if violation := await _first_objection(self._gates(lane, request.key)):
+        if violation := await _first_objection(self._gates(lane, request)):
             await self._refuse(lane, violation)
 
-    def _gates(self, lane: LaneState, key: str) -> Gates:
+    def _gates(self, lane: LaneState, request: Complete) -> Gates:
         if lane.swarm:  # a merge cannot be taken back, so it comes last, with its checks
             return {
                 "checklist": partial(self._checklist, lane),
                 "roadmap": partial(self._roadmap.direct_edit, lane),
                 "claims": partial(self._inquiry.objection, lane),
-                "merge": partial(self._merge, lane, lane.swarm, key),
+                "merge": partial(self._merge, lane, lane.swarm, request),
             }
         return {
             "check": self._checks.of_workspace,
             "checklist": partial(self._checklist, lane),
             "live lanes": self._live_lanes,
-            "roadmap": partial(self._roadmap.objection, key),
+            "roadmap": partial(self._roadmap.objection, request.key),
             "loop guard": partial(self._loop_guard, lane),
         }
 
@@ -89,17 +89,24 @@ class Completion:
     async def _loop_guard(self, lane: LaneState) -> Violation | None:
         return objections.lucky(lane)
 
-    async def _merge(self, lane: LaneState, swarm: str, key: str) -> Violation | None:
-        await self._mailbox.tell(ShowStep(lane.lane.id, "waiting to merge"))
-        check = await self._checks.gating(swarm) if lane.lane.writes else None
-        setup = self._ledger.state.jobs[swarm].setup
+    async def _merge(self, lane: LaneState, swarm: str, request: Complete) -> Violation | None:
         merging = lane.lane
+        await self._mailbox.tell(ShowStep(merging.id, "waiting to merge"))
+        if merging.writes:
+            await self._checks.await_baseline(swarm)
         if self._options.mode == "plan":  # which changes nothing, so no check could come to pass
             merging = replace(merging, verify=None)
-            if merging.writes and (await self._mailbox.ask(Propose(merging.id, False))).paths:
+            if merging.writes and (await self._mailbox.ask(Inspect(merging.id))).touched:
                 raise Waiting("Its earlier work can merge only in act mode.")
-        lease, seconds = self._leases[merging.id], self._checks.seconds if check else 0
-        return await self._mailbox.ask(Merge(merging, key, check, setup, lease, False, seconds))
+        merge = Merge(
+            lane=merging,
+            key=request.key,
+            job=self._checks.of(swarm),
+            summary=self._ledger.blanked(request.result),
+            lease=self._leases[merging.id],
+            has_landed=bool(lane.merged),
+        )
+        return await self._mailbox.ask(merge)
 
 
 async def _first_objection(gates: Gates) -> Violation | None:

@@ -42,10 +42,13 @@ async def _go_on(runner: Runner, swarms: Swarms) -> None:
 async def _apply(lane: LaneState, key: str, runner: Runner, swarms: Swarms, checks: Checks) -> None:
     assert lane.swarm
     async with runner.view(lane):
-        if violation := await runner.mailbox.ask(Merge(lane.lane, key, on_users_word=True)):
+        job = checks.of(lane.swarm)
+        merge = Merge(lane=lane.lane, key=key, job=job, summary=lane.last_words, on_users_word=True)
+        if violation := await runner.mailbox.ask(merge):
             raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
     applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
     await runner.ledger.record(applied)
-    is_deferred = checks.is_deferred(lane.swarm)
-    failed_check = await checks.final_trouble(lane.swarm) if is_deferred else None
+    await swarms.advise_install(lane.swarm)
+    is_open = checks.failed_at_the_start(lane.swarm)
+    failed_check = await checks.final_trouble(lane.swarm) if is_open else None
     await swarms.seal(lane.swarm, "done", failed_check)

@@ -10,8 +10,8 @@ from lumi_actors.messages.errors import OutOfBudget
 from lumi_actors.messages.events import ProbePlanned
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Violation, Weigh
-from lumi_actors.messages.host import Propose
 from lumi_actors.messages.jobs import PROBE, Lane
+from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import one_line
 
@@ -44,10 +44,7 @@ class Inquiry:
         if not (lane.lane.writes and lane.findings):
             return None
         weighing = await self._weigh(lane.swarm, lane)
-        if (
-            _at_stake(weighing, lane)
-            and (await self._mailbox.ask(Propose(lane.lane.id, False))).paths
-        ):
+        if _at_stake(weighing, lane) and (await self._mailbox.ask(Inspect(lane.lane.id))).touched:
             await self._mailbox.tell(ShowStep(lane.lane.id, "waiting for a probe"))
             weighing = await self._probe(lane.swarm, lane)
             for finding in weighing.findings:

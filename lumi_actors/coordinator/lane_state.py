@@ -1,13 +1,18 @@
 """Where one lane stands, as a function of its events. No I/O happens here."""
 
+import contextlib
 from dataclasses import dataclass, field
 
+import msgspec
+
 from lumi_actors.messages import events
-from lumi_actors.messages.checks import CheckResult
-from lumi_actors.messages.conversation import Usage
+from lumi_actors.messages.checks import CheckResult, Weakening
+from lumi_actors.messages.conversation import Message, Usage
+from lumi_actors.messages.errors import Blocked
 from lumi_actors.messages.events import LaneStatus, Question
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.merging import Join
 from lumi_actors.messages.text import one_line
 
 _ENDING_TOOLS = ("attempt_completion", "plan_mode_respond")
@@ -32,7 +37,7 @@ class LaneState:
     open_calls: list[str] = field(default_factory=list)  # of its last reply
     landings: list[events.FilesChanged] = field(default_factory=list)  # its merges, in order
     checks: dict[str, CheckResult] = field(default_factory=dict)  # the last outcome of each
-    unlanded_checks: set[str] = field(default_factory=set)  # passed, with no merge since
+    landings_before: int = 0  # of the task's, when it began
     is_unjudged: bool = True  # it has moved since its swarm's last receipt
     # Since it last started over:
     merged: set[str] = field(default_factory=set)
@@ -47,6 +52,43 @@ class LaneState:
     @property
     def is_live(self) -> bool:
         return self.status in ("queued", "running")
+
+    @property
+    def joins(self) -> tuple[Join, ...]:
+        return tuple(join for landing in self.landings for join in landing.joins)
+
+    @property
+    def weakened(self) -> tuple[Weakening, ...]:
+        """By what it has landed, or by what it is waiting to."""
+        review = self.question and self.question.review
+        if review:
+            return review.weakened
+        return tuple(each for landing in self.landings for each in landing.weakened)
+
+    @property
+    def commit(self) -> str | None:
+        return self.landings[-1].commit if self.landings else None
+
+    @property
+    def full_summary(self) -> str:
+        """A failure's cause, and then what the model itself had to say."""
+        if self.status != "failed" or self.cause == Blocked.cause or not self.last_words:
+            return self.summary
+        return f"{self.summary}\nIts last words: {self.last_words}"
+
+    def result(self) -> events.LaneResult:
+        return events.LaneResult(
+            id=self.lane.id,
+            status=self.status,
+            summary=self.full_summary,
+            usage=self.usage,
+            cause=self.cause,
+            changed=tuple(sorted(self.changed)),
+            checks=tuple(self.checks.values()),
+            joins=self.joins,
+            weakened=self.weakened,
+            commit=self.commit,
+        )
 
     def add(self, event: events.LaneEvent) -> None:
         match event:
@@ -73,7 +115,7 @@ class LaneState:
                 self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
                 self.usage, self.replies = self.usage + reply.usage, self.replies + 1
                 self.open_calls = [call.id for call in reply.message.calls]
-                self.last_words = one_line(reply.message.text, 2000) or self.last_words
+                self.last_words = one_line(_words_of(reply.message), 2000) or self.last_words
             case events.Dropped():
                 self.usage += event.usage
             case events.Note():
@@ -86,10 +128,7 @@ class LaneState:
                 self.is_sent_back = self.is_idle_since_refusal = True
             case events.Checked():
                 self.checks[event.command] = event.result
-                if event.passed:
-                    self.unlanded_checks.add(event.command)
             case events.FilesChanged():
-                self.unlanded_checks.clear()
                 self.changed.update(event.paths)
                 if not self.lane.is_root:
                     self.landings.append(event)
@@ -109,3 +148,17 @@ class LaneState:
         self.briefed, self.question, self.repairs, self.is_sent_back = False, None, 0, False
         self.merged, self.refusals, self.findings = set(), [], ()
         self.tool_calls, self.last_words, self.checklist = 0, "", ""
+
+
+class _Completion(msgspec.Struct):
+    result: str
+
+
+def _words_of(message: Message) -> str:
+    """Many models speak only through the result of their attempt to complete."""
+    for call in message.calls:
+        if call.name == "attempt_completion":
+            with contextlib.suppress(msgspec.DecodeError):
+                result = msgspec.json.decode(call.arguments, type=_Completion).result
+                return f"{message.text} {result}"
+    return message.text

@@ -1,5 +1,6 @@
 """What the user's command means for the journal, and how lanes report to each other."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -8,18 +9,19 @@ from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
-from lumi_actors.messages.jobs import ROOT, Job
+from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.session import Order, Resume, Retry, Session, Start
 from lumi_actors.messages.text import clip, one_line, some
 
-_REPORT_CHARACTERS, _REPORT_FINDINGS = 60_000, 30
+REPORT_FINDINGS = 30
+_REPORT_CHARACTERS = 60_000
 _CUT_SHORT = (
     "The user interrupted this. It was not done, or only in part; look before you repeat it."
 )
 STOPPED = "Stopped by the user. Its work is kept."
 
 
-def opening(order: Order, state: TaskState) -> Iterator[Event]:
+def opening(order: Order, state: TaskState, is_on_branch: bool) -> Iterator[Event]:
     match order:
         case Start(Job() as job):
             yield events.LanesPlanned(JOB, job)
@@ -28,6 +30,8 @@ def opening(order: Order, state: TaskState) -> Iterator[Event]:
         case Resume(str() as message) if order.changes_course and ROOT in state.lanes:
             yield from _dropped(state)
             yield events.UserMessage(ROOT, message, order.images)
+        case Resume(str() as message) if is_on_branch and _has_completed(state):
+            yield events.LanesPlanned(JOB, _follow_up(message, state))
         case Resume(str() as message):
             for event in _deliver(message, state):
                 if isinstance(event, events.UserMessage):
@@ -49,24 +53,12 @@ def notices(session: Session, state: TaskState) -> list[Event]:
     return [events.Notice(text) for text in session.custom.notices if text not in known]
 
 
-def briefing(lane: LaneState, state: TaskState) -> Iterator[Event]:
-    name, text = lane.lane.id, lane.lane.prompt
-    if lane.lane.read_set:
-        text += f"\n\nStart by reading: {', '.join(lane.lane.read_set)}"
-    yield events.UserMessage(name, text, by_model=lane.swarm != JOB or lane.lane.is_probe)
-    if needed := [state.lanes[name] for name in lane.lane.depends_on]:
-        text = f"These lanes finished before you, and you have their work.\n\n{report(needed)}"
-        if findings := [each for need in needed for each in need.findings][:_REPORT_FINDINGS]:
-            text += "\n\nTheir findings, by id:"
-            for each in findings:
-                text += f"\n- {each.id} [{'tentative' if each.doubt else 'accepted'}] "
-                text += one_line(each.claim, 500)
-        yield events.Informed(name, "lanes", text, stays=True)
-
-
 def swarm_report(swarm: str, state: TaskState) -> str:
     verdict, lanes = state.verdicts.get(swarm), report(state.swarm(swarm))
-    return f"{verdict.synthesis(_REPORT_FINDINGS)}\n\n{lanes}" if verdict else lanes
+    install = state.installs.get(swarm)
+    if install and install.command:
+        lanes += f"\n\nThe workspace lacks dependencies that they added. Run: {install.command}"
+    return f"{verdict.synthesis(REPORT_FINDINGS)}\n\n{lanes}" if verdict else lanes
 
 
 def report(lanes: Iterable[LaneState]) -> str:
@@ -74,9 +66,23 @@ def report(lanes: Iterable[LaneState]) -> str:
     parts = []
     for lane in lanes:
         merged = f"\nMerged: {some(sorted(lane.changed))}" if lane.changed else ""
-        summary = clip(lane.summary, _REPORT_CHARACTERS // len(lanes))
+        if lane.weakened:
+            merged += f"\nIt weakens the check: it {some([str(each) for each in lane.weakened])}"
+        summary = clip(lane.full_summary, _REPORT_CHARACTERS // len(lanes))
         parts.append(f"Lane {lane.lane.id} ({lane.status}): {summary}{merged}")
     return "\n\n".join(parts)
+
+
+def _has_completed(state: TaskState) -> bool:
+    return all(lane.status == "completed" for lane in state.lanes.values())
+
+
+def _follow_up(message: str, state: TaskState) -> Job:
+    """One more lane, since the root agent would work in the person's checkout."""
+    numbers = map(str, itertools.count(len(state.attempts)))
+    name = next(number for number in numbers if number not in state.attempts)
+    lane = Lane(id=name, prompt=message, title=one_line(message), depends_on=tuple(state.lanes))
+    return replace(state.jobs[JOB], lanes=(lane,))
 
 
 def _dropped(state: TaskState) -> Iterator[Event]:

@@ -7,7 +7,7 @@ from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.terminal import Prompt
-from lumi_actors.messages.text import one_line
+from lumi_actors.messages.text import one_line, some
 from lumi_actors.runtime.mailbox import Mailbox
 
 
@@ -35,6 +35,9 @@ class Questions:
 
 def _awaited(question: Question) -> str:
     match question.kind:
+        case "edit" if question.review and question.review.needs_a_person:
+            what = some([str(each) for each in question.review.weakened], 5)
+            return f"Waiting for approval: after the check had failed, it {what}."
         case "edit":
             return "Waiting for approval of its changes."
         case "question":

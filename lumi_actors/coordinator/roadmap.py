@@ -6,8 +6,9 @@ from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restles
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation
-from lumi_actors.messages.host import ChangedByCommand, Propose
+from lumi_actors.messages.host import ChangedByCommand
 from lumi_actors.messages.knowledge import advised
+from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
 from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, JudgeRoadmap
 from lumi_actors.messages.session import Session
@@ -39,7 +40,7 @@ class Roadmap:
         seen = self._state.snapshots.get(lane.lane.id)
         if not (seen and lane.lane.writes) or lane.lane.names(seen.path):
             return None
-        if seen.path not in (await self._mailbox.ask(Propose(lane.lane.id, False))).touched:
+        if seen.path not in (await self._mailbox.ask(Inspect(lane.lane.id))).touched:
             return None
         advice = f"{PROPOSE_INSTEAD} Then attempt completion again, with {seen.path} in `abandon`."
         return Violation("roadmap_merge_safety", f"It changed {seen.path} directly.", advice)

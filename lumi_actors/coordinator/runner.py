@@ -8,13 +8,16 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator
 from typing import Any
 
+from lumi_actors.coordinator.briefing import briefing
+from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
-from lumi_actors.coordinator.orders import briefing
+from lumi_actors.coordinator.state import JOB
 from lumi_actors.messages.errors import LumiError, Transient
 from lumi_actors.messages.events import LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease
-from lumi_actors.messages.host import HasMerged, OpenView
+from lumi_actors.messages.host import OpenView
+from lumi_actors.messages.landing import LastLanding
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.mailbox import Mailbox
@@ -28,7 +31,8 @@ _MAY_END_EARLY = ("read_only", "audit_only", "planning_only", "diagnostic_only")
 
 
 class Runner:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger, checks: Checks) -> None:
+        self._checks = checks
         self._session, self.options = session, session.options
         self.mailbox, self.ledger = mailbox, ledger
         self.leases: dict[str, Lease] = {}  # of running lanes
@@ -64,7 +68,8 @@ class Runner:
         self.leases[name] = lease
         try:
             async with self.view(lane):
-                first = [] if lane.briefed else briefing(lane, self.ledger.state)
+                check = self._checks.of(lane.swarm or JOB).command
+                first = [] if lane.briefed else briefing(lane, self.ledger.state, check)
                 await self.ledger.record(*first, LaneUpdated(name, "running"))
                 ending = await self._until_it_ends(lane)
             if ending and lane.is_live:
@@ -90,9 +95,10 @@ class Runner:
     @contextlib.asynccontextmanager
     async def view(self, lane: LaneState) -> AsyncIterator[None]:
         """Opens the lane's view; afterwards every actor frees what it held for the lane."""
-        setup = self.ledger.state.jobs[lane.swarm].setup if lane.swarm else None
+        job = self._checks.of(lane.swarm or JOB)
+        checks = tuple(filter(None, (lane.lane.verify, job.command)))
         try:
-            await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, setup))
+            await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, job.setup, checks))
             yield
         finally:
             async with contextlib.AsyncExitStack() as each:  # though one of them should fail
@@ -126,7 +132,10 @@ class Runner:
         return LaneUpdated(name, "completed", f"{said}, so this is incomplete. {so_far}", "timeout")
 
     async def _cut_off(self, lane: LaneState, ending: LaneUpdated) -> None:
-        if await self.mailbox.ask(HasMerged(ending.lane, lane.attempt)):
+        landed = await self.mailbox.ask(LastLanding(ending.lane, lane.attempt))
+        if landed and landed.paths and not lane.merged:
+            await self.ledger.record(landed)
+        if landed:
             ending = LaneUpdated(
                 ending.lane, "completed", "Its work merged just as it was cut off."
             )

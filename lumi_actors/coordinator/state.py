@@ -1,11 +1,12 @@
 """Where a task stands, as a function of its journal. No I/O happens here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.roadmap_state import RoadmapState
 from lumi_actors.messages import events
+from lumi_actors.messages.checks import CheckResult
 from lumi_actors.messages.conversation import Reply, Usage
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, Result, TaskStatus
@@ -36,7 +37,11 @@ class TaskState:
         self.probe_plans: dict[str, events.ProbePlanned] = {}
         self.jobs: dict[str, Job] = {}
         self.verdicts: dict[str, Verdict] = {}  # the latest of each swarm
-        self.baselines: dict[tuple[str, str], bool] = {}
+        self.baselines: dict[tuple[str, str], events.Baseline] = {}  # by swarm and command
+        self.installs: dict[str, events.InstallNeeded] = {}  # by swarm
+        self.landings: list[events.FilesChanged] = []  # of lanes, in order
+        self.checks: dict[str, CheckResult] = {}  # the last outcome of each
+        self.changed: set[str] = set()
         self.answers: dict[Question, Answer] = {}
         self.attempts: dict[str, int] = {}  # the last of every lane that it has ever had
         self.title = ""
@@ -82,7 +87,18 @@ class TaskState:
                 self.usage, self.attempts = event.usage, dict(event.attempts)
                 self.lanes = {n: lane for n, lane in self.lanes.items() if n not in event.dropped}
             case events.Baseline():
-                self.baselines[event.swarm, event.command] = event.passed
+                self.baselines[event.swarm, event.command] = event
+            case events.InstallNeeded():
+                self.installs[event.swarm] = event
+            case events.Checked():
+                self.checks[event.command] = event.result
+            case events.FilesChanged():
+                self.changed.update(event.paths)
+                if event.lane != ROOT:
+                    self.landings.append(event)
+            case events.LaneUpdated(status="running") if event.lane in self.lanes:
+                if not self.lanes[event.lane].briefed:
+                    self.lanes[event.lane].landings_before = len(self.landings)
             case events.UserMessage() if event.lane == ROOT:
                 self.lanes.setdefault(ROOT, LaneState(Lane(id=ROOT), briefed=True))
                 self.title = self.title or event.text
@@ -131,6 +147,20 @@ class TaskState:
     def swarm(self, name: str) -> list[LaneState]:
         return [state for state in self.lanes.values() if state.swarm == name]
 
+    def has_check_held(self, swarm: str, command: str) -> bool:
+        """Whether it has passed, or run in full, on the starting files or on a merge."""
+        baseline = self.baselines.get((swarm, command))
+        if baseline and (baseline.passed or baseline.is_complete):
+            return True
+        results = (lane.checks.get(command) for lane in self.swarm(swarm) if lane.landings)
+        return any(result and result.passed for result in results)
+
+    def checks_of_other_side(self, lane: str, paths: Collection[str]) -> list[str]:
+        since = self.landings[self[lane].landings_before :]
+        others = [self.find(each.lane) for each in since if not set(each.paths).isdisjoint(paths)]
+        checks = (other.lane.verify for other in others if other)
+        return list(dict.fromkeys(filter(None, checks)))
+
     def conclude(self, task: str, trouble: tuple[TaskStatus, str] | None = None) -> Result:
         """`trouble` is an ending that no lane's own status shows."""
         lanes = [state for state in self.lanes.values() if not state.lane.is_root]
@@ -138,13 +168,21 @@ class TaskState:
         status = next(task for lane, task in _STATUS_OF_TASK.items() if lane in present)
         counts = Counter(state.status for state in lanes)
         tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-        summary = self.lanes[ROOT].summary if ROOT in self.lanes else f"Lanes: {tally}."
+        summary = self.lanes[ROOT].full_summary if ROOT in self.lanes else f"Lanes: {tally}."
         if ROOT in self.lanes and self.lanes[ROOT].status == "completed" != status:
             summary += f"\n\nNot every lane completed: {tally}."
         if trouble:
             status, summary = trouble
-        results = [events.LaneResult(s.lane.id, s.status, s.summary, s.usage) for s in lanes]
-        return Result(task, status, summary, tuple(results), self.usage)
+        return Result(
+            task=task,
+            status=status,
+            summary=summary,
+            lanes=tuple(state.result() for state in lanes),
+            usage=self.usage,
+            cause=self.lanes[ROOT].cause if ROOT in self.lanes else "",
+            changed=tuple(sorted(self.changed)),
+            checks=tuple(self.checks.values()),
+        )
 
 
 def _title(job: Job) -> str:

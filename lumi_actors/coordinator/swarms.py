@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.inquiry import Inquiry
+from lumi_actors.coordinator.installing import Installing
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.runner import Runner
@@ -33,9 +34,11 @@ class Swarms:
         inquiry: Inquiry,
         admission: Admission,
         patches: Patches,
+        installing: Installing,
     ) -> None:
         self._runner, self._checks, self._inquiry = runner, checks, inquiry
         self._admission, self._patches = admission, patches
+        self._installing = installing
         self._ledger, self._state = runner.ledger, runner.ledger.state
         self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
         self._troubles: dict[str, str] = {}
@@ -73,6 +76,7 @@ class Swarms:
         unfinished = [lane for lane in lanes if lane.status != "completed"]
         await self._patches.project(unfinished)
         await Scheduler(self._runner, unfinished).run()
+        await self.advise_install(swarm)
         statuses = {lane.status for lane in self._state.swarm(swarm)}
         if "waiting" in statuses:
             return await self.seal(swarm, "lanes")
@@ -81,6 +85,9 @@ class Swarms:
             await self._inquiry.settle(swarm)
         self._phases[swarm] = "final_check"
         return await self.seal(swarm, "done", await self._checks.final_trouble(swarm))
+
+    async def advise_install(self, swarm: str) -> None:
+        await self._installing.advise(swarm, self._state.swarm(swarm))
 
     async def abandon(self) -> None:
         """An attempt that was cut off still leaves a receipt, if one can be written."""
@@ -154,4 +161,8 @@ def _record(state: LaneState) -> LaneRecord:
         findings=state.findings,
         tool_calls=state.tool_calls,
         ran=state.is_unjudged,
+        checks=tuple(state.checks.values()),
+        joins=state.joins,
+        weakened=state.weakened,
+        commit=state.commit,
     )

@@ -4,11 +4,12 @@ import time
 
 from lumi_actors.governance.convergence import weigh
 from lumi_actors.governance.deadlock import deadlocks
-from lumi_actors.governance.gate import Gate
+from lumi_actors.governance.gate.gate import Gate
 from lumi_actors.governance.lessor import Lessor
 from lumi_actors.governance.notary import Notary
 from lumi_actors.governance.permits import Permits
 from lumi_actors.messages import governance
+from lumi_actors.messages.checks import CheckSummary
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Lease, Violation
 from lumi_actors.messages.session import Session
@@ -32,6 +33,7 @@ class Governance(Actor):
         await self._lessor.keep_renewing()
 
     async def forget(self, name: str) -> None:
+        self._gate.forget(name)
         await self._lessor.release_all(name)
 
     @handles
@@ -69,6 +71,10 @@ class Governance(Actor):
     @handles
     async def merge(self, request: governance.Merge) -> Violation | None:
         return await self._gate.merge(request)
+
+    @handles
+    async def run_job_check(self, request: governance.RunJobCheck) -> CheckSummary:
+        return await self._gate.run_job_check(request)
 
     @handles
     async def find_deadlocks(self, request: governance.FindDeadlocks) -> list[list[Edge]]:

@@ -15,11 +15,12 @@ from lumi_actors.substrate.register import ClaimEvent
 REPAIRABLE = (
     *("mutation_write_overlap", "undeclared_mutation", "verification_failed", "git_state"),
     *("architecture", "denied", "failed_lanes", "incomplete_lane_dag", "lane_status_mismatch"),
+    "conflict_markers",
 )
 ADVISORY = (
     *("evidence_reference_missing", "tool_evidence_missing", "transcript_pointer_missing"),
     *("placeholder_detected", "bounded_uncertainty", "degraded_complete", "applied_by_user"),
-    "roadmap_patch_refused",
+    *("roadmap_patch_refused", "check_weakened", "flaky_check"),
 )
 # The hard violations, and what each tells the parent; the first that applies wins.
 HARD: dict[str, Continuation] = {
@@ -155,6 +156,10 @@ def _advisories(record: LaneRecord) -> Iterator[Breach]:
         yield breach("degraded_complete", lane, "it ran out of time, so its result is incomplete")
     if record.cause == "applied":
         yield breach("applied_by_user", lane, "it merged without its write set and checks")
+    if record.weakened:
+        yield breach("check_weakened", lane, some([f"it {each}" for each in record.weakened]))
+    if flaky := [check.command for check in record.checks if check.outcome == "flaky"]:
+        yield breach("flaky_check", lane, some(flaky))
     if not record.tool_calls:
         yield breach("tool_evidence_missing", lane, "it completed without using a tool")
     if found := _PLACEHOLDER.search(record.summary):

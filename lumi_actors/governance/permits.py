@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from lumi_actors.governance import policy, shell
 from lumi_actors.messages.coordinator import Ask
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import Answer, Question, Sides
+from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
 from lumi_actors.messages.host import FindHidden
 from lumi_actors.messages.jobs import Lane
@@ -39,14 +39,17 @@ class Permits:
         if not lane.is_root:  # its edits are private until it merges
             self._keep_off_the_roadmap(lane, request.paths)
             return {}
-        return await self.change_workspace(lane.id, request.key, request.diff, request.files)
+        question = Question(lane.id, request.key, "edit", request.diff, files=request.files)
+        return await self.change_workspace(question)
 
-    async def change_workspace(
-        self, lane: str, key: str, diff: str, files: tuple[Sides, ...]
-    ) -> dict[str, bytes]:
+    async def change_workspace(self, question: Question) -> dict[str, bytes]:
         """Returns the files that the person has amended."""
-        question = Question(lane, key, "edit", diff, files=files)
-        answer = await self._unless(lambda: self.edits_are_approved, lambda: question)
+        needs_a_person = bool(question.review and question.review.needs_a_person)
+
+        def is_allowed() -> bool:
+            return self.edits_are_approved and not needs_a_person
+
+        answer = await self._unless(is_allowed, lambda: question)
         return answer.amended if answer else {}
 
     async def command(self, request: PermitCommand) -> None:

@@ -2,29 +2,42 @@
 
 import asyncio
 import socket
+from typing import TypeVar
 
-from lumi_actors.host_bridge import git_history, merging, private_git
+from lumi_actors.host_bridge import git_history, private_git
+from lumi_actors.host_bridge.checking import CheckView, run_check
 from lumi_actors.host_bridge.custom.reading import read_guide
+from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.editor import EditorFiles
 from lumi_actors.host_bridge.hooks.firing import Hooks
-from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.lane_view import LaneView, SharedByViews
+from lumi_actors.host_bridge.merging import proposing, repairs
+from lumi_actors.host_bridge.merging.branch_target import BranchTarget
+from lumi_actors.host_bridge.merging.inspection import inspect, runs_check
+from lumi_actors.host_bridge.merging.landing import find_landing, install_advice, land, last_landing
+from lumi_actors.host_bridge.merging.news import news
+from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
 from lumi_actors.host_bridge.root_view import RootView
 from lumi_actors.host_bridge.sandbox import Sandbox, probe
 from lumi_actors.host_bridge.search import search
 from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages import host
+from lumi_actors.messages import host, landing
+from lumi_actors.messages.checks import Checkable
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused, Waiting
-from lumi_actors.messages.events import Notice
+from lumi_actors.messages.events import FilesChanged, Notice
 from lumi_actors.messages.hooks import HookVerdict, RunHooks
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.merging import Conflicts
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.views import ViewKey, load_view
+from lumi_actors.substrate.views import ViewKey
+
+Private = TypeVar("Private", bound=LaneView)
 
 _UNCONFINED = Sandbox("it is switched off")
 
@@ -36,7 +49,15 @@ class HostBridge(Actor):
         super().__init__(session)
         self._workspace = Workspace(session.places)
         self._workspace.writes.is_checkpointing = session.options.checkpoints
-        self._git = private_git.Template(session.places, session.sockets / "git")
+        self._shared = SharedByViews(
+            session=session,
+            workspace=self._workspace,
+            target=_target(session, self._workspace),
+            git=private_git.Template(
+                session.places, session.sockets / "git", session.options.branch
+            ),
+            installs=InstallStore(session.places.task(session.task) / "installs"),
+        )
         self._ports: set[int] = set()
         self._probe: asyncio.Task[Sandbox] | None = None
         self._lanes: dict[str, Station[LaneView]] = {}
@@ -61,7 +82,8 @@ class HostBridge(Actor):
     async def open_view(self, request: host.OpenView) -> None:
         if request.lane != ROOT:
             await self._root.do(lambda _: None)  # the first checkpoint comes before any merge
-            self._lanes[request.lane] = station = self._private_station(request.setup)
+            view = LaneView(self._shared, bool(request.setup), request.checks)
+            self._lanes[request.lane] = station = self._private_station(view, request.setup)
             key = ViewKey(self.session.task, request.lane, request.attempt)
             await station.do(lambda view: view.open(key))
 
@@ -77,6 +99,10 @@ class HostBridge(Actor):
     @handles
     async def last_checkpoint(self, request: host.LastCheckpoint) -> int | None:
         return await self._root.do(RootView.last_checkpoint)
+
+    @handles
+    async def changed_paths(self, request: host.ChangedPaths) -> list[str]:
+        return await self._root.do(RootView.changed_paths)
 
     @handles
     async def changed_by_command(self, request: host.ChangedByCommand) -> bool:
@@ -156,12 +182,6 @@ class HostBridge(Actor):
         return await self._station(request.lane).do(lambda view: view.note_effect(request.key))
 
     @handles
-    async def has_merged(self, request: host.HasMerged) -> bool:
-        key = ViewKey(self.session.task, request.lane, request.attempt)
-        state = await self._root.do(lambda view: load_view(view.database, key))
-        return bool(state and state.is_merged)
-
-    @handles
     async def run_command(self, request: host.RunCommand) -> host.Output:
         station = self._station(request.lane)
         output = await station.run(
@@ -170,6 +190,8 @@ class HostBridge(Actor):
         # If the lane has changed nothing, it did not break the set-up and cannot mend it.
         if output.state == "unprepared" and await self._lane(request.lane).do(_is_untouched):
             raise Failed(clip(output.text, 2000))
+        if request.lane != ROOT and output.state == "exited" and output.code:
+            await self._note_if_a_check(self._lane(request.lane), request.command)
         return output
 
     @handles
@@ -177,50 +199,88 @@ class HostBridge(Actor):
         return await self._station(request.lane).poll(request.job, request.wait, request.stop)
 
     @handles
-    async def snapshot(self, request: host.Snapshot) -> str:
-        return await self._root.do(lambda view: view.snapshot())
+    async def check_workspace(self, request: host.CheckWorkspace) -> host.Output:
+        return await self._root.run(request.command, self.session.options.check_timeout)
 
     @handles
-    async def run_check(self, request: host.RunCheck) -> host.Output:
-        tree, limit = request.snapshot, self.session.options.check_timeout
-        if tree is None:
-            return await self._root.run(request.command, limit)
-        station = self._private_station(request.setup)
+    async def snapshot_target(self, request: landing.SnapshotTarget) -> Checkable:
+        return await self._root.do(lambda _: self._snapshot())
+
+    @handles
+    async def run_check(self, request: landing.RunCheck) -> landing.CheckRun:
+        view = CheckView(self._shared, bool(request.setup))
+        station = self._private_station(view, request.setup)
         try:
-            await station.do(lambda view: view.open_throw_away(tree))
-            return await station.run(request.command, limit)
+            return await run_check(station, request, self.session.options.check_timeout)
         finally:
             await self._close(station)
 
     @handles
-    async def propose(self, request: host.Propose) -> host.Proposal:
-        station = self._lane(request.lane)
-        await station.stop_jobs()  # what is judged must hold still
-        return await station.do(lambda view: merging.propose(view, request.with_snapshots))
-
-    @handles
-    async def stack(self, request: host.Stack) -> dict[str, host.Proposal]:
-        waiting = {}
-        for lane, proposal in request.proposals.items():
-            if station := self._lanes.get(lane):  # unless it has just been stopped
-                waiting[lane] = proposal, await station.do(lambda v: v.state.changes(v.trees))
-        return await self._root.do(lambda view: merging.stack(view, waiting))
-
-    @handles
-    async def land(self, request: host.Land) -> host.Landing:
-        if unsaved := await self._editor.unsaved(request.proposal.paths):
-            raise Waiting(f"Save or revert {some(unsaved)}, and resume: it has unsaved changes.")
-        return await self._lane(request.lane).do(lambda view: merging.land(view, request))
-
-    @handles
-    async def rebase(self, request: host.Rebase) -> None:
-        await self._lane(request.lane).do(merging.rebase)
-
-    @handles
-    async def revert(self, request: host.Revert) -> None:
+    async def inspect(self, request: landing.Inspect) -> landing.Inspection:
         station = self._lane(request.lane)
         await station.stop_jobs()
-        await station.do(lambda view: merging.revert(view, request.paths))
+        return await station.do(inspect)
+
+    @handles
+    async def propose(self, request: landing.Propose) -> landing.Proposal:
+        return await self._lane(request.lane).do(lambda view: proposing.propose(view, request))
+
+    @handles
+    async def forecast(self, request: landing.Forecast) -> dict[str, Checkable]:
+        states = {}
+        for lane in request.lanes:
+            if lane in self._lanes:  # unless it has just been stopped
+                states[lane] = await self._lanes[lane].do(lambda view: view.state)
+        return await self._root.do(
+            lambda _: proposing.forecast(self._workspace, self._snapshot(), states)
+        )
+
+    @handles
+    async def land(self, request: landing.Land) -> landing.Landing:
+        if not self.session.options.branch:
+            unsaved = await self._editor.unsaved(request.proposal.paths)
+            if unsaved:
+                raise Waiting(
+                    f"Save or revert {some(unsaved)}, and resume: it has unsaved changes."
+                )
+        return await self._lane(request.lane).do(lambda view: land(view, request))
+
+    @handles
+    async def find_landing(self, request: landing.FindLanding) -> FilesChanged | None:
+        return await self._lane(request.lane).do(lambda view: find_landing(view, request.key))
+
+    @handles
+    async def last_landing(self, request: landing.LastLanding) -> FilesChanged | None:
+        key = ViewKey(self.session.task, request.lane, request.attempt)
+        return await self._root.do(lambda view: last_landing(view, key))
+
+    @handles
+    async def rebase(self, request: landing.Rebase) -> Conflicts:
+        return await self._lane(request.lane).do(lambda view: repairs.rebase(view, request))
+
+    @handles
+    async def abandon(self, request: landing.Abandon) -> list[str]:
+        station = self._lane(request.lane)
+        await station.stop_jobs()
+        return await station.do(lambda view: repairs.abandon(view, request.names))
+
+    @handles
+    async def ask_for_news(self, request: landing.AskForNews) -> str:
+        return await self._lane(request.lane).glance(news)
+
+    @handles
+    async def advise_install(self, request: landing.AdviseInstall) -> landing.InstallAdvice:
+        return await self._root.do(lambda _: install_advice(self._shared, request.manifests))
+
+    async def _note_if_a_check(self, station: Station[LaneView], failed: str) -> None:
+        """A lane that runs its check itself has seen it fail, as much as one that is sent back."""
+        checks = await station.glance(lambda view: view.checks)
+        if any(runs_check(failed, check) for check in checks):
+            await station.do(LaneView.note_failed_check)
+
+    def _snapshot(self) -> Checkable:
+        with self._workspace.held():
+            return proposing.snapshot(self._shared.target, self._shared.installs)
 
     def _station(self, lane: str) -> Station[View]:
         return self._root if lane == ROOT else self._lane(lane)
@@ -230,8 +290,7 @@ class HostBridge(Actor):
             raise Failed(f"Lane {lane} has no open view.")
         return self._lanes[lane]
 
-    def _private_station(self, setup: str | None) -> Station[LaneView]:
-        view = LaneView(self.session, self._workspace, self._git, has_setup=bool(setup))
+    def _private_station(self, view: Private, setup: str | None) -> Station[Private]:
         return Station(view, self._lane_sandbox, self._free_port(), setup)
 
     async def _close(self, station: Station[LaneView]) -> None:
@@ -265,6 +324,12 @@ class HostBridge(Actor):
             text = f"Lanes' commands run in private folders, but unconfined: {sandbox.problem}."
             await self.mailbox.ask(Record((Notice(text),)))
         return sandbox
+
+
+def _target(session: Session, workspace: Workspace) -> MergeTarget:
+    if session.options.branch:
+        return BranchTarget(workspace, session.task, session.options.branch)
+    return WorkspaceTarget(workspace, session.task)
 
 
 def _is_untouched(view: LaneView) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge.ignored import files_under, is_newer, moved_here
+from lumi_actors.host_bridge.private_folder import PrivateFolder
 from lumi_actors.host_bridge.scan import Scanner, Status
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.substrate import disk
@@ -29,9 +30,14 @@ class Checkout:
         self.tree = tree  # what is on disk, as the view last took it in
         self.unsaved: set[str] = set()  # unreadable or too large
         self.set_up: dict[str, Change] = {}  # what the set-up command did
-        self.mounted: list[str] = []  # folders that a sandbox lays over
+        self.copied: set[str] = set()  # the supplied paths of which it has a copy
+        self.overlaid: list[str] = []  # those that a sandbox lays over
+        self.read_only: list[str] = []  # and those that it can only show
+        self.environment: Path | None = None  # a Python environment elsewhere, also laid over
+        self.environment_layer = self.scratch / "environment"
+        self.temporary = self.scratch / "tmp"
         self.borrowed_at = self.furnished_at = time.time_ns()
-        self._ignored: set[str] = set()
+        self.ignored: set[str] = set()  # as of the last look
         self._scanner = Scanner(self._trees, self.folder, home / "stamps", home.name)
         self._reservation = home / _RESERVED
 
@@ -89,14 +95,34 @@ class Checkout:
             self.tree = self._trees.edit(self.tree, {c.path: c.after for c in changes})
             self._scanner.wrote(self.tree, (change.path for change in changes))
 
+    @property
+    def files(self) -> set[str]:
+        """Those of its tree."""
+        return self._scanner.known()
+
+    def note_touched(self, paths: Sequence[str]) -> None:
+        """Their times have changed and their content has not, so no scan need read them."""
+        if paths:
+            self._scanner.wrote(self.tree, paths)
+
+    def private(self, path: str) -> PrivateFolder:
+        """Its own version of a supplied path."""
+        lower = self.workspace.root / path if path in self.overlaid else None
+        return PrivateFolder(self.folder / path, lower)
+
+    def withhold(self, path: str) -> None:
+        """Takes a supplied file away."""
+        for top in self.supplied.intersection((path, *disk.parents(path))):
+            self.private(top).remove(path[len(top) + 1 :])
+
     def look(self) -> str:
         """The tree on disk, as commands have left it."""
         known, found = self._scanner.known(), survey(self.workspace.places, self.folder)
         new = {path for path in found.files - known if self._is_by_command(path)}
         tree, self.unsaved = self._scanner.scan(known | new)
-        self._ignored = found.ignored - known
+        self.ignored = found.ignored - known
         changes = list(self._trees.changes(self.tree, tree))
-        if moved := moved_here(self.folder, self._ignored, changes):
+        if moved := moved_here(self.folder, self.ignored, changes):
             tree, self.unsaved = self._scanner.scan(known | new | moved)
         return tree
 
@@ -106,9 +132,7 @@ class Checkout:
         def is_lost(path: str) -> bool:
             return self._is_by_command(path) and not self._trees.file(self.tree, path)
 
-        return [
-            p for p in sorted(self._ignored) if any(map(is_lost, files_under(self.folder, [p])))
-        ]
+        return [p for p in sorted(self.ignored) if any(map(is_lost, files_under(self.folder, [p])))]
 
     def _is_by_command(self, path: str) -> bool:
         is_supplied = disk.is_among(path, self.supplied)
@@ -121,7 +145,7 @@ class Checkout:
     def _reset(self, tree: str) -> None:
         """Leaves nothing of the last borrower."""
         remove(self.scratch)
-        (self.scratch / "tmp").mkdir(parents=True)
+        self.temporary.mkdir(parents=True)
         self.folder.mkdir(exist_ok=True)
         known = self._scanner.known()
         self.tree, unreadable = self._scanner.take(self._sweep(known, disk.folders_of(known)))

@@ -6,17 +6,23 @@ import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lumi_actors.host_bridge import git_traces, private_git
 from lumi_actors.host_bridge.checkout import Checkout
+from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
+from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
+from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.furnish import former_site, furnish
 from lumi_actors.host_bridge.intake import meant
+from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.host_bridge.site import Site
+from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.governance import Lease
@@ -29,24 +35,44 @@ from lumi_actors.substrate.trees import Change, Entry
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
 
 
+@dataclass(frozen=True)
+class SharedByViews:
+    session: Session
+    workspace: Workspace
+    target: MergeTarget
+    git: private_git.Template
+    installs: InstallStore
+
+
 class LaneView(View):
     state: ViewState
 
-    def __init__(
-        self, session: Session, workspace: Workspace, git: private_git.Template, has_setup: bool
-    ) -> None:
-        super().__init__(session, workspace)
-        self._template, self._has_setup = git, has_setup
+    def __init__(self, shared: SharedByViews, has_setup: bool, checks: Sequence[str] = ()) -> None:
+        super().__init__(shared.session, shared.workspace)
+        self.target = shared.target
+        self.installs = shared.installs
+        self.checks = checks  # that the lane's work must pass
+        self.heard: dict[str, Entry | None] = {}  # the target's files, as the lane was told of them
+        self.checkout: Checkout | None = None
+        self._template = shared.git
+        self._is_set_up = not has_setup
+        self._may_install = has_setup
         self._based_at = time.time_ns()
         self._key: ViewKey | None = None
-        self.checkout: Checkout | None = None
         self._site: Site | None = None
+        self._installed: CheckoutInstalls | None = None
+
+    @property
+    def lane(self) -> str:
+        assert self._key
+        return self._key.lane
 
     def open(self, key: ViewKey) -> None:
-        """Goes on from the saved state or, if there is none, from the workspace as it is."""
+        """Goes on from the saved state or, if there is none, from the target as it is."""
         self._key = key
         with self.workspace.held():
-            base, landed = self.workspace.snapshot(self._based_at), self.workspace.writes.count()
+            base = self.target.snapshot(self._based_at)
+            landed = self.target.count()
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
         self.checkout = Checkout.reserved_for(self.workspace, self._owner)
@@ -54,8 +80,16 @@ class LaneView(View):
         self.collect()
         self._give_back()
 
-    def open_throw_away(self, tree: str) -> None:
-        self.state = ViewState(tree, tree, tree, 0)
+    def landable(self) -> tuple[list[Change], list[Change]]:
+        """The changes that its target takes, and the others. Needs the workspace's lock."""
+        changes = self.state.changes(self.trees)
+        refused = self.target.refuses([change.path for change in changes])
+        taken = [change for change in changes if change.path not in refused]
+        return taken, [change for change in changes if change.path in refused]
+
+    def note_failed_check(self) -> None:
+        if self.state.failed_at is None:
+            self.save(replace(self.state, failed_at=self.state.head))
 
     def close(self) -> None:
         self._give_back()
@@ -128,6 +162,8 @@ class LaneView(View):
             own = {change.path: change for change in self.trees.changes(state.base, state.head)}
             self.checkout.set_up |= {change.path: change for change in changes}
             self.checkout.put([own[change.path] for change in changes if change.path in own])
+        if keep and is_final:
+            self._keep_installs()
         self.checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:
@@ -136,11 +172,54 @@ class LaneView(View):
                 aside.submit(self._template.prepare, self.state.base, self._based_at)
                 checkout = self._borrow()
         # A command may have moved away a folder that the sandbox mounts.
-        if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.mounted)):
-            checkout.mounted.clear()
+        if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.overlaid)):
             stores = self._install_git(checkout)
-            self._site = furnish(self.session, checkout, sandbox, self._has_setup, stores)
+            self._site = furnish(self.session, checkout, sandbox, self._needs(), stores)
+            self._prepare(checkout)
+            if self._is_set_up:
+                self._give_installs()
         return self._site
+
+    def finish_set_up(self) -> None:
+        """Installs come after it, since it may make their folders anew."""
+        self._is_set_up = True
+        self._give_installs()
+
+    def unlock_dependencies(self) -> bool:
+        locked = self.checkout.read_only if self.checkout else []
+        if self._may_install or self._dependency_folders().isdisjoint(locked):
+            return False
+        self._may_install = True
+        self._site = None
+        return True
+
+    def _prepare(self, checkout: Checkout) -> None:
+        """Anything else that a newly furnished checkout needs."""
+
+    def _wanted_installs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.installs.landed(), *self.state.installs)))
+
+    def _needs(self) -> Needs:
+        if self._may_install:
+            return Needs(written=self.workspace.extras)
+        installs = map(self.installs.load, self._wanted_installs())
+        return Needs(written=frozenset(folder for each in installs for folder in each.folders))
+
+    def _dependency_folders(self) -> set[str]:
+        root = self.workspace.root
+        return {path for path in self.workspace.extras if holds_dependencies(root, path)}
+
+    def _give_installs(self) -> None:
+        assert self.checkout and self._site
+        self._installed = self._installed or CheckoutInstalls(self.installs, self.checkout)
+        self._installed.apply(self._wanted_installs(), self._site)
+        if self._key:
+            self._installed.mark()
+
+    def _keep_installs(self) -> None:
+        name = self._installed.capture(self._site) if self._installed and self._site else None
+        if name:
+            self.save(replace(self.state, installs=(*self.state.installs, name)))
 
     def searchable(self, path: str) -> Path | None:
         if not os.path.isabs(path) and self.trees.find(self.state.head, path):
@@ -223,7 +302,7 @@ class LaneView(View):
             if folder := self.git_folder:
                 folder.rename(self._shelf)
             self.checkout.release()
-        self.checkout = self._site = None
+        self.checkout = self._site = self._installed = None
 
     def _original(self, path: str, shown: Entry | None) -> Entry | None:
         """An ignored file as the lane got it, before any of its commands changed it."""

@@ -1,12 +1,12 @@
-"""Cloning ignored files and dependency folders into a checkout, by difference."""
+"""Copying ignored files and dependency folders into a checkout, by difference."""
 
 import contextlib
 import os
 import shutil
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
-from lumi_actors.host_bridge.site import repoint
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
 
@@ -14,10 +14,12 @@ _SCRIPT_BYTES = 100_000
 
 
 class Mirror:
-    def __init__(self, workspace: Path, checkout: Path, copy_bytes: float, repoints: bool) -> None:
-        """Past `copy_bytes`, files are hard-linked. With `repoints`, paths lead to the checkout."""
-        self._workspace, self._checkout = workspace, checkout
-        self._copy_bytes, self._repoints = copy_bytes, repoints
+    """It never links: a write through a hard link would reach the person's own file."""
+
+    def __init__(self, workspace: Path, checkout: Path, translate: Callable[[str], str]) -> None:
+        self._workspace = workspace
+        self._checkout = checkout
+        self._translate = translate
 
     def update(self, path: str) -> None:
         source, target = self._workspace / path, self._checkout / path
@@ -26,9 +28,9 @@ class Mirror:
             new, old = source.lstat(), disk.status(target)
             if stat.S_ISDIR(new.st_mode):
                 self._update_folder(path)
-            elif not old or _version(old) != _version(new):
+            elif not old or _version(old) != _version(new) or os.path.samestat(old, new):
                 remove(target)
-                self._clone(source, target, new)
+                clone(source, target, self._translate)
 
     def _update_folder(self, path: str) -> None:
         target = self._checkout / path
@@ -41,25 +43,19 @@ class Mirror:
         for name in names:
             self.update(f"{path}/{name}")
 
-    def _clone(self, source: Path, target: Path, status: os.stat_result) -> None:
-        if stat.S_ISLNK(status.st_mode):
-            target.symlink_to(self._repointed(os.readlink(source)))
-        elif not stat.S_ISREG(status.st_mode):
-            return
-        elif _may_hold_a_path(source, status):
-            target.write_bytes(os.fsencode(self._repointed(os.fsdecode(source.read_bytes()))))
-            shutil.copymode(source, target)
-        elif status.st_size <= self._copy_bytes:
-            self._copy_bytes -= status.st_size
-            shutil.copy2(source, target)
-        else:
-            try:
-                target.hardlink_to(source)
-            except OSError:  # another disk
-                shutil.copy2(source, target)
 
-    def _repointed(self, text: str) -> str:
-        return repoint(text, [str(self._workspace)], self._checkout) if self._repoints else text
+def clone(source: Path, target: Path, translate: Callable[[str], str]) -> None:
+    """Copies a file or a link, with any path that it holds translated."""
+    status = source.lstat()
+    if stat.S_ISLNK(status.st_mode):
+        target.symlink_to(translate(os.readlink(source)))
+    elif not stat.S_ISREG(status.st_mode):
+        return
+    elif _may_hold_a_path(source, status):
+        target.write_bytes(os.fsencode(translate(os.fsdecode(source.read_bytes()))))
+        shutil.copymode(source, target)
+    else:
+        shutil.copy2(source, target)
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:

@@ -37,8 +37,10 @@ _SHA1_DIGITS = 40
 class Template:
     """The directory that was built last. It takes six runs of Git, and lanes start in crowds."""
 
-    def __init__(self, places: Places, folder: Path) -> None:
+    def __init__(self, places: Places, folder: Path, branch: str | None) -> None:
+        """With a `branch`, lanes start from that and not from the user's HEAD."""
         self._places, self._folder, self._lock = places, folder, threading.RLock()
+        self._start = f"refs/heads/{branch}" if branch else "HEAD"
         self._base, self._began = "", 0
         self._stores: list[Path] = []
 
@@ -48,7 +50,7 @@ class Template:
             if base != self._base or self._began < since:
                 self._base, self._began, self._stores = "", time.time_ns(), stores(self._places)
                 remove(self._folder)
-                _build(self._places, self._folder, base, self._stores)
+                _build(self._places, self._folder, self._start, base, self._stores)
                 self._base = base
 
     def copy(self, base: str, since: int, target: Path) -> list[Path]:
@@ -67,12 +69,12 @@ def stores(places: Places) -> list[Path]:
     return [places.shadow / "objects", *theirs]
 
 
-def _build(places: Places, folder: Path, base: str, borrowed: list[Path]) -> None:
+def _build(places: Places, folder: Path, start: str, base: str, borrowed: list[Path]) -> None:
     make_repository(folder, _CONFIG)
     (folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     shutil.copyfile(excludes_file(places), folder / "info/exclude")
     borrow_from(folder, borrowed)
-    facts = _answer(places, "rev-parse", "--show-prefix", "HEAD", "HEAD^{tree}")
+    facts = _answer(places, "rev-parse", "--show-prefix", start, f"{start}^{{tree}}")
     prefix, head, tree = facts.split("\n") if facts else ("", "", "")
     if prefix or len(head) != _SHA1_DIGITS:  # the workspace is not a whole repository like ours
         head = tree = ""
@@ -84,7 +86,8 @@ def _build(places: Places, folder: Path, base: str, borrowed: list[Path]) -> Non
     if base != tree:
         words = [base, "-m", "The workspace as this lane found it", *(("-p", head) if head else ())]
         head = git("commit-tree", *words, cwd=folder, GIT_DIR=".").decode().strip()
-    branch = _answer(places, "symbolic-ref", "HEAD") or "refs/heads/lumi-lane"
+    branch = _answer(places, "symbolic-ref", "HEAD") if start == "HEAD" else start
+    branch = branch or "refs/heads/lumi-lane"
     (folder / branch).parent.mkdir(parents=True, exist_ok=True)
     (folder / branch).write_text(f"{head}\n")
     (folder / "HEAD").write_bytes(os.fsencode(f"ref: {branch}\n"))

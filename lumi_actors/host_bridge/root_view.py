@@ -11,7 +11,7 @@ from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.text import is_same_text, readable, redact, some
+from lumi_actors.messages.text import is_same_text, plain, readable, redact, some
 from lumi_actors.substrate.checkpoints import Cause
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
@@ -49,6 +49,15 @@ class RootView(View):
             last = self.workspace.checkpoints.last(self.session.task)
         return last and last.id
 
+    def changed_paths(self) -> list[str]:
+        """Those that the task's commands have changed. Every other change is in the journal."""
+        self.settle()
+        with self.workspace.held():
+            taken = self.workspace.checkpoints.of(self.session.task)
+        commands = (each for each in taken if each.kind == "command")
+        paths = {c.path for each in commands for c in self.trees.changes(each.before, each.tree)}
+        return sorted(map(plain, paths))
+
     def changed_by_command(self, seq: int) -> bool:
         """Only a command that changed something leaves a checkpoint."""
         self.settle()
@@ -65,10 +74,6 @@ class RootView(View):
                     self.workspace, Cause(self.session.task, "command", ROOT, label)
                 )
         return super().begin_command(key, text)
-
-    def snapshot(self) -> str:
-        with self.workspace.held():
-            return self.workspace.snapshot()
 
     def on_disk(self, path: str) -> Path:
         return self.workspace.root / path

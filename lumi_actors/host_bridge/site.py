@@ -15,6 +15,7 @@ class Site:
     stands_for: Path | None = None
     unconfined: Sequence[str] = ()  # a wrapper that gives the same files, and hides nothing
     real_folder: Path | None = None  # if `folder` is a link to it
+    temporary: Path = Path("/tmp")  # a checkout's private folder, as its commands know it
 
     def inward(self, command: str) -> str:
         if not self.stands_for:
@@ -25,6 +26,12 @@ class Site:
             forms += [f"{home}/{rest}" for home in ("~", "$HOME", "${HOME}")]
         forms += [form.replace(" ", "\\ ") for form in forms]
         return repoint(command, forms, self.folder)
+
+    def into_checkout(self, text: str) -> str:
+        """For a path that a file holds, which must outlast the link."""
+        if not (self.stands_for and self.real_folder):
+            return text
+        return repoint(text, [str(self.stands_for)], self.real_folder)
 
     def outward(self, output: str) -> str:
         if not self.stands_for:

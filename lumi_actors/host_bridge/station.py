@@ -6,6 +6,8 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Generic, TypeVar
 
+from msgspec.structs import replace
+
 from lumi_actors.host_bridge.command import Command, Running, end_strays
 from lumi_actors.host_bridge.editor_command import EditorCommand
 from lumi_actors.host_bridge.sandbox import Sandbox
@@ -51,6 +53,10 @@ class Station(Generic[V]):
         except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
             raise Refused(f"{error.strerror}: {error.filename}") from None
 
+    async def glance(self, work: Callable[[V], T]) -> T:
+        """Works on the view as it was last seen, which costs no scan."""
+        return await self._worker.do(work)
+
     async def run(
         self,
         text: str,
@@ -79,6 +85,10 @@ class Station(Generic[V]):
             output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
         else:
             output = await self._finish(command)
+        if _met_a_read_only_folder(output):
+            await self._collect()
+            is_unlocked = await self._worker.do(lambda view: view.unlock_dependencies())
+            output = replace(output, may_write_now=is_unlocked)
         if self._is_shared:  # at once, or what the user types next would pass for its work
             await self._collect()
         else:
@@ -133,6 +143,7 @@ class Station(Generic[V]):
             if not prepared.passed:
                 said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
                 return Output(said, "unprepared")
+            await self._worker.do(lambda view: view.finish_set_up())
             self._setup = None
         return None
 
@@ -177,3 +188,8 @@ class Station(Generic[V]):
     def _cancel_look(self) -> None:
         if self._look and self._look is not asyncio.current_task():
             self._look.cancel()
+
+
+def _met_a_read_only_folder(output: Output) -> bool:
+    text = output.text.lower()
+    return "read-only file system" in text or "erofs" in text

@@ -59,6 +59,13 @@ class View(ABC):
         """Returns False if a command has begun under this key before."""
         return key is None or self.note_effect(key)
 
+    def finish_set_up(self) -> None:  # noqa: B027
+        """The set-up command has passed."""
+
+    def unlock_dependencies(self) -> bool:
+        """Makes read-only dependency folders writable. Returns whether there were any."""
+        return False
+
     def close(self) -> None:
         self.database.close()
 
@@ -142,9 +149,8 @@ class View(ABC):
         return is_current and self.commit(key, changes, lease)
 
     def took_effect(self, key: str) -> bool:
-        query = "SELECT 1 FROM effects WHERE task = ? AND key = ?"
         with self.workspace.held():  # a change that a crash cut off is settled first
-            return bool(self.database.execute(query, (self.session.task, key)).get)
+            return self.workspace.writes.has_made(self.session.task, key)
 
     def note_effect(self, key: str) -> bool:
         """Returns False if it was noted before."""

@@ -4,8 +4,7 @@ import contextlib
 import math
 import os
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lumi_actors.host_bridge.scan import Scanner, fingerprint
@@ -20,12 +19,8 @@ from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked
-from lumi_actors.substrate.objects import blob_id
-from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.substrate.trees import Change, Entry, Trees
-
-_EMPTY = blob_id(b"")  # files with no content are all alike, and say nothing of a move
 
 
 class _Snapshot(NamedTuple):
@@ -75,6 +70,12 @@ class Workspace:
         self._last = _Snapshot(tree, ignored, fingerprint(self.root, ignored, began), began, writes)
         return tree
 
+    def last_snapshot(self) -> str:
+        return self._last.tree if self._last else self.snapshot()
+
+    def current(self, path: str) -> Entry | None:
+        return self.writes.current(path)
+
     def close(self) -> None:
         self._database.close()
         self.trees.objects.close()
@@ -96,29 +97,6 @@ class Workspace:
             ):
                 raise Refused(f"{plain(path)} is read-only, so nothing was written.")
         return self.writes.apply(cause, key, changes, lease)
-
-    def merge(
-        self, changes: Sequence[Change], ahead: Mapping[str, Entry | None] | None = None
-    ) -> tuple[list[Change], list[Change]]:
-        """What these changes come to after the files `ahead`, and those of them that conflict."""
-
-        def now(path: str) -> Entry | None:
-            return ahead[path] if ahead and path in ahead else self.writes.current(path)
-
-        changes_now, vanished = _across_moves(changes, now)
-        merged, conflicts = {}, {change.path: change for change in vanished}
-        for change in changes_now:
-            current = now(change.path)
-            try:
-                wanted = merge(self.trees.objects, change, current)
-            except Conflict:
-                conflicts[change.path] = change
-            else:
-                if wanted != current:
-                    merged[change.path] = Change(change.path, current, wanted)
-        blocked = self.blocked(list(merged.values()))
-        conflicts |= {change.path: change for change in changes if change.path in blocked}
-        return [c for c in merged.values() if c.path not in blocked], list(conflicts.values())
 
     def blocked(self, changes: Sequence[Change]) -> set[str]:
         """New files whose place is taken: by a folder, or by a file where a folder must be."""
@@ -142,25 +120,3 @@ class Workspace:
 
     def _is_useful(self, path: str) -> bool:
         return not (is_cache(path) or self.places.home.is_relative_to(self.root / path))
-
-
-def _across_moves(
-    changes: Sequence[Change], now: Callable[[str], Entry | None]
-) -> tuple[list[Change], list[Change]]:
-    """A file that a lane only moved takes along what others have done to it since.
-
-    Also returns the moves of files that others have deleted, or moved somewhere else.
-    """
-    result, vanished = {change.path: change for change in changes}, []
-    gone = Counter(change.before for change in changes if not change.after)
-    come = Counter(change.after for change in changes if not change.before)
-    targets = {change.after: change.path for change in changes if not change.before}
-    for change in changes:
-        path, before, after = change
-        if before and not after and gone[before] == come[before] == 1 and before.id != _EMPTY:
-            if current := now(path):
-                result[path] = Change(path, current, None)
-                result[targets[before]] = Change(targets[before], None, current)
-            elif not now(targets[before]):
-                vanished.append(change)
-    return list(result.values()), vanished

@@ -59,6 +59,10 @@ class WriteAhead:
         query = "SELECT seq FROM sqlite_sequence WHERE name = 'write_ahead'"
         return int(self._database.execute(query).get or 0)
 
+    def has_made(self, task: str, key: str) -> bool:
+        query = "SELECT 1 FROM effects WHERE task = ? AND key = ?"
+        return bool(self._database.execute(query, (task, key)).get)
+
     def current(self, path: str) -> Entry | None:
         return None if disk.obstacle(self._root, path) else store(self._trees, self._root / path)
 

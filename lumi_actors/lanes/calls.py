@@ -12,7 +12,7 @@ from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.coordinator import Record
-from lumi_actors.messages.errors import Cancelled, Failed, Refused
+from lumi_actors.messages.errors import Blocked, Cancelled, Failed, Refused
 from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
 from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
@@ -26,6 +26,9 @@ async def run_calls(desk: Desk) -> None:
         await _run_all(desk, pending)
     except Cancelled as reason:
         await desk.record(*_not_run(desk, str(reason)))
+        raise
+    except Blocked:
+        await desk.record(*_handed_back(desk))
         raise
     for _, call in pending:
         if desk.history.failures(call, _effect(call)) >= STOP_AT_FAILURES:
@@ -87,6 +90,14 @@ async def _announced(desk: Desk, call: Call) -> Tool:
     # The call itself is in the journal already, so there is no need to wait for this.
     await desk.mailbox.tell(Record(tuple(started)))
     return tool
+
+
+def _handed_back(desk: Desk) -> list[Event]:
+    """What a blocked agent reads if the user has it go on."""
+    (_, call), *_ = desk.history.pending()
+    text = "The user was told, and has asked you to go on. See whether you are still blocked."
+    result = ToolFinished(desk.lane.id, call.id, "read", True, text)
+    return [result, *_not_run(desk, "you had ended as blocked.", call)]
 
 
 def _not_run(desk: Desk, reason: str, but: Call | None = None) -> list[Event]:

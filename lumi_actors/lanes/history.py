@@ -40,6 +40,7 @@ class History:
         self.command = ""  # the slash command of the last message
         self.informed: set[str] = set()  # the sources that it has heard from
         self.touched: set[str] = set()  # paths that rules have yet to be matched against
+        self.may_have_changed_files = False
         self.last_output = ""  # of a command
         self.usage = Usage()  # of the last reply
         self.families: set[str] = set()  # of tools, that it has loaded
@@ -104,6 +105,7 @@ class History:
         self.results[call.id], self.last_tool = event.ok, call.name
         self.seen |= event.seen
         self.touched.update(event.seen)
+        self.may_have_changed_files |= event.effect in ("edit", "command")
         if event.effect == "command":
             self.last_output = event.text
         if not event.ok:

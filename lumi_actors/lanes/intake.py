@@ -13,6 +13,7 @@ from lumi_actors.messages.editor import ListOpen
 from lumi_actors.messages.errors import Cancelled, Failed, LumiError, Refused
 from lumi_actors.messages.events import Expanded, Informed, UserMessage
 from lumi_actors.messages.knowledge import STORE, Brief
+from lumi_actors.messages.landing import AskForNews
 from lumi_actors.messages.markup import paths_in
 
 BRIEF_SECONDS = 5
@@ -24,6 +25,7 @@ async def take_in(desk: Desk) -> None:
         await _expand(desk, history.expanded, history.unanswered[history.expanded])
     await _brief(desk)
     await roadmap.steer(desk)
+    await _hear_of_other_changes(desk)
     touched, history.touched = history.touched, set()
     if waiting := [r for r in desk.custom.rules if r.paths and r.name not in history.informed]:
         touched |= await _in_view(desk) if history.unanswered else set()
@@ -46,6 +48,14 @@ async def _expand(desk: Desk, position: int, message: UserMessage) -> None:
         await desk.record(expanded, *command.events, *told)
     else:  # a plain message costs the journal nothing more
         desk.history.add(expanded)
+
+
+async def _hear_of_other_changes(desk: Desk) -> None:
+    lane = desk.lane
+    if lane.writes and not lane.is_root and desk.history.may_have_changed_files:
+        text = await desk.ask(AskForNews(lane.id))
+        if text:
+            await desk.record(Informed(lane.id, "merge", text))
 
 
 async def _brief(desk: Desk) -> None:

@@ -9,6 +9,7 @@ from lumi_actors.lanes.tools.web import fetched
 from lumi_actors.messages import editor, host
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Notice
+from lumi_actors.messages.landing import RunCheck, SnapshotTarget
 from lumi_actors.messages.markup import Mention, mentions_in
 from lumi_actors.messages.text import clip, one_line
 
@@ -91,8 +92,10 @@ async def _problems(desk: Desk) -> str:
     check = desk.options.verify or desk.custom.check
     if not check or desk.options.mode == "plan":
         raise Refused("Outside VS Code it is the output of --verify, in act mode.")
-    snapshot = None if desk.lane.is_root else await desk.ask(host.Snapshot())
-    return f"$ {check}\n{await desk.ask(host.RunCheck(check, snapshot))}"
+    if desk.lane.is_root:
+        return f"$ {check}\n{await desk.ask(host.CheckWorkspace(check))}"
+    run = await desk.ask(RunCheck(check, await desk.ask(SnapshotTarget()), desk.options.setup))
+    return f"$ {check}\n{run.output}"
 
 
 async def _terminal(desk: Desk) -> str:

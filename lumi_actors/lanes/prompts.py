@@ -27,7 +27,8 @@ commit, push or discard work unless you are asked to.
 
 # Finishing
 Call attempt_completion, alone, once the work is done. Say briefly what you changed, how you \
-checked it, and what is left undone or unverified. A reply with no tool call also counts as your \
+checked it, and what is left undone or unverified. If you cannot do the task, set its outcome to \
+blocked and say why. A reply with no tool call also counts as your \
 final answer, so never end one with what you are about to do."""
 
 _PLAN = """\
@@ -39,9 +40,10 @@ _LANE = """\
 # You are one lane of several
 You have a private copy of the workspace, and other agents work in theirs at the same time. Keep \
 to your own task: needless changes, such as reformatting, cause conflicts. When you attempt \
-completion, your files are merged with the current workspace and checked; if that fails, you are \
+completion, your files are merged with the others' work and checked; if that fails, you are \
 told what to repair. Git commits are not merged, only the files as you leave them, less those \
-that commands made and Git ignores. Any server that you start must listen on $LUMI_PORT. Your \
+that commands made and Git ignores. To add a dependency, install it and declare it in the \
+project's manifest. Any server that you start must listen on $LUMI_PORT. Your \
 result is all that the user and later lanes will hear from you.
 
 If you were asked to find something out, or your change rests on something that you could not \

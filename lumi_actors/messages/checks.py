@@ -4,8 +4,18 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.text import some
+
 # "no_worse": it fails, but only as it does without the change. "flaky": it failed and then passed.
 Outcome = Literal["passed", "failed", "no_worse", "flaky"]
+MAX_NAMED_FAILURES = 100
+
+_IN_WORDS: dict[Outcome, str] = {
+    "passed": "passed",
+    "failed": "failed",
+    "no_worse": "fails, but only as it does without these changes",
+    "flaky": "is flaky: it both failed and passed on the same files",
+}
 
 
 class CheckReport(Struct, frozen=True):
@@ -19,6 +29,20 @@ class CheckReport(Struct, frozen=True):
     names_every_test: bool = True  # no test passed without being named in `passed`
 
 
+class Checkable(Struct, frozen=True):
+    """All that a check's result depends on."""
+
+    tree: str
+    installs: tuple[str, ...] = ()  # what lanes have added to the dependency folders
+
+
+class CheckSummary(Struct, frozen=True):
+    passed: bool
+    output: str  # with how it ended
+    failures: tuple[str, ...]
+    is_complete: bool  # its output can be read, and every test ran
+
+
 class CheckResult(Struct, frozen=True):
     """A check's last outcome, as the result of a task or a lane gives it."""
 
@@ -26,6 +50,10 @@ class CheckResult(Struct, frozen=True):
     passed: bool
     outcome: Outcome
     failures: tuple[str, ...] = ()  # of a flaky check, those of the run that failed
+
+    def __str__(self) -> str:
+        tests = f" ({some(self.failures, 5)})" if self.failures else ""
+        return f"{self.command} {_IN_WORDS[self.outcome]}{tests}"
 
 
 class Weakening(Struct, frozen=True):

@@ -66,6 +66,20 @@ class Complete(ToCoordinator[None], frozen=True):
     findings: tuple[Statement, ...] = ()
 
 
+class HasCheckHeld(ToCoordinator[bool], frozen=True):
+    """Whether the swarm's check has ever passed, or run in full, on what had landed."""
+
+    swarm: str
+    command: str
+
+
+class ChecksOfOtherSide(ToCoordinator[list[str]], frozen=True):
+    """The own checks of the lanes that have changed these files since this lane began."""
+
+    lane: str
+    paths: tuple[str, ...]
+
+
 class Steer(ToCoordinator[None], frozen=True):
     """The lane reads this before its next turn, and cannot complete without having done so."""
 

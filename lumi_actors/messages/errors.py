@@ -49,12 +49,18 @@ class TurnedBack(Failed):
     cause = "gate"
 
 
+class Blocked(Failed):
+    """The agent says that it cannot do the task."""
+
+    cause = "blocked"
+
+
 class Cancelled(Failed):
     """By one of the user's hooks."""
 
     cause = "hook"
 
 
-_FAILURES = (Failed, Transient, OutOfBudget, Fenced, TurnedBack, Cancelled)
+_FAILURES = (Failed, Transient, OutOfBudget, Fenced, TurnedBack, Blocked, Cancelled)
 _ALL = (BadUsage, NotSetUp, Refused, Waiting, *_FAILURES)
 BY_NAME: dict[str, type[LumiError]] = {error.__name__: error for error in _ALL}

@@ -13,7 +13,7 @@ from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.merging import Join
 from lumi_actors.messages.options import Effect, Mode, Options
 from lumi_actors.messages.roadmap import Entry, Ruling, Snapshot
-from lumi_actors.messages.text import some
+from lumi_actors.messages.text import one_line, some
 from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
@@ -54,11 +54,21 @@ class LanesPlanned(TaskEvent, frozen=True):
 
 
 class Baseline(TaskEvent, frozen=True):
-    """Whether a job's check passed on the workspace that its lanes started from."""
+    """Whether a job's check passed on the files that its lanes started from."""
 
     swarm: str
     command: str
     passed: bool
+    failures: tuple[str, ...] = ()  # as far as its output can be read
+    is_complete: bool = False  # its output can be read, and every test ran
+
+
+class InstallNeeded(TaskEvent, frozen=True):
+    """The person's own dependency folders lack what a swarm's lanes have added."""
+
+    swarm: str
+    command: str  # empty if no manifest says what that is
+    manifests: tuple[str, ...]
 
 
 class Rewound(TaskEvent, frozen=True):
@@ -149,7 +159,7 @@ class Expanded(LaneEvent, frozen=True):
 
 
 class Informed(LaneEvent, frozen=True):
-    """Text for the model from a rule, a hook or other lanes."""
+    """Text for the model from a rule, a hook, the gate or other lanes."""
 
     source: str
     text: str
@@ -236,6 +246,28 @@ class Sides(Struct, frozen=True):
     after: str | None
 
 
+class MergeReview(Struct, frozen=True):
+    """What a person needs, beside the diff, to judge a lane's merge."""
+
+    task: str
+    summary: str
+    checks: tuple[CheckResult, ...]
+    joins: tuple[Join, ...]
+    weakened: tuple[Weakening, ...]
+    needs_a_person: bool = False  # it weakened a check that had failed; no option approves that
+
+    def lines(self) -> list[str]:
+        lines = [f"Task: {one_line(self.task, 600)}", f"Summary: {one_line(self.summary, 2000)}"]
+        lines += [f"Check: {check}" for check in self.checks] or ["No check has run on this."]
+        return lines + [f"Joined: {join}" for join in self.joins]
+
+    def warnings(self) -> list[str]:
+        lines = [f"Weakens the check: it {each}" for each in self.weakened]
+        if self.needs_a_person:
+            lines.append("It did that after the check had failed, so only you can let it land.")
+        return lines
+
+
 class Question(LaneEvent, frozen=True):
     key: str
     kind: Literal["edit", "command", "web", "private", "mcp", "question"]
@@ -243,6 +275,7 @@ class Question(LaneEvent, frozen=True):
     options: tuple[str, ...] = ()
     always: tuple[str, ...] = ()  # the patterns that an answer of "always" allows
     files: tuple[Sides, ...] = ()
+    review: MergeReview | None = None
 
     def granted(self, options: Options) -> Options:
         """The options after an answer of "always"."""
@@ -291,6 +324,7 @@ class FilesChanged(LaneEvent, frozen=True):
     joins: tuple[Join, ...] = ()
     weakened: tuple[Weakening, ...] = ()
     commit: str | None = None  # if the merge landed on a branch
+    manifests: tuple[str, ...] = ()  # in which it changed the project's dependencies
 
 
 class CompletionRefused(LaneEvent, frozen=True):
@@ -319,6 +353,12 @@ class LaneResult(Struct, frozen=True):
     status: LaneStatus
     summary: str
     usage: Usage
+    cause: str = ""
+    changed: tuple[str, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    joins: tuple[Join, ...] = ()
+    weakened: tuple[Weakening, ...] = ()
+    commit: str | None = None  # on the task's branch
 
 
 class Result(TaskEvent, frozen=True):
@@ -327,12 +367,16 @@ class Result(TaskEvent, frozen=True):
     summary: str
     lanes: tuple[LaneResult, ...]
     usage: Usage
+    cause: str = ""  # of the root agent's ending
+    changed: tuple[str, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
 
 
 Event = (
     RunStarted
     | LanesPlanned
     | Baseline
+    | InstallNeeded
     | Rewound
     | LaneUpdated
     | ProbePlanned

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.checks import Checkable, CheckSummary
 from lumi_actors.messages.events import Sides
 from lumi_actors.messages.findings import Finding, Probe, Statement, Weighing
 from lumi_actors.messages.jobs import Lane
@@ -48,6 +49,7 @@ class Violation(Struct, frozen=True):
         "mutation_write_overlap",
         "verification_failed",
         "git_state",
+        "conflict_markers",
         "denied",
         "critical_mutation_uncertainty",
         "architecture",
@@ -121,20 +123,36 @@ class Release(ToGovernance[None], frozen=True):
     lease: Lease
 
 
-class Merge(ToGovernance[Violation | None], frozen=True):
-    """Takes a lane's changes through the gate and into the workspace."""
+class JobCheck(Struct, frozen=True):
+    """How a swarm's merges are checked."""
+
+    swarm: str
+    command: str | None = None
+    setup: str | None = None
+    test_report: str | None = None
+
+
+class RunJobCheck(ToGovernance[CheckSummary], frozen=True):
+    """On one tree, which the gate then knows the results of."""
+
+    check: JobCheck
+    subject: Checkable
+
+
+class Merge(ToGovernance[Violation | None], frozen=True, kw_only=True):
+    """Takes a lane's changes through the gate and into the target."""
 
     lane: Lane
     key: str
-    check: str | None = None  # the job's, if it gates merges
-    setup: str | None = None
+    job: JobCheck
+    summary: str = ""
     lease: Lease = ()  # on the lane's write set and named resources
     on_users_word: bool = False  # no write set, check or approval stands in the way
-    check_seconds: float = 0  # that the job's check took at the start, if that is known
+    has_landed: bool = False  # as far as the journal knows
 
     @property
     def checks(self) -> tuple[str, ...]:
-        commands = () if self.on_users_word else (self.lane.verify, self.check)
+        commands = () if self.on_users_word else (self.lane.verify, self.job.command)
         return tuple(dict.fromkeys(filter(None, commands)))
 
 

@@ -12,6 +12,7 @@ from lumi_actors.messages.request import Request, T
 REGULAR, SYMLINK, FOLDER = "100644", "120000", "40000"
 MAX_PAGE_CHARACTERS = 50_000  # of one tool result
 MAX_SIDES = 200  # files of one change that are offered whole, to compare
+_WRITABLE = "Dependency folders were read-only, and are writable now. Run the command again."
 
 
 class File(Struct, frozen=True):
@@ -35,6 +36,7 @@ class Output(Struct, frozen=True):
     state: Literal["exited", "timed out", "running", "stopped", "unprepared"]
     code: int | None = None
     job: int | None = None
+    may_write_now: bool = False  # to the read-only dependency folders that it ran into
 
     @property
     def passed(self) -> bool:
@@ -48,41 +50,13 @@ class Output(Struct, frozen=True):
             "stopped": "Stopped.",
             "unprepared": "So the command did not run.",
         }
-        return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]"
-
-
-class Proposal(Struct, frozen=True):
-    """A lane's changes, merged with the workspace as it is now."""
-
-    touched: tuple[str, ...]  # by the lane
-    hidden: tuple[str, ...]  # those of them that the ignore file protects
-    unsaved: tuple[str, ...]  # left by its commands, and unreadable or too large to store
-    dropped: tuple[str, ...]  # made or changed by its commands, and ignored by Git
-    left_behind: tuple[str, ...]  # where in its own Git directory it has other work
-    left_base: str | None  # the commit of its base, if leaving that has changed uncommitted work
-    undone: tuple[str, ...]  # files in which it takes back the user's uncommitted work
-    conflicts: tuple[str, ...]
-    paths: tuple[str, ...]  # that the merge would change
-    diff: str  # of the merge or, if there are conflicts, of the lane's side of them
-    their_diff: str  # the other side of the conflicts
-    raced: bool  # LUMI itself has changed the workspace since the lane's base
-    landed: int  # how many changes LUMI has ever made to the workspace
-    # Snapshots from before and after the merge, for checks. In a stack, only the first has both.
-    workspace: str | None = None
-    merged: str | None = None
-    files: tuple[Sides, ...] = ()
+        again = f"\n[{_WRITABLE}]" if self.may_write_now else ""
+        return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]{again}"
 
 
 class Previewed(Struct, frozen=True):
     diff: str
     files: tuple[Sides, ...]
-
-
-class Landing(Struct, frozen=True):
-    landed: bool
-    is_rival: bool = False  # LUMI itself has changed the workspace since the proposal
-    moved: tuple[str, ...] = ()  # the paths that are no longer as they were proposed on
-    grown: tuple[str, ...] = ()  # those of them that were only added to, as a log is
 
 
 class ToHost(Request[T], frozen=True):
@@ -93,6 +67,7 @@ class OpenView(ToHost[None], frozen=True):
     lane: str
     attempt: int = 0  # each attempt has a view of its own
     setup: str | None = None
+    checks: tuple[str, ...] = ()  # that its work must pass
 
 
 class MarkMessage(ToHost[None], frozen=True):
@@ -104,6 +79,10 @@ class MarkMessage(ToHost[None], frozen=True):
 
 class LastCheckpoint(ToHost[int | None], frozen=True):
     pass
+
+
+class ChangedPaths(ToHost[list[str]], frozen=True):
+    """Those that the root agent's commands have changed."""
 
 
 class ChangedByCommand(ToHost[bool], frozen=True):
@@ -194,13 +173,6 @@ class Begin(ToHost[bool], frozen=True):
     key: str
 
 
-class HasMerged(ToHost[bool], frozen=True):
-    """Of a lane whose view has been closed."""
-
-    lane: str
-    attempt: int
-
-
 class RunCommand(ToHost[Output], frozen=True):
     """Runs at most once for each key."""
 
@@ -219,50 +191,10 @@ class PollJob(ToHost[Output], frozen=True):
     stop: bool
 
 
-class Snapshot(ToHost[str], frozen=True):
-    pass
-
-
-class RunCheck(ToHost[Output], frozen=True):
-    """Runs in a throw-away checkout of the snapshot or, with none, in the workspace."""
+class CheckWorkspace(ToHost[Output], frozen=True):
+    """Runs a check in the workspace itself, as a command of the root agent would."""
 
     command: str
-    snapshot: str | None = None
-    setup: str | None = None
-
-
-class Propose(ToHost[Proposal], frozen=True):
-    lane: str
-    with_snapshots: bool
-
-
-class Stack(ToHost[dict[str, Proposal]], frozen=True):
-    """Each lane's proposal on top of those before it, less any that is then another change."""
-
-    proposals: dict[str, Proposal]
-
-
-class Revert(ToHost[None], frozen=True):
-    """Drops the lane's changes to these paths or, with None, all of them."""
-
-    lane: str
-    paths: tuple[str, ...] | None
-
-
-class Land(ToHost[Landing], frozen=True):
-    """Applies the proposal, unless the workspace has moved from under it."""
-
-    lane: str
-    key: str
-    proposal: Proposal
-    lease: Lease
-    overlook: tuple[str, ...]  # paths whose change does not make a check out of date
-
-
-class Rebase(ToHost[None], frozen=True):
-    """Moves the lane's base to the workspace as it is now."""
-
-    lane: str
 
 
 def begun(key: str) -> str:

@@ -107,6 +107,7 @@ class Job(Struct, frozen=True):
     lanes: tuple[Lane, ...]
     verify: str | None = None
     setup: str | None = None
+    test_report: str | None = None
 
 
 def plan(specs: Sequence[LaneSpec], limit: int = MAX_LANES) -> tuple[Lane, ...]:

@@ -26,3 +26,42 @@ class Collision(Struct, frozen=True):
     base: bytes  # the lines that both sides started from
     own: bytes  # the lane's version of them
     reason: str = ""  # such as "f is defined twice"; none if both just changed these lines
+
+
+class LineConflict(Struct, frozen=True):
+    """A collision that a lane has yet to repair, as text."""
+
+    path: str
+    number: int  # among the file's collisions, counted from 1
+    line: int  # where the target's lines now start in the lane's file, counted from 1
+    base: str
+    theirs: str
+    own: str
+    reason: str
+
+    @property
+    def name(self) -> str:
+        return collision_name(self.path, self.number)
+
+
+class FileConflict(Struct, frozen=True):
+    """A file in which no part of a lane's change could be kept."""
+
+    path: str
+    reason: str
+    own_diff: str
+    their_diff: str
+
+
+class Conflicts(Struct, frozen=True):
+    lines: tuple[LineConflict, ...] = ()
+    files: tuple[FileConflict, ...] = ()
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({each.path for each in self.lines} | {each.path for each in self.files})
+
+
+def collision_name(path: str, number: int) -> str:
+    """By which a lane can give it up."""
+    return f"{path}#{number}"

@@ -1,5 +1,6 @@
 """How a task runs. Saved with the task, so that `resume` goes on in the same way."""
 
+import os
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -138,3 +139,11 @@ def thinking_of(given: str | int) -> Thinking:
             return effort
     choices = f"{', '.join(efforts)}, or {LEAST_THINKING} tokens or more"
     raise BadUsage(f"thinking is one of {choices}; not {given!r}")
+
+
+def report_path(given: str) -> str:
+    """A check writes it in a checkout of its own, so it cannot lie anywhere else."""
+    path = os.path.normpath(given.strip())
+    if os.path.isabs(path) or path == "." or path.split("/")[0] in ("..", "~"):
+        raise BadUsage(f"the test report {given!r} must be a relative path inside the workspace")
+    return path

@@ -5,9 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.checks import CheckResult, Weakening
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.findings import UNSTATED, Finding, Judgement, Probe, Weighing
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.merging import Join
 from lumi_actors.messages.roadmap import Linkage, Ruling
 from lumi_actors.messages.text import one_line
 
@@ -52,6 +54,10 @@ class LaneRecord(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     tool_calls: int = 0
     ran: bool = True  # since the swarm's last receipt
+    checks: tuple[CheckResult, ...] = ()
+    joins: tuple[Join, ...] = ()
+    weakened: tuple[Weakening, ...] = ()
+    commit: str | None = None
 
 
 class SwarmRecord(Struct, frozen=True, kw_only=True):

@@ -145,4 +145,13 @@ MIGRATIONS = (
         after INTEGER NOT NULL
     );
     """,
+    """
+    -- Written by the host bridge, before the branch is moved to the commit.
+    CREATE TABLE branch_commits (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task TEXT NOT NULL,
+        key TEXT NOT NULL,
+        commit_id TEXT NOT NULL
+    );
+    """,
 )

@@ -8,8 +8,10 @@ import apsw
 import msgspec
 from msgspec import Struct
 
+from lumi_actors.messages.events import FilesChanged
+from lumi_actors.messages.merging import Collision, Join
 from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.trees import Change, Trees
+from lumi_actors.substrate.trees import Change, Entry, Trees
 
 
 class ViewKey(NamedTuple):
@@ -18,16 +20,30 @@ class ViewKey(NamedTuple):
     attempt: int
 
 
+class Repair(Struct, frozen=True):
+    """A file that lacks some of the lane's lines, since they collided when the base moved."""
+
+    path: str
+    shown: Entry  # the file as the lane got it back
+    collisions: tuple[Collision, ...]
+    given_up: tuple[int, ...] = ()  # indices of those that the lane has abandoned
+
+
 class ViewState(Struct, frozen=True):
     origin: str  # the first base
     base: str
     head: str  # the base with the lane's changes
     landed: int  # how many changes LUMI had made to the workspace when the base was taken
-    owed: tuple[Change, ...] = ()  # lost to a conflict when the base moved, and not yet made again
+    owed: tuple[Change, ...] = ()  # lost whole to a conflict when the base moved
     is_merged: bool = False
+    repairs: tuple[Repair, ...] = ()
+    joins: tuple[Join, ...] = ()  # made when the base moved
+    installs: tuple[str, ...] = ()  # of its commands
+    failed_at: str | None = None  # the head when a check first failed for it
+    landing: FilesChanged | None = None  # noted just before it lands
 
     def changes(self, trees: Trees) -> list[Change]:
-        """All of the lane's work, so that a conflict never makes any of it vanish."""
+        """With those that are owed, so that a conflict never makes one vanish."""
         changes = {change.path: change for change in self.owed}
         for change in trees.changes(self.base, self.head):
             if change.path not in changes or not _is_reformatting(trees, change):
@@ -51,7 +67,7 @@ def load_view(database: apsw.Connection, key: ViewKey) -> ViewState | None:
 def has_unmerged_work(database: apsw.Connection, task: str) -> bool:
     query = "SELECT state, max(attempt) FROM views WHERE task = ? GROUP BY lane"
     states = (_decoded(saved) for saved, _ in list(database.execute(query, (task,))))
-    return any(not s.is_merged and (s.head != s.base or s.owed) for s in states)
+    return any(not s.is_merged and (s.head != s.base or s.owed or s.repairs) for s in states)
 
 
 def _decoded(saved: str) -> ViewState:
@@ -60,10 +76,13 @@ def _decoded(saved: str) -> ViewState:
 
 def save_view(database: apsw.Connection, trees: Trees, key: ViewKey, state: ViewState) -> None:
     # The standard library's JSON can hold file names that are not valid Unicode.
-    saved = json.dumps(msgspec.structs.asdict(state))
+    saved = json.dumps(msgspec.to_builtins(state))
     database.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (*key, saved))
     owed = [entry for change in state.owed for entry in (change.before, change.after)]
+    owed += [repair.shown for repair in state.repairs]
     kept = trees.edit(EMPTY_TREE, {str(number): entry for number, entry in enumerate(owed)})
     roots = {"origin": state.origin, "base": state.base, "head": state.head, "owed": kept}
+    if state.failed_at:
+        roots["failed-at"] = state.failed_at
     name = hashlib.sha256(key.lane.encode()).hexdigest()[:16]
     trees.objects.pin(f"{key.task}/lanes/{name}-{key.attempt}", trees.bundle(roots, {}))

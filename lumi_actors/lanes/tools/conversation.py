@@ -1,7 +1,7 @@
 """Tools that speak to the person, or end the work."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -10,19 +10,23 @@ from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.lanes.tools.commands import run_on_the_side
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.coordinator import Ask, Complete
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import Blocked, Refused
 from lumi_actors.messages.events import Learned, Note, Notice, Question
 from lumi_actors.messages.findings import MAX_FINDINGS, Statement
-from lumi_actors.messages.host import Revert
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.landing import Abandon
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.text import one_line, some
 
 
 async def complete(desk: Desk, key: str, result: str, findings: tuple[Statement, ...] = ()) -> None:
+    _require_read_messages(desk)
+    await desk.ask(Complete(desk.lane.id, key, result, findings))
+
+
+def _require_read_messages(desk: Desk) -> None:
     if desk.history.has_unread_message:
         raise Refused("Not complete yet. The user has written to you; read that first.")
-    await desk.ask(Complete(desk.lane.id, key, result, findings))
 
 
 class AskFollowupQuestion(Tool, frozen=True):
@@ -102,6 +106,10 @@ class AttemptCompletion(Tool, frozen=True):
     for_lanes = ("abandon", "findings")
 
     result: Annotated[str, about("What you did, how you checked it, and what is left.")]
+    outcome: Annotated[
+        Literal["done", "blocked"],
+        about("blocked if you could not do the task; the result then says what stands in the way."),
+    ] = "done"
     command: Annotated[
         str | None, about("Seldom needed: a short command that shows the result.")
     ] = None
@@ -110,7 +118,7 @@ class AttemptCompletion(Tool, frozen=True):
         about("Up to 5 lasting facts that would save a later task time. Name their files."),
     ] = ()
     abandon: Annotated[
-        tuple[str, ...], about("Paths whose changes you give up instead of merging.")
+        tuple[str, ...], about("Paths, or names of conflicts, whose changes you give up.")
     ] = ()
     findings: Annotated[
         tuple[Statement, ...],
@@ -120,11 +128,15 @@ class AttemptCompletion(Tool, frozen=True):
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         lane = desk.lane
+        if self.outcome == "blocked":
+            _require_read_messages(desk)
+            raise Blocked(self.result.strip() or "The agent could not do the task.")
         if not all(desk.history.results.values()):
             raise Refused("Not complete yet. A call before this one failed; deal with it first.")
         if self.abandon and not lane.is_root:
-            await desk.ask(Revert(lane.id, self.abandon))
-            await desk.record(Notice(f"Gave up its changes to {some(self.abandon)}.", lane.id))
+            dropped = await desk.ask(Abandon(lane.id, self.abandon))
+            if dropped:
+                await desk.record(Notice(f"Gave up its changes to {some(dropped)}.", lane.id))
         if self.command and desk.options.mode == "act":
             await self._demonstrate(desk, key, self.command)
         await complete(desk, key, self.result, self.findings)

@@ -68,6 +68,8 @@ def _simplified(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str
     inner = definitions[schema["$ref"]] if "$ref" in schema else schema.get("anyOf", [{}])[0]
     schema = (_simplified(inner, definitions) if inner else {}) | schema
     kept = {key: schema[key] for key in ("type", "description", "required") if schema.get(key)}
+    if "enum" in schema:
+        kept |= {"type": "string", "enum": schema["enum"]}
     if "items" in schema:
         kept["items"] = _simplified(schema["items"], definitions)
     if "properties" in schema:

@@ -5,11 +5,11 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from lumi_actors.governance import violations
-from lumi_actors.messages import host
+from lumi_actors.governance.gate import violations
 from lumi_actors.messages.architecture import CHECK_SECONDS, Architecture, listed, unchecked
 from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.governance import Merge, Violation
+from lumi_actors.messages.landing import Proposal, Propose
 from lumi_actors.messages.structure import ReviewMerge
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.syntax import bears_on_imports
@@ -25,14 +25,14 @@ class Reviewer:
         self._mailbox, self._rules = mailbox, rules
         self._landing = asyncio.Lock()
 
-    async def review(self, request: Merge, proposal: host.Proposal) -> Review:
+    async def review(self, request: Merge, proposal: Proposal) -> Review:
         if not self._applies_to(proposal):
             return Review()
         lane, may_refuse, blocks = request.lane.id, not request.on_users_word, self._rules.blocks
-        if len(proposal.files) < len(proposal.paths) and not proposal.merged:
-            proposal = await self._mailbox.ask(host.Propose(lane, with_snapshots=True))
-        before, after = proposal.workspace, proposal.merged
-        snapshots = (before, after) if before and after else None
+        if len(proposal.files) < len(proposal.paths) and not proposal.after:
+            proposal = await self._mailbox.ask(Propose(lane, with_snapshots=True))
+        before, after = proposal.before, proposal.after
+        snapshots = (before.tree, after.tree) if before and after else None
         try:
             async with asyncio.timeout(CHECK_SECONDS):
                 found = await self._mailbox.ask(ReviewMerge(lane, proposal.files, snapshots))
@@ -48,14 +48,14 @@ class Reviewer:
         return Review(refusal, f"Merged against {said}")
 
     @contextlib.asynccontextmanager
-    async def last_look(self, request: Merge, proposal: host.Proposal) -> AsyncIterator[Review]:
+    async def last_look(self, request: Merge, proposal: Proposal) -> AsyncIterator[Review]:
         """One lane at a time, since two can break a rule that neither breaks alone."""
         if not self._applies_to(proposal):
             yield Review()
             return
         async with self._landing:
-            current = await self._mailbox.ask(host.Propose(request.lane.id, with_snapshots=False))
+            current = await self._mailbox.ask(Propose(request.lane.id, with_snapshots=False))
             yield await self.review(request, current)
 
-    def _applies_to(self, proposal: host.Proposal) -> bool:
+    def _applies_to(self, proposal: Proposal) -> bool:
         return self._rules.has_rules and any(map(bears_on_imports, proposal.paths))

@@ -1,0 +1,67 @@
+"""Telling the person that their own environment lacks what lanes have added, and offering it."""
+
+from collections.abc import Sequence
+
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.messages.coordinator import Ask
+from lumi_actors.messages.errors import Refused, Waiting
+from lumi_actors.messages.events import InstallNeeded, Notice, Question
+from lumi_actors.messages.host import RunCommand
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.landing import AdviseInstall
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.messages.text import clip, some
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class Installing:
+    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+        self._session = session
+        self._mailbox = mailbox
+        self._ledger = ledger
+
+    async def advise(self, swarm: str, lanes: Sequence[LaneState]) -> None:
+        landings = [landing for lane in lanes for landing in lane.landings]
+        manifests = tuple(sorted({path for landing in landings for path in landing.manifests}))
+        advice = await self._mailbox.ask(AdviseInstall(manifests))
+        command = " && ".join(advice.commands)
+        branch = self._session.options.branch
+        if command:
+            when = f"once you are on {branch}" if branch else "to catch up"
+            text = f"Dependencies changed in {some(manifests, 5)}. Run this {when}: {command}"
+        elif advice.folders:
+            text = (
+                f"Lanes installed packages in their own {some(advice.folders, 5)}, and changed no"
+                " manifest. Yours is as it was, and may lack what their work needs."
+            )
+        else:
+            return
+        needed = InstallNeeded(swarm, command, manifests)
+        if self._ledger.state.installs.get(swarm) != needed:
+            await self._ledger.record(needed, Notice(text))
+            if command and self._may_offer:
+                await self._offer(command)
+
+    @property
+    def _may_offer(self) -> bool:
+        """The root agent is told instead, and runs it as it would any command."""
+        session = self._session
+        has_root_agent = ROOT in self._ledger.state.lanes
+        return session.front.can_ask and not session.options.branch and not has_root_agent
+
+    async def _offer(self, command: str) -> None:
+        """No option approves it, since it runs code that a lane chose, unconfined."""
+        key = f"install/{self._session.run}"
+        try:
+            answer = await self._mailbox.ask(Ask(Question(ROOT, key, "command", command)))
+            if answer.choice == "no":
+                return
+            await self._mailbox.tell(ShowStep(ROOT, f"installing: {command}"))
+            limit = self._session.options.check_timeout
+            output = await self._mailbox.ask(RunCommand(ROOT, key, command, limit))
+        except (Waiting, Refused):  # the notice has the command
+            return
+        said = "Installed." if output.passed else f"That failed:\n{clip(str(output), 2000)}"
+        await self._ledger.record(Notice(said))

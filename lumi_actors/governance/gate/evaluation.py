@@ -1,0 +1,204 @@
+"""Deciding whether a lane's changes may land. Nothing here writes to the target."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from lumi_actors.governance.gate import violations
+from lumi_actors.governance.gate.approval import Approval
+from lumi_actors.governance.gate.architecture import Reviewer
+from lumi_actors.governance.gate.candidate import Candidate, Rejection
+from lumi_actors.governance.gate.check_runs import Check
+from lumi_actors.governance.gate.ratchet import Judgement, Ratchet, Trial
+from lumi_actors.messages.checks import Weakening
+from lumi_actors.messages.coordinator import ChecksOfOtherSide, Record
+from lumi_actors.messages.events import Checked, Event, MergeReview, Notice
+from lumi_actors.messages.governance import Merge, Violation
+from lumi_actors.messages.landing import Inspection, Proposal, Propose
+from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+@dataclass
+class _Draft:
+    """A candidate in the making."""
+
+    proposal: Proposal
+    checks: Sequence[str]
+    before_asking: Callable[[], None]
+    judgements: list[Judgement] = field(default_factory=list)
+    is_amended: bool = False
+
+
+class Evaluation:
+    """One attempt of a lane to complete. It is evaluated again whenever the target moves."""
+
+    def __init__(
+        self,
+        request: Merge,
+        inspection: Inspection,
+        mailbox: Mailbox,
+        reviewer: Reviewer,
+        ratchet: Ratchet,
+        approval: Approval,
+    ) -> None:
+        self.request = request
+        self.inspection = inspection
+        self._mailbox = mailbox
+        self._reviewer = reviewer
+        self._ratchet = ratchet
+        self._approval = approval
+        self._judged: dict[Trial, Judgement] = {}
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.inspection.touched or self.inspection.has_installs)
+
+    async def screen(self) -> Rejection | None:
+        """What concerns this lane alone, and so should hold up no other."""
+        if self.has_work and self._approval.is_needed:
+            verdict = await self.evaluate()
+            return verdict if isinstance(verdict, Rejection) else None
+        own = [check for check in self.request.checks if check == self.request.lane.verify]
+        if not own:
+            return None
+        draft = _Draft(await self._propose(with_snapshots=True), own, lambda: None)
+        return await self._merges(draft) or await self._passes_checks(draft)
+
+    async def evaluate(
+        self, before_asking: Callable[[], None] = lambda: None
+    ) -> Candidate | Rejection:
+        draft = await self._draft(before_asking)
+        steps = (
+            self._stays_in_bounds,
+            self._merges,
+            self._keeps_the_architecture,
+            self._passes_checks,
+            self._has_proven_joins,
+            self._is_approved,
+        )
+        for step in steps:
+            rejection = await step(draft)
+            if rejection:
+                return rejection
+        if draft.is_amended:  # which must pass the checks too
+            return await self.evaluate(before_asking)
+        return Candidate(self.request, draft.proposal, self._review(draft))
+
+    async def _draft(self, before_asking: Callable[[], None]) -> _Draft:
+        checks = list(self.request.checks)
+        proposal = await self._propose(with_snapshots=bool(checks))
+        joined = tuple({join.path for join in proposal.all_joins if join.kind == "checked"})
+        if joined and not self.request.on_users_word:
+            theirs = await self._mailbox.ask(ChecksOfOtherSide(self.request.lane.id, joined))
+            if theirs and not checks:
+                proposal = await self._propose(with_snapshots=True)
+            checks += [check for check in theirs if check not in checks]
+        return _Draft(proposal, checks, before_asking)
+
+    async def _propose(self, with_snapshots: bool) -> Proposal:
+        allow_checked = not self.request.on_users_word  # `apply` runs no check, and shows no diff
+        return await self._mailbox.ask(Propose(self.request.lane.id, with_snapshots, allow_checked))
+
+    async def _stays_in_bounds(self, draft: _Draft) -> Rejection | None:
+        """A file can follow its folder out of the write set."""
+        if self.request.on_users_word:
+            return None
+        proposal = draft.proposal
+        strays = violations.strays(self.request.lane, proposal.paths, proposal.protected)
+        return self._rejection(draft, strays) if strays else None
+
+    async def _merges(self, draft: _Draft) -> Rejection | None:
+        proposal = draft.proposal
+        if not proposal.conflicts:
+            return None
+        return self._rejection(draft, violations.conflict(proposal.conflicts, proposal.raced))
+
+    async def _keeps_the_architecture(self, draft: _Draft) -> Rejection | None:
+        violation = (await self._reviewer.review(self.request, draft.proposal)).violation
+        return self._rejection(draft, violation) if violation else None
+
+    async def _passes_checks(self, draft: _Draft) -> Rejection | None:
+        proposal = draft.proposal
+        for command in draft.checks:
+            judgement = await self._judge(command, proposal)
+            draft.judgements.append(judgement)
+            if judgement.outcome != "failed":
+                continue
+            joined = _newly_joined(proposal)
+            if joined:  # the join may be to blame, so the lane makes it by hand
+                violation = violations.failed_join(joined, proposal.raced, judgement)
+                return Rejection(violation, joined, allow_checked=False, after_failed_check=True)
+            return Rejection(violations.failed_check(judgement), after_failed_check=True)
+        return None
+
+    async def _has_proven_joins(self, draft: _Draft) -> Rejection | None:
+        joined = _newly_joined(draft.proposal)
+        is_tested = any(judgement.has_tested for judgement in draft.judgements)
+        is_seen = self._approval.is_needed or self._approval.has_covered(draft.proposal)
+        if not joined or is_tested or is_seen:
+            return None
+        violation = violations.conflict(joined, draft.proposal.raced)
+        return Rejection(violation, joined, allow_checked=False)
+
+    async def _is_approved(self, draft: _Draft) -> Rejection | None:
+        review = self._review(draft)
+        if not self._approval.is_missing(draft.proposal, review):
+            return None
+        draft.before_asking()
+        decision = await self._approval.ask(draft.proposal, review)
+        draft.is_amended = decision.is_amended
+        return self._rejection(draft, decision.refusal) if decision.refusal else None
+
+    async def _judge(self, command: str, proposal: Proposal) -> Judgement:
+        request = self.request
+        assert proposal.before and proposal.after
+        is_strict = command == request.lane.verify or command != request.job.command
+        trial = Trial(Check(command, request.job), proposal.before, proposal.after, is_strict)
+        if trial not in self._judged:
+            await self._mailbox.tell(ShowStep(request.lane.id, f"checking: {command}"))
+            self._judged[trial] = await self._ratchet.judge(trial)
+            await self._mailbox.ask(Record(_told(request.lane.id, self._judged[trial])))
+        return self._judged[trial]
+
+    def _review(self, draft: _Draft) -> MergeReview:
+        inspection = self.inspection
+        weakened: tuple[Weakening, ...] = inspection.weakened
+        needs_a_person = inspection.weakened_after_failure
+        if not weakened:  # what the files do not show, the results may
+            weakened = tuple(each for judgement in draft.judgements for each in judgement.lost)
+            needs_a_person = bool(weakened) and inspection.has_failed_a_check
+        return MergeReview(
+            task=self.request.lane.prompt,
+            summary=self.request.summary,
+            checks=tuple(judgement.result for judgement in draft.judgements),
+            joins=draft.proposal.all_joins,
+            weakened=weakened,
+            needs_a_person=needs_a_person,
+        )
+
+    def _rejection(self, draft: _Draft, violation: Violation) -> Rejection:
+        """A checked join is made in the lane's view only if something will come to judge it."""
+        allow_checked = bool(draft.checks) or self._approval.is_needed
+        return Rejection(violation, draft.proposal.conflicts, allow_checked)
+
+
+def _newly_joined(proposal: Proposal) -> tuple[str, ...]:
+    return tuple(sorted({join.path for join in proposal.joins if join.kind == "checked"}))
+
+
+def _told(lane: str, judgement: Judgement) -> tuple[Event, ...]:
+    run = judgement.run
+    checked = Checked(
+        lane=lane,
+        command=judgement.command,
+        passed=run.passed,
+        output=run.output.text,
+        outcome=judgement.outcome,
+        failures=judgement.failures,
+    )
+    if judgement.is_flaky:
+        flaky = replace(judgement.result, outcome="flaky")
+        return checked, Notice(f"The check {flaky}.", lane)
+    return (checked,)

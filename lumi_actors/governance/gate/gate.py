@@ -1,0 +1,152 @@
+"""From a lane's attempt to complete to its landing, or to what it must repair."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from lumi_actors.governance.gate import violations
+from lumi_actors.governance.gate.approval import Approval
+from lumi_actors.governance.gate.architecture import Reviewer
+from lumi_actors.governance.gate.candidate import Rejection
+from lumi_actors.governance.gate.check_runs import Check, CheckRuns
+from lumi_actors.governance.gate.evaluation import Evaluation
+from lumi_actors.governance.gate.lander import Lander, told_of
+from lumi_actors.governance.gate.queue import MergeQueue
+from lumi_actors.governance.gate.ratchet import Ratchet
+from lumi_actors.governance.gate.turns import Turns
+from lumi_actors.governance.lessor import Lessor
+from lumi_actors.governance.permits import Permits
+from lumi_actors.messages.architecture import Architecture
+from lumi_actors.messages.checks import CheckSummary
+from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.governance import Merge, RunJobCheck, Violation
+from lumi_actors.messages.landing import Abandon, FindLanding, Inspect, Inspection, Rebase
+from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class Gate:
+    def __init__(
+        self, mailbox: Mailbox, permits: Permits, lessor: Lessor, rules: Architecture
+    ) -> None:
+        runs = CheckRuns(mailbox)
+        self._mailbox = mailbox
+        self._permits = permits
+        self._reviewer = Reviewer(mailbox, rules)
+        self._ratchet = Ratchet(mailbox, runs)
+        self._lander = Lander(mailbox, lessor, self._reviewer)
+        self._turns = Turns()
+        self._queues = defaultdict[str | None, MergeQueue](lambda: MergeQueue(mailbox, runs))
+        self._warned = defaultdict[str, set[str]](set)  # of doubts about its use of Git, by lane
+
+    def forget(self, lane: str) -> None:
+        self._turns.end(lane)
+
+    async def run_job_check(self, request: RunJobCheck) -> CheckSummary:
+        assert request.check.command
+        check = Check(request.check.command, request.check)
+        return await self._ratchet.summarise(check, request.subject)
+
+    async def merge(self, request: Merge) -> Violation | None:
+        lane = request.lane
+        landed = await self._mailbox.ask(FindLanding(lane.id, request.key))
+        if landed:  # before a crash
+            await self._mailbox.ask(Record(() if request.has_landed else tuple(told_of(landed))))
+            return None
+        if not lane.writes:
+            await self._mailbox.ask(Abandon(lane.id, None))
+        try:
+            inspection = await self._mailbox.ask(Inspect(lane.id))
+            violation = self._objection(request, inspection) or await self._pass(
+                request, inspection
+            )
+        except Refused as cause:  # such as a read-only file, which no repair would mend
+            raise Failed(f"Its work cannot be merged: {cause}") from None
+        if not violation:
+            self._turns.end(lane.id)
+            await self._mailbox.ask(Record(tuple(violations.left_out(lane, inspection))))
+        return violation
+
+    def _objection(self, request: Merge, inspection: Inspection) -> Violation | None:
+        """To the lane's changes as they are. Its base stays, since the target plays no part."""
+        unrepaired = violations.unrepaired(inspection.unrepaired)
+        if request.on_users_word:
+            return unrepaired or violations.markers(inspection)
+        warned = self._warned[request.lane.id]
+        mishap = violations.git_mishap(inspection, warned)
+        if mishap and not mishap.counts:
+            warned.update(violations.git_doubts(inspection))
+        return (
+            mishap
+            or violations.unsaved(inspection)
+            or violations.strays(request.lane, inspection.touched, inspection.protected)
+            or violations.markers(inspection)
+            or unrepaired
+        )
+
+    async def _pass(self, request: Merge, inspection: Inspection) -> Violation | None:
+        approval = Approval(request, self._mailbox, self._permits)
+        evaluation = Evaluation(
+            request, inspection, self._mailbox, self._reviewer, self._ratchet, approval
+        )
+        while True:
+            await self._await_turn(request, inspection.touched)
+            rejection = await evaluation.screen()
+            if not rejection and evaluation.has_work:
+                rejection = await self._land(evaluation)
+            if not rejection:
+                return None
+            violation = await self._send_back(request, rejection)
+            if violation:
+                return violation
+
+    async def _land(self, evaluation: Evaluation) -> Rejection | None:
+        request = evaluation.request
+        paths = evaluation.inspection.touched
+        while True:
+            await self._await_turn(request, paths)
+            await self._lander.wait_until_free(request, paths)
+            await self._mailbox.tell(ShowStep(request.lane.id, "waiting to merge"))
+            async with self._queue_for(request).place(request) as place:
+                if self._turns.ahead_of(request, paths):
+                    continue
+                verdict = await evaluation.evaluate(before_asking=place.leave)
+                if isinstance(verdict, Rejection):
+                    self._claim_turn(request, verdict)  # before the next lane is let through
+                    return verdict
+                paths = verdict.proposal.paths
+                outcome = await self._lander.land(verdict)
+                place.has_landed = outcome is True
+                if outcome:
+                    return outcome if isinstance(outcome, Rejection) else None
+
+    async def _send_back(self, request: Merge, rejection: Rejection) -> Violation | None:
+        """None if the lane is to be evaluated again, since its conflict may be another by now."""
+        if request.on_users_word:
+            return rejection.violation
+        if not self._claim_turn(request, rejection):
+            await self._await_turn(request, rejection.contested)
+            return None
+        lane = request.lane.id
+        rebase = Rebase(lane, rejection.allow_checked, rejection.after_failed_check)
+        conflicts = await self._mailbox.ask(rebase)
+        self._turns.take(lane, conflicts.paths)
+        if conflicts.paths:
+            return violations.with_conflicts(rejection.violation, conflicts)
+        return None if rejection.contested else rejection.violation
+
+    def _claim_turn(self, request: Merge, rejection: Rejection) -> bool:
+        if self._turns.ahead_of(request, rejection.contested):
+            return False
+        self._turns.take(request.lane.id, rejection.contested)
+        return True
+
+    async def _await_turn(self, request: Merge, paths: Collection[str]) -> None:
+        while ahead := self._turns.ahead_of(request, paths):
+            await self._mailbox.tell(ShowStep(request.lane.id, f"waiting for {ahead} to repair"))
+            await self._turns.wait_for(ahead)
+
+    def _queue_for(self, request: Merge) -> MergeQueue:
+        """Lanes with checks of their own alone do not wait for each other's."""
+        own = "{}" if request.lane.file else request.lane.verify  # `--each` makes one of many
+        return self._queues[request.job.command or own]

@@ -1,0 +1,197 @@
+"""What the merge gate tells a lane that it turns back. No I/O happens here."""
+
+from collections.abc import Collection, Container, Iterator
+
+from msgspec.structs import replace
+
+from lumi_actors.governance.gate.ratchet import Judgement
+from lumi_actors.messages.architecture import ADVICE
+from lumi_actors.messages.events import Notice
+from lumi_actors.messages.governance import Violation
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.landing import Inspection
+from lumi_actors.messages.merging import Conflicts, FileConflict, LineConflict
+from lumi_actors.messages.patterns import outside
+from lumi_actors.messages.text import clip, some
+
+MAX_CONFLICT_CHARACTERS = 30_000  # of all that is shown at once
+MAX_SIDE_CHARACTERS = 10_000
+
+_REPAIR = (
+    "Someone else changed the same places. Your files now hold their work and all of yours, except"
+    " for what is shown below. Make each of those changes again, so that theirs stays too, and"
+    " attempt completion again. If one is no longer needed, list its name in `abandon`."
+)
+
+
+def unsaved(inspection: Inspection) -> Violation | None:
+    if not inspection.unsaved:
+        return None
+    reason = f"Unreadable or too large to merge: {some(inspection.unsaved)}."
+    advice = "Remove them, or add them to .gitignore, and attempt completion again."
+    return Violation("undeclared_mutation", reason, advice)
+
+
+def strays(lane: Lane, changed: Collection[str], protected: Collection[str]) -> Violation | None:
+    paths = outside(lane.write_set, changed)
+    if paths:
+        reason = f"Changed outside the write set ({some(lane.write_set)}): {some(paths)}."
+    elif protected:
+        reason = f"Changed what .dietcodeignore protects: {some(protected)}."
+    else:
+        return None
+    advice = "Undo those changes, or list the paths in `abandon`, and attempt completion again."
+    return Violation("undeclared_mutation", reason, advice)
+
+
+def markers(inspection: Inspection) -> Violation | None:
+    if not inspection.with_markers:
+        return None
+    reason = f"Conflict markers are left in {some(inspection.with_markers)}."
+    advice = (
+        "Resolve each conflict and remove its markers, then attempt completion again. A test that"
+        " needs such lines must build them, as in '<' * 7."
+    )
+    return Violation("conflict_markers", reason, advice)
+
+
+def left_out(lane: Lane, inspection: Inspection) -> Iterator[Notice]:
+    """For the user, once the lane has passed."""
+    if inspection.dropped and lane.writes:
+        yield Notice(f"Not merged, since Git ignores it: {some(inspection.dropped, 8)}.", lane.id)
+    yield from (Notice(doubt, lane.id) for doubt in git_doubts(inspection))
+
+
+def git_doubts(inspection: Inspection) -> list[str]:
+    """What a lane may have meant, and more likely overlooked."""
+    doubts = [f"Work is left in {place}, which does not merge." for place in inspection.left_behind]
+    if inspection.undone:
+        doubts.append(f"This takes back the user's uncommitted work in {some(inspection.undone)}.")
+    return doubts
+
+
+def git_mishap(inspection: Inspection, warned_of: Container[str]) -> Violation | None:
+    if base := inspection.left_base:
+        reason = "Git's HEAD has left the commit that holds the user's uncommitted work."
+        advice = (
+            f"Merging now could undo that work. Look at `git diff {base}`, restore all that you"
+            f" did not mean to change, run `git reset --soft {base}`, and attempt completion again."
+        )
+        return Violation("git_state", reason, advice)
+    if doubts := [doubt for doubt in git_doubts(inspection) if doubt not in warned_of]:
+        advice = "Put that right or, if it is what the task asks for, attempt completion again."
+        return Violation("git_state", " ".join(doubts), advice, counts=False)
+    return None
+
+
+def conflict(paths: Collection[str], has_lost_a_race: bool) -> Violation:
+    """`with_conflicts` adds the places, once the lane's base has moved."""
+    reason = f"Conflict in {some(paths)}."
+    return Violation("mutation_write_overlap", reason, "", counts=not has_lost_a_race)
+
+
+def failed_join(paths: Collection[str], has_lost_a_race: bool, judgement: Judgement) -> Violation:
+    advice = (
+        "Simply putting both sides together failed the check, whether for that or another cause:"
+        f" {judgement.command}\n{clip(_evidence(judgement), MAX_SIDE_CHARACTERS)}"
+    )
+    return replace(conflict(paths, has_lost_a_race), advice=advice)
+
+
+def with_conflicts(violation: Violation, conflicts: Conflicts) -> Violation:
+    advice = "\n\n".join(filter(None, [_REPAIR, _shown(conflicts), violation.advice]))
+    reason = f"Conflict in {some(conflicts.paths)}."
+    if violation.name != "mutation_write_overlap":
+        reason = f"{violation.reason} {reason}"
+    return replace(violation, reason=reason, advice=advice)
+
+
+def unrepaired(conflicts: Conflicts) -> Violation | None:
+    if not conflicts.lines:
+        return None
+    reason = f"Conflict in {some([each.name for each in conflicts.lines])} is not repaired."
+    advice = (
+        "These changes of yours are still missing. Make each again where it is shown. If one is no"
+        " longer needed, or you have made it somewhere else, list its name in `abandon`. Then"
+        f" attempt completion again.\n\n{_shown(conflicts)}"
+    )
+    return Violation("mutation_write_overlap", reason, advice)
+
+
+def trespass(reason: str, blocks: bool) -> Violation:
+    warning = "This is a warning: if the task needs the import, keep it."
+    advice = f"{ADVICE} {'' if blocks else f'{warning} '}Then attempt completion again."
+    return Violation("architecture", reason, advice, counts=blocks)
+
+
+def unreviewed(reason: str) -> Violation:
+    advice = "Nothing merges unchecked. Put that right if you can, and attempt completion again."
+    return Violation("architecture", reason, advice)
+
+
+def failed_check(judgement: Judgement) -> Violation:
+    output = judgement.run.output
+    advice = (
+        "It ran on your changes merged with everyone else's, which is what your view now holds."
+        f" Fix the cause and attempt completion again.\n\n{_evidence(judgement)}"
+    )
+    what = "set-up failed before the check" if output.state == "unprepared" else "check failed"
+    return Violation("verification_failed", f"The {what}: {judgement.command}", advice)
+
+
+def _evidence(judgement: Judgement) -> str:
+    run = judgement.run
+    lines = []
+    if judgement.is_flaky:
+        lines.append("With your changes it passes only sometimes. Make it pass every time.")
+    if judgement.failures:
+        lines.append(f"Yours to fix: {some(judgement.failures)}.")
+    if judgement.failures and run.report and run.report.failed.keys() - set(judgement.failures):
+        lines.append("The other failures are there without your changes too.")
+    if run.withheld:
+        lines.append(
+            f"It ran without {some(run.withheld, 5)}: ignored build output, older than your"
+            " changes. If the check needs that and does not build it, end as blocked and say so:"
+            " the user must add the build to the check or to --setup."
+        )
+    return "\n".join([*lines, str(run.output)])
+
+
+def _shown(conflicts: Conflicts) -> str:
+    parts = {each.name: _lines_in_conflict(each) for each in conflicts.lines}
+    parts |= {each.path: _file_in_conflict(each) for each in conflicts.files}
+    shown = []
+    room = MAX_CONFLICT_CHARACTERS
+    for name in list(parts):
+        if room > 0:
+            shown.append(parts.pop(name))
+            room -= len(shown[-1])
+    if parts:
+        shown.append(f"You will be shown the rest once these are done: {some(parts)}.")
+    return "\n\n".join(shown)
+
+
+def _lines_in_conflict(conflict: LineConflict) -> str:
+    why = f": {conflict.reason}" if conflict.reason else ""
+    own = _marked("-", conflict.base) + _marked("+", conflict.own)
+    theirs = _marked("+", conflict.theirs) or "(nothing here)\n"
+    return (
+        f"## {conflict.name}, at line {conflict.line}{why}\n"
+        f"Your change was:\n{own}"
+        f"In its place the file now has:\n{theirs}"
+    ).rstrip("\n")
+
+
+def _file_in_conflict(conflict: FileConflict) -> str:
+    own = clip(conflict.own_diff, MAX_SIDE_CHARACTERS).rstrip("\n")
+    theirs = clip(conflict.their_diff, MAX_SIDE_CHARACTERS).rstrip("\n")
+    if "lock" in conflict.reason or "generated" in conflict.reason:
+        details = "It is their version now. Do not edit it: run the tool that makes it."
+    else:
+        details = f"Your change was:\n{own}" + (f"\nTheirs was:\n{theirs}" if theirs else "")
+    return f"## {conflict.path}: {conflict.reason}\n{details}"
+
+
+def _marked(sign: str, text: str) -> str:
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    return clip("".join(f"{sign}{line}\n" for line in lines), MAX_SIDE_CHARACTERS)

@@ -1,0 +1,126 @@
+"""One run of a check, in a throw-away checkout, with its results read test by test."""
+
+import contextlib
+import glob
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import replace as dataclass_replace
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lumi_actors.checks.reading import read_report
+from lumi_actors.checks.running import variables
+from lumi_actors.host_bridge import build_output
+from lumi_actors.host_bridge.capture import Capture
+from lumi_actors.host_bridge.checkout import Checkout
+from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.sandbox import Sandbox
+from lumi_actors.host_bridge.site import Site
+from lumi_actors.host_bridge.station import Station
+from lumi_actors.host_bridge.supply import Needs
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
+from lumi_actors.messages.landing import CheckRun, RunCheck
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate import disk
+from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.views import ViewState
+
+MAX_READ_BYTES = 20_000_000  # of output; of more, the start and the end are read
+_PYTEST_REPORT = "lumi-junit.xml"
+
+
+class CheckView(LaneView):
+    """A view of one fixed tree, whose changes are thrown away."""
+
+    def open_for(self, request: RunCheck) -> None:
+        tree = request.subject.tree
+        self.state = ViewState(tree, tree, tree, 0, installs=request.subject.installs)
+        self._test_report = request.test_report
+        with self.workspace.held():
+            on_disk = self.workspace.last_snapshot()
+        changed = [change.path for change in self.trees.changes(on_disk, tree)]
+        self.output = build_output.find(self.workspace.root, self.workspace.extras, changed)
+
+    def site(self, sandbox: Sandbox) -> Site:
+        site = super().site(sandbox)
+        report = variables(f"{site.temporary}/{_PYTEST_REPORT}", os.environ)
+        return dataclass_replace(site, variables={**site.variables, **report})
+
+    def conclude(self, output: Output, seconds: float) -> CheckRun:
+        report = None
+        if output.state == "exited":
+            report = read_report(output.text, list(self._reports()), output.code or 0)
+        withheld = tuple(map(plain, self.output.stale[:100]))
+        return CheckRun(replace(output, text=self._paged(output.text)), report, seconds, withheld)
+
+    def _wanted_installs(self) -> tuple[str, ...]:
+        return self.state.installs
+
+    def _needs(self) -> Needs:
+        needs = super()._needs()
+        written = self._extras_holding([*self.output.stale, *self._report_files(self._root)])
+        return Needs(needs.written | written, self._extras_holding(self.output.postdated))
+
+    def _prepare(self, checkout: Checkout) -> None:
+        """Before the set-up command, which may be what builds."""
+        output = self.output
+        for path in [*output.stale, *self._report_files(self._root)]:
+            if not self.trees.file(self.state.head, path):
+                checkout.withhold(path)
+        for path in self._report_files(checkout.folder):
+            remove(checkout.folder / path)
+        if output.newest is None:
+            return
+        for path in output.postdated:
+            with contextlib.suppress(FileNotFoundError):
+                os.utime(checkout.folder / path, ns=(output.newest,) * 2, follow_symlinks=False)
+        checkout.note_touched(
+            build_output.date_after(output.newest, checkout.folder, checkout.files)
+        )
+
+    @property
+    def _root(self) -> Path:
+        return self.workspace.root
+
+    def _extras_holding(self, paths: list[str]) -> frozenset[str]:
+        return self.workspace.extras & {*paths, *disk.folders_of(paths)}
+
+    def _report_files(self, folder: Path) -> list[str]:
+        """The path may name a file, a folder of them, or a pattern."""
+        given = self._test_report
+        if not given:
+            return []
+        found = glob.glob(given, root_dir=folder, recursive=True)
+        found += glob.glob(f"{given}/**/*.xml", root_dir=folder, recursive=True)
+        paths = sorted(set(map(os.path.normpath, found)))
+        return [p for p in paths if not (disk.obstacle(folder, p) or disk.is_folder(folder / p))]
+
+    def _reports(self) -> Iterator[bytes]:
+        assert self.checkout
+        folder = self.checkout.folder
+        files = [folder / path for path in self._report_files(folder)]
+        for file in files or [self.checkout.temporary / _PYTEST_REPORT]:
+            with contextlib.suppress(Refused, OSError):
+                content = disk.load(file)
+                if content:
+                    yield content[1]
+
+    def _paged(self, text: str) -> str:
+        """As a model is shown any command's output, with the rest in a file."""
+        file = self.session.output / f"{os.urandom(8).hex()}.log"
+        capture = Capture(file, (), MAX_PAGE_CHARACTERS)
+        capture.add(plain(text).encode())
+        return capture.take("utf-8")
+
+
+async def run_check(station: Station[CheckView], request: RunCheck, limit: float) -> CheckRun:
+    await station.do(lambda view: view.open_for(request))
+    began = time.monotonic()
+    output = await station.run(request.command, limit, page=MAX_READ_BYTES)
+    if output.may_write_now:
+        output = await station.run(request.command, limit, page=MAX_READ_BYTES)
+    seconds = time.monotonic() - began
+    return await station.do(lambda view: view.conclude(output, seconds))

@@ -1,0 +1,1 @@
+"""What lanes install: kept apart from the person's folders, and passed on to checks and lanes."""

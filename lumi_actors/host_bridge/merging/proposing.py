@@ -1,0 +1,69 @@
+"""What the target would become with a lane's changes. Nothing is written."""
+
+from collections.abc import Mapping
+
+from lumi_actors.host_bridge.dependencies.store import InstallStore
+from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
+from lumi_actors.host_bridge.merging.target import MergeTarget
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.merge.files import Merged, TreeFiles, merge_files
+from lumi_actors.messages.checks import Checkable
+from lumi_actors.messages.landing import Proposal, Propose
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.trees import sides_of
+from lumi_actors.substrate.views import ViewState
+
+
+def merge_with_target(view: LaneView, allow_checked: bool) -> Merged:
+    """Needs the workspace's lock."""
+    own, _ = view.landable()
+    files = view.target.files()
+    return merge_files(view.trees, view.state.base, own, files, allow_checked=allow_checked)
+
+
+def propose(view: LaneView, request: Propose) -> Proposal:
+    with view.workspace.held():
+        before = snapshot(view.target, view.installs) if request.with_snapshots else None
+        merged = merge_with_target(view, request.allow_checked)
+        landed = view.target.count()
+    rules = IgnoreRules(view.workspace.root)
+    return Proposal(
+        paths=paths_of(merged.changes),
+        protected=paths_of([change for change in merged.changes if rules.hide(change.path)]),
+        conflicts=tuple(map(plain, merged.conflicts)),
+        joins=tuple(merged.joins),
+        earlier_joins=view.state.joins,
+        diff="" if merged.conflicts else shown_diff(view, merged.changes),
+        files=sides_of(merged.changes),
+        raced=landed != view.state.landed,
+        landed=landed,
+        before=before,
+        after=before and _with(view.workspace, before, merged, view.state),
+    )
+
+
+def snapshot(target: MergeTarget, installs: InstallStore) -> Checkable:
+    """Needs the workspace's lock."""
+    return Checkable(target.snapshot(), installs.landed())
+
+
+def forecast(
+    workspace: Workspace, start: Checkable, lanes: Mapping[str, ViewState]
+) -> dict[str, Checkable]:
+    trees = workspace.trees
+    expected = {}
+    latest = start
+    for lane, state in lanes.items():
+        ahead = TreeFiles(trees, latest.tree)
+        merged = merge_files(trees, state.base, state.changes(trees), ahead, allow_checked=True)
+        if not merged.conflicts:
+            latest = _with(workspace, latest, merged, state)
+            expected[lane] = latest
+    return expected
+
+
+def _with(workspace: Workspace, before: Checkable, merged: Merged, state: ViewState) -> Checkable:
+    installs = dict.fromkeys((*before.installs, *state.installs))
+    return Checkable(workspace.trees.edit(before.tree, merged.files), tuple(installs))

@@ -1,0 +1,154 @@
+"""Merging a set of changed files with a target that has changed too."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from lumi_actors.merge.folders import Files, follow_renames
+from lumi_actors.merge.ladder import Unmergeable, merge_text
+from lumi_actors.messages.host import FOLDER, SYMLINK
+from lumi_actors.messages.merging import Collision, Join
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate import disk
+from lumi_actors.substrate.objects import EMPTY_TREE, Objects, blob_id
+from lumi_actors.substrate.trees import Change, Entry, Trees
+
+_EMPTY_FILE = blob_id(b"")
+
+
+class MergedFile(NamedTuple):
+    entry: Entry | None
+    joins: tuple[Join, ...] = ()
+    collisions: tuple[Collision, ...] = ()
+
+
+class Unmerged(NamedTuple):
+    """A change of which no part could be made."""
+
+    change: Change
+    reason: str
+
+
+@dataclass
+class Merged:
+    changes: list[Change] = field(default_factory=list)  # to the target, less what conflicts
+    joins: list[Join] = field(default_factory=list)
+    collisions: dict[str, tuple[Collision, ...]] = field(default_factory=dict)
+    unmerged: list[Unmerged] = field(default_factory=list)
+
+    @property
+    def conflicts(self) -> list[str]:
+        return sorted([*self.collisions, *(each.change.path for each in self.unmerged)])
+
+    @property
+    def files(self) -> dict[str, Entry | None]:
+        return {change.path: change.after for change in self.changes}
+
+
+@dataclass(frozen=True)
+class TreeFiles:
+    """A stored tree, to merge with."""
+
+    trees: Trees
+    tree: str
+
+    def current(self, path: str) -> Entry | None:
+        return self.trees.file(self.tree, path)
+
+    def snapshot(self) -> str:
+        return self.tree
+
+    def blocked(self, changes: Sequence[Change]) -> set[str]:
+        going = {change.path for change in changes if not change.after}
+        new = [change.path for change in changes if change.after and not change.before]
+        return {path for path in new if not going.issuperset(self._in_the_way(path))}
+
+    def _in_the_way(self, path: str) -> list[str]:
+        entry = self.trees.find(self.tree, path)
+        if entry and entry.mode == FOLDER:
+            return [file.path for file in self.trees.changes(EMPTY_TREE, entry.id, f"{path}/")]
+        return [parent for parent in disk.parents(path) if self.current(parent)]
+
+
+def merge_files(
+    trees: Trees, base: str, changes: Sequence[Change], target: Files, *, allow_checked: bool
+) -> Merged:
+    """What these changes to the tree `base` come to in the target."""
+    followed, joins = follow_renames(trees, base, changes, target)
+    moved, vanished = _across_moves(followed, target)
+    merged = Merged(joins=joins)
+    merged.unmerged += [Unmerged(change, "it was deleted or moved") for change in vanished]
+    for change in sorted(moved, key=lambda change: change.path):
+        current = target.current(change.path)
+        try:
+            file = _merge_file(trees.objects, change, current, allow_checked)
+        except Unmergeable as reason:
+            merged.unmerged.append(Unmerged(change, str(reason)))
+            continue
+        merged.joins += file.joins
+        if file.collisions:
+            merged.collisions[change.path] = file.collisions
+        if file.entry != current:
+            merged.changes.append(Change(change.path, current, file.entry))
+    blocked = target.blocked(merged.changes)
+    in_the_way = "another file or folder is in its way"
+    merged.unmerged += [Unmerged(c, in_the_way) for c in merged.changes if c.path in blocked]
+    merged.changes = [change for change in merged.changes if change.path not in blocked]
+    return merged
+
+
+def _merge_file(
+    objects: Objects, change: Change, current: Entry | None, allow_checked: bool
+) -> MergedFile:
+    path, base, wanted = change
+    if current in (base, wanted):
+        return MergedFile(wanted)
+    if not current:
+        raise Unmergeable("it was deleted or moved")
+    if not wanted:
+        raise Unmergeable("you deleted it, and it has been changed since")
+    base = base or Entry(current.mode, objects.write(b""))
+    if SYMLINK in (base.mode, wanted.mode, current.mode):
+        raise Unmergeable("it is a symbolic link")
+    mode = wanted.mode if current.mode == base.mode else current.mode
+    if wanted.id in (base.id, current.id):
+        return MergedFile(Entry(mode, current.id))
+    if current.id == base.id:
+        return MergedFile(Entry(mode, wanted.id))
+    return _merge_content(objects, path, mode, (base.id, current.id, wanted.id), allow_checked)
+
+
+@lru_cache(maxsize=1024)  # a merge is worked out to be checked, and again to land
+def _merge_content(
+    objects: Objects, path: str, mode: str, blobs: tuple[str, str, str], allow_checked: bool
+) -> MergedFile:
+    base, current, wanted = map(objects.read, blobs)
+    text = merge_text(plain(path), base, current, wanted, allow_checked=allow_checked)
+    return MergedFile(Entry(mode, objects.write(text.data)), text.joins, text.collisions)
+
+
+def _across_moves(changes: Sequence[Change], target: Files) -> tuple[list[Change], list[Change]]:
+    """A file that a lane only moved takes along what others have done to it since.
+
+    Also returns the moves of files that others have deleted, or moved somewhere else.
+    """
+    result = {change.path: change for change in changes}
+    vanished = []
+    gone = Counter(change.before for change in changes if not change.after)
+    come = Counter(change.after for change in changes if not change.before)
+    destinations = {change.after: change.path for change in changes if not change.before}
+    for change in changes:
+        path, before, after = change
+        # Files with no content are all alike, and say nothing of a move.
+        if after or not before or before.id == _EMPTY_FILE or not gone[before] == come[before] == 1:
+            continue
+        destination = destinations[before]
+        current = target.current(path)
+        if current:
+            result[path] = Change(path, current, None)
+            result[destination] = Change(destination, None, current)
+        elif not target.current(destination):
+            vanished.append(change)
+    return list(result.values()), vanished
