@@ -16,14 +16,16 @@ BAD_USAGE = 2
 _OWN_MODULE = (
     *("auth", "config", "demo", "doctor", "knowledge", "leases", "mcp", "models", "receipts"),
     *("recover", "roadmap", "rules", "serve", "structure", "tools", "trust"),
+    *("commit", "diff", "report"),
 )
 _MODULES = {
     **{name: name for name in _OWN_MODULE},
     **dict.fromkeys(("run", "resume", "apply", "retry"), "running"),
     **dict.fromkeys(("tasks", "show", "export", "favourite", "delete"), "history"),
-    **dict.fromkeys(("checkpoints", "diff", "restore"), "undo"),
+    **dict.fromkeys(("checkpoints", "restore"), "undo"),
     **dict.fromkeys(("steer", "stop"), "steering"),
     "storage": "upkeep",
+    "undo": "undo_lane",
     "chat": "chat.command",
 }
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lumi_actors.cli import stored
 from lumi_actors.coordinator.keeper import reopen
@@ -18,8 +18,9 @@ from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, plain, some
-from lumi_actors.substrate.checkpoints import Cause, Checkpoint
+from lumi_actors.substrate.checkpoints import Cause, Checkpoint, restore_label
 from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.trees import Change
 
 
 @contextlib.contextmanager
@@ -36,6 +37,31 @@ def find(workspace: Workspace, name: str) -> Checkpoint:
     return found
 
 
+def write_back(workspace: Workspace, cause: Cause, changes: Sequence[Change] | None) -> int:
+    """Makes the changes of a restore or of a lane's undo, and returns the checkpoint before them.
+
+    With None, only the conversation goes back, and the task's changes to files still stand.
+    """
+    task = cause.task
+    refusal = "nothing was restored" if cause.lane == ROOT else "nothing was undone"
+    claim = Claim(paths=tuple(plain(change.path) for change in changes or ()))
+    with contextlib.closing(Leases(workspace.places, task)) as leases:
+        lease = leases.acquire(ROOT, claim)
+        if lease is None:
+            users = some([row.grant.owner for row in leases.blockers({ROOT: claim})[ROOT]])
+            raise Failed(f"{refusal}: {users or 'another task'} is using those files")
+        with workspace.held():
+            recorder.after_command(workspace, task)
+            safety = recorder.mark(workspace, Cause(task, "restore", ROOT, cause.label))
+            key = f"restore/{os.urandom(8).hex()}"
+            if changes:
+                if not workspace.writes.apply(cause, key, changes, lease):
+                    raise Failed(f"{refusal}: a file changed after the preview; try again")
+            elif changes is not None:
+                recorder.mark(workspace, cause)  # `commit` must still pass over what is undone
+    return safety
+
+
 class Restore:
     """Making one changes nothing. The caller holds the task's lock."""
 
@@ -45,7 +71,8 @@ class Restore:
         self._workspace = workspace
         self._target = target
         self._rewinds = only != "files"
-        self.undo = Undo([], [], []) if only == "task" else self._plan(all_files)
+        self._restores_files = only != "task"
+        self.undo = self._plan(all_files) if self._restores_files else Undo([], [], [])
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -66,7 +93,9 @@ class Restore:
 
     def carry_out(self, drops_message: bool) -> int:
         """Returns the checkpoint that undoes it."""
-        safety = self._restore_files()
+        cause = Cause(self._target.task, "restored", ROOT, restore_label(self._target))
+        changes = self.undo.changes if self._restores_files else None
+        safety = write_back(self._workspace, cause, changes)
         if self._rewinds:
             self._rewind(drops_message)
         return safety
@@ -82,27 +111,6 @@ class Restore:
                 " undoes their changes too"
             )
         return undo
-
-    def _restore_files(self) -> int:
-        workspace, task, changes = self._workspace, self._target.task, self.undo.changes
-        claim = Claim(paths=self.paths)
-        label = f"before restoring checkpoint {self._target.id}"
-        with contextlib.closing(Leases(workspace.places, task)) as leases:
-            if (lease := leases.acquire(ROOT, claim)) is None:
-                users = some([row.grant.owner for row in leases.blockers({ROOT: claim})[ROOT]])
-                raise Failed(
-                    f"nothing was restored: {users or 'another task'} is using those files"
-                )
-            with workspace.held():
-                recorder.after_command(workspace, task)
-                safety = recorder.mark(workspace, Cause(task, "restore", ROOT, label))
-                key = f"restore/{os.urandom(8).hex()}"
-                cause = Cause(task, "restored", ROOT, label)
-                if changes and not workspace.writes.apply(cause, key, changes, lease):
-                    raise Failed(
-                        "nothing was restored: a file changed after the preview; try again"
-                    )
-        return safety
 
     def _rewind(self, drops_message: bool) -> None:
         target, places = self._target, self._workspace.places

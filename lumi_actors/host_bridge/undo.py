@@ -1,6 +1,5 @@
 """Working out what a restore would change. It needs the workspace's lock, and writes nothing."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from lumi_actors.host_bridge import recorder
@@ -8,7 +7,7 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import some
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.checkpoints import Checkpoint
+from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.survey import is_cache
 from lumi_actors.substrate.trees import Change
@@ -35,10 +34,10 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
             wanted = current = workspace.writes.current(path)
             if path in whole:
                 wanted = whole[path]
-            elif all_files and own[path]:
+            elif all_files and path in own:
                 wanted = workspace.trees.file(checkpoint.tree, path) or own[path][0].before
             else:
-                for _, before, after in reversed(own[path]):
+                for _, before, after in reversed(own.get(path, [])):
                     wanted = merge(workspace.trees.objects, Change(path, after, before), wanted)
         except Conflict:
             undo.conflicts.append(path)
@@ -52,12 +51,5 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
 
 
 def _own_changes(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, list[Change]]:
-    """For each file, oldest first. Changes with nobody else's between them become one."""
-    own = defaultdict[str, list[Change]](list)
-    for later in workspace.checkpoints.of(checkpoint.task):
-        if later.id > checkpoint.id:
-            for path, before, after in workspace.trees.changes(later.before, later.tree):
-                if own[path] and own[path][-1].after == before:
-                    before = own[path].pop().before
-                own[path].append(Change(path, before, after))
-    return own
+    later = [each for each in workspace.checkpoints.of(checkpoint.task) if each.id > checkpoint.id]
+    return by_file(changes_of(workspace.trees, later))

@@ -5,15 +5,20 @@ checkpoint's `after` and the next one's `before`.
 """
 
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import apsw
 
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.substrate.trees import Change, Trees
 
 # "restore" is the state before a restore. "restored" is what the restore did, and is not listed.
+# Undoing one lane makes the same two, and its "restored" has that lane in place of the root agent.
 Kind = Literal["message", "edit", "command", "merge", "restore", "restored"]
+
+_RESTORE_LABEL = "before restoring checkpoint "
 
 
 class Cause(NamedTuple):
@@ -38,6 +43,55 @@ class Checkpoint(NamedTuple):
     @property
     def tree(self) -> str:
         return self.after or self.before
+
+    @property
+    def undoes_lane(self) -> bool:
+        return self.kind == "restored" and self.lane != ROOT
+
+
+def restore_label(target: Checkpoint) -> str:
+    """`not_restored_away` reads the target back from it."""
+    return f"{_RESTORE_LABEL}{target.id}"
+
+
+def not_restored_away(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+    """A task's changes, less those that a restore undid. A restore can itself be undone."""
+    kept = []
+    limit = None
+    for checkpoint in reversed(checkpoints):
+        if limit is not None and checkpoint.id > limit:
+            continue
+        if checkpoint.kind == "restored" and not checkpoint.undoes_lane:
+            limit = int(checkpoint.label.removeprefix(_RESTORE_LABEL))
+        elif checkpoint.after and checkpoint.kind not in ("message", "restore"):
+            kept.append(checkpoint)
+    return kept[::-1]
+
+
+def standing(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+    """The edits, commands and merges that have been neither restored away nor undone."""
+    kept: list[Checkpoint] = []
+    for checkpoint in not_restored_away(checkpoints):
+        if checkpoint.undoes_lane:
+            kept = [earlier for earlier in kept if earlier.lane != checkpoint.lane]
+        else:
+            kept.append(checkpoint)
+    return kept
+
+
+def changes_of(trees: Trees, checkpoints: Iterable[Checkpoint]) -> list[Change]:
+    """Oldest first, so a file can come several times."""
+    return [change for each in checkpoints for change in trees.changes(each.before, each.tree)]
+
+
+def by_file(changes: Iterable[Change]) -> dict[str, list[Change]]:
+    """For each file, oldest first. Changes with nobody else's between them become one."""
+    chains = defaultdict[str, list[Change]](list)
+    for path, before, after in changes:
+        if chains[path] and chains[path][-1].after == before:
+            before = chains[path].pop().before
+        chains[path].append(Change(path, before, after))
+    return dict(chains)
 
 
 def checkpoints_after(database: apsw.Connection, task: str, number: int) -> list[Checkpoint]:

@@ -1,14 +1,13 @@
 """A branch of the user's repository, which gets commits while their checkout stays as it is."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from lumi_actors.messages.errors import BadUsage, Waiting
 from lumi_actors.substrate.git import refs
 from lumi_actors.substrate.git.commits import check_identity, write_commit
-from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.git.repository import Repository
-from lumi_actors.substrate.git.staging import SUBMODULE, staging_area
+from lumi_actors.substrate.git.staging import staging_area
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
@@ -54,6 +53,24 @@ class Branch:
             self._files[commit] = self._read_files(commit)
         return self._files[commit]
 
+    def some_files(self, commit: str, paths: Collection[str]) -> dict[str, Entry | None]:
+        """As in `files`, at the cost of these alone. None stands for one that is not there."""
+        with staging_area(self.repository, self._trees, commit) as area:
+            return dict.fromkeys(paths) | area.check_out(area.files().intersection(paths))
+
+    def changes(self, commit: str) -> list[Change]:
+        """What the commit did to the workspace's files."""
+        parent = f"{commit}^"
+        paths = self._in_workspace(self.repository.changed_paths(parent, commit))
+        before = self.some_files(parent, paths)
+        after = self.some_files(commit, paths)
+        return [Change(path, before[path], after[path]) for path in sorted(paths)]
+
+    def foreign(self, paths: Collection[str]) -> set[str]:
+        """Those that lie in a submodule or in a `.git`, which `commit` refuses."""
+        with staging_area(self.repository, self._trees, self.tip()) as area:
+            return area.foreign(paths)
+
     def ignored(self, paths: Sequence[str]) -> set[str]:
         """Those that the branch does not track, and that its rules or the checkout's ignore."""
         if not paths:
@@ -86,7 +103,7 @@ class Branch:
     def _read_files(self, commit: str) -> str:
         base, stale = self._difference_from_last(commit)
         with staging_area(self.repository, self._trees, commit) as area:
-            present = {path for path, entry in area.tracked().items() if entry.mode != SUBMODULE}
+            present = area.files()
             if stale is None:
                 stale = present
             files: dict[str, Entry | None] = dict.fromkeys(stale)
@@ -98,11 +115,12 @@ class Branch:
         if not self._files:
             return EMPTY_TREE, None
         last = next(reversed(self._files))
-        words = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", last, commit)
-        paths = names(self.repository.git(*words))
+        paths = self.repository.changed_paths(last, commit)
         # New attributes can change how any file is checked out.
         if any(PurePosixPath(path).name == ".gitattributes" for path in paths):
             return EMPTY_TREE, None
+        return self._files[last], self._in_workspace(paths)
+
+    def _in_workspace(self, paths: Iterable[str]) -> set[str]:
         prefix = self.repository.prefix
-        stale = {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
-        return self._files[last], stale
+        return {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}

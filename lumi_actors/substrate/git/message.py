@@ -22,7 +22,7 @@ _SUBJECT_SOURCE_LENGTH = 4000  # a prompt can have megabytes
 
 def commit_message(task: str, summary: str) -> str:
     body = _without_controls(summary).strip()
-    subject = _cut(_best_sentence(_without_controls(task), body))
+    subject = cut_subject(_best_sentence(_without_controls(task), body))
     if not body or body.rstrip(".") == subject:
         return f"{subject}\n"
     return f"{subject}\n\n{body}\n"
@@ -60,7 +60,7 @@ def _without_markdown(line: str) -> str:
     return line.replace("`", "")
 
 
-def _cut(sentence: str) -> str:
+def cut_subject(sentence: str) -> str:
     if len(sentence) <= _SUBJECT_LENGTH:
         return sentence
     whole_words = sentence[: _SUBJECT_LENGTH + 1].rpartition(" ")[0]

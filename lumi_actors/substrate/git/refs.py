@@ -1,6 +1,7 @@
 """The user's branches: which names can be used, and moving one safely."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage, Failed
@@ -16,6 +17,13 @@ _OPERATIONS = {
     "rebase-merge/update-refs": "being rebased",
     "rebase-apply/head-name": "being rebased",
     "BISECT_START": "being bisected",
+}
+_UNFINISHED = {
+    "MERGE_HEAD": "a merge",
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
 }
 _LOCK_MILLISECONDS = 2000  # a live Git holds a ref's lock for far less
 
@@ -51,6 +59,20 @@ def use_of(repository: Repository, name: str) -> str | None:
     return None
 
 
+def current_branch(repository: Repository) -> str:
+    """The one that is checked out. Raises `BadUsage` unless it is ready for a commit."""
+    advice = "or name another branch with --branch"
+    for file, operation in _UNFINISHED.items():
+        if (repository.git_folder / file).exists():
+            raise BadUsage(f"Git is in the middle of {operation}; finish or abort it, {advice}")
+    if repository.git("ls-files", "--unmerged"):
+        raise BadUsage(f"Git's index has unresolved conflicts; resolve them, {advice}")
+    ref = repository.try_ask("symbolic-ref", "--quiet", "HEAD")
+    if ref is None:
+        raise BadUsage(f"HEAD is on no branch; switch to one, {advice}")
+    return ref.removeprefix(BRANCHES)
+
+
 def swap(repository: Repository, ref: str, old: str | None, new: str, notes: Path) -> bool:
     """Moves the ref if it is still at `old`, or makes it if `old` is None and it is missing.
 
@@ -59,13 +81,11 @@ def swap(repository: Repository, ref: str, old: str | None, new: str, notes: Pat
     """
     note = notes / f"moving-{hashlib.sha256(ref.encode()).hexdigest()[:16]}"
     with locked(notes / "moving.lock"):
-        cut_off = _text_of(note)
-        if not cut_off:
-            replace_file(note, new.encode(), durable=True)
+        cut_off = _text_of(note).split()
+        replace_file(note, " ".join([*cut_off, new]).encode(), durable=True)
         finished = _update(repository, ref, old, new)
         if finished.returncode and cut_off:
             _remove_locks(repository, ref, cut_off)
-            replace_file(note, new.encode(), durable=True)
             finished = _update(repository, ref, old, new)
         was_killed = finished.returncode < 0
         if not was_killed:
@@ -79,21 +99,21 @@ def swap(repository: Repository, ref: str, old: str | None, new: str, notes: Pat
 
 
 def _update(repository: Repository, ref: str, old: str | None, new: str) -> Finished:
-    subject = repository.ask("log", "-1", "--no-show-signature", "--format=%s", new, "--")
-    reason = f"lumi-swarm: {subject}" if old else "lumi-swarm: Create the branch"
+    subject = repository.subject(new)
+    reason = f"lumi-swarm: {subject}" if old else f"lumi-swarm: Created at {subject}"
     return repository.try_git(
         *("update-ref", "--create-reflog", "-m", reason, ref, new, old or ""),
         settings={"core.filesRefLockTimeout": str(_LOCK_MILLISECONDS)},
     )
 
 
-def _remove_locks(repository: Repository, ref: str, commit: str) -> None:
+def _remove_locks(repository: Repository, ref: str, commits: Sequence[str]) -> None:
     """Git makes a lock empty, and then writes the ref's new value into it."""
     locks = [repository.common_folder / f"{ref}.lock"]
     if repository.try_ask("symbolic-ref", "--quiet", "HEAD") == ref:
         locks.append(repository.git_folder / "HEAD.lock")
     for lock in locks:
-        if _text_of(lock).strip() in ("", commit):
+        if _text_of(lock).strip() in ("", *commits):
             lock.unlink(missing_ok=True)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import one_line, readable
+from lumi_actors.substrate.git.isolated import names
 
 Finished = subprocess.CompletedProcess[bytes]
 
@@ -108,6 +109,12 @@ class Repository:
         if commit is None:
             raise BadUsage(f"the repository in {self.top} has no commit yet; make the first one")
         return commit
+
+    def subject(self, commit: str) -> str:
+        return self.ask("log", "-1", "--no-show-signature", "--format=%s", commit, "--")
+
+    def changed_paths(self, old: str, new: str) -> list[str]:
+        return names(self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.try_git("merge-base", "--is-ancestor", commit, of).returncode == 0

@@ -14,12 +14,12 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate import disk
+from lumi_actors.substrate.git.index import entries_of
 from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.git.repository import Repository, complaint
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
-SUBMODULE = "160000"
-
+_SUBMODULE = "160000"
 _SETTINGS = {
     "core.fileMode": "true",
     "core.ignoreStat": "false",
@@ -56,17 +56,17 @@ class StagingArea:
             *words, stdin=stdin, settings=self._settings, variables=self._variables()
         )
 
-    def tracked(self) -> dict[str, Entry]:
-        """With the repository's modes and ids. Submodules are among them."""
-        entries = self._entries().items()
-        return {
-            path.removeprefix(self._prefix): entry
-            for path, entry in entries
-            if path.startswith(self._prefix)
-        }
+    def files(self) -> set[str]:
+        return {path for path, mode in self._modes().items() if mode != _SUBMODULE}
 
-    def submodules(self) -> set[str]:
-        return {path for path, entry in self.tracked().items() if entry.mode == SUBMODULE}
+    def foreign(self, paths: Iterable[str]) -> set[str]:
+        """Those that belong to another repository, or to Git itself."""
+        submodules = {path for path, mode in self._modes().items() if mode == _SUBMODULE}
+        return {
+            path
+            for path in paths
+            if disk.is_among(path, submodules) or ".git" in path.lower().split("/")
+        }
 
     def check_out(self, paths: Collection[str]) -> dict[str, Entry | None]:
         """Stores these tracked files in the shadow repository, as a checkout would write them."""
@@ -76,7 +76,10 @@ class StagingArea:
 
     def stage(self, changes: Sequence[Change]) -> None:
         """Does what `git add` would, if the files were as these changes leave them."""
-        self._refuse_foreign([change.path for change in changes])
+        foreign = self.foreign(change.path for change in changes)
+        if foreign:
+            listed = some(sorted(map(plain, foreign)))
+            raise Failed(f"a commit cannot hold files of a submodule or of .git: {listed}")
         self._start_work_tree()
         written = {change.path: change.after for change in changes if change.after}
         removed = [change.path for change in changes if not change.after]
@@ -128,23 +131,16 @@ class StagingArea:
             raise Failed(f"Git cannot tell which files it ignores: {complaint(finished)}")
         return {path.removeprefix(lead) for path in names(finished.stdout)}
 
-    def _refuse_foreign(self, paths: Sequence[str]) -> None:
-        submodules = self.submodules()
-        foreign = [
-            plain(path)
-            for path in paths
-            if disk.is_among(path, submodules) or ".git" in path.lower().split("/")
-        ]
-        if foreign:
-            raise Failed(f"a commit cannot hold files of a submodule or of .git: {some(foreign)}")
+    def _modes(self) -> dict[str, str]:
+        """Of all that is tracked in the workspace."""
+        return {
+            path.removeprefix(self._prefix): entry.mode
+            for path, entry in self._entries().items()
+            if path.startswith(self._prefix)
+        }
 
     def _entries(self) -> dict[str, Entry]:
-        entries = {}
-        for record in names(self.git("ls-files", "--stage", "-z")):
-            details, _, path = record.partition("\t")
-            mode, blob, _stage = details.split()
-            entries[path] = Entry(mode, blob)
-        return entries
+        return entries_of(self.git("ls-files", "--stage", "-z"))
 
     def _store(self, file: Path) -> Entry | None:
         """A file that is too large for a snapshot is left out here too."""

@@ -1,0 +1,43 @@
+"""What a task has landed: in the workspace, as its checkpoints show, or on its branch."""
+
+import contextlib
+from typing import NamedTuple
+
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.events import FilesChanged
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate.checkpoints import Checkpoint
+from lumi_actors.substrate.journal import Journal, Rows, Task
+
+
+class LaneCommit(NamedTuple):
+    lane: str
+    commit: str
+    paths: tuple[str, ...]
+
+
+def all_rows(places: Places, task: Task) -> Rows:
+    """With what a restore has passed over, since files and commits can outlast it."""
+    with contextlib.closing(Journal(places.database)) as journal:
+        return journal.all_rows(task.id)
+
+
+def commits_of(places: Places, task: Task) -> list[LaneCommit]:
+    """Of a task that ran with `--branch`, in landing order."""
+    commits = [
+        LaneCommit(event.lane, event.commit, event.paths)
+        for _, event in all_rows(places, task)
+        if isinstance(event, FilesChanged) and event.commit
+    ]
+    return list(dict.fromkeys(commits))
+
+
+def checkpoints_of(workspace: Workspace, task: Task) -> list[Checkpoint]:
+    with workspace.held():  # which finishes a merge that a crash cut off
+        checkpoints = workspace.checkpoints.of(task.id)
+    if not checkpoints:
+        raise BadUsage(
+            f"task {task.id} has no checkpoints, so LUMI cannot tell its changes from yours"
+        )
+    return checkpoints
