@@ -101,9 +101,10 @@ def _wrapped_start(words: list[str], start: int) -> int | None:
     program = basename(words[start])
     if PYTHON.fullmatch(program):
         return _module_start(words, start + 1)
-    if " ".join([program, *words[start + 1 : start + 2]]) in _WRAPPERS and start + 1 < len(words):
+    second = words[start + 1] if start + 1 < len(words) else ""
+    if f"{program} {second}" in _WRAPPERS:
         index = start + 2
-    elif program in _WRAPPERS and words[start : start + 2] != ["command", "-v"]:
+    elif program in _WRAPPERS and second != "-v":  # `command -v` only looks a program up
         index = start + 1
     else:
         return None

@@ -7,7 +7,7 @@ from posixpath import join, normpath
 from lumi_actors.checks.changes import Read, decoded
 
 _DEFAULT_NAMES = ("GNUmakefile", "makefile", "Makefile")
-_ASSIGNMENT = re.compile(r"(export +)?(?:override +)?([\w.-]+) *(?::{1,3}|[?+!])?=(.*)")
+_ASSIGNMENT = re.compile(r"(?:export +)?(?:override +)?([\w.-]+) *(?::{1,3}|[?+!])?=(.*)")
 _RULE = re.compile(r"([^:=]+)::?([^;]*)(?:;(.*))?")
 _INCLUDE = re.compile(r"[-s]?include +(.*)")
 _DEFINE = re.compile(r"^define +([\w.-]+).*\n((?:(?!endef|define ).*\n)*+)endef", re.MULTILINE)
@@ -82,7 +82,7 @@ class Makefile:
         include = _INCLUDE.fullmatch(line)
         rule = _RULE.fullmatch(line)
         if assignment:
-            self._variables[assignment[2]].append(assignment[3].strip())
+            self._variables[assignment[1]].append(assignment[2].strip())
         elif include:
             for name in include[1].split():
                 self._load(name)

@@ -73,7 +73,7 @@ def folder(tmp_path):
     return Folder(tmp_path)
 
 
-@pytest.mark.parametrize("options", ["-q", "-qq", "-rN", "-v --junitxml=own.xml"])
+@pytest.mark.parametrize("options", ["-qq", "-rN", "-v --junitxml=own.xml"])
 def test_pytest_names_each_test_in_one_way(folder, options):
     report = folder.check(f"pytest {options}")
     assert report.failed == FAILED

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import ClassVar
 
 from lumi_actors.checks.readers.results import Results, UnreadableError
@@ -32,7 +33,9 @@ class Reader(ABC):
         """The first rule that matches a line is the one applied."""
 
     def read(self) -> Results:
-        for index, line in enumerate(self._lines):
+        # Most lines match no rule. One pattern passes over them many times faster than a loop.
+        any_rule = re.compile("|".join(pattern.pattern for pattern, _ in self._rules))
+        for index, line in compress(enumerate(self._lines), map(any_rule.match, self._lines)):
             self._index = index
             self.apply_rules(line)
         self.finish()
