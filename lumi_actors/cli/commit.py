@@ -15,7 +15,7 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import counted, one_line, some
-from lumi_actors.substrate.checkpoints import Checkpoint, standing
+from lumi_actors.substrate.checkpoints import Checkpoint, standing, undone_merges
 from lumi_actors.substrate.git import index, refs
 from lumi_actors.substrate.git.branch import Branch, check_usable
 from lumi_actors.substrate.git.commit_log import CommitLog, IndexUpdate, Record
@@ -71,8 +71,7 @@ class _Committer:
         old = self._branch.tip()
         rows = landed.all_rows(self._workspace.places, self._task)
         steps = plan_steps(checkpoints, self._log.committed(old, self._task.began), rows)
-        kept = set(standing(checkpoints))
-        undone = [each for each in checkpoints if each.kind == "merge" and each not in kept]
+        undone = undone_merges(checkpoints)
         replay = Replay(self._branch, self._workspace.trees, old, steps, undone)
         records = []
         made = []
@@ -89,7 +88,7 @@ class _Committer:
             write_line(f"Nothing to commit: {self._branch.name} lacks none of the task's work.")
         _say_left_out("Git ignores them", replay.ignored)
         _say_left_out("they belong to another repository", replay.foreign)
-        _say_left_out("they were undone", _undone_lanes(undone, kept))
+        _say_left_out("they were undone", _undone_lanes(undone, standing(checkpoints)))
         cut_off = [one_line(each.label) for each in checkpoints if each.after is None]
         _say_left_out("a crash cut them off", [f"the changes of `{text}`" for text in cut_off])
 

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 from lumi_actors.cli.commit_plan import Step
 from lumi_actors.merge.carrying import carry, take_back
-from lumi_actors.merge.lines import split_lines
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of
 from lumi_actors.substrate.git.branch import Branch
+from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.patches import Conflict
 from lumi_actors.substrate.trees import Change, Entry, Trees
+
+_EMPTY = blob_id(b"")  # files with no content are all alike, and say nothing of a move
 
 
 class Replay:
@@ -29,7 +31,7 @@ class Replay:
     ) -> None:
         self._branch = branch
         self._trees = trees
-        self._undone = by_file(changes_of(trees, undone))
+        self._undone = changes_of(trees, undone)
         self.tip = tip
         paths = {change.path for step in steps for change in self._changes(step)}
         self.foreign = branch.foreign(paths)
@@ -64,14 +66,13 @@ class Replay:
 
     def _replayed(self, step: Step, chain: Sequence[Change]) -> Entry | None:
         objects = self._trees.objects
-        path = chain[0].path
-        entry = self._files[path]
+        entry = self._files[chain[0].path]
         if step.reverts:
             for change in reversed(chain):
-                entry = take_back(objects, change, entry)
+                entry = take_back(objects, change, entry, self._undone)
         else:
             for change in chain:
-                entry = carry(objects, change, entry, self._undone_lines(path))
+                entry = carry(objects, change, entry, self._undone)
         return entry
 
     def _is_due(self, step: Step, path: str) -> bool:
@@ -100,26 +101,17 @@ class Replay:
         untracked = {
             before.id
             for path, before, after in net
-            if before and not after and not self._files.get(path) and self._read(before)
+            if before and not after and not self._files.get(path) and before.id != _EMPTY
         }
         return {
             path for path, before, after in net if after and not before and after.id in untracked
         }
-
-    def _undone_lines(self, path: str) -> set[bytes]:
-        added: set[bytes] = set()
-        for _, before, after in self._undone.get(path, []):
-            added |= set(split_lines(self._read(after))) - set(split_lines(self._read(before)))
-        return added
 
     def _changes(self, step: Step) -> list[Change]:
         return [
             Change(path, _as_checked_out(before), _as_checked_out(after))
             for path, before, after in changes_of(self._trees, step.checkpoints)
         ]
-
-    def _read(self, entry: Entry | None) -> bytes:
-        return self._trees.objects.read(entry.id) if entry else b""
 
 
 def _as_checked_out(entry: Entry | None) -> Entry | None:

@@ -17,7 +17,7 @@ from lumi_actors.merge.carrying import take_back
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import counted, some
 from lumi_actors.substrate import patches
-from lumi_actors.substrate.checkpoints import Cause, by_file, standing
+from lumi_actors.substrate.checkpoints import Cause, by_file, standing, undone_merges
 from lumi_actors.substrate.git import refs, reverts
 from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.commits import check_identity
@@ -65,7 +65,7 @@ class _LaneUndo:
             return
         with workspace.held():
             recorder.after_command(workspace, self._task.id)
-            planned = plan_lane_undo(workspace, merges)
+            planned = plan_lane_undo(workspace, merges, undone_merges(checkpoints))
         if planned.uncovered:
             raise Failed(f"{_REFUSAL}: too large or unreadable: {some(planned.uncovered)}")
         if planned.conflicts:
@@ -91,7 +91,8 @@ class _LaneUndo:
         reverted = reverts.reverts_in(branch.repository, tip)
         kept = [each for each in commits if each.commit not in reverted]
         own = [each.commit for each in kept if each.lane == self._lane]
-        changes = self._reversed_on(branch, tip, own)
+        undone = [each.commit for each in commits if each.commit in reverted]
+        changes = self._reversed_on(branch, tip, own, undone)
         if not changes:
             write_line(f"Lane {self._lane} is already undone on {name}.")
             return
@@ -105,7 +106,10 @@ class _LaneUndo:
         )
         write_line(f"To bring it back, on that branch: git revert {revert[:12]}")
 
-    def _reversed_on(self, branch: Branch, tip: str, commits: Sequence[str]) -> list[Change]:
+    def _reversed_on(
+        self, branch: Branch, tip: str, commits: Sequence[str], undone: Sequence[str]
+    ) -> list[Change]:
+        gone = [change for commit in undone for change in branch.changes(commit)]
         chains = by_file(change for commit in commits for change in branch.changes(commit))
         changes = []
         conflicts = []
@@ -113,7 +117,7 @@ class _LaneUndo:
             wanted = current
             try:
                 for change in reversed(chains[path]):
-                    wanted = take_back(self._workspace.trees.objects, change, wanted)
+                    wanted = take_back(self._workspace.trees.objects, change, wanted, gone)
             except patches.Conflict:
                 conflicts.append(path)
             if wanted != current:

@@ -11,15 +11,18 @@ from lumi_actors.substrate.patches import Conflict
 from lumi_actors.substrate.trees import Change
 
 
-def plan_lane_undo(workspace: Workspace, merges: Sequence[Checkpoint]) -> Undo:
+def plan_lane_undo(
+    workspace: Workspace, merges: Sequence[Checkpoint], undone: Sequence[Checkpoint]
+) -> Undo:
     """Takes back these merges, from between whatever has been done since."""
     undo = Undo([], [], [])
+    gone = changes_of(workspace.trees, undone)
     for path, chain in sorted(by_file(changes_of(workspace.trees, merges)).items()):
         try:
             current = workspace.writes.current(path)
             wanted = current
             for change in reversed(chain):
-                wanted = take_back(workspace.trees.objects, change, wanted)
+                wanted = take_back(workspace.trees.objects, change, wanted, gone)
         except Conflict:
             undo.conflicts.append(path)
         except (Refused, PermissionError):

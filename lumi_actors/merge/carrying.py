@@ -1,10 +1,10 @@
 """Making a stored change to another version of its file, or taking it back from one."""
 
-from collections.abc import Container
+from collections.abc import Sequence
 
 from lumi_actors.merge.file_kinds import why_not_text
 from lumi_actors.merge.ladder import Unmergeable, merge_text
-from lumi_actors.merge.lines import Versions
+from lumi_actors.merge.lines import Versions, split_lines
 from lumi_actors.merge.shared_lines import keep_shared_lines
 from lumi_actors.merge.taking_back import merge_neighbours
 from lumi_actors.merge.validity import Syntax
@@ -16,28 +16,54 @@ from lumi_actors.substrate.trees import Change, Entry
 
 
 def carry(
-    objects: Objects, change: Change, current: Entry | None, undone: Container[bytes] = ()
+    objects: Objects, change: Change, current: Entry | None, undone: Sequence[Change] = ()
 ) -> Entry | None:
     """What `current` becomes with the change. Raises `Conflict`.
 
-    `undone` has the lines of lanes that were taken back. The change brings along any import or
-    heading among them that it relies on.
+    It brings along any import or heading that it relies on, and that an undone lane had added.
     """
     texts = _texts(objects, change, current)
     if texts and current and undone:
-        kept = keep_shared_lines(change.path, texts.base, texts.current, texts.wanted, undone)
+        lines = _added_lines(objects, [each for each in undone if each.path == change.path])
+        kept = keep_shared_lines(change.path, texts.base, texts.current, texts.wanted, lines)
         current = Entry(current.mode, objects.write(kept))
     return _merge(objects, change, current)
 
 
-def take_back(objects: Objects, change: Change, current: Entry | None) -> Entry | None:
-    """What `current` becomes without the change. Raises `Conflict`."""
+def take_back(
+    objects: Objects, change: Change, current: Entry | None, undone: Sequence[Change] = ()
+) -> Entry | None:
+    """What `current` becomes without the change. Raises `Conflict`.
+
+    `undone` has the changes of the lanes that were taken back before, in landing order.
+    """
+    for other in reversed(undone):
+        if other.path == change.path:
+            change = _without(objects, change, other)
     reverse = Change(change.path, change.after, change.before)
     texts = _texts(objects, reverse, current)
     if texts and reverse.after:
         kept = keep_shared_lines(change.path, texts.base, texts.wanted, texts.current)
         reverse = reverse._replace(after=Entry(reverse.after.mode, objects.write(kept)))
     return _merge(objects, reverse, current)
+
+
+def _without(objects: Objects, change: Change, other: Change) -> Change:
+    """The change as it would have been, had the other never been made."""
+    try:
+        before = take_back(objects, other, change.before)
+        if before == change.before:  # the other came later, or was undone by then
+            return change
+        return Change(change.path, before, take_back(objects, other, change.after))
+    except Conflict:
+        return change
+
+
+def _added_lines(objects: Objects, changes: Sequence[Change]) -> set[bytes]:
+    def lines_of(entry: Entry | None) -> set[bytes]:
+        return set(split_lines(objects.read(entry.id))) if entry else set()
+
+    return {line for _, before, after in changes for line in lines_of(after) - lines_of(before)}
 
 
 def _merge(objects: Objects, change: Change, current: Entry | None) -> Entry | None:

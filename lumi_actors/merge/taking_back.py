@@ -35,6 +35,9 @@ class Edit(NamedTuple):
     def only_adds(self) -> bool:
         return self.start == self.end
 
+    def overlaps(self, other: "Edit") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def merge_neighbours(texts: Versions[bytes]) -> bytes:
     """Raises `Conflict` where the two changes really meet."""
@@ -129,16 +132,12 @@ def _placings(base: Pieces, edit: Edit, limit: int) -> Iterator[Edit]:
 
 
 def _moved_clear(base: Pieces, edits: Sequence[Edit], others: Sequence[Edit]) -> list[Edit]:
-    """An addition can seem to lie inside the other side's change, only because pieces repeat."""
+    """An edit can seem to overlap one of the other side's, only because pieces repeat."""
     moved: list[Edit] = []
     for edit in edits:
         limit = moved[-1].end if moved else 0
-        placings = _placings(base, edit, limit) if edit.only_adds else [edit]
-        clear = (
-            placing
-            for placing in placings
-            if not any(other.start < placing.start < other.end for other in others)
-        )
+        placings = [edit] if edit in others else _placings(base, edit, limit)
+        clear = (placing for placing in placings if not any(map(placing.overlaps, others)))
         moved.append(next(clear, edit))
     return moved
 
@@ -212,14 +211,21 @@ def _merge_items(base: bytes, current: bytes, wanted: bytes) -> bytes:
     theirs = _item_edits(tokens, _TOKEN.findall(wanted))
     ours = _moved_clear(tokens, ours, theirs)
     theirs = _moved_clear(tokens, theirs, ours)
-    groups = _overlapping(ours, theirs)
-    if any(len(group) > 1 for group in groups):
-        raise Conflict
-    edits = [group[0] for group in groups]
+    edits = [_as_one(tokens, group) for group in _overlapping(ours, theirs)]
     emptied = [edit for edit in edits if not edit.new and _fills_brackets(tokens, edit)]
     for removal in emptied:
         edits = _without_spare_comma(removal, edits)
     return applied(tokens, edits)
+
+
+def _as_one(tokens: Pieces, group: Sequence[Edit]) -> Edit:
+    """Two removals that empty a list between them both take the comma in its middle."""
+    if len(group) == 1:
+        return group[0]
+    whole = Edit(group[0].start, max(edit.end for edit in group), ())
+    if any(edit.new for edit in group) or not _fills_brackets(tokens, whole):
+        raise Conflict
+    return whole
 
 
 def _item_edits(old: Pieces, new: Pieces) -> list[Edit]:

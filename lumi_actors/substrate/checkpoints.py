@@ -79,6 +79,12 @@ def standing(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
     return kept
 
 
+def undone_merges(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+    """Those that have been restored away or undone."""
+    kept = set(standing(checkpoints))
+    return [each for each in checkpoints if each.kind == "merge" and each not in kept]
+
+
 def changes_of(trees: Trees, checkpoints: Iterable[Checkpoint]) -> list[Change]:
     """Oldest first, so a file can come several times."""
     return [change for each in checkpoints for change in trees.changes(each.before, each.tree)]

@@ -16,9 +16,13 @@ def without(tmp_path):
     """The text `now`, less the change from `before` to `after`."""
     objects = Objects(tmp_path / "shadow.git")
 
-    def run(path, *texts):
-        before, after, now = (Entry(REGULAR, objects.write(text.encode())) for text in texts)
-        return objects.read(take_back(objects, Change(path, before, after), now).id).decode()
+    def stored(*texts):
+        return [Entry(REGULAR, objects.write(text.encode())) for text in texts]
+
+    def run(path, before, after, now, undone=()):
+        others = [Change(path, *stored(*sides)) for sides in undone]
+        left = take_back(objects, Change(path, *stored(before, after)), *stored(now), others)
+        return objects.read(left.id).decode()
 
     return run
 
@@ -52,6 +56,21 @@ def test_any_lane_comes_out_wherever_the_others_added(without, path):
             after = text_of([name for name in order if name <= lane])
             rest = text_of([name for name in order if name != lane])
             assert without(path, before, after, text_of(list(order))) == rest
+
+
+@pytest.mark.parametrize("path", FILES)
+def test_all_lanes_come_out_one_after_another(without, path):
+    text_of = FILES[path]
+    for order in ("abc", "cba", "bac"):
+        for undoing in ("abc", "bac", "acb"):
+            now = text_of(list(order))
+            undone = {}
+            for lane in undoing:
+                before = text_of([name for name in order if name < lane])
+                after = text_of([name for name in order if name <= lane])
+                now = without(path, before, after, now, [undone[name] for name in sorted(undone)])
+                undone[lane] = (before, after)
+            assert now == text_of([])
 
 
 @pytest.mark.parametrize(
