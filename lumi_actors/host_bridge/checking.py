@@ -1,17 +1,17 @@
 """One run of a check, in a throw-away checkout, with its results read test by test."""
 
 import contextlib
+import dataclasses
 import glob
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import replace as dataclass_replace
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lumi_actors.checks.reading import read_report
-from lumi_actors.checks.running import variables
+from lumi_actors.checks.running import rejects_variables, variables
 from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.capture import Capture
 from lumi_actors.host_bridge.checkout import Checkout
@@ -39,6 +39,7 @@ class CheckView(LaneView):
         tree = request.subject.tree
         self.state = ViewState(tree, tree, tree, 0, installs=request.subject.installs)
         self._test_report = request.test_report
+        self._asks_pytest_for_xml = True
         with self.workspace.held():
             on_disk = self.workspace.last_snapshot()
         changed = [change.path for change in self.trees.changes(on_disk, tree)]
@@ -46,8 +47,17 @@ class CheckView(LaneView):
 
     def site(self, sandbox: Sandbox) -> Site:
         site = super().site(sandbox)
+        if not self._asks_pytest_for_xml:
+            return site
         report = variables(f"{site.temporary}/{_PYTEST_REPORT}", os.environ)
-        return dataclass_replace(site, variables={**site.variables, **report})
+        return dataclasses.replace(site, variables={**site.variables, **report})
+
+    def must_run_again(self, output: Output) -> bool:
+        """Whether it failed over something of LUMI's own, which is now put right."""
+        if self._asks_pytest_for_xml and not output.passed and rejects_variables(output.text):
+            self._asks_pytest_for_xml = False
+            return True
+        return output.may_write_now and not output.passed
 
     def conclude(self, output: Output, seconds: float) -> CheckRun:
         report = None
@@ -77,9 +87,8 @@ class CheckView(LaneView):
         for path in output.postdated:
             with contextlib.suppress(FileNotFoundError):
                 os.utime(checkout.folder / path, ns=(output.newest,) * 2, follow_symlinks=False)
-        checkout.note_touched(
-            build_output.date_after(output.newest, checkout.folder, checkout.files)
-        )
+        dated = build_output.date_after(output.newest, checkout.folder, checkout.files)
+        checkout.note_touched(dated)
 
     @property
     def _root(self) -> Path:
@@ -120,7 +129,7 @@ async def run_check(station: Station[CheckView], request: RunCheck, limit: float
     await station.do(lambda view: view.open_for(request))
     began = time.monotonic()
     output = await station.run(request.command, limit, page=MAX_READ_BYTES)
-    if output.may_write_now:
+    if await station.do(lambda view: view.must_run_again(output)):
         output = await station.run(request.command, limit, page=MAX_READ_BYTES)
     seconds = time.monotonic() - began
     return await station.do(lambda view: view.conclude(output, seconds))

@@ -12,7 +12,7 @@ from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import is_same_text, plain, readable, redact, some
-from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.checkpoints import Cause, changes_of, standing
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
 from lumi_actors.substrate.trees import Change, Entry
@@ -54,9 +54,8 @@ class RootView(View):
         self.settle()
         with self.workspace.held():
             taken = self.workspace.checkpoints.of(self.session.task)
-        commands = (each for each in taken if each.kind == "command")
-        paths = {c.path for each in commands for c in self.trees.changes(each.before, each.tree)}
-        return sorted(map(plain, paths))
+        commands = [each for each in standing(taken) if each.kind == "command"]
+        return sorted({plain(change.path) for change in changes_of(self.trees, commands)})
 
     def changed_by_command(self, seq: int) -> bool:
         """Only a command that changed something leaves a checkpoint."""

@@ -46,7 +46,8 @@ def test_retry_goes_on_from_the_kept_work_and_frees_its_dependants(project, mode
 def test_a_fresh_retry_keeps_the_earlier_attempt(project, model, failed):
     model.play("a", write("fixed", ""))
     assert project.command("retry", "--lane", "a", "--fresh").code == 0
-    assert project["f"] == LINES and len(model.requests["a"][-2].body["messages"]) == 2
+    assert project["f"] == LINES
+    assert "assistant" not in [each["role"] for each in model.requests["a"][-2].body["messages"]]
     assert "+mine" in project.command("diff", "--lane", "a", "--attempt", "1").out
 
 

@@ -188,7 +188,7 @@ def test_a_check_that_fails_from_the_start_decides_at_the_end(project, model, ma
     model.play("b", write(made, ""))
     ended = project.run("--yes", *project.job(verify="ls a b", a={}, b={}))
     assert ended.code == code and set(ended.lanes.values()) == {"completed"}
-    assert len(ended.events("checked")) == 1
+    assert ended.events("checked")[-1]["lane"] == "@root"
 
 
 def test_a_lane_that_does_nothing_must_still_pass_its_own_check(project, model):

@@ -218,12 +218,14 @@ def test_a_bubblewrap_without_overlays_still_protects_dependencies(project, mode
     old.write_text(f'#!/bin/sh\ncase "$*" in *--overlay*) exit 1;; esac\nexec {real} "$@"\n')
     old.chmod(0o755)
     project.env["PATH"] = f"{old.parent}:{project.env['PATH']}"
-    project["node_modules/lib"] = "lib\n"
-    model.play("lane", shell("cp node_modules/lib copy; echo spoiled > node_modules/lib"))
-    ended = project.run("--yes", *project.job(setup=setup, lane={}))
-    assert ended.code == 0 and not ended.events("notice")
-    assert project["copy"] == project["node_modules/lib"] == "lib\n"
-    assert ("Read-only" in model.told("lane")[0]) == (setup is None)
+    for number in range(600):  # too many to copy unasked
+        project[f"node_modules/{number}"] = "lib\n"
+    install = "echo spoiled > node_modules/1 && touch node_modules/new"
+    model.play("lane", shell(f"cp node_modules/1 copy; {install}"), shell(install))
+    ended = project.run("--yes", *project.job("test -e node_modules/new", setup, lane={}))
+    assert ended.code == 0
+    assert project["copy"] == project["node_modules/1"] == "lib\n"
+    assert ("writable now" in model.told("lane")[0]) == (setup is None)
 
 
 def test_folders_can_be_moved_removed_and_unignored(project, model, swarm):
@@ -238,7 +240,8 @@ def test_folders_can_be_moved_removed_and_unignored(project, model, swarm):
     ended = swarm(lane={})
     assert all("Exit code 0" in said for said in model.told("lane"))
     assert (project["archive/old/a"], project["site/b"]) == ("old/a", "web/b")
-    assert "dist/new" in project and ended.events("notice")[-1]["text"].endswith(": build.")
+    assert "dist/new" in project
+    assert "since Git ignores it: build." in ended.notices
 
 
 def test_a_stash_does_not_make_the_setup_part_of_the_work(project, model, swarm):

@@ -68,8 +68,6 @@ def _command(question: Question) -> Json:
 
 def _edit(session: Session, client: Client, objects: Objects, question: Question) -> Iterator[Json]:
     """What two texts cannot show, such as a deletion or a new mode, the unified diff does."""
-    if question.review:
-        yield text_content(fenced("\n".join(question.review.lines() + question.review.warnings())))
     is_all_shown = len(question.files) < MAX_SIDES and "\nnew mode " not in question.subject
     for sides in question.files:
         try:
@@ -82,6 +80,8 @@ def _edit(session: Session, client: Client, objects: Objects, question: Question
             yield {"type": "diff", "path": path, "oldText": old, "newText": new or ""}
     if not (is_all_shown and question.files):
         yield text_content(fenced(clip(question.subject, DIFF_CHARACTERS), "diff"))
+    if question.review:
+        yield text_content(fenced("\n".join(question.review.lines() + question.review.warnings())))
 
 
 def _amendments(

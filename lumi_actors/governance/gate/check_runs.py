@@ -1,6 +1,7 @@
 """Runs of checks, remembered by all that they depend on, and some begun ahead of need."""
 
 import asyncio
+import re
 from collections import OrderedDict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from lumi_actors.messages.landing import CheckRun, RunCheck
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_REMEMBERED = 64  # trees; a large suite's report takes a megabyte
+_HAS_PARTS = re.compile(r"&&|\bmake\b")  # of which one may have kept the next from running
 
 
 class Check(NamedTuple):
@@ -27,6 +29,7 @@ class CheckRuns:
         self._thorough: set[Check] = set()
         self.longest: dict[str, float] = {}  # seconds, by command
         self.flaky: set[str] = set()  # commands
+        self.with_tests: set[str] = set()  # commands that have been seen to pass a test
 
     def so_far(self, check: Check, subject: Checkable) -> list[CheckRun]:
         return list(self._runs.get(self._request(check, subject), ()))
@@ -57,11 +60,13 @@ class CheckRuns:
             if task and not task.cancel():
                 task.exception()  # the lane that needs this run will meet the error itself
 
-    def make_thorough(self, check: Check) -> bool:
+    def make_thorough(self, check: Check, failed: CheckRun) -> bool:
         """From now on it goes past its first failure. Returns whether that changes anything."""
-        is_new = check not in self._thorough
+        has_run_in_full = failed.report and failed.report.is_complete
+        if check in self._thorough or (has_run_in_full and not _HAS_PARTS.search(check.command)):
+            return False
         self._thorough.add(check)
-        return is_new and to_the_end(check.command) != check.command
+        return to_the_end(check.command) != check.command
 
     def _request(self, check: Check, subject: Checkable) -> RunCheck:
         command = to_the_end(check.command) if check in self._thorough else check.command
@@ -73,6 +78,8 @@ class CheckRuns:
         self._runs.move_to_end(request)
         if len(self._runs) > MAX_REMEMBERED:
             self._runs.popitem(last=False)
+        if run.report and run.report.passed:
+            self.with_tests.add(check.command)
         if run.output.state == "exited":
             self.longest[check.command] = max(run.seconds, self.longest.get(check.command, 0))
         return run

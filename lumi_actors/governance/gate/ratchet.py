@@ -64,7 +64,7 @@ class Ratchet:
         run = await self._runs.latest(check, subject)
         if run.output.state == "unprepared":  # that says nothing about the check
             raise Failed(clip(run.output.text, 2000))
-        if not run.passed and self._runs.make_thorough(check):
+        if not run.passed and self._runs.make_thorough(check, run):
             run = await self._runs.latest(check, subject)
         is_complete = bool(run.report and run.report.is_complete)
         return CheckSummary(run.passed, str(run.output), _failures(run), is_complete)
@@ -74,7 +74,7 @@ class Ratchet:
         run = await self._runs.latest(check, trial.after)
         if not run.passed and not trial.is_strict:
             without = await self._runs.latest(check, trial.before)
-            if not without.passed and self._runs.make_thorough(check):
+            if not without.passed and self._runs.make_thorough(check, without):
                 return await self.judge(trial)
         if not await self._holds(trial, run) and run.output.state == "exited":
             run = await self._second_opinion(trial)
@@ -126,7 +126,7 @@ class Ratchet:
         tests = self._blamed(trial, failed) or _failures(failed)
         before = _reports(self._runs.so_far(trial.check, trial.before))
         known = {name for report in before for name in (*report.passed, *report.failed)}
-        is_listed = any(report.passed for report in before)
+        is_listed = any(report.passed and report.names_every_test for report in before)
         if is_listed and not known.issuperset(tests):
             return Judgement(command, "failed", failed, tests, is_flaky=True)
         self._flaky_tests[command].update(tests)
@@ -140,10 +140,16 @@ class Ratchet:
         failed = [each for each in self._runs.so_far(check, trial.before) if not each.passed]
         if not any(_is_no_worse(without, run) for without in failed):
             return False
-        if run.report and run.report.is_complete and _reports(failed):
+        if self._has_run_in_full(check, run) and _reports(failed):
             return True
         # The two cannot be compared in full. That is let off only until the check first holds.
         return not await self._mailbox.ask(HasCheckHeld(check.job.swarm, check.command))
+
+    def _has_run_in_full(self, check: Check, run: CheckRun) -> bool:
+        """In a script, a linter that fails keeps the tests from running, and says nothing of it."""
+        if not (run.report and run.report.is_complete):
+            return False
+        return bool(run.report.passed) or check.command not in self._runs.with_tests
 
     async def _balance(self, trial: Trial) -> int:
         runs = self._runs.so_far(trial.check, trial.after)

@@ -14,6 +14,8 @@ from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.message import commit_message
 from lumi_actors.substrate.trees import Change
 
+_REMEMBERED_REFUSALS = 256
+
 
 class BranchTarget:
     def __init__(self, workspace: Workspace, task: str, name: str) -> None:
@@ -23,6 +25,7 @@ class BranchTarget:
         self._git = Branch(workspace.root, name, workspace.trees)
         self._database = connect(workspace.places.database)
         self._tip: str | None = None  # when the branch was last read
+        self._refusals: dict[tuple[str | None, tuple[str, ...]], set[str]] = {}
 
     def snapshot(self, since: float = math.inf) -> str:
         if self._tip is None:
@@ -38,7 +41,14 @@ class BranchTarget:
         return int(self._database.execute("SELECT max(id) FROM branch_commits").get or 0)
 
     def refuses(self, paths: Sequence[str]) -> set[str]:
-        return self._git.ignored(paths) if paths else set()
+        """A lane asks several times on its way through the gate, and each answer runs Git."""
+        question = (self._tip, tuple(paths))
+        if paths and question not in self._refusals:
+            if len(self._refusals) > _REMEMBERED_REFUSALS:
+                self._refusals.clear()
+            foreign = self._git.foreign(paths)
+            self._refusals[question] = foreign | self._git.ignored(sorted({*paths} - foreign))
+        return self._refusals.get(question, set())
 
     def write(self, request: Land, changes: Sequence[Change]) -> Written | None:
         """The commit is noted before the branch moves, so that a crash cannot make it twice."""
