@@ -24,8 +24,7 @@ class Draft:
     @classmethod
     def of(cls, path: str, regions: Iterable[Region]) -> "Draft":
         draft = cls(path)
-        # One join may span many regions, and clean ones too if they are blank or changed.
-        ongoing: Join | None = None
+        ongoing: Join | None = None  # one join may span many regions
         for region in regions:
             start = len(draft.lines)
             draft.lines += split_lines(region.merged)
@@ -37,7 +36,7 @@ class Draft:
                 if not ongoing or (ongoing.kind, ongoing.what) != (join.kind, join.what):
                     draft.joins.append(join)
                 ongoing = join
-            elif region.merged.strip() and region.versions.base == region.merged:
+            elif region.keeps_changes_apart:
                 ongoing = None
         return draft
 

@@ -38,16 +38,21 @@ def find_duplicates(merged: bytes, sides: Versions[bytes], syntax: Syntax) -> It
     scopes: list[tuple[Item, Scope]] = [(file, ())]
     while scopes:
         container, scope = scopes.pop()
-        for name, bindings in _by_name(container).items():
-            if len(bindings) < 2 or not any(changes.meet(each.item) for each in bindings):
-                continue
-            landed = _definitions(syntax.outline(sides.current), scope, name)
-            own = _definitions(syntax.outline(sides.wanted), scope, name)
-            if all(len(each) < 2 for each in landed + own):
-                yield _attributed(bindings, landed, changes)
+        repeated = {
+            name: bindings
+            for name, bindings in _by_name(container).items()
+            if len(bindings) > 1 and any(changes.meet(each.item) for each in bindings)
+        }
+        if repeated:
+            landed_lists = _lists_in(syntax.outline(sides.current), scope)
+            own_lists = _lists_in(syntax.outline(sides.wanted), scope)
+            for name, bindings in repeated.items():
+                if all(len(names[name]) < 2 for names in landed_lists + own_lists):
+                    landed = [binding for names in landed_lists for binding in names[name]]
+                    yield _attributed(bindings, landed, changes)
         if len(scope) < MAX_DEPTH:
             changed = (part for part in container.parts if changes.meet(part))
-            scopes += [(part, (*scope, _label(part))) for part in changed]
+            scopes += [(part, (*scope, (part.kind, part.traits.name))) for part in changed]
 
 
 class _Changes:
@@ -65,10 +70,8 @@ class _Changes:
         return index < len(self._starts) and self._starts[index] < item.end
 
 
-def _attributed(
-    bindings: list[Binding], landed: list[list[Binding]], changes: _Changes
-) -> Duplicate:
-    landed_texts = {binding.item.text for each in landed for binding in each}
+def _attributed(bindings: list[Binding], landed: list[Binding], changes: _Changes) -> Duplicate:
+    landed_texts = {binding.item.text for binding in landed}
 
     def looks_like_the_lanes(binding: Binding) -> tuple[bool, bool]:
         return binding.item.text not in landed_texts, changes.meet(binding.item)
@@ -77,11 +80,7 @@ def _attributed(
     return Duplicate(landed=ordered[0], own=ordered[-1])
 
 
-def _label(item: Item) -> tuple[str, str | None]:
-    return item.kind, item.traits.name
-
-
-def _by_name(container: Item) -> dict[str, list[Binding]]:
+def _by_name(container: Item) -> defaultdict[str, list[Binding]]:
     found = defaultdict(list)
     for binding in _bindings(container):
         found[binding.name].append(binding)
@@ -102,9 +101,11 @@ def _bindings(container: Item, depth: int = 0) -> list[Binding]:
     return found
 
 
-def _definitions(file: Item | None, scope: Scope, name: str) -> list[list[Binding]]:
-    """Those in each of the lists that the scope may stand for."""
+def _lists_in(file: Item | None, scope: Scope) -> list[defaultdict[str, list[Binding]]]:
+    """The names in each of the lists that the scope may stand for."""
     containers = [file] if file else []
-    for label in scope:
-        containers = [part for each in containers for part in each.parts if _label(part) == label]
-    return [_by_name(container).get(name, []) for container in containers]
+    for kind, name in scope:
+        parts = [part for each in containers for part in each.parts if part.kind == kind]
+        # If none has the name, the other side may have renamed it.
+        containers = [part for part in parts if part.traits.name == name] or parts
+    return [_by_name(container) for container in containers]

@@ -16,8 +16,7 @@ _GENERATED_FILE = re.compile(
     r"|.*\.generated\.\w+"
 )
 _GENERATED_HEADER = re.compile(
-    rb"^\W*(#|//|/\*|\*|--|;|\.\.|\"\"\").*"
-    rb"(@generated\b|DO NOT EDIT|(?i:generated\b.{0,80}\bdo not (edit|modify)))"
+    rb"@generated\b|DO NOT EDIT|(?i:generated\b.{0,80}\bdo not (edit|modify))"
 )
 
 
@@ -43,4 +42,4 @@ def why_not_handwritten(path: str, data: bytes) -> str | None:
 
 def _has_generated_header(data: bytes) -> bool:
     header = data.split(b"\n", _HEADER_LINES)[:_HEADER_LINES]
-    return any(_GENERATED_HEADER.match(line[:200]) for line in header)
+    return any(_GENERATED_HEADER.search(line[:200]) for line in header)

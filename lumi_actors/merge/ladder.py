@@ -20,7 +20,7 @@ from lumi_actors.merge.validity import Syntax
 from lumi_actors.merge.vetting import settle_duplicates, take_back_what_breaks
 from lumi_actors.messages.merging import Collision, Join
 
-MAX_OUTLINED_BYTES = 1_000_000  # a larger file gets the line merge alone
+MAX_OUTLINED_BYTES = 500_000  # a larger file gets the line merge alone
 
 
 class MergedText(NamedTuple):

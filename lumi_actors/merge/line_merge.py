@@ -23,6 +23,13 @@ class Region(NamedTuple):
     merged: bytes  # at a collision, the current version
     what: str = ""  # what was joined, or why it could not be
 
+    @property
+    def keeps_changes_apart(self) -> bool:
+        """Whether nobody changed it, and it is more than blank lines."""
+        texts = self.versions
+        is_unchanged = texts.base == texts.current == texts.wanted == self.merged
+        return is_unchanged and bool(self.merged.strip())
+
     @classmethod
     def clean(cls, text: bytes) -> "Region":
         return cls("clean", Versions(text, text, text), text)

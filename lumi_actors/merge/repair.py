@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.merge.diffing import matching
+from lumi_actors.merge.diffing import Hunk, common_prefix, gaps, matching
 from lumi_actors.merge.lines import Framing, Versions, split_lines
 from lumi_actors.messages.merging import Collision
 
 # A line of equals signs proves nothing, since it also underlines headings.
-_MARKER = re.compile(rb"^(<{7}|>{7}|\|{7})(?: .*)?\r?$", re.MULTILINE)
+_MARKER = re.compile(rb"^(<{7}|>{7})(?: .*)?\r?$", re.MULTILINE)
 
 
 def still_open(shown: bytes, now: bytes, collisions: Sequence[Collision]) -> dict[int, Collision]:
@@ -22,10 +22,16 @@ def still_open(shown: bytes, now: bytes, collisions: Sequence[Collision]) -> dic
     `shown` is the merged file that the lane was given, and `now` is its file today.
     """
     edits = _Edits(shown, now)
+    lines = split_lines(now)
     found = {}
     for index, collision in enumerate(collisions):
-        if not edits.touch(collision) and not edits.add_elsewhere(collision):
-            found[index] = edits.moved(collision)
+        if edits.touch(collision) or edits.add_elsewhere(collision):
+            continue
+        moved = edits.moved(collision)
+        # Where the two sides differed only in white space, redoing it changes nothing else.
+        is_redone = b"".join(lines[moved.start : moved.end]) == collision.own
+        if not is_redone:
+            found[index] = moved
     return found
 
 
@@ -45,8 +51,7 @@ def with_own_lines(now: bytes, collisions: Iterable[Collision]) -> bytes:
 
 
 def adds_conflict_markers(before: bytes, after: bytes) -> bool:
-    added = _markers(after) - _markers(before)
-    return b"<" * 7 in added or b">" * 7 in added
+    return bool(_markers(after) - _markers(before))
 
 
 def _markers(data: bytes) -> Counter[bytes]:
@@ -59,74 +64,75 @@ def _content(data: bytes) -> dict[int, bytes]:
     return {number: line for number, line in enumerate(lines) if line}
 
 
-def _tally(data: bytes) -> Counter[bytes]:
-    return Counter(_content(data).values())
-
-
 class _Edits:
-    """What the lane has done to the file since it was shown, white space aside."""
+    """What the lane has done to the file since it was shown, white space aside.
+
+    A line's number counts all lines, and its index only those that are not blank.
+    """
 
     def __init__(self, shown: bytes, now: bytes) -> None:
         old = _content(shown)
         new = _content(now)
+        self._old_lines = list(old.values())
+        self._new_lines = list(new.values())
         self._old_numbers = list(old)
         self._new_numbers = list(new)
         self._line_count = len(split_lines(now))
-        self._added = Counter(new.values()) - Counter(old.values())
-        # Indexes here count only lines with content. The file's two ends always match.
-        self._kept = matching(list(old.values()), list(new.values()))
-        self._kept[-1] = -1
-        self._kept[len(old)] = len(new)
+        self._added = Counter(self._new_lines) - Counter(self._old_lines)
+        self._kept = matching(self._old_lines, self._new_lines)
+        self._kept_indexes = list(self._kept)
+        changes = gaps(self._kept, Hunk(0, len(old), 0, len(new)))
+        self._grown = {index for hunk in changes for index in self._places_of_growth(hunk)}
 
     def touch(self, collision: Collision) -> bool:
         first, end = self._indexes(collision)
-        if not all(index in self._kept for index in range(first, end)):
-            return True
-        if first < end and self._kept[end - 1] - self._kept[first] != end - 1 - first:
-            return True
-        return self._grew_at(first) or self._grew_at(end)
+        is_changed = any(index not in self._kept for index in range(first, end))
+        return is_changed or any(index in self._grown for index in range(first, end + 1))
 
     def add_elsewhere(self, collision: Collision) -> bool:
         """Whether the lines that the lane had added at the collision are back in the file."""
-        own = _tally(collision.own) - _tally(collision.base)
-        return bool(own) and own <= self._added
+        first, end = self._indexes(collision)
+        known = Counter(_content(collision.base).values()) | Counter(self._old_lines[first:end])
+        missing = Counter(_content(collision.own).values()) - known
+        return bool(missing) and missing <= self._added
 
     def moved(self, collision: Collision) -> Collision:
+        """For one whose lines are all still there."""
         first, end = self._indexes(collision)
-        above = self._kept_above(first)
-        floor = self._new_numbers[self._kept[above]] + 1 if above >= 0 else 0
-        below = self._kept[self._kept_from(end)]
-        ceiling = self._new_numbers[below] if below < len(self._new_numbers) else self._line_count
-        # Its own lines place it best; an empty one goes by the nearest neighbour that stayed.
+        place = bisect_left(self._kept_indexes, first)
+        after = place + end - first
+        above = self._kept_indexes[place - 1] if place else None
+        below = self._kept_indexes[after] if after < len(self._kept_indexes) else None
+        floor = 0 if above is None else self._number_now(above) + 1
+        ceiling = self._line_count if below is None else self._number_now(below)
         if first < end:
             start = collision.start + self._shift(first)
             stop = collision.end + self._shift(end - 1)
-        else:
-            neighbour = first if above < first - 1 and first in self._kept else above
-            start = collision.start + self._shift(neighbour)
+        else:  # with no line of its own, it goes by its neighbours
+            start = collision.start + (0 if above is None else self._shift(above))
             stop = start + collision.end - collision.start
         start = min(max(start, floor), ceiling)
         return replace(collision, start=start, end=min(max(stop, start), ceiling))
+
+    def _places_of_growth(self, hunk: Hunk) -> range:
+        """The indexes above which lines were added. To rewrite a line adds none."""
+        if hunk.new_end - hunk.new_start <= hunk.old_end - hunk.old_start:
+            return range(0)
+        if hunk.old_start < hunk.old_end:
+            return range(hunk.old_start, hunk.old_end + 1)
+        # Lines that begin like those below them, or end like those above, fit in several places.
+        added = self._new_lines[hunk.new_start : hunk.new_end]
+        above = self._old_lines[max(hunk.old_start - len(added), 0) : hunk.old_start]
+        below = self._old_lines[hunk.old_start : hunk.old_start + len(added)]
+        up = common_prefix(added[::-1], above[::-1])
+        return range(hunk.old_start - up, hunk.old_start + common_prefix(added, below) + 1)
 
     def _indexes(self, collision: Collision) -> tuple[int, int]:
         numbers = self._old_numbers
         return bisect_left(numbers, collision.start), bisect_left(numbers, collision.end)
 
-    def _grew_at(self, index: int) -> bool:
-        """Whether lines were added just above this one. To rewrite a neighbour adds none."""
-        above = self._kept_above(index)
-        below = self._kept_from(index)
-        return self._kept[below] - self._kept[above] > below - above
-
-    def _kept_above(self, index: int) -> int:
-        return next(each for each in range(index - 1, -2, -1) if each in self._kept)
-
-    def _kept_from(self, index: int) -> int:
-        return next(each for each in range(index, len(self._old_numbers) + 1) if each in self._kept)
+    def _number_now(self, index: int) -> int:
+        return self._new_numbers[self._kept[index]]
 
     def _shift(self, index: int) -> int:
-        if index < 0:
-            return 0
-        if index == len(self._old_numbers):
-            return self._line_count
-        return self._new_numbers[self._kept[index]] - self._old_numbers[index]
+        return self._number_now(index) - self._old_numbers[index]

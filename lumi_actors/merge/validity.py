@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from lumi_actors.merge.lines import Versions
 from lumi_actors.merge.outline.items import Item
-from lumi_actors.merge.outline.languages import outline, suffix_of
+from lumi_actors.merge.outline.languages import outliner_for, suffix_of
 
 DOES_NOT_PARSE = "the two changes do not parse together"
 
@@ -17,13 +17,14 @@ class Syntax:
 
     def __init__(self, path: str, sides: Versions[bytes]) -> None:
         self._path = path
+        self._outliner = outliner_for(path)
         self._sides = (sides.current, sides.wanted)
         self._outlines: dict[bytes, Item | None] = {}
         self._verdicts: dict[bytes, bool] = {}
 
     def outline(self, text: bytes) -> Item | None:
         if text not in self._outlines:
-            self._outlines[text] = outline(self._path, text)
+            self._outlines[text] = self._outliner(text)
         return self._outlines[text]
 
     def is_broken(self, merged: bytes) -> bool:

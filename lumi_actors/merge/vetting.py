@@ -9,14 +9,16 @@ from lumi_actors.merge.removal import Placement
 from lumi_actors.merge.validity import DOES_NOT_PARSE, Syntax
 from lumi_actors.messages.merging import Collision, Join
 
-MAX_DUPLICATES = 40  # each costs a parse
+MAX_DUPLICATES = 24  # each costs a parse
 MAX_SUSPECTS = 16  # hunks that are left out one at a time, to find the one that does not parse
 
 
 def settle_duplicates(draft: Draft, texts: Versions[bytes], syntax: Syntax) -> None:
     """Of two equal definitions one stays. Of two rivals, the lane's becomes a collision."""
     for _ in range(MAX_DUPLICATES):
-        duplicates = find_duplicates(draft.text, texts, syntax)
+        duplicates = list(find_duplicates(draft.text, texts, syntax))
+        if len(duplicates) >= MAX_DUPLICATES:
+            break
         if not any(_settle(draft, duplicate, texts) for duplicate in duplicates):
             return
     current = split_lines(texts.current)

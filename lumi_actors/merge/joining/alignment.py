@@ -32,32 +32,44 @@ def words_of(text: bytes) -> Counter[bytes]:
 
 
 def _same_name(old: Sequence[Slot], new: Sequence[Slot]) -> dict[int, int]:
-    return matching([_identity(slot) for slot in old], [_identity(slot) for slot in new])
+    return matching(_identities(old), _identities(new))
 
 
-def _identity(slot: Slot) -> object:
-    """A slot with no name is like no other."""
-    name = slot.item.traits.name
-    return (slot.item.kind, name) if name else slot
+def _identities(slots: Sequence[Slot]) -> list[object]:
+    """A slot whose name does not single it out is like no other."""
+    counts = Counter(slot.item.traits.name for slot in slots)
+
+    def identity(slot: Slot) -> object:
+        name = slot.item.traits.name
+        return (slot.item.kind, name) if name and counts[name] == 1 else slot
+
+    return [identity(slot) for slot in slots]
 
 
 def _similar(old: Sequence[Slot], new: Sequence[Slot]) -> dict[int, int]:
+    """The pairs that keep the most of their words are made first."""
     if len(old) * len(new) > MAX_COMPARISONS:
         return {}
-    kinds = [slot.item.kind for slot in old]
-    if len(old) == 1 and kinds == [slot.item.kind for slot in new]:
+    if len(old) == len(new) == 1 and old[0].item.kind == new[0].item.kind:
         return {0: 0}
     new_words = [words_of(slot.body) for slot in new]
     candidates = []
     for i, slot in enumerate(old):
         words = words_of(slot.body)
+        is_only_list = _is_only_list(slot, new)
         for j, other in enumerate(new):
-            if slot.item.kind == other.item.kind:
-                candidates.append((_similarity(words, new_words[j]), i, j))
+            if slot.item.kind != other.item.kind:
+                continue
+            similarity = _similarity(words, new_words[j])
+            name = slot.item.traits.name
+            has_same_name = name is not None and name == other.item.traits.name
+            if similarity >= MIN_SIMILARITY or has_same_name or is_only_list:
+                lost_words = (words - new_words[j]).total()
+                candidates.append((lost_words, -similarity, i, j))
     pairs: dict[int, int] = {}
-    for similarity, i, j in sorted(candidates, key=lambda each: -each[0]):
+    for _, _, i, j in sorted(candidates):
         keeps_order = all((i - k) * (j - pairs[k]) > 0 for k in pairs)
-        if keeps_order and (similarity >= MIN_SIMILARITY or _is_only_list(old[i], new)):
+        if keeps_order:
             pairs[i] = j
     return pairs
 

@@ -3,27 +3,32 @@
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
+from lumi_actors.merge.joining.indentation import join_across_indentation
 from lumi_actors.merge.joining.outline_merge import merge_outlines
 from lumi_actors.merge.line_merge import Region, has_collisions, merge_lines
 from lumi_actors.merge.lines import Versions, concatenated
 from lumi_actors.merge.validity import DOES_NOT_PARSE, Syntax
 
+MAX_CONTESTED_LINES = 1_000  # of the base; lines that the sides only added do not count
 MAX_SUSPECTS = 8  # joins that are left out one at a time, to find the one that does not parse
-_LINES_WORTH_SPLITTING = 8
+_LINES_WORTH_SPLITTING = 3
 
 
 def join_attempts(
     texts: Versions[bytes], by_line: Sequence[Region], syntax: Syntax, allow_checked: bool
 ) -> Iterator[list[Region]]:
     """`by_line` is Git's merge of the texts. The caller takes the first attempt that parses."""
+    conflicts = concatenated([each.versions for each in by_line if each.outcome == "collision"])
+    if conflicts.base.count(b"\n") > MAX_CONTESTED_LINES:
+        return
     # With Git's clean hunks made in all three versions, they differ only at the conflicts.
     narrowed = _merge(concatenated([region.versions for region in by_line]), syntax)
     regions = list(by_line) if narrowed is None else _permitted(narrowed, allow_checked)
     if narrowed is None or has_collisions(narrowed):
-        # Git may have taken a new function for an old one, and found false conflicts.
-        whole = _merge_whole_files(texts, syntax, allow_checked)
-        if whole is not None and _collision_size(whole) < _collision_size(regions):
-            yield whole
+        # Git may have taken a new function for an old one, and put its conflicts in the wrong one.
+        whole = _merge(texts, syntax)
+        if whole is not None and _count_collisions(whole) <= _count_collisions(narrowed or by_line):
+            yield _permitted(_with_clean_hunks(whole), allow_checked)
     yield regions
     joins = [index for index, each in enumerate(regions) if each.outcome in ("safe", "checked")]
     checked = [index for index in joins if regions[index].outcome == "checked"]
@@ -42,34 +47,32 @@ def _merge(texts: Versions[bytes], syntax: Syntax) -> list[Region] | None:
     return merge_outlines(Versions(base, current, wanted))
 
 
-def _merge_whole_files(
-    texts: Versions[bytes], syntax: Syntax, allow_checked: bool
-) -> list[Region] | None:
-    regions = _merge(texts, syntax)
-    if regions is None:
-        return None
-    if has_collisions(regions):  # the lane will repair, and should keep what met nothing
-        regions = [
-            each if _meets_landed_change(regions, index) else each._replace(outcome="clean")
-            for index, each in enumerate(regions)
-        ]
-    return _permitted(regions, allow_checked)
+def _count_collisions(regions: Sequence[Region]) -> int:
+    runs = groupby(regions, key=lambda region: region.outcome == "collision")
+    return len([run for is_collision, run in runs if is_collision])
 
 
-def _meets_landed_change(regions: Sequence[Region], index: int) -> bool:
-    nearby = regions[max(index - 1, 0) : index + 2]
-    has_landed_change = any(each.versions.current != each.versions.base for each in nearby)
-    return has_landed_change or regions[index].outcome == "collision"
-
-
-def _collision_size(regions: Sequence[Region]) -> int:
-    versions = concatenated([each.versions for each in regions if each.outcome == "collision"])
-    return len(versions.base) + len(versions.current) + len(versions.wanted)
+def _with_clean_hunks(regions: list[Region]) -> list[Region]:
+    """A lane that must repair the file keeps its changes that met nothing, check or no check."""
+    if not has_collisions(regions):
+        return regions
+    result: list[Region] = []
+    for _, group in groupby(regions, key=lambda region: region.keeps_changes_apart):
+        run = list(group)
+        met_nothing = all(each.versions.current == each.versions.base for each in run)
+        if met_nothing and not has_collisions(run):
+            run = [each._replace(outcome="clean") for each in run]
+        result += run
+    return result
 
 
 def _permitted(regions: Sequence[Region], allow_checked: bool) -> list[Region]:
-    checked = {index for index, each in enumerate(regions) if each.outcome == "checked"}
-    return _split_collisions(_refuse(regions, () if allow_checked else checked))
+    if allow_checked:
+        regions = [join_across_indentation(region) for region in _refuse(regions, ())]
+    else:
+        checked = {index for index, each in enumerate(regions) if each.outcome == "checked"}
+        regions = _refuse(regions, checked)
+    return _split_collisions(regions)
 
 
 def _refuse(regions: Sequence[Region], refused: Container[int], reason: str = "") -> list[Region]:

@@ -73,8 +73,7 @@ def _ends_in_comment(row: Row) -> bool:
 
 def _lead(previous: Row | None, row: Row, slot: Slot) -> bytes:
     """A side that has the same two items next to each other knows best."""
-    neighbours = (previous.current, previous.wanted) if previous else (None,)
-    witnesses = [each for each in (row.current, row.wanted) if each and each.previous in neighbours]
+    witnesses = [each for each in (row.current, row.wanted) if each and _follows(each, previous)]
     if len(witnesses) == 1:
         return witnesses[0].lead
     if row.base and row.current and row.wanted:
@@ -83,6 +82,12 @@ def _lead(previous: Row | None, row: Row, slot: Slot) -> bytes:
     if witnesses or before is None:
         return slot.lead
     return _lead_between(before, slot)
+
+
+def _follows(slot: Slot, row: Row | None) -> bool:
+    if row is None or slot.previous is None:
+        return row is None and slot.previous is None
+    return slot.previous in (row.current, row.wanted)
 
 
 def _lead_between(before: Slot, slot: Slot) -> bytes:
@@ -98,10 +103,17 @@ def _lead_between(before: Slot, slot: Slot) -> bytes:
         return _with_blank_lines(slot, after.lead.count(b"\n") - 1)
     if before.role is Role.TOKEN or slot.role is Role.TOKEN:
         return slot.lead
-    blank_lines = max(each.subject.item.traits.blank_lines for each in (before, slot))
+    return _with_blank_lines(slot, _usual_blank_lines(before, slot))
+
+
+def _usual_blank_lines(before: Slot, slot: Slot) -> int:
+    """For two items whose like the list has nowhere else."""
+    subjects = (before.subject, slot.subject)
+    usual = max(each.item.traits.blank_lines for each in subjects)
+    own = slot.lead.count(b"\n") - 1
     if _family(before) != _family(slot):
-        blank_lines = max(blank_lines, slot.lead.count(b"\n") - 1)
-    return _with_blank_lines(slot, blank_lines)
+        return max(usual, own)
+    return usual if b"\n" in slot.subject.body else min(usual, own)
 
 
 def _with_blank_lines(slot: Slot, count: int) -> bytes:

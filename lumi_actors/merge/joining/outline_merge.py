@@ -24,9 +24,22 @@ class _Place(NamedTuple):
     depth: int = 0
 
     def within(self, item: Item) -> "_Place":
-        names_owner = item.traits.role is Role.DEFINITION and item.traits.blank_lines
-        owner = item.traits.name if names_owner else self.owner
+        is_function_or_type = item.traits.role is Role.DEFINITION and item.traits.blank_lines > 0
+        owner = item.traits.name if is_function_or_type else self.owner
         return _Place(item.shape, owner, self.depth + 1)
+
+    @property
+    def has_commas(self) -> bool:
+        return self.shape is not None and self.shape.has_commas
+
+    @property
+    def is_unordered(self) -> bool:
+        return self.shape is not None and self.shape.is_unordered
+
+    @property
+    def has_positions(self) -> bool:
+        """Whether a part's meaning follows from its position, as an argument's does."""
+        return self.shape is None or (self.has_commas and not self.is_unordered)
 
     def describe(self, slot: Slot) -> str:
         what = self.shape.what if self.shape else "neighbouring additions"
@@ -37,8 +50,7 @@ class _Place(NamedTuple):
         return f"{what} of {self.owner}" if self.owner and what in _NAMES_ITS_OWNER else what
 
     def is_safe_for(self, slot: Slot) -> bool:
-        is_unordered = self.shape is not None and self.shape.is_unordered
-        return is_unordered and slot.role in _SAFE_ROLES and not slot.item.traits.is_local
+        return self.is_unordered and slot.role in _SAFE_ROLES and not slot.item.traits.is_local
 
 
 def merge_outlines(files: Versions[Item]) -> list[Region] | None:
@@ -49,11 +61,11 @@ def merge_outlines(files: Versions[Item]) -> list[Region] | None:
 
 
 def _merge_lists(lists: Versions[list[Slot]], place: _Place) -> list[Piece] | None:
-    has_commas = place.shape is not None and place.shape.has_commas
-    if place.shape and not has_commas and not is_indented_alike(lists.current, lists.wanted):
+    is_block = place.shape is not None and not place.has_commas
+    if is_block and not is_indented_alike(lists.current, lists.wanted):
         return None
     rows = plan_rows(lists, is_list=place.shape is not None)
-    layouts = lay_out(rows, lists, has_commas)
+    layouts = lay_out(rows, lists, place.has_commas)
     if layouts is None:
         return None
     pieces = []
@@ -106,7 +118,7 @@ def _merge_row(row: Row, layout: Layout, place: _Place) -> list[Piece]:
 
 class _MergedParts(NamedTuple):
     pieces: list[Piece]
-    has_lead: bool
+    has_lead: bool  # the pieces include the text before the item
     has_trail: bool
 
 
@@ -115,10 +127,9 @@ def _merge_parts(row: Row, outer: _Place) -> _MergedParts | None:
         return None
     item = row.current.item
     place = outer.within(item)
-    is_among_commas = any(each.shape and each.shape.has_commas for each in (outer, place))
     has_lead = item.is_bare
     # The last line of a block ends with its last statement, wherever that goes.
-    has_trail = not is_among_commas
+    has_trail = not outer.has_commas and not place.has_commas
 
     def parts(slot: Slot | None) -> list[Slot]:
         if slot is None:
@@ -127,7 +138,7 @@ def _merge_parts(row: Row, outer: _Place) -> _MergedParts | None:
         return slots_of(slot.item, lead, slot.trail if has_trail else b"")
 
     lists = Versions(parts(row.base), parts(row.current), parts(row.wanted))
-    if row.base is None and place.shape is None:
+    if row.base is None and place.has_positions:
         pieces = _merge_new_parts(lists, place)
     else:
         pieces = _merge_lists(lists, place)

@@ -35,15 +35,16 @@ class Piece(NamedTuple):
 def regions_of(pieces: Sequence[Piece]) -> list[Region]:
     lines = [_combined(group) for group in _whole_lines(list(_cut_at_newlines(pieces)))]
     regions = []
-    for _, run in groupby(lines, key=_keeps_changes_apart):
-        for piece in _with_neighbours_considered(list(run)):
-            versions = piece.versions.map(_newline_last)
-            if piece.outcome == "collision":
-                regions.append(Region.collision(versions, piece.what))
-            else:
-                merged = _newline_last(piece.merged)
-                regions.append(Region(piece.outcome, versions, merged, piece.what))
+    for _, run in groupby(lines, key=lambda piece: _region(piece).keeps_changes_apart):
+        regions += [_region(piece) for piece in _with_neighbours_considered(list(run))]
     return regions
+
+
+def _region(lines: Piece) -> Region:
+    versions = lines.versions.map(_newline_last)
+    if lines.outcome == "collision":
+        return Region.collision(versions, lines.what)
+    return Region(lines.outcome, versions, _newline_last(lines.merged), lines.what)
 
 
 def _newline_last(text: bytes) -> bytes:
@@ -88,10 +89,6 @@ def _combined(pieces: list[Piece]) -> Piece:
         what=next(descriptions, ""),
         is_landed_edit=any(piece.is_landed_edit for piece in pieces),
     )
-
-
-def _keeps_changes_apart(piece: Piece) -> bool:
-    return piece.is_unchanged and bool(piece.merged.strip())
 
 
 def _with_neighbours_considered(run: list[Piece]) -> list[Piece]:

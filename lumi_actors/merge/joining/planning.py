@@ -23,9 +23,9 @@ class _Side(NamedTuple):
 
     def all_of(self, indexes: range, hunks: list[Hunk]) -> list[Slot]:
         """Its slots for a stretch of the base, added or kept."""
-        kept = [self.slots[self.kept[index]] for index in indexes if index in self.kept]
-        chosen = {*kept, *self.added_by(hunks)}
-        return [slot for slot in self.slots if slot in chosen]
+        places = [self.kept[index] for index in indexes if index in self.kept]
+        places += [place for hunk in hunks for place in range(hunk.new_start, hunk.new_end)]
+        return [self.slots[place] for place in sorted(places)]
 
 
 class _Change(NamedTuple):
@@ -94,7 +94,11 @@ def _is_edited(removed: Row) -> bool:
     kept = removed.current or removed.wanted
     if kept is None or removed.base is None:
         return False
-    return kept.body != removed.base.body or kept.trail.strip() != removed.base.trail.strip()
+    return _content(kept) != _content(removed.base)
+
+
+def _content(slot: Slot) -> tuple[bytes, ...]:
+    return slot.lead.strip(), slot.body, slot.trail.strip()
 
 
 def _contested(

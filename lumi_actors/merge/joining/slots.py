@@ -22,8 +22,10 @@ class Slot:
     lead: bytes = b""  # the blank lines and indentation before it
     comma: bytes = b""
     trail: bytes = b""  # the rest of its last line, if no other item is on that
+    is_among_commas: bool = False
     previous: "Slot | None" = None
     following: "Slot | None" = None
+    commented: "Slot | None" = None  # the item that a comment is about
 
     @cached_property
     def body(self) -> bytes:
@@ -61,10 +63,7 @@ class Slot:
     @property
     def subject(self) -> "Slot":
         """For a comment, the item that it is about."""
-        slot = self
-        while slot.is_attached and slot.following:
-            slot = slot.following
-        return slot
+        return self.commented or self
 
 
 def slots_of(item: Item, lead: bytes = b"", trail: bytes = b"") -> list[Slot]:
@@ -74,38 +73,41 @@ def slots_of(item: Item, lead: bytes = b"", trail: bytes = b"") -> list[Slot]:
     position = item.start
     for part in item.parts:
         gap = item.source[position : part.start]
-        gap = _close(slots[-1], gap, has_commas, part) if slots else lead + gap
+        gap = _close(slots[-1], gap, part) if slots else lead + gap
         if b"\n" in gap and gap.strip() and not part.is_bare:
             gap = _take_comments(slots, gap)
-        slots.append(Slot(part, lead=gap))
+        slots.append(Slot(part, lead=gap, is_among_commas=has_commas))
         position = part.end
     if slots:
         rest = item.source[position : item.end]
-        comma = _COMMA.match(rest) if has_commas else None
-        slots[-1].comma = comma[0] if comma else b""
-        slots[-1].trail = rest.removeprefix(slots[-1].comma) + trail
-    for previous, slot in pairwise(slots):
-        previous.following = slot
-        slot.previous = previous
+        slots[-1].trail = _take_comma(slots[-1], rest) + trail
+    _link(slots)
     return slots
 
 
-def _close(slot: Slot, gap: bytes, has_commas: bool, following: Item) -> bytes:
+def _link(slots: list[Slot]) -> None:
+    for following, slot in pairwise(reversed(slots)):
+        slot.following = following
+        following.previous = slot
+        if slot.is_attached:
+            slot.commented = following.subject
+
+
+def _close(slot: Slot, gap: bytes, following: Item) -> bytes:
     """Gives the slot its share of the gap after it, and returns what is left."""
-    comma = _COMMA.match(gap) if has_commas else None
-    if comma:
-        slot.comma = comma[0]
-        gap = gap[comma.end() :]
-    slot.trail = _rest_of_line(gap, following)
-    return gap[len(slot.trail) :]
-
-
-def _rest_of_line(gap: bytes, following: Item) -> bytes:
+    gap = _take_comma(slot, gap)
     is_end_of_file = following.start == following.end
-    if b"\n" not in gap and not is_end_of_file:
-        return b""
-    found = _REST_OF_LINE.match(gap)
-    return found[0] if found else b""
+    rest_of_line = _REST_OF_LINE.match(gap)
+    if rest_of_line and (b"\n" in gap or is_end_of_file):
+        slot.trail = rest_of_line[0]
+    return gap.removeprefix(slot.trail)
+
+
+def _take_comma(slot: Slot, gap: bytes) -> bytes:
+    comma = _COMMA.match(gap)
+    if comma and slot.is_among_commas:
+        slot.comma = comma[0]
+    return gap.removeprefix(slot.comma)
 
 
 def _take_comments(slots: list[Slot], gap: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from lumi_actors.merge.diffing import matching
+from lumi_actors.merge.diffing import common_prefix, matching
 from lumi_actors.merge.joining.rows import Row, colliding
 from lumi_actors.merge.joining.slots import Slot
 from lumi_actors.merge.outline.items import Role
@@ -14,7 +14,7 @@ def weave(current: list[Slot], wanted: list[Slot]) -> list[Row]:
     """What both added appears once, and each side's items stay on their side of it."""
     ours = _units(current)
     theirs = _units(wanted)
-    shared = matching([_identity(unit) for unit in ours], [_identity(unit) for unit in theirs])
+    shared = _shared(ours, theirs)
     rows: list[Row] = []
     current_start = 0
     wanted_start = 0
@@ -34,6 +34,25 @@ def _units(slots: list[Slot]) -> list[Unit]:
         else:
             units.append([slot])
     return units
+
+
+def _shared(current: list[Unit], wanted: list[Unit]) -> dict[int, int]:
+    """Equal statements are one only at the start. Later, each follows up on its own side's work."""
+    head = common_prefix(
+        [_identity(unit) for unit in current], [_identity(unit) for unit in wanted]
+    )
+
+    def identities(units: list[Unit]) -> list[object]:
+        return [
+            unit[-1] if index >= head and _is_action(unit[-1]) else _identity(unit)
+            for index, unit in enumerate(units)
+        ]
+
+    return matching(identities(current), identities(wanted))
+
+
+def _is_action(slot: Slot) -> bool:
+    return slot.role is Role.STATEMENT and not slot.item.traits.name and not slot.is_among_commas
 
 
 def _identity(unit: Unit) -> str | bytes:

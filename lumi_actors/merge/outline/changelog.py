@@ -137,4 +137,6 @@ def _entry(lines: Sequence[Line], depth: int = 0) -> Item:
     if _BULLET.match(lines[0].text):
         name = b" ".join(line.text for line in lines).decode(errors="replace")
         return spanning("entry", parts, Traits(Role.DEFINITION, name), ENTRIES)
-    return spanning("paragraph", parts, Traits(blank_lines=1), ENTRIES)
+    # Some changelogs have no bullets, and an entry on each line.
+    entries = [Line(line.source, line.start, line.end, Role.DEFINITION) for line in lines]
+    return spanning("paragraph", entries, Traits(Role.DEFINITION, blank_lines=1), ENTRIES)

@@ -1,14 +1,15 @@
 """Items that come from a tree-sitter grammar."""
 
-import importlib
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import ClassVar
 
-import tree_sitter
 from tree_sitter import Node
 
 from lumi_actors.merge.outline.items import Item, Rank, Role, Shape, Traits, whole_file
+from lumi_actors.merge.outline.parsing import VersionParser
+
+Outliner = Callable[[bytes], Item | None]  # gives None for a text that does not parse
 
 DEFINITIONS = Shape("definitions", is_unordered=True)
 MEMBERS = Shape("members", is_unordered=True)
@@ -20,8 +21,8 @@ KEYS = Shape("keys", is_unordered=True, has_commas=True)
 PARAMETERS = Shape("parameters", has_commas=True)
 ARGUMENTS = Shape("arguments", has_commas=True)
 LIST_ITEMS = Shape("list items", has_commas=True)
+END_OF_BLOCK = Traits(name="the end of the block", rank=Rank.SECTION)  # as `return` is
 
-_ASCII_ONLY = bytes(range(128)) + b"x" * 128
 _CLOSING_BRACKETS = (")", "]", "}")
 _SEPARATORS = (b",", b";")
 
@@ -34,6 +35,7 @@ class Language:
     prefixes: ClassVar[frozenset[str]] = frozenset()  # belong to the next node, as attributes
     wrappers: ClassVar[frozenset[str]] = frozenset()  # give way to their children
     bare: ClassVar[frozenset[str]] = frozenset()  # lists that no bracket opens
+    can_reuse_trees: ClassVar[bool] = True
 
     def __init__(self, module: str, function: str = "language") -> None:
         self._module = module
@@ -49,17 +51,27 @@ class Language:
     def parts(self, item: "CodeItem") -> Sequence[Item]:
         return item.child_items()
 
+    def is_too_deep(self, source: bytes) -> bool:
+        """A scanner that tracks indentation crashes the process if it has too many levels."""
+        return False
+
     def has_errors(self, root: Node) -> bool:
         return root.has_error
 
-    def outline(self, source: bytes) -> Item | None:
-        """None if the grammar does not accept the text."""
-        parser = tree_sitter.Parser(_grammar(self._module, self._function))
-        root = parser.parse(_as_utf8(source)).root_node
-        if self.has_errors(root):
-            return None
-        top = CodeItem(self, source, root, parent=None)
-        return whole_file(source, top.shape, top.parts)
+    def outliner(self) -> Outliner:
+        """For the versions of one file. This loads the grammar."""
+        parser = VersionParser(self._module, self._function, self.can_reuse_trees)
+
+        def outline(source: bytes) -> Item | None:
+            if self.is_too_deep(source):
+                return None
+            root = parser.parse(source)
+            if self.has_errors(root):
+                return None
+            top = CodeItem(self, source, root, parent=None)
+            return whole_file(source, top.shape, top.parts)
+
+        return outline
 
 
 class CodeItem(Item):
@@ -161,17 +173,3 @@ def _content_end(source: bytes, node: Node) -> int:
             break
         end = last.start_byte
     return max(start, end)
-
-
-def _as_utf8(source: bytes) -> bytes:
-    """A text in a legacy encoding gets stand-ins, so that each byte keeps its place."""
-    try:
-        source.decode()
-    except UnicodeDecodeError:
-        return source.translate(_ASCII_ONLY)
-    return source
-
-
-@cache
-def _grammar(module: str, function: str) -> tree_sitter.Language:
-    return tree_sitter.Language(getattr(importlib.import_module(module), function)())

@@ -15,6 +15,7 @@ _WHOLE_DOCUMENT = Traits(name="the document", is_shareable=True)
 _KEYS_ON_LINES = Shape("keys", is_unordered=True)
 _DEPENDENCIES = Shape("dependencies", is_unordered=True, has_commas=True)
 _DEPENDENCY_KEY = re.compile(r"dependencies|dependency-groups|\brequires?\b", re.IGNORECASE)
+_DEEP_INDENTATION = re.compile(rb"[\r\n](?:[-?:]?[ \t]){100}")
 _PACKAGE_NAME = re.compile(r"[\w@][\w./-]*")
 
 
@@ -85,7 +86,7 @@ class Toml(Language):
 
 
 def _toml_key(item: CodeItem) -> str:
-    return re.sub(r"[\"']", "", item.spell(item.node.named_children[0]))
+    return re.sub(r"[\"']", "", item.spell(item.node.named_child(0)))
 
 
 def _table_label(item: CodeItem) -> str | None:
@@ -121,6 +122,10 @@ class Yaml(Language):
     )
     wrappers = frozenset({"block_node"})
     bare = frozenset({"document", "block_mapping", "block_sequence"})
+    can_reuse_trees = False  # its scanner keeps line numbers in its state
+
+    def is_too_deep(self, source: bytes) -> bool:
+        return bool(_DEEP_INDENTATION.search(b"\n" + source))
 
     def shape(self, item: CodeItem) -> Shape | None:
         key = item.parent.field("key") if item.parent else ""

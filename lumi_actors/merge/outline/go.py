@@ -55,7 +55,7 @@ class Go(Language):
             names = item.field("left")
             return Traits(Role.DEFINITION, None if "," in names else names, is_local=True)
         if item.kind == "return_statement":
-            return Traits(name="the end of the block")
+            return code.END_OF_BLOCK
         if item.kind in _CASES:
             return Traits(Role.CLAUSE, item.spell(item.node).partition("\n")[0])
         return Traits(is_group=item.kind == "var_spec_list")

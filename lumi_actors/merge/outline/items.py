@@ -20,7 +20,7 @@ class Rank(IntEnum):
     OPENING = auto()
     IMPORT = auto()
     BODY = auto()
-    SECTION = auto()  # would take in whatever followed it
+    SECTION = auto()  # would take in, or cut off, whatever followed it
     CLOSING = auto()
 
 

@@ -75,7 +75,7 @@ def _statement(item: CodeItem) -> Traits:
     if item.kind == "export_statement":
         return _export(item)
     if item.kind in ("return_statement", "throw_statement"):
-        return Traits(name="the end of the block")
+        return code.END_OF_BLOCK
     if item.kind == "expression_statement":
         return _expression_statement(item)
     return _declaration(item, item.node)

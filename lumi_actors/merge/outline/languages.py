@@ -3,10 +3,9 @@
 from pathlib import PurePosixPath
 
 from lumi_actors.merge.outline.changelog import is_changelog, outline_changelog
-from lumi_actors.merge.outline.code import Language
+from lumi_actors.merge.outline.code import Language, Outliner
 from lumi_actors.merge.outline.data import Json, Toml, Yaml
 from lumi_actors.merge.outline.go import Go
-from lumi_actors.merge.outline.items import Item
 from lumi_actors.merge.outline.javascript import JavaScript
 from lumi_actors.merge.outline.python import Python
 from lumi_actors.merge.outline.rust import Rust
@@ -33,7 +32,7 @@ def has_outline(path: str) -> bool:
     return suffix_of(path) in _LANGUAGES or is_changelog(path)
 
 
-def outline(path: str, source: bytes) -> Item | None:
-    """None if the text does not parse. The path must be one that `has_outline`."""
+def outliner_for(path: str) -> Outliner:
+    """The path must be one that `has_outline`."""
     language = _LANGUAGES.get(suffix_of(path))
-    return language.outline(source) if language else outline_changelog(source)
+    return language.outliner() if language else outline_changelog

@@ -15,12 +15,13 @@ _WORD = re.compile(rb"\S+")
 class Line(Item):
     """Without its indentation. Its parts are its words."""
 
-    def __init__(self, source: bytes, start: int, end: int) -> None:
+    def __init__(self, source: bytes, start: int, end: int, role: Role = Role.STATEMENT) -> None:
         super().__init__("line", source, start, end)
+        self._role = role
 
     @property
     def traits(self) -> Traits:
-        return Traits()
+        return Traits(self._role)
 
     @property
     def shape(self) -> None:

@@ -15,6 +15,8 @@ _CLAUSES = ("decorator", "elif_clause", "except_clause")
 _ACCESSOR = re.compile(r"@\w+(\.(?:setter|getter|deleter))\b")
 _MAY_REPEAT = re.compile(r"@[\w.]*\b(overload|register)\b")
 _FIRST_WORD = re.compile(r"\w+")
+_INDENTATION = re.compile(rb"[\r\n][ \t\f]+")
+_MOST_INDENTATIONS = 200
 _MAIN_GUARD = "if __name__"
 
 
@@ -31,6 +33,9 @@ class Python(Language):
     prefixes = frozenset({"decorator"})
     wrappers = frozenset({"decorated_definition"})
     bare = frozenset({"block"})
+
+    def is_too_deep(self, source: bytes) -> bool:
+        return len(set(_INDENTATION.findall(source))) > _MOST_INDENTATIONS
 
     def shape(self, item: CodeItem) -> Shape | None:
         if _is_docstring(item):
@@ -79,7 +84,7 @@ def _statement(item: CodeItem) -> Traits:
     if item.kind == "expression_statement":
         return _expression_statement(item)
     if item.kind in ("return_statement", "raise_statement"):
-        return Traits(name="the end of the block")
+        return code.END_OF_BLOCK
     if item.kind == "if_statement" and item.text.startswith(_MAIN_GUARD.encode()):
         return Traits(name=_MAIN_GUARD, rank=Rank.SECTION)
     return Traits()
