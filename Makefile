@@ -19,6 +19,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python bench/turns.py
 	$(BIN)/python bench/lanes.py docs/lanes.svg
+	$(BIN)/python bench/joins.py
 	$(BIN)/python bench/parts.py
 	$(BIN)/python bench/context_cost.py
 	$(BIN)/python bench/code_graph.py

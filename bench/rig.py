@@ -77,9 +77,14 @@ class Rig:
 
     def lanes(self, count: int, step: Step, turns: int, *flags: str, weigh: bool = False) -> Run:
         names = [self.cast(self.script(step, turns, lane * turns)) for lane in range(count)]
+        return self.job(names, *flags, weigh=weigh)
+
+    def job(self, names: Sequence[str], *flags: str, weigh: bool = False) -> Run:
+        """A lane for each of these scripts, all at once."""
         job = self._scratch / "job.toml"
         job.write_text("".join(f'[[lane]]\nprompt = "Work."\nmodel = "{n}"\n' for n in names))
-        return self.run(names, "--job", str(job), "--max-lanes", str(count), *flags, weigh=weigh)
+        words = ["--job", str(job), "--max-lanes", str(len(names)), *flags]
+        return self.run(names, *words, weigh=weigh)
 
     def cast(self, turns: Sequence[Turn]) -> str:
         self.model.play(name := next(self._names), *turns)

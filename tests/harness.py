@@ -24,6 +24,7 @@ from lumi_actors.substrate.database import connect
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])
+PYTEST = shlex.join([sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"])
 KEY = "sk-test-0123456789"
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -112,6 +113,18 @@ class StrictModel(ScriptedModel):
 
         self.script(script, name)
         return pause
+
+    def together(self, **lanes):
+        """Each lane plays its turns from the same start, and none finishes before all have."""
+        barrier = threading.Barrier(len(lanes), timeout=60)
+
+        def script(turns):
+            yield from (turn for turn in turns)
+            barrier.wait()
+
+        for name, turns in lanes.items():
+            self.script(lambda turns=turns: script(turns), name)
+        return {name: {} for name in lanes}
 
     def first(self, name="agent"):
         """The system prompt and the user's words, of the first request."""
@@ -254,6 +267,12 @@ class Project:
     def commit(self, cwd="."):
         for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "first commit"]):
             self.git(*words, cwd=cwd)
+
+    def commit_as_someone(self):
+        """With an identity that LUMI's own commits can use."""
+        self.commit()
+        self.git("config", "user.name", "Test")
+        self.git("config", "user.email", "test@example.com")
 
     def job(self, verify=None, setup=None, **lanes):
         """Each lane plays the script that has its name."""

@@ -3,30 +3,24 @@
 import json
 import shlex
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from lumi_actors.demo.scripted import Script, ScriptedModel, edit, finish, read, shell, write
+from lumi_actors.demo.scripted import Script, ScriptedModel, Turn, edit, finish, read, shell, write
 
 SAMPLE = Path(__file__).with_name("sample")
 TESTS = ("-B", "-m", "unittest")
+BRANCH = "pricing"
 
 _PAUSE = 0.6  # seconds for each reply, so that there is time to watch
 _LANES = {
     "discount": ("Take 10% off orders of $100 or more.", []),
     "shipping": ("Add $5 for shipping to orders under $50.", []),
-    "labels": ("Prices must show two decimals.", []),
+    "labels": ("Show prices with two decimals.", []),
     "readme": ("Write a README with the pricing rules.", ["discount", "shipping"]),
 }
-_TEST = """\
-import unittest
-
-import shop
-
-
-class {name}(unittest.TestCase):
-    def test_{rule}(self):
-        self.assertEqual({claim})
-"""
+_LAST_ENTRY = "- Add `subtotal`."
+_LAST_ASSERTION = "        self.assertEqual(shop.subtotal([250, 199]), 449)"
 _DISCOUNTED = """\
     amount = subtotal(prices)
     return amount * 9 // 10 if amount >= 10_000 else amount"""
@@ -43,23 +37,24 @@ def job(python: str) -> str:
     return "\n".join(lines)
 
 
-def cast(model: ScriptedModel, project: Path) -> None:
+def cast(model: ScriptedModel, has_discount_landed: Callable[[], bool]) -> None:
     def discount() -> Script:
         yield read("shop.py")
         yield edit("shop.py", "    return subtotal(prices)", _DISCOUNTED)
-        yield write("test_discount.py", _test("Discount", "large_order", "total([20_000]), 18_000"))
+        yield _add_test("large_order", "total([20_000]), 18_000")
+        yield _add_entry("Take 10% off large orders.")
         yield finish("Orders of $100 or more get 10% off.")
 
     def shipping() -> Script:
         yield read("shop.py")
         yield edit("shop.py", "    return subtotal(prices)", _SHIPPED)
-        yield write("test_shipping.py", _test("Shipping", "small_order", "total([1_000]), 1_500"))
+        yield _add_test("small_order", "total([1_000]), 1_500")
+        yield _add_entry("Charge for shipping small orders.")
         deadline = time.monotonic() + 50
         # Finishing second makes this the lane that meets the conflict.
-        while not (project / "test_discount.py").exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
+        while not has_discount_landed() and time.monotonic() < deadline:
+            time.sleep(0.1)
         yield finish("Orders under $50 pay $5 for shipping.")
-        yield read("shop.py")
         both = "    amount = subtotal(prices)\n    if amount < 5_000:\n        return amount + 500"
         yield edit("shop.py", "    amount = subtotal(prices)", both)
         yield finish("Orders under $50 pay $5; the discount stays.")
@@ -67,7 +62,8 @@ def cast(model: ScriptedModel, project: Path) -> None:
     def labels() -> Script:
         yield shell("grep -n label *.py")
         yield edit("shop.py", '    return f"${cents / 100}"', '    return f"${cents / 100:.2f}"')
-        yield write("test_labels.py", _test("Labels", "two_decimals", 'label(450), "$4.50"'))
+        yield _add_test("two_decimals", 'label(450), "$4.50"')
+        yield _add_entry("Show two decimals.")
         yield finish("Prices show two decimals.")
 
     def readme() -> Script:
@@ -80,5 +76,10 @@ def cast(model: ScriptedModel, project: Path) -> None:
         model.script(script)
 
 
-def _test(name: str, rule: str, claim: str) -> str:
-    return _TEST.format(name=name, rule=rule, claim=f"shop.{claim}")
+def _add_test(rule: str, claim: str) -> Turn:
+    test = f"    def test_{rule}(self) -> None:\n        self.assertEqual(shop.{claim})"
+    return edit("test_shop.py", _LAST_ASSERTION, f"{_LAST_ASSERTION}\n\n{test}")
+
+
+def _add_entry(text: str) -> Turn:
+    return edit("CHANGELOG.md", _LAST_ENTRY, f"{_LAST_ENTRY}\n- {text}")

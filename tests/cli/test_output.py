@@ -60,5 +60,5 @@ def test_a_closed_pipe_does_not_stop_the_work(project, model):
 def test_the_demo_repairs_a_conflict_and_passes_its_tests(project):
     ended = project.command("demo")
     assert ended.code == 0 and not project.data.exists() and not list(project.root.iterdir())
-    for part in ("SCRIPTED", "Conflict in shop.py", "Ran 4 tests", "OPENROUTER_API_KEY"):
+    for part in ("SCRIPTED", "Conflict in shop.py", "joined ", "(pricing)", "Ran 4 tests"):
         assert part in ended.out

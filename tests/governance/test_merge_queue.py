@@ -1,10 +1,10 @@
-"""Merges that wait for one check are checked together."""
+"""Merges that wait for one check are checked side by side, and judged one by one."""
 
 import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, read, write
+from lumi_actors.demo.scripted import call, edit, write
 
 from harness import LINES, until
 
@@ -29,14 +29,15 @@ def behind_a_first_check(project, model, check, *options, **steps):
     return running, go_on, log
 
 
-def test_waiting_lanes_share_a_run_even_on_one_file(project, model):
+def test_waiting_lanes_cost_one_run_each_even_on_one_file(project, model):
     project["f"] = LINES
     steps = {f"n{n}": edit("f", f"line {n}.", f"edit {n}.") for n in range(0, 40, 4)}
     running, go_on, log = behind_a_first_check(project, model, "true", **steps)
     go_on.touch()
     ended = running.wait()
     assert ended.code == 0 and project["f"].count("edit") == 10 and not ended.violations
-    assert len(log.read_text()) <= 4 and len(project.checkpoints()) == 12
+    assert len(log.read_text()) == 11
+    assert len(project.checkpoints()) == 12
     assert {event["lane"] for event in ended.events("checked")} == {"first", *steps}
 
 
@@ -71,35 +72,23 @@ def test_stopping_a_lane_ends_its_check_and_frees_the_rest(project, model):
     assert running.wait().lanes == {"first": "failed", "a": "completed"} and not go_on.exists()
 
 
-def test_a_batch_whose_file_is_leased_meanwhile_does_not_land_in_part(project, model):
-    checking, leased = project.scratch / "checking", project.scratch / "leased"
-    hold = f"touch {checking}; until test -e {leased}; do sleep 0.02; done"
-    check = f"! test -e a || {{ test -e b && {{ {hold}; }}; }}"
+def test_no_lane_lands_because_one_behind_it_makes_up_for_it(project, model):
     steps = {"a": write("a", ""), "b": write("b", "")}
-    running, go_on, _ = behind_a_first_check(project, model, check, "--max-repairs=0", **steps)
-
-    def rival():
-        leased.touch()
-        until(lambda: '"completion_refused"' in running.out or "a" in project)
-        yield read("first")
-
-    model.script(rival)
-    go_on.touch()
-    until(checking.exists)
-    assert project.run("--yes", *project.job(rival={"write_set": ["b"]})).code == 0
-    assert running.wait().lanes["a"] == "failed" and "a" not in project and "b" in project
-
-
-def test_the_check_runs_again_if_only_a_part_of_a_batch_lands(project, model):
-    project[".gitignore"], project["b"] = "b\n", "old\n"
-    (link := project.scratch / "link").symlink_to(project.root / "b")
-    check = f"! test -e a || {{ grep -q new b && echo mine > {link}; }}"
-    steps = {"a": write("a", ""), "b": edit("b", "old", "new")}
+    check = "test -e a -a -e b || test ! -e a -a ! -e b"
     running, go_on, _ = behind_a_first_check(project, model, check, "--max-repairs=0", **steps)
     go_on.touch()
-    ended = running.wait()
-    assert project["b"] == "mine\n"
-    assert "a" not in project or "The check fails" in ended.result["summary"]
+    assert running.wait().lanes == {"first": "completed", "a": "failed", "b": "failed"}
+
+
+def test_the_checks_of_waiting_lanes_run_side_by_side(project, model):
+    arrived = project.scratch / "arrived"
+    both = f'echo >> {arrived}; until test "$(wc -l < {arrived})" -ge 2; do sleep 0.02; done'
+    steps = {"a": write("a", ""), "b": write("b", "")}
+    check = f"test ! -e a -a ! -e b || {{ {both}; }}"
+    running, go_on, log = behind_a_first_check(project, model, check, **steps)
+    go_on.touch()
+    assert running.wait().code == 0
+    assert len(log.read_text()) == 3
 
 
 def test_a_batch_cannot_break_a_rule_that_none_of_its_lanes_breaks(project, model):
