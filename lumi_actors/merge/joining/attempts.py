@@ -33,9 +33,9 @@ def join_attempts(
     joins = [index for index, each in enumerate(regions) if each.outcome in ("safe", "checked")]
     checked = [index for index in joins if regions[index].outcome == "checked"]
     for index in (checked or joins)[:MAX_SUSPECTS]:
-        yield _refuse(regions, {index}, DOES_NOT_PARSE)
+        yield _gather_collisions(regions, refused={index}, reason=DOES_NOT_PARSE)
     if len(checked) > 1:
-        yield _refuse(regions, set(checked))
+        yield _gather_collisions(regions, refused=set(checked))
 
 
 def _merge(texts: Versions[bytes], syntax: Syntax) -> list[Region] | None:
@@ -68,30 +68,39 @@ def _with_clean_hunks(regions: list[Region]) -> list[Region]:
 
 def _permitted(regions: Sequence[Region], allow_checked: bool) -> list[Region]:
     if allow_checked:
-        regions = [join_across_indentation(region) for region in _refuse(regions, ())]
-    else:
-        checked = {index for index, each in enumerate(regions) if each.outcome == "checked"}
-        regions = _refuse(regions, checked)
-    return _split_collisions(regions)
+        gathered = _gather_collisions(regions)
+        return _split_collisions([join_across_indentation(region) for region in gathered])
+    checked = {index for index, each in enumerate(regions) if each.outcome == "checked"}
+    return _split_collisions(_gather_collisions(regions, refused=checked))
 
 
-def _refuse(regions: Sequence[Region], refused: Container[int], reason: str = "") -> list[Region]:
-    """Makes collisions of those joins, each together with the changes that it met."""
-    collides = [each.outcome == "collision" or i in refused for i, each in enumerate(regions)]
-    for order in (range(len(regions)), range(len(regions) - 1, -1, -1)):
-        neighbour = None  # the collision that reaches this far
-        for index in order:
-            if collides[index] and regions[index].outcome != "clean":
-                neighbour = regions[index]
-            elif neighbour and _belongs_to(neighbour, regions[index]):
-                collides[index] = True
-            else:
-                neighbour = None
+def _gather_collisions(
+    regions: Sequence[Region], refused: Container[int] = (), reason: str = ""
+) -> list[Region]:
+    """Makes one collision of neighbouring ones, of `refused` joins, and of the changes they met."""
+    indexes = range(len(regions))
+    seeds = {i for i in indexes if regions[i].outcome == "collision" or i in refused}
+    below = _reached_from(seeds, regions, indexes)
+    above = _reached_from(seeds, regions, indexes[::-1])
+    colliding = seeds | below | above
     result: list[Region] = []
-    for is_collision, indexes in groupby(range(len(regions)), key=lambda index: collides[index]):
-        run = [regions[index] for index in indexes]
+    for is_collision, group in groupby(indexes, key=lambda index: index in colliding):
+        run = [regions[index] for index in group]
         result += [_one_collision(run, reason)] if is_collision else run
     return result
+
+
+def _reached_from(seeds: set[int], regions: Sequence[Region], order: range) -> set[int]:
+    reached = set()
+    seed: Region | None = None
+    for index in order:
+        if index in seeds:
+            seed = regions[index]
+        elif seed and _belongs_to(seed, regions[index]):
+            reached.add(index)
+        else:
+            seed = None
+    return reached
 
 
 def _belongs_to(collision: Region, region: Region) -> bool:
