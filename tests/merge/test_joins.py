@@ -39,6 +39,7 @@ SAFE = [
     ("tsconfig.json", '{\n  // Why.\n  "a": 1,\n«  "b": 2,\n»⟦  "c": 3,\n⟧}\n'),
     ("Cargo.toml", '[dependencies]\na = "1"\n⟦c = "3"\n⟧«\n[features]\nb = []\n»'),
     ("pyproject.toml", '[project]\ndependencies = [\n  "a",\n«  "b>=1",\n»⟦  "c",\n⟧]\n'),
+    ("requirements.txt", "-r base.txt\na==1  # Why.\n«b>=2\n»⟦# For c.\nc\n⟧"),
     ("a.yml", "jobs:\n  a: 1\n«  b:\n    x: 1\n»⟦  # Why.\n  c:\n    x: 1\n⟧"),
     ("CHANGELOG.md", "# Changes\n\n«- Add b,\n  at length.\n»⟦- Add c.\n⟧- Add a.\n"),
     ("CHANGELOG.md", "## Next\n\n- Add a.\n⟦- Add c.\n⟧«\n### Fixed\n\n- Fix b.\n»"),

@@ -81,7 +81,7 @@ class Toml(Language):
         if item.kind == "table_array_element":
             return Traits(name=_table_label(item), rank=Rank.SECTION, blank_lines=1)
         if item.kind == "string" and item.parent and item.parent.shape == _DEPENDENCIES:
-            return Traits(Role.DEFINITION, _package(item.spell(item.node)))
+            return Traits(Role.DEFINITION, package_of(item.spell(item.node)))
         return Traits()
 
 
@@ -102,7 +102,7 @@ def _is_about_dependencies(item: CodeItem) -> bool:
     return any(_DEPENDENCY_KEY.search(_toml_key(each)) for each in keyed)
 
 
-def _package(requirement: str) -> str | None:
+def package_of(requirement: str) -> str | None:
     """A package may be listed once for each environment marker."""
     specifier, semicolon, marker = requirement.strip("\"'").partition(";")
     name = _PACKAGE_NAME.match(specifier)
@@ -157,5 +157,5 @@ def _sequence_item(item: CodeItem) -> Traits:
         return Traits(name=first_line)
     is_dependency = item.parent and item.parent.shape and item.parent.shape.is_unordered
     if is_dependency and ":" not in first_line:
-        return Traits(Role.DEFINITION, _package(first_line))
+        return Traits(Role.DEFINITION, package_of(first_line))
     return Traits()

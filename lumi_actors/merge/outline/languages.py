@@ -8,6 +8,7 @@ from lumi_actors.merge.outline.data import Json, Toml, Yaml
 from lumi_actors.merge.outline.go import Go
 from lumi_actors.merge.outline.javascript import JavaScript
 from lumi_actors.merge.outline.python import Python
+from lumi_actors.merge.outline.requirements import is_requirements, outline_requirements
 from lumi_actors.merge.outline.rust import Rust
 
 _TYPESCRIPT = JavaScript("tree_sitter_typescript", "language_typescript")
@@ -29,10 +30,12 @@ def suffix_of(path: str) -> str:
 
 
 def has_outline(path: str) -> bool:
-    return suffix_of(path) in _LANGUAGES or is_changelog(path)
+    return suffix_of(path) in _LANGUAGES or is_changelog(path) or is_requirements(path)
 
 
 def outliner_for(path: str) -> Outliner:
     """The path must be one that `has_outline`."""
     language = _LANGUAGES.get(suffix_of(path))
-    return language.outliner() if language else outline_changelog
+    if language:
+        return language.outliner()
+    return outline_requirements if is_requirements(path) else outline_changelog
