@@ -11,8 +11,6 @@ from lumi_actors.checks.makefile import Makefile
 from lumi_actors.checks.parts import CheckParts, package_script, parts_of
 from lumi_actors.messages.checks import Weakening
 
-__all__ = ["FileChange", "weakenings"]
-
 MAX_LISTED_TESTS = 20
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.checks.reading import read_report
 from lumi_actors.checks.running import rejects_variables, variables
 from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.capture import Capture
@@ -60,6 +59,8 @@ class CheckView(LaneView):
         return output.may_write_now and not output.passed
 
     def conclude(self, output: Output, seconds: float) -> CheckRun:
+        from lumi_actors.checks.reading import read_report  # which a launch need not wait for
+
         report = None
         if output.state == "exited":
             report = read_report(output.text, list(self._reports()), output.code or 0)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from lumi_actors.merge.file_kinds import why_not_text
-from lumi_actors.merge.ladder import Unmergeable, merge_text
+from lumi_actors.merge.file_kinds import Unmergeable, why_not_text
+from lumi_actors.merge.ladder import merge_text
 from lumi_actors.merge.lines import Versions, split_lines
 from lumi_actors.merge.shared_lines import keep_shared_lines
 from lumi_actors.merge.taking_back import merge_neighbours

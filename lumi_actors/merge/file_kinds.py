@@ -20,6 +20,14 @@ _GENERATED_HEADER = re.compile(
 )
 
 
+class Unmergeable(Exception):
+    """The file cannot be merged hunk by hunk."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason  # for the model, such as "it is binary"
+
+
 def why_not_text(data: bytes) -> str | None:
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return "it is UTF-16 text"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from lumi_actors.merge.file_kinds import Unmergeable
 from lumi_actors.merge.folders import Files, follow_renames
-from lumi_actors.merge.ladder import Unmergeable, merge_text
 from lumi_actors.messages.host import FOLDER, SYMLINK
 from lumi_actors.messages.merging import Collision, Join
 from lumi_actors.messages.text import plain
@@ -124,6 +124,8 @@ def _merge_file(
 def _merge_content(
     objects: Objects, path: str, mode: str, blobs: tuple[str, str, str], allow_checked: bool
 ) -> MergedFile:
+    from lumi_actors.merge.ladder import merge_text  # slow to import, and most tasks need none
+
     base, current, wanted = map(objects.read, blobs)
     text = merge_text(plain(path), base, current, wanted, allow_checked=allow_checked)
     return MergedFile(Entry(mode, objects.write(text.data)), text.joins, text.collisions)

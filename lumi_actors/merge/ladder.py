@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lumi_actors.merge.draft import Draft
-from lumi_actors.merge.file_kinds import why_not_handwritten, why_not_text
+from lumi_actors.merge.file_kinds import Unmergeable, why_not_handwritten, why_not_text
 from lumi_actors.merge.joining.attempts import join_attempts
 from lumi_actors.merge.line_merge import Region, has_collisions, merge_lines
 from lumi_actors.merge.lines import Framing, Versions
@@ -27,14 +27,6 @@ class MergedText(NamedTuple):
     data: bytes  # never has conflict markers
     joins: tuple[Join, ...]
     collisions: tuple[Collision, ...]  # in order, and none overlaps another
-
-
-class Unmergeable(Exception):
-    """The file cannot be merged hunk by hunk."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason  # for the model, such as "it is binary"
 
 
 def merge_text(

@@ -1,6 +1,7 @@
 import pytest
 
-from lumi_actors.checks.weakening import MAX_LISTED_TESTS, FileChange, weakenings
+from lumi_actors.checks.changes import FileChange
+from lumi_actors.checks.weakening import MAX_LISTED_TESTS, weakenings
 
 PYTHON = """\
 import pytest

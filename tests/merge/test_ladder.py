@@ -7,7 +7,8 @@ from codecs import BOM_UTF8
 import pytest
 
 from lumi_actors.merge import line_merge
-from lumi_actors.merge.ladder import MAX_OUTLINED_BYTES, Unmergeable, merge_text
+from lumi_actors.merge.file_kinds import Unmergeable
+from lumi_actors.merge.ladder import MAX_OUTLINED_BYTES, merge_text
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.merging import Collision, Join
 

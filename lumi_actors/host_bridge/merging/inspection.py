@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from lumi_actors.checks.weakening import FileChange, weakenings
+from lumi_actors.checks.changes import FileChange
 from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of
@@ -66,6 +66,8 @@ def _adds_markers(trees: Trees, change: Change) -> bool:
 
 
 def _weakenings(view: LaneView, changes: Sequence[Change]) -> tuple[Weakening, ...]:
+    from lumi_actors.checks.weakening import weakenings  # which a launch need not wait for
+
     trees = view.trees
     text = partial(_content, trees)
     files = [FileChange(plain(path), text(before), text(after)) for path, before, after in changes]

@@ -1,0 +1,129 @@
+"""The host bridge's answers to the merge gate."""
+
+from lumi_actors.host_bridge import private_git
+from lumi_actors.host_bridge.checking import CheckView, run_check
+from lumi_actors.host_bridge.dependencies.store import InstallStore
+from lumi_actors.host_bridge.editor import EditorFiles
+from lumi_actors.host_bridge.lane_view import SharedByViews
+from lumi_actors.host_bridge.merging import proposing, repairs
+from lumi_actors.host_bridge.merging.branch_target import BranchTarget
+from lumi_actors.host_bridge.merging.inspection import inspect
+from lumi_actors.host_bridge.merging.landing import find_landing, install_advice, land, last_landing
+from lumi_actors.host_bridge.merging.news import news
+from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
+from lumi_actors.host_bridge.stations import Stations
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages import landing
+from lumi_actors.messages.checks import Checkable
+from lumi_actors.messages.errors import Waiting
+from lumi_actors.messages.events import FilesChanged
+from lumi_actors.messages.merging import Conflicts
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import some
+from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.substrate.views import ViewKey
+
+
+class MergeRequests(Actor):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        places = session.places
+        self._workspace = Workspace(places)
+        self._workspace.writes.is_checkpointing = session.options.checkpoints
+        self._stations = Stations(session, self.mailbox, self._workspace)
+        self._editor = EditorFiles(session, self.mailbox, self._stations.root)
+        self._shared = SharedByViews(
+            session=session,
+            workspace=self._workspace,
+            target=_target(session, self._workspace),
+            git=private_git.Template(places, session.sockets / "git", session.options.branch),
+            installs=InstallStore(places.task(session.task) / "installs"),
+        )
+
+    @handles
+    async def snapshot_target(self, request: landing.SnapshotTarget) -> Checkable:
+        return await self._stations.root.do(lambda _: self._snapshot())
+
+    @handles
+    async def run_check(self, request: landing.RunCheck) -> landing.CheckRun:
+        view = CheckView(self._shared, bool(request.setup))
+        station = self._stations.open(view, request.setup)
+        try:
+            return await run_check(station, request, self.session.options.check_timeout)
+        finally:
+            await self._stations.close(station)
+
+    @handles
+    async def inspect(self, request: landing.Inspect) -> landing.Inspection:
+        station = self._stations.lane(request.lane)
+        await station.stop_jobs()
+        return await station.do(inspect)
+
+    @handles
+    async def propose(self, request: landing.Propose) -> landing.Proposal:
+        return await self._stations.lane(request.lane).do(
+            lambda view: proposing.propose(view, request)
+        )
+
+    @handles
+    async def forecast(self, request: landing.Forecast) -> dict[str, Checkable]:
+        states = {}
+        for lane in request.lanes:
+            if lane in self._stations.lanes:  # unless it has just been stopped
+                states[lane] = await self._stations.lanes[lane].do(lambda view: view.state)
+        return await self._stations.root.do(
+            lambda _: proposing.forecast(self._workspace, self._snapshot(), states)
+        )
+
+    @handles
+    async def land(self, request: landing.Land) -> landing.Landing:
+        if not self.session.options.branch:
+            unsaved = await self._editor.unsaved(request.proposal.paths)
+            if unsaved:
+                raise Waiting(
+                    f"Save or revert {some(unsaved)}, and resume: it has unsaved changes."
+                )
+        return await self._stations.lane(request.lane).do(lambda view: land(view, request))
+
+    @handles
+    async def find_landing(self, request: landing.FindLanding) -> FilesChanged | None:
+        return await self._stations.lane(request.lane).do(
+            lambda view: find_landing(view, request.key)
+        )
+
+    @handles
+    async def last_landing(self, request: landing.LastLanding) -> FilesChanged | None:
+        key = ViewKey(self.session.task, request.lane, request.attempt)
+        return await self._stations.root.do(lambda view: last_landing(view, key))
+
+    @handles
+    async def rebase(self, request: landing.Rebase) -> Conflicts:
+        return await self._stations.lane(request.lane).do(
+            lambda view: repairs.rebase(view, request)
+        )
+
+    @handles
+    async def abandon(self, request: landing.Abandon) -> list[str]:
+        station = self._stations.lane(request.lane)
+        await station.stop_jobs()
+        return await station.do(lambda view: repairs.abandon(view, request.names))
+
+    @handles
+    async def ask_for_news(self, request: landing.AskForNews) -> str:
+        return await self._stations.lane(request.lane).glance(news)
+
+    @handles
+    async def advise_install(self, request: landing.AdviseInstall) -> landing.InstallAdvice:
+        return await self._stations.root.do(
+            lambda _: install_advice(self._shared, request.manifests)
+        )
+
+    def _snapshot(self) -> Checkable:
+        with self._workspace.held():
+            return proposing.snapshot(self._shared.target, self._shared.installs)
+
+
+def _target(session: Session, workspace: Workspace) -> MergeTarget:
+    if session.options.branch:
+        return BranchTarget(workspace, session.task, session.options.branch)
+    return WorkspaceTarget(workspace, session.task)

@@ -1,0 +1,81 @@
+"""The views that are open in one run, each with its port and its sandbox."""
+
+import asyncio
+import socket
+from typing import TypeVar
+
+from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.root_view import RootView
+from lumi_actors.host_bridge.sandbox import Sandbox, probe
+from lumi_actors.host_bridge.station import Station
+from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.events import Notice
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Session
+from lumi_actors.runtime.mailbox import Mailbox
+
+Private = TypeVar("Private", bound=LaneView)
+
+_UNCONFINED = Sandbox("it is switched off")
+
+
+class Stations:
+    def __init__(self, session: Session, mailbox: Mailbox, workspace: Workspace) -> None:
+        self._session = session
+        self._mailbox = mailbox
+        self._ports: set[int] = set()
+        self._probe: asyncio.Task[Sandbox] | None = None
+        self.lanes: dict[str, Station[LaneView]] = {}
+        editor = mailbox if session.front.runs else None
+        view = RootView(session, workspace)
+        self.root = Station(view, self._root_sandbox, self._free_port(), None, editor)
+
+    def __getitem__(self, name: str) -> Station[View]:
+        return self.root if name == ROOT else self.lane(name)
+
+    def lane(self, name: str) -> Station[LaneView]:
+        if name not in self.lanes:
+            raise Failed(f"Lane {name} has no open view.")
+        return self.lanes[name]
+
+    def open(self, view: Private, setup: str | None) -> Station[Private]:
+        return Station(view, self._lane_sandbox, self._free_port(), setup)
+
+    async def close(self, station: Station[LaneView]) -> None:
+        self._ports.discard(station.port)
+        await station.close()
+
+    async def close_all(self) -> None:
+        stations: list[Station[View]] = [self.root, *self.lanes.values()]
+        await asyncio.gather(*(station.close() for station in stations))
+
+    def _free_port(self) -> int:
+        while True:
+            with socket.socket() as listener:
+                listener.bind(("127.0.0.1", 0))
+                port: int = listener.getsockname()[1]
+            if port not in self._ports:
+                self._ports.add(port)
+                return port
+
+    async def _root_sandbox(self) -> Sandbox:
+        return await self._lane_sandbox() if self._session.options.confining_flag else _UNCONFINED
+
+    async def _lane_sandbox(self) -> Sandbox:
+        if self._session.options.sandbox == "off":
+            return _UNCONFINED
+        self._probe = self._probe or asyncio.create_task(self._find_sandbox())
+        return await asyncio.shield(self._probe)
+
+    async def _find_sandbox(self) -> Sandbox:
+        options = self._session.options
+        sandbox = await asyncio.to_thread(probe, self._session.places.data, options.network)
+        if sandbox.problem and options.confining_flag:
+            raise Failed(f"{options.confining_flag} cannot be met: {sandbox.problem}.")
+        if sandbox.problem:
+            text = f"Lanes' commands run in private folders, but unconfined: {sandbox.problem}."
+            await self._mailbox.ask(Record((Notice(text),)))
+        return sandbox
