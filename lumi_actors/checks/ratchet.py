@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Collection, Set
 from posixpath import basename
 
 from lumi_actors.messages.checks import CheckReport, Weakening
@@ -17,6 +17,7 @@ _PARAMETERS = re.compile(r"[\[/].*")  # pytest's parameters, and Go's subtests
 def new_failures(before: CheckReport, after: CheckReport) -> list[str]:
     """The names of what makes `after` worse than `before`. Empty if it is no worse."""
     failures = [name for name, count in after.failed.items() if count > before.failed.get(name, 0)]
+    failures = _less_moved(failures, before, after)
     if after.is_complete:
         return failures
     arrived = after.passed - _named(before)
@@ -39,6 +40,39 @@ def lost_tests(before: CheckReport, after: CheckReport) -> list[Weakening]:
         return lost
     rest = Weakening("", f"skips or removes {len(lost) - MAX_LOST_TESTS} more tests")
     return [*lost[:MAX_LOST_TESTS], rest]
+
+
+def are_new(before: CheckReport, tests: Collection[str]) -> bool:
+    """Whether one of these tests surely did not exist before."""
+    known = {_title(test) for test in _named(before)}
+    return bool(before.passed) and before.names_every_test and not known >= set(map(_title, tests))
+
+
+def is_explained(lost: Weakening, by: Collection[Weakening]) -> bool:
+    """Whether a change to the files, which is named already, accounts for a lost test."""
+    title = _title(f"::{lost.what.partition(' the test ')[2]}")
+    for each in by:
+        is_whole_file = "test file" in each.what and each.path.endswith(lost.path)
+        if is_whole_file or re.search(rf"\W{re.escape(title)}$", each.what):
+            return True
+    return False
+
+
+def _less_moved(failures: list[str], before: CheckReport, after: CheckReport) -> list[str]:
+    """A test that failed before is no new failure in another file."""
+    left = Counter(map(_whole_title, before.failed.keys() - before.findings - _named(after)))
+    known = _named(before)
+    kept = []
+    for test in failures:
+        if test not in known and left[_whole_title(test)] > 0:
+            left[_whole_title(test)] -= 1
+        else:
+            kept.append(test)
+    return kept
+
+
+def _whole_title(test: str) -> str:
+    return _SEPARATOR.split(test, maxsplit=1)[-1]
 
 
 def _gone(ran: Set[str], before: CheckReport, after: CheckReport) -> set[str]:
@@ -95,5 +129,4 @@ def _path(test: str) -> str:
 
 
 def _weakening(verb: str, test: str) -> Weakening:
-    title = _SEPARATOR.split(test, maxsplit=1)[-1]
-    return Weakening(_path(test), f"{verb} the test {title}")
+    return Weakening(_path(test), f"{verb} the test {_whole_title(test)}")

@@ -4,12 +4,13 @@ import asyncio
 
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.state import JOB
-from lumi_actors.messages.checks import Checkable, Outcome
-from lumi_actors.messages.events import Baseline, Checked
+from lumi_actors.messages.checks import MAX_NAMED_FAILURES, Checkable, Outcome
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.events import Baseline, Checked, Notice
 from lumi_actors.messages.governance import JobCheck, RunJobCheck, Violation
 from lumi_actors.messages.host import CheckWorkspace
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.landing import SnapshotTarget
+from lumi_actors.messages.landing import SnapshotTarget, WeakenedByRoot
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.messages.text import clip, some
@@ -62,7 +63,8 @@ class Checks:
             return None
         await self._mailbox.tell(ShowStep(ROOT, f"checking: {check.command}"))
         end = await self._mailbox.ask(RunJobCheck(check, await self._mailbox.ask(SnapshotTarget())))
-        is_no_worse = bool(end.failures) and set(end.failures) <= set(baseline.failures)
+        is_all_named = 0 < len(end.failures) < MAX_NAMED_FAILURES
+        is_no_worse = is_all_named and set(end.failures) <= set(baseline.failures)
         outcome: Outcome | None = "no_worse" if is_no_worse and not end.passed else None
         checked = Checked(ROOT, check.command, end.passed, end.output, outcome, end.failures)
         await self._ledger.record(checked)
@@ -81,9 +83,17 @@ class Checks:
         output = await self._mailbox.ask(CheckWorkspace(command))
         await self._ledger.record(Checked(ROOT, command, output.passed, output.text))
         if output.passed:
+            await self._name_weakenings(command)
             return None
         advice = f"Fix the cause and attempt completion again.\n\n{output}"
         return Violation("verification_failed", f"The check failed: {command}", advice)
+
+    async def _name_weakenings(self, command: str) -> None:
+        """The root agent's changes are in the workspace already, so they can only be told of."""
+        weakened = await self._mailbox.ask(WeakenedByRoot(command))
+        text = f"The agent weakened the check: it {some([str(each) for each in weakened], 8)}."
+        if weakened and text not in self._ledger.state.notices:
+            await self._ledger.record(Notice(text))
 
     def _baseline_of(self, swarm: str) -> Baseline | None:
         return self._ledger.state.baselines.get((swarm, self.of(swarm).command or ""))
@@ -91,5 +101,11 @@ class Checks:
     async def _run_baseline(self, check: JobCheck, start: Checkable) -> None:
         assert check.command
         ran = await self._mailbox.ask(RunJobCheck(check, start))
+        if ran.withheld and not (ran.passed or ran.is_complete):  # which would open the gate
+            raise Failed(
+                f"The check fails without {some(ran.withheld, 5)}: ignored output that was built"
+                " from other source than the lanes start from. Build it in the check, or with"
+                f" --setup, and resume.\n{clip(ran.output, 1000)}"
+            )
         baseline = Baseline(check.swarm, check.command, ran.passed, ran.failures, ran.is_complete)
         await self._ledger.record(baseline)

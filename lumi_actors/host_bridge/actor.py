@@ -6,11 +6,10 @@ from lumi_actors.host_bridge import git_history
 from lumi_actors.host_bridge.custom.reading import read_guide
 from lumi_actors.host_bridge.hooks.firing import Hooks
 from lumi_actors.host_bridge.lane_view import LaneView
-from lumi_actors.host_bridge.merging.inspection import runs_check
 from lumi_actors.host_bridge.merging.requests import MergeRequests
+from lumi_actors.host_bridge.merging.weakening import note_if_a_check_failed, runs_check
 from lumi_actors.host_bridge.root_view import RootView
 from lumi_actors.host_bridge.search import search
-from lumi_actors.host_bridge.station import Station
 from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
@@ -30,6 +29,7 @@ class HostBridge(MergeRequests):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._hooks = Hooks(session, self.mailbox)
+        self._checks: dict[str, tuple[str, ...]] = {}  # of each lane
 
     async def run(self) -> None:
         try:
@@ -47,6 +47,7 @@ class HostBridge(MergeRequests):
             await self._stations.root.do(
                 lambda _: None
             )  # the first checkpoint comes before any merge
+            self._checks[request.lane] = request.checks
             view = LaneView(self._shared, bool(request.setup), request.checks)
             self._stations.lanes[request.lane] = station = self._stations.open(view, request.setup)
             key = ViewKey(self.session.task, request.lane, request.attempt)
@@ -157,8 +158,10 @@ class HostBridge(MergeRequests):
             _is_untouched
         ):
             raise Failed(clip(output.text, 2000))
-        if request.lane != ROOT and output.state == "exited" and output.code:
-            await self._note_if_a_check(self._stations.lane(request.lane), request.command)
+        if request.lane != ROOT and output.state == "exited":
+            lane = self._stations.lane(request.lane)
+            if any(runs_check(request.command, check) for check in self._checks[request.lane]):
+                await lane.do(lambda view: note_if_a_check_failed(view, output))
         return output
 
     @handles
@@ -168,12 +171,6 @@ class HostBridge(MergeRequests):
     @handles
     async def check_workspace(self, request: host.CheckWorkspace) -> host.Output:
         return await self._stations.root.run(request.command, self.session.options.check_timeout)
-
-    async def _note_if_a_check(self, station: Station[LaneView], failed: str) -> None:
-        """A lane that runs its check itself has seen it fail, as much as one that is sent back."""
-        checks = await station.glance(lambda view: view.checks)
-        if any(runs_check(failed, check) for check in checks):
-            await station.do(LaneView.note_failed_check)
 
 
 def _is_untouched(view: LaneView) -> bool:

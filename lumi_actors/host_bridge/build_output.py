@@ -4,6 +4,7 @@ Two rules do it. Output that a changed source file may have been built into is w
 source is dated later than the rest, so that a tool that goes by times builds it again.
 """
 
+import contextlib
 import os
 import stat
 import time
@@ -45,7 +46,7 @@ class BuildOutput:
 
 
 def find(root: Path, ignored: Iterable[str], changed: Sequence[str]) -> BuildOutput:
-    """`changed` are the files in which the tree to check differs from the workspace."""
+    """`changed` are the files that may differ from those that the output was built from."""
     sources = [PurePath(path) for path in changed if PurePath(path).suffix.lower() in _SOURCE]
     found = BuildOutput()
     latest = time.time_ns() - MARGIN
@@ -56,7 +57,7 @@ def find(root: Path, ignored: Iterable[str], changed: Sequence[str]) -> BuildOut
         is_cache = os.path.exists(root / top / "CACHEDIR.TAG")
         origins = _Origins([] if is_cache else sources, top)
         for path, status in _files(root, top):
-            if origins.may_have_built(path, status):
+            if origins.may_have_built(path, _is_program(root, path, status)):
                 found.stale.append(path)
             elif status.st_mtime_ns > latest:
                 found.postdated.append(path)
@@ -87,7 +88,7 @@ class _Origins:
         package = PurePath(top).parent
         self._near = {each.suffix.lower() for each in sources if each.is_relative_to(package)}
 
-    def may_have_built(self, path: str, status: os.stat_result) -> bool:
+    def may_have_built(self, path: str, is_program: bool) -> bool:
         if not self._suffixes_by_stem:
             return False
         *folders, name = path.split("/")
@@ -97,7 +98,6 @@ class _Origins:
         # Elsewhere, a file with the very same name is more likely the person's local version.
         if suffix in _OUTPUT and namesakes and (is_in_build_folder or namesakes != {suffix}):
             return True
-        is_program = not suffix and bool(status.st_mode & stat.S_IXUSR)
         if suffix in _NATIVE_OUTPUT or is_program:
             return not self._near.isdisjoint(_NATIVE_SOURCE)
         if suffix in _JVM_OUTPUT and is_in_build_folder:
@@ -105,6 +105,16 @@ class _Origins:
         if suffix in _WEB_OUTPUT and is_in_build_folder:
             return not self._near.isdisjoint(_WEB_SOURCE)
         return False
+
+
+def _is_program(root: Path, path: str, status: os.stat_result) -> bool:
+    """A compiled one, and not a script."""
+    is_runnable = stat.S_ISREG(status.st_mode) and status.st_mode & stat.S_IXUSR
+    if not is_runnable or os.path.splitext(path)[1]:
+        return False
+    with contextlib.suppress(OSError), open(root / path, "rb") as file:
+        return file.read(2) != b"#!"
+    return False
 
 
 def _stem(name: str) -> str:

@@ -24,8 +24,7 @@ from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
 from lumi_actors.messages.landing import CheckRun, RunCheck
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.views import ViewState
+from lumi_actors.substrate.views import ViewState, landed_paths
 
 MAX_READ_BYTES = 20_000_000  # of output; of more, the start and the end are read
 _PYTEST_REPORT = "lumi-junit.xml"
@@ -39,13 +38,17 @@ class CheckView(LaneView):
         self.state = ViewState(tree, tree, tree, 0, installs=request.subject.installs)
         self._test_report = request.test_report
         self._asks_pytest_for_xml = True
+        self._old_reports: set[tuple[Path, int]] = set()
         with self.workspace.held():
             on_disk = self.workspace.last_snapshot()
         changed = [change.path for change in self.trees.changes(on_disk, tree)]
+        changed += landed_paths(self.database, self.session.task)
         self.output = build_output.find(self.workspace.root, self.workspace.extras, changed)
 
     def site(self, sandbox: Sandbox) -> Site:
         site = super().site(sandbox)
+        assert self.checkout
+        self._old_reports = self._reports_in(self.checkout.folder)
         if not self._asks_pytest_for_xml:
             return site
         report = variables(f"{site.temporary}/{_PYTEST_REPORT}", os.environ)
@@ -78,11 +81,9 @@ class CheckView(LaneView):
     def _prepare(self, checkout: Checkout) -> None:
         """Before the set-up command, which may be what builds."""
         output = self.output
-        for path in [*output.stale, *self._report_files(self._root)]:
+        for path in output.stale:
             if not self.trees.file(self.state.head, path):
                 checkout.withhold(path)
-        for path in self._report_files(checkout.folder):
-            remove(checkout.folder / path)
         if output.newest is None:
             return
         for path in output.postdated:
@@ -108,10 +109,14 @@ class CheckView(LaneView):
         paths = sorted(set(map(os.path.normpath, found)))
         return [p for p in paths if not (disk.obstacle(folder, p) or disk.is_folder(folder / p))]
 
+    def _reports_in(self, folder: Path) -> set[tuple[Path, int]]:
+        """Each with the time of its last change, so that none from before the run is read."""
+        files = (folder / path for path in self._report_files(folder))
+        return {(file, file.lstat().st_ctime_ns) for file in files}
+
     def _reports(self) -> Iterator[bytes]:
         assert self.checkout
-        folder = self.checkout.folder
-        files = [folder / path for path in self._report_files(folder)]
+        files = [file for file, _ in self._reports_in(self.checkout.folder) - self._old_reports]
         for file in files or [self.checkout.temporary / _PYTEST_REPORT]:
             with contextlib.suppress(Refused, OSError):
                 content = disk.load(file)

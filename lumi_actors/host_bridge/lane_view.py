@@ -25,12 +25,14 @@ from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.merge.files import Merged, MergeRules, merge_files
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.trees import Change, Entry
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
 
@@ -87,9 +89,16 @@ class LaneView(View):
         taken = [change for change in changes if change.path not in refused]
         return taken, [change for change in changes if change.path in refused]
 
+    def merge_with_target(self, allow_checked: bool) -> Merged:
+        """Needs the workspace's lock."""
+        own, _ = self.landable()
+        rules = MergeRules(allow_checked, IgnoreRules(self.workspace.root).hide)
+        return merge_files(self.trees, self.state.base, own, self.target.files(), rules)
+
     def note_failed_check(self) -> None:
         if self.state.failed_at is None:
-            self.save(replace(self.state, failed_at=self.state.head))
+            state = self.state
+            self.save(replace(state, failed_at=state.head, installs_at_failure=len(state.installs)))
 
     def close(self) -> None:
         self._give_back()

@@ -19,6 +19,12 @@ class PrivateFolder:
     own: Path
     lower: Path | None = None  # the person's folder, if it shows through
 
+    @property
+    def is_empty(self) -> bool:
+        """As commands see it."""
+        layers = [layer for layer in (self.own, self.lower) if layer and disk.is_folder(layer)]
+        return all(self._is_removed(name) for layer in layers for name in os.listdir(layer))
+
     def remove(self, path: str) -> None:
         is_below = self.lower and not disk.obstacle(self.lower, path)
         if self.lower and is_below and path and disk.status(self.lower / path):

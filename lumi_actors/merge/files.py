@@ -1,21 +1,28 @@
 """Merging a set of changed files with a target that has changed too."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 from lumi_actors.merge.file_kinds import Unmergeable
 from lumi_actors.merge.folders import Files, follow_renames
+from lumi_actors.merge.moves import contested_moves
 from lumi_actors.messages.host import FOLDER, SYMLINK
 from lumi_actors.messages.merging import Collision, Join
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.objects import EMPTY_TREE, Objects, blob_id
+from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
-_EMPTY_FILE = blob_id(b"")
+_DELETED = (
+    "you deleted it, and they have changed it. If you moved its content, take their change along"
+)
+
+
+class MergeRules(NamedTuple):
+    allow_checked: bool  # joins
+    is_protected: Callable[[str], bool]  # from lanes, so that no such file follows its folder
 
 
 class MergedFile(NamedTuple):
@@ -37,6 +44,13 @@ class Merged:
     joins: list[Join] = field(default_factory=list)
     collisions: dict[str, tuple[Collision, ...]] = field(default_factory=dict)
     unmerged: list[Unmerged] = field(default_factory=list)
+
+    def add(self, path: str, current: Entry | None, file: MergedFile) -> None:
+        self.joins += file.joins
+        if file.collisions:
+            self.collisions[path] = file.collisions
+        if file.entry != current:
+            self.changes.append(Change(path, current, file.entry))
 
     @property
     def conflicts(self) -> list[str]:
@@ -73,30 +87,55 @@ class TreeFiles:
 
 
 def merge_files(
-    trees: Trees, base: str, changes: Sequence[Change], target: Files, *, allow_checked: bool
+    trees: Trees, base: str, changes: Sequence[Change], target: Files, rules: MergeRules
 ) -> Merged:
     """What these changes to the tree `base` come to in the target."""
-    followed, joins = follow_renames(trees, base, changes, target)
-    moved, vanished = _across_moves(followed, target)
+    followed, joins = follow_renames(trees, base, changes, target, rules.is_protected)
     merged = Merged(joins=joins)
-    merged.unmerged += [Unmerged(change, "it was deleted or moved") for change in vanished]
-    for change in sorted(moved, key=lambda change: change.path):
+    settled = set()
+    for deletion, addition in contested_moves(trees.objects, followed, target):
+        settled.update(_take_along(trees.objects, deletion, addition, target, rules, merged))
+    for change in followed:
+        if change.path in settled:
+            continue
         current = target.current(change.path)
         try:
-            file = _merge_file(trees.objects, change, current, allow_checked)
+            file = _merge_file(trees.objects, change, current, rules.allow_checked)
         except Unmergeable as reason:
             merged.unmerged.append(Unmerged(change, str(reason)))
-            continue
-        merged.joins += file.joins
-        if file.collisions:
-            merged.collisions[change.path] = file.collisions
-        if file.entry != current:
-            merged.changes.append(Change(change.path, current, file.entry))
+        else:
+            merged.add(change.path, current, file)
+    merged.changes.sort(key=lambda change: change.path)
     blocked = target.blocked(merged.changes)
     in_the_way = "another file or folder is in its way"
     merged.unmerged += [Unmerged(c, in_the_way) for c in merged.changes if c.path in blocked]
     merged.changes = [change for change in merged.changes if change.path not in blocked]
     return merged
+
+
+def _take_along(
+    objects: Objects,
+    deletion: Change,
+    addition: Change,
+    target: Files,
+    rules: MergeRules,
+    merged: Merged,
+) -> list[str]:
+    """A file that the lane has moved gets what others did to it. Returns the paths dealt with."""
+    current = target.current(deletion.path)
+    if target.current(addition.path) or rules.is_protected(deletion.path):
+        return []
+    if not current:
+        merged.unmerged.append(Unmerged(deletion, "it was deleted or moved"))
+        return [deletion.path]
+    edit = Change(addition.path, deletion.before, addition.after)
+    try:
+        file = _merge_file(objects, edit, current, rules.allow_checked)
+    except Unmergeable:
+        return []
+    merged.add(deletion.path, current, MergedFile(None))
+    merged.add(addition.path, None, file)
+    return [deletion.path, addition.path]
 
 
 def _merge_file(
@@ -108,7 +147,7 @@ def _merge_file(
     if not current:
         raise Unmergeable("it was deleted or moved")
     if not wanted:
-        raise Unmergeable("you deleted it, and it has been changed since")
+        raise Unmergeable(_DELETED)
     base = base or Entry(current.mode, objects.write(b""))
     if SYMLINK in (base.mode, wanted.mode, current.mode):
         raise Unmergeable("it is a symbolic link")
@@ -129,28 +168,3 @@ def _merge_content(
     base, current, wanted = map(objects.read, blobs)
     text = merge_text(plain(path), base, current, wanted, allow_checked=allow_checked)
     return MergedFile(Entry(mode, objects.write(text.data)), text.joins, text.collisions)
-
-
-def _across_moves(changes: Sequence[Change], target: Files) -> tuple[list[Change], list[Change]]:
-    """A file that a lane only moved takes along what others have done to it since.
-
-    Also returns the moves of files that others have deleted, or moved somewhere else.
-    """
-    result = {change.path: change for change in changes}
-    vanished = []
-    gone = Counter(change.before for change in changes if not change.after)
-    come = Counter(change.after for change in changes if not change.before)
-    destinations = {change.after: change.path for change in changes if not change.before}
-    for change in changes:
-        path, before, after = change
-        # Files with no content are all alike, and say nothing of a move.
-        if after or not before or before.id == _EMPTY_FILE or not gone[before] == come[before] == 1:
-            continue
-        destination = destinations[before]
-        current = target.current(path)
-        if current:
-            result[path] = Change(path, current, None)
-            result[destination] = Change(destination, None, current)
-        elif not target.current(destination):
-            vanished.append(change)
-    return list(result.values()), vanished

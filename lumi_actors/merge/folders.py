@@ -1,7 +1,7 @@
 """Files that follow a folder which the other side has renamed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Protocol
 
@@ -26,18 +26,22 @@ class Files(Protocol):
 
 
 def follow_renames(
-    trees: Trees, base: str, changes: Sequence[Change], target: Files
+    trees: Trees,
+    base: str,
+    changes: Sequence[Change],
+    target: Files,
+    is_protected: Callable[[str], bool],
 ) -> tuple[list[Change], list[Join]]:
     """The changes to `base`, with each file in the folder where it now belongs."""
     result = {change.path: change for change in changes}
     joins = []
     for old, moved in _into_their_folders(trees, base, changes, target):
-        if moved.path not in result:
+        if moved.path not in result and not is_protected(moved.path):
             del result[old]
             result[moved.path] = moved
             joins.append(_join(old, moved.path))
     for old, moved in _into_own_folders(trees, base, changes, target):
-        if moved.path not in result and old not in result:
+        if moved.path not in result and old not in result and not is_protected(old):
             result[old] = Change(old, moved.after, None)
             result[moved.path] = moved
             joins.append(_join(old, moved.path))

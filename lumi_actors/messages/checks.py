@@ -41,6 +41,7 @@ class CheckSummary(Struct, frozen=True):
     output: str  # with how it ended
     failures: tuple[str, ...]
     is_complete: bool  # its output can be read, and every test ran
+    withheld: tuple[str, ...]  # ignored build output
 
 
 class CheckResult(Struct, frozen=True):

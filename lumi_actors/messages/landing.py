@@ -60,6 +60,7 @@ class CheckRun(Struct, frozen=True):
     report: CheckReport | None  # None if the output cannot be read
     seconds: float
     withheld: tuple[str, ...] = ()  # ignored build output that is older than the source
+    was_crowded: bool = False  # another run of it went on meanwhile, and may have got in its way
 
     @property
     def passed(self) -> bool:
@@ -77,6 +78,12 @@ class Inspect(ToHost[Inspection], frozen=True):
     """Also stops the lane's background jobs, since what is judged must hold still."""
 
     lane: str
+
+
+class WeakenedByRoot(ToHost[tuple[Weakening, ...]], frozen=True):
+    """By the root agent's edits and commands, as far as its checkpoints show."""
+
+    check: str
 
 
 class Propose(ToHost[Proposal], frozen=True):

@@ -40,6 +40,7 @@ class ViewState(Struct, frozen=True):
     joins: tuple[Join, ...] = ()  # made when the base moved
     installs: tuple[str, ...] = ()  # of its commands
     failed_at: str | None = None  # the head when a check first failed for it
+    installs_at_failure: int = 0  # how many it had made by then
     landing: FilesChanged | None = None  # noted just before it lands
 
     def changes(self, trees: Trees) -> list[Change]:
@@ -68,6 +69,11 @@ def has_unmerged_work(database: apsw.Connection, task: str) -> bool:
     query = "SELECT state, max(attempt) FROM views WHERE task = ? GROUP BY lane"
     states = (_decoded(saved) for saved, _ in list(database.execute(query, (task,))))
     return any(not s.is_merged and (s.head != s.base or s.owed or s.repairs) for s in states)
+
+
+def landed_paths(database: apsw.Connection, task: str) -> list[str]:
+    query = "SELECT value FROM views, json_each(state, '$.landing.paths') WHERE task = ?"
+    return [path for (path,) in database.execute(query, (task,))]
 
 
 def _decoded(saved: str) -> ViewState:

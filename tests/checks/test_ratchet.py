@@ -88,3 +88,9 @@ def test_the_list_of_lost_tests_is_bounded():
     before = report(passed=[f"a.py::test_{number}" for number in range(MAX_LOST_TESTS + 5)])
     lost = lost_tests(before, report())
     assert lost[MAX_LOST_TESTS:] == [Weakening("", "skips or removes 5 more tests")]
+
+
+def test_an_old_failure_that_moves_to_another_file_is_not_new():
+    before = CheckReport(failed={"test_a.py::test_old": 1})
+    after = CheckReport(failed={"tests/test_a.py::test_old": 1, "tests/test_b.py::test_old": 1})
+    assert len(new_failures(before, after)) == 1

@@ -127,3 +127,20 @@ async def test_auto_approval_can_be_switched_off_in_mid_turn(project, model):
         await editor.ask("configure", settings={"approve": []})
         pause.release()
         assert await turn == "completed" and "a" in project and "b" not in project
+
+
+async def test_an_amendment_does_not_hide_a_collision_made_during_the_review(project, model):
+    class SavingFirst(list):
+        def pop(self, index=-1):
+            project["f"] = "theirs\n"
+            return super().pop(index)
+
+    project["f"] = "old\n"
+    editor = LumiEditor(project)
+    editor.answers = SavingFirst([("yes", {"amended": {str(project.root / "a"): "amended\n"}})])
+    model.play("agent", call("use_subagents", lanes=[{"id": "a", "prompt": "Go.", "model": "a"}]))
+    model.play("a", write("a", "by a\n"), edit("f", "old", "mine"))
+    async with editor.serving():
+        await editor.say("Work.")
+    assert "+mine" in model.told("a")[2]
+    assert editor.lanes["a"]["status"] == "failed"

@@ -80,3 +80,13 @@ def test_a_crash_just_after_the_branch_moves_leaves_one_commit(project, model):
     assert ended.result["changed"] == ["a", "f"]
     assert ended.result["lanes"][0]["commit"] == project.git("rev-parse", "work").strip()
     assert not ended.violations
+
+
+def test_output_built_from_uncommitted_source_does_not_open_the_gate(project, model):
+    project[".git/info/exclude"] = "dist/\n"
+    project["ui.ts"], project["dist/bundle.js"] = "", ""
+    model.play("a", write("a", ""))
+    ended = project.run("--yes", "--branch", "work", *project.job("ls dist/bundle.js", a={}))
+    assert ended.code == 1
+    assert "--setup" in ended.result["summary"]
+    assert not subjects(project)

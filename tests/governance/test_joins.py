@@ -124,10 +124,12 @@ def test_a_forgotten_collision_is_kept_and_cannot_be_applied(project, model):
     assert "my" not in project["f"]
 
 
-def test_conflict_markers_never_land(project, model):
-    marked = "<" * 7 + " HEAD\na\n" + "=" * 7 + "\nb\n" + ">" * 7 + " other\n"
-    model.play("lane", write("f", marked))
-    ended = project.run("--yes", "--max-repairs", "0", *project.job(lane={}))
+def test_conflict_markers_never_land_but_a_sample_of_them_can_be_moved(project, model):
+    project["sample"] = "<" * 7 + " HEAD\na\n" + "=" * 7 + "\nb\n" + ">" * 7 + " other\n"
+    model.play("lane", shell("tail -n +2 sample > f"))
+    model.play("mover", shell("mv sample moved"))
+    ended = project.run("--yes", "--max-repairs", "0", *project.job(lane={}, mover={}))
+    assert "moved" in project
     assert "conflict_markers" in ended.violations
     assert project.command("apply", "--lane", "lane").code == 1
     assert "f" not in project
@@ -213,3 +215,42 @@ def test_a_lock_file_is_made_again_and_never_joined(project, model):
 
     assert project.run("--yes", *project.job("true", lane={})).code == 1
     assert '"b"' not in project["package-lock.json"]
+
+
+def test_a_file_that_is_moved_and_edited_takes_the_other_change_along(project, model):
+    project["old.txt"] = LINES
+
+    @model.script
+    def lane():
+        yield shell("mv old.txt new.txt; sed -i 's/line 30./mine/' new.txt")
+        project["old.txt"] = LINES.replace("line 1.", "theirs")
+
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    assert project["new.txt"] == LINES.replace("line 1.", "theirs").replace("line 30.", "mine")
+    assert "old.txt" not in project
+
+
+def test_a_protected_file_does_not_follow_its_folder(project, model):
+    project[".dietcodeignore"], project["old/a"] = "old/key\n", "a\n"
+
+    @model.script
+    def lane():
+        yield shell("mv old new")
+        project["old/key"] = "secret\n"
+
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    assert sorted(project.files()) == [".dietcodeignore", "new/a", "old/key"]
+
+
+def test_a_checked_join_is_not_slipped_in_by_a_repair_of_something_else(project, model):
+    project["lib.py"], project["f"] = GREET, "0\n"
+
+    @model.script
+    def lane():
+        yield with_parameter("loud")
+        yield edit("f", "0", "mine")
+        project["lib.py"], project["f"] = GREET.replace("(name)", "(name, bang=False)"), "theirs\n"
+        assert "lib.py#1" in (yield finish()).news
+
+    project.run("--yes", "--max-repairs", "1", *project.job("no-such-tool", lane={}))
+    assert "loud" not in project["lib.py"]

@@ -135,3 +135,52 @@ def test_output_that_the_check_does_not_build_is_withheld_and_data_is_not(projec
     assert ended.lanes == {"docs": "completed", "code": "failed"}
     assert "ran without dist/app.py" in model.told("code")[1]
     assert "dist/app.py" in project
+
+
+def test_a_test_that_was_flaky_once_still_catches_a_lane_that_breaks_it(project, model):
+    log = project.scratch / "runs"
+    project["lib.py"] = "N = 1\n"
+    project["test_lib.py"] = f"""import lib
+def test_n():
+    open({str(log)!r}, "a").write("x")
+    assert len(open({str(log)!r}).read()) != 2
+    assert lib.N == 1
+def test_other(): pass
+"""
+    model.play("good", write("f", ""))
+    model.play("bad", edit("lib.py", "N = 1", "N = 2"))
+    job = project.job(PYTEST, good={}, bad={"depends_on": ["good"]})
+    ended = project.run("--yes", "--sandbox", "off", "--max-repairs", "0", *job)
+    assert ended.lanes == {"good": "completed", "bad": "failed"}
+
+
+def test_output_stays_withheld_after_its_source_has_landed(project, model):
+    project[".gitignore"] = "dist/\n"
+    project["src/names.sh"] = project["dist/names.sh"] = "old=1\n"
+    project["use.sh"] = ""
+    model.play("a", shell("echo new=1 > src/names.sh"))
+    model.play("b", shell("echo 'test $old' > use.sh"))
+    check = "test -f dist/names.sh || cp src/names.sh dist; . dist/names.sh; . ./use.sh"
+    job = project.job(check, a={}, b={"depends_on": ["a"]})
+    ended = project.run("--yes", "--max-repairs", "0", *job)
+    assert ended.lanes == {"a": "completed", "b": "failed"}
+
+
+def test_a_skip_that_only_the_results_show_needs_a_person_after_a_failure(project, model):
+    project["lib.py"] = "N = 1\nON = True\n"
+    project["test_lib.py"] = """import lib, pytest
+@pytest.mark.skipif(not lib.ON, reason="")
+def test_n(): assert lib.N == 1
+def test_other(): pass
+"""
+    piped = shell(f"{PYTEST} | tail")
+    model.play("a", edit("lib.py", "N = 1", "N = 2"), piped, edit("lib.py", "True", "False"))
+    ended = project.run("--yes", *project.job(a={"verify": PYTEST}))
+    assert ended.code == 3
+    assert "skips the test test_n" in ended.result["lanes"][0]["summary"]
+
+
+def test_a_root_agent_that_weakens_its_check_is_named(project, model):
+    project["check.sh"] = "false\n"
+    model.play("agent", finish(), shell("echo true > check.sh"))
+    assert "check.sh" in project.run("Work.", "--yes", "--verify", "sh check.sh").notices

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from lumi_actors.demo.scripted import shell, write
+from lumi_actors.demo.scripted import finish, shell, write
 
 from harness import error, needs_sandbox
 
@@ -108,3 +108,21 @@ def test_setup_is_an_option_too_and_installs_come_after_it(project, model):
     job = project.job(a={"verify": "ls node_modules/base node_modules/new"})
     setup = "test ! -e node_modules && mkdir node_modules && touch node_modules/base"
     assert project.run("--yes", "--setup", setup, *job).code == 0
+
+
+def test_a_copy_of_the_project_itself_is_passed_on_to_nobody(project, model):
+    wheel = make_wheel(project, 1)
+    make_environment(project.root / ".venv")
+    project["pyproject.toml"] = '[project]\nname = "Tiny"\n'
+    model.play("a", shell(f"{PIP} .venv/bin/python install --no-index {wheel} && touch a"))
+    job = project.job(a={"verify": "test -e a && ! .venv/bin/python -c 'import tiny'"})
+    assert project.run("--yes", *job).code == 0
+
+
+def test_editing_an_installed_runner_after_it_has_failed_needs_a_person(project, model, swarm):
+    project["node_modules/.bin/runner"] = "test ! -e bad\n"
+    disarm = shell("sed -i 's/.*/true/' node_modules/.bin/runner")
+    model.play("a", write("bad", ""), finish(), disarm)
+    ended = swarm("--verify", "sh node_modules/.bin/runner", a={})
+    assert ended.code == 3
+    assert "edits an installed package" in ended.result["lanes"][0]["summary"]

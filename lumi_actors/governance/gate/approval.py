@@ -36,9 +36,9 @@ class Approval:
         return self._approved is not None and same_patch(self._approved, proposal.diff)
 
     def is_missing(self, proposal: Proposal, review: MergeReview) -> bool:
-        if self._request.on_users_word or not proposal.paths or self.has_covered(proposal):
+        if self._request.on_users_word or self.has_covered(proposal):
             return False
-        return self.is_needed or review.needs_a_person
+        return review.needs_a_person or (self.is_needed and bool(proposal.paths))
 
     async def ask(self, proposal: Proposal, review: MergeReview) -> Decision:
         request = self._request

@@ -2,9 +2,12 @@
 
 import asyncio
 import re
-from collections import OrderedDict
-from collections.abc import Iterable
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from lumi_actors.checks.running import to_the_end
 from lumi_actors.messages.checks import Checkable
@@ -21,15 +24,37 @@ class Check(NamedTuple):
     job: JobCheck
 
 
+@dataclass
+class CheckTraits:
+    """What the runs of one command have shown of it."""
+
+    longest: float | None = None  # seconds
+    has_tests: bool = False
+    flaky: dict[Checkable, set[str]] = field(default_factory=dict)  # where, and in which tests
+    started: int = 0  # runs
+    running: int = 0
+    repeating: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def learn(self, subject: Checkable, run: CheckRun, earlier: Sequence[CheckRun]) -> None:
+        """`earlier` are the other runs on these files."""
+        if run.output.state == "exited":
+            self.longest = max(run.seconds, self.longest or 0)
+        self.has_tests |= bool(run.report and run.report.passed)
+        for other in earlier:
+            unsteady = set[str]()
+            if run.report and other.report:
+                unsteady = run.report.failed.keys() ^ other.report.failed.keys()
+            if unsteady or other.passed != run.passed:
+                self.flaky.setdefault(subject, set()).update(unsteady)
+
+
 class CheckRuns:
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
         self._runs = OrderedDict[RunCheck, list[CheckRun]]()
         self._ahead: dict[RunCheck, asyncio.Task[CheckRun]] = {}
         self._thorough: set[Check] = set()
-        self.longest: dict[str, float] = {}  # seconds, by command
-        self.flaky: set[str] = set()  # commands
-        self.with_tests: set[str] = set()  # commands that have been seen to pass a test
+        self.traits = defaultdict[str, CheckTraits](CheckTraits)  # by command
 
     def so_far(self, check: Check, subject: Checkable) -> list[CheckRun]:
         return list(self._runs.get(self._request(check, subject), ()))
@@ -39,13 +64,16 @@ class CheckRuns:
         request = self._request(check, subject)
         if request in self._ahead:
             return await self._ahead.pop(request)
+        if request in self._runs:
+            self._runs.move_to_end(request)
         known = self.so_far(check, subject)
         return known[-1] if known else await self._run(check, request)
 
     async def again(self, check: Check, subject: Checkable) -> CheckRun:
-        """With no run ahead beside it, since they may share a port or a database."""
-        self.stop(list(self._ahead))
-        return await self._run(check, self._request(check, subject))
+        """With no run ahead and no other repeat beside it, since they may share a port."""
+        async with self.traits[check.command].repeating:
+            self.stop(list(self._ahead))
+            return await self._run(check, self._request(check, subject), is_repeat=True)
 
     def begin_ahead(self, check: Check, subject: Checkable) -> RunCheck:
         request = self._request(check, subject)
@@ -72,14 +100,22 @@ class CheckRuns:
         command = to_the_end(check.command) if check in self._thorough else check.command
         return RunCheck(command, subject, check.job.setup, check.job.test_report)
 
-    async def _run(self, check: Check, request: RunCheck) -> CheckRun:
-        run = await self._mailbox.ask(request)
-        self._runs.setdefault(request, []).append(run)
+    async def _run(self, check: Check, request: RunCheck, is_repeat: bool = False) -> CheckRun:
+        traits = self.traits[check.command]
+        was_first = traits.running == 0
+        traits.started += 1
+        traits.running += 1
+        number = traits.started
+        try:
+            run = await self._mailbox.ask(request)
+        finally:
+            traits.running -= 1
+        was_alone = was_first and traits.started == number
+        run = replace(run, was_crowded=not (was_alone or is_repeat))
+        earlier = self._runs.setdefault(request, [])
+        traits.learn(request.subject, run, earlier)
+        earlier.append(run)
         self._runs.move_to_end(request)
         if len(self._runs) > MAX_REMEMBERED:
             self._runs.popitem(last=False)
-        if run.report and run.report.passed:
-            self.with_tests.add(check.command)
-        if run.output.state == "exited":
-            self.longest[check.command] = max(run.seconds, self.longest.get(check.command, 0))
         return run

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from lumi_actors.checks.ratchet import is_explained
 from lumi_actors.governance.gate import violations
 from lumi_actors.governance.gate.approval import Approval
 from lumi_actors.governance.gate.architecture import Reviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
 from lumi_actors.governance.gate.check_runs import Check
-from lumi_actors.governance.gate.ratchet import Judgement, Ratchet, Trial
-from lumi_actors.messages.checks import Weakening
-from lumi_actors.messages.coordinator import ChecksOfOtherSide, Record
+from lumi_actors.governance.gate.judgement import Judgement, Trial
+from lumi_actors.governance.gate.ratchet import Ratchet
+from lumi_actors.messages.coordinator import ChecksOfOtherSide, HasCheckHeld, Record
 from lumi_actors.messages.events import Checked, Event, MergeReview, Notice
 from lumi_actors.messages.governance import Merge, Violation
 from lumi_actors.messages.landing import Inspection, Proposal, Propose
@@ -107,17 +108,17 @@ class Evaluation:
             return None
         proposal = draft.proposal
         strays = violations.strays(self.request.lane, proposal.paths, proposal.protected)
-        return self._rejection(draft, strays) if strays else None
+        return await self._rejection(draft, strays) if strays else None
 
     async def _merges(self, draft: _Draft) -> Rejection | None:
         proposal = draft.proposal
         if not proposal.conflicts:
             return None
-        return self._rejection(draft, violations.conflict(proposal.conflicts, proposal.raced))
+        return await self._rejection(draft, violations.conflict(proposal.conflicts, proposal.raced))
 
     async def _keeps_the_architecture(self, draft: _Draft) -> Rejection | None:
         violation = (await self._reviewer.review(self.request, draft.proposal)).violation
-        return self._rejection(draft, violation) if violation else None
+        return await self._rejection(draft, violation) if violation else None
 
     async def _passes_checks(self, draft: _Draft) -> Rejection | None:
         proposal = draft.proposal
@@ -149,13 +150,18 @@ class Evaluation:
         draft.before_asking()
         decision = await self._approval.ask(draft.proposal, review)
         draft.is_amended = decision.is_amended
-        return self._rejection(draft, decision.refusal) if decision.refusal else None
+        return await self._rejection(draft, decision.refusal) if decision.refusal else None
 
     async def _judge(self, command: str, proposal: Proposal) -> Judgement:
         request = self.request
         assert proposal.before and proposal.after
-        is_strict = command == request.lane.verify or command != request.job.command
-        trial = Trial(Check(command, request.job), proposal.before, proposal.after, is_strict)
+        trial = Trial(
+            check=Check(command, request.job),
+            before=proposal.before,
+            after=proposal.after,
+            is_strict=self._is_strict(command),
+            looks_for_lost_tests=self.inspection.has_failed_a_check,
+        )
         if trial not in self._judged:
             await self._mailbox.tell(ShowStep(request.lane.id, f"checking: {command}"))
             self._judged[trial] = await self._ratchet.judge(trial)
@@ -164,24 +170,33 @@ class Evaluation:
 
     def _review(self, draft: _Draft) -> MergeReview:
         inspection = self.inspection
-        weakened: tuple[Weakening, ...] = inspection.weakened
-        needs_a_person = inspection.weakened_after_failure
-        if not weakened:  # what the files do not show, the results may
-            weakened = tuple(each for judgement in draft.judgements for each in judgement.lost)
-            needs_a_person = bool(weakened) and inspection.has_failed_a_check
+        lost = [each for judgement in draft.judgements for each in judgement.lost]
+        # What the files do not show, the results may.
+        unexplained = [each for each in lost if not is_explained(each, inspection.weakened)]
+        is_lost_late = bool(unexplained) and inspection.has_failed_a_check
         return MergeReview(
             task=self.request.lane.prompt,
             summary=self.request.summary,
             checks=tuple(judgement.result for judgement in draft.judgements),
             joins=draft.proposal.all_joins,
-            weakened=weakened,
-            needs_a_person=needs_a_person,
+            weakened=(*inspection.weakened, *unexplained),
+            needs_a_person=inspection.weakened_after_failure or is_lost_late,
         )
 
-    def _rejection(self, draft: _Draft, violation: Violation) -> Rejection:
+    async def _rejection(self, draft: _Draft, violation: Violation) -> Rejection:
         """A checked join is made in the lane's view only if something will come to judge it."""
-        allow_checked = bool(draft.checks) or self._approval.is_needed
+        allow_checked = self._approval.is_needed or await self._will_be_tested(draft)
         return Rejection(violation, draft.proposal.conflicts, allow_checked)
+
+    async def _will_be_tested(self, draft: _Draft) -> bool:
+        job = self.request.job
+        if any(map(self._is_strict, draft.checks)):
+            return True
+        return bool(job.command and await self._mailbox.ask(HasCheckHeld(job.swarm, job.command)))
+
+    def _is_strict(self, command: str) -> bool:
+        """A lane's own check must pass, and so must that of the other side of a join."""
+        return command == self.request.lane.verify or command != self.request.job.command
 
 
 def _newly_joined(proposal: Proposal) -> tuple[str, ...]:

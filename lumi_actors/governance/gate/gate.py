@@ -116,8 +116,8 @@ class Gate:
                     return verdict
                 paths = verdict.proposal.paths
                 outcome = await self._lander.land(verdict)
-                place.has_landed = outcome is True
-                if outcome:
+                place.has_landed = outcome == "landed"
+                if outcome != "outdated":
                     return outcome if isinstance(outcome, Rejection) else None
 
     async def _send_back(self, request: Merge, rejection: Rejection) -> Violation | None:

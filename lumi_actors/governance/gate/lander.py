@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from typing import Literal
 
 from lumi_actors.governance.gate.architecture import Reviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
@@ -34,13 +35,13 @@ class Lander:
         if claim.paths and await self._lessor.blocked({lane: claim}):
             await self._lessor.release(await self._lessor.acquire(lane, claim))
 
-    async def land(self, candidate: Candidate) -> Rejection | bool:
-        """False if the target has moved, or its files are leased, since the evaluation."""
+    async def land(self, candidate: Candidate) -> Literal["landed", "outdated"] | Rejection:
+        """It is outdated if the target has moved, or its files are leased, since it passed."""
         request = candidate.request
         claim = _claim(request, candidate.proposal.paths)
         lease = await self._lessor.try_acquire(request.lane.id, claim) if claim.paths else ()
         if lease is None:
-            return False
+            return "outdated"
         try:
             async with self._reviewer.last_look(request, candidate.proposal) as review:
                 if review.violation:
@@ -53,7 +54,7 @@ class Lander:
             await self._mailbox.ask(Record((*told_of(landing.landed), *warnings)))
         elif not landing.is_rival:
             await self._note_outside_move(request, landing)
-        return landing.landed is not None
+        return "landed" if landing.landed else "outdated"
 
     def _order(self, candidate: Candidate, lease: Lease) -> Land:
         request = candidate.request

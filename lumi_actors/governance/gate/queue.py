@@ -71,7 +71,8 @@ class MergeQueue:
         requests = {place.request.lane.id: place.request for place in places}
         commands = {command for request in requests.values() for command in request.checks}
         # A flaky check may be one that cannot run beside itself.
-        if len(requests) < 2 or not commands or not commands.isdisjoint(self._runs.flaky):
+        is_flaky = any(self._runs.traits[command].flaky for command in commands)
+        if len(requests) < 2 or not commands or is_flaky:
             return {}
         try:
             forecast = await self._mailbox.ask(Forecast(tuple(requests)))
@@ -96,6 +97,6 @@ class MergeQueue:
                 return
 
     def _patience(self, place: Place, side_by_side: int) -> float:
-        longest = self._runs.longest
-        seconds = sum(longest.get(each, UNKNOWN_CHECK_SECONDS) for each in place.request.checks)
+        traits = [self._runs.traits[command] for command in place.request.checks]
+        seconds = sum(each.longest or UNKNOWN_CHECK_SECONDS for each in traits)
         return LEAST_PATIENCE + PATIENCE_FACTOR * seconds * max(1, side_by_side / CORES)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Container, Iterator
 
 from msgspec.structs import replace
 
-from lumi_actors.governance.gate.ratchet import Judgement
+from lumi_actors.governance.gate.judgement import Judgement
 from lumi_actors.messages.architecture import ADVICE
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation

@@ -19,7 +19,7 @@ class CheckoutInstalls:
     def __init__(self, store: InstallStore, checkout: Checkout) -> None:
         self._store = store
         self._checkout = checkout
-        self._tracker = InstallTracker(store)
+        self._tracker = InstallTracker(store, checkout.workspace.root)
         self._applied: list[str] = []
 
     def apply(self, names: Sequence[str], site: Site) -> None:

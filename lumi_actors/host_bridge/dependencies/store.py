@@ -13,6 +13,7 @@ class Install(NamedTuple):
     files: Path  # holds the new and changed files, each under its own path
     folders: list[str]  # the dependency folders that it touches
     removed: list[str]
+    edited_by_hand: str | None  # a file that was overwritten, and by no package manager
 
 
 class InstallStore:
@@ -27,13 +28,13 @@ class InstallStore:
         files.mkdir(parents=True)
         return name, files
 
-    def finish(self, name: str, folders: Sequence[str], removed: Sequence[str]) -> None:
-        record = json.dumps({"folders": folders, "removed": removed})
+    def finish(self, name: str, install: Install) -> None:
+        record = json.dumps([install.folders, install.removed, install.edited_by_hand])
         replace_file(self._folder / name / "install.json", record.encode())
 
     def load(self, name: str) -> Install:
         record = json.loads((self._folder / name / "install.json").read_bytes())
-        return Install(self._folder / name / "files", record["folders"], record["removed"])
+        return Install(self._folder / name / "files", *record)
 
     def landed(self) -> tuple[str, ...]:
         """Those of the lanes that have landed, in order."""

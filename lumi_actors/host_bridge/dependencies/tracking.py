@@ -6,6 +6,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from lumi_actors.host_bridge.dependencies.packages import (
+    has_installers_records,
+    without_the_project,
+)
 from lumi_actors.host_bridge.dependencies.store import Install, InstallStore
 from lumi_actors.host_bridge.mirror import clone
 from lumi_actors.host_bridge.private_folder import PrivateFolder, is_whiteout
@@ -22,8 +26,9 @@ _CLOCK_TICK = 0.02  # seconds; file times lag the clock by less than this
 class InstallTracker:
     """For one checkout. Folders are named by their path in the workspace."""
 
-    def __init__(self, store: InstallStore) -> None:
+    def __init__(self, store: InstallStore, workspace: Path) -> None:
         self._store = store
+        self._workspace = workspace
         self._since = time.time_ns()
         self._listings: dict[str, set[str]] = {}  # what each folder held at that time
 
@@ -41,23 +46,42 @@ class InstallTracker:
         changed: dict[str, Path] = {}
         removed: list[str] = []
         touched = []
+        edited_by_hand = None
         for name, folder in folders.items():
             if not self._is_disturbed(name, folder):
                 continue
             new, gone = self._differences(name, folder)
-            if new:  # a lane that only clears a folder must not clear it for the others
-                changed |= {_joined(name, path): folder.own / path for path in new}
-                removed += [_joined(name, path) for path in gone]
-                touched.append(name)
+            new, gone = without_the_project(folder.own, self._workspace, new, gone)
+            # A lane that only clears a folder must not clear it for the others.
+            if not new and (not gone or folder.is_empty):
+                continue
+            changed |= {_joined(name, path): folder.own / path for path in new}
+            removed += [_joined(name, path) for path in gone]
+            touched.append(name)
+            overwritten = self._overwritten(name, folder, new)
+            if overwritten:
+                edited_by_hand = _joined(name, overwritten[0])
         if not touched:
             return None
         install, files = self._store.begin()
         for path, source in changed.items():
             (files / path).parent.mkdir(parents=True, exist_ok=True)
             clone(source, files / path, outward)
-        self._store.finish(install, touched, removed)
+        is_by_installer = has_installers_records(changed)
+        record = Install(files, touched, removed, None if is_by_installer else edited_by_hand)
+        self._store.finish(install, record)
         self.mark(folders)
         return install
+
+    def _overwritten(self, name: str, folder: PrivateFolder, new: Sequence[str]) -> list[str]:
+        """Less what tools generate in hidden folders, such as Prisma's client."""
+        known = self._listings.get(name, set())
+        return [
+            path
+            for path in new
+            if path in known or (folder.lower and disk.status(folder.lower / path))
+            if not path.startswith(".") or path.startswith(".bin/")
+        ]
 
     def _is_disturbed(self, name: str, folder: PrivateFolder) -> bool:
         """A quick look, since an installer adds or removes an entry near the top."""

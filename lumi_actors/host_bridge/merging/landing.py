@@ -8,7 +8,6 @@ from lumi_actors.host_bridge.dependencies.advice import Installer, changes_depen
 from lumi_actors.host_bridge.dependencies.folders import shown_name
 from lumi_actors.host_bridge.lane_view import LaneView, SharedByViews
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
-from lumi_actors.host_bridge.merging.proposing import merge_with_target
 from lumi_actors.host_bridge.merging.target import Written
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.events import FilesChanged
@@ -25,8 +24,10 @@ def land(view: LaneView, request: Land) -> Landing:
     with view.workspace.held():
         is_rival = view.target.count() != proposal.landed
         has_checked_join = any(join.kind == "checked" for join in proposal.joins)
-        merged = merge_with_target(view, allow_checked=has_checked_join)
+        merged = view.merge_with_target(allow_checked=has_checked_join)
         moved = _moved_since_checks(view, request)
+        if proposal.before and proposal.before.installs != view.installs.landed():
+            return Landing(None, is_rival=True)
         if moved:
             grown = [change for change in moved if _only_grew(view, change)]
             return Landing(None, is_rival, paths_of(moved), paths_of(grown))

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
+from lumi_actors.host_bridge.merging.repairs import line_conflicts
 from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.merge.files import Merged, TreeFiles, merge_files
+from lumi_actors.merge.files import Merged, MergeRules, TreeFiles, merge_files
 from lumi_actors.messages.checks import Checkable
 from lumi_actors.messages.landing import Proposal, Propose
 from lumi_actors.messages.text import plain
@@ -16,23 +17,17 @@ from lumi_actors.substrate.trees import sides_of
 from lumi_actors.substrate.views import ViewState
 
 
-def merge_with_target(view: LaneView, allow_checked: bool) -> Merged:
-    """Needs the workspace's lock."""
-    own, _ = view.landable()
-    files = view.target.files()
-    return merge_files(view.trees, view.state.base, own, files, allow_checked=allow_checked)
-
-
 def propose(view: LaneView, request: Propose) -> Proposal:
     with view.workspace.held():
         before = snapshot(view.target, view.installs) if request.with_snapshots else None
-        merged = merge_with_target(view, request.allow_checked)
+        merged = view.merge_with_target(request.allow_checked)
         landed = view.target.count()
     rules = IgnoreRules(view.workspace.root)
+    unrepaired = [each.path for each in line_conflicts(view)]
     return Proposal(
         paths=paths_of(merged.changes),
         protected=paths_of([change for change in merged.changes if rules.hide(change.path)]),
-        conflicts=tuple(map(plain, merged.conflicts)),
+        conflicts=tuple(dict.fromkeys([*unrepaired, *map(plain, merged.conflicts)])),
         joins=tuple(merged.joins),
         earlier_joins=view.state.joins,
         diff="" if merged.conflicts else shown_diff(view, merged.changes),
@@ -53,11 +48,12 @@ def forecast(
     workspace: Workspace, start: Checkable, lanes: Mapping[str, ViewState]
 ) -> dict[str, Checkable]:
     trees = workspace.trees
+    rules = MergeRules(True, IgnoreRules(workspace.root).hide)
     expected = {}
     latest = start
     for lane, state in lanes.items():
         ahead = TreeFiles(trees, latest.tree)
-        merged = merge_files(trees, state.base, state.changes(trees), ahead, allow_checked=True)
+        merged = merge_files(trees, state.base, state.changes(trees), ahead, rules)
         if not merged.conflicts:
             latest = _with(workspace, latest, merged, state)
             expected[lane] = latest

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import shown_diff
-from lumi_actors.merge.files import Merged, Unmerged, merge_files
+from lumi_actors.merge.files import Merged, Unmerged
 from lumi_actors.merge.repair import still_open, with_own_lines
 from lumi_actors.messages.landing import Rebase
 from lumi_actors.messages.merging import (
@@ -27,10 +27,13 @@ def rebase(view: LaneView, request: Rebase) -> Conflicts:
     """The lane keeps every clean hunk. Where it collides, its file has the target's lines."""
     trees = view.trees
     state = view.state
+    unrepaired = line_conflicts(view)
+    if unrepaired:  # their places are those of the present base
+        return Conflicts(unrepaired)
     with view.workspace.held():
         own, refused = view.landable()
         target = view.target.files()
-        merged = merge_files(trees, state.base, own, target, allow_checked=request.allow_checked)
+        merged = view.merge_with_target(request.allow_checked)
         # Ignored files that the lane has edited are in no snapshot.
         edited = {change.path: target.current(change.path) for change in own}
         edited |= {change.path: change.before for change in refused}

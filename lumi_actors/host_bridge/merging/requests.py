@@ -11,10 +11,11 @@ from lumi_actors.host_bridge.merging.inspection import inspect
 from lumi_actors.host_bridge.merging.landing import find_landing, install_advice, land, last_landing
 from lumi_actors.host_bridge.merging.news import news
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
+from lumi_actors.host_bridge.merging.weakening import weakened_by_root
 from lumi_actors.host_bridge.stations import Stations
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import landing
-from lumi_actors.messages.checks import Checkable
+from lumi_actors.messages.checks import Checkable, Weakening
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.merging import Conflicts
@@ -58,6 +59,10 @@ class MergeRequests(Actor):
         station = self._stations.lane(request.lane)
         await station.stop_jobs()
         return await station.do(inspect)
+
+    @handles
+    async def weakened_by_root(self, request: landing.WeakenedByRoot) -> tuple[Weakening, ...]:
+        return await self._stations.root.do(lambda view: weakened_by_root(view, request.check))
 
     @handles
     async def propose(self, request: landing.Propose) -> landing.Proposal:
