@@ -153,7 +153,7 @@ def test_a_skipped_test_is_named(path, old, new, test):
     "new_files",
     [
         {"test_lib.py": PYTHON + "@pytest.mark.skip\ndef test_new(): pass\n"},
-        edit("test_lib.py", "assert add(1, 2) == 3", "pass"),
+        edit("test_lib.py", "assert add(1, 2) == 3", "assert add(2, 2) == 4"),
         edit("test_lib.py", "test_one", "test_adding"),
         edit("test_lib.py", "one():\n    assert add(1, 2) == 3", "a():\n    assert add(1, 2) == 4"),
         edit("test_lib.py", "TestText", "TestShouting"),
@@ -290,3 +290,31 @@ def test_the_list_of_tests_is_bounded():
     change = FileChange("test_a.py", tests.encode(), b"import a\n")
     listed = weakenings([], [change], lambda _: None)
     assert list(map(str, listed[MAX_LISTED_TESTS:])) == ["deletes or skips 5 more tests"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "test"),
+    [
+        ("test_lib.py", "    assert add", '    """Why."""\n    return\n    assert add', "test_one"),
+        ("test_lib.py", "assert add(1, 2) == 3", "pass  # later", "test_one"),
+        ("test_lib.py", "assert add(1, 2) == 3", "...", "test_one"),
+        ("a.test.ts", "{ expect(add", "{ return; expect(add", "sum > adds"),
+        ("a.test.ts", "expect(add(1, 2)).toBe(3)", "", "sum > adds"),
+        ("a_test.go", "{ check", "{ return; check", "TestOne"),
+        ("src/lib.rs", "{ assert_eq", "{ return; assert_eq", "tests::one"),
+        ("src/lib.rs", "assert_eq!(add(1, 2), 3);", "", "tests::one"),
+    ],
+)
+def test_a_test_that_now_does_nothing_is_skipped(path, old, new, test):
+    assert found(edit(path, old, new)) == [f"skips the test {test} ({path})"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("test_lib.py", "    assert add", "    if slow:\n        return\n    assert add"),
+        ("a.test.ts", "{ expect(add", "{ return expect(add"),
+    ],
+)
+def test_other_returns_skip_nothing(path, old, new):
+    assert found(edit(path, old, new)) == []

@@ -10,6 +10,9 @@ from lumi_actors.substrate.syntax import text_of
 
 ALWAYS = "always"  # the skip of a test that never runs
 
+_IDLE_STATEMENT = re.compile(r"pass|\.\.\.|;|Ok\(\(\)\)")
+_RETURN = re.compile(r"return\b")
+_EMPTY_RETURN = re.compile(r"return(?:None|True|true|null|undefined|Ok\(\(\)\))?;?")
 _LAYOUT = re.compile(r"""[\s'",]""")
 
 
@@ -29,6 +32,32 @@ def descendants(root: Node, barren: Container[str] = ()) -> Iterator[Node]:
         if node.type not in barren:
             yield node
             nodes += reversed(node.named_children)
+
+
+def body_skips(body: Node | None) -> frozenset[str]:
+    """A skip for a body that is empty, or that returns before it has done anything."""
+    if body is None:
+        return frozenset()
+    statements = [text_of(node) for node in _statements(body) if not _is_idle(node)]
+    first = statements[0] if statements else "return"
+    # `return expect(...)` is a test's work, unless it cuts off the rest.
+    cuts_off_the_rest = len(statements) > 1 and _RETURN.match(first)
+    is_hollow = cuts_off_the_rest or _EMPTY_RETURN.fullmatch(without_layout(first))
+    return frozenset(["does nothing"] if is_hollow else [])
+
+
+def _statements(body: Node) -> Iterator[Node]:
+    for node in body.named_children:
+        if node.type == "statement_list":  # Go's
+            yield from node.named_children
+        elif node.type != "function_declaration":  # which JavaScript hoists above a `return`
+            yield node
+
+
+def _is_idle(statement: Node) -> bool:
+    is_docstring = [child.type for child in statement.children] == ["string"]
+    is_remark = is_docstring or statement.type.endswith("comment")
+    return is_remark or bool(_IDLE_STATEMENT.fullmatch(text_of(statement)))
 
 
 def field_text(node: Node, name: str) -> str:

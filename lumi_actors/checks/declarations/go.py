@@ -8,6 +8,7 @@ from tree_sitter import Node
 from lumi_actors.checks.declarations.declared import (
     ALWAYS,
     DeclaredTest,
+    body_skips,
     descendants,
     field_text,
     without_layout,
@@ -31,6 +32,7 @@ def declared_tests(path: str, root: Node) -> Iterator[DeclaredTest]:
         name = field_text(function, "name")
         if _TEST_NAME.match(name) and name != "TestMain":
             skips = file_skips | _skipping_calls(function)
+            skips |= body_skips(function.child_by_field_name("body"))
             yield DeclaredTest(path, "", name, field_text(function, "body"), frozenset(skips))
 
 

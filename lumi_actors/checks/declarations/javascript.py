@@ -9,6 +9,7 @@ from tree_sitter import Node
 from lumi_actors.checks.declarations.declared import (
     ALWAYS,
     DeclaredTest,
+    body_skips,
     descendants,
     field_text,
     without_layout,
@@ -56,7 +57,8 @@ def declared_tests(path: str, root: Node) -> Iterator[DeclaredTest]:
         skips = scope.skips | _skips(node, words)
         if words.isdisjoint(_SUITES):
             body = "".join(map(text_of, rest))
-            test = DeclaredTest(path, scope.suite, title, body, skips | _skipping_calls(arguments))
+            own_skips = _skipping_calls(arguments) | body_skips(_block(rest))
+            test = DeclaredTest(path, scope.suite, title, body, skips | own_skips)
             tests.append((test, is_focused))
         inner = _Scope(f"{scope.suite}{title} > ", skips, is_focused)
         nodes += [(child, inner) for child in reversed(rest)]
@@ -83,6 +85,12 @@ def _declaring_words(call: Node) -> set[str]:
     words.add(text_of(node) if node and node.type == "identifier" else "")
     is_declaration = words <= _KNOWN_WORDS and not words.isdisjoint(_SUITES | _TESTS)
     return words if is_declaration else set()
+
+
+def _block(arguments: list[Node]) -> Node | None:
+    """The body of the test's function, unless that is a single expression."""
+    bodies = (argument.child_by_field_name("body") for argument in arguments)
+    return next((body for body in bodies if body and body.type == "statement_block"), None)
 
 
 def _options(arguments: list[Node]) -> set[str]:

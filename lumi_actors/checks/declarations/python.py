@@ -8,6 +8,7 @@ from tree_sitter import Node
 from lumi_actors.checks.declarations.declared import (
     ALWAYS,
     DeclaredTest,
+    body_skips,
     descendants,
     field_text,
     without_layout,
@@ -44,7 +45,8 @@ def declared_tests(path: str, root: Node) -> Iterator[DeclaredTest]:
                 if name.startswith("Test") or definition.child_by_field_name("superclasses"):
                     scopes.append((body, f"{suite}{name}.", skips))
             elif name.startswith("test"):
-                yield DeclaredTest(path, suite, name, text_of(body), skips | skipping_calls(body))
+                skips |= skipping_calls(body) | body_skips(body)
+                yield DeclaredTest(path, suite, name, text_of(body), skips)
 
 
 def skipping_calls(code: Node, barren: tuple[str, ...] = ()) -> Skips:

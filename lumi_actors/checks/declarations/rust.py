@@ -8,6 +8,7 @@ from tree_sitter import Node
 from lumi_actors.checks.declarations.declared import (
     ALWAYS,
     DeclaredTest,
+    body_skips,
     field_text,
     without_layout,
 )
@@ -31,7 +32,7 @@ def declared_tests(path: str, root: Node) -> Iterator[DeclaredTest]:
             if item.type == "mod_item" and body:
                 modules.append((body, f"{suite}{name}::", skips))
             elif item.type == "function_item" and any(map(_TEST.match, attributes)):
-                yield DeclaredTest(path, suite, name, text_of(body), skips)
+                yield DeclaredTest(path, suite, name, text_of(body), skips | body_skips(body))
 
 
 def _items(module: Node) -> Iterator[tuple[Node, list[str]]]:
