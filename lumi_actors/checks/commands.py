@@ -39,6 +39,10 @@ class Command(NamedTuple):
 
     words: Sequence[Word]
 
+    @classmethod
+    def of(cls, words: Sequence[Word]) -> "Command":
+        return cls(_unwrapped(list(words)))
+
     @property
     def program(self) -> str:
         return basename(self.words[0].text)
@@ -71,10 +75,14 @@ def commands_in(root: Node) -> Iterator[Command]:
     while nodes:
         node = nodes.pop()
         nodes += reversed(node.named_children)
-        name = node.child_by_field_name("name")
-        if node.type == "command" and name:
-            words = [_word(child) for child in [name, *node.children_by_field_name("argument")]]
-            yield Command(_unwrapped(words))
+        if node.type == "command" and (words := words_of(node)):
+            yield Command.of(words)
+
+
+def words_of(command: Node) -> list[Word]:
+    name = command.child_by_field_name("name")
+    arguments = command.children_by_field_name("argument")
+    return [_word(child) for child in [name, *arguments]] if name else []
 
 
 def _word(node: Node) -> Word:

@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from posixpath import join, normpath
+from typing import NamedTuple
 
 from lumi_actors.checks.changes import Read, decoded
 
@@ -11,6 +13,7 @@ _ASSIGNMENT = re.compile(r"(?:export +)?(?:override +)?([\w.-]+) *(?::{1,3}|[?+!
 _RULE = re.compile(r"([^:=]+)::?([^;]*)(?:;(.*))?")
 _INCLUDE = re.compile(r"[-s]?include +(.*)")
 _DEFINE = re.compile(r"^define +([\w.-]+).*\n((?:(?!endef|define ).*\n)*+)endef", re.MULTILINE)
+_LINE = re.compile(r"^(?:.*\\\n)*+.*", re.MULTILINE)  # with those that continue it
 _REFERENCE = re.compile(r"\$[({](?:call +)?([\w.-]+)(?:,[^$(){}]*)?[)}]")
 # A target that makes the thing to be checked is no part of the check.
 _BUILD_TARGET = re.compile(r".*[./%$].*|build|compile|install|deps|venv|clean")
@@ -18,6 +21,12 @@ _BUILD_TARGET = re.compile(r".*[./%$].*|build|compile|install|deps|venv|clean")
 _GLOBAL_VARIABLES = ("SHELL", ".SHELLFLAGS", "MAKEFLAGS", "PYTEST_ADDOPTS", "GOFLAGS")
 _MAX_EXPANSIONS = 8
 _MAX_EXPANDED_LENGTH = 20_000
+
+
+class RecipeLine(NamedTuple):
+    path: str
+    start: int  # in bytes
+    text: str  # as it is written
 
 
 class Makefile:
@@ -28,6 +37,7 @@ class Makefile:
         self._variables: defaultdict[str, list[str]] = defaultdict(list)
         self._prerequisites: defaultdict[str, list[str]] = defaultdict(list)
         self._recipes: defaultdict[str, list[str]] = defaultdict(list)
+        self._lines: defaultdict[str, list[RecipeLine]] = defaultdict(list)
         for candidate in [name] if name else _DEFAULT_NAMES:
             if not self.paths:
                 self._load(candidate)
@@ -47,6 +57,25 @@ class Makefile:
             self._prerequisites.get(".ONESHELL"),
         ]
 
+    @property
+    def runs_line_by_line(self) -> bool:
+        """Whether each line has a shell of its own, whose failure ends the recipe."""
+        return self._prerequisites.keys().isdisjoint((".IGNORE", ".ONESHELL"))
+
+    def lines(self, targets: Sequence[str]) -> list[RecipeLine]:
+        """Those of the targets and of the checks that they depend on, in the order they run."""
+        names = [target or self.default_target for target in targets]
+        return list(self._lines_of(names, set()))
+
+    def _lines_of(self, targets: Sequence[str], seen: set[str]) -> Iterator[RecipeLine]:
+        for target in targets:
+            if target in seen or _BUILD_TARGET.fullmatch(target):
+                continue
+            seen.add(target)
+            needed = self.expanded(" ".join(self._prerequisites.get(target, []))).split()
+            yield from self._lines_of(needed, seen)
+            yield from self._lines[target]
+
     def recipes(self, target: str) -> dict[str, list[str]]:
         """The commands of the target, and of the other checks that it depends on."""
         recipes: dict[str, list[str]] = {}
@@ -55,8 +84,8 @@ class Makefile:
             name = targets.pop()
             if name in recipes or name not in self._prerequisites:
                 continue
-            recipes[name] = [self._expanded(line) for line in self._recipes[name]]
-            needed = self._expanded(" ".join(self._prerequisites[name])).split()
+            recipes[name] = [self.expanded(line) for line in self._recipes[name]]
+            needed = self.expanded(" ".join(self._prerequisites[name])).split()
             targets += [other for other in needed if not _BUILD_TARGET.fullmatch(other)]
         return recipes
 
@@ -66,15 +95,21 @@ class Makefile:
         if content is None:
             return
         self.paths.append(path)
-        text = decoded(content).replace("\\\n", " ")
+        text = decoded(content)
+        is_verbatim = text.encode() == content  # or else the places in it would be wrong
         for variable, value in _DEFINE.findall(text):
-            self._variables[variable].append(value)
+            self._variables[variable].append(value.replace("\\\n", " "))
         targets: list[str] = []
-        for line in _DEFINE.sub("", text).split("\n"):
+        start = 0
+        for written in _LINE.findall(_DEFINE.sub(_blank, text)):
+            line = written.replace("\\\n", " ")
             if line.startswith("\t"):
                 self._add_command(targets, line)
+                for target in targets if is_verbatim else ():
+                    self._lines[target].append(RecipeLine(path, start, written))
             else:
                 targets = self._read_line(line.partition("#")[0].strip(), targets)
+            start += len(written.encode()) + 1
 
     def _read_line(self, line: str, targets: list[str]) -> list[str]:
         """Returns the targets that the next commands belong to."""
@@ -87,7 +122,7 @@ class Makefile:
             for name in include[1].split():
                 self._load(name)
         elif rule:
-            targets = self._expanded(rule[1]).split()
+            targets = self.expanded(rule[1]).split()
             for target in targets:
                 self._prerequisites[target] += rule[2].split()
             # A variable that is set for one target counts as part of its recipe.
@@ -100,7 +135,7 @@ class Makefile:
             for target in targets:
                 self._recipes[target].append(command)
 
-    def _expanded(self, text: str) -> str:
+    def expanded(self, text: str) -> str:
         for _ in range(_MAX_EXPANSIONS):
             values = (self._value(match) for match in _REFERENCE.finditer(text))
             if sum(map(len, values)) > _MAX_EXPANDED_LENGTH:
@@ -112,3 +147,7 @@ class Makefile:
         if reference[1] == "MAKE":
             return "make"
         return " ".join(self._variables.get(reference[1], [reference[0]]))
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0].encode())

@@ -23,12 +23,13 @@ _CONFIGURATION_OPTIONS = {
     "eslint": ("-c", "--config"),
     "tsc": ("-p", "--project"),
 }
-_SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "source", ".")
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "source", ".")
+SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all")
 _INTERPRETERS = ("node", "tsx", "ts-node", "ruby", "perl")
 _RUNNER_FILES = {"nox": ("noxfile.py",), "just": ("justfile", "Justfile", ".justfile")}
 _MAKE_OPTIONS_WITH_VALUE = ("-C", "--directory", "-f", "--file")
 _FOLDER_OPTIONS = ("--prefix", "-C", "--dir", "--cwd", "-w", "--workspace")
-_SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
+SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
 # A program in another language may be the thing under test, unless its name says otherwise.
 _CHECK_NAME = re.compile(
     r"(?<![a-z])(?:(?:run|self|type|smoke)?(?:tests?|checks?)|verify|validate|lint|ci|smoke)"
@@ -76,6 +77,43 @@ def package_script(manifest: bytes | None, name: str) -> list[str]:
         return []
 
 
+def make_targets_of(command: Command, folder: str) -> list[MakeTarget]:
+    """At least one, since make has a default."""
+    folder = normpath(join(folder, command.value_of("-C", "--directory") or ""))
+    makefile = command.value_of("-f", "--file")
+    names = [
+        word.text
+        for previous, word in zip(command.words, command.words[1:], strict=False)
+        if previous.text not in _MAKE_OPTIONS_WITH_VALUE
+        and not re.search(r"^-|^\d+$|=|^\$", word.text)
+    ]
+    return [MakeTarget(folder, makefile, name) for name in names or [""]]
+
+
+def package_script_of(command: Command, folder: str) -> PackageScript | None:
+    """The script that a package manager's command would run, if the manifest has it."""
+    package = command.value_of(*_FOLDER_OPTIONS) or ""
+    names = [word for word in command.operands if word not in ("run", "run-script", package)]
+    if not names:
+        return None
+    manifest = normpath(join(folder, package, "package.json"))
+    return PackageScript(manifest, "test" if names[0] == "t" else names[0])
+
+
+def existing_file(word: str, folders: Sequence[str], read: Read) -> str | None:
+    """The file that a word names, from the first of the folders that has it."""
+    if not word:
+        return None
+    if word.startswith(("$", "/")):
+        # As in `"$(dirname "$0")/lint.sh"`: the end of the path is all that is known.
+        pieces = word.split("/")
+        endings = ["/".join(pieces[index:]) for index in range(1, len(pieces))]
+    else:
+        endings = [word]
+    paths = (normpath(join(folder, ending)) for ending in endings for folder in folders)
+    return next((path for path in paths if read(path) is not None), None)
+
+
 class _Finder:
     def __init__(self, read: Read) -> None:
         self._read = read
@@ -109,7 +147,7 @@ class _Finder:
         operand = next(iter(command.operands), "")
         if program == "cd":
             self._folder = self._folder if "$" in operand else normpath(join(self._folder, operand))
-        elif program in _SHELLS:
+        elif program in SHELLS:
             self._follow_shell(command)
         elif program in _INTERPRETERS or PYTHON.fullmatch(program):
             if {"-c", "-e", "-p", "--test", "--check"}.isdisjoint(command.arguments):
@@ -118,7 +156,7 @@ class _Finder:
             self._follow_make(command)
         elif program in PACKAGE_MANAGERS:
             self._follow_package_manager(command)
-        elif program in ("run-s", "run-p", "npm-run-all"):
+        elif program in SCRIPT_RUNNERS:
             for name in command.operands:
                 self._follow_package_script(self._folder, name)
         elif program == "tox":
@@ -149,7 +187,7 @@ class _Finder:
         if path is None or is_test_file(path):  # a test may grow; its losses are found elsewhere
             return
         text = decoded(self._read(path))
-        if is_shell or path.endswith(".sh") or _SHELL_SCRIPT.match(text):
+        if is_shell or path.endswith(".sh") or SHELL_SCRIPT.match(text):
             self._add_script(path)
             self._queue(text, self._folder, dirname(path))
         elif _CHECK_NAME.search(path.lower()):
@@ -161,27 +199,19 @@ class _Finder:
             self._note_tools(decoded(self._read(path)))
 
     def _follow_make(self, command: Command) -> None:
-        folder = normpath(join(self._folder, command.value_of("-C", "--directory") or ""))
-        name = command.value_of("-f", "--file")
-        targets = [
-            word.text
-            for previous, word in zip(command.words, command.words[1:], strict=False)
-            if previous.text not in _MAKE_OPTIONS_WITH_VALUE
-            and not re.search(r"^-|^\d+$|=|^\$", word.text)
-        ]
-        makefile = Makefile(folder, name, self._read)
-        for target in targets or [""]:
-            self._parts.make_targets.add(MakeTarget(folder, name, target))
-            for recipe in makefile.recipes(target).values():
+        targets = make_targets_of(command, self._folder)
+        folder = targets[0].folder
+        makefile = Makefile(folder, targets[0].makefile, self._read)
+        for target in targets:
+            self._parts.make_targets.add(target)
+            for recipe in makefile.recipes(target.name).values():
                 for line in recipe:
                     self._queue(line.lstrip("@+-").replace("$$", "$"), folder)
 
     def _follow_package_manager(self, command: Command) -> None:
-        folder = command.value_of(*_FOLDER_OPTIONS) or ""
-        names = [word for word in command.operands if word not in ("run", "run-script", folder)]
-        if names:
-            name = "test" if names[0] == "t" else names[0]
-            self._follow_package_script(normpath(join(self._folder, folder)), name)
+        script = package_script_of(command, self._folder)
+        if script:
+            self._follow_package_script(dirname(script.manifest) or ".", script.name)
 
     def _follow_package_script(self, folder: str, name: str) -> None:
         manifest = normpath(join(folder, "package.json"))
@@ -193,14 +223,4 @@ class _Finder:
 
     def _existing(self, word: str) -> str | None:
         """The file that a word names. A `cd` may have been in a subshell, or beyond guessing."""
-        if not word:
-            return None
-        if word.startswith(("$", "/")):
-            # As in `"$(dirname "$0")/lint.sh"`: the end of the path is all that is known.
-            pieces = word.split("/")
-            endings = ["/".join(pieces[index:]) for index in range(1, len(pieces))]
-        else:
-            endings = [word]
-        folders = (self._folder, self._code.folder, self._code.home)
-        paths = (normpath(join(folder, ending)) for ending in endings for folder in folders)
-        return next((path for path in paths if self._read(path) is not None), None)
+        return existing_file(word, (self._folder, self._code.folder, self._code.home), self._read)

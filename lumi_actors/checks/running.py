@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -12,7 +12,7 @@ from lumi_actors.checks.steps import PART_ENDED
 
 # pytest takes an unknown option for a file if it has a space in it.
 _JUNIT_REJECTED = re.compile(r"(?:unrecognized arguments|directory not found):.{0,500} --junitxml=")
-_CHECKERS = ("pytest", "py.test", "mypy", "ruff", "jest", "vitest", "eslint")
+_CHECKERS = ("pytest", "py.test", "unittest", "mypy", "ruff", "jest", "vitest", "eslint")
 _CHECKING_SUBCOMMANDS = {"cargo": ("test", "clippy", "check"), "go": ("test", "vet")}
 _CHECKING_TARGET = re.compile(r"(?:tests?|lint|check|type-?check|mypy|ruff)(?:[-:_][\w:-]+)?")
 _TSC_BUILD_OPTIONS = {"-b", "--build", "--outDir", "--outFile"}
@@ -24,7 +24,7 @@ _CHAIN_PROLOGUE = (
 )
 
 
-class _Edit(NamedTuple):
+class Edit(NamedTuple):
     start: int  # in bytes
     end: int
     text: str
@@ -50,20 +50,21 @@ def to_the_end(command: str) -> str:
     root = parse(command)
     if root.has_error:
         return command
-    edits = [edit for simple in commands_in(root) for edit in _option_edits(simple)]
+    edits = [edit for simple in commands_in(root) for edit in option_edits(simple)]
     if edits:
-        command = _edited(command, edits)
+        command = edited(command, edits)
     return _with_unbroken_chain(command)
 
 
-def _edited(command: str, edits: list[_Edit]) -> str:
+def edited(command: str, edits: Iterable[Edit]) -> str:
     source = command.encode(errors="replace")
     for edit in sorted(edits, reverse=True):
         source = source[: edit.start] + edit.text.encode() + source[edit.end :]
     return source.decode()
 
 
-def _option_edits(command: Command) -> Iterator[_Edit]:
+def option_edits(command: Command) -> Iterator[Edit]:
+    """What keeps a tool from stopping at its first failure."""
     program = command.program
     subcommand = command.operands[:1]
     if program in ("pytest", "py.test"):
@@ -72,6 +73,8 @@ def _option_edits(command: Command) -> Iterator[_Edit]:
         yield _addition(command, "--maxfail=0")
         if "--continue-on-collection-errors" not in command.arguments:
             yield _addition(command, "--continue-on-collection-errors")
+    elif program == "unittest":
+        yield from _removals(command, "-f", "--failfast")
     elif program == "cargo" and subcommand == ["test"]:
         if "--no-fail-fast" not in command.arguments:
             yield _addition(command, "--no-fail-fast")
@@ -79,28 +82,28 @@ def _option_edits(command: Command) -> Iterator[_Edit]:
         yield from _removals(command, "-failfast", "--failfast", "-test.failfast")
     elif program == "jest":
         yield from _removals(command, "--bail", "-b")
-    elif program in ("vitest", *PACKAGE_MANAGERS) and _is_checker(command):
+    elif program in ("vitest", *PACKAGE_MANAGERS) and is_checker(command):
         yield from _removals(command, "--bail")
-    elif program == "make" and _is_checker(command) and "-k" not in command.arguments:
+    elif program == "make" and is_checker(command) and "-k" not in command.arguments:
         yield _addition(command, "-k")
 
 
-def _removals(command: Command, *options: str) -> Iterator[_Edit]:
+def _removals(command: Command, *options: str) -> Iterator[Edit]:
     """Removes the options, each with the number that follows it."""
     follows_option = False
     for previous, word in zip(command.words, command.words[1:], strict=False):
         is_value = follows_option and word.text.isdigit()
         follows_option = word.text in options
         if is_value or word.text.partition("=")[0] in options:
-            yield _Edit(previous.end, word.end, "")
+            yield Edit(previous.end, word.end, "")
 
 
-def _addition(command: Command, option: str) -> _Edit:
+def _addition(command: Command, option: str) -> Edit:
     """Adds the option after all others: at the end, or before a `--`."""
     arguments = command.arguments
     last = arguments.index("--") if "--" in arguments else len(arguments)
     end = command.words[last].end
-    return _Edit(end, end, f" {option}")
+    return Edit(end, end, f" {option}")
 
 
 def _with_unbroken_chain(command: str) -> str:
@@ -155,10 +158,10 @@ def _wrapped(part: str) -> str:
 
 
 def _has_checker(part: str) -> bool:
-    return any(map(_is_checker, commands_in(parse(part))))
+    return any(map(is_checker, commands_in(parse(part))))
 
 
-def _is_checker(command: Command) -> bool:
+def is_checker(command: Command) -> bool:
     """Whether it only judges the files, so that no later part depends on its success."""
     program = command.program
     operands = command.operands

@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 # `to_the_end` prints this after each part of a chain, followed by the part's status.
 PART_ENDED = "-- this part of the check exited with status"
+# And this follows a checker whose failure a script passes over.
+CHECKER_ENDED = "-- this checker exited with status"
 
+_CHECKER_ENDED = re.compile(rf"{CHECKER_ENDED} (\d{{1,3}})$")
 _PART_ENDED = re.compile(rf"{PART_ENDED} (\d{{1,3}})$")
 _MAKE = r"g?make(?:\[(?P<level>\d{1,3})\])?: "
 _RECIPE_FAILED = re.compile(rf"{_MAKE}\*\*\* (?:.* Error (?P<code>\d{{1,3}})$)?")
@@ -41,6 +44,7 @@ class _End(NamedTuple):
     line: int
     code: int
     depth: int
+    is_passed_on: bool = True  # to the program that started the step
 
 
 def steps_of(lines: Sequence[str], code: int) -> Iterator[Step]:
@@ -54,7 +58,7 @@ def steps_of(lines: Sequence[str], code: int) -> Iterator[Step]:
             yield step
         start = end.line + 1
         previous_depth = end.depth
-        has_failed = has_failed or end.code != 0
+        has_failed = has_failed or (end.code != 0 and end.is_passed_on)
 
 
 def is_epilogue(lines: Sequence[str]) -> bool:
@@ -64,12 +68,15 @@ def is_epilogue(lines: Sequence[str]) -> bool:
 
 def _ends(lines: Sequence[str]) -> Iterator[_End]:
     for index, line in enumerate(lines):
-        if not line.startswith(("make", "gmake", PART_ENDED)):
+        if not line.startswith(("make", "gmake", PART_ENDED, CHECKER_ENDED)):
             continue
+        checker = _CHECKER_ENDED.match(line)
         part = _PART_ENDED.match(line)
         recipe = _RECIPE_FAILED.match(line)
         make = _MAKE_ENDED.match(line)
-        if part:
+        if checker:
+            yield _End(index, int(checker[1]), _CHAIN, is_passed_on=False)
+        elif part:
             yield _End(index, int(part[1]), _CHAIN)
         elif recipe:
             yield _End(index, int(recipe["code"] or _UNKNOWN_CODE), int(recipe["level"] or 0))

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.checks.running import rejects_variables, variables
+from lumi_actors.checks import passing_over
+from lumi_actors.checks.rewriting import rewritten
+from lumi_actors.checks.running import rejects_variables, to_the_end, variables
 from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.capture import Capture
 from lumi_actors.host_bridge.checkout import Checkout
@@ -20,13 +22,15 @@ from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
+from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, SYMLINK, Output
 from lumi_actors.messages.landing import CheckRun, RunCheck
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate import disk
+from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.views import ViewState, landed_paths
 
 MAX_READ_BYTES = 20_000_000  # of output; of more, the start and the end are read
+_EXECUTABLE = "100755"
 _PYTEST_REPORT = "lumi-junit.xml"
 
 
@@ -38,6 +42,7 @@ class CheckView(LaneView):
         self.state = ViewState(tree, tree, tree, 0, installs=request.subject.installs)
         self._test_report = request.test_report
         self._asks_pytest_for_xml = True
+        self._has_rewritten = False
         self._old_reports: set[tuple[Path, int]] = set()
         with self.workspace.held():
             on_disk = self.workspace.last_snapshot()
@@ -45,28 +50,58 @@ class CheckView(LaneView):
         changed += landed_paths(self.database, self.session.task)
         self.output = build_output.find(self.workspace.root, self.workspace.extras, changed)
 
+    def rewrite_scripts(self, request: RunCheck) -> bool:
+        """Returns whether a run could now show more than the plain one did."""
+        scripts = rewritten(request.command, self._read)
+        tree = self.state.head
+        for path, content in scripts.files.items():
+            entry = self.trees.file(tree, path)
+            assert entry
+            stored = entry._replace(id=self.trees.objects.write(content))
+            tree = self.trees.edit(tree, {path: stored})
+        # The edits are part of the base, so a check that asks Git for changes finds none.
+        self.state = replace(self.state, origin=tree, base=tree, head=tree)
+        self._has_rewritten = bool(scripts.files)
+        report = request.plain_run.report if request.plain_run else None
+        was_complete = bool(report and report.is_complete)
+        return scripts.lifts_a_stop or (self._has_rewritten and not was_complete)
+
     def site(self, sandbox: Sandbox) -> Site:
         site = super().site(sandbox)
         assert self.checkout
         self._old_reports = self._reports_in(self.checkout.folder)
-        if not self._asks_pytest_for_xml:
-            return site
-        report = variables(f"{site.temporary}/{_PYTEST_REPORT}", os.environ)
-        return dataclasses.replace(site, variables={**site.variables, **report})
+        # Or else what a test prints would come after unittest's totals, like another program's.
+        added = {"PYTHONUNBUFFERED": "1"}
+        if self._asks_pytest_for_xml:
+            added |= variables(f"{site.temporary}/{_PYTEST_REPORT}", os.environ)
+        if self._has_rewritten:
+            program = self.checkout.temporary / passing_over.PROGRAM_NAME
+            remove(program)
+            disk.create(program, _EXECUTABLE, passing_over.PROGRAM.encode())
+            added[passing_over.VARIABLE] = f"{site.temporary}/{program.name}"
+        return dataclasses.replace(site, variables={**site.variables, **added})
+
+    def begin_command(self, key: str | None, text: str) -> bool:
+        remove(self._failure_record)  # of the set-up command, or of an earlier attempt
+        return super().begin_command(key, text)
 
     def must_run_again(self, output: Output) -> bool:
         """Whether it failed over something of LUMI's own, which is now put right."""
-        if self._asks_pytest_for_xml and not output.passed and rejects_variables(output.text):
+        has_failed = not output.passed or bool(self._passed_over())
+        if self._asks_pytest_for_xml and has_failed and rejects_variables(output.text):
             self._asks_pytest_for_xml = False
             return True
-        return output.may_write_now and not output.passed
+        return output.may_write_now and has_failed
 
     def conclude(self, output: Output, seconds: float) -> CheckRun:
         from lumi_actors.checks.reading import read_report  # which a launch need not wait for
 
         report = None
-        if output.state == "exited":
+        failures = self._passed_over()
+        if output.state == "exited" and passing_over.shows_each(output.text, failures):
             report = read_report(output.text, list(self._reports()), output.code or 0)
+        if output.passed and failures:
+            output = replace(output, code=failures[-1])
         withheld = tuple(map(plain, self.output.stale[:100]))
         return CheckRun(replace(output, text=self._paged(output.text)), report, seconds, withheld)
 
@@ -95,6 +130,19 @@ class CheckView(LaneView):
     @property
     def _root(self) -> Path:
         return self.workspace.root
+
+    @property
+    def _failure_record(self) -> Path:
+        assert self.checkout
+        return self.checkout.temporary / passing_over.RECORD_NAME
+
+    def _passed_over(self) -> list[int]:
+        record = disk.load(self._failure_record) if self._has_rewritten else None
+        return passing_over.failures_in(record[1]) if record else []
+
+    def _read(self, path: str) -> bytes | None:
+        entry = self.trees.file(self.state.head, path)
+        return self.trees.objects.read(entry.id) if entry and entry.mode != SYMLINK else None
 
     def _extras_holding(self, paths: list[str]) -> frozenset[str]:
         return self.workspace.extras & {*paths, *disk.folders_of(paths)}
@@ -133,9 +181,15 @@ class CheckView(LaneView):
 
 async def run_check(station: Station[CheckView], request: RunCheck, limit: float) -> CheckRun:
     await station.do(lambda view: view.open_for(request))
+    command = request.command
+    if request.is_thorough:
+        command = to_the_end(command)
+        may_show_more = await station.do(lambda view: view.rewrite_scripts(request))
+        if request.plain_run and not may_show_more:
+            return request.plain_run
     began = time.monotonic()
-    output = await station.run(request.command, limit, page=MAX_READ_BYTES)
+    output = await station.run(command, limit, page=MAX_READ_BYTES)
     if await station.do(lambda view: view.must_run_again(output)):
-        output = await station.run(request.command, limit, page=MAX_READ_BYTES)
+        output = await station.run(command, limit, page=MAX_READ_BYTES)
     seconds = time.monotonic() - began
     return await station.do(lambda view: view.conclude(output, seconds))

@@ -109,6 +109,8 @@ class RunCheck(ToHost[CheckRun], frozen=True):
     subject: Checkable
     setup: str | None = None
     test_report: str | None = None
+    is_thorough: bool = False  # the command and its scripts go past their first failure
+    plain_run: CheckRun | None = None  # the answer, if being thorough would change nothing
 
 
 class Land(ToHost[Landing], frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lumi_actors.checks.rewriting import may_run_scripts
 from lumi_actors.checks.running import to_the_end
 from lumi_actors.messages.checks import Checkable
 from lumi_actors.messages.governance import JobCheck
@@ -16,7 +17,8 @@ from lumi_actors.messages.landing import CheckRun, RunCheck
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_REMEMBERED = 64  # trees; a large suite's report takes a megabyte
-_HAS_PARTS = re.compile(r"&&|\bmake\b")  # of which one may have kept the next from running
+# What can stop early and leave a report that looks complete.
+_STOPS_UNSEEN = re.compile(r"&&|\bunittest\b")
 
 
 class Check(NamedTuple):
@@ -89,16 +91,26 @@ class CheckRuns:
                 task.exception()  # the lane that needs this run will meet the error itself
 
     def make_thorough(self, check: Check, failed: CheckRun) -> bool:
-        """From now on it goes past its first failure. Returns whether that changes anything."""
+        """From now on it goes past its first failure. Returns whether that may change anything."""
+        has_scripts = may_run_scripts(check.command)
+        may_hide = has_scripts or _STOPS_UNSEEN.search(check.command)
         has_run_in_full = failed.report and failed.report.is_complete
-        if check in self._thorough or (has_run_in_full and not _HAS_PARTS.search(check.command)):
+        if check in self._thorough or (has_run_in_full and not may_hide):
+            return False
+        if not has_scripts and to_the_end(check.command) == check.command:
             return False
         self._thorough.add(check)
-        return to_the_end(check.command) != check.command
+        return True
 
     def _request(self, check: Check, subject: Checkable) -> RunCheck:
-        command = to_the_end(check.command) if check in self._thorough else check.command
-        return RunCheck(command, subject, check.job.setup, check.job.test_report)
+        request = RunCheck(check.command, subject, check.job.setup, check.job.test_report)
+        return replace(request, is_thorough=check in self._thorough)
+
+    def _plain_runs(self, request: RunCheck) -> list[CheckRun]:
+        """The runs that stand for a first thorough one, unless the host finds scripts to change."""
+        if request in self._runs or to_the_end(request.command) != request.command:
+            return []
+        return self._runs.get(replace(request, is_thorough=False), [])
 
     async def _run(self, check: Check, request: RunCheck, is_repeat: bool = False) -> CheckRun:
         traits = self.traits[check.command]
@@ -106,10 +118,15 @@ class CheckRuns:
         traits.started += 1
         traits.running += 1
         number = traits.started
+        plain_runs = [] if is_repeat else self._plain_runs(request)
+        plain_run = plain_runs[-1] if plain_runs else None
         try:
-            run = await self._mailbox.ask(request)
+            run = await self._mailbox.ask(replace(request, plain_run=plain_run))
         finally:
             traits.running -= 1
+        if run == plain_run:
+            self._runs[request] = self._runs.pop(replace(request, is_thorough=False), plain_runs)
+            return run
         was_alone = was_first and traits.started == number
         run = replace(run, was_crowded=not (was_alone or is_repeat))
         earlier = self._runs.setdefault(request, [])
