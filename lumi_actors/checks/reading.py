@@ -21,12 +21,14 @@ from lumi_actors.checks.readers.results import Results, UnreadableError
 from lumi_actors.checks.readers.ruff import RuffReader
 from lumi_actors.checks.readers.rustc import RustcReader
 from lumi_actors.checks.readers.tsc import TscReader
+from lumi_actors.checks.readers.unittest import UnittestReader
 from lumi_actors.checks.readers.vitest import VitestReader
 from lumi_actors.checks.steps import Step, is_epilogue, steps_of
 from lumi_actors.messages.checks import CheckReport
 
 _READERS: tuple[type[Reader], ...] = (
     PytestReader,
+    UnittestReader,
     MypyReader,
     RuffReader,
     GoReader,
