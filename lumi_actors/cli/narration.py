@@ -135,6 +135,8 @@ class Narration(Display):
                 yield label + text(event.text, "dim")
             case events.Question() if not self._can_ask:
                 yield posed(event)
+            case events.Checked(outcome="not_compared"):
+                yield label + text(f"check: {event.result}", "yellow")
             case events.Checked(outcome="no_worse" | "flaky"):
                 if in_detail and event.outcome == "no_worse":  # a notice tells of a flaky one
                     yield label + text(f"check: {event.result}", "green")
@@ -168,6 +170,11 @@ def _failing_start(baseline: events.Baseline) -> str:
         return (
             "The check fails already, and LUMI cannot tell in which tests; see --test-report."
             " It gates merges as soon as it first passes."
+        )
+    if not baseline.is_complete:
+        return (
+            f"The check fails already, before every test has run: {some(baseline.failures, 5)}."
+            " Until that is mended, it cannot test the lanes' work in full."
         )
     return (
         f"The check fails already: {some(baseline.failures, 5)}."

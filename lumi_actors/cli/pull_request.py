@@ -25,6 +25,7 @@ _OUTCOMES: dict[Outcome, str] = {
     "passed": "passed",
     "failed": "**failed**",
     "no_worse": "**fails**, but only as it did before this change",
+    "not_compared": "**fails**, as it did before, and **could not test this change** in full",
     "flaky": "is **flaky**: it failed, and then passed on the same files",
 }
 
@@ -102,6 +103,7 @@ def _account(lane: LaneState, prompt: str, work: Work) -> Iterator[str]:
     yield from _listed("Checks", map(_check, lane.checks.values()))
     joins = [join for landing in lane.landings for join in landing.joins]
     yield from _listed("Joined with other changes", (_code(str(join)) for join in joins))
+    yield from _listed("Notices", map(_code, lane.notices))
 
 
 def _missing_section(lane: LaneState, work: Work) -> Iterator[str]:

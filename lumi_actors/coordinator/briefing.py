@@ -21,7 +21,7 @@ def briefing(lane: LaneState, state: TaskState, check: str | None) -> Iterator[E
     yield UserMessage(name, text, by_model=lane.swarm != JOB or lane.lane.is_probe)
     if lane.lane.is_probe:
         return
-    parts = [_earlier_work(lane, state), _neighbours(lane, state), _check(lane, check)]
+    parts = [_earlier_work(lane, state), _neighbours(lane, state), _check(lane, state, check)]
     if any(parts):
         yield Informed(name, "lanes", "\n\n".join(filter(None, parts)), stays=True)
 
@@ -65,10 +65,14 @@ def _rest(lanes: Sequence[LaneState]) -> list[str]:
     return [f"- and {counted(len(lanes), 'more lane')}"] if lanes else []
 
 
-def _check(lane: LaneState, check: str | None) -> str:
+def _check(lane: LaneState, state: TaskState, check: str | None) -> str:
     if not (check and lane.lane.writes):
         return ""
-    return (
+    text = (
         "Your work lands only if, with it, this check fails nowhere that it passed before, and"
         f" your new tests pass: {check}"
     )
+    baseline = state.baselines.get((lane.swarm or JOB, check))  # the first lanes do not wait for it
+    if baseline and baseline.failures:
+        text += f"\nThese failed before any lane began: {some(baseline.failures, 10)}"
+    return text

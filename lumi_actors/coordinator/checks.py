@@ -63,7 +63,7 @@ class Checks:
             return None
         await self._mailbox.tell(ShowStep(ROOT, f"checking: {check.command}"))
         end = await self._mailbox.ask(RunJobCheck(check, await self._mailbox.ask(SnapshotTarget())))
-        is_all_named = 0 < len(end.failures) < MAX_NAMED_FAILURES
+        is_all_named = end.is_complete and 0 < len(end.failures) < MAX_NAMED_FAILURES
         is_no_worse = is_all_named and set(end.failures) <= set(baseline.failures)
         outcome: Outcome | None = "no_worse" if is_no_worse and not end.passed else None
         checked = Checked(ROOT, check.command, end.passed, end.output, outcome, end.failures)
@@ -93,7 +93,7 @@ class Checks:
         weakened = await self._mailbox.ask(WeakenedByRoot(command))
         text = f"The agent weakened the check: it {some([str(each) for each in weakened], 8)}."
         if weakened and text not in self._ledger.state.notices:
-            await self._ledger.record(Notice(text))
+            await self._ledger.record(Notice(text, is_about_the_work=True))
 
     def _baseline_of(self, swarm: str) -> Baseline | None:
         return self._ledger.state.baselines.get((swarm, self.of(swarm).command or ""))

@@ -37,6 +37,7 @@ class LaneState:
     open_calls: list[str] = field(default_factory=list)  # of its last reply
     landings: list[events.FilesChanged] = field(default_factory=list)  # its merges, in order
     checks: dict[str, CheckResult] = field(default_factory=dict)  # the last outcome of each
+    notices: list[str] = field(default_factory=list)  # about its work
     landings_before: int = 0  # of the task's, when it began
     is_unjudged: bool = True  # it has moved since its swarm's last receipt
     # Since it last started over:

@@ -16,7 +16,8 @@ SECONDS = 5
 
 
 async def learn(session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-    if not session.options.knowledge:
+    # Facts rest on the workspace's files, and the work of a task on a branch is not in those.
+    if not session.options.knowledge or session.options.branch:
         return
     failure = "Nothing was remembered of this task."
     try:

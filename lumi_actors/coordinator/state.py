@@ -68,6 +68,8 @@ class TaskState:
                 self.hand_off = event.context
             case events.Notice():
                 self.notices.add(event.text)
+                if event.is_about_the_work and event.lane in self.lanes:
+                    self.lanes[event.lane].notices.append(event.text)
             case events.LanesPlanned():
                 self.jobs[event.swarm] = event.job
                 self.lanes |= {lane.id: LaneState(lane, event.swarm) for lane in event.job.lanes}

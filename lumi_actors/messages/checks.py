@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from lumi_actors.messages.text import some
 
-# "no_worse": it fails, but only as it does without the change. "flaky": it failed and then passed.
-Outcome = Literal["passed", "failed", "no_worse", "flaky"]
+Outcome = Literal["passed", "failed", "no_worse", "not_compared", "flaky"]
 MAX_NAMED_FAILURES = 100
 
 _IN_WORDS: dict[Outcome, str] = {
     "passed": "passed",
     "failed": "failed",
     "no_worse": "fails, but only as it does without these changes",
+    "not_compared": "fails without these changes too, and could not test them in full",
     "flaky": "is flaky: it both failed and passed on the same files",
 }
 

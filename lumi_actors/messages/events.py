@@ -346,6 +346,7 @@ class Concluded(LaneEvent, frozen=True):
 class Notice(TaskEvent, frozen=True):
     text: str
     lane: str = ROOT
+    is_about_the_work: bool = False  # so whoever reviews that should read it
 
 
 class LaneResult(Struct, frozen=True):

@@ -50,6 +50,7 @@ class Violation(Struct, frozen=True):
         "verification_failed",
         "git_state",
         "conflict_markers",
+        "undeclared_dependency",
         "denied",
         "critical_mutation_uncertainty",
         "architecture",

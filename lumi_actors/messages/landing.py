@@ -25,6 +25,7 @@ class Inspection(Struct, frozen=True, kw_only=True):
     has_failed_a_check: bool
     weakened_after_failure: bool
     has_installs: bool
+    undeclared: tuple[str, ...]  # packages that it has installed, and no manifest names
 
 
 class Proposal(Struct, frozen=True, kw_only=True):

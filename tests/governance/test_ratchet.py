@@ -49,6 +49,7 @@ def test_a_check_that_cannot_be_read_gates_once_it_has_passed(project, model):
     job = project.job("ls fixed", a={}, fix={"depends_on": ["a"]}, bad={"depends_on": ["fix"]})
     ended = project.run("--yes", "--max-repairs", "0", *job)
     assert ended.lanes == {"a": "completed", "fix": "completed", "bad": "failed"}
+    assert ended.result["lanes"][0]["checks"][0]["outcome"] == "not_compared"
 
 
 def test_a_lane_waits_and_keeps_its_repairs_if_the_person_breaks_the_check(project, model):

@@ -126,3 +126,21 @@ def test_editing_an_installed_runner_after_it_has_failed_needs_a_person(project,
     ended = swarm("--verify", "sh node_modules/.bin/runner", a={})
     assert ended.code == 3
     assert "edits an installed package" in ended.result["lanes"][0]["summary"]
+
+
+def test_an_undeclared_package_sends_its_lane_back_once_and_is_then_reported(project, model):
+    wheel = make_wheel(project, 1)
+    make_environment(project.root / ".venv")
+    model.play("a", shell(f"{PIP} .venv/bin/python install --no-index {wheel} && touch a"))
+    assert project.run("--yes", "--max-repairs", "0", *project.job(a={})).code == 0
+    assert "declared in no manifest: tiny" in model.told("a")[1]
+    assert "declared in no manifest: tiny" in project.command("report").out
+
+
+def test_two_lanes_versions_of_one_package_are_not_mixed(project, model):
+    make_environment(project.root / ".venv")
+    project["requirements.txt"] = "tiny\n"
+    install = f"{PIP} .venv/bin/python install --no-index"
+    lanes = {f"v{n}": [shell(f"{install} {make_wheel(project, n)}; touch v{n}")] for n in (1, 2)}
+    check = 'test "$(ls -d .venv/lib/*/*/tiny-* .venv/lib/*/*/tiny/only* | wc -l)" -le 2'
+    assert project.run("--yes", *project.job(check, **model.together(**lanes))).code == 0

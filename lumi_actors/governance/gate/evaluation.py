@@ -131,7 +131,8 @@ class Evaluation:
             if joined:  # the join may be to blame, so the lane makes it by hand
                 violation = violations.failed_join(joined, proposal.raced, judgement)
                 return Rejection(violation, joined, allow_checked=False, after_failed_check=True)
-            return Rejection(violations.failed_check(judgement), after_failed_check=True)
+            violation = violations.failed_check(judgement, self.inspection.dropped)
+            return Rejection(violation, after_failed_check=True)
         return None
 
     async def _has_proven_joins(self, draft: _Draft) -> Rejection | None:

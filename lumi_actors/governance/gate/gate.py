@@ -37,7 +37,7 @@ class Gate:
         self._lander = Lander(mailbox, lessor, self._reviewer)
         self._turns = Turns()
         self._queues = defaultdict[str | None, MergeQueue](lambda: MergeQueue(mailbox, runs))
-        self._warned = defaultdict[str, set[str]](set)  # of doubts about its use of Git, by lane
+        self._warned = defaultdict[str, set[str]](set)  # what each lane is told only once
 
     def forget(self, lane: str) -> None:
         self._turns.end(lane)
@@ -76,13 +76,17 @@ class Gate:
         mishap = violations.git_mishap(inspection, warned)
         if mishap and not mishap.counts:
             warned.update(violations.git_doubts(inspection))
-        return (
+        violation = (
             mishap
             or violations.unsaved(inspection)
             or violations.strays(request.lane, inspection.touched, inspection.protected)
             or violations.markers(inspection)
             or unrepaired
         )
+        if not violation:
+            violation = violations.undeclared(inspection, warned)
+            warned.update(inspection.undeclared)
+        return violation
 
     async def _pass(self, request: Merge, inspection: Inspection) -> Violation | None:
         approval = Approval(request, self._mailbox, self._permits)

@@ -77,7 +77,8 @@ class Ratchet:
         lost = self._lost(trial, run)
         failed = [each for each in self._with(trial) if not await self._holds(trial, each)]
         if not failed:
-            outcome: Outcome = "passed" if run.passed else "no_worse"
+            failure: Outcome = "no_worse" if self._is_compared(trial, run) else "not_compared"
+            outcome = "passed" if run.passed else failure
             return Judgement(command, outcome, run, _failures(run), lost)
         tests = self._blamed(trial, failed[-1])
         before = self._report_without(trial)
@@ -93,16 +94,18 @@ class Ratchet:
         recent = self._without(trial)[-STEADY_RUNS:]
         if not recent or not all(_is_no_worse(without, run) for without in recent):
             return False
-        if self._has_run_in_full(trial.check, run) and all(each.report for each in recent):
+        if self._is_compared(trial, run):
             return True
         # The two cannot be compared in full. That is let off only until the check first holds.
         return not await self._mailbox.ask(HasCheckHeld(trial.check.job.swarm, trial.check.command))
 
-    def _has_run_in_full(self, check: Check, run: CheckRun) -> bool:
-        """In a script, a linter that fails keeps the tests from running, and says nothing of it."""
-        if not (run.report and run.report.is_complete):
+    def _is_compared(self, trial: Trial, run: CheckRun) -> bool:
+        """Whether it ran in full, and can be set beside the runs without the change."""
+        is_readable_without = all(each.report for each in self._without(trial)[-STEADY_RUNS:])
+        if not (is_readable_without and run.report and run.report.is_complete):
             return False
-        return bool(run.report.passed) or not self._runs.traits[check.command].has_tests
+        # In a script, a linter that fails keeps the tests from running, and says nothing of it.
+        return bool(run.report.passed) or not self._runs.traits[trial.check.command].has_tests
 
     async def _has_mostly_failed(self, trial: Trial) -> bool:
         fair = [run for run in self._with(trial) if run.passed or not run.was_crowded]

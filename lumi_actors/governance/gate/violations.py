@@ -58,8 +58,27 @@ def markers(inspection: Inspection) -> Violation | None:
 def left_out(lane: Lane, inspection: Inspection) -> Iterator[Notice]:
     """For the user, once the lane has passed."""
     if inspection.dropped and lane.writes:
-        yield Notice(f"Not merged, since Git ignores it: {some(inspection.dropped, 8)}.", lane.id)
-    yield from (Notice(doubt, lane.id) for doubt in git_doubts(inspection))
+        text = f"Not merged, since Git ignores it: {some(inspection.dropped, 8)}."
+        yield Notice(text, lane.id, is_about_the_work=True)
+    for doubt in git_doubts(inspection):
+        yield Notice(doubt, lane.id, is_about_the_work=True)
+    if inspection.undeclared:
+        yield Notice(_undeclared(inspection), lane.id, is_about_the_work=True)
+
+
+def undeclared(inspection: Inspection, warned_of: Container[str]) -> Violation | None:
+    """Once, since a lane may have installed a tool only for itself."""
+    if all(name in warned_of for name in inspection.undeclared):
+        return None
+    advice = (
+        "If your work needs it, add it to the project's manifest: nobody else will have it"
+        " otherwise. If it does not, leave things as they are. Then attempt completion again."
+    )
+    return Violation("undeclared_dependency", _undeclared(inspection), advice, counts=False)
+
+
+def _undeclared(inspection: Inspection) -> str:
+    return f"Installed, and declared in no manifest: {some(inspection.undeclared, 8)}."
 
 
 def git_doubts(inspection: Inspection) -> list[str]:
@@ -129,10 +148,12 @@ def unreviewed(reason: str) -> Violation:
     return Violation("architecture", reason, advice)
 
 
-def failed_check(judgement: Judgement) -> Violation:
+def failed_check(judgement: Judgement, dropped: Collection[str]) -> Violation:
     output = judgement.run.output
+    less = f" It lacked your changes to {some(dropped, 8)}, which Git ignores." if dropped else ""
     advice = (
         "It ran on your changes merged with everyone else's, which is what your view now holds."
+        f"{less}"
         f" Fix the cause and attempt completion again.\n\n{_evidence(judgement)}"
     )
     what = "set-up failed before the check" if output.state == "unprepared" else "check failed"
@@ -186,7 +207,10 @@ def _file_in_conflict(conflict: FileConflict) -> str:
     own = clip(conflict.own_diff, MAX_SIDE_CHARACTERS).rstrip("\n")
     theirs = clip(conflict.their_diff, MAX_SIDE_CHARACTERS).rstrip("\n")
     if "lock" in conflict.reason or "generated" in conflict.reason:
-        details = "It is their version now. Do not edit it: run the tool that makes it."
+        details = (
+            "It is their version now. Do not edit it: run the tool that makes it. Only if that"
+            " leaves it as it is, list its path in `abandon`."
+        )
     else:
         details = f"Your change was:\n{own}" + (f"\nTheirs was:\n{theirs}" if theirs else "")
     return f"## {conflict.path}: {conflict.reason}\n{details}"

@@ -72,7 +72,10 @@ class Installer:
         if name in _OTHERS:
             return _within(folder, _OTHERS[name])
         project = _word(f"./{folder}") if folder else "."
-        return self._by_lock_file(folder, _PYTHON) or f"{self._pip(folder)} -e {project}"
+        tools = dict(_PYTHON)
+        if self._has_pip(self._environment(folder)):  # so uv did not make it
+            del tools["uv.lock"]
+        return self._by_lock_file(folder, tools) or f"{self._pip(folder)} -e {project}"
 
     def _by_lock_file(self, folder: str, tools: dict[str, str]) -> str | None:
         """In a monorepo, the lock file lies above the manifest."""
@@ -83,15 +86,23 @@ class Installer:
         return None
 
     def _pip(self, folder: str) -> str:
+        environment = self._environment(folder)
+        if environment is None:
+            return "python3 -m pip install"
+        python = _word(f"{environment}/bin/python")
+        if self._has_pip(environment):
+            return f"{python} -m pip install"
+        return f"uv pip install --python {python}"
+
+    def _environment(self, folder: str) -> str | None:
         for place in _upwards(folder):
             for name in (".venv", "venv", "env"):
-                environment = os.path.join(place, name)
-                python = _word(f"{environment}/bin/python")
-                if os.path.exists(self._workspace / environment / "bin/pip"):
-                    return f"{python} -m pip install"
-                if os.path.exists(self._workspace / environment / "pyvenv.cfg"):
-                    return f"uv pip install --python {python}"
-        return "python3 -m pip install"
+                if os.path.exists(self._workspace / place / name / "pyvenv.cfg"):
+                    return os.path.join(place, name)
+        return None
+
+    def _has_pip(self, environment: str | None) -> bool:
+        return environment is not None and os.path.exists(self._workspace / environment / "bin/pip")
 
 
 def _dependency_tables(value: object, above: str = "") -> Iterator[tuple[str, object]]:

@@ -1,4 +1,4 @@
-"""Telling an installer's work from a copy of the project, and from an edit by hand."""
+"""What package managers write down: which packages an install holds, and whose they are."""
 
 import contextlib
 import csv
@@ -6,7 +6,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
@@ -16,11 +16,46 @@ _RECORDS = re.compile(
     r"(^|/)(\.?package(-lock)?\.json|\.modules\.yaml|\.yarn-[\w.-]+|installed\.json|modules\.txt)$"
     r"|\.(dist-info|egg-info|gemspec)(/|$)|(^|/)conda-meta/"
 )
+_METADATA = re.compile(
+    r"(?:^|/)(?P<python>[^/-]+)-[^/]*\.dist-info/METADATA$"
+    r"|(?:^|/)node_modules/(?P<node>(?:@[^/]+/)?[^./][^/]*)/package\.json$"
+)
+_INSTALLERS = ("pip", "setuptools", "wheel", "uv")
 
 
 def has_installers_records(paths: Collection[str]) -> bool:
     """Every package manager writes down what it has installed."""
     return any(map(_RECORDS.search, paths))
+
+
+def requested_packages(files: Mapping[str, Path]) -> list[str]:
+    """Of those among these files, the ones that no other of them names."""
+    texts = {}
+    for path, file in files.items():
+        found = _METADATA.search(path)
+        if found:
+            texts[found["python"] or found["node"]] = _text(file)
+    words = {name: _words(text) - {_normal(name)} for name, text in texts.items()}
+    needed = set(_INSTALLERS).union(*words.values())
+    return [name for name in texts if _normal(name) not in needed]
+
+
+def unmentioned(packages: Iterable[str], manifests: Iterable[bytes]) -> list[str]:
+    words = set[str]().union(*(_words(os.fsdecode(manifest)) for manifest in manifests))
+    return [name for name in packages if _normal(name) not in words]
+
+
+def other_versions(folder: Path, coming: Iterable[str]) -> Iterator[str]:
+    """The files of another lane's version of a Python package that is about to be laid over it."""
+    for path in coming:
+        if path.endswith(".dist-info") and not disk.obstacle(folder, path):
+            place = (folder / path).parent
+            for other in list(place.glob("*.dist-info")):
+                is_namesake = _name_of(other.name) == _name_of(path)
+                if is_namesake and other != folder / path and disk.is_folder(other):
+                    info = os.path.relpath(other, folder)
+                    yield from (file for file in _files_of(folder, info) if _is_inside(file))
+                    yield info
 
 
 def without_the_project(
@@ -51,6 +86,15 @@ def _is_the_project(info: Path, workspace: Path) -> bool:
 def _files_of(folder: Path, info: str) -> set[str]:
     rows = csv.reader(_text(folder / info / "RECORD").splitlines())
     return {os.path.normpath(os.path.join(info, "..", row[0])) for row in rows if row}
+
+
+def _is_inside(path: str) -> bool:
+    return not os.path.isabs(path) and path.split("/")[0] not in (".", "..")
+
+
+def _words(text: str) -> set[str]:
+    words = re.findall(r"(?:@[\w.-]+/)?\w[\w.-]*", text)
+    return {_normal(word.rstrip(".")) for word in set(words)}
 
 
 def _name_of(info: str) -> str:

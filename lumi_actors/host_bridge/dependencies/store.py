@@ -14,6 +14,7 @@ class Install(NamedTuple):
     folders: list[str]  # the dependency folders that it touches
     removed: list[str]
     edited_by_hand: str | None  # a file that was overwritten, and by no package manager
+    packages: list[str]  # those that were asked for, and not just needed by another
 
 
 class InstallStore:
@@ -29,7 +30,7 @@ class InstallStore:
         return name, files
 
     def finish(self, name: str, install: Install) -> None:
-        record = json.dumps([install.folders, install.removed, install.edited_by_hand])
+        record = json.dumps(install[1:])
         replace_file(self._folder / name / "install.json", record.encode())
 
     def load(self, name: str) -> Install:

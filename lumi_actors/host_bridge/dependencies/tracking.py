@@ -8,6 +8,8 @@ from pathlib import Path
 
 from lumi_actors.host_bridge.dependencies.packages import (
     has_installers_records,
+    other_versions,
+    requested_packages,
     without_the_project,
 )
 from lumi_actors.host_bridge.dependencies.store import Install, InstallStore
@@ -68,7 +70,8 @@ class InstallTracker:
             (files / path).parent.mkdir(parents=True, exist_ok=True)
             clone(source, files / path, outward)
         is_by_installer = has_installers_records(changed)
-        record = Install(files, touched, removed, None if is_by_installer else edited_by_hand)
+        by_hand = None if is_by_installer else edited_by_hand
+        record = Install(files, touched, removed, by_hand, requested_packages(changed))
         self._store.finish(install, record)
         self.mark(folders)
         return install
@@ -117,7 +120,10 @@ def apply(
             folder = folders[name]
             for path in _inside(name, install.removed):
                 folder.remove(path)
-            for path, status in _listing(install.files / name).items():
+            listing = _listing(install.files / name)
+            for path in other_versions(folder.own, listing):
+                folder.remove(path)
+            for path, status in listing.items():
                 if not stat.S_ISDIR(status.st_mode):
                     clone(install.files / name / path, folder.clear_place(path), inward)
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 
 from lumi_actors.host_bridge import git_traces
+from lumi_actors.host_bridge.dependencies.advice import is_manifest
+from lumi_actors.host_bridge.dependencies.packages import unmentioned
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of
 from lumi_actors.host_bridge.merging.repairs import line_conflicts
@@ -13,6 +15,7 @@ from lumi_actors.messages.landing import Inspection
 from lumi_actors.messages.merging import Conflicts
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 
@@ -39,6 +42,7 @@ def inspect(view: LaneView) -> Inspection:
         has_failed_a_check=view.state.failed_at is not None,
         weakened_after_failure=is_after_failure(view, weakened),
         has_installs=bool(view.state.installs),
+        undeclared=_undeclared(view) if own else (),
     )
 
 
@@ -47,6 +51,16 @@ def _uncommitted(view: LaneView, own: Sequence[Change]) -> tuple[list[Change], l
     if view.target.branch or not own or not (view.checkout or view.git_folder):
         return [], []
     return git_traces.uncommitted(view.workspace.root, own)
+
+
+def _undeclared(view: LaneView) -> tuple[str, ...]:
+    installs = map(view.installs.load, view.state.installs)
+    packages = {name for install in installs for name in install.packages}
+    if not packages:
+        return ()
+    files = view.trees.changes(EMPTY_TREE, view.state.head)
+    manifests = [_content(view.trees, file.after) for file in files if is_manifest(file.path)]
+    return tuple(sorted(unmentioned(packages, manifests)))
 
 
 def _with_new_markers(trees: Trees, changes: Sequence[Change]) -> list[Change]:

@@ -136,7 +136,8 @@ class AttemptCompletion(Tool, frozen=True):
         if self.abandon and not lane.is_root:
             dropped = await desk.ask(Abandon(lane.id, self.abandon))
             if dropped:
-                await desk.record(Notice(f"Gave up its changes to {some(dropped)}.", lane.id))
+                text = f"Gave up its changes to {some(dropped)}."
+                await desk.record(Notice(text, lane.id, is_about_the_work=True))
         if self.command and desk.options.mode == "act":
             await self._demonstrate(desk, key, self.command)
         await complete(desk, key, self.result, self.findings)
