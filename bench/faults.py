@@ -33,11 +33,13 @@ from lumi_actors.demo.scripted import (
     shell,
 )
 from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.git.isolated import git
 
 ACTORS = ("coordinator", "context", "host", "governance")  # in the order in which they start
 VICTIMS = (*ACTORS, "lane", "supervisor", "command", "everything", "mid-merge", "interrupt")
 LANES = ("a", "b", "c", "bulk", "last")
 BULK_FILES, FAULTS_PER_RUN, MOST_RUNS = 150, 3, 12
+BRANCH = "work"
 
 Files = dict[str, tuple[int, bytes]]
 
@@ -76,6 +78,7 @@ class Trial:
         self.landed = Counter[str]()  # the faults that found their victim
         self._random, self._model = random.Random(seed), model
         self._faults = self._random.choices(VICTIMS, k=0 if seed is None else FAULTS_PER_RUN)
+        self._is_on_branch = seed is not None and seed % 4 == 3
         self._root, self._job = scratch / "project", scratch / "job.toml"
         self._mark = str(scratch)
         self._environment = os.environ | {"LUMI_HOME": str(scratch / "data"), "TRIAL": self._mark}
@@ -101,10 +104,15 @@ class Trial:
         sandbox = self._random.choice(["auto", "off"])
         start = ["run", "--job", str(self._job), "--base-url", self._model.url, "--yes"]
         words = [*start, "--sandbox", sandbox]
+        if self._is_on_branch:
+            self._commit_the_project()
+            words += ["--branch", BRANCH]
         for _ in range(MOST_RUNS):
             status, output, was_hit = self._attempt(words)
             if status == 0:
                 self._check_journal()
+                if self._is_on_branch:
+                    self._check_out_the_branch()
                 return self._files()
             assert was_hit, f"exit {status} with no fault: {output[-2000:]}"
             words = ["resume"] if self._lumi("tasks", "--json").stdout else words
@@ -133,6 +141,8 @@ class Trial:
 
     def _await_moment(self, process: psutil.Popen, victim: str) -> bool:
         """Some more requests, and then a little longer. Returns False if the run ends first."""
+        if victim == "mid-merge" and self._is_on_branch:
+            return self._await_commit(process)
         if victim == "mid-merge" and self._is_old("bulk/000"):
             while process.poll() is None and self._is_old("bulk/000"):
                 pass
@@ -141,6 +151,16 @@ class Trial:
         while process.poll() is None and self._requests() < target:
             time.sleep(0.001)
         time.sleep(self._random.uniform(0, 0.15) ** 2 * 10)
+        return process.poll() is None
+
+    def _await_commit(self, process: psutil.Popen) -> bool:
+        """Just as the branch moves, for the first, second or third time."""
+        ref = self._root / ".git/refs/heads" / BRANCH
+        tips: set[bytes] = set()
+        wanted = self._random.randint(2, 4)
+        while process.poll() is None and len(tips) < wanted:
+            with contextlib.suppress(FileNotFoundError):
+                tips.add(ref.read_bytes())
         return process.poll() is None
 
     def _strike(self, process: psutil.Popen, victim: str) -> bool:
@@ -190,6 +210,24 @@ class Trial:
         hard = [v for each in verdicts for v in each["violations"] if v["severity"] == "hard"]
         assert not hard, f"a crash was taken for a violation: {hard}"
         self._lumi("receipts", "verify")
+
+    def _commit_the_project(self) -> None:
+        self._git("init", "--quiet")
+        self._git("config", "user.name", "Trial")
+        self._git("config", "user.email", "trial@example.com")
+        self._git("config", "commit.gpgsign", "false")
+        self._git("add", "--all")
+        self._git("commit", "--quiet", "--message", "Begin")
+
+    def _check_out_the_branch(self) -> None:
+        assert not self._git("status", "--porcelain"), "the checkout has changed"
+        commits = int(self._git("rev-list", "--count", f"HEAD..{BRANCH}"))
+        assert commits == len(LANES), f"{commits} commits"
+        self._git("checkout", "--quiet", BRANCH)
+        remove(self._root / ".git")
+
+    def _git(self, *words: str) -> bytes:
+        return git(*words, cwd=self._root)
 
     def _lumi(self, *words: str) -> subprocess.CompletedProcess[bytes]:
         command = [_COMMAND, *words, "-C", str(self._root)]
