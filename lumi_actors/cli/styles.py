@@ -6,8 +6,9 @@ from rich.console import Console
 from rich.text import Text
 
 from lumi_actors.cli.display import drop_output
-from lumi_actors.messages.events import MergeReview, Question
+from lumi_actors.messages.events import Question
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.merging import MergeReview
 from lumi_actors.messages.text import printable
 
 STATUS = {

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,13 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge import git_traces, private_git
+from lumi_actors.host_bridge import private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.furnish import former_site, furnish
 from lumi_actors.host_bridge.intake import meant
+from lumi_actors.host_bridge.lane_git import LaneGit
 from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.scan import store
@@ -31,7 +31,6 @@ from lumi_actors.messages.host import FOLDER, SYMLINK, File
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.database import transaction
-from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.trees import Change, Entry
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
@@ -56,10 +55,9 @@ class LaneView(View):
         self.checks = checks  # that the lane's work must pass
         self.heard: dict[str, Entry | None] = {}  # the target's files, as the lane was told of them
         self.checkout: Checkout | None = None
-        self._template = shared.git
+        self._git = LaneGit(shared.session.places, shared.git)
         self._is_set_up = not has_setup
         self._may_install = has_setup
-        self._based_at = time.time_ns()
         self._key: ViewKey | None = None
         self._site: Site | None = None
         self._installed: CheckoutInstalls | None = None
@@ -72,8 +70,10 @@ class LaneView(View):
     def open(self, key: ViewKey) -> None:
         """Goes on from the saved state or, if there is none, from the target as it is."""
         self._key = key
+        name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
+        self._git.shelf = self.session.places.task(self.session.task) / f"{name}.git"
         with self.workspace.held():
-            base = self.target.snapshot(self._based_at)
+            base = self.target.snapshot(self._git.based_at)
             landed = self.target.count()
         self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
         self.save(self.state)
@@ -107,21 +107,11 @@ class LaneView(View):
     @property
     def git_folder(self) -> Path | None:
         """The lane's own Git directory, if it holds commits or a stash."""
-        if not self._key:
-            return None
-        live = [self.checkout.folder / ".git"] if self.checkout else []
-        return next(filter(git_traces.is_used, [*live, self._shelf]), None)
+        return self._git.used(self.checkout)
 
     def renew_git(self, keep_refs: bool) -> None:
-        """The next command gets a new Git directory, at the base as it is then."""
-        self._site, self._based_at, used = None, time.time_ns(), self.git_folder
-        if used or not keep_refs:
-            remove(self._former_git)
-        if used and keep_refs:
-            used.rename(self._former_git)
-        remove(self._shelf)
-        if self.checkout:
-            remove(self.checkout.folder / ".git")
+        self._site = None
+        self._git.renew(self.checkout, keep_refs)
 
     def save(self, state: ViewState, effect: str | None = None) -> None:
         if self._key:
@@ -178,11 +168,11 @@ class LaneView(View):
     def site(self, sandbox: Sandbox) -> Site:
         if not (checkout := self.checkout):
             with ThreadPoolExecutor(1) as aside:  # if this fails, so will the copy, and say why
-                aside.submit(self._template.prepare, self.state.base, self._based_at)
+                aside.submit(self._git.prepare, self.state.base)
                 checkout = self._borrow()
         # A command may have moved away a folder that the sandbox mounts.
         if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.overlaid)):
-            stores = self._install_git(checkout)
+            stores = self._git.install(checkout, self.state.base)
             self._site = furnish(self.session, checkout, sandbox, self._needs(), stores)
             self._prepare(checkout)
             if self._is_set_up:
@@ -242,6 +232,8 @@ class LaneView(View):
         if self._is_known(path):
             return None
         folders = [self.checkout.folder] if self.checkout else []
+        if not self._installed:  # no command has run, so no checkout has the installs
+            folders += [self.installs.load(name).files for name in self._wanted_installs()[::-1]]
         folders += [self.workspace.root] if self._is_extra(path) else []
         places = (folder / path for folder in folders if not disk.obstacle(folder, path))
         return next(filter(disk.status, places), None)
@@ -283,33 +275,9 @@ class LaneView(View):
     def _owner(self) -> str:
         return json.dumps(self._key)
 
-    @property
-    def _shelf(self) -> Path:
-        """Where the lane's Git directory waits while the lane has no checkout."""
-        name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
-        return self.session.places.task(self.session.task) / f"{name}.git"
-
-    @property
-    def _former_git(self) -> Path:
-        return self._shelf.with_suffix(".former")
-
-    def _install_git(self, checkout: Checkout) -> list[Path]:
-        """One that is already there stays. Returns the folders that it borrows from."""
-        git, draft = checkout.folder / ".git", checkout.scratch / "git"
-        if self.git_folder == self._shelf:
-            self._shelf.rename(git)
-        if disk.is_folder(git):
-            return private_git.stores(self.session.places)
-        stores = self._template.copy(self.state.base, self._based_at, draft)
-        private_git.inherit(draft, self._former_git)
-        remove(git)
-        draft.rename(git)
-        return stores
-
     def _give_back(self) -> None:
         if self.checkout:
-            if folder := self.git_folder:
-                folder.rename(self._shelf)
+            self._git.shelve(self.checkout)
             self.checkout.release()
         self.checkout = self._site = self._installed = None
 

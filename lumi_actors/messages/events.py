@@ -10,10 +10,10 @@ from lumi_actors.messages.checks import CheckResult, Outcome, Weakening
 from lumi_actors.messages.conversation import Image, Reply, Usage
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import ROOT, Job, Lane
-from lumi_actors.messages.merging import Join
+from lumi_actors.messages.merging import Join, MergeReview
 from lumi_actors.messages.options import Effect, Mode, Options
 from lumi_actors.messages.roadmap import Entry, Ruling, Snapshot
-from lumi_actors.messages.text import one_line, some
+from lumi_actors.messages.text import some
 from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
@@ -244,28 +244,6 @@ class Sides(Struct, frozen=True):
     path: str
     before: str | None
     after: str | None
-
-
-class MergeReview(Struct, frozen=True):
-    """What a person needs, beside the diff, to judge a lane's merge."""
-
-    task: str
-    summary: str
-    checks: tuple[CheckResult, ...]
-    joins: tuple[Join, ...]
-    weakened: tuple[Weakening, ...]
-    needs_a_person: bool = False  # it weakened a check that had failed; no option approves that
-
-    def lines(self) -> list[str]:
-        lines = [f"Task: {one_line(self.task, 600)}", f"Summary: {one_line(self.summary, 2000)}"]
-        lines += [f"Check: {check}" for check in self.checks] or ["No check has run on this."]
-        return lines + [f"Joined: {join}" for join in self.joins]
-
-    def warnings(self) -> list[str]:
-        lines = [f"Weakens the check: it {each}" for each in self.weakened]
-        if self.needs_a_person:
-            lines.append("It did that after the check had failed, so only you can let it land.")
-        return lines
 
 
 class Question(LaneEvent, frozen=True):

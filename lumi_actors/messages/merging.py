@@ -1,8 +1,11 @@
-"""What the merge ladder makes of two changes to one file."""
+"""What comes of merging two changes: joins, collisions, and the review of the result."""
 
 from typing import Literal
 
 from msgspec import Struct
+
+from lumi_actors.messages.checks import CheckResult, Weakening
+from lumi_actors.messages.text import one_line
 
 
 class Join(Struct, frozen=True):
@@ -65,3 +68,25 @@ class Conflicts(Struct, frozen=True):
 def collision_name(path: str, number: int) -> str:
     """By which a lane can give it up."""
     return f"{path}#{number}"
+
+
+class MergeReview(Struct, frozen=True):
+    """What a person needs, beside the diff, to judge a lane's merge."""
+
+    task: str
+    summary: str
+    checks: tuple[CheckResult, ...]
+    joins: tuple[Join, ...]
+    weakened: tuple[Weakening, ...]
+    needs_a_person: bool = False  # it weakened a check that had failed; no option approves that
+
+    def lines(self) -> list[str]:
+        lines = [f"Task: {one_line(self.task, 600)}", f"Summary: {one_line(self.summary, 2000)}"]
+        lines += [f"Check: {check}" for check in self.checks] or ["No check has run on this."]
+        return lines + [f"Joined: {join}" for join in self.joins]
+
+    def warnings(self) -> list[str]:
+        lines = [f"Weakens the check: it {each}" for each in self.weakened]
+        if self.needs_a_person:
+            lines.append("It did that after the check had failed, so only you can let it land.")
+        return lines

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from lumi_actors.demo.scripted import finish, shell, write
+from lumi_actors.demo.scripted import finish, read, shell, write
 
 from harness import error, needs_sandbox
 
@@ -101,6 +101,13 @@ def test_only_a_change_of_dependencies_asks_for_an_install(project, model, key, 
     model.play("a", shell(f"echo '{json.dumps({key: {'x': '1'}})}' > web/package.json"))
     ended = project.run("--yes", *project.job(a={}))
     assert ("pnpm install" in ended.notices) == is_told
+
+
+def test_a_later_lane_can_read_an_install_before_it_runs_any_command(project, model):
+    model.play("a", shell("mkdir -p node_modules/new; echo 4471 > node_modules/new/index.js"))
+    model.play("b", read("node_modules/new/index.js"))
+    assert project.run("--yes", *project.job(a={}, b={"depends_on": ["a"]})).code == 0
+    assert "4471" in model.told("b")[0]
 
 
 def test_setup_is_an_option_too_and_installs_come_after_it(project, model):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from lumi_actors.governance.permits import Permits
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import MergeReview, Notice, Question
+from lumi_actors.messages.events import Notice, Question
 from lumi_actors.messages.governance import Merge, Violation
 from lumi_actors.messages.host import ReadFile, Write, WriteFiles, same_patch
 from lumi_actors.messages.landing import Proposal, Propose, Rebase
+from lumi_actors.messages.merging import MergeReview
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
 

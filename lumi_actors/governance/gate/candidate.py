@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from lumi_actors.messages.events import MergeReview
 from lumi_actors.messages.governance import Merge, Violation
 from lumi_actors.messages.landing import Proposal
+from lumi_actors.messages.merging import MergeReview
 
 
 @dataclass(frozen=True)

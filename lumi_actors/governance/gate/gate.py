@@ -57,9 +57,9 @@ class Gate:
             await self._mailbox.ask(Abandon(lane.id, None))
         try:
             inspection = await self._mailbox.ask(Inspect(lane.id))
-            violation = self._objection(request, inspection) or await self._pass(
-                request, inspection
-            )
+            violation = self._objection(request, inspection)
+            if not violation:
+                violation = await self._pass(request, inspection)
         except Refused as cause:  # such as a read-only file, which no repair would mend
             raise Failed(f"Its work cannot be merged: {cause}") from None
         if not violation:
