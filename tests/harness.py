@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import pty
-import select
 import shlex
 import subprocess
 import sys
@@ -170,7 +169,8 @@ class Ended:
 class Running:
     def __init__(self, project, words, **streams):
         self._project = project
-        self._files = [Path(tempfile.mkstemp(dir=project.scratch)[1]) for _ in range(2)]
+        folder = Path(tempfile.mkdtemp(dir=project.scratch))
+        self._files = [folder / "out", folder / "err"]
         with self._files[0].open("wb") as out, self._files[1].open("wb") as err:
             self.process = subprocess.Popen(
                 [COMMAND, *words],
@@ -200,6 +200,7 @@ class Screen(Running):
         self._terminal, theirs = pty.openpty()
         super().__init__(project, words, stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
+        os.set_blocking(self._terminal, False)
         self.shown, self._read_to = "", 0
 
     def expect(self, text):
@@ -217,9 +218,7 @@ class Screen(Running):
 
     def _read(self):
         with contextlib.suppress(OSError):
-            while select.select([self._terminal], [], [], 0)[0]:
-                if not (data := os.read(self._terminal, 65536)):
-                    break
+            while data := os.read(self._terminal, 65536):
                 self.shown += data.decode(errors="replace")
         return True
 
@@ -237,6 +236,7 @@ class Project:
             "HOME": str(self.scratch / "home"),
             "LUMI_HOME": str(self.data),
             "LUMI_API_KEY": KEY,
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # a project's own tests start faster
             "STARTED_BY_TEST": str(self.scratch),
         }
 

@@ -3,12 +3,11 @@
 All that a model wrote, and every file's name, is set as code, so it cannot become markup.
 """
 
-import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lumi_actors.cli.transcript import fenced
+from lumi_actors.cli.transcript import fenced, inline_code
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.checks import CheckResult, Outcome
@@ -153,8 +152,4 @@ def _wrapped(line: str) -> str:
 
 
 def _code(text: str) -> str:
-    line = one_line(printable(text), 500)
-    longest_run = max(map(len, re.findall("`+", line)), default=0)
-    ticks = "`" * (longest_run + 1)
-    padding = " " if longest_run or not line else ""
-    return f"{ticks}{padding}{line}{padding}{ticks}"
+    return inline_code(printable(text))

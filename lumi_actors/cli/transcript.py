@@ -21,7 +21,7 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
     parts = [f"# Task {task}", f"{standing.capitalize()}. {state.spending}."]
     for swarm, verdict in state.verdicts.items():
         if not any(lane.is_unjudged for lane in state.swarm(swarm)):
-            lanes = _code(some([lane.lane.id for lane in state.swarm(swarm)], 8))
+            lanes = inline_code(some([lane.lane.id for lane in state.swarm(swarm)], 8))
             parts += [f"## Verdict on {lanes}", fenced(verdict.synthesis())]
     verdicts = [event.verdict for event in journal if isinstance(event, events.ReceiptWritten)]
     earlier = [verdict for verdict in verdicts if verdict not in state.verdicts.values()]
@@ -38,7 +38,7 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
 def _heading(lane: LaneState) -> str:
     if lane.lane.is_root:
         return "## Conversation"
-    return f"## Lane {_code(lane.lane.id)}: {lane.status}\n\n{lane.usage}."
+    return f"## Lane {inline_code(lane.lane.id)}: {lane.status}\n\n{lane.usage}."
 
 
 def _told(event: Event, in_full: bool) -> Iterator[str]:
@@ -48,13 +48,13 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
     match event:
         case events.UserMessage():
             yield from ("**User:**", fenced(event.text))
-            yield from (f"**Image:** {_code(image.label)}" for image in event.images)
+            yield from (f"**Image:** {inline_code(image.label)}" for image in event.images)
         case events.Expanded(withheld=True):
             yield "**That message was withheld from the model.**"
         case events.Expanded() if added := f"{event.before}\n\n{event.after}".strip():
             yield from ("**Added to it:**", output(added))
         case events.Informed():
-            yield from (f"**From {_code(event.source)}:**", output(event.text))
+            yield from (f"**From {inline_code(event.source)}:**", output(event.text))
         case events.ModelReplied(reply=reply):
             if reply.reasoning.strip():
                 yield from ("**Reasoning:**", output(reply.reasoning))
@@ -67,22 +67,24 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
         case events.Condensed():
             yield from ("**Condensed to:**", fenced(event.summary))
         case events.ToolStarted():
-            yield _code(f"{event.tool} {event.subject}")
+            yield inline_code(f"{event.tool} {event.subject}")
         case events.ToolFinished() | events.Reminder() | events.Note() | events.Checklist():
             yield output(event.text)
         case events.Answer():
-            yield f"**User:** {event.choice} {_code(event.text) if event.text else ''}".strip()
+            words = inline_code(event.text) if event.text else ""
+            yield f"**User:** {event.choice} {words}".strip()
         case events.Checked():
-            yield f"**Check {event.result.outcome.replace('_', ' ')}:** {_code(event.command)}"
+            outcome = event.result.outcome.replace("_", " ")
+            yield f"**Check {outcome}:** {inline_code(event.command)}"
         case events.FilesChanged():
-            yield f"**Changed:** {_code(some(event.paths))}"
+            yield f"**Changed:** {inline_code(some(event.paths))}"
             if event.joins:
-                yield f"**Joined:** {_code(some([str(join) for join in event.joins]))}"
+                yield f"**Joined:** {inline_code(some([str(join) for join in event.joins]))}"
             yield output(event.diff, "diff")
         case events.Notice():
-            yield f"**Notice:** {_code(event.text)}"
+            yield f"**Notice:** {inline_code(event.text)}"
         case events.RoadmapProposed(entry=entry):
-            yield f"**For the roadmap:** {_code(f'{entry}: {entry.text}')}"
+            yield f"**For the roadmap:** {inline_code(f'{entry}: {entry.text}')}"
         case events.LaneRetried():
             yield "**Started over.**" if event.fresh else "**Retried.**"
         case events.Reported():
@@ -109,7 +111,7 @@ def fenced(text: str, language: str = "") -> str:
     return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"
 
 
-def _code(text: str) -> str:
+def inline_code(text: str) -> str:
     line = one_line(text, 500)
-    space = " " if "`" in line else ""
+    space = " " if "`" in line or not line else ""
     return f"{_ticks(line, 1)}{space}{line}{space}{_ticks(line, 1)}"
