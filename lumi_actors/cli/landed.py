@@ -3,11 +3,15 @@
 import contextlib
 from typing import NamedTuple
 
+from lumi_actors.cli import restoring, stored
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.host_bridge.landed_work import LandedWork, Remains, go_on_here
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate.checkpoints import Checkpoint
+from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.journal import Journal, Rows, Task
 
 
@@ -31,6 +35,21 @@ def commits_of(places: Places, task: Task) -> list[LaneCommit]:
         if isinstance(event, FilesChanged) and event.commit
     ]
     return list(dict.fromkeys(commits))
+
+
+def is_still_there(places: Places, task: Task, lane: LaneState) -> bool:
+    """Whether a lane's work is in the workspace, or on the task's branch, as it landed."""
+    with restoring.opened(places) as workspace, workspace.held():
+        if task.options.branch:
+            branch = Branch(workspace.root, task.options.branch, workspace.trees)
+            return lane.commit is None or branch.holds(lane.commit)
+        return LandedWork(workspace, task.id).remains(lane.lane.id) == Remains()
+
+
+def accept_checkout(places: Places, task: Task) -> None:
+    """For `--here`."""
+    with restoring.opened(places) as workspace, stored.claim(places, task.id), workspace.held():
+        go_on_here(workspace, task.id)
 
 
 def checkpoints_of(workspace: Workspace, task: Task) -> list[Checkpoint]:

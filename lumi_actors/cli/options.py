@@ -101,6 +101,9 @@ folder_option = click.option(
     help="The workspace. Default: the current folder.",
 )
 task_argument = click.argument("name", metavar="[TASK]", required=False)
+here_option = click.option(
+    "--here", is_flag=True, help="Use the checkout as it is, though its branch is another."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 _SHARED = (

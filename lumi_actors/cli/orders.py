@@ -1,10 +1,15 @@
 """What a message in a conversation asks for: a slash command, or more work."""
 
+from collections.abc import Sequence
+from itertools import takewhile
+
 from lumi_actors.cli import stored
 from lumi_actors.cli.transcript import fenced
+from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.events import Event, LaneUpdated, RunStarted
 from lumi_actors.messages.markup import summary_wanted
 from lumi_actors.messages.session import Apply, Order, Places, Resume, Retry, Start
 
@@ -49,8 +54,21 @@ def taken_over(hand_off: str, more: str = "") -> str:
 def applying(places: Places, task: str, state: TaskState, name: str) -> Apply:
     chosen = stored.find_lane(state, name)
     lane = chosen.lane.id
-    if chosen.status == "completed":
+    if chosen.status == "completed" and _is_still_there(places, task, chosen):
         raise BadUsage(f"lane {lane} has completed, so its work is merged already")
     if not (chosen.lane.writes and stored.lane_diff(places, task, lane, chosen.attempt)):
         raise BadUsage(f"lane {lane} has no changes to apply")
     return Apply(lane)
+
+
+def was_applied(events: Sequence[Event], lane: str) -> bool:
+    """In the latest run. A lane whose work had vanished was complete before it, too."""
+    latest = takewhile(lambda event: not isinstance(event, RunStarted), reversed(events))
+    updates = (event for event in latest if isinstance(event, LaneUpdated))
+    return any(each.lane == lane and each.status == "completed" for each in updates)
+
+
+def _is_still_there(places: Places, task: str, lane: LaneState) -> bool:
+    from lumi_actors.cli import landed  # which `run` need not wait for
+
+    return landed.is_still_there(places, stored.find_task(places, task), lane)

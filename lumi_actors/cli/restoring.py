@@ -10,6 +10,7 @@ from lumi_actors.coordinator.rewind import rewind
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.governance.leases import Leases
 from lumi_actors.host_bridge import recorder
+from lumi_actors.host_bridge.branch_guard import BranchGuard
 from lumi_actors.host_bridge.undo import Undo, plan_undo
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage, Failed
@@ -20,6 +21,7 @@ from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, plain, some
 from lumi_actors.substrate.checkpoints import Cause, Checkpoint, restore_label
 from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.positions import Positions
 from lumi_actors.substrate.trees import Change
 
 
@@ -35,6 +37,13 @@ def find(workspace: Workspace, name: str) -> Checkpoint:
     if not (found := workspace.checkpoints.find(int(name)) if is_number else None):
         raise BadUsage(f"there is no checkpoint {name!r}; `lumi-swarm checkpoints` lists them")
     return found
+
+
+def require_branch(workspace: Workspace, task: str, lane: str, refusal: str) -> None:
+    """On another branch, the same files hold other work."""
+    objection = BranchGuard(workspace.root, Positions(workspace.database, task), lane).objection()
+    if objection:
+        raise Failed(f"{refusal}: {objection}; go back to where the work is, or add --here")
 
 
 def write_back(workspace: Workspace, cause: Cause, changes: Sequence[Change] | None) -> int:
@@ -66,12 +75,19 @@ class Restore:
     """Making one changes nothing. The caller holds the task's lock."""
 
     def __init__(
-        self, workspace: Workspace, target: Checkpoint, only: str | None, all_files: bool = False
+        self,
+        workspace: Workspace,
+        target: Checkpoint,
+        only: str | None,
+        all_files: bool = False,
+        here: bool = False,
     ) -> None:
         self._workspace = workspace
         self._target = target
         self._rewinds = only != "files"
         self._restores_files = only != "task"
+        self._is_any_branch_fine = here or not self._restores_files
+        self._require_branch()
         self.undo = self._plan(all_files) if self._restores_files else Undo([], [], [])
 
     @property
@@ -93,12 +109,17 @@ class Restore:
 
     def carry_out(self, drops_message: bool) -> int:
         """Returns the checkpoint that undoes it."""
+        self._require_branch()  # the person may have switched since the preview
         cause = Cause(self._target.task, "restored", ROOT, restore_label(self._target))
         changes = self.undo.changes if self._restores_files else None
         safety = write_back(self._workspace, cause, changes)
         if self._rewinds:
             self._rewind(drops_message)
         return safety
+
+    def _require_branch(self) -> None:
+        if not self._is_any_branch_fine:
+            require_branch(self._workspace, self._target.task, ROOT, "nothing was restored")
 
     def _plan(self, all_files: bool) -> Undo:
         with self._workspace.held():

@@ -14,12 +14,13 @@ from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import (
     folder_option,
+    here_option,
     json_option,
     overlaid,
     shared_options,
     task_argument,
 )
-from lumi_actors.cli.orders import applying, taken_over
+from lumi_actors.cli.orders import applying, taken_over, was_applied
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
@@ -90,11 +91,13 @@ def run(
 @click.command()
 @task_argument
 @_message_option
+@here_option
 @image_option
 @shared_options
 def resume(
     name: str | None,
     message: str | None,
+    here: bool,
     pictures: tuple[Path, ...],
     folder: Path,
     as_json: bool,
@@ -103,7 +106,12 @@ def resume(
     """Go on with a task (default: the latest). Options given now win over its saved ones."""
     if pictures and message is None:
         raise BadUsage("--image needs a --message to go with")
-    return go_on(stored.places_of(folder), name, message, as_json, given, pictures)
+    places = stored.places_of(folder)
+    if here:
+        from lumi_actors.cli.landed import accept_checkout  # which is slow to import
+
+        accept_checkout(places, stored.find_task(places, name))
+    return go_on(places, name, message, as_json, given, pictures)
 
 
 def go_on(
@@ -165,8 +173,7 @@ def apply(name: str | None, lane: str, folder: Path, as_json: bool) -> int:
     task = stored.find_task(places, name)
     order = applying(places, task.id, stored.state_of(places, task.id), lane)
     result = launch(places, task, order, None, lambda: _display(as_json))
-    is_merged = any(each.id == order.lane and each.status == "completed" for each in result.lanes)
-    return 0 if is_merged else EXIT[result.status]
+    return 0 if was_applied(stored.events_of(places, task.id), order.lane) else EXIT[result.status]
 
 
 def checked_text(given: str) -> str:

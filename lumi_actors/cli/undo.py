@@ -7,7 +7,7 @@ import click
 from lumi_actors.cli import restoring, running, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.history import when
-from lumi_actors.cli.options import folder_option, json_option, task_argument
+from lumi_actors.cli.options import folder_option, here_option, json_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line
@@ -43,9 +43,16 @@ def checkpoints(name: str | None, folder: Path, as_json: bool) -> int:
 @click.option("--all-files", is_flag=True, help="Also undo what others have changed since.")
 @click.option("--message", metavar="TEXT", help="Then go on with this, in place of the message.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
+@here_option
 @folder_option
 def restore(
-    name: str, only: str | None, all_files: bool, message: str | None, yes: bool, folder: Path
+    name: str,
+    only: str | None,
+    all_files: bool,
+    message: str | None,
+    yes: bool,
+    here: bool,
+    folder: Path,
 ) -> int:
     """Undo what a task did after a checkpoint. A restore can itself be undone."""
     places = stored.places_of(folder)
@@ -55,7 +62,7 @@ def restore(
     with restoring.opened(places) as workspace:
         target = restoring.find(workspace, name)
         with stored.claim(places, target.task):
-            planned = restoring.Restore(workspace, target, only, all_files)
+            planned = restoring.Restore(workspace, target, only, all_files, here)
             if planned.undo.changes:
                 show_patch(patches.diff(workspace.trees, planned.undo.changes))
             write_line("\n".join(planned.notes()))

@@ -7,7 +7,7 @@ import click
 
 from lumi_actors.cli import landed, restoring, stored
 from lumi_actors.cli.display import write_line
-from lumi_actors.cli.options import folder_option, task_argument
+from lumi_actors.cli.options import folder_option, here_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.host_bridge import recorder
@@ -31,8 +31,9 @@ _REFUSAL = "nothing was undone"
 @task_argument
 @click.option("--lane", metavar="ID", required=True, help="The lane to take back.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
+@here_option
 @folder_option
-def undo(name: str | None, lane: str, yes: bool, folder: Path) -> int:
+def undo(name: str | None, lane: str, yes: bool, here: bool, folder: Path) -> int:
     """Take back one lane that has landed, and keep the rest. This can itself be undone."""
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
@@ -41,7 +42,7 @@ def undo(name: str | None, lane: str, yes: bool, folder: Path) -> int:
         if task.options.branch:
             lane_undo.on_branch(task.options.branch)
         else:
-            lane_undo.in_workspace()
+            lane_undo.in_workspace(here)
     return 0
 
 
@@ -53,7 +54,7 @@ class _LaneUndo:
         self._lane = stored.find_lane(self._state, lane).lane.id
         self._asks = asks
 
-    def in_workspace(self) -> None:
+    def in_workspace(self, on_any_branch: bool) -> None:
         workspace = self._workspace
         checkpoints = landed.checkpoints_of(workspace, self._task)
         if not any(each.lane == self._lane for each in checkpoints):
@@ -63,6 +64,8 @@ class _LaneUndo:
         if not merges:
             write_line(f"Lane {self._lane} is already undone.")
             return
+        if not on_any_branch:
+            restoring.require_branch(workspace, self._task.id, self._lane, _REFUSAL)
         with workspace.held():
             recorder.after_command(workspace, self._task.id)
             planned = plan_lane_undo(workspace, merges, undone_merges(checkpoints))

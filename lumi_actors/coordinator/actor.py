@@ -131,7 +131,8 @@ class Coordinator(Actor):
             self._timed_out = True
             return "failed", str(out_of(f"time ({limit:g} s)", "--timeout"))
         if isinstance(error := work.exception(), Exception):
-            status: TaskStatus = "waiting" if self._swarms.awaits_approval else "failed"
+            is_waiting = self._swarms.awaits_approval or isinstance(error, Waiting)
+            status: TaskStatus = "waiting" if is_waiting else "failed"
             return status, str(explained(error, self.session))
         return work.result()
 

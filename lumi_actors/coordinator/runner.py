@@ -13,7 +13,7 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.state import JOB
-from lumi_actors.messages.errors import LumiError, Transient
+from lumi_actors.messages.errors import LumiError, Transient, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import OpenView
@@ -82,6 +82,9 @@ class Runner:
 
     async def fail(self, lane: LaneState, error: LumiError) -> float | None:
         name, said = lane.lane.id, str(error)
+        if isinstance(error, Waiting):
+            await self.ledger.record(LaneUpdated(name, "waiting", said))
+            return None
         if isinstance(error, Transient):
             self._failures[name, lane.replies] += 1
             if (failures := self._failures[name, lane.replies]) < self.options.max_attempts:
@@ -98,7 +101,8 @@ class Runner:
         job = self._checks.of(lane.swarm or JOB)
         checks = tuple(filter(None, (lane.lane.verify, job.command)))
         try:
-            await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, job.setup, checks))
+            needs = self.ledger.state.needs_of(lane.lane)
+            await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, job.setup, checks, needs))
             yield
         finally:
             async with contextlib.AsyncExitStack() as each:  # though one of them should fail

@@ -149,6 +149,16 @@ class TaskState:
     def swarm(self, name: str) -> list[LaneState]:
         return [state for state in self.lanes.values() if state.swarm == name]
 
+    def needs_of(self, lane: Lane) -> tuple[str, ...]:
+        """The lanes that it depends on, directly or through others."""
+        found = dict.fromkeys(lane.depends_on)
+        ahead = list(found)
+        while ahead:
+            new = [name for name in self[ahead.pop()].lane.depends_on if name not in found]
+            found |= dict.fromkeys(new)
+            ahead += new
+        return tuple(found)
+
     def has_check_held(self, swarm: str, command: str) -> bool:
         """Whether it has passed, or run in full, on the starting files or on a merge."""
         baseline = self.baselines.get((swarm, command))

@@ -51,16 +51,18 @@ class HostBridge(MergeRequests):
             view = LaneView(self._shared, bool(request.setup), request.checks)
             self._stations.lanes[request.lane] = station = self._stations.open(view, request.setup)
             key = ViewKey(self.session.task, request.lane, request.attempt)
-            await station.do(lambda view: view.open(key))
+            await self._redirect(request.lane)
+            await station.do(lambda view: view.open(key, request.needs))
 
     @handles
     async def mark_message(self, request: host.MarkMessage) -> None:
-        def mark(view: RootView) -> str | None:
+        def mark(view: RootView) -> list[str | None]:
+            moved = view.branch_guard.follow_message(request.seq)
             view.settle()
-            return view.mark_message(request.seq, request.text)
+            return [moved, view.mark_message(request.seq, request.text)]
 
-        if refusal := await self._stations.root.do(mark):
-            await self.mailbox.ask(Record((Notice(refusal),)))
+        for notice in filter(None, await self._stations.root.do(mark)):
+            await self.mailbox.ask(Record((Notice(notice),)))
 
     @handles
     async def last_checkpoint(self, request: host.LastCheckpoint) -> int | None:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,7 @@ class LaneView(View):
         self._is_set_up = not has_setup
         self._may_install = has_setup
         self._key: ViewKey | None = None
+        self._needed_lanes: Sequence[str] = ()
         self._site: Site | None = None
         self._installed: CheckoutInstalls | None = None
 
@@ -67,20 +69,29 @@ class LaneView(View):
         assert self._key
         return self._key.lane
 
-    def open(self, key: ViewKey) -> None:
+    def open(self, key: ViewKey, needs: Sequence[str]) -> None:
         """Goes on from the saved state or, if there is none, from the target as it is."""
         self._key = key
+        self._needed_lanes = needs
         name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
         self._git.shelf = self.session.places.task(self.session.task) / f"{name}.git"
+        saved = load_view(self.database, key)
         with self.workspace.held():
-            base = self.target.snapshot(self._git.based_at)
+            if not saved:
+                self.target.assign(key.lane)
+            with self.in_place():
+                base = self.target.snapshot(self._git.based_at)
             landed = self.target.count()
-        self.state = load_view(self.database, key) or ViewState(base, base, base, landed)
+        self.state = saved or ViewState(base, base, base, landed)
         self.save(self.state)
         self.checkout = Checkout.reserved_for(self.workspace, self._owner)
         self._site = former_site(self.session, self.checkout) if self.checkout else None
         self.collect()
         self._give_back()
+
+    def in_place(self) -> AbstractContextManager[None]:
+        """Around a look at the target. Needs the workspace's lock."""
+        return self.target.in_place(self.lane, self._needed_lanes)
 
     def landable(self) -> tuple[list[Change], list[Change]]:
         """The changes that its target takes, and the others. Needs the workspace's lock."""

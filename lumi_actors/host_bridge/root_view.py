@@ -1,9 +1,11 @@
 """The root agent's view, which is the workspace itself."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from lumi_actors.host_bridge import recorder
+from lumi_actors.host_bridge.branch_guard import BranchGuard
 from lumi_actors.host_bridge.sandbox import Sandbox, confine
 from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
@@ -15,11 +17,17 @@ from lumi_actors.messages.text import is_same_text, plain, readable, redact, som
 from lumi_actors.substrate.checkpoints import Cause, changes_of, standing
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
+from lumi_actors.substrate.positions import Positions
 from lumi_actors.substrate.trees import Change, Entry
 
 
 class RootView(View):
     is_shared = True
+    _command = ""  # the agent's latest, until what it did has been taken in
+
+    @cached_property
+    def branch_guard(self) -> BranchGuard:
+        return BranchGuard(self.workspace.root, Positions(self.database, self.session.task))
 
     def settle(self) -> None:
         """Finishes what a crash cut off, before the agent sees half of a merge."""
@@ -66,6 +74,9 @@ class RootView(View):
         return is_seen or not self.workspace.writes.is_checkpointing
 
     def begin_command(self, key: str | None, text: str) -> bool:
+        if key:
+            self.branch_guard.require()
+            self._command = text
         if self.workspace.writes.is_checkpointing:
             label = redact(text, self.session.secrets)
             with self.workspace.held():
@@ -79,6 +90,7 @@ class RootView(View):
 
     def commit(self, key: str, changes: Sequence[Change], lease: Lease) -> bool:
         with self.workspace.held():
+            self.branch_guard.require()
             if blocked := self.workspace.blocked(changes):
                 raise Refused(
                     f"Something that is not a plain file is in the way of {some(blocked)}."
@@ -88,6 +100,7 @@ class RootView(View):
 
     def begin_in_editor(self, request: WriteFiles, shown: File) -> tuple[Change, Entry | None]:
         """Returns the change, and the file as it is on disk."""
+        self.branch_guard.require()
         (change,) = self._changes(request.writes, {shown.path: shown})
         with self.workspace.held(), transaction(self.database, durable=True):
             check_fence(self.database, request.lease, [change.path])
@@ -124,4 +137,6 @@ class RootView(View):
         return Site(root, confine(self.session, sandbox, temporary, mounts), {"PWD": str(root)})
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
+        self.branch_guard.follow_command(self._command)
+        self._command = ""
         self.settle()

@@ -35,9 +35,9 @@ class Workspace:
     def __init__(self, places: Places) -> None:
         self.places, self.root = places, places.workspace
         self.trees = Trees(places.shadow)
-        self._database = connect(places.database)
-        self.writes = WriteAhead(self.root, self._database, self.trees)
-        self.checkpoints = Checkpoints(self._database, self.trees)
+        self.database = connect(places.database)
+        self.writes = WriteAhead(self.root, self.database, self.trees)
+        self.checkpoints = Checkpoints(self.database, self.trees)
         # What the last snapshot left out, and the part of it that commands may need.
         self.extras = self.left_out = frozenset[str]()
         self._scanner = Scanner(self.trees, self.root, self.trees.objects.stamps, "workspace")
@@ -77,7 +77,7 @@ class Workspace:
         return self.writes.current(path)
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
         self.trees.objects.close()
 
     def current_or(self, path: str, unreadable: Entry | None) -> Entry | None:

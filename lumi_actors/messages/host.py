@@ -68,6 +68,7 @@ class OpenView(ToHost[None], frozen=True):
     attempt: int = 0  # each attempt has a view of its own
     setup: str | None = None
     checks: tuple[str, ...] = ()  # that its work must pass
+    needs: tuple[str, ...] = ()  # the lanes whose work it builds on, directly or through others
 
 
 class MarkMessage(ToHost[None], frozen=True):

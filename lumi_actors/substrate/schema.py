@@ -153,5 +153,16 @@ MIGRATIONS = (
         key TEXT NOT NULL,
         commit_id TEXT NOT NULL
     );
+    -- Written by the host bridge.
+    CREATE TABLE positions (
+        task TEXT NOT NULL,
+        lane TEXT NOT NULL,
+        branch TEXT NOT NULL,
+        detached_at TEXT NOT NULL,
+        operation TEXT NOT NULL,
+        message INTEGER,
+        is_waived INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (task, lane)
+    );
     """,
 )

@@ -71,6 +71,13 @@ def has_unmerged_work(database: apsw.Connection, task: str) -> bool:
     return any(not s.is_merged and (s.head != s.base or s.owed or s.repairs) for s in states)
 
 
+def merged_views(database: apsw.Connection, task: str) -> list[tuple[str, ViewState]]:
+    """Each with its lane, and after any whose work it started from."""
+    rows = database.execute("SELECT lane, state FROM views WHERE task = ?", (task,))
+    views = [(lane, _decoded(saved)) for lane, saved in rows]
+    return sorted((view for view in views if view[1].is_merged), key=lambda view: view[1].landed)
+
+
 def landed_paths(database: apsw.Connection, task: str) -> list[str]:
     query = "SELECT value FROM views, json_each(state, '$.landing.paths') WHERE task = ?"
     return [path for (path,) in database.execute(query, (task,))]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from lumi_actors.host_bridge.merging.target import Written
 from lumi_actors.host_bridge.workspace import Workspace
@@ -70,3 +71,9 @@ class BranchTarget:
             if self._git.holds(commit):
                 return Written(commit)
         return None
+
+    def assign(self, lane: str) -> None:
+        """Every lane's work is for the one branch, wherever the person's checkout goes."""
+
+    def in_place(self, lane: str, needs: Sequence[str] = ()) -> AbstractContextManager[None]:
+        return nullcontext()

@@ -24,8 +24,9 @@ def land(view: LaneView, request: Land) -> Landing:
     with view.workspace.held():
         is_rival = view.target.count() != proposal.landed
         has_checked_join = any(join.kind == "checked" for join in proposal.joins)
-        merged = view.merge_with_target(allow_checked=has_checked_join)
-        moved = _moved_since_checks(view, request)
+        with view.in_place():
+            merged = view.merge_with_target(allow_checked=has_checked_join)
+            moved = _moved_since_checks(view, request)
         if proposal.before and proposal.before.installs != view.installs.landed():
             return Landing(None, is_rival=True)
         if moved:

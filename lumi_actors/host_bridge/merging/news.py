@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import Refused, Waiting
 from lumi_actors.messages.text import clip, some
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.trees import Change
@@ -20,7 +20,10 @@ def news(view: LaneView) -> str:
     if state.head == state.base or state.is_merged:
         return ""
     own = list(view.trees.changes(state.base, state.head))[:MAX_WATCHED_FILES]
-    moved = _moved(view, own)
+    try:
+        moved = _moved(view, own)
+    except Waiting:  # another branch's files are no news
+        return ""
     view.heard |= {change.path: change.after for change in moved}
     if moved:
         rules = IgnoreRules(view.workspace.root)
@@ -37,7 +40,7 @@ def news(view: LaneView) -> str:
 
 def _moved(view: LaneView, own: Sequence[Change]) -> list[Change]:
     moved = []
-    with view.workspace.held():
+    with view.workspace.held(), view.target.in_place(view.lane):
         target = view.target.files()
         for path, base, _ in own:
             known = view.heard.get(path, base)

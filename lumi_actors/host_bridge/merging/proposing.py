@@ -18,7 +18,7 @@ from lumi_actors.substrate.views import ViewState
 
 
 def propose(view: LaneView, request: Propose) -> Proposal:
-    with view.workspace.held():
+    with view.workspace.held(), view.in_place():
         before = snapshot(view.target, view.installs) if request.with_snapshots else None
         merged = view.merge_with_target(request.allow_checked)
         landed = view.target.count()

@@ -30,7 +30,7 @@ def rebase(view: LaneView, request: Rebase) -> Conflicts:
     unrepaired = line_conflicts(view)
     if unrepaired:  # their places are those of the present base
         return Conflicts(unrepaired)
-    with view.workspace.held():
+    with view.workspace.held(), view.in_place():
         own, refused = view.landable()
         target = view.target.files()
         merged = view.merge_with_target(request.allow_checked)

@@ -16,10 +16,12 @@ from lumi_actors.host_bridge.stations import Stations
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import landing
 from lumi_actors.messages.checks import Checkable, Weakening
+from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Waiting
-from lumi_actors.messages.events import FilesChanged
+from lumi_actors.messages.events import FilesChanged, Notice
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.merging import Conflicts
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.session import Apply, Session
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.substrate.views import ViewKey
@@ -123,12 +125,21 @@ class MergeRequests(Actor):
             lambda _: install_advice(self._shared, request.manifests)
         )
 
+    async def _redirect(self, lane: str) -> None:
+        """`apply` lands on whichever branch is checked out, and says so."""
+        target = self._shared.target
+        if not (isinstance(self.session.order, Apply) and isinstance(target, WorkspaceTarget)):
+            return
+        notice = await self._stations.root.do(lambda _: target.redirect(lane))
+        if notice:
+            await self.mailbox.ask(Record((Notice(notice, lane),)))
+
     def _snapshot(self) -> Checkable:
-        with self._workspace.held():
+        with self._workspace.held(), self._shared.target.in_place(ROOT):
             return proposing.snapshot(self._shared.target, self._shared.installs)
 
 
 def _target(session: Session, workspace: Workspace) -> MergeTarget:
     if session.options.branch:
         return BranchTarget(workspace, session.task, session.options.branch)
-    return WorkspaceTarget(workspace, session.task)
+    return WorkspaceTarget(workspace, session.task, isinstance(session.order, Apply))

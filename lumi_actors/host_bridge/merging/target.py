@@ -1,14 +1,18 @@
 """Where lanes start from and land: the workspace, or a Git branch."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
 
+from lumi_actors.host_bridge.branch_guard import BranchGuard
+from lumi_actors.host_bridge.landed_work import LandedWork
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.folders import Files
 from lumi_actors.messages.landing import Land
 from lumi_actors.messages.text import some
 from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.positions import Positions
 from lumi_actors.substrate.trees import Change
 
 
@@ -38,13 +42,22 @@ class MergeTarget(Protocol):
     def find(self, key: str) -> Written | None:
         """The write with this key, if it has happened."""
 
+    def assign(self, lane: str) -> None:
+        """The lane begins, and its work is meant for the target as the task knows it."""
+
+    def in_place(self, lane: str, needs: Sequence[str] = ()) -> AbstractContextManager[None]:
+        """Around a look at it. Raises `Waiting` if the person has moved it, or has taken away
+        the work of a lane that this one needs."""
+
 
 class WorkspaceTarget:
     branch: str | None = None
 
-    def __init__(self, workspace: Workspace, task: str) -> None:
+    def __init__(self, workspace: Workspace, task: str, on_users_word: bool) -> None:
         self._workspace = workspace
         self._task = task
+        self._on_users_word = on_users_word
+        self._positions = Positions(workspace.database, task)
 
     def snapshot(self, since: float = math.inf) -> str:
         return self._workspace.snapshot(since)
@@ -59,6 +72,11 @@ class WorkspaceTarget:
         return set()
 
     def write(self, request: Land, changes: Sequence[Change]) -> Written | None:
+        guard = self._guard(request.lane)
+        guard.require()
+        if not self._on_users_word:
+            guard.require_no_operation([change.path for change in changes])
+        self._positions.waive(request.lane, False)
         label = f"lane {request.lane}: {some(request.proposal.paths, 5)}"
         cause = Cause(self._task, "merge", request.lane, label)
         is_written = self._workspace.apply(cause, request.key, changes, request.lease)
@@ -66,3 +84,22 @@ class WorkspaceTarget:
 
     def find(self, key: str) -> Written | None:
         return Written() if self._workspace.writes.has_made(self._task, key) else None
+
+    def assign(self, lane: str) -> None:
+        self._guard(lane).start_with_the_task()
+
+    @contextmanager
+    def in_place(self, lane: str, needs: Sequence[str] = ()) -> Iterator[None]:
+        with self._guard(lane).required():
+            yield
+            if needs and not self._on_users_word:
+                LandedWork(self._workspace, self._task).require(needs)
+
+    def redirect(self, lane: str) -> str | None:
+        """Takes the lane's work to the branch that is checked out. Returns a notice."""
+        with self._workspace.held():
+            self._guard(lane).require_no_new_operation()
+            return self._guard(lane).move_here()
+
+    def _guard(self, lane: str) -> BranchGuard:
+        return BranchGuard(self._workspace.root, self._positions, lane)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.git.position import UNFINISHED
 from lumi_actors.substrate.git.repository import Finished, Repository, complaint
 from lumi_actors.substrate.locks import locked
 
@@ -17,13 +18,6 @@ _OPERATIONS = {
     "rebase-merge/update-refs": "being rebased",
     "rebase-apply/head-name": "being rebased",
     "BISECT_START": "being bisected",
-}
-_UNFINISHED = {
-    "MERGE_HEAD": "a merge",
-    "rebase-merge": "a rebase",
-    "rebase-apply": "a rebase",
-    "CHERRY_PICK_HEAD": "a cherry-pick",
-    "REVERT_HEAD": "a revert",
 }
 _LOCK_MILLISECONDS = 2000  # a live Git holds a ref's lock for far less
 
@@ -62,7 +56,7 @@ def use_of(repository: Repository, name: str) -> str | None:
 def current_branch(repository: Repository) -> str:
     """The one that is checked out. Raises `BadUsage` unless it is ready for a commit."""
     advice = "or name another branch with --branch"
-    for file, operation in _UNFINISHED.items():
+    for file, operation in UNFINISHED.items():
         if (repository.git_folder / file).exists():
             raise BadUsage(f"Git is in the middle of {operation}; finish or abort it, {advice}")
     if repository.git("ls-files", "--unmerged"):

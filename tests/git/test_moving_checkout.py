@@ -1,0 +1,177 @@
+"""The person switches branch, rebases and stashes while a task is under way."""
+
+import subprocess
+
+import pytest
+
+from lumi_actors.cli.stored import prepare
+from lumi_actors.demo.scripted import edit, shell
+from lumi_actors.host_bridge.branch_guard import BranchGuard
+from lumi_actors.host_bridge.landed_work import LandedWork, Remains
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.errors import Waiting
+from lumi_actors.messages.session import Places
+from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.git.position import Position, read_position
+from lumi_actors.substrate.objects import EMPTY_TREE
+from lumi_actors.substrate.positions import Positions
+from lumi_actors.substrate.trees import Change
+
+from harness import LINES
+
+
+@pytest.fixture(autouse=True)
+def two_branches(project):
+    """`feature` is checked out, and conflicts with `release` in the file g."""
+    project["f"] = LINES
+    project["g"] = "base\n"
+    project.commit_as_someone()
+    project.git("branch", "-m", "feature")
+    project.git("branch", "release")
+    for branch in ("release", "feature"):
+        project.git("switch", "-q", branch)
+        project["g"] = f"{branch}\n"
+        project.git("commit", "-qam", branch)
+
+
+@pytest.fixture
+def workspace(project):
+    places = Places(project.root, project.data)
+    prepare(places).close()
+    return Workspace(places)
+
+
+@pytest.fixture
+def guard(workspace):
+    guard = BranchGuard(workspace.root, Positions(workspace.database, "task"))
+    guard.follow_message(1)
+    return guard
+
+
+def begin(project, *words):
+    subprocess.run(["git", *words], cwd=project.root, env=project.env, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("rebase", "release"),
+        ("rebase", "--apply", "release"),
+        ("merge", "release"),
+        ("cherry-pick", "release"),
+        ("bisect", "start", "feature", "release"),
+    ],
+)
+def test_an_operation_is_noticed_and_keeps_its_branch(project, guard, words):
+    begin(project, *words)
+    assert read_position(project.root) == Position("feature", operation=f"a {words[0]}")
+    with pytest.raises(Waiting, match=f"middle of a {words[0]}"):
+        guard.require()
+
+
+def test_a_linked_work_tree_has_its_own_position(project):
+    project.git("worktree", "add", "-q", "../side", "release")
+    assert read_position(project.scratch / "side" / "folder") == Position("release")
+
+
+def test_a_detached_head_may_gain_commits_and_not_jump(project, guard):
+    project.git("switch", "-q", "--detach")
+    guard.follow_message(2)
+    project.git("commit", "-q", "--allow-empty", "-m", "more")
+    assert guard.objection() is None
+    project.git("switch", "-q", "--detach", "release")
+    assert "now on commit" in guard.objection()
+
+
+def test_only_a_lane_that_resolves_conflicts_lands_in_a_merge(project, guard):
+    begin(project, "merge", "release")
+    guard.follow_message(2)
+    guard.require()
+    guard.require_no_operation(["g"])
+    with pytest.raises(Waiting):
+        guard.require_no_operation(["f"])
+
+
+def test_a_lane_waits_for_its_branch_and_its_dependant_for_its_work(project, model):
+    @model.script
+    def a():
+        yield edit("f", "line 1.", "from a")
+        project.git("switch", "-q", "release")
+
+    model.play("b", shell("cp f copy"))
+    model.play("queued", edit("f", "line 30.", "from queued"))
+    job = project.job(a={}, b={"depends_on": ["a"]}, queued={})
+    ended = project.run("--approve", "edit", "--max-lanes", "1", *job)
+    assert ended.code == 3
+    assert "now on branch release" in ended.result["lanes"][0]["summary"]
+    assert project["f"] == LINES
+    assert not model.requests["queued"]
+
+    project.git("switch", "-q", "feature")
+    assert project.command("resume", "--json").lanes["a"] == "completed"
+    project.git("stash", "-q")
+    ended = project.command("resume", "--yes", "--json")
+    assert ended.code == 3
+    assert "work of lane a is no longer in f" in ended.result["lanes"][1]["summary"]
+
+    project["f"] = LINES.replace("line 1.", "theirs")
+    assert project.command("apply", "--lane", "a").code == 1
+    project["f"] = LINES
+    assert project.command("apply", "--lane", "a").code == 0
+    assert project.command("apply", "--lane", "a").code == 2
+    assert project.command("resume", "--yes").code == 0
+    assert "from a" in project["copy"]
+
+
+def test_the_root_agent_follows_its_own_switch_and_waits_at_yours(project, model):
+    @model.script
+    def agent():
+        yield shell("git switch -c topic")
+        yield edit("f", "line 1.", "first")
+        project.git("switch", "-q", "release")
+        yield edit("f", "line 30.", "second")
+
+    assert project.run("Work.", "--yes").code == 3
+    assert "first" in project["f"]
+    assert "second" not in project["f"]
+
+    refused = project.restore("1")
+    assert refused.code == 1
+    assert "for branch topic" in refused.err
+    assert project.command("resume", "--here").code == 0
+    assert "second" in project["f"]
+
+
+def land(project, workspace, lane, old, new):
+    before = workspace.current("f")
+    project["f"] = project["f"].replace(old, new)
+    if not workspace.checkpoints.last("task"):
+        start = Cause("task", "message", "", "")
+        workspace.checkpoints.add(start, EMPTY_TREE, EMPTY_TREE, EMPTY_TREE)
+    change = Change("f", before, workspace.current("f"))
+    workspace.checkpoints.add_change(Cause("task", "merge", lane, ""), [change])
+
+
+def remains(workspace):
+    return LandedWork(workspace, "task").remains("a")
+
+
+def test_later_edits_do_not_make_work_missing(project, workspace):
+    land(project, workspace, "a", "line 1.", "from a")
+    project["f"] += "theirs\n"
+    assert remains(workspace) == Remains()
+    project["f"] = project["f"].replace("from a", "better")
+    assert remains(workspace) == Remains(rewritten=["f"])
+
+
+def test_work_that_a_later_lane_took_back_is_not_missing(project, workspace):
+    land(project, workspace, "a", "line 1.", "from a")
+    land(project, workspace, "b", "from a", "line 1.")
+    assert remains(workspace) == Remains()
+
+
+def test_work_that_was_stashed_with_your_own_is_missing(project, workspace):
+    project["f"] = LINES.replace("line 1.", "theirs")
+    land(project, workspace, "a", "theirs", "from a")
+    project.git("stash", "-q")
+    assert remains(workspace) == Remains(missing=["f"])
