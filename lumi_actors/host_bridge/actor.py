@@ -10,6 +10,7 @@ from lumi_actors.host_bridge.merging.requests import MergeRequests
 from lumi_actors.host_bridge.merging.weakening import note_if_a_check_failed, runs_check
 from lumi_actors.host_bridge.root_view import RootView
 from lumi_actors.host_bridge.search import search
+from lumi_actors.host_bridge.special_files import refuse_special_file
 from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
@@ -97,6 +98,7 @@ class HostBridge(MergeRequests):
         place = await station.do(lambda view: view.searchable(path))
         if not (place and place.exists()):
             raise Refused(f"There is no {request.path}.")
+        refuse_special_file(request.path, place)
         rules, encoding = IgnoreRules(self._workspace.root), self.session.options.encoding
         return await asyncio.to_thread(
             search, place, path, request.regex, request.glob, rules, encoding

@@ -8,20 +8,20 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.site import Site
+from lumi_actors.host_bridge.special_files import refuse_special_file
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, Previewed, Write
-from lumi_actors.messages.patterns import is_valid, matcher
+from lumi_actors.messages.patterns import is_valid
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, readable
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.ignore import IgnoreRules, ignore_file
+from lumi_actors.substrate.gitignore import GitIgnore
+from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
@@ -92,9 +92,9 @@ class View(ABC):
         is_data = (self.workspace.root / path).is_relative_to(self.session.places.home)
         if is_data or os.path.isabs(path):
             self._judge_outside(given, self.workspace.root / path, to_write)
-        if not is_data and self._is_protected(given, path):
-            name = ignore_file(self.workspace.root)
-            raise Refused(f"{given} is protected by {name}. Do without it, or ask the user.")
+        protector = None if is_data else self._protector(given, path)
+        if protector:
+            raise Refused(f"{given} is protected by {protector}. Do without it, or ask the user.")
         if to_write and ".git" in path.lower().split("/"):
             raise Refused(f"{given} is inside .git, which file tools never write.")
         if plain(path) != path:
@@ -105,6 +105,8 @@ class View(ABC):
         file = self.load(self.resolve(given, to_write, follow))
         if file.version is None and self.children(file.path) is not None:
             raise Refused(f"{given} is a folder. This tool takes a file.")
+        if file.version is None:
+            refuse_special_file(given, self.on_disk(file.path))
         return file
 
     def listing(self, given: str, recursive: bool, limit: int) -> list[str]:
@@ -112,6 +114,7 @@ class View(ABC):
         start, rules = self.resolve(given), IgnoreRules(self.workspace.root)
         if self.children(start) is None:
             if self.load(start).version is None:
+                refuse_special_file(given, self.on_disk(start))
                 raise Refused(f"There is no folder {given}.")
             return [start]
         found: list[str] = []
@@ -122,14 +125,14 @@ class View(ABC):
                 path = os.path.join(folder, name)
                 if name != ".git" and not rules.hide(path, is_folder):
                     found.append(plain(path) + "/" * is_folder)
-                    if recursive and is_folder and not clutter.match_file(f"{path}/"):
+                    if recursive and is_folder and not clutter.ignores(path, True):
                         folders.append(path)
         return found[:limit]
 
     def hidden(self, words: Sequence[str]) -> list[str]:
         def is_hidden(word: str) -> bool:
             matches = islice(glob.iglob(word, root_dir=self.workspace.root), 1000)
-            return any(self._is_protected(each, self.followed(each, True)) for each in matches)
+            return any(self._protector(each, self.followed(each, True)) for each in matches)
 
         return list(filter(is_hidden, words))
 
@@ -159,11 +162,11 @@ class View(ABC):
         )
         return self.database.changes() > 0
 
-    def _clutter(self, start: str) -> GitIgnoreSpec:
+    def _clutter(self, start: str) -> GitIgnore:
         """The folders that a listing names and does not enter, unless it starts in one."""
         lines = readable(self.load(".gitignore").data).splitlines()
-        rules = matcher((*CACHES, *DEPENDENCIES, *filter(is_valid, lines)))
-        return matcher(()) if start and rules.match_file(f"{start}/") else rules
+        rules = GitIgnore((*CACHES, *DEPENDENCIES, *filter(is_valid, lines)))
+        return GitIgnore(()) if rules.ignores(start, True) else rules
 
     def _changes(self, writes: Sequence[Write], shown: Mapping[str, File]) -> list[Change]:
         store = self.trees.objects.write
@@ -207,15 +210,17 @@ class View(ABC):
         root = os.path.join(self.workspace.root, "")
         return path[len(root) :] if f"{path}/".startswith(root) else path
 
-    def _is_protected(self, given: str, path: str) -> bool:
-        """A rule may name a link, or what it leads to."""
+    def _protector(self, given: str, path: str) -> str | None:
+        """The ignore file that hides it. A rule may name a link, or what it leads to."""
         named = os.path.normpath(os.path.join(self.workspace.root, os.path.expanduser(given)))
-        inside = (each for each in {path, self._shortened(named)} if not os.path.isabs(each))
-        return any(map(self._is_hidden, inside))
-
-    def _is_hidden(self, path: str) -> bool:
         rules = IgnoreRules(self.workspace.root)
-        return rules.hide(path) or (rules.hide(path, True) and self.children(path) is not None)
+        for each in (path, self._shortened(named)):
+            if not (rules.hide(each) or rules.hide(each, True)):
+                continue  # which spares most paths the listing below
+            source = rules.source(each, self.children(self.followed(each, True)) is not None)
+            if source:
+                return source
+        return None
 
     def _judge_outside(self, given: str, path: Path, to_write: bool) -> None:
         if path.is_relative_to(self.session.output) and not to_write:

@@ -8,9 +8,11 @@ import unicodedata
 from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.patterns import is_valid, matcher
+from lumi_actors.messages.patterns import is_valid
 from lumi_actors.messages.text import UNREADABLE, readable
-from lumi_actors.substrate.disk import parents
+from lumi_actors.substrate.disk import is_among
+from lumi_actors.substrate.enclosing import project_folders
+from lumi_actors.substrate.gitignore import GitIgnore, trimmed
 
 NAME, CLINES = ".dietcodeignore", ".clineignore"
 _INCLUDE = re.compile(r"!include\s+(?:\./)?/*(.+)")
@@ -21,38 +23,68 @@ def _folded(text: str) -> str:
     return text.lower() if sys.platform == "darwin" else text  # whose disks ignore letter case
 
 
-def ignore_file(workspace: Path) -> str:
-    has_ours, has_clines = (os.path.lexists(f"{workspace}/{name}") for name in (NAME, CLINES))
-    return CLINES if has_clines and not has_ours else NAME
+class _IgnoreFile:
+    """The rules of one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        has_ours = os.path.lexists(folder / NAME)
+        has_clines = os.path.lexists(folder / CLINES)
+        self.file = folder / (CLINES if has_clines and not has_ours else NAME)
+        self._prefix = _folded(os.path.join(folder, ""))
+        patterns = []
+        sources = [NAME, CLINES]
+        for line in _lines(self.file):
+            included = _INCLUDE.fullmatch(line)
+            if included:
+                sources.append(included[1])
+                patterns += _lines(folder / included[1])
+            else:
+                patterns.append(line)
+        self.patterns = tuple(map(_folded, patterns))
+        self._rules = GitIgnore(self.patterns)
+        # The rules hide themselves, so that a model cannot loosen them.
+        self._sources = {_folded(os.path.normpath(source)) for source in sources}
+
+    def hides(self, absolute: str, is_folder: bool) -> bool:
+        if not absolute.startswith(self._prefix):
+            return False
+        path = absolute.removeprefix(self._prefix)
+        return is_among(path, self._sources) or self._rules.ignores(path, is_folder)
 
 
 class IgnoreRules:
-    """The rules as they are on disk now. A faulty rule is an error, never a gap."""
+    """The rules as they are on disk now. A faulty rule is an error, never a gap.
+
+    Each folder from the top of the repository to the workspace may have a file of them, and
+    none can open what another hides.
+    """
 
     def __init__(self, workspace: Path) -> None:
-        patterns, sources = [], [NAME, CLINES]
-        for line in _lines(workspace / ignore_file(workspace)):
-            if included := _INCLUDE.fullmatch(line):
-                sources.append(included[1])
-                patterns += _lines(workspace / sources[-1])
-            else:
-                patterns.append(line)
-        # The rules hide themselves, so that a model cannot loosen them.
-        patterns += [f"/{source}" for source in sources]
-        self.patterns = tuple(map(_folded, patterns))
+        self._workspace = workspace.absolute()
+        self._files = [_IgnoreFile(folder) for folder in project_folders(self._workspace)]
+        self.patterns = tuple(line for each in self._files for line in each.patterns)
 
     def hide(self, path: str, folder: bool = False) -> bool:
-        """As in Git, no exception reaches inside a folder that is hidden whole."""
-        forms = [*(f"{parent}/" for parent in parents(path)), f"{path}/" if folder else path]
-        rules = matcher(self.patterns)
-        return bool(path) and any(rules.match_file(_folded(form)) for form in forms)
+        """The path is absolute, or relative to the workspace."""
+        return self._hider(path, folder) is not None
+
+    def source(self, path: str, folder: bool = False) -> str | None:
+        """The file whose rules hide this path, as seen from the workspace."""
+        hider = self._hider(path, folder)
+        return os.path.relpath(hider.file, self._workspace) if hider else None
+
+    def _hider(self, path: str, is_folder: bool) -> _IgnoreFile | None:
+        if not path:
+            return None
+        absolute = _folded(os.path.normpath(os.path.join(self._workspace, path)))
+        return next((each for each in self._files if each.hides(absolute, is_folder)), None)
 
 
 def _lines(file: Path) -> list[str]:
     try:
         if not stat.S_ISREG(file.stat().st_mode):  # a link to a device would be read for ever
             raise BadUsage(f"{file.name or file} is not a file")
-        lines = [line.strip() for line in readable(file.read_bytes()).splitlines()]
+        lines = [trimmed(line.lstrip()) for line in readable(file.read_bytes()).splitlines()]
     except FileNotFoundError:
         return []
     except OSError as error:
