@@ -1,5 +1,6 @@
 """Kills LUMI's processes at seeded moments of a multi-lane job, resumes it, and compares the
-workspace with that of an undisturbed run.
+workspace with that of an undisturbed run. At other moments a person edits a file that lanes change
+too, or switches to another branch for a while.
 
     python bench/faults.py [FIRST_SEED [COUNT]]
 
@@ -32,16 +33,18 @@ from lumi_actors.demo.scripted import (
     read,
     shell,
 )
+from lumi_actors.messages.session import Places
 from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.git.isolated import git
+
+from person import Files, Person, files_in
 
 ACTORS = ("coordinator", "context", "host", "governance")  # in the order in which they start
 VICTIMS = (*ACTORS, "lane", "supervisor", "command", "everything", "mid-merge", "interrupt")
+BY_THE_PERSON = ("edit", "switch", "switch and back")
 LANES = ("a", "b", "c", "bulk", "last")
 BULK_FILES, FAULTS_PER_RUN, MOST_RUNS = 150, 3, 12
 BRANCH = "work"
-
-Files = dict[str, tuple[int, bytes]]
+WAITING = 3  # the exit status
 
 
 def append(path: str, line: str) -> Generator[Turn, Request, None]:
@@ -56,7 +59,8 @@ def editor(name: str, row: int) -> Script:
     yield from append(f"{name}.log", f"{name}-second")
     # Every editor changes this line, so all but one must repair a conflict.
     while True:
-        line = (yield read("names.txt")).news.strip()
+        told = (yield read("names.txt")).news  # which may also tell of others' changes
+        line = next(line for line in told.splitlines() if line.startswith("Names:"))
         yield edit("names.txt", line, " ".join(sorted([*line.split(), name])))
         if "Conflict" not in (yield finish()).news:
             return
@@ -78,8 +82,12 @@ class Trial:
         self.landed = Counter[str]()  # the faults that found their victim
         self._random, self._model = random.Random(seed), model
         self._faults = self._random.choices(VICTIMS, k=0 if seed is None else FAULTS_PER_RUN)
+        if seed is not None:
+            self._faults += self._random.sample(BY_THE_PERSON, k=2)
+            self._random.shuffle(self._faults)
         self._is_on_branch = seed is not None and seed % 4 == 3
         self._root, self._job = scratch / "project", scratch / "job.toml"
+        self._person = Person(Places(self._root.resolve(), scratch / "data"), "shared.txt")
         self._mark = str(scratch)
         self._environment = os.environ | {"LUMI_HOME": str(scratch / "data"), "TRIAL": self._mark}
         (self._root / "bulk").mkdir(parents=True)
@@ -104,17 +112,22 @@ class Trial:
         sandbox = self._random.choice(["auto", "off"])
         start = ["run", "--job", str(self._job), "--base-url", self._model.url, "--yes"]
         words = [*start, "--sandbox", sandbox]
+        if self._faults:
+            self._person.commit_the_project()
         if self._is_on_branch:
-            self._commit_the_project()
             words += ["--branch", BRANCH]
         for _ in range(MOST_RUNS):
+            switches = self._person.switches
             status, output, was_hit = self._attempt(words)
+            self._person.switch_back()
             if status == 0:
                 self._check_journal()
+                self._person.take_edits_out()
                 if self._is_on_branch:
                     self._check_out_the_branch()
-                return self._files()
-            assert was_hit, f"exit {status} with no fault: {output[-2000:]}"
+                return files_in(self._root)
+            is_waiting = status == WAITING and self._person.switches > switches
+            assert was_hit or is_waiting, f"exit {status} with no fault: {output[-2000:]}"
             words = ["resume"] if self._lumi("tasks", "--json").stdout else words
         raise AssertionError("the job never finished")
 
@@ -130,7 +143,11 @@ class Trial:
             )
             was_hit = False
             while self._faults and not was_hit and self._await_moment(process, self._faults[0]):
-                was_hit = self._strike(process, self._faults.pop(0))
+                fault = self._faults.pop(0)
+                if fault in BY_THE_PERSON:
+                    self._act(fault)
+                else:
+                    was_hit = self._strike(process, fault)
             status = process.wait(120) or 0
             deadline = time.monotonic() + 5
             while self._processes():
@@ -162,6 +179,18 @@ class Trial:
             with contextlib.suppress(FileNotFoundError):
                 tips.add(ref.read_bytes())
         return process.poll() is None
+
+    def _act(self, deed: str) -> None:
+        """After a plain switch, the person stays away until the command ends or they next act."""
+        self._person.switch_back()
+        self.landed[deed] += 1
+        if deed == "edit":
+            self._person.edit()
+            return
+        self._person.switch_away()
+        if deed == "switch and back":
+            time.sleep(self._random.uniform(0, 0.3))
+            self._person.switch_back()
 
     def _strike(self, process: psutil.Popen, victim: str) -> bool:
         """Returns whether the command itself is expected to end of it."""
@@ -211,23 +240,11 @@ class Trial:
         assert not hard, f"a crash was taken for a violation: {hard}"
         self._lumi("receipts", "verify")
 
-    def _commit_the_project(self) -> None:
-        self._git("init", "--quiet")
-        self._git("config", "user.name", "Trial")
-        self._git("config", "user.email", "trial@example.com")
-        self._git("config", "commit.gpgsign", "false")
-        self._git("add", "--all")
-        self._git("commit", "--quiet", "--message", "Begin")
-
     def _check_out_the_branch(self) -> None:
-        assert not self._git("status", "--porcelain"), "the checkout has changed"
-        commits = int(self._git("rev-list", "--count", f"HEAD..{BRANCH}"))
+        assert not self._person.git("status", "--porcelain"), "the checkout has changed"
+        commits = int(self._person.git("rev-list", "--count", f"HEAD..{BRANCH}"))
         assert commits == len(LANES), f"{commits} commits"
-        self._git("checkout", "--quiet", BRANCH)
-        remove(self._root / ".git")
-
-    def _git(self, *words: str) -> bytes:
-        return git(*words, cwd=self._root)
+        self._person.git("checkout", "--quiet", BRANCH)
 
     def _lumi(self, *words: str) -> subprocess.CompletedProcess[bytes]:
         command = [_COMMAND, *words, "-C", str(self._root)]
@@ -247,10 +264,6 @@ class Trial:
 
     def _is_old(self, path: str) -> bool:
         return (self._root / path).read_bytes() == b"old\n"
-
-    def _files(self) -> Files:
-        files = (path for path in self._root.rglob("*") if path.is_file())
-        return {str(f.relative_to(self._root)): (f.stat().st_mode, f.read_bytes()) for f in files}
 
 
 _COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
