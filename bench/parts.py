@@ -21,7 +21,7 @@ from lumi_actors.messages.customization import Customization
 from lumi_actors.messages.events import ModelReplied, Note, ToolFinished
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.options import Options
-from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.request import Address, Dismiss
 from lumi_actors.messages.session import Front, Places, Session, Start
 from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.mailbox import Mailbox
@@ -52,11 +52,13 @@ def messages(places: Places) -> None:
     child = fork(lambda: live(lambda: Idle(session).run(), theirs), [ours])
 
     async def opened() -> Mailbox:
-        return Mailbox(places.home, "bench")
+        return Mailbox(places.home, Address("operator", "bench"))
 
     async def ask(together: int) -> None:
         for _ in range(100 // together):
-            await asyncio.gather(*(mailbox.ask(Dismiss(""), Idle.name) for _ in range(together)))
+            await asyncio.gather(
+                *(mailbox.ask(Dismiss(Address("lane", "")), Idle.name) for _ in range(together))
+            )
 
     with ours, asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         mailbox = runner.run(opened())

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -23,9 +22,10 @@ from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.session import Places
-from lumi_actors.messages.text import readable, some
+from lumi_actors.messages.text import some
 from lumi_actors.providers.catalog import root_endpoint
-from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.database import connect, migrate
+from lumi_actors.substrate.requirements import require_git, require_local_disk
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
@@ -58,10 +58,11 @@ def doctor(folder: Path, as_json: bool) -> int:
 
 
 def _git() -> Finding:
-    if not shutil.which("git"):
-        return Finding("git", "broken", "Git is not installed.", "Install it: views need it.")
-    version = readable(subprocess.run(["git", "--version"], capture_output=True).stdout)
-    return Finding("git", "ok", f"{version.strip()}. Lanes get private views, on any machine.")
+    try:
+        version = require_git()
+    except BadUsage as error:
+        return Finding("git", "broken", f"{error}.")
+    return Finding("git", "ok", f"Git {version}. Lanes get private views, on any machine.")
 
 
 def _confinement() -> Iterator[Finding]:
@@ -103,6 +104,11 @@ def _data(places: Places) -> Iterator[Finding]:
         advice = "Make it a folder that you can write in, or set LUMI_HOME."
         yield Finding("data", "broken", f"{nearest} cannot be written in.", advice)
         return
+    try:
+        require_local_disk(places.data)
+    except BadUsage as error:
+        yield Finding("data", "broken", f"No task can run, since {error}.")
+        return
     free = shutil.disk_usage(nearest).free
     yield Finding("data", "ok", f"{places.data}, with {free / 1e9:,.1f} GB free.")
     if places.database.exists():
@@ -114,7 +120,8 @@ def _data(places: Places) -> Iterator[Finding]:
 
 
 def _database(places: Places) -> Iterator[Finding]:
-    with stored.prepare(places), contextlib.closing(connect(places.database)) as database:
+    migrate(places.database)
+    with contextlib.closing(connect(places.database)) as database:
         if (verdict := database.execute("PRAGMA quick_check(1)").get) != "ok":
             raise apsw.CorruptError(re.sub(r"\s+", " ", verdict))
         with contextlib.closing(Oversight(places)) as oversight:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import signal
-import socket
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -29,6 +28,7 @@ from lumi_actors.providers.keys import secrets
 from lumi_actors.substrate.git.branch import check_usable
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.journal import Task
+from lumi_actors.substrate.requirements import require_git
 
 
 class Run(NamedTuple):
@@ -45,26 +45,32 @@ def launch(
     keyboard: int | None,
     display: Callable[[], Display],
     streams: bool = False,
+    spare: Callable[[], wiring.Spare] = wiring.ForkedSpare,
 ) -> Result:
-    """`keyboard` is where a person's answers come from. The display is made after the fork."""
+    """`keyboard` is where a person's answers come from. The display is made after the fork.
+
+    A caller that has started a thread or made a request must give a `spare` that is not forked.
+    """
     signals: list[int] = []
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: signals.append(number))
     limits = upkeep.storage_settings(places)
-    with opened(places, task, order, Front(keyboard is not None, streams), {}) as run:
-        pid, lifeline = wiring.fork(run.session, run.schemes)
-
-        async def watch() -> Result:
-            terminal = Terminal(run.session, run.state, display(), keyboard)
-            return await terminal.watch(lifeline, signals)
-
+    with contextlib.ExitStack() as held:
+        supervisor = spare()  # first, since opening a run may ask for a list of models
         try:
+            front = Front(keyboard is not None, streams)
+            run = held.enter_context(opened(places, task, order, front, {}))
+            wiring.log_to_task(run.session)
+            supervisor.start(run.session, run.schemes, run.locks)
+
+            async def watch() -> Result:
+                terminal = Terminal(run.session, run.state, display(), keyboard)
+                return await terminal.watch(supervisor.lifeline, signals)
+
             result = uvloop.run(watch())
         finally:
-            with lifeline, contextlib.suppress(OSError):
-                lifeline.shutdown(socket.SHUT_WR)
-            os.waitpid(pid, 0)
+            supervisor.end()
     if result.status != "interrupted":
         signal.signal(signal.SIGINT, signal.default_int_handler)
         with contextlib.suppress(KeyboardInterrupt):
@@ -79,6 +85,7 @@ def opened(
     places: Places, task: Task, order: Order, front: Front, servers: Mapping[str, McpServer]
 ) -> Iterator[Run]:
     """Refuses what cannot work, and holds the task for one run. `servers` are the editor's."""
+    require_git()
     keys, options = secrets(places.home), task.options
     if _asks_to_replan(order):
         options = replace(options, mode="plan")
@@ -86,8 +93,6 @@ def opened(
     endpoints = freshened(options, _speakers(order, state), places.home)
     IgnoreRules(places.workspace)  # so that a faulty rule is named before anything runs
     custom = customization.load(places, options, servers)
-    if not shutil.which("git"):
-        raise BadUsage("Git is not installed, and LUMI needs it")
     if options.branch:
         check_usable(places.workspace, options.branch)
         # The roadmap's own commit would be written to the person's checkout.

@@ -16,7 +16,7 @@ from lumi_actors.coordinator.orders import STOPPED
 from lumi_actors.messages.coordinator import Interrupt, Steer, StopLane
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.request import Address, Request, T
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
@@ -80,7 +80,7 @@ def _running(places: Places, name: str | None) -> str:
 
 
 def _ask(places: Places, task: str, request: Request[T]) -> T:
-    mailbox = Mailbox(places.sockets(task).resolve(), f"@operator-{os.getpid()}")
+    mailbox = Mailbox(places.sockets(task).resolve(), Address("operator", str(os.getpid())))
 
     async def ask() -> T:
         reply = asyncio.create_task(mailbox.ask(request))

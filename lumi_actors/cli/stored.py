@@ -18,6 +18,7 @@ from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.journal import Journal, Task
 from lumi_actors.substrate.locks import locked, try_lock
 from lumi_actors.substrate.patches import diff
+from lumi_actors.substrate.requirements import require_git, require_local_disk
 from lumi_actors.substrate.trees import Trees
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view
 
@@ -52,6 +53,8 @@ def workspaces() -> list[Places]:
 
 def prepare(places: Places) -> BinaryIO:
     """Makes the data fit to use, and keeps its objects from collection until the file is closed."""
+    require_git()
+    require_local_disk(places.data)
     places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     places.data.mkdir(parents=True, exist_ok=True, mode=0o700)
     migrate(places.database)
@@ -74,6 +77,7 @@ def claim(places: Places, task: str) -> BinaryIO:
 def all_tasks(places: Places) -> list[Task]:
     if not places.database.exists():
         return []
+    require_local_disk(places.data)
     migrate(places.database)
     with contextlib.closing(Journal(places.database)) as journal:
         return journal.tasks()

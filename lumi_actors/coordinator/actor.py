@@ -68,7 +68,8 @@ class Coordinator(Actor):
 
     async def work(self) -> None:
         session = self.session
-        await self.mailbox.ask(Dismiss(self.name), to="terminal")  # a dead forerunner's question
+        # A dead forerunner may have left a question open.
+        await self.mailbox.ask(Dismiss(self.mailbox.address), to="terminal")
         try:
             if session.run not in self._state.runs:
                 workspace, mode = str(session.places.workspace), session.options.mode

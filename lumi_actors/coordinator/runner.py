@@ -18,7 +18,7 @@ from lumi_actors.messages.events import LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import OpenView
 from lumi_actors.messages.landing import LastLanding
-from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.request import Address, Dismiss
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.supervisor import lane_process
@@ -105,9 +105,10 @@ class Runner:
             await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, job.setup, checks, needs))
             yield
         finally:
+            dismissal = Dismiss(Address("lane", lane.lane.id))
             async with contextlib.AsyncExitStack() as each:  # though one of them should fail
                 for service in reversed(_SERVICES):
-                    each.push_async_callback(self.mailbox.ask, Dismiss(lane.lane.id), service)
+                    each.push_async_callback(self.mailbox.ask, dismissal, service)
 
     async def _until_it_ends(self, lane: LaneState) -> LaneUpdated | None:
         """The ending of a lane that had to be cut off. Any other records its own."""

@@ -19,6 +19,7 @@ from lumi_actors.messages.events import (
     LaneUpdated,
     Reminder,
 )
+from lumi_actors.messages.request import Address
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import endpoint
@@ -29,7 +30,7 @@ MAX_REMINDERS = 3
 
 
 async def run_lane(session: Session, name: str) -> None:
-    mailbox = Mailbox(session.sockets, name)
+    mailbox = Mailbox(session.sockets, Address("lane", name))
     lane, journal = await mailbox.ask(Attach(name))
     try:
         chosen = endpoint(session.options, lane, session.places.home)

@@ -129,7 +129,7 @@ def _path(server: Server) -> Path:
     return server.home / "models" / f"{server.provider.id}-{digest}.json"
 
 
-@cache  # filled before the fork, so that no lane reads the file
+@cache
 def _load(path: Path) -> _Saved | None:
     try:
         saved = msgspec.json.decode(path.read_bytes(), type=_Saved)

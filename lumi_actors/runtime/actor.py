@@ -13,7 +13,7 @@ import apsw
 from msgspec import msgpack
 
 from lumi_actors.messages.errors import UNAVAILABLE, Failed, LumiError, Transient
-from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.request import Address, Dismiss
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.runtime.mailbox import Letter, Mailbox, Response
@@ -51,7 +51,7 @@ class Actor:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.mailbox = Mailbox(session.sockets, self.name)
+        self.mailbox = Mailbox(session.sockets, Address("actor", self.name))
         self._inbox = self.mailbox.listen(self._receive)
         self._handlers = {
             method.request_type: getattr(self, name)
@@ -75,13 +75,15 @@ class Actor:
         """What the actor does of its own accord."""
 
     async def forget(self, name: str) -> None:
-        """Frees what was held for a process that has ended."""
+        """Frees what was held for a lane that has ended."""
 
     @handles
     async def dismiss(self, request: Dismiss) -> None:
-        theirs = [task for task, letter in self._serving.items() if letter.sender == request.name]
+        ended = request.process
+        theirs = [task for task, letter in self._serving.items() if letter.sender == ended]
         await _cancel([task for task in theirs if task is not asyncio.current_task()])
-        await self.forget(request.name)
+        if ended.kind == "lane":
+            await self.forget(ended.name)
 
     def _receive(self, route: bytes, letter: Letter) -> None:
         if not letter.request:

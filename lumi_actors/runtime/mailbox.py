@@ -7,25 +7,25 @@ started on first use dies, the requests to it fail.
 import asyncio
 import contextlib
 import itertools
-import socket
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
 import zmq
-from msgspec import Struct, msgpack
+from msgspec import Struct, json, msgpack
 
 from lumi_actors.messages.errors import BY_NAME, Refused
-from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.request import Address, Request, T
 from lumi_actors.runtime.channel import Channel
+from lumi_actors.runtime.sockets import connected
 
 QUEUE_LIMIT = 20_000  # messages to one peer; a sender waits when it is full
 
 
 class Letter(Struct, array_like=True):
     ticket: int | None  # None wants no reply
-    sender: str
+    sender: Address
     request: bytes  # empty cancels the request with this ticket
 
 
@@ -51,8 +51,8 @@ def _reply_decoder(kind: Any) -> msgpack.Decoder[Any]:
 class Mailbox:
     """The asking side of a process."""
 
-    def __init__(self, sockets: Path, name: str) -> None:
-        self.name = name
+    def __init__(self, sockets: Path, address: Address) -> None:
+        self.address = address
         self._sockets = sockets
         self._context = zmq.Context()
         self._context.setsockopt(zmq.SNDHWM, QUEUE_LIMIT)
@@ -87,7 +87,7 @@ class Mailbox:
     def listen(self, deliver: Callable[[bytes, Letter], None]) -> Channel:
         """`deliver` gets each letter with the route by which to answer it."""
         inbox = self._context.socket(zmq.ROUTER)
-        inbox.bind(self._address(self.name))
+        inbox.bind(self._url(self.address.name))
         self._inbox = Channel(inbox, lambda route, frame: deliver(route, _LETTER.decode(frame)))
         return self._inbox
 
@@ -98,9 +98,9 @@ class Mailbox:
         self._context.destroy()
 
     def _letter(self, ticket: int | None, request: bytes) -> bytes:
-        return msgpack.encode(Letter(ticket, self.name, request))
+        return msgpack.encode(Letter(ticket, self.address, request))
 
-    def _address(self, name: str) -> str:
+    def _url(self, name: str) -> str:
         return f"ipc://{self._sockets / name}"
 
     def _peer(self, name: str, wakes: bool) -> Channel:
@@ -109,7 +109,7 @@ class Mailbox:
             if wakes:
                 self._knock(name, dealer)
             else:
-                dealer.connect(self._address(name))
+                dealer.connect(self._url(name))
             self._peers[name] = Channel(dealer, self._take_response)
         return self._peers[name]
 
@@ -119,14 +119,14 @@ class Mailbox:
         Letters wait until the actor has answered on it. One sent sooner could be lost with an
         actor that never took the line, and so could not break it.
         """
-        line, loop = socket.socket(socket.AF_UNIX), asyncio.get_running_loop()
-        line.connect(str(door_of(self._sockets, name)))
-        line.sendall(f"{self.name}\n".encode())
+        loop = asyncio.get_running_loop()
+        line = connected(door_of(self._sockets, name))
+        line.sendall(json.encode(self.address) + b"\n")
 
         def hear() -> None:
             with contextlib.suppress(ConnectionError):
                 if line.recv(1):
-                    dealer.connect(self._address(name))
+                    dealer.connect(self._url(name))
                     return
             loop.remove_reader(line.fileno())
             line.close()

@@ -5,7 +5,9 @@ import contextlib
 import socket
 from collections import Counter
 
-from lumi_actors.messages.request import Dismiss
+from msgspec import DecodeError, json
+
+from lumi_actors.messages.request import Address, Dismiss
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.actor import Actor
 
@@ -15,7 +17,7 @@ class Standby(Actor):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._lines = Counter[str]()  # that are open, by the name of their process
+        self._lines = Counter[Address]()  # that are open, by their process
 
     async def attend(self, door: socket.socket, first: socket.socket) -> None:
         """`first` is the line that had it started."""
@@ -29,8 +31,8 @@ class Standby(Actor):
                 holding.cancel()
 
     async def _hold(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
-            user = (await reader.readline()).decode().removesuffix("\n")
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError, DecodeError):
+            user = json.decode(await reader.readline(), type=Address)  # nothing, if it has died
             self._lines[user] += 1
             with contextlib.suppress(ConnectionError):
                 writer.write(b"\n")  # now it may send

@@ -8,7 +8,6 @@ someone connects to its door, and its death ends nothing else.
 
 import asyncio
 import contextlib
-import ctypes
 import gc
 import os
 import pkgutil
@@ -16,23 +15,22 @@ import select
 import shutil
 import signal
 import socket
-import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.messages.session import Session
+from lumi_actors.runtime import orphans
 from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.mailbox import door_of
 from lumi_actors.runtime.process import GRACE, fork, live
+from lumi_actors.runtime.sockets import accepted, hang_up, listening, open_streams
 from lumi_actors.runtime.standby import Standby
 
 LaneMain = Callable[[Session, str], Awaitable[None]]
 
 MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
 _NAME_BYTES = 512
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Cast(NamedTuple):
@@ -43,16 +41,9 @@ class Cast(NamedTuple):
     lane: Callable[[], LaneMain]  # loads it
 
 
-def start(session: Session, cast: Cast) -> tuple[int, socket.socket]:
-    """Forks the supervisor. Shutting the returned lifeline, or dying, ends the whole tree."""
-    ours, theirs = socket.socketpair()
-    with theirs:
-        return fork(lambda: Supervisor(session, cast, theirs).run(), [ours]), ours
-
-
 async def lane_process(session: Session, lane: str) -> None:
     """Has a lane forked, and waits for its end. Cancelling this ends it."""
-    reader, writer = await asyncio.open_unix_connection(str(session.sockets / "fork"))
+    reader, writer = await open_streams(session.sockets / "fork")
     with contextlib.closing(writer), contextlib.suppress(ConnectionError):
         writer.write(lane.encode().ljust(_NAME_BYTES, b"\0"))
         try:
@@ -72,6 +63,7 @@ class Supervisor:
         self._forks = socket.socket(socket.AF_UNIX)
         self._lifelines: list[socket.socket] = []
         self._signals, self._wakeup = socket.socketpair()
+        self._adopts_orphans = orphans.adopt_or_mark(session.run)
 
     def run(self) -> None:
         self._detach()
@@ -90,14 +82,10 @@ class Supervisor:
             shutil.rmtree(self._session.sockets, ignore_errors=True)
 
     def _detach(self) -> None:
-        """Outlives a signal to the terminal's process group, to clean up after it."""
-        os.setsid()
         os.chdir("/")
         with open(os.devnull) as nothing, self._session.log.open("a") as log:
             for stream, number in ((nothing, 0), (log, 1), (log, 2)):
                 os.dup2(stream.fileno(), number)
-        if sys.platform == "linux":  # orphans stay our descendants, so they can be found
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         self._wakeup.setblocking(False)
         signal.set_wakeup_fd(self._wakeup.fileno())
         for number in (signal.SIGCHLD, signal.SIGTERM):
@@ -105,8 +93,8 @@ class Supervisor:
 
     def _start_actors(self) -> None:
         sockets = self._session.sockets
-        self._forks = _listening(sockets / "fork")
-        self._doors = {name: _listening(door_of(sockets, name)) for name in self._cast.standbys}
+        self._forks = listening(sockets / "fork")
+        self._doors = {name: listening(door_of(sockets, name)) for name in self._cast.standbys}
         for actor in self._cast.actors:
             self._fork_actor(actor)
         with _importing():
@@ -123,7 +111,11 @@ class Supervisor:
 
         self._fork(main, theirs)
 
-    def _fork_lane(self, lifeline: socket.socket) -> None:
+    def _fork_lane(self) -> None:
+        lifeline = accepted(self._forks)
+        if lifeline is None:
+            return
+
         def main() -> None:
             if name := lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode():
                 live(lambda: self._lane(self._session, name), lifeline)
@@ -132,8 +124,11 @@ class Supervisor:
 
     def _fork_standby(self, name: str) -> None:
         """The first line is taken here, so that one that dies at birth is not forked for ever."""
+        first = accepted(self._doors[name])
+        if first is None:
+            return
         self._awake[name], theirs = socket.socketpair()
-        with self._doors[name].dup() as door, door.accept()[0] as first:
+        with self._doors[name].dup() as door, first:
 
             def main() -> None:
                 with _importing():
@@ -160,13 +155,13 @@ class Supervisor:
             if any(line in ready for line in self._lifelines):
                 return True
             if self._forks in ready:
-                self._fork_lane(self._forks.accept()[0])
+                self._fork_lane()
             for name in (name for name, line in standbys.items() if line in ready):
                 if name in self._awake:
                     self._awake.pop(name).close()
                 else:
                     self._fork_standby(name)
-            _reap()
+            orphans.reap()
 
     def _end_all(self) -> None:
         for listener in (self._forks, *self._doors.values()):
@@ -174,14 +169,16 @@ class Supervisor:
         self._lifelines += self._awake.values()
         self._awake = {}
         for line in self._lifelines:
-            line.shutdown(socket.SHUT_WR)
+            hang_up(line)
         deadline = time.monotonic() + GRACE
         while self._lifelines:
             with self._lifelines.pop() as line:
                 select.select([line], [], [], max(0, deadline - time.monotonic()))
         # A process may fork between being listed and being killed, so look until none is left.
-        while _reap() and time.monotonic() < deadline + GRACE:
-            _kill_descendants()
+        while orphans.reap() and time.monotonic() < deadline + GRACE:
+            orphans.kill_descendants()
+        if not self._adopts_orphans:
+            orphans.kill_marked(self._session.run)
 
 
 @contextlib.contextmanager
@@ -191,29 +188,3 @@ def _importing() -> Iterator[None]:
     yield
     gc.freeze()
     gc.enable()
-
-
-def _listening(address: Path) -> socket.socket:
-    address.unlink(missing_ok=True)
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(str(address))
-    listener.listen(socket.SOMAXCONN)
-    return listener
-
-
-def _kill_descendants() -> None:
-    import psutil  # most runs leave none
-
-    for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-
-
-def _reap() -> bool:
-    """Collects dead children; returns whether any are alive."""
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True

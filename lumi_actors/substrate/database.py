@@ -19,6 +19,7 @@ def connect(path: Path) -> apsw.Connection:
     database = apsw.Connection(str(path))
     database.set_busy_handler(_wait)
     database.pragma("synchronous", "NORMAL")
+    database.pragma("fullfsync", True)  # on macOS, a plain sync stops at the disk's own cache
     return database
 
 

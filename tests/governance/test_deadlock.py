@@ -9,6 +9,7 @@ from lumi_actors.coordinator.lane_queue import LaneQueue
 from lumi_actors.governance.deadlock import deadlocks
 from lumi_actors.messages.governance import Acquire, Claim
 from lumi_actors.messages.jobs import MODES, Lane
+from lumi_actors.messages.request import Address
 from lumi_actors.messages.waits import Edge, Node
 from lumi_actors.runtime.mailbox import Mailbox
 
@@ -102,7 +103,9 @@ def test_lanes_that_wait_for_each_other_fail_naming_the_cycle(project, model):
     for pause in pauses:
         pause.reached()
 
-    mailbox = Mailbox(next(project.data.rglob("tasks/*/sockets")).resolve(), "test")
+    mailbox = Mailbox(
+        next(project.data.rglob("tasks/*/sockets")).resolve(), Address("operator", "test")
+    )
 
     async def each_wants_the_others():
         asking = [

@@ -79,3 +79,16 @@ def test_a_task_runs_in_one_place_at_a_time(project, model):
     assert "still running" in project.command("resume").err
     run.process.terminate()
     assert run.wait().code == 130
+
+
+def test_a_lane_may_have_any_name(project, model):
+    names = ["governance", "coordinator", "host", "terminal", "knowledge", "job", "../a", "../A"]
+    pause = model.paused("last", write("last", ""))
+    for number, _ in enumerate(names):
+        model.play(f"model {number}", write(f"file {number}", ""))
+    lanes = {f"model {number}": {"id": name} for number, name in enumerate(names)}
+    run = project.start("--yes", *project.job(last={}, **lanes))
+    until(lambda: run.out.count('"status": "completed", "summary"') >= len(names))
+    pause.release()
+    assert run.wait().code == 0
+    assert len(project.files()) == len(names) + 1

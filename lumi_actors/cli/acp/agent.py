@@ -18,7 +18,7 @@ from lumi_actors.cli.acp.client import Client, Json, front_of, servers_of
 from lumi_actors.cli.acp.conversation import MODES, Conversation
 from lumi_actors.cli.acp.preferences import Preferences
 from lumi_actors.cli.failures import FAILURES, described
-from lumi_actors.cli.wiring import Spare
+from lumi_actors.cli.wiring import Spare, Spares
 from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line
@@ -52,7 +52,9 @@ def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
 class Agent:
     def __init__(self, folder: Path, flags: dict[str, Any]) -> None:
         self.preferences, self._folder = Preferences(flags), folder
-        self._front, self._spare = front_of(None), Spare()
+        self._front = front_of(None)
+        self._spares = Spares()
+        self._spares.prepare()
         self._conversations: dict[str, Conversation] = {}
         self._chores: set[asyncio.Task[None]] = set()
 
@@ -167,8 +169,8 @@ class Agent:
         return self._conversations.setdefault(session, opened)
 
     def _take_spare(self) -> Spare:
-        taken = self._spare if self._spare.is_alive else Spare()
-        self._spare = Spare()
+        taken = self._spares.take()
+        self._spares.prepare()
         return taken
 
     def _announce(self, opened: Conversation) -> None:

@@ -134,11 +134,11 @@ class Conversation:
         relay = self._relay = Relay(run, self.client, feed, self._approved)
         relay.interrupted = cancelled
         try:
-            await spare.start(run.session, run.locks)
+            await asyncio.to_thread(spare.start, run.session, run.schemes, run.locks)
             result = await relay.attend(spare.lifeline)
         finally:
             self._relay = None
-            await spare.end()
+            await asyncio.to_thread(spare.end)
             await relay.release_terminals()
         await feed.catch_up()
         if feed.state.result != result:  # the actors could not journal it

@@ -1,5 +1,6 @@
 """The conversation: each message is one run of its task."""
 
+import contextlib
 import signal
 import time
 from typing import Any
@@ -18,6 +19,7 @@ from lumi_actors.cli.orders import GO_AHEAD, order_for, taken_over
 from lumi_actors.cli.running import EXIT, new_options, resumed
 from lumi_actors.cli.suggestions import slash_commands
 from lumi_actors.cli.terminal import STOP_SIGNALS
+from lumi_actors.cli.wiring import Spares
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.events import Concluded, UserMessage
 from lumi_actors.messages.jobs import ROOT
@@ -45,9 +47,15 @@ class Talk:
         self._has_begun = earlier is not None
         self._task = resumed(places, earlier, given) if earlier else self._new_task()
         self._status = 0
+        self._spares = Spares()
 
     def hold(self) -> int:
         """On a terminal the status is 0. In a pipe, it is that of the last message."""
+        with contextlib.closing(self._spares):
+            self._spares.prepare()
+            return self._converse()
+
+    def _converse(self) -> int:
         self._greet()
         read = read_piped
         if self._keyboard is not None:
@@ -128,10 +136,19 @@ class Talk:
             state = stored.state_of(places, self._task.id) if self._has_begun else TaskState()
             order = order_for(places, self._task.id, state, message)
             task = self._task if self._has_begun else replace(self._task, began=time.time())
-            result = launch(places, task, order, self._keyboard, lambda: screen, streams=True)
+            result = launch(
+                places,
+                task,
+                order,
+                self._keyboard,
+                lambda: screen,
+                streams=True,
+                spare=self._spares.take,
+            )
             # An answer of "always" has changed its options.
             self._task, self._has_begun = stored.find_task(places, task.id), True
         finally:
+            self._spares.prepare()
             set_echo(self._keyboard, True)
             for number, handler in handlers.items():
                 signal.signal(number, handler)

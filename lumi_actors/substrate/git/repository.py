@@ -75,7 +75,7 @@ class Repository:
         try:
             output, errors = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
+            with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, of zombies
                 os.killpg(process.pid, signal.SIGKILL)
             raise TimedOut(f"`git {words[0]}` did not end within {timeout:g} seconds") from None
         return Finished(words, process.returncode, output, errors)

@@ -1,0 +1,58 @@
+"""Unix sockets that behave alike on Linux and macOS."""
+
+import asyncio
+import contextlib
+import socket
+import time
+from pathlib import Path
+
+# With 128 connections waiting, macOS refuses the next one, where Linux makes it wait.
+_PATIENCE_SECONDS = 30
+_RETRY_SECONDS = 0.01
+
+
+def listening(address: Path) -> socket.socket:
+    address.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(address))
+    listener.listen(socket.SOMAXCONN)
+    return listener
+
+
+def accepted(listener: socket.socket) -> socket.socket | None:
+    """None if the caller has hung up meanwhile, which is an error on macOS."""
+    try:
+        return listener.accept()[0]
+    except ConnectionAbortedError:
+        return None
+
+
+def connected(address: Path) -> socket.socket:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        line = socket.socket(socket.AF_UNIX)
+        try:
+            line.connect(str(address))
+            return line
+        except ConnectionRefusedError:
+            line.close()
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(_RETRY_SECONDS)
+
+
+async def open_streams(address: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return await asyncio.open_unix_connection(str(address))
+        except ConnectionRefusedError:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+def hang_up(line: socket.socket) -> None:
+    """The other side reads end-of-file. If it has gone already, macOS raises ENOTCONN."""
+    with contextlib.suppress(OSError):
+        line.shutdown(socket.SHUT_WR)
