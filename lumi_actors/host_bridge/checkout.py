@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge.ignored import files_under, is_newer, moved_here
+from lumi_actors.host_bridge.permissions import PermissionKeeper
 from lumi_actors.host_bridge.private_folder import PrivateFolder
 from lumi_actors.host_bridge.scan import Scanner, Status
 from lumi_actors.host_bridge.workspace import Workspace
@@ -38,6 +39,7 @@ class Checkout:
         self.temporary = self.scratch / "tmp"
         self.borrowed_at = self.furnished_at = time.time_ns()
         self.ignored: set[str] = set()  # as of the last look
+        self.permissions = PermissionKeeper(self.folder)
         self._scanner = Scanner(self._trees, self.folder, home / "stamps", home.name)
         self._reservation = home / _RESERVED
 
@@ -122,7 +124,8 @@ class Checkout:
         tree, self.unsaved = self._scanner.scan(known | new)
         self.ignored = found.ignored - known
         changes = list(self._trees.changes(self.tree, tree))
-        if moved := moved_here(self.folder, self.ignored, changes):
+        moved = moved_here(self.folder, self.ignored, changes)
+        if self.permissions.put_back(changes) or moved:
             tree, self.unsaved = self._scanner.scan(known | new | moved)
         return tree
 

@@ -45,15 +45,17 @@ def _make_empty_folders(checkout: Checkout, prefix: str = "") -> None:
     with contextlib.suppress(OSError):  # the user may be changing the workspace
         for name, is_folder in disk.children(root / prefix).items():
             if is_folder and name != ".git" and (path := prefix + name) not in left_out:
-                if disk.is_folder(checkout.folder / path):
+                if disk.is_folder(checkout.folder / path) and not disk.is_too_deep(path):
                     _make_empty_folders(checkout, f"{path}/")
-                elif not disk.status(checkout.folder / path) and _is_empty(root / path):
+                elif not disk.status(checkout.folder / path) and _is_empty(root, path):
                     shutil.copytree(root / path, checkout.folder / path)
 
 
-def _is_empty(folder: Path) -> bool:
-    inside = disk.children(folder).items()
-    return all(is_folder and _is_empty(folder / name) for name, is_folder in inside)
+def _is_empty(root: Path, folder: str) -> bool:
+    if disk.is_too_deep(folder):
+        return False
+    inside = disk.children(root / folder).items()
+    return all(is_folder and _is_empty(root, f"{folder}/{name}") for name, is_folder in inside)
 
 
 def _unconfined(session: Session, checkout: Checkout) -> Site:

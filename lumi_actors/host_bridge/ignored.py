@@ -17,7 +17,7 @@ def files_under(folder: Path, paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         if is_cache(path) or os.path.basename(path) in DEPENDENCIES:
             continue
-        if not disk.is_folder(folder / path):
+        if disk.is_too_deep(path) or not disk.is_folder(folder / path):
             yield path
             continue
         with contextlib.suppress(OSError):

@@ -2,12 +2,9 @@
 
 import contextlib
 import os
-import stat
 from collections.abc import Mapping, Sequence
 
 from lumi_actors.host_bridge.site import Site
-from lumi_actors.messages.host import SYMLINK
-from lumi_actors.substrate import disk
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
@@ -26,8 +23,8 @@ def meant(
         return entry if meant == data else Entry(entry.mode, trees.objects.write(meant))
 
     files = {}
-    for path, before, after in changes:
-        files[path] = after = _with_permissions_of(before, after)
+    for path, _, after in changes:
+        files[path] = after
         if path in set_up:
             _, original, prepared = set_up[path]
             with contextlib.suppress(Conflict):
@@ -36,11 +33,3 @@ def meant(
                     original if after == prepared else merge(trees.objects, since, original)
                 )
     return {path: as_meant(entry) for path, entry in files.items()}
-
-
-def _with_permissions_of(before: Entry | None, after: Entry | None) -> Entry | None:
-    """Git rewrites a file with the usual permissions, which must not open up a private one."""
-    if not (before and after) or before.mode == SYMLINK:
-        return after
-    usual = disk.NEW_PROGRAM if disk.permissions(before.mode) & stat.S_IXUSR else disk.NEW_FILE
-    return Entry(before.mode, after.id) if after.mode == usual else after

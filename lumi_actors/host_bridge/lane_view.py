@@ -156,7 +156,9 @@ class LaneView(View):
 
     def begin_command(self, key: str | None, text: str) -> bool:
         if self._key:
-            self._borrow().reserve(self._owner)
+            checkout = self._borrow()
+            checkout.reserve(self._owner)
+            checkout.permissions.note_command(text)
         return super().begin_command(key, text)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:

@@ -22,6 +22,8 @@ class Mirror:
         self._translate = translate
 
     def update(self, path: str) -> None:
+        if disk.is_too_deep(path):
+            return
         source, target = self._workspace / path, self._checkout / path
         # What the user cannot read, or removes meanwhile, a command could not have used either.
         with contextlib.suppress(PermissionError, FileNotFoundError):

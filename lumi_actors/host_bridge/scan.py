@@ -46,7 +46,7 @@ class Scanner:
         return set(self._load().stamps)
 
     def scan(self, paths: set[str]) -> tuple[str, set[str]]:
-        """The tree of these paths, and those of them that are too large or unreadable.
+        """The tree of these paths, and those of them that are too large, too deep or unreadable.
 
         Such a file keeps its last known content: unreadable is not the same as deleted.
         """
@@ -55,7 +55,9 @@ class Scanner:
                 f"{self._folder} has {len(paths):,} files, and a snapshot takes {MAX_FILES:,}."
                 " Add to .gitignore, or choose a smaller folder with -C."
             )
-        return self.take(self._statuses(paths))
+        too_deep = set(filter(disk.is_too_deep, paths))
+        tree, skipped = self.take(self._statuses(paths - too_deep))
+        return tree, skipped | set(map(_cut_short, too_deep))
 
     def take(self, statuses: Iterable[Status]) -> tuple[str, set[str]]:
         """As `scan`, for a caller that is walking the folder anyway."""
@@ -126,6 +128,11 @@ class Scanner:
             return _Memory(saved.tree, dict(zip(names(saved.paths), saved.stamps, strict=True)))
         except (FileNotFoundError, ValueError, msgspec.DecodeError, Failed):
             return _Memory(EMPTY_TREE, {})
+
+
+def _cut_short(path: str) -> str:
+    """Its first part that is too deep, which stands for all that lies below."""
+    return "/".join(path.split("/")[: disk.MAX_DEPTH + 1])
 
 
 def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:

@@ -1,6 +1,5 @@
 """Giving a checkout the workspace's ignored files and folders, as copies or as mounts."""
 
-import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -96,6 +95,5 @@ def _overlay(checkout: Checkout, lower: Path, upper: Path) -> list[str]:
 
 def _is_small(path: Path) -> bool:
     """A copy behaves better than a mount, which `rm -rf build` cannot remove."""
-    inside = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-    found = list(map(disk.status, [path, *islice(inside, SMALL_FILES)]))
+    found = list(map(disk.status, [path, *islice(disk.walk(path), SMALL_FILES)]))
     return len(found) <= SMALL_FILES and sum(s.st_size for s in found if s) <= SMALL_BYTES

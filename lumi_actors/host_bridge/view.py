@@ -20,6 +20,7 @@ from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, readable
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.disk import MAX_DEPTH
 from lumi_actors.substrate.gitignore import GitIgnore
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.objects import blob_id
@@ -27,7 +28,7 @@ from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
 from lumi_actors.substrate.trees import Change, Entry, sides_of
 
-MAX_LINKS, MAX_DEPTH, MAX_NAME_BYTES = 40, 100, 255
+MAX_LINKS, MAX_NAME_BYTES = 40, 255
 
 
 class View(ABC):

@@ -119,4 +119,5 @@ class Workspace:
             yield path
 
     def _is_useful(self, path: str) -> bool:
-        return not (is_cache(path) or self.places.home.is_relative_to(self.root / path))
+        is_own = self.places.home.is_relative_to(self.root / path)
+        return not (is_own or is_cache(path) or disk.is_too_deep(path))

@@ -1,16 +1,10 @@
 """Git's three-way merge of lines."""
 
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lumi_actors.merge.lines import Versions, split_lines
-from lumi_actors.messages.errors import Failed
-from lumi_actors.messages.text import one_line, readable
-from lumi_actors.substrate.git.isolated import try_git
-
-_MOST_CONFLICTS = 127  # Git's status is their number, up to this; any other is a failure
+from lumi_actors.substrate.git.merge_file import merge_file
 
 Outcome = Literal["clean", "safe", "checked", "collision"]
 
@@ -53,26 +47,8 @@ def merge_lines(texts: Versions[bytes]) -> list[Region]:
             b"%d\n" % numbers.setdefault(line, len(numbers)) for line in split_lines(text)
         )
 
-    output = _merge_file(numbered(texts.base), numbered(texts.current), numbered(texts.wanted))
-    return _read_regions(output, list(numbers))
-
-
-def _merge_file(base: bytes, current: bytes, wanted: bytes) -> bytes:
-    files = {"current": current, "base": base, "wanted": wanted}
-    try:
-        with tempfile.TemporaryDirectory(prefix="lumi-merge-") as name:
-            folder = Path(name)
-            for label, data in files.items():
-                (folder / label).write_bytes(data)
-            # With GIT_DIR set, Git does not look for a repository above the folder.
-            done = try_git("merge-file", "--stdout", "--diff3", *files, cwd=folder, GIT_DIR=".")
-    except OSError as error:
-        raise Failed(f"Git could not merge a file: {error}") from error
-    has_conflicts = 0 < done.returncode <= _MOST_CONFLICTS and b"<" in done.stdout
-    if done.returncode and not has_conflicts:
-        detail = one_line(readable(done.stderr), 300) or f"status {done.returncode}"
-        raise Failed(f"Git could not merge a file: {detail}")
-    return done.stdout
+    merged = merge_file(numbered(texts.base), numbered(texts.current), numbered(texts.wanted))
+    return _read_regions(merged.text, list(numbers))
 
 
 def _read_regions(output: bytes, lines: list[bytes]) -> list[Region]:

@@ -10,6 +10,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK
 
 MAX_FILE_BYTES = 100_000_000
+MAX_DEPTH = 100  # of a path, in levels
 
 
 _UMASK = os.umask(0o077)  # reading it means setting it
@@ -64,6 +65,10 @@ def create(path: Path, mode: str, data: bytes, durable: bool = False) -> None:
             os.fsync(file.fileno())
 
 
+def is_too_deep(path: str) -> bool:
+    return path.count("/") >= MAX_DEPTH
+
+
 def parents(path: str) -> list[str]:
     """For `a/b/c`: `a`, then `a/b`."""
     parts = path.split("/")
@@ -103,6 +108,19 @@ def entries(folder: Path | str) -> Iterator[list[os.DirEntry[str]]]:
         yield list(os.scandir(descriptor))
     finally:
         os.close(descriptor)
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """All but the folders below it. `os.walk` would exhaust the stack on a deep one."""
+    ahead = [folder]
+    while ahead:
+        here = ahead.pop()
+        with contextlib.suppress(OSError):
+            for name, is_a_folder in children(here).items():
+                if is_a_folder:
+                    ahead.append(here / name)
+                else:
+                    yield here / name
 
 
 def prune(root: Path, path: str) -> None:

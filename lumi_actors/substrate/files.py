@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+_LIFTED_BYTES = 400  # a folder this far down is moved up, since the system limits a path's length
+
 
 def replace_file(path: Path | str, data: bytes, mode: int = 0o666, durable: bool = False) -> None:
     """No reader ever sees a part of it. A durable one also survives a loss of power."""
@@ -32,11 +34,28 @@ def sync_folder(folder: Path | str) -> None:
 
 
 def remove(path: Path) -> None:
-    """For LUMI's own folders, whatever permissions a command has left in them."""
+    """For LUMI's own folders, whatever permissions and however many levels a command has left."""
     if os.path.isdir(path) and not os.path.islink(path):
-        path.chmod(0o700)
-        for name in os.listdir(path):
-            remove(path / name)
-        path.rmdir()
+        _remove_folder(path)
     elif os.path.lexists(path):
         path.unlink()
+
+
+def _remove_folder(top: Path) -> None:
+    found = []  # each before those inside it
+    ahead = [str(top)]
+    while ahead:
+        folder = ahead.pop()
+        os.chmod(folder, 0o700)
+        if len(os.fsencode(folder)) > len(bytes(top)) + _LIFTED_BYTES:
+            lifted = f"{top}/{os.urandom(8).hex()}"
+            os.rename(folder, lifted)
+            folder = lifted
+        found.append(folder)
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                ahead.append(entry.path)
+            else:
+                os.unlink(entry.path)
+    for folder in reversed(found):
+        os.rmdir(folder)

@@ -171,12 +171,16 @@ class Sweep:
 
 def _size(path: Path | str) -> int:
     """What a running task removes meanwhile, or a command has locked, counts as nothing."""
-    try:
-        status = os.lstat(path)
-        inside = os.listdir(path) if stat.S_ISDIR(status.st_mode) else []
-    except OSError:
-        return 0
-    return status.st_blocks * 512 + sum(_size(f"{path}/{name}") for name in inside)
+    total = 0
+    ahead = [str(path)]
+    while ahead:
+        place = ahead.pop()
+        with contextlib.suppress(OSError):
+            status = os.lstat(place)
+            total += status.st_blocks * 512
+            if stat.S_ISDIR(status.st_mode):
+                ahead += [f"{place}/{name}" for name in os.listdir(place)]
+    return total
 
 
 def _age(path: Path) -> float:

@@ -2,17 +2,17 @@
 
 import operator
 import re
-import tempfile
 from collections.abc import Sequence
 from itertools import takewhile
-from pathlib import Path
 
 from lumi_actors.messages.host import SYMLINK
-from lumi_actors.substrate.git.isolated import git, try_git
+from lumi_actors.substrate.git.isolated import git
+from lumi_actors.substrate.git.merge_file import merge_file
 from lumi_actors.substrate.objects import EMPTY_TREE, Objects
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 _CONTEXT = 3
+_BINARY_BYTES = 8000  # Git takes a file with a NUL among its first for binary
 _PLAIN_PATH = re.compile(r"[\w.-][\w./-]*")  # that Git would not quote
 
 
@@ -73,11 +73,10 @@ def merge(objects: Objects, change: Change, current: Entry | None) -> Entry | No
         return Entry(mode, current.id)
     if current.id == base.id:
         return Entry(mode, wanted.id)
-    with tempfile.TemporaryDirectory(dir=objects.folder, suffix=".tmp") as name:
-        versions = {"current": current, "base": base, "wanted": wanted}
-        for label, entry in versions.items():
-            Path(name, label).write_bytes(objects.read(entry.id))
-        merged = try_git("merge-file", "--stdout", *versions, cwd=Path(name), GIT_DIR="..")
-    if merged.returncode:  # overlapping changes, or a binary file
+    texts = [objects.read(entry.id) for entry in (base, current, wanted)]
+    if any(b"\0" in text[:_BINARY_BYTES] for text in texts):
         raise Conflict
-    return Entry(mode, objects.write(merged.stdout))
+    merged = merge_file(*texts)
+    if merged.has_conflicts:
+        raise Conflict
+    return Entry(mode, objects.write(merged.text))

@@ -6,11 +6,11 @@ from codecs import BOM_UTF8
 
 import pytest
 
-from lumi_actors.merge import line_merge
 from lumi_actors.merge.file_kinds import Unmergeable
 from lumi_actors.merge.ladder import MAX_OUTLINED_BYTES, merge_text
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.merging import Collision, Join
+from lumi_actors.substrate.git import merge_file
 
 FILLER = b"v0 = 0\nv1 = 1\nv2 = 2\n"
 HELPER = b"def helper():\n    return 1\n"
@@ -230,7 +230,7 @@ def test_a_lock_file_may_merge_cleanly():
 @pytest.mark.parametrize("status", [-9, 1, 128, 255])
 def test_a_failure_of_git_is_not_a_conflict(monkeypatch, status):
     failure = subprocess.CompletedProcess([], status, b"", b"out of memory")
-    monkeypatch.setattr(line_merge, "try_git", lambda *words, **options: failure)
+    monkeypatch.setattr(merge_file, "try_git", lambda *words, **options: failure)
     with pytest.raises(Failed, match="out of memory"):
         merge("a.txt", b"a\n", b"b\n", b"c\n")
 

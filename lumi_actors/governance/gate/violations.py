@@ -13,6 +13,7 @@ from lumi_actors.messages.landing import Inspection
 from lumi_actors.messages.merging import Conflicts, FileConflict, LineConflict
 from lumi_actors.messages.patterns import outside
 from lumi_actors.messages.text import clip, some
+from lumi_actors.substrate.disk import MAX_DEPTH, MAX_FILE_BYTES
 
 MAX_CONFLICT_CHARACTERS = 30_000  # of all that is shown at once
 MAX_SIDE_CHARACTERS = 10_000
@@ -27,7 +28,8 @@ _REPAIR = (
 def unsaved(inspection: Inspection) -> Violation | None:
     if not inspection.unsaved:
         return None
-    reason = f"Unreadable or too large to merge: {some(inspection.unsaved)}."
+    limits = f"over {MAX_FILE_BYTES // 10**6} MB or {MAX_DEPTH} levels"
+    reason = f"Unreadable, too deep or too large to merge: {some(inspection.unsaved)} ({limits})."
     advice = "Remove them, or add them to .gitignore, and attempt completion again."
     return Violation("undeclared_mutation", reason, advice)
 

@@ -141,7 +141,7 @@ def _listing(root: Path) -> dict[str, os.stat_result]:
         prefix = prefixes.pop()
         with disk.entries(root / prefix) as entries:
             for entry in entries:
-                if entry.name in _TOOL_CACHES or is_cache(entry.name):
+                if entry.name in _TOOL_CACHES or is_cache(entry.name) or disk.is_too_deep(prefix):
                     continue
                 found[prefix + entry.name] = entry.stat(follow_symlinks=False)
                 if entry.is_dir(follow_symlinks=False):

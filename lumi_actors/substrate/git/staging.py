@@ -57,7 +57,8 @@ class StagingArea:
         )
 
     def files(self) -> set[str]:
-        return {path for path, mode in self._modes().items() if mode != _SUBMODULE}
+        files = {path for path, mode in self._modes().items() if mode != _SUBMODULE}
+        return {path for path in files if not disk.is_too_deep(path)}
 
     def foreign(self, paths: Iterable[str]) -> set[str]:
         """Those that belong to another repository, or to Git itself."""
