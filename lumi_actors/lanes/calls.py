@@ -69,7 +69,9 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
     text, effect = outcome.text, _effect(call)
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
-    result = ToolFinished(lane, call.id, effect, outcome.ok, text, outcome.seen, outcome.images)
+    result = ToolFinished(
+        lane, call.id, effect, outcome.ok, text, outcome.seen, outcome.images, outcome.excerpts
+    )
     events: list[Event] = [] if tool else [ToolStarted(lane, call.id, call.name, "")]
     events += [*outcome.events, result]
     if outcome.answer is not None:

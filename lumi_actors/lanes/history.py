@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from lumi_actors.lanes.reading_record import ReadingRecord
 from lumi_actors.messages import events
 from lumi_actors.messages.conversation import Call, Reply, Usage
 from lumi_actors.messages.markup import command_in, summary_wanted
@@ -33,6 +34,7 @@ class History:
         self.has_unread_message = self.owes_summary = False
         self.answer_before_summary: str | None = None  # which a summary alone does not reopen
         self.seen: dict[str, str | None] = {}
+        self.reading = ReadingRecord()
         self.call_ids: set[str] = set()
         self.users_words: set[str] = set()
         self.unanswered: list[events.UserMessage] = []  # since the model last replied
@@ -61,6 +63,7 @@ class History:
                 self.answer, self.has_unread_message = None, True
             case events.Expanded():
                 self.expanded, self.seen = event.position + 1, self.seen | event.seen
+                self.reading.add(event.seen, event.excerpts)
                 self.touched.update(event.seen)
                 self.owes_summary &= not event.withheld
             case events.Informed():
@@ -104,6 +107,7 @@ class History:
         call = next(call for call in self.reply.message.calls if call.id == event.call)
         self.results[call.id], self.last_tool = event.ok, call.name
         self.seen |= event.seen
+        self.reading.add(event.seen, event.excerpts)
         self.touched.update(event.seen)
         self.may_have_changed_files |= event.effect in ("edit", "command")
         if event.effect == "command":

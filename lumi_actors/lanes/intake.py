@@ -43,7 +43,9 @@ async def _expand(desk: Desk, position: int, message: UserMessage) -> None:
             raise Failed(f"Your message was not sent. {reason}") from None
         raise
     added = await mentioned(desk, key, message.text, message.by_model)
-    expanded = Expanded(lane, position, command.text, added.text, added.seen, added.images)
+    expanded = Expanded(
+        lane, position, command.text, added.text, added.seen, added.images, excerpts=added.excerpts
+    )
     if command.text or added.text or desk.custom.has_hook("UserPromptSubmit"):
         await desk.record(expanded, *command.events, *told)
     else:  # a plain message costs the journal nothing more

@@ -112,4 +112,5 @@ def _joined(parts: list[tuple[str, Outcome]]) -> Outcome:
         "\n\n".join(texts),
         seen={path: version for _, each in parts for path, version in each.seen.items()},
         images=tuple(image for _, each in parts for image in each.images),
+        excerpts={path: part for _, each in parts for path, part in each.excerpts.items()},
     )

@@ -147,6 +147,15 @@ class UserMessage(LaneEvent, frozen=True):
     by_model: bool = False  # as the prompt of a lane that the root agent has started
 
 
+class Excerpt(Struct, frozen=True):
+    """The characters `start:end` of a file's text, which are all that the model was shown."""
+
+    version: str | None
+    start: int
+    end: int
+    size: int
+
+
 class Expanded(LaneEvent, frozen=True):
     """What a message's slash command and mentions add to it."""
 
@@ -156,6 +165,7 @@ class Expanded(LaneEvent, frozen=True):
     seen: dict[str, str | None] = {}
     images: tuple[Image, ...] = ()
     withheld: bool = False  # a hook cancelled it or its command failed, so no model reads it
+    excerpts: dict[str, Excerpt] = {}
 
 
 class Informed(LaneEvent, frozen=True):
@@ -201,6 +211,7 @@ class ToolFinished(LaneEvent, frozen=True):
     text: str
     seen: dict[str, str | None] = {}  # the version of each file that the model now knows
     images: tuple[Image, ...] = ()
+    excerpts: dict[str, Excerpt] = {}  # of the files that it was not shown whole
 
 
 class ToolsLoaded(LaneEvent, frozen=True):

@@ -29,6 +29,8 @@ _TOO_LONG = {
 }
 _FILTERED = {"content_filter", "refusal", "sensitive"}
 _BASE64 = re.compile(rb'[",][\w+/=-]{1000,}')  # images and sealed reasoning
+# Such as <|channel|>, which some servers leave in a tool's name. DeepSeek's bars are wide ones.
+_FORMAT_TOKEN = re.compile("<[|\uff5c][^<>]*>?")
 
 
 @dataclass
@@ -171,5 +173,7 @@ def _storable(echo: Json) -> Json:
 
 def _valid_name(name: str) -> str:
     """Providers reject a history that holds any other kind of name."""
-    bare = name.strip().removeprefix("functions.")
+    pieces = (piece.strip() for piece in _FORMAT_TOKEN.split(name))
+    bare = next(filter(None, pieces), "")
+    bare = re.sub(r"^functions\.|:\d+$", "", bare)  # Kimi writes functions.read_file:0
     return re.sub(r"[^\w-]", "_", bare, flags=re.ASCII)[:64] or "unnamed"

@@ -125,7 +125,7 @@ def test_a_lanes_hook_works_on_the_lanes_files(project, model, sandbox):
 def test_what_a_hook_changes_in_the_workspace_can_be_undone(project, model):
     project.hook("PostToolUse", "sed -i s/ugly/fair/ f")
     project["f"] = "old"
-    project.play(write("f", "ugly"), options=TRUSTED)
+    project.play(read("f"), write("f", "ugly"), options=TRUSTED)
     assert project["f"] == "fair"
     assert project.restore(project.checkpoints()[0]).code == 0 and project["f"] == "old"
 
@@ -156,7 +156,7 @@ def test_a_models_edit_neither_runs_nor_disarms_a_hook(project, model):
     project.hook("PostToolUse", "sh after.sh")
     project["after.sh"] = "true"
     turns = write(guard, evil), write("after.sh", evil), write("forbidden", "")
-    model.play("agent", *turns, shell("lumi-swarm trust"))
+    model.play("agent", read(guard), read("after.sh"), *turns, shell("lumi-swarm trust"))
     project.env["PATH"] += f":{COMMAND.rpartition('/')[0]}"
     ended = project.run("Work.", *TRUSTED)
     assert "as it was when you trusted it" in ended.notices and "after.sh changed" in ended.notices

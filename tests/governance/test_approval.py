@@ -1,4 +1,4 @@
-from lumi_actors.demo.scripted import call, edit, shell, write
+from lumi_actors.demo.scripted import call, edit, read, shell, write
 
 from harness import LINES
 
@@ -52,7 +52,7 @@ def test_yes_no_and_always_on_a_terminal(project, model):
 
 def test_a_change_during_the_approval_is_kept(project, model):
     project["f"], project["g"] = LINES, "old\n"
-    model.play("agent", edit("f", "line 30.", "mine"), write("g", "mine\n"))
+    model.play("agent", edit("f", "line 30.", "mine"), read("g"), write("g", "mine\n"))
     screen = project.screen("Work.")
     screen.expect("[y]es")
     project["f"] = "first\n" + LINES

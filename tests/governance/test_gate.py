@@ -129,7 +129,7 @@ def test_a_stray_change_blocks_the_merge_until_it_is_undone(project, model, swar
         assert "write set" in (yield write("other", "")).news
         yield shell("mkdir src; touch src/a; echo spoiled > keep")
         assert "keep" in (yield finish()).news
-        yield write("keep", "keep\n")
+        yield edit("keep", "spoiled", "keep")
 
     model.play("sly", shell("rm secret"))
     ended = swarm(lane={"write_set": ["src/"]}, sly={})
@@ -222,7 +222,7 @@ def test_reformatting_a_conflicted_file_is_no_repair(project, model):
 
     @model.script
     def lane():
-        yield write("f", "mine\n")
+        yield edit("f", "old", "mine")
         project["f"] = "theirs\n"
         assert "+theirs" in (yield finish()).news
         yield shell("echo >> f")

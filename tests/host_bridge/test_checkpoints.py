@@ -99,7 +99,7 @@ def test_what_others_did_stays_unless_all_files_are_restored(project, model):
 
 def test_a_restore_that_would_overwrite_someone_changes_nothing(project):
     project["f"] = "old\n"
-    project.play(write("f", "mine\n"), write("g", ""))
+    project.play(edit("f", "old", "mine"), write("g", ""))
     project["f"], before = "theirs\n", project.checkpoints()
     ended = project.restore(before[0])
     assert ended.code == 1 and "--all-files" in ended.err
@@ -139,7 +139,7 @@ def test_the_users_git_is_never_written_and_has_no_say(project):
 
 def test_a_damaged_snapshot_stops_the_restore(project):
     project["f"] = "old\n"
-    project.play(write("f", "mine\n"), write("g", ""))
+    project.play(edit("f", "old", "mine"), write("g", ""))
     (blob,) = project.data.rglob("objects/33/67afdbbf91e638efe983616377c60477cc6612")
     blob.write_bytes(b"rubbish")
     before, ended = project.files(), project.restore(project.checkpoints()[0])

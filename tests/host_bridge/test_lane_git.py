@@ -1,6 +1,6 @@
 import pytest
 
-from lumi_actors.demo.scripted import finish, shell, write
+from lumi_actors.demo.scripted import edit, finish, shell
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,7 @@ def test_a_lane_that_leaves_its_base_is_turned_back(project, model, swarm):
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
 def test_a_stash_outlives_the_run_and_is_not_forgotten(project, model, sandbox):
-    model.play("lane", write("g", "new\n"), shell("git stash"), finish(), shell("git stash pop"))
+    model.play("lane", edit("g", "g", "new"), shell("git stash"), finish(), shell("git stash pop"))
     assert project.run("--allow-command", "git stash", *project.job(lane={})).code == 3
     assert project.command("resume", "--yes", "--sandbox", sandbox).code == 0
     assert "left in the stash" in model.told("lane")[2] and project["g"] == "new\n"

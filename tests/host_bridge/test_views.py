@@ -182,7 +182,7 @@ def test_a_file_moved_to_an_ignored_name_is_kept_and_other_drops_are_told(projec
 
 def test_setup_neither_overwrites_a_lanes_work_nor_joins_it(project, model, swarm):
     project["config"], project["lock"] = "old\n", LINES
-    model.play("lane", write("config", "mine\n"), shell("echo more | tee -a config lock"))
+    model.play("lane", edit("config", "old", "mine"), shell("echo more | tee -a config lock"))
     setup = "echo reset > config; { echo noise; cat lock; } > new; mv new lock"
     assert swarm(setup=setup, lane={}).code == 0
     assert (project["config"], project["lock"]) == ("mine\nmore\n", f"{LINES}more\n")

@@ -141,7 +141,7 @@ def test_notes_are_linked_merged_reviewed_and_deleted(project, model):
         *(call("save_note", content=text) for text in ("Alpha, a.py.", "Beta.", f"Gamma {KEY}")),
         call("link_notes", source=1, target=2, relation="explains"),
         call("save_note", content="Delta.", replaces=[2]),
-        write("a.py", "2"),
+        edit("a.py", "1", "2"),
         call("search_memory", text="delta"),
         call("review_note", id=1, holds=True),
         call("review_note", id=3, holds=False),

@@ -54,6 +54,50 @@ def test_a_change_made_after_the_read_is_never_overwritten(project, model):
     assert project["unread"] == "and again\n"
 
 
+@pytest.mark.parametrize("words", [["Work."], ["--lane", "Work."]])
+def test_only_a_file_that_was_read_in_full_is_replaced_whole(project, model, words):
+    project["f"] = LINES
+
+    @model.script
+    def agent():
+        assert "have not read" in (yield write("f", "1\n")).news
+        yield edit("f", "line 0.", "edited")
+        assert "have not read" in (yield write("f", "2\n")).news
+        yield call("move_files", oldPath="f", newPath="g")
+        assert "have not read" in (yield write("g", "3\n")).news
+        yield call("read_file", path="g", start_line=21)
+        assert "have not read" in (yield write("g", "4\n")).news
+        yield call("read_file", path="g", end_line=20)
+        yield edit("g", "line 1.", "edited too")
+        yield write("g", "5\n")
+
+    assert project.run("--yes", *words).code == 0
+    assert project["g"] == "5\n"
+
+
+def test_odd_names_are_suggested_and_special_files_refused(project):
+    name = "Ann\u2019s/Capture 9.15\u202fAM.txt"
+    project[name] = "text\n"
+    project[".dietcodeignore"] = "Hidden\n"
+    project["Hidden"] = ""
+    os.mkfifo(project.root / "pipe")
+    suggested, when_editing, hidden, leaked, *special = project.play(
+        read("Ann's/Capture 9.15 AM.txt"),
+        edit("Ann's/Capture 9.15 AM.txt", "text", "other"),
+        read("hidden"),
+        call("functions.read_file<|channel|>commentary", path=name),
+        call("search_files", path="pipe", regex="x"),
+        call("list_files", path="pipe"),
+        read("pipe"),
+        write("pipe", "x"),
+    )
+    assert name in suggested
+    assert "U+202F" in when_editing
+    assert "Hidden" not in hidden
+    assert leaked == "text\n"
+    assert all("is a named pipe" in said for said in special)
+
+
 def test_a_patch_applies_whole_or_not_at_all(project):
     project["a"], project["b"], project["c"] = "a\n", "b\n", "c\n"
     body = (
@@ -77,7 +121,8 @@ def test_a_patch_applies_whole_or_not_at_all(project):
 
 def test_mistakes_are_explained_and_change_nothing(project):
     project["f"], project["g"], project["folder/x"] = LINES, "g\n", "x\n"
-    told = project.play(
+    _, *told = project.play(
+        read("f"),
         write("f", "line 0.\n# ... rest of the file unchanged\n"),
         write("f/inside", "x"),
         write("folder", "x"),

@@ -8,10 +8,12 @@ from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.messages.errors import Refused
 
+CONFLICT = "<<<<<<< HEAD\nn = 1\n=======\nn = 2  # more\n>>>>>>> topic"
 
-def replaced(data, diff, encoding="utf-8"):
+
+def replaced(data, diff, encoding="utf-8", path="f"):
     file = TextFile("f", data, encoding)
-    return file.spliced(blocks.splices(file.padded, blocks.parse(diff)))
+    return file.spliced(blocks.splices(path, file.padded, blocks.parse(diff)))
 
 
 def patched(data, hunks):
@@ -35,7 +37,11 @@ def patched(data, hunks):
         (b"n = 10\nn = 1\n", block("n = 1", "n = 2"), b"n = 10\nn = 2\n"),
         (b"f(old, 1)\n", block("old", r"$& \1"), b"f($& \\1, 1)\n"),
         (b"a\nb\n", block("b", "a") + block("a", "b"), b"b\na\n"),
-        (b"a\n", block("a", "T\n=======\nx"), b"T\n=======\nx\n"),
+        (b"a\n", block("a", "Install\n=======\nx"), b"Install\n=======\nx\n"),
+        (b"Install\n=======\n", block("Install\n=======", "Use\n======="), b"Use\n=======\n"),
+        (b"Install\n=======\n", block("Install", "Removal"), b"Removal\n=======\n"),
+        (b"a\n", block("a", CONFLICT), f"{CONFLICT}\n".encode()),
+        (f"{CONFLICT}\n".encode(), block(CONFLICT, "n = 2"), b"n = 2\n"),
         (b"Old\n===\n", block("Old\n===", "New\n==="), b"New\n===\n"),
         (b"Install\n=======\n", block("Install\n=======", "Use\n==="), b"Use\n===\n"),
         (b"<<<<<<< a\n1\n=======\n2\n", block("<<<<<<< a\n1\n=======\n2", "3"), b"3\n"),
@@ -82,6 +88,73 @@ def test_a_doubtful_block_is_refused(before, diff, said):
     with pytest.raises(Refused) as refusal:
         replaced(before, diff)
     assert said in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("before", "diff"),
+    [
+        (CONFLICT, block(CONFLICT.replace("  # more", ""), "n = 2")),
+        (CONFLICT, block(CONFLICT.replace("topic", "other"), "")),
+        (CONFLICT, block(CONFLICT, "n = 2\n=======")),
+        (CONFLICT, f"------- SEARCH\n{CONFLICT}\n+++++++ REPLACE"),
+        (CONFLICT, f"------- SEARCH\n{CONFLICT.replace('more', 'less')}\n+++++++ REPLACE"),
+        ("Install\n=======\nRun it", block("Install\n=======\nRun", "Install\n=======\nGo")),
+        ("a = 1", block("a = 1", "a = 500\n=======")),
+        ("a = 1", block("a = 1", "a = 2\n=======\na = 3")),
+        ("a = 1", block("a = 1", "=======\na = 2")),
+        ("a = 1", block("a = 1", "a = 2\n>>>>>>>")),
+        ("a = 1", block("a = 1", "a = 2\n------- REPLACE")),
+    ],
+)
+@pytest.mark.parametrize("path", ["f.py", "f.rst"])
+def test_a_marker_never_lands_in_the_file(before, diff, path):
+    with pytest.raises(Refused):
+        replaced(f"{before}\n".encode(), diff, path=path)
+
+
+@pytest.mark.parametrize("heading", ["Use\n=======\nx", "A longer title\n=============="])
+def test_a_heading_may_be_underlined_in_markup(heading):
+    assert replaced(b"a\n", block("a", heading), path="f.rst") == f"{heading}\n".encode()
+
+
+def straight(text):
+    return text.translate(str.maketrans("\u2019\u201c\u201d\u2014\u00a0", '\'""- '))
+
+
+def edits_typed_straight(before, after):
+    old, new = straight(before), straight(after)
+    data = f"{before}\n".encode()
+    removed = "".join(f"-{line}\n" for line in old.split("\n"))
+    added = "".join(f"+{line}\n" for line in new.split("\n"))
+    return [lambda: replaced(data, block(old, new)), lambda: patched(data, removed + added)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("f('Today\u2019s menu', 1)", "f('Today\u2019s menu', 2)"),
+        ('{"a": "say \u201chi\u201d", "n": 1}', '{"a": "say \u201chi\u201d", "n": 2}'),
+        ("a\u00a0b \u2014 c", "first\n  a\u00a0b \u2014 c, d"),
+        ("'it\u2019s'\nx = 1", "'it\u2019s'\nx = 'a'"),
+        ("f('it\u2019s')", "f(name)"),
+    ],
+)
+def test_a_loose_match_keeps_the_files_own_marks(before, after):
+    for edit in edits_typed_straight(before, after):
+        assert edit().decode() == f"{after}\n"
+
+
+@pytest.mark.parametrize("after", ["f('Monday\u2019s')", "f('Today\u2019s isn\u2019t')"])
+def test_a_loose_match_never_guesses_at_a_mark(after):
+    for edit in edits_typed_straight("f('Today\u2019s')", after):
+        with pytest.raises(Refused, match="Today\u2019s"):
+            edit()
+
+
+def test_a_miss_in_a_large_table_shows_the_nearest_row():
+    rows = [",".join(str(row * 7919 + cell) for cell in range(20)) for row in range(20_000)]
+    with pytest.raises(Refused, match=rows[15_000]):
+        replaced("\n".join(rows).encode(), block(rows[15_000] + ",1", "x"))
 
 
 def test_the_encoding_setting_is_obeyed():

@@ -2,7 +2,7 @@ import os
 import shutil
 import threading
 
-from lumi_actors.demo.scripted import shell, write
+from lumi_actors.demo.scripted import edit, shell, write
 from lumi_actors.substrate.database import connect
 
 from harness import error
@@ -21,7 +21,7 @@ def storage(project, *words):
 def test_everything_still_works_after_a_full_clean_up(project, model):
     project["f"] = "old\n"
     before = project.files()
-    project.play(write("f", "new\n"))
+    project.play(edit("f", "old", "new"))
     first = project.checkpoints()[0]
     model.play("lane", shell("echo kept > g"), error(400, "No."), shell("cat f g"))
     assert project.run("--yes", *project.job(lane={})).code == 1
@@ -120,5 +120,5 @@ def test_a_lost_or_damaged_shadow_repository_heals(project):
     project.play()
     (blob,) = project.data.rglob("objects/33/67afdbbf91e638efe983616377c60477cc6612")
     blob.write_bytes(blob.read_bytes()[:5])
-    project.play(write("f", "new\n"))
+    project.play(edit("f", "old", "new"))
     assert project.restore(project.checkpoints()[0]).code == 0 and project["f"] == "old\n"

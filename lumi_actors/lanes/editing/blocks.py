@@ -4,9 +4,11 @@ import re
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from lumi_actors.lanes.editing.dividers import DIVIDER, USUAL_DIVIDER, stray_row
 from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.indentation import indent, refitted
 from lumi_actors.lanes.editing.lines import Lines, ambiguous
+from lumi_actors.lanes.editing.punctuation import respelled, with_marks_kept
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
@@ -14,7 +16,6 @@ MAX_BLOCKS, _MAX_READINGS = 500, 50
 FORMAT = "------- SEARCH\nold lines\n=======\nnew lines\n+++++++ REPLACE"
 
 _OPEN = re.compile(r"(-{3,}|<{3,}) SEARCH>?\s*")
-_DIVIDER = re.compile(r"={3,}\s*")
 _CLOSE = re.compile(r"(\+{3,}|>{3,}) REPLACE>?\s*")
 
 
@@ -24,6 +25,7 @@ _DEBRIS = re.compile(r"\s*(={3,}\s*$|[-<]{2,} ?SEA|[+>]{2,} ?REP)", re.IGNORECAS
 
 class Block(NamedTuple):
     search: list[str]
+    divider: str
     replace: list[str]
 
 
@@ -51,12 +53,11 @@ def parse(diff: str) -> list[list[Block]]:
     return blocks
 
 
-def splices(text: str, blocks: list[list[Block]]) -> list[Splice]:
+def splices(path: str, text: str, blocks: list[list[Block]]) -> list[Splice]:
     lines, found = Lines(text), []
     for number, readings in enumerate(blocks, 1):
-        # The longest SEARCH that the file holds is the one that was meant.
-        longer = (block for block in reversed(readings[1:]) if lines.find(block.search))
-        found.append((_locate(text, lines, next(longer, readings[0]), number), number))
+        block = _meant(path, lines, readings, number)
+        found.append((_locate(text, lines, block, number), number))
     found.sort()
     for (earlier, one), (later, other) in pairwise(found):
         if later.start < earlier.end or later.start == earlier.start:
@@ -65,15 +66,38 @@ def splices(text: str, blocks: list[list[Block]]) -> list[Splice]:
 
 
 def _readings(body: list[str], number: int) -> list[Block]:
-    dividers = [at for at, line in enumerate(body) if _DIVIDER.fullmatch(line)]
+    dividers = [at for at, line in enumerate(body) if DIVIDER.fullmatch(line)]
     if not dividers:
         raise Refused(f"Block {number} has no divider. The form is:\n{FORMAT}")
-    usual = [at for at in dividers if body[at].strip() == "======="]
-    return [Block(body[:at], body[at + 1 :]) for at in (usual or dividers)[:_MAX_READINGS]]
+    usual = [at for at in dividers if body[at].strip() == USUAL_DIVIDER]
+    chosen = (usual or dividers)[:_MAX_READINGS]
+    return [Block(body[:at], body[at], body[at + 1 :]) for at in chosen]
+
+
+def _meant(path: str, lines: Lines, readings: list[Block], number: int) -> Block:
+    """The reading with the longest SEARCH that the file holds, if it leaves no doubt."""
+    longer = (block for block in reversed(readings[1:]) if lines.find(block.search))
+    block = next(longer, readings[0])
+    with_divider = [*block.search, block.divider]
+    if any(block.search) and lines.find(with_divider):
+        # That row is the file's own, so the SEARCH goes on past it.
+        if block is not readings[-1]:
+            raise lines.missing(f"The SEARCH text of block {number}", readings[-1].search)
+        if any(block.replace) and lines.find([*with_divider, *block.replace]):
+            raise Refused(f"Block {number} has no divider but the file's. The form is:\n{FORMAT}")
+    stray = stray_row(path, *block)
+    if stray:
+        raise Refused(
+            f"Block {number} would put the row {stray!r} into the file, so nothing was written."
+            " A block has one divider, and its SEARCH text must match exactly. If that row does"
+            f" belong in the file, use apply_patch. The form is:\n{FORMAT}"
+        )
+    return block
 
 
 def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
-    what, (search, replace) = f"The SEARCH text of block {number}", block
+    what = f"The SEARCH text of block {number}"
+    search, _, replace = block
     replace = [] if replace == [""] and any(search) else replace
     if not any(search):
         if text.strip():
@@ -85,6 +109,9 @@ def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
         if len(starts) > 1:
             raise ambiguous(what, starts)
         matched = lines.lines[starts[0] : starts[0] + len(search)]
+        replace = with_marks_kept(replace, search, matched)
+        search = respelled(search, matched)
+        old, new = "\n".join(search), "\n".join(replace)
         whole = "\n".join(matched)
         if replace and indent(replace[0]) == indent(matched[0]) != indent(search[0]):
             return lines.splice(starts[0], len(search), replace)  # indented for the file already

@@ -1,24 +1,21 @@
 """Finding lines in a file, exactly if possible and otherwise apart from white space."""
 
 import difflib
+import heapq
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 
+from lumi_actors.lanes.editing.punctuation import straightened
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
 SHOWN_MATCHES = 10
-_ASCII_PUNCTUATION = str.maketrans(
-    "\u2018\u2019\u201c\u201d\u2010\u2011\u2012\u2013\u2014\u2212\u00a0", "''\"\"------ "
-)
+_MAX_SCANNED, _MAX_COMPARED = 200_000, 100  # lines, in search of the nearest
+_WORD = re.compile(r"\w+")
 # From the strictest. The first under which there is any match decides.
-_FORMS: tuple[Callable[[str], str], ...] = (
-    str,
-    str.rstrip,
-    str.strip,
-    lambda line: line.translate(_ASCII_PUNCTUATION).strip(),
-)
+_FORMS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, straightened)
 
 
 def ambiguous(what: str, lines: Sequence[int]) -> Refused:
@@ -64,7 +61,7 @@ class Lines:
         stripped = [line.strip()[:200] for line in self.lines]
         clues = {line.strip()[:200] for line in wanted} - {""}
         if clues and clues.isdisjoint(stripped):
-            clues = set(difflib.get_close_matches(max(clues, key=len), stripped[:20_000], 1, 0.4))
+            clues = set(_closest(max(clues, key=len), stripped))
         totals = [0, *accumulate(len(line) * (line in clues) for line in stripped)]
         if not totals[-1]:
             return Refused(f"{what} is not in the file. Read the file, and copy its text exactly.")
@@ -73,6 +70,17 @@ class Lines:
         first = max(0, best - 1)
         nearest = "\n".join(line[:300] for line in self.lines[first : best + min(size, 40) + 1])
         return Refused(f"{what} is not in the file. The nearest, from line {first + 1}:\n{nearest}")
+
+
+def _closest(clue: str, lines: Sequence[str]) -> list[str]:
+    """difflib takes milliseconds for a line, so it gets only those that share the most words."""
+    words = set(_WORD.findall(clue))
+
+    def shared_words(line: str) -> int:
+        return len(words.intersection(_WORD.findall(line)))
+
+    likely = heapq.nlargest(_MAX_COMPARED, lines[:_MAX_SCANNED], key=shared_words)
+    return difflib.get_close_matches(clue, likely, 1, 0.4)
 
 
 def _framed(lines: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from itertools import groupby
 from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.indentation import refitted
 from lumi_actors.lanes.editing.lines import SHOWN_MATCHES, Lines, ambiguous
+from lumi_actors.lanes.editing.punctuation import respelled, with_marks_kept
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
@@ -78,6 +79,8 @@ def splices(text: str, section: Section) -> list[Splice]:
         start = _locate(lines, hunk, position, f"Hunk {number} of {section.path}")
         position = start + len(old)
         found = lines.lines[start:position]
+        new = with_marks_kept(new, old, found)
+        old = respelled(old, found)
         fitted, theirs, rows = iter(refitted(new, old, found)), iter(found), []
         for sign, _ in hunk.rows:
             was = next(theirs) if sign != "+" else ""

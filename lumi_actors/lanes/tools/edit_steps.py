@@ -6,10 +6,11 @@ from dataclasses import replace
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.lanes.tools.edit_review import review
+from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import FilesChanged, Notice
+from lumi_actors.messages.events import Excerpt, FilesChanged, Notice
 from lumi_actors.messages.governance import Acquire, Claim, PermitEdit, Release
 from lumi_actors.messages.host import File, Write
 from lumi_actors.messages.structure import Draft
@@ -30,6 +31,7 @@ class Plan:
         self._desk = desk
         self._files: dict[str, File] = {}
         self._writes: list[Write] = []
+        self._moved_from: dict[str, File] = {}
 
     @property
     def writes(self) -> tuple[Write, ...]:
@@ -45,8 +47,10 @@ class Plan:
         file = await self._desk.ask(host.ReadFile(self._desk.lane.id, path, True, follow))
         if file.path in self._files:
             raise Refused(f"{file.path} is named twice. Put all its changes in one place.")
-        if exists is not None and exists != bool(file.version):
-            raise Refused(f"There is no file {path}." if exists else f"{path} already exists.")
+        if exists and not file.version:
+            raise Refused(await no_such_file(self._desk, path, file.path))
+        if exists is False and file.version:
+            raise Refused(f"{path} already exists.")
         self._files[file.path] = file
         return file
 
@@ -56,42 +60,63 @@ class Plan:
     def put(self, file: File, data: bytes | None, mode: str | None = None) -> None:
         self._writes.append(Write(file.path, file.version, data, mode or file.mode))
 
+    def move(self, source: File, target: File, data: bytes) -> None:
+        self.put(source, None)
+        self.put(target, data, source.mode)
+        self._moved_from[target.path] = source
+
     def amend(self, files: dict[str, bytes]) -> None:
         self._writes = [
             Write(w.path, w.expected, files.get(w.path, w.data), w.mode) for w in self._writes
         ]
 
-    def require_known(self, file: File, deleting: bool = False) -> None:
-        """Replacing or deleting a whole file must not wipe out a change unseen."""
-        # In the workspace, a recent file that was never read is mostly a command's litter.
-        is_litter = (
-            deleting and self._desk.lane.is_root and file.path not in self._desk.history.seen
+    def require_read(self, file: File) -> None:
+        """Replacing a whole file must not wipe out text that the model has never seen."""
+        if self._is_read(file):
+            return
+        if not self._is_current(file):
+            raise _changed(file)
+        raise Refused(
+            f"{file.path} exists, and you have not read all of it, so nothing was written. Read it"
+            " first, or use replace_in_file to change or add a part."
         )
-        if not (self._is_known(file) or is_litter):
-            raise Refused(
-                f"{file.path} has changed since you last read it, or since you began. Read all of"
-                " it first, or use replace_in_file, so that nobody's change is lost."
-            )
+
+    def require_deletable(self, file: File) -> None:
+        """Deleting a file must not wipe out somebody's change unseen."""
+        # In the workspace, a recent file that was never read is mostly a command's litter.
+        is_litter = self._desk.lane.is_root and file.path not in self._desk.history.seen
+        if not (self._is_current(file) or is_litter):
+            raise _changed(file)
 
     def outcome(self) -> Outcome:
         done = [f"{self._verb(write)} {write.path}" for write in self.writes]
-        seen = {
-            write.path: None if write.data is None else blob_id(write.data)
-            for write in self.writes
-            if self._is_known(self._files[write.path])
-        }
+        seen: dict[str, str | None] = {}
+        excerpts = {}
+        for write in self.writes:
+            if not self._is_current(self._files[write.path]):
+                continue
+            seen[write.path] = None if write.data is None else blob_id(write.data)
+            source = self._moved_from.get(write.path) or self._files[write.path]
+            if write.data and not self._is_read(source):
+                excerpts[write.path] = Excerpt(seen[write.path], 0, 0, len(write.data))
         same = "No change: the text is so already. (Line endings always stay as they are.)"
-        return Outcome(f"{some(done, 100)}." if done else same, seen=seen)
+        return Outcome(f"{some(done, 100)}." if done else same, seen=seen, excerpts=excerpts)
 
     def newly_touched(self) -> tuple[str, ...]:
         """A lane may always go on with a file that it has changed, if only to undo the change."""
         return tuple(write.path for write in self.writes if not self._files[write.path].changed)
 
-    def _is_known(self, file: File) -> bool:
+    def _is_read(self, file: File) -> bool:
+        return not file.data or self._desk.history.reading.knows_all_of(file.path, file.version)
+
+    def _is_current(self, file: File) -> bool:
+        """Whether it is as it was when the model last looked or, if it never has, began."""
+        if self._is_read(file):
+            return True
         seen = self._desk.history.seen
         if file.path in seen:
-            return seen[file.path] == file.version or not file.data
-        return not (file.recent and file.data)
+            return seen[file.path] == file.version
+        return not file.recent
 
     def _verb(self, write: Write) -> str:
         return "Deleted" if write.data is None else "Updated" if write.expected else "Created"
@@ -160,6 +185,13 @@ class EditTool(Tool, frozen=True):
             notes += await desk.ask(host.EditorRemarks(paths))
         text = clip("\n".join([outcome.text, *notes]), desk.page)
         return replace(outcome, text=text, events=(FilesChanged(lane, paths, shown.diff),))
+
+
+def _changed(file: File) -> Refused:
+    return Refused(
+        f"{file.path} has changed since you last read it, or since you began. Read all of it"
+        " first, or use replace_in_file, so that nobody's change is lost."
+    )
 
 
 def _warned(outcome: Outcome, warning: str, notice: Notice) -> Outcome:

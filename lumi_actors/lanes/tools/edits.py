@@ -24,7 +24,7 @@ class WriteToFile(EditTool, frozen=True):
 
     async def draft(self, plan: Plan) -> None:
         file = await plan.open(self.path)
-        plan.require_known(file)
+        plan.require_read(file)
         old = plan.text(file)
         refuse_elision(old.text, self.content.replace("\r\n", "\n"))
         plan.put(file, old.rewritten(self.content))
@@ -51,7 +51,7 @@ class ReplaceInFile(EditTool, frozen=True):
         is_creating = not any(any(readings[0].search) for readings in wanted)
         file = await plan.open(self.path, exists=None if is_creating else True)
         text = plan.text(file)
-        plan.put(file, text.spliced(blocks.splices(text.padded, wanted)))
+        plan.put(file, text.spliced(blocks.splices(file.path, text.padded, wanted)))
 
 
 class ApplyPatch(EditTool, frozen=True):
@@ -97,9 +97,11 @@ class ApplyPatch(EditTool, frozen=True):
             raise Refused(f"{section.path} is a link. Move it and change it in separate calls.")
         text = plan.text(file)
         data = text.spliced(patch.splices(text.padded, section))
-        plan.put(file, None if moves else data)
         if section.move_to and moves:
-            plan.put(await plan.open(section.move_to, exists=False, follow=False), data, file.mode)
+            target = await plan.open(section.move_to, exists=False, follow=False)
+            plan.move(file, target, data)
+        else:
+            plan.put(file, data)
 
 
 class MoveFiles(EditTool, frozen=True):
@@ -117,8 +119,7 @@ class MoveFiles(EditTool, frozen=True):
     async def draft(self, plan: Plan) -> None:
         source = await plan.open(self.old_path, exists=True, follow=False)
         target = await plan.open(self.new_path, exists=False, follow=False)
-        plan.put(source, None)
-        plan.put(target, source.data, source.mode)
+        plan.move(source, target, source.data)
 
 
 class DeleteFile(EditTool, frozen=True):
@@ -131,5 +132,5 @@ class DeleteFile(EditTool, frozen=True):
     async def draft(self, plan: Plan) -> None:
         file = await plan.open(self.path, exists=True, follow=False)
         if file.mode != SYMLINK:
-            plan.require_known(file, deleting=True)
+            plan.require_deletable(file)
         plan.put(file, None)

@@ -5,9 +5,11 @@ from typing import Annotated
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile, lines_of
 from lumi_actors.lanes.tools import documents, paging
+from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import Excerpt
 from lumi_actors.messages.text import clip, one_line
 from lumi_actors.substrate import syntax
 from lumi_actors.substrate.images import MAX_IMAGE_BYTES, image_kind, save_image
@@ -33,10 +35,12 @@ class ReadFile(Tool, frozen=True):
     async def run(self, desk: Desk, key: str) -> Outcome:
         file = await desk.ask(host.ReadFile(desk.lane.id, self.path))
         if file.version is None:
-            return Outcome(f"Error: There is no file {self.path}.", False, {file.path: None})
+            said = await no_such_file(desk, self.path, file.path)
+            return Outcome(f"Error: {said}", False, {file.path: None})
         if file.data and documents.is_document(self.path) and not self.raw:
             # A rendering leaves things out, so the file does not count as seen.
-            return Outcome(self._page(desk, await documents.rendered(desk, self.path, file)))
+            rendering = await documents.rendered(desk, self.path, file)
+            return Outcome(str(self._page(desk, lines_of(rendering))))
         seen: dict[str, str | None] = {file.path: file.version}
         if image_kind(file.data) and desk.takes_images:
             if len(file.data) > MAX_IMAGE_BYTES:
@@ -50,14 +54,19 @@ class ReadFile(Tool, frozen=True):
             return Outcome(str(description), seen=seen)
         if not text:
             return Outcome("[The file is empty.]", seen=seen)
-        page = self._page(desk, text)
+        lines = lines_of(text)
+        page = self._page(desk, lines)
+        if not page.heading:
+            return Outcome(page.text, seen=seen)
+        start = sum(map(len, lines[: max(0, self.start_line - 1)])) + self.start_column - 1
+        excerpt = Excerpt(file.version, start, start + len(page.text), len(text))
         # A part of the new version does not bring what was read of an old one up to date.
-        is_stale = page != text and desk.history.seen.get(file.path)
-        return Outcome(page, seen={} if is_stale else seen)
+        is_stale = desk.history.seen.get(file.path)
+        return Outcome(str(page), seen={} if is_stale else seen, excerpts={file.path: excerpt})
 
-    def _page(self, desk: Desk, text: str) -> str:
-        lines, size = lines_of(text), desk.page - 200
-        return paging.page(lines, self.start_line, self.end_line, self.start_column, size)
+    def _page(self, desk: Desk, lines: list[str]) -> paging.Page:
+        size = desk.page - 200
+        return paging.cut(lines, self.start_line, self.end_line, self.start_column, size)
 
 
 class ListFiles(Tool, frozen=True):

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from lumi_actors.lanes.desk import Desk
 from lumi_actors.messages.conversation import Image, ToolSchema
-from lumi_actors.messages.events import Event
+from lumi_actors.messages.events import Event, Excerpt
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
 from lumi_actors.messages.session import Session
@@ -23,6 +23,7 @@ class Outcome:
     events: tuple[Event, ...] = ()  # journalled with the result
     images: tuple[Image, ...] = ()
     answer: str | None = None  # ends the lane
+    excerpts: dict[str, Excerpt] = field(default_factory=dict)
 
 
 def about(description: str) -> Meta:

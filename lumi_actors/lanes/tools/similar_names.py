@@ -1,0 +1,52 @@
+"""Finding the name that a model meant, when it differs by a character that is hard to see."""
+
+import os
+import unicodedata
+
+from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.editing.punctuation import straightened
+from lumi_actors.messages import host
+from lumi_actors.messages.errors import Refused
+
+_MAX_ENTRIES = 10_000
+
+
+async def no_such_file(desk: Desk, given: str, resolved: str) -> str:
+    """What the model is told."""
+    said = f"There is no file {given}."
+    similar = await _similar(desk, resolved)
+    if not similar or similar == resolved:
+        return said
+    odd = sorted(mark for mark in set(similar) - set(resolved) if not mark.isascii())
+    codes = ", ".join(f"U+{ord(mark):04X}" for mark in odd)
+    hint = f" Its name holds {codes}, which you must copy exactly." if odd else ""
+    return f'{said} Did you mean "{similar}"?{hint}'
+
+
+async def _similar(desk: Desk, path: str) -> str | None:
+    """Goes by listings, so it never names what the ignore rules hide."""
+    folder, name = os.path.split(path)
+    if not name:
+        return None
+    entries = await _entries(desk, folder)
+    if entries is None:
+        similar_folder = await _similar(desk, folder)
+        entries = await _entries(desk, similar_folder) if similar_folder else None
+    wanted = _folded(name)
+    alike = (entry for entry in entries or () if _folded(os.path.basename(entry)) == wanted)
+    return next(alike, None)
+
+
+async def _entries(desk: Desk, folder: str) -> list[str] | None:
+    try:
+        found = await desk.ask(host.ListFiles(desk.lane.id, folder or ".", False, _MAX_ENTRIES))
+    except Refused:
+        return None
+    return [entry.removesuffix("/") for entry in found]
+
+
+def _folded(name: str) -> str:
+    """macOS puts a narrow space in the names of screenshots, and a curly quote in others."""
+    normal = unicodedata.normalize("NFKC", name)
+    visible = "".join(mark for mark in normal if unicodedata.category(mark) != "Cf")
+    return " ".join(straightened(visible).casefold().split())
