@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from lumi_actors.cli.styles import STATUS, text
+from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.events import Question, Result
 from lumi_actors.messages.findings import UNSTATED
@@ -57,8 +58,10 @@ def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
     kinds = {_kind_of(question) for question in waiting if question}
     if "weakening" in kinds:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal), or apply --lane ID"
-    if "question" in kinds:
-        yield f"To answer: lumi-swarm resume {result.task} --message TEXT"
+    question = next_question(state)
+    if question and "question" in kinds:
+        whom = "" if question.lane == ROOT else f" lane {question.lane}"
+        yield f"To answer{whom}: lumi-swarm resume {result.task} --message TEXT"
     if "private" in kinds:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal, or with --allow-private)"
     if kinds - {"question", "private", "weakening"}:

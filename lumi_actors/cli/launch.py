@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from lumi_actors.cli import customization, stored, upkeep, wiring
 from lumi_actors.cli.display import Display
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
+from lumi_actors.coordinator.addressing import addressee
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.customization import McpServer
@@ -90,6 +91,8 @@ def opened(
     if _asks_to_replan(order):
         options = replace(options, mode="plan")
     state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
+    if isinstance(order, Resume) and order.message:
+        addressee(order, state)  # a message that has none is refused before anything runs
     endpoints = freshened(options, _speakers(order, state), places.home)
     IgnoreRules(places.workspace)  # so that a faulty rule is named before anything runs
     custom = customization.load(places, options, servers)
@@ -129,7 +132,7 @@ def _speakers(order: Order, state: TaskState) -> list[Lane]:
         case Start():
             return [Lane(id=ROOT)]
         case Resume(message):
-            left = [lane.lane for lane in state.lanes.values() if lane.status != "completed"]
+            left = [lane.lane for lane in state.unfinished()]
             return [Lane(id=ROOT)] if message and not left else left
         case Retry():
             return [state.lanes[order.lane].lane.rerouted(order.model, order.provider)]

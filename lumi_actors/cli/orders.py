@@ -8,10 +8,10 @@ from lumi_actors.cli.transcript import fenced
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.conversation import Image
-from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.events import Event, LaneUpdated, RunStarted
 from lumi_actors.messages.markup import summary_wanted
-from lumi_actors.messages.session import Apply, Order, Places, Resume, Retry, Start
+from lumi_actors.messages.session import Apply, Order, Places, Resume, Retry, Start, Stop
 
 GO_AHEAD = "Go ahead with the plan."
 # For a task that has begun: what each takes, and what it does.
@@ -19,6 +19,7 @@ COMMANDS = {
     "resume": ("", "Go on with an interrupted task"),
     "retry": ("LANE [MESSAGE]", "Run a lane again, from its kept work"),
     "apply": ("LANE", "Merge a lane's kept work, without its checks"),
+    "stop": ("LANE", "Stop a lane for good, keeping its work"),
 }
 
 
@@ -34,7 +35,7 @@ def order_for(
         return Start(text, images)
     if name == "resume":
         return Resume(rest[0] if rest else None, images)
-    if name not in ("retry", "apply"):
+    if name not in ("retry", "apply", "stop"):
         was_interrupted = state.result is None or state.result.status == "interrupted"
         return Resume(text, images, changes_course=was_interrupted)
     if not rest:
@@ -42,6 +43,8 @@ def order_for(
     lane, *message = [rest[0]] if rest[0] in state.lanes else rest[0].split(maxsplit=1)
     if name == "apply":
         return applying(places, task, state, lane)
+    if name == "stop":
+        return stopping(state, lane)
     return Retry(stored.find_lane(state, lane).lane.id, False, "".join(message) or None, None, None)
 
 
@@ -59,6 +62,15 @@ def applying(places: Places, task: str, state: TaskState, name: str) -> Apply:
     if not (chosen.lane.writes and stored.lane_diff(places, task, lane, chosen.attempt)):
         raise BadUsage(f"lane {lane} has no changes to apply")
     return Apply(lane)
+
+
+def stopping(state: TaskState, name: str) -> Stop:
+    lane = stored.find_lane(state, name)
+    if lane.status == "completed":
+        raise Failed(f"lane {lane.lane.id} has completed; `undo --lane` takes its work back")
+    if lane.is_stopped:
+        raise Failed(f"lane {lane.lane.id} is stopped already")
+    return Stop(lane.lane.id)
 
 
 def was_applied(events: Sequence[Event], lane: str) -> bool:

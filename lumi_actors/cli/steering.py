@@ -9,17 +9,19 @@ import click
 import uvloop
 
 from lumi_actors.cli import stored
-from lumi_actors.cli.display import write_line
+from lumi_actors.cli.display import SilentDisplay, write_line
+from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import folder_option, task_argument
+from lumi_actors.cli.orders import stopping
 from lumi_actors.cli.running import checked_text
-from lumi_actors.coordinator.orders import STOPPED
-from lumi_actors.messages.coordinator import Interrupt, Steer, StopLane
+from lumi_actors.messages.coordinator import Interrupt, Steer, StopForUser
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.request import Address, Request, T
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.journal import Task
 from lumi_actors.substrate.locks import is_held
 
 PATIENCE_SECONDS = 20
@@ -53,30 +55,47 @@ def steer(words: tuple[str, ...], lane: str | None, message: str | None, folder:
 @click.option("--lane", metavar="ID", help="The lane. Default: the whole task, as Ctrl-C does.")
 @folder_option
 def stop(name: str | None, lane: str | None, folder: Path) -> int:
-    """Stop one lane of a running task, or all of it. The work is kept."""
+    """Stop one lane until it is retried, or interrupt a running task. The work is kept."""
     places = stored.places_of(folder)
-    task = _running(places, name)
     if lane is None:
+        task = _running(places, name)
         _ask(places, task, Interrupt())
         write_line(f"Task {task} is stopping. To go on: lumi-swarm resume {task}")
         return 0
-    state = stored.state_of(places, task)
-    lane = lane if lane in state.probes else stored.find_lane(state, lane).lane.id
-    if _ask(places, task, StopLane(lane, "stopped", STOPPED)) == "completed":
-        raise Failed(f"lane {lane} completed before it could be stopped")
+    running = _running_if_any(places, name)
+    if running:
+        state = stored.state_of(places, running)
+        lane = lane if lane in state.probes else stored.find_lane(state, lane).lane.id
+        _ask(places, running, StopForUser(lane))
+    else:
+        lane = _stop_between_runs(places, stored.find_task(places, name), lane)
     write_line(f"Lane {lane} has stopped. Its work is kept: see `diff`, `apply` and `retry`.")
     return 0
 
 
+def _stop_between_runs(places: Places, task: Task, name: str) -> str:
+    """Returns the lane's id."""
+    order = stopping(stored.state_of(places, task.id), name)
+    result = launch(places, task, order, None, SilentDisplay)
+    if not stored.state_of(places, task.id)[order.lane].is_stopped:
+        raise Failed(result.summary)
+    return order.lane
+
+
 def _running(places: Places, name: str | None) -> str:
+    task = _running_if_any(places, name)
+    if not task:
+        which = f"task {name} is not" if name else f"no task in {places.workspace} is"
+        raise Failed(f"{which} running; `resume --message` and `retry --message` reach one later")
+    return task
+
+
+def _running_if_any(places: Places, name: str | None) -> str | None:
     tasks = [stored.find_task(places, name)] if name else stored.all_tasks(places)
     running = [task.id for task in tasks if is_held(places.task_lock(task.id))]
     if len(running) > 1:
         raise BadUsage(f"several tasks are running; name one: {some(running)}")
-    if not running:
-        which = f"task {name} is not" if name else f"no task in {places.workspace} is"
-        raise Failed(f"{which} running; `resume --message` and `retry --message` reach one later")
-    return running[0]
+    return running[0] if running else None
 
 
 def _ask(places: Places, task: str, request: Request[T]) -> T:

@@ -22,13 +22,13 @@ from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
 from lumi_actors.messages.errors import Failed, LumiError, Waiting
-from lumi_actors.messages.events import Answer, Event, LaneStatus, LaneUpdated, TaskStatus
+from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
 from lumi_actors.messages.host import ChangedPaths, LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.roadmap import Projection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
-from lumi_actors.messages.session import Apply, Session
+from lumi_actors.messages.session import Apply, Session, Stop
 from lumi_actors.messages.terminal import Show
 from lumi_actors.runtime.actor import Actor, explained, handles
 
@@ -118,8 +118,8 @@ class Coordinator(Actor):
             return []
 
     async def _until_stopped(self) -> Trouble:
-        # Applying kept work spends nothing, so it needs no time to be left.
-        limit = None if isinstance(self.session.order, Apply) else self.session.options.timeout
+        spends_nothing = isinstance(self.session.order, Apply | Stop)
+        limit = None if spends_nothing else self.session.options.timeout
         left = limit and limit - await self._ledger.seconds_spent()
         work = asyncio.create_task(self._carry_out())
         interrupt = asyncio.create_task(self._interrupted.wait())
@@ -179,12 +179,12 @@ class Coordinator(Actor):
         await self._steering.post(self._state[request.lane], request.text)
 
     @handles
-    async def stop_lane(self, request: coordinator.StopLane) -> LaneStatus:
-        lane = self._state[request.lane]
-        if not (lane.is_live and self._runner.stop(request.lane, request.cause, request.reason)):
-            raise Failed(f"lane {request.lane} is not running; it is {lane.status}")
-        await self._ledger.until(lambda: not lane.is_live)
-        return lane.status
+    async def fail_lane(self, request: coordinator.FailLane) -> None:
+        self._runner.stop(request.lane, request.cause, request.reason)
+
+    @handles
+    async def stop_for_user(self, request: coordinator.StopForUser) -> None:
+        await self._runner.stop_for_user(self._state[request.lane])
 
     @handles
     async def pause(self, request: coordinator.Pause) -> None:

@@ -10,7 +10,7 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import LaneUpdated
 from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Apply, Retry, Session
+from lumi_actors.messages.session import Apply, Retry, Session, Stop
 
 
 async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Checks) -> str | None:
@@ -18,6 +18,8 @@ async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Check
     order, state = session.order, runner.ledger.state
     if isinstance(order, Apply):
         await _apply(state.lanes[order.lane], f"apply/{session.run}", runner, swarms, checks)
+    elif isinstance(order, Stop):
+        await runner.stop_for_user(state.lanes[order.lane])
     elif isinstance(order, Retry):
         swarm = state.lanes[order.lane].swarm or JOB
         again = ("queued", "running", "skipped")  # the lane itself, and those that it held back
@@ -31,7 +33,7 @@ async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Check
 async def _go_on(runner: Runner, swarms: Swarms) -> None:
     state = runner.ledger.state
     job, root = state.swarm(JOB), state.lanes.get(ROOT)
-    if job and (not root or any(lane.status != "completed" for lane in job)):
+    if job and (not root or any(lane.swarm == JOB for lane in state.unfinished())):
         await swarms.run(JOB, job)
     if root and root.status != "completed":
         await Scheduler(runner, [root]).run()

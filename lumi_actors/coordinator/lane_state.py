@@ -15,6 +15,7 @@ from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.merging import Join
 from lumi_actors.messages.text import one_line
 
+STOPPED = "stopped"  # the cause of a failure that the user asked for
 _ENDING_TOOLS = ("attempt_completion", "plan_mode_respond")
 
 
@@ -53,6 +54,11 @@ class LaneState:
     @property
     def is_live(self) -> bool:
         return self.status in ("queued", "running")
+
+    @property
+    def is_stopped(self) -> bool:
+        """Only `retry` or `apply` of this very lane takes it up again."""
+        return self.status == "failed" and self.cause == STOPPED and not self.lane.is_root
 
     @property
     def joins(self) -> tuple[Join, ...]:
@@ -95,6 +101,8 @@ class LaneState:
         match event:
             case events.LaneUpdated():
                 self.status, self.summary, self.cause = event.status, event.summary, event.cause
+                if self.is_stopped or event.status == "completed":
+                    self.question = None
                 self.briefed |= event.status == "running"
                 self.repairs *= event.status != "failed"
                 self.is_unjudged, self.is_idle_since_refusal = True, False
@@ -105,7 +113,7 @@ class LaneState:
                 self.lane = self.lane.rerouted(event.model, event.provider)
             case events.Steered():
                 self.inbox.append(event.text)
-            case events.UserMessage() if self.status == "running" and event.text in self.inbox:
+            case events.UserMessage() if self.briefed and event.text in self.inbox:
                 self.inbox.remove(event.text)
                 self.turns = self.repairs = 0
             case events.UserMessage():

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.addressing import addressee, after_unread, delivery
+from lumi_actors.coordinator.lane_state import STOPPED, LaneState
 from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
@@ -18,7 +19,10 @@ _REPORT_CHARACTERS = 60_000
 _CUT_SHORT = (
     "The user interrupted this. It was not done, or only in part; look before you repeat it."
 )
-STOPPED = "Stopped by the user. Its work is kept."
+
+
+def stopped(lane: str) -> events.LaneUpdated:
+    return events.LaneUpdated(lane, "failed", "Stopped by the user. Its work is kept.", STOPPED)
 
 
 def opening(order: Order, state: TaskState, is_on_branch: bool) -> Iterator[Event]:
@@ -27,24 +31,16 @@ def opening(order: Order, state: TaskState, is_on_branch: bool) -> Iterator[Even
             yield events.LanesPlanned(JOB, job)
         case Start(str() as prompt):
             yield events.UserMessage(ROOT, prompt, order.images)
-        case Resume(str() as message) if order.changes_course and ROOT in state.lanes:
-            yield from _dropped(state)
-            yield events.UserMessage(ROOT, message, order.images)
-        case Resume(str() as message) if is_on_branch and _has_completed(state):
-            yield events.LanesPlanned(JOB, _follow_up(message, state))
         case Resume(str() as message):
-            for event in _deliver(message, state):
-                if isinstance(event, events.UserMessage):
-                    event = replace(event, images=order.images)
-                yield event
-                if order.images and isinstance(event, events.Answer) and event.text:
-                    yield events.UserMessage(event.lane, "This goes with my answer.", order.images)
+            yield from _sent(message, order, state, is_on_branch)
         case Retry():
             lane = state.lanes[order.lane]
             fresh = order.fresh or lane.status == "completed"
             yield events.LaneRetried(order.lane, fresh, order.model, order.provider)
-            if order.message:
-                yield events.UserMessage(order.lane, order.message)
+            if order.message and fresh:  # its own task comes first
+                yield events.Steered(order.lane, order.message)
+            elif order.message:
+                yield from delivery(lane, order.message)
 
 
 def notices(session: Session, state: TaskState) -> list[Event]:
@@ -73,15 +69,30 @@ def report(lanes: Iterable[LaneState]) -> str:
     return "\n\n".join(parts)
 
 
-def _has_completed(state: TaskState) -> bool:
-    return all(lane.status == "completed" for lane in state.lanes.values())
+def _sent(message: str, order: Resume, state: TaskState, is_on_branch: bool) -> Iterator[Event]:
+    lane = addressee(order, state)
+    if lane and lane.lane.is_root and order.changes_course:
+        yield from _dropped(state)
+        yield from after_unread(lane, message, order.images)
+    elif lane:
+        if not lane.lane.is_root:
+            yield events.Notice("Your message goes to this lane.", lane.lane.id)
+        yield from delivery(lane, message, order.images, may_answer=not order.was_queued)
+    elif is_on_branch:
+        yield events.LanesPlanned(JOB, _follow_up(message, state))
+    else:
+        if state.lanes:
+            done = f"These lanes have just run.\n\n{swarm_report(JOB, state)}"
+            yield events.Informed(ROOT, "lanes", done, True)
+        yield events.UserMessage(ROOT, message, order.images)
 
 
 def _follow_up(message: str, state: TaskState) -> Job:
     """One more lane, since the root agent would work in the person's checkout."""
     numbers = map(str, itertools.count(len(state.attempts)))
     name = next(number for number in numbers if number not in state.attempts)
-    lane = Lane(id=name, prompt=message, title=one_line(message), depends_on=tuple(state.lanes))
+    landed = tuple(name for name, lane in state.lanes.items() if lane.status == "completed")
+    lane = Lane(id=name, prompt=message, title=one_line(message), depends_on=landed)
     return replace(state.jobs[JOB], lanes=(lane,))
 
 
@@ -90,23 +101,4 @@ def _dropped(state: TaskState) -> Iterator[Event]:
         yield events.ToolFinished(ROOT, call, "read", False, _CUT_SHORT)
     for name, lane in state.lanes.items():
         if lane.swarm and lane.status not in ("completed", "failed", "skipped"):
-            yield events.LaneUpdated(name, "failed", STOPPED, "stopped")
-
-
-def _deliver(message: str, state: TaskState) -> Iterator[Event]:
-    """A message answers open questions; failing that it goes to whoever has work left."""
-    unfinished = [lane for lane in state.lanes.values() if lane.status != "completed"]
-    asking = [lane.question for lane in unfinished if lane.question]
-    if questions := [question for question in asking if question.kind == "question"]:
-        yield from (events.Answer(q.lane, q.key, "yes", message) for q in questions)
-    elif asking:  # each is declined, unless the options now approve it
-        for question in asking:
-            yield events.Answer(question.lane, question.key, "no")
-            yield events.UserMessage(question.lane, message)
-    elif ROOT in state.lanes or not state.lanes:
-        yield events.UserMessage(ROOT, message)
-    elif unfinished:
-        yield from (events.UserMessage(lane.lane.id, message) for lane in unfinished)
-    else:
-        done = f"These lanes have just run.\n\n{swarm_report(JOB, state)}"
-        yield from (events.Informed(ROOT, "lanes", done, True), events.UserMessage(ROOT, message))
+            yield stopped(name)

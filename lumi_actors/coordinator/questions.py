@@ -21,6 +21,8 @@ class Questions:
         # An earlier answer holds only for the very same diff or command, in the same call.
         if answer := self._ledger.state.answers.get(question):
             return answer
+        if question.kind == "question" and self._ledger.state[question.lane].inbox:
+            return Answer(question.lane, question.key, "no")  # it must read its messages first
         await self._ledger.record(question)
         answer = await self._mailbox.ask(Prompt(question)) if self._session.front.can_ask else None
         if answer is None and question.lane in self._ledger.state.probes:

@@ -12,8 +12,9 @@ from lumi_actors.coordinator.briefing import briefing
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.orders import stopped
 from lumi_actors.coordinator.state import JOB
-from lumi_actors.messages.errors import LumiError, Transient, Waiting
+from lumi_actors.messages.errors import Failed, LumiError, Transient, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import OpenView
@@ -38,6 +39,7 @@ class Runner:
         self.leases: dict[str, Lease] = {}  # of running lanes
         self.deadlines: dict[str, float] = {}
         self._stops: dict[str, asyncio.Future[LaneUpdated]] = {}
+        self._stopped_by_user: set[str] = set()  # the state may not show it yet
         self._spent = defaultdict[str, float](float)  # seconds of running, not of waiting to
         self._crashes = Counter[str]()
         self._failures = Counter[tuple[str, int]]()  # by lane and progress, so only those in a row
@@ -58,6 +60,35 @@ class Runner:
         if name in self._stops and not self._stops[name].done():
             self._stops[name].set_result(LaneUpdated(name, "failed", reason, cause))
         return name in self._stops
+
+    def is_stopped(self, lane: LaneState) -> bool:
+        return lane.is_stopped or lane.lane.id in self._stopped_by_user
+
+    async def stop_for_user(self, lane: LaneState) -> None:
+        ending = stopped(lane.lane.id)
+        if lane.is_stopped:
+            raise Failed(f"lane {ending.lane} is stopped already")
+        self._stopped_by_user.add(ending.lane)
+        if self.stop(ending.lane, ending.cause, ending.summary):
+            await self.ledger.until(lambda: not lane.is_live)
+        elif lane.status in ("running", "interrupted"):  # in an earlier run, perhaps as it merged
+            with contextlib.suppress(LumiError):
+                async with self.view(lane):
+                    await self._cut_off(lane, ending)
+        if lane.status == "completed":
+            raise Failed(f"lane {ending.lane} completed before it could be stopped")
+        if (lane.status, lane.cause) != (ending.status, ending.cause):
+            await self.ledger.record(ending)
+        await self._skip_those_that_wait_in_vain()
+
+    async def _skip_those_that_wait_in_vain(self) -> None:
+        """No scheduler has a lane that waits, so none would."""
+        state = self.ledger.state
+        for name, lane in list(state.lanes.items()):
+            need = state.stopped_need(lane) if lane.status == "waiting" else None
+            if need:
+                said = f"Lane {need} did not complete."
+                await self.ledger.record(LaneUpdated(name, "skipped", said))
 
     def stops(self) -> list[LaneUpdated]:
         return [stop.result() for stop in self._stops.values() if stop.done()]

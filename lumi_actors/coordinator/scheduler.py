@@ -25,6 +25,7 @@ DEADLOCK_SECONDS = 2.0  # of standing still, before the waits are analysed
 class Scheduler:
     def __init__(self, runner: Runner, lanes: Collection[LaneState]) -> None:
         self._runner, self._ledger, self._mailbox = runner, runner.ledger, runner.mailbox
+        lanes = [lane for lane in lanes if not runner.is_stopped(lane)]
         self._lanes = {state.lane.id: state for state in lanes}
         self._queue = LaneQueue([state.lane for state in lanes], runner.options.max_lanes)
         self._moved = asyncio.Event()

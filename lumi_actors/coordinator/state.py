@@ -149,6 +149,14 @@ class TaskState:
     def swarm(self, name: str) -> list[LaneState]:
         return [state for state in self.lanes.values() if state.swarm == name]
 
+    def unfinished(self) -> list[LaneState]:
+        """The lanes that going on would run: none that is stopped, or needs one that is."""
+        left = [lane for lane in self.lanes.values() if lane.status != "completed"]
+        return [lane for lane in left if not (lane.is_stopped or self.stopped_need(lane))]
+
+    def stopped_need(self, lane: LaneState) -> str | None:
+        return next((name for name in self.needs_of(lane.lane) if self[name].is_stopped), None)
+
     def needs_of(self, lane: Lane) -> tuple[str, ...]:
         """The lanes that it depends on, directly or through others."""
         found = dict.fromkeys(lane.depends_on)

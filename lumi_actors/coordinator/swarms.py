@@ -73,7 +73,7 @@ class Swarms:
         self._phases[swarm] = "baseline"
         await self._checks.start_baseline(swarm)
         self._phases[swarm] = "lanes"
-        unfinished = [lane for lane in lanes if lane.status != "completed"]
+        unfinished = [lane for lane in lanes if lane.status != "completed" and not lane.is_stopped]
         await self._patches.project(unfinished)
         await Scheduler(self._runner, unfinished).run()
         await self.advise_install(swarm)

@@ -10,7 +10,7 @@ from lumi_actors.messages.customization import HookName
 from lumi_actors.messages.errors import Cancelled
 from lumi_actors.messages.hooks import HookVerdict, RunHooks, ulid
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Apply, Session, Start
+from lumi_actors.messages.session import Apply, Session, Start, Stop
 from lumi_actors.runtime.mailbox import Mailbox
 
 
@@ -24,7 +24,7 @@ class TaskHooks:
     async def opening(self) -> None:
         order, state = self._session.order, self._ledger.state
         name: HookName = "TaskStart" if isinstance(order, Start) else "TaskResume"
-        is_needless = state.is_greeted or self._is_follow_up or isinstance(order, Apply)
+        is_needless = state.is_greeted or self._is_follow_up or isinstance(order, Apply | Stop)
         if is_needless or not self._session.custom.has_hook(name):
             return
         if isinstance(order, Start):
@@ -38,6 +38,8 @@ class TaskHooks:
         await self._ledger.record(*told, events.Greeted())
 
     async def closing(self, result: events.Result) -> None:
+        if isinstance(self._session.order, Stop):  # the task had ended already
+            return
         custom, root = self._session.custom, self._ledger.state.lanes.get(ROOT)
         is_cancelled = result.status == "interrupted" or (root and root.cause == Cancelled.cause)
         if result.status == "completed" and custom.has_hook("TaskComplete"):

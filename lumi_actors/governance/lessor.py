@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import apsw
 
 from lumi_actors.governance.leases import Leases
-from lumi_actors.messages.coordinator import StopLane
+from lumi_actors.messages.coordinator import FailLane
 from lumi_actors.messages.governance import Claim, Lease
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Session
@@ -40,7 +40,7 @@ class Lessor:
                 with contextlib.suppress(apsw.Error):  # the fence decides, when it comes to it
                     for lost in await self._leases.do(Leases.renew):
                         if lost.lane != ROOT:
-                            await self._mailbox.tell(StopLane(lost.lane, "fenced", rejection(lost)))
+                            await self._mailbox.tell(FailLane(lost.lane, "fenced", rejection(lost)))
         finally:
             await self._if_possible(Leases.release_all)
 

@@ -1,6 +1,6 @@
 """Requests to the coordinator."""
 
-from lumi_actors.messages.events import Answer, Event, LaneStatus, Question, UserMessage
+from lumi_actors.messages.events import Answer, Event, Question, UserMessage
 from lumi_actors.messages.findings import Statement
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.request import Request, T
@@ -87,12 +87,18 @@ class Steer(ToCoordinator[None], frozen=True):
     text: str
 
 
-class StopLane(ToCoordinator[LaneStatus], frozen=True):
-    """Replies once the lane has ended, with how: its work may just have merged."""
+class FailLane(ToCoordinator[None], frozen=True):
+    """Cuts the lane off, if it is running. A resume runs it again."""
 
     lane: str
     cause: str
     reason: str
+
+
+class StopForUser(ToCoordinator[None], frozen=True):
+    """The lane, running or not, stays stopped until it is retried. Fails if it has completed."""
+
+    lane: str
 
 
 class Interrupt(ToCoordinator[None], frozen=True):

@@ -80,6 +80,7 @@ class Resume(Struct, frozen=True, tag=True):
     message: str | None
     images: tuple[Image, ...] = ()
     changes_course: bool = False  # what an interrupt left unfinished is dropped
+    was_queued: bool = False  # it was written before the last run ended, so it answers nothing
 
 
 class Retry(Struct, frozen=True, tag=True):
@@ -94,7 +95,11 @@ class Apply(Struct, frozen=True, tag=True):
     lane: str
 
 
-Order = Start | Resume | Retry | Apply
+class Stop(Struct, frozen=True, tag=True):
+    lane: str
+
+
+Order = Start | Resume | Retry | Apply | Stop
 
 
 class Front(Struct, frozen=True):

@@ -1,4 +1,4 @@
-from lumi_actors.demo.scripted import finish, read, shell, write
+from lumi_actors.demo.scripted import call, finish, read, shell, write
 
 from harness import until
 
@@ -38,6 +38,16 @@ def test_a_message_to_the_root_agent_survives_a_crash(project, model):
     pause.release()
     assert project.command("resume").code == 0
     assert model.requests["agent"][-1].raw.count("Use tabs.") == 1
+
+
+def test_a_question_waits_until_earlier_messages_are_read(project, model):
+    pause = model.paused("agent", then=[call("ask_followup_question", question="Tabs?")])
+    run = project.start("Work.")
+    pause.reached()
+    project.command("steer", "Use tabs.")
+    pause.release()
+    assert run.wait().code == 0
+    assert model.told()[0].endswith("Use tabs.")
 
 
 def test_stopping_a_lane_keeps_its_work_and_spares_the_others(project, model):

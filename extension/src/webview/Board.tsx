@@ -40,6 +40,7 @@ export function Board({ lanes, isRunning }: { lanes: Lane[]; isRunning: boolean 
 function LaneRow({ lane, isRunning }: { lane: Lane; isRunning: boolean }) {
   const { id, status, dependsOn, merged } = lane;
   const isActive = isRunning && ["queued", "running", "waiting"].includes(status);
+  const canStop = isActive || ["waiting", "interrupted"].includes(status);
   const hasWorkLeft = !isRunning && status !== "completed";
   const after = dependsOn.length > 0 ? `after ${dependsOn.join(", ")}` : "";
   const summary = (
@@ -75,7 +76,7 @@ function LaneRow({ lane, isRunning }: { lane: Lane; isRunning: boolean }) {
         {isActive && <Steer lane={id} />}
         <div className="buttons">
           <Button onClick={() => act("compare", { lane: id })}>Diff</Button>
-          {isActive && <Button onClick={() => act("stopLane", id)}>Stop</Button>}
+          {canStop && <Button onClick={() => act("stopLane", id)}>Stop</Button>}
           {hasWorkLeft && <Button onClick={() => act("send", `/retry ${id}`, [])}>Retry</Button>}
           {hasWorkLeft && <Button onClick={() => act("send", `/apply ${id}`, [])}>Apply</Button>}
         </div>

@@ -21,13 +21,14 @@ from lumi_actors.cli.suggestions import slash_commands
 from lumi_actors.cli.wiring import Spare
 from lumi_actors.coordinator.state import TaskState
 from lumi_actors.lanes.desk import window_of
+from lumi_actors.messages.coordinator import StopForUser
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.request import Request, T
-from lumi_actors.messages.session import Order, Places
+from lumi_actors.messages.session import Order, Places, Resume
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint
 from lumi_actors.substrate.journal import Task
@@ -47,6 +48,7 @@ class Conversation:
         self._feed = Feed(places, client)
         self._relay: Relay | None = None
         self._max_turns = 0
+        self._runs_ended = 0
         self._cancelled = asyncio.Event()
 
     @property
@@ -78,10 +80,12 @@ class Conversation:
         """None if it was cancelled."""
         (text, images) = message_of(blocks, self.client.cwd)
         cancelled = self._cancelled
+        runs_before = self._runs_ended
         async with self.busy:
             result = None
+            was_queued = self._runs_ended != runs_before
             while text and not cancelled.is_set():
-                result = await self._turn(text, images, cancelled)
+                result = await self._turn(text, images, cancelled, was_queued)
                 text, images = await self._after_a_plan(result, cancelled), []
         return None if cancelled.is_set() else result
 
@@ -100,11 +104,26 @@ class Conversation:
             raise Failed("the task is not running")
         return await self._relay.ask_while_running(request)
 
+    async def stop_lane(self, lane: str) -> None:
+        if self._relay:
+            await self.ask(StopForUser(lane))
+        elif self.busy.locked():
+            raise Failed("the task is just beginning or ending; try again")
+        else:
+            async with self.busy:
+                await self._turn(f"/stop {lane}", [], self._cancelled)
+
     async def _turn(
-        self, text: str, images: list[tuple[bytes, str]], cancelled: asyncio.Event
+        self,
+        text: str,
+        images: list[tuple[bytes, str]],
+        cancelled: asyncio.Event,
+        was_queued: bool = False,
     ) -> Result:
         with contextlib.ExitStack() as held:
             task, order = await asyncio.to_thread(self._prepare, text, images)
+            if isinstance(order, Resume):
+                order = replace(order, was_queued=was_queued)
             opening = launch.opened(self.places, task, order, self.client.front, self.servers)
             run = await asyncio.to_thread(held.enter_context, opening)
             if run.session.options.mode != task.options.mode:
@@ -138,6 +157,7 @@ class Conversation:
             result = await relay.attend(spare.lifeline)
         finally:
             self._relay = None
+            self._runs_ended += 1
             await asyncio.to_thread(spare.end)
             await relay.release_terminals()
         await feed.catch_up()

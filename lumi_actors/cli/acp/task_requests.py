@@ -12,7 +12,6 @@ from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.conversation import Conversation
 from lumi_actors.cli.acp.extension import Extension, Server
 from lumi_actors.cli.running import checked_text
-from lumi_actors.coordinator.orders import STOPPED
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import coordinator
@@ -46,8 +45,7 @@ class Stop(Extension, frozen=True):
     lane: str
 
     async def answer(self, server: Server) -> Json:
-        stop = coordinator.StopLane(self.lane, "stopped", STOPPED)
-        await server.conversation(self.session_id).ask(stop)
+        await server.conversation(self.session_id).stop_lane(self.lane)
         return {}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.streaming import Streamed
 from lumi_actors.cli.transcript import fenced
+from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question
@@ -59,6 +60,7 @@ class Updates:
         """`state` is kept up to date by the caller."""
         self._workspace, self._state, self._is_extended = workspace, state, is_extended
         self._streamed, self._open = Streamed(), dict[str, None]()
+        self._unshown: dict[str, Question] = {}  # of lanes, by key
         self._diff = ""  # of the current call, to go with its result
         self._told = ""  # the last failure
         self._result = self._last_words = self.last_tool = ""  # the root agent's
@@ -68,13 +70,15 @@ class Updates:
         yield from self._speech(words.reply, *self._streamed.add(words))
 
     def of(self, seq: int, event: Event, is_replay: bool) -> Iterator[Json]:
+        if isinstance(event, events.Answer) and event.key in self._unshown:  # on a terminal
+            yield self._posed(seq, self._unshown[event.key])
         if is_replay or self._is_extended:
             yield from self._of_the_user(seq, event)
         match event:
-            case events.Question(kind="question"):
-                options = () if self._is_extended else event.options  # it shows them itself
-                listed = "".join(f"\n- {option}" for option in options)
-                yield self.said(seq, _by(event.lane) + event.subject + listed, "question", event)
+            case events.Question(kind="question") if event.lane == ROOT:
+                yield self._posed(seq, event)
+            case events.Question(kind="question"):  # the next prompt can answer only one
+                self._unshown[event.key] = event
             case events.Question() if not self._is_of_the_current_call(event):
                 yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
             case events.Answer() if event.key in self._open:
@@ -102,7 +106,10 @@ class Updates:
     def closing(self, seq: int, result: events.Result) -> Iterator[Json]:
         yield from [self._ended(call, False, "") for call in list(self._open)]
         lanes = self._state.lanes.values()
-        if result.status == "failed":
+        question = next_question(self._state)
+        if question and question.lane != ROOT and result.status != "interrupted":
+            yield self._posed(seq, question)
+        elif result.status == "failed":
             text = self._state.shortfall(result)
             # A lane that failed once is no news after every later message.
             if text == result.summary or text != self._told:
@@ -114,6 +121,12 @@ class Updates:
                 yield self.said(seq, reasons, "notice")
         elif result.status == "completed" and ROOT not in self._state.lanes:
             yield self.said(seq, result.summary, "result")
+
+    def _posed(self, seq: int, question: Question) -> Json:
+        self._unshown.pop(question.key, None)
+        options = () if self._is_extended else question.options  # it shows them itself
+        listed = "".join(f"\n- {option}" for option in options)
+        return self.said(seq, _by(question.lane) + question.subject + listed, "question", question)
 
     def said(self, seq: int, text: str, kind: str, question: Question | None = None) -> Json:
         """A plain client may run one message into the next."""

@@ -39,7 +39,13 @@ class AskFollowupQuestion(Tool, frozen=True):
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         question = Question(desk.lane.id, key, "question", self.question, self.options)
-        answer = (await desk.ask(Ask(question))).text
+        reply = await desk.ask(Ask(question))
+        if reply.choice == "no":
+            return Outcome(
+                "The user has not seen this question: they wrote the message that follows before"
+                " you asked. Read it, and ask again if you still need to."
+            )
+        answer = reply.text
         is_models = any(option.strip() in answer for option in self.options if "@" in option)
         added = await mentioned(desk, key, answer, is_models)
         return replace(added, text=f"The user answered: {answer}\n\n{added.text}".strip())

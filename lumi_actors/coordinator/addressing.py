@@ -1,0 +1,83 @@
+"""Who gets a message that begins a run, and in what form. No I/O happens here.
+
+A message has one addressee. It is never a lane that the user has stopped.
+"""
+
+from collections.abc import Iterator
+
+from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.state import TaskState
+from lumi_actors.messages.conversation import Image
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.events import Answer, Event, Question, Steered, UserMessage
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Resume
+from lumi_actors.messages.text import some
+
+
+def _asking(state: TaskState) -> list[LaneState]:
+    """The lanes that wait for the user, in the order in which messages reach them.
+
+    That is the job's order, and not the order of asking, so that a script can rely on it.
+    """
+    questions: list[LaneState] = []
+    approvals: list[LaneState] = []
+    for lane in state.lanes.values():
+        if lane.question and (lane.status == "waiting" or lane.lane.is_root):
+            (questions if lane.question.kind == "question" else approvals).append(lane)
+    return questions + approvals
+
+
+def next_question(state: TaskState) -> Question | None:
+    """The model's own question that the next message answers, if it answers one."""
+    waiting = _asking(state)
+    question = waiting[0].question if waiting else None
+    return question if question and question.kind == "question" else None
+
+
+def addressee(order: Resume, state: TaskState) -> LaneState | None:
+    """None if no lane has work left, so that the message begins new work."""
+    root = state.lanes.get(ROOT)
+    if root and (order.changes_course or order.was_queued):
+        return root
+    waiting = _asking(state)
+    if waiting and not order.was_queued:
+        return waiting[0]
+    if root:
+        return root
+    unfinished = state.unfinished()
+    names = {lane.lane.id for lane in unfinished}
+    next_up = [lane for lane in unfinished if names.isdisjoint(lane.lane.depends_on)]
+    if len(next_up) > 1:
+        raise BadUsage(
+            f"the message was not sent, since lanes {some([s.lane.id for s in next_up])} all have"
+            " work left; give it to one with `retry --lane ID --message TEXT` (in a conversation,"
+            " /retry ID TEXT), or resume with no message"
+        )
+    return next_up[0] if next_up else None
+
+
+def delivery(
+    lane: LaneState, text: str, images: tuple[Image, ...] = (), may_answer: bool = True
+) -> Iterator[Event]:
+    """The message answers the lane's question, or declines what it wants approved."""
+    name = lane.lane.id
+    question = lane.question
+    if question and question.kind == "question" and may_answer:
+        yield Answer(name, question.key, "yes", text)
+        if images:
+            yield from after_unread(lane, "This goes with my answer.", images)
+        return
+    if question:  # what the options now approve is done all the same
+        yield Answer(name, question.key, "no")
+    if lane.briefed or images:
+        yield from after_unread(lane, text, images)
+    else:  # its own task comes first
+        yield Steered(name, text)
+
+
+def after_unread(lane: LaneState, text: str, images: tuple[Image, ...]) -> Iterator[Event]:
+    """A message must not overtake those that were sent while the lane last ran."""
+    if lane.briefed:
+        yield from (UserMessage(lane.lane.id, unread) for unread in lane.inbox)
+    yield UserMessage(lane.lane.id, text, images)
