@@ -31,11 +31,16 @@ def project(tmp_path, model):
     project.close()
 
 
-@pytest.fixture(params=["auto", "off"])
-def swarm(request, project):
-    """Runs a job with everything approved, once with the sandbox and once without."""
+@pytest.fixture(params=["best", "landlock"])
+def sandbox(request, project):
+    project.use_sandbox(request.param)
+
+
+@pytest.fixture
+def swarm(project, sandbox):
+    """Runs a job with everything approved, once with mounts and once with translated paths."""
 
     def run(*words, **lanes):
-        return project.run("--yes", "--sandbox", request.param, *project.job(**lanes), *words)
+        return project.run("--yes", *project.job(**lanes), *words)
 
     return run

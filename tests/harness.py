@@ -18,7 +18,9 @@ import psutil
 import pytest
 
 from lumi_actors.demo.scripted import ScriptedModel, Turn, finish
-from lumi_actors.host_bridge.sandbox import probe
+from lumi_actors.execution.choice import find_sandbox
+from lumi_actors.execution.landlock import Landlock
+from lumi_actors.execution.sandbox import Unavailable
 from lumi_actors.substrate.database import connect
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
@@ -30,9 +32,16 @@ PNG = base64.b64decode(
 )
 LINES = "".join(f"line {number}.\n" for number in range(40))
 
-needs_sandbox = pytest.mark.skipif(
-    probe(Path(tempfile.gettempdir())).problem is not None, reason="bubblewrap cannot run here"
-)
+_SANDBOX = find_sandbox(Path(tempfile.gettempdir()).resolve())
+needs_sandbox = pytest.mark.skipif(not _SANDBOX.confines, reason="no sandbox works here")
+needs_bubblewrap = pytest.mark.skipif(not _SANDBOX.can_mount, reason="bubblewrap cannot run here")
+
+
+def _has_landlock():
+    try:
+        return bool(Landlock.probe(Path(), network=True))
+    except Unavailable:
+        return False
 
 
 def until(condition, seconds=40):
@@ -254,6 +263,20 @@ class Project:
         (file := self.scratch / "home" / path).parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode())
         return file
+
+    def program(self, name, body):
+        """Puts a shell script first on PATH."""
+        (folder := self.scratch / "bin").mkdir(exist_ok=True)
+        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder / name).chmod(0o755)
+        self.env["PATH"] = f"{folder}:{self.env['PATH']}"
+
+    def use_sandbox(self, name):
+        """`best`, or `landlock` as on Ubuntu 24.04, where bubblewrap cannot start."""
+        if name == "landlock":
+            if not _has_landlock():
+                pytest.skip("this system has no Landlock")
+            self.program("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
 
     def hook(self, name, body, folder=".dietcoderules/hooks"):
         self[f"{folder}/{name}"] = f"#!/bin/sh\n{body}\n"

@@ -17,8 +17,9 @@ from msgspec.structs import replace
 from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.execution.choice import find_sandbox
+from lumi_actors.execution.sandbox import Unconfined
 from lumi_actors.governance.oversight import Oversight
-from lumi_actors.host_bridge.sandbox import probe
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.session import Places
@@ -66,34 +67,41 @@ def _git() -> Finding:
 
 
 def _confinement() -> Iterator[Finding]:
-    scratch = Path(tempfile.gettempdir())
-    if problem := (sandbox := probe(scratch)).problem:
-        detail = f"Lanes' commands can reach all of the machine and the network: {problem}."
-        yield Finding("sandbox", "limited", detail, _how_to_confine())
+    scratch = Path(tempfile.gettempdir()).resolve()
+    sandbox = find_sandbox(scratch)
+    if isinstance(sandbox, Unconfined):
+        detail = f"None, so each command of a lane needs an approval of its own: {sandbox.reason}."
+        yield Finding("sandbox", "limited", detail, _how_to_get_a_sandbox())
         return
-    detail = "Lanes' commands can write only in their own view, and see no credential folders."
+    detail = f"{sandbox.name}: lanes' commands write only in their view, and read no credentials."
     yield Finding("sandbox", "ok", detail, "--sandbox require confines the root agent too.")
-    if sandbox.overlays:
-        yield Finding("overlays", "ok", "Lanes get throw-away copies of dependency folders.")
-    else:
+    if sandbox.can_overlay:
+        yield Finding("overlays", "ok", "Lanes get throw-away layers over dependency folders.")
+    elif sandbox.can_mount:
         advice = "Overlays need bubblewrap 0.11 and Linux 5.11, or later ones."
         yield Finding("overlays", "limited", "Dependency folders are read-only in lanes.", advice)
-    if problem := probe(scratch, network=False).problem:
+    elif sys.platform == "linux":
+        detail = "Each lane gets a copy of the dependency folders. Bubblewrap would spare that."
+        yield Finding("overlays", "limited", detail, _how_to_get_a_sandbox())
+    offline = find_sandbox(scratch, network=False)
+    if isinstance(offline, Unconfined):
         advice = "Allow network namespaces (user.max_net_namespaces, or the container's profile)."
-        yield Finding("network", "limited", f"It cannot be cut off: {problem}.", advice)
+        yield Finding("network", "limited", f"It cannot be cut off: {offline.reason}.", advice)
     else:
         yield Finding("network", "ok", "Open to commands, unless you give --no-network.")
 
 
-def _how_to_confine() -> str:
+def _how_to_get_a_sandbox() -> str:
+    if sys.platform == "darwin":
+        return "Seatbelt cannot start inside another sandbox. Run LUMI from a plain terminal."
     if sys.platform != "linux":
-        return "Only Linux has bubblewrap. Run LUMI in a Linux container or virtual machine."
+        return "Run LUMI in a Linux container or virtual machine."
     if not shutil.which("bwrap"):
-        return "Install it: apt install bubblewrap, dnf install bubblewrap or pacman -S bubblewrap."
+        return "Run apt install bubblewrap, dnf install bubblewrap or pacman -S bubblewrap."
     if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
         return "AppArmor restricts user namespaces. Give bwrap a profile with the rule `userns,`."
     return (
-        "It needs unprivileged user namespaces: see the sysctls user.max_user_namespaces and"
+        "Bubblewrap needs user namespaces: see the sysctls user.max_user_namespaces and"
         " kernel.unprivileged_userns_clone or, in a container, its seccomp profile."
     )
 

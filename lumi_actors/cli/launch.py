@@ -17,12 +17,14 @@ from lumi_actors.cli.display import Display
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.coordinator.addressing import addressee
 from lumi_actors.coordinator.state import TaskState
-from lumi_actors.host_bridge.sandbox import probe
+from lumi_actors.execution.choice import find_sandbox
+from lumi_actors.execution.sandbox import Unconfined
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.markup import command_in
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Front, Order, Places, Resume, Retry, Session, Start
 from lumi_actors.providers.catalog import freshened
 from lumi_actors.providers.keys import secrets
@@ -100,10 +102,8 @@ def opened(
         check_usable(places.workspace, options.branch)
         # The roadmap's own commit would be written to the person's checkout.
         options = replace(options, roadmap=replace(options.roadmap, enabled=False))
-    if options.confining_flag and (problem := probe(Path("/tmp"), options.network).problem):
-        raise BadUsage(
-            f"{options.confining_flag} cannot be met: {problem}; see `lumi-swarm doctor`"
-        )
+    if options.confining_flag:
+        _require_sandbox(options)
     with (
         stored.prepare(places) as in_use,
         stored.claim(places, task.id) as claimed,
@@ -115,6 +115,14 @@ def opened(
         )
         schemes = [endpoint.server.base_url.scheme for endpoint in endpoints]
         yield Run(session, stored.state_of(places, task.id), schemes, [in_use, claimed])
+
+
+def _require_sandbox(options: Options) -> None:
+    sandbox = find_sandbox(Path("/tmp").resolve(), options.network)
+    if isinstance(sandbox, Unconfined):
+        raise BadUsage(
+            f"{options.confining_flag} cannot be met: {sandbox.reason}; see `lumi-swarm doctor`"
+        )
 
 
 def _asks_to_replan(order: Order) -> bool:

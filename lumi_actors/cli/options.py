@@ -167,7 +167,7 @@ _SHARED = (
     click.option(
         "--sandbox",
         type=click.Choice(["auto", "require", "off"], case_sensitive=False),
-        help="auto confines lanes where it can; require confines the root agent too.",
+        help="auto confines lanes; require confines the root agent too.",
     ),
     click.option(
         "--network/--no-network",

@@ -9,7 +9,7 @@ from lumi_actors.messages.coordinator import Ask
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
-from lumi_actors.messages.host import FindHidden
+from lumi_actors.messages.host import FindHidden, LacksSandbox
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.patterns import outside
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
@@ -23,6 +23,7 @@ class Permits:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
         self._options, self._custom, self._mailbox = session.options, session.custom, mailbox
         self._workspace, self._asking = session.places.workspace, asyncio.Lock()
+        self._is_sandbox_missing: bool | None = None  # until the first command of a lane
 
     @property
     def edits_are_approved(self) -> bool:
@@ -63,18 +64,29 @@ class Permits:
         if words and (hidden := await self._mailbox.ask(FindHidden(lane.id, words))):
             raise Refused(f"{some(hidden)} is protected by .dietcodeignore, so this did not run.")
         by_pattern = parsed.certain and not request.risky
+        lacks_sandbox = not lane.is_root and await self._lacks_sandbox()
 
-        def is_allowed() -> bool:
+        def is_command_allowed() -> bool:
             if "command" in self._options.approve:
                 return True
             return by_pattern and not parsed.unmatched(self._options.allow_command)
 
-        def question() -> Question:
-            parts = parsed.unmatched(self._options.allow_command) if by_pattern else []
-            always = tuple(dict.fromkeys(map(shell.pattern_for, parts)))
-            return Question(lane.id, request.key, "command", request.command, always=always)
+        def must_ask_about_sandbox() -> bool:
+            return lacks_sandbox and "unconfined" not in self._options.approve
 
-        await self._unless(is_allowed, question)
+        def question() -> Question:
+            needs_patterns = by_pattern and not is_command_allowed()
+            parts = parsed.unmatched(self._options.allow_command) if needs_patterns else []
+            return Question(
+                lane.id,
+                request.key,
+                "command",
+                request.command,
+                always=tuple(dict.fromkeys(map(shell.pattern_for, parts))),
+                is_unconfined=must_ask_about_sandbox(),
+            )
+
+        await self._unless(lambda: is_command_allowed() and not must_ask_about_sandbox(), question)
 
     async def web(self, request: PermitWeb) -> None:
         lane, key, address = request.lane.id, request.key, request.private
@@ -92,14 +104,32 @@ class Permits:
 
     async def mcp(self, request: PermitMcp) -> None:
         name, server = f"{request.server}/{request.tool}", self._custom.servers[request.server]
+        is_local = server.transport == "stdio"
+        lacks_sandbox = is_local and not request.lane.is_root and await self._lacks_sandbox()
 
-        def is_allowed() -> bool:
+        def is_tool_allowed() -> bool:
             is_listed = request.tool in server.auto_approve or "mcp" in self._options.approve
             return is_listed or _covers(self._options.allow_mcp, [name])
 
-        always = (_literal(name),)
-        question = Question(request.lane.id, request.key, "mcp", request.subject, always=always)
-        await self._unless(is_allowed, lambda: question)
+        def must_ask_about_sandbox() -> bool:
+            return lacks_sandbox and "unconfined" not in self._options.approve
+
+        def question() -> Question:
+            return Question(
+                request.lane.id,
+                request.key,
+                "mcp",
+                request.subject,
+                always=() if is_tool_allowed() else (_literal(name),),
+                is_unconfined=must_ask_about_sandbox(),
+            )
+
+        await self._unless(lambda: is_tool_allowed() and not must_ask_about_sandbox(), question)
+
+    async def _lacks_sandbox(self) -> bool:
+        if self._is_sandbox_missing is None:
+            self._is_sandbox_missing = await self._mailbox.ask(LacksSandbox())
+        return self._is_sandbox_missing
 
     def _keep_off_the_roadmap(self, lane: Lane, paths: Sequence[str]) -> None:
         with contextlib.suppress(OSError):  # what cannot be read is not managed

@@ -1,1 +1,1 @@
-"""Everything that touches the machine: files, views, commands and the sandbox."""
+"""Everything that touches the machine: files, views and commands."""

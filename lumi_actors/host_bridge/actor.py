@@ -56,6 +56,10 @@ class HostBridge(MergeRequests):
             await station.do(lambda view: view.open(key, request.needs))
 
     @handles
+    async def lacks_sandbox(self, request: host.LacksSandbox) -> bool:
+        return await self._stations.lacks_sandbox()
+
+    @handles
     async def mark_message(self, request: host.MarkMessage) -> None:
         def mark(view: RootView) -> list[str | None]:
             moved = view.branch_guard.follow_message(request.seq)

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from lumi_actors.checks import passing_over
 from lumi_actors.checks.rewriting import rewritten
 from lumi_actors.checks.running import rejects_variables, to_the_end, variables
+from lumi_actors.execution.capture import Capture
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import build_output
-from lumi_actors.host_bridge.capture import Capture
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_view import LaneView
-from lumi_actors.host_bridge.sandbox import Sandbox
-from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.messages.errors import Refused

@@ -37,6 +37,7 @@ class Checkout:
         self.environment: Path | None = None  # a Python environment elsewhere, also laid over
         self.environment_layer = self.scratch / "environment"
         self.temporary = self.scratch / "tmp"
+        self.cache = home / "cache"  # of package managers; it stays for the next borrower
         self.borrowed_at = self.furnished_at = time.time_ns()
         self.ignored: set[str] = set()  # as of the last look
         self.permissions = PermissionKeeper(self.folder)

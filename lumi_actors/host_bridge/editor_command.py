@@ -3,8 +3,8 @@
 import asyncio
 import os
 
-from lumi_actors.host_bridge.command import SHELL, Running, environment
-from lumi_actors.host_bridge.site import Site
+from lumi_actors.execution.command import SHELL, Running, environment
+from lumi_actors.execution.site import Site
 from lumi_actors.messages import editor
 from lumi_actors.messages.session import Session
 from lumi_actors.runtime.mailbox import Mailbox

@@ -6,10 +6,12 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from lumi_actors.execution.bubblewrap import MOUNT_POINTS
+from lumi_actors.execution.policy import Bind, Policy, PrivateFolders, confining
+from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox
+from lumi_actors.execution.site import Site, moved_variables
 from lumi_actors.host_bridge import private_git, supply
 from lumi_actors.host_bridge.checkout import Checkout
-from lumi_actors.host_bridge.sandbox import Sandbox, confine, mounted
-from lumi_actors.host_bridge.site import Site, repoint
 from lumi_actors.messages.session import Session
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import replace_file
@@ -23,20 +25,13 @@ def furnish(
     session: Session, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
 ) -> Site:
     """The checkout has its Git directory, which borrows the objects in `stores`."""
-    root, git = session.places.workspace, checkout.folder / ".git"
     _make_empty_folders(checkout)
-    if sandbox.problem:
-        site = _unconfined(session, checkout)
-        supply.copy_all(checkout, site.into_checkout)
-        private_git.borrow_from(git, stores)
-        return site
-    mounts = supply.copy_or_mount(checkout, sandbox, needs)
-    inside = [Path(f"/run/lumi/objects-{number}") for number in range(len(stores))]
-    for store, place in zip(stores, inside, strict=True):
-        mounts += ["--ro-bind", str(store), str(place)]
-    private_git.borrow_from(git, inside)
-    wrapper = confine(session, sandbox, checkout.temporary, mounts)
-    return Site(checkout.folder, wrapper, _NO_GIT | {"PWD": str(root)}, None, mounted(root, mounts))
+    if sandbox.can_mount:
+        return _mounted(session, checkout, sandbox, needs, stores)
+    site = _at_its_own_path(session, checkout, sandbox, stores)
+    supply.copy_all(checkout, site.into_checkout)
+    private_git.borrow_from(checkout.folder / ".git", stores)
+    return site
 
 
 def _make_empty_folders(checkout: Checkout, prefix: str = "") -> None:
@@ -58,31 +53,60 @@ def _is_empty(root: Path, folder: str) -> bool:
     return all(is_folder and _is_empty(root, f"{folder}/{name}") for name, is_folder in inside)
 
 
-def _unconfined(session: Session, checkout: Checkout) -> Site:
+def _mounted(
+    session: Session, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
+) -> Site:
+    mounts = supply.copy_or_mount(checkout, sandbox, needs)
+    objects = [Bind(store, MOUNT_POINTS / f"objects-{n}") for n, store in enumerate(stores)]
+    private_git.borrow_from(checkout.folder / ".git", [bind.at for bind in objects])
+    return Site(
+        folder=checkout.folder,
+        sandbox=sandbox,
+        policy=replace(_confining(session, checkout), mounts=(*mounts, *objects)),
+        variables=_NO_GIT | {"PWD": str(session.places.workspace)},
+    )
+
+
+def _at_its_own_path(
+    session: Session, checkout: Checkout, sandbox: Sandbox, stores: list[Path]
+) -> Site:
     root = session.places.workspace
     # A name that needs no quoting can take the workspace's place anywhere in a command.
     alias = session.sockets / f"view-{checkout.name}"
     alias.unlink(missing_ok=True)
     alias.symlink_to(checkout.folder)
     replace_file(checkout.scratch / _ALIAS, os.fsencode(alias))
-    moved = {name: repoint(value, [str(root)], alias) for name, value in os.environ.items()}
-    search = [str(Path(__file__).with_name("python_path")), moved.get("PYTHONPATH")]
-    variables = {name: value for name, value in moved.items() if value != os.environ[name]} | {
-        "PYTHONPATH": os.pathsep.join(filter(None, search)),
-        "LUMI_WORKSPACE": str(root),
-        "LUMI_CHECKOUT": str(checkout.folder),
-        "PWD": str(checkout.folder),
-    }
-    site = _aliased(session, checkout, alias)
-    return replace(site, variables=_NO_GIT | variables, temporary=checkout.temporary)
+    policy = Policy(workspace=root)
+    if sandbox.confines:
+        policy = _confining(session, checkout)
+        policy = replace(policy, writable=(checkout.folder,), readable=tuple(stores))
+    return replace(
+        _aliased(session, checkout, alias),
+        sandbox=sandbox,
+        policy=policy,
+        variables=_NO_GIT | moved_variables(root, alias, checkout.folder),
+        temporary=checkout.temporary,
+    )
+
+
+def _confining(session: Session, checkout: Checkout) -> Policy:
+    link = session.sockets / f"tmp-{checkout.name}"
+    return confining(session, PrivateFolders(checkout.temporary, link, checkout.cache))
 
 
 def former_site(session: Session, checkout: Checkout) -> Site | None:
-    """How unconfined commands knew this checkout before a crash."""
+    """How commands knew this checkout before a crash, if it was not at the workspace's path."""
     if not (noted := checkout.scratch / _ALIAS).exists():
         return None
     return _aliased(session, checkout, Path(os.fsdecode(noted.read_bytes())))
 
 
 def _aliased(session: Session, checkout: Checkout, alias: Path) -> Site:
-    return Site(alias, stands_for=session.places.workspace, real_folder=checkout.folder.resolve())
+    root = session.places.workspace
+    return Site(
+        folder=alias,
+        sandbox=SWITCHED_OFF,
+        policy=Policy(workspace=root),
+        stands_for=root,
+        real_folder=checkout.folder.resolve(),
+    )

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
@@ -20,9 +22,7 @@ from lumi_actors.host_bridge.furnish import former_site, furnish
 from lumi_actors.host_bridge.intake import meant
 from lumi_actors.host_bridge.lane_git import LaneGit
 from lumi_actors.host_bridge.merging.target import MergeTarget
-from lumi_actors.host_bridge.sandbox import Sandbox
 from lumi_actors.host_bridge.scan import store
-from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace

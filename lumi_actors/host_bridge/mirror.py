@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from lumi_actors.execution.cloning import copy_file
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
 
@@ -57,7 +58,7 @@ def clone(source: Path, target: Path, translate: Callable[[str], str]) -> None:
         target.write_bytes(os.fsencode(translate(os.fsdecode(source.read_bytes()))))
         shutil.copymode(source, target)
     else:
-        shutil.copy2(source, target)
+        copy_file(source, target)
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:

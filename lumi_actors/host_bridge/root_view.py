@@ -1,13 +1,15 @@
 """The root agent's view, which is the workspace itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from lumi_actors.execution.policy import Policy, PrivateFolders, confining
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.branch_guard import BranchGuard
-from lumi_actors.host_bridge.sandbox import Sandbox, confine
-from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.governance import Lease
@@ -127,14 +129,17 @@ class RootView(View):
 
     def site(self, sandbox: Sandbox) -> Site:
         root = self.workspace.root
-        if sandbox.problem:
-            return Site(root, variables={"PWD": str(root)})
-        mounts = ["--bind", str(root), str(root)]
-        for name in (".git/hooks", ".git/config"):  # Git would later run these unconfined
-            mounts += ["--ro-bind-try", str(root / name), str(root / name)]
-        temporary = self.session.sockets / "tmp"
-        temporary.mkdir(exist_ok=True)
-        return Site(root, confine(self.session, sandbox, temporary, mounts), {"PWD": str(root)})
+        policy = self._confinement() if sandbox.confines else Policy(workspace=root)
+        return Site(folder=root, sandbox=sandbox, policy=policy, variables={"PWD": str(root)})
+
+    def _confinement(self) -> Policy:
+        root, sockets = self.workspace.root, self.session.sockets
+        private = PrivateFolders(sockets / "tmp", sockets / "tmp", sockets / "cache")
+        policy = confining(self.session, private)
+        if self.session.options.mode == "plan":
+            return policy
+        run_by_git = (root / ".git/hooks", root / ".git/config")  # later, and unconfined
+        return replace(policy, writable=(root,), read_only=run_by_git)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
         self.branch_guard.follow_command(self._command)

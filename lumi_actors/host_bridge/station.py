@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge.command import Command, Running, end_strays
+from lumi_actors.execution.command import Command, Running, end_strays
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge.editor_command import EditorCommand
-from lumi_actors.host_bridge.sandbox import Sandbox
-from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
@@ -24,6 +24,7 @@ V = TypeVar("V", bound=View, covariant=True)
 MAX_JOBS = 16
 LOOK_DELAY_SECONDS = 0.05
 FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
+_DENIALS = ("permission denied", "operation not permitted", "read-only file system")
 
 
 class Station(Generic[V]):
@@ -69,6 +70,10 @@ class Station(Generic[V]):
         if background and sum(job.is_running for job in self._jobs.values()) >= MAX_JOBS:
             raise Refused(f"{MAX_JOBS} jobs are running. Stop one first.")
         site = await self._site()
+        if self._is_shared and self._session.options.mode == "plan" and not site.sandbox.confines:
+            raise Refused(
+                "Plan mode runs commands only in a sandbox, and there is none. Read and search."
+            )
         if failure := await self._set_up(site):
             return failure
         self._unsettled = True
@@ -89,6 +94,8 @@ class Station(Generic[V]):
             await self._collect()
             is_unlocked = await self._worker.do(lambda view: view.unlock_dependencies())
             output = replace(output, may_write_now=is_unlocked)
+        if site.sandbox.confines and not output.may_write_now and _was_denied(output):
+            output = replace(output, may_be_confined=True)
         if self._is_shared:  # at once, or what the user types next would pass for its work
             await self._collect()
         else:
@@ -153,14 +160,14 @@ class Station(Generic[V]):
         if "\0" in text:
             raise Refused("A command cannot hold a NUL character.")
         command: Running = Command(self._session, site, page)
-        if self._editor and not site.wrapper:
+        if self._editor and not site.sandbox.confines:
             command = EditorCommand(self._session, self._editor, site, page)
         try:
             await command.start(text, self.port, timeout)
         except OSError as error:
             raise Refused(f"The command could not be started: {error.strerror}.") from None
         self._unsettled = True
-        if not site.wrapper:
+        if not site.sandbox.ends_processes:
             self._unconfined.add(command.mark)
         return command
 
@@ -193,3 +200,8 @@ class Station(Generic[V]):
 def _met_a_read_only_folder(output: Output) -> bool:
     text = output.text.lower()
     return "read-only file system" in text or "erofs" in text
+
+
+def _was_denied(output: Output) -> bool:
+    has_failed = output.state == "exited" and not output.passed
+    return has_failed and any(words in output.text.lower() for words in _DENIALS)

@@ -4,9 +4,10 @@ import asyncio
 import socket
 from typing import TypeVar
 
+from lumi_actors.execution.choice import find_sandbox
+from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox, Unconfined
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.root_view import RootView
-from lumi_actors.host_bridge.sandbox import Sandbox, probe
 from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
@@ -18,8 +19,6 @@ from lumi_actors.messages.session import Session
 from lumi_actors.runtime.mailbox import Mailbox
 
 Private = TypeVar("Private", bound=LaneView)
-
-_UNCONFINED = Sandbox("it is switched off")
 
 
 class Stations:
@@ -52,6 +51,10 @@ class Stations:
         stations: list[Station[View]] = [self.root, *self.lanes.values()]
         await asyncio.gather(*(station.close() for station in stations))
 
+    async def lacks_sandbox(self) -> bool:
+        sandbox = await self._lane_sandbox()
+        return not sandbox.confines and sandbox is not SWITCHED_OFF
+
     def _free_port(self) -> int:
         while True:
             with socket.socket() as listener:
@@ -62,20 +65,27 @@ class Stations:
                 return port
 
     async def _root_sandbox(self) -> Sandbox:
-        return await self._lane_sandbox() if self._session.options.confining_flag else _UNCONFINED
+        options = self._session.options
+        if options.confining_flag or options.mode == "plan":
+            return await self._lane_sandbox()
+        return SWITCHED_OFF
 
     async def _lane_sandbox(self) -> Sandbox:
         if self._session.options.sandbox == "off":
-            return _UNCONFINED
+            return SWITCHED_OFF
         self._probe = self._probe or asyncio.create_task(self._find_sandbox())
         return await asyncio.shield(self._probe)
 
     async def _find_sandbox(self) -> Sandbox:
         options = self._session.options
-        sandbox = await asyncio.to_thread(probe, self._session.places.data, options.network)
-        if sandbox.problem and options.confining_flag:
-            raise Failed(f"{options.confining_flag} cannot be met: {sandbox.problem}.")
-        if sandbox.problem:
-            text = f"Lanes' commands run in private folders, but unconfined: {sandbox.problem}."
+        sandbox = await asyncio.to_thread(find_sandbox, self._session.places.data, options.network)
+        if isinstance(sandbox, Unconfined):
+            if options.confining_flag:
+                raise Failed(f"{options.confining_flag} cannot be met: {sandbox.reason}.")
+            text = (
+                f"No sandbox works here ({sandbox.reason}), so each command of a lane needs an"
+                " approval of its own. `lumi-swarm doctor` says how to get one, and `--sandbox off`"
+                " runs them unconfined."
+            )
             await self._mailbox.ask(Record((Notice(text),)))
         return sandbox

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from lumi_actors.execution.policy import Bind, Overlay
+from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.dependencies.folders import outside_environment
 from lumi_actors.host_bridge.mirror import Mirror
-from lumi_actors.host_bridge.sandbox import Sandbox, overlay
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.objects import EMPTY_TREE
@@ -34,30 +35,29 @@ def copy_all(checkout: Checkout, translate: Callable[[str], str]) -> None:
         _copy(checkout, path, translate)
 
 
-def copy_or_mount(checkout: Checkout, sandbox: Sandbox, needs: Needs) -> list[str]:
-    """Returns the sandbox's words for the mounts."""
+def copy_or_mount(checkout: Checkout, sandbox: Sandbox, needs: Needs) -> list[Bind | Overlay]:
     root = checkout.workspace.root
-    words = ["--bind", str(checkout.folder), str(root)]
+    mounts: list[Bind | Overlay] = [Bind(checkout.folder, root, is_writable=True)]
     checkout.overlaid.clear()
     checkout.read_only.clear()
     for path in _wanted(checkout):
         has_room = len(checkout.overlaid) + len(checkout.read_only) < MAX_MOUNTS
-        can_overlay = sandbox.overlays and disk.is_folder(root / path)
+        can_overlay = sandbox.can_overlay and disk.is_folder(root / path)
         will_do = path not in needs.redated and (can_overlay or path not in needs.written)
         is_bulky = (can_overlay and Path(path).name in DEPENDENCIES) or not _is_small(root / path)
         if path in checkout.copied or not (has_room and will_do and is_bulky):
             _copy(checkout, path, str)
         elif can_overlay:
             checkout.overlaid.append(path)
-            words += _overlay(checkout, root / path, checkout.folder / path)
+            mounts.append(_overlay(checkout, root / path, checkout.folder / path))
         else:
             checkout.read_only.append(path)
-            words += ["--ro-bind-try", str(root / path), str(root / path)]
+            mounts.append(Bind(root / path, root / path))
         checkout.supplied.add(path)
-    checkout.environment = outside_environment(root) if sandbox.overlays else None
+    checkout.environment = outside_environment(root) if sandbox.can_overlay else None
     if checkout.environment:
-        words += _overlay(checkout, checkout.environment, checkout.environment_layer)
-    return words
+        mounts.append(_overlay(checkout, checkout.environment, checkout.environment_layer))
+    return mounts
 
 
 def _wanted(checkout: Checkout) -> Iterable[str]:
@@ -85,12 +85,12 @@ def _copy(checkout: Checkout, path: str, translate: Callable[[str], str]) -> Non
     checkout.supplied.add(path)
 
 
-def _overlay(checkout: Checkout, lower: Path, upper: Path) -> list[str]:
+def _overlay(checkout: Checkout, lower: Path, upper: Path) -> Overlay:
     if not disk.is_folder(upper):
         remove(upper)
         upper.mkdir()
     work = Path(tempfile.mkdtemp(dir=checkout.scratch))
-    return overlay(lower, upper, work, lower)
+    return Overlay(lower, upper, work)
 
 
 def _is_small(path: Path) -> bool:

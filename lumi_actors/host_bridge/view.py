@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from lumi_actors.host_bridge.sandbox import Sandbox
-from lumi_actors.host_bridge.site import Site
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge.special_files import refuse_special_file
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused

@@ -33,8 +33,9 @@ final answer, so never end one with what you are about to do."""
 
 _PLAN = """\
 # Plan mode
-You can read and search, but not edit or run commands. Investigate until you can name the files \
-to change, the steps, the risks and the way to test. Then give the plan with plan_mode_respond."""
+You cannot edit. Commands, if you have them, can write only in $TMPDIR, so use them to look, as \
+with git log. Investigate until you can name the files to change, \
+the steps, the risks and the way to test. Then give the plan with plan_mode_respond."""
 
 _LANE = """\
 # You are one lane of several
@@ -83,8 +84,8 @@ def system_prompt(session: Session, lane: Lane) -> str:
         facts.append("Nobody is watching this run, and a question halts it. Assume, and say so.")
     if not session.options.network:
         facts.append(
-            "Commands have no network, and each has its own localhost: start a server and its"
-            " client in one command."
+            "Commands have no network. If localhost works at all, each command has its own: start"
+            " a server and its client in one command."
         )
     if not lane.writes:
         facts.append(
@@ -98,6 +99,8 @@ def system_prompt(session: Session, lane: Lane) -> str:
         facts += [f"You cannot complete until this passes: {check}" for check in own if check]
     if custom.servers:
         facts.append(f"MCP servers, which list_mcp_tools describes: {', '.join(custom.servers)}.")
+    if custom.servers and not lane.is_root:
+        facts.append("A local MCP server sees the workspace, not your copy, and cannot write it.")
     rules = [f"## {rule.name}\n{rule.text}" for rule in custom.rules if rule.paths is None]
     skills = [f"- {name}: {skill.description}" for name, skill in custom.skills.items()]
     sections = [

@@ -50,6 +50,7 @@ class McpServer(Struct, frozen=True, kw_only=True):
     timeout: float = 60
     # The versions of the workspace's scripts that it names, as they were trusted.
     pins: dict[str, str] = {}
+    is_confined: bool = False  # it runs for lanes, and so cannot write the workspace
 
 
 class CommandPolicy(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):

@@ -265,9 +265,12 @@ class Question(LaneEvent, frozen=True):
     always: tuple[str, ...] = ()  # the patterns that an answer of "always" allows
     files: tuple[Sides, ...] = ()
     review: MergeReview | None = None
+    is_unconfined: bool = False  # no sandbox would keep it in its lane
 
     def granted(self, options: Options) -> Options:
         """The options after an answer of "always"."""
+        if self.is_unconfined:
+            options = replace(options, approve=(*options.approve, "unconfined"))
         if self.kind in ("edit", "web"):
             return replace(options, approve=(*options.approve, self.kind))
         setting = f"allow_{self.kind}"
@@ -277,11 +280,14 @@ class Question(LaneEvent, frozen=True):
     def covered(self) -> str:
         """What an answer of "always" would allow, in words."""
         kinds = {"edit": "edits", "web": "the web"}
-        return kinds.get(self.kind) or some([f"`{pattern}`" for pattern in self.always])
+        parts = [f"`{pattern}`" for pattern in self.always]
+        if self.is_unconfined:
+            parts.insert(0, "lanes to act with no sandbox")
+        return kinds.get(self.kind) or some(parts)
 
     @property
     def wish(self) -> str:
-        return _WISHES[self.kind]
+        return _WISHES[self.kind] + (" with no sandbox" if self.is_unconfined else "")
 
 
 class Answer(LaneEvent, frozen=True):

@@ -12,6 +12,11 @@ from lumi_actors.messages.request import Request, T
 REGULAR, SYMLINK, FOLDER = "100644", "120000", "40000"
 MAX_PAGE_CHARACTERS = 50_000  # of one tool result
 MAX_SIDES = 200  # files of one change that are offered whole, to compare
+_CONFINED = (
+    "Commands run in a sandbox. They cannot read credentials, and can write only in $TMPDIR and,"
+    " unless this is plan mode, in the workspace. If that was the cause, keep within it or report"
+    " what you need."
+)
 _WRITABLE = "Dependency folders were read-only, and are writable now. Run the command again."
 
 
@@ -37,6 +42,7 @@ class Output(Struct, frozen=True):
     code: int | None = None
     job: int | None = None
     may_write_now: bool = False  # to the read-only dependency folders that it ran into
+    may_be_confined: bool = False  # it was denied something, perhaps by the sandbox
 
     @property
     def passed(self) -> bool:
@@ -51,7 +57,8 @@ class Output(Struct, frozen=True):
             "unprepared": "So the command did not run.",
         }
         again = f"\n[{_WRITABLE}]" if self.may_write_now else ""
-        return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]{again}"
+        confined = f"\n[{_CONFINED}]" if self.may_be_confined else ""
+        return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]{again}{confined}"
 
 
 class Previewed(Struct, frozen=True):
@@ -61,6 +68,10 @@ class Previewed(Struct, frozen=True):
 
 class ToHost(Request[T], frozen=True):
     to = "host"
+
+
+class LacksSandbox(ToHost[bool], frozen=True):
+    """Whether nothing can confine lanes' commands, although the user has not turned that off."""
 
 
 class OpenView(ToHost[None], frozen=True):

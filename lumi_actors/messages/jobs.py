@@ -94,8 +94,9 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def bar(self, effect: Effect, mode: Mode) -> str | None:
         """Why this lane may never have this effect, whatever a person approves."""
-        if mode == "plan" and effect not in ("read", "web"):
-            return "Plan mode changes nothing and runs no commands. Read, then give your plan."
+        only_looks = effect == "command" and (self.is_root or not self.writes)
+        if mode == "plan" and effect not in ("read", "web") and not only_looks:
+            return "Plan mode changes nothing. Read, then give your plan."
         if effect == "edit" and not self.writes:
             return f"This lane is {self.mode}, so it cannot edit files. Report what you found."
         if effect == "mcp" and not self.writes:

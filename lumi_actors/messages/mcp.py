@@ -38,6 +38,7 @@ class ToMcp(Request[T], frozen=True):
     wakes = True
 
     server: str
+    lane: str
 
 
 class Describe(ToMcp[Catalog], frozen=True):

@@ -12,7 +12,7 @@ from lumi_actors.messages.errors import BadUsage
 
 Mode = Literal["plan", "act"]
 Effect = Literal["read", "edit", "command", "web", "mcp"]
-Approvable = Literal["edit", "command", "web", "mcp", "outside"]
+Approvable = Literal["edit", "command", "web", "mcp", "outside", "unconfined"]
 Effort = Literal["off", "low", "medium", "high"]
 
 APPROVABLE: tuple[str, ...] = get_args(Approvable)

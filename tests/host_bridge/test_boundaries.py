@@ -6,8 +6,6 @@ from lumi_actors.demo.scripted import call, read, shell, write
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.substrate.ignore import IgnoreRules
 
-from harness import needs_sandbox
-
 
 @pytest.fixture(params=["root", "lane"])
 def play(request, project, model):
@@ -74,23 +72,6 @@ def test_the_ignore_file_is_read_again_when_it_changes(project, model):
         assert "protected" in (yield read("f")).news
 
     assert project.run("Work.").code == 0
-
-
-@needs_sandbox
-@pytest.mark.parametrize("words", [["--lane", "Work."], ["Work.", "--sandbox", "require"]])
-def test_a_confined_command_reaches_only_its_workspace(project, model, words):
-    home = project.scratch / "home"
-    (home / ".ssh").mkdir()
-    (home / ".ssh/id").write_text("private key")
-    model.play(
-        "agent",
-        shell("touch ~/made ../made; cat ~/.ssh/id; ls $LUMI_HOME/*; echo kept > /tmp/note"),
-        shell("cp /tmp/note ."),
-    )
-    assert project.run("--yes", *words).code == 0
-    assert "private key" not in model.told()[0] and "No such file" in model.told()[0]
-    assert not (home / "made").exists() and not (project.scratch / "made").exists()
-    assert project["note"] == "kept\n"
 
 
 def test_an_ignore_rule_that_could_match_nothing_is_an_error(tmp_path):

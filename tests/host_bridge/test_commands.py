@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lumi_actors.demo.scripted import call, read, shell
-from lumi_actors.host_bridge.capture import Capture
+from lumi_actors.execution.capture import Capture
 
 from harness import KEY, until
 

@@ -9,7 +9,7 @@ import pytest
 
 from lumi_actors.demo.scripted import call, edit, read, shell, write
 
-from harness import LINES, needs_sandbox, until
+from harness import LINES, PYTHON, needs_bubblewrap, until
 
 
 def contents(folder):
@@ -80,6 +80,14 @@ def test_editable_installs_and_linked_packages_run_the_lanes_code(project, model
     model.play("lane", *edits, shell(check))
     assert swarm(lane={"verify": f"test $({check}) = 3"}).code == 0
     assert model.told("lane")[2].startswith("3\n") and not list(project.root.rglob("*.pyc"))
+
+
+def test_the_projects_own_sitecustomize_runs_in_a_lane(project, model):
+    project["hooks/sitecustomize.py"] = "print('customized')\n"
+    project.env["PYTHONPATH"] = str(project.root / "hooks")
+    model.play("lane", shell(f"{PYTHON} -c pass"))
+    assert project.run("--yes", "--sandbox", "off", *project.job(lane={})).code == 0
+    assert model.told("lane")[0].startswith("customized\n[")
 
 
 def test_ignored_files(project, model, swarm):
@@ -158,19 +166,6 @@ def test_what_a_background_job_writes_is_part_of_the_view(project, model, swarm)
     assert swarm(lane={}).code == 0 and project["made"] == "late\n"
 
 
-def test_without_bubblewrap_the_user_is_told_once(project, model):
-    (programs := project.scratch / "bin").mkdir()
-    for name in ("git", "bash"):
-        (programs / name).symlink_to(shutil.which(name))
-    project.env["PATH"] = str(programs)
-    for name in "ab":
-        model.play(name, shell(f"echo > {name}"), call("search_files", regex="x"))
-    ended = project.run("--yes", *project.job(a={}, b={}))
-    assert ended.code == 0 and "a" in project and model.told("a")[1] == "No matches."
-    assert ["unconfined" in notice["text"] for notice in ended.events("notice")] == [True]
-    assert project.run("Work.", "--sandbox", "require").code == 2
-
-
 def test_a_file_moved_to_an_ignored_name_is_kept_and_other_drops_are_told(project, model, swarm):
     project[".gitignore"], project[".env"] = "*.local\n.env\nold/\n", "A=1\n"
     project["a"], project["b"] = "a\n", "b\n"
@@ -210,14 +205,11 @@ def test_an_ignored_file_changed_by_shell_and_then_by_tool(project, model, swarm
     assert swarm(lane={}).code == 0 and project[".env"] == "A=2\nB=1\n"
 
 
-@needs_sandbox
+@needs_bubblewrap
 @pytest.mark.parametrize("setup", [None, "true"])
 def test_a_bubblewrap_without_overlays_still_protects_dependencies(project, model, setup):
-    (old := project.scratch / "bin/bwrap").parent.mkdir()
     real = shutil.which("bwrap")
-    old.write_text(f'#!/bin/sh\ncase "$*" in *--overlay*) exit 1;; esac\nexec {real} "$@"\n')
-    old.chmod(0o755)
-    project.env["PATH"] = f"{old.parent}:{project.env['PATH']}"
+    project.program("bwrap", f'case "$*" in *--overlay*) exit 1;; esac\nexec {real} "$@"')
     for number in range(600):  # too many to copy unasked
         project[f"node_modules/{number}"] = "lib\n"
     install = "echo spoiled > node_modules/1 && touch node_modules/new"

@@ -1,5 +1,6 @@
 """A server that misbehaves on request. It notes each start and call in the file `$NOTES`."""
 
+import contextlib
 import json
 import os
 import signal
@@ -35,6 +36,9 @@ def call(name, arguments):
                 sys.stdout.write("x" * 1_000_000)
         case "big":
             return "start" + "x" * 2_000_000 + "end"
+        case "write":
+            with contextlib.suppress(OSError):
+                open(arguments["path"], "w").close()
         case "env":
             return json.dumps(dict(os.environ))
     return json.dumps(arguments, ensure_ascii=False) + ESCAPES

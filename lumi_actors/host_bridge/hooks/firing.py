@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from lumi_actors import __version__
-from lumi_actors.host_bridge.command import environment
+from lumi_actors.execution.command import environment
+from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge.custom.locations import label
 from lumi_actors.host_bridge.custom.trust import SCRIPT_SUFFIXES
 from lumi_actors.host_bridge.hooks import process, protocol
-from lumi_actors.host_bridge.site import Site
 from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.coordinator import Record
@@ -103,8 +103,9 @@ class Hooks:
     def _reaching(self, site: Site, scratch: Path) -> Site:
         """A hook is the user's own code, so it is confined only if everything must be."""
         if not self._session.options.confining_flag:
-            return replace(site, wrapper=site.unconfined)
-        return replace(site, wrapper=[*site.wrapper, "--ro-bind", str(scratch), str(scratch)])
+            return site.unconfined()
+        policy = replace(site.policy, readable=(*site.policy.readable, scratch))
+        return replace(site, policy=policy)
 
     def _written(self, files: dict[str, str], scratch: Path) -> dict[str, str]:
         for name, text in files.items():

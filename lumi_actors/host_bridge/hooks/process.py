@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import os
 import signal
-import subprocess
 import tempfile
 import time
 from typing import IO
 
-from lumi_actors.host_bridge.command import SHELL
-from lumi_actors.host_bridge.site import Site
+from lumi_actors.execution.command import SHELL
+from lumi_actors.execution.sandbox import Launch, Process
+from lumi_actors.execution.site import Site
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import one_line, readable
 
@@ -27,15 +27,15 @@ async def run(program: str, site: Site, env: dict[str, str], given: bytes, secon
     ):
         stdin.write(given)
         stdin.seek(0)
-        process = subprocess.Popen(
-            [*site.wrapper, SHELL, "-c", 'exec "$0"', program],
-            cwd=site.folder,
-            env=env,
+        launch = Launch(
+            words=[SHELL, "-c", 'exec "$0"', program],
+            folder=site.folder,
+            variables=env,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
-            start_new_session=True,
         )
+        process = site.start(launch)
         if code := await _ended(process, seconds, stdout, stderr):
             stderr.seek(max(0, _size(stderr) - _COMPLAINT_BYTES))
             said = one_line(readable(stderr.read()), _COMPLAINT_BYTES)
@@ -44,7 +44,7 @@ async def run(program: str, site: Site, env: dict[str, str], given: bytes, secon
         return readable(stdout.read(MAX_OUTPUT_BYTES))
 
 
-async def _ended(process: subprocess.Popen[bytes], seconds: float, *outputs: IO[bytes]) -> int:
+async def _ended(process: Process, seconds: float, *outputs: IO[bytes]) -> int:
     waiting, deadline = asyncio.create_task(asyncio.to_thread(process.wait)), time.time() + seconds
     try:
         while not waiting.done():

@@ -108,7 +108,7 @@ class Connection:
             process = StdioServerParameters(
                 command=command,
                 args=args,
-                env=launch.environment(server, self._keys, self._mark),
+                env=launch.environment(server, self._places, self._keys, self._mark),
                 cwd=launch.folder(server, self._places),
             )
             async with self._logging() as errors:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge.mcp.relay import MARK
+from lumi_actors.host_bridge.mcp.relay import MARK, READ_ONLY
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.session import Places
@@ -60,10 +60,13 @@ def without_secrets(text: str, server: McpServer) -> str:
     return text
 
 
-def environment(server: McpServer, keys: Collection[str], mark: str) -> dict[str, str]:
+def environment(
+    server: McpServer, places: Places, keys: Collection[str], mark: str
+) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not (name in KEY_VARIABLES or value.strip() in keys)
     }
-    return inherited | server.env | {MARK: mark}
+    confinement = {READ_ONLY: str(places.workspace)} if server.is_confined else {}
+    return inherited | server.env | confinement | {MARK: mark}

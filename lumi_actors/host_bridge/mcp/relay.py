@@ -15,6 +15,7 @@ from typing import IO, NoReturn
 import psutil
 
 MARK = "LUMI_MCP_SERVER"  # a variable that all of a server's processes inherit
+READ_ONLY = "LUMI_MCP_READ_ONLY"  # names a workspace that the server may not write
 MAX_MESSAGE_BYTES = 32_000_000
 TOO_LARGE = f"it sent a message of over {MAX_MESSAGE_BYTES // 1_000_000} MB"
 _PARTING_SECONDS = 0.3
@@ -40,7 +41,7 @@ def end_processes(mark: str) -> None:
 
 def _relay(words: list[str]) -> NoReturn:
     try:
-        server = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        server = _start(words)
     except OSError as error:
         sys.exit(f"{words[0]}: {error.strerror}")
     replies = threading.Thread(target=_pass_replies, args=[server.stdout], daemon=True)
@@ -49,6 +50,15 @@ def _relay(words: list[str]) -> NoReturn:
     server.wait()
     replies.join(_PARTING_SECONDS)  # a child of the server may be holding the pipe open
     _end()
+
+
+def _start(words: list[str]) -> subprocess.Popen[bytes]:
+    workspace = os.environ.pop(READ_ONLY, None)
+    if workspace is None:
+        return subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    from lumi_actors.host_bridge.mcp.confinement import start_confined
+
+    return start_confined(words, workspace)
 
 
 def _pass_requests(server: IO[bytes]) -> None:

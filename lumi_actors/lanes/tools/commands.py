@@ -10,6 +10,7 @@ from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitCommand
 from lumi_actors.messages.host import Output, PollJob, RunCommand
+from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import clip
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 300, 4 * 3600
@@ -30,6 +31,10 @@ class ExecuteCommand(Tool, frozen=True):
     requires_approval: Annotated[
         bool, about("True if it could destroy data or act beyond this machine.")
     ] = False
+
+    @classmethod
+    def is_set_up(cls, session: Session) -> bool:
+        return _may_run_commands(session)
 
     @property
     def subject(self) -> str:
@@ -61,6 +66,10 @@ class CheckJob(Tool, frozen=True):
     wait: Annotated[float, Meta(ge=0), about("Seconds to wait for it to end first.")] = 0
     stop: bool = False
 
+    @classmethod
+    def is_set_up(cls, session: Session) -> bool:
+        return _may_run_commands(session)
+
     @property
     def subject(self) -> str:
         return f"{'stop ' if self.stop else ''}job {self.job}"
@@ -68,6 +77,11 @@ class CheckJob(Tool, frozen=True):
     async def run(self, desk: Desk, key: str) -> Outcome:
         request = PollJob(desk.lane.id, self.job, min(DEFAULT_SECONDS, self.wait), self.stop)
         return _outcome(desk, await desk.ask(request))
+
+
+def _may_run_commands(session: Session) -> bool:
+    """Only a sandbox can keep a command from changing things in plan mode."""
+    return session.options.mode != "plan" or session.options.sandbox != "off"
 
 
 def _outcome(desk: Desk, output: Output) -> Outcome:

@@ -41,7 +41,7 @@ class ListMcpTools(_McpTool, frozen=True):
         return self.server_name
 
     async def run(self, desk: Desk, key: str) -> Outcome:
-        catalog = await desk.ask(mcp.Describe(_known(desk, self.server_name)))
+        catalog = await desk.ask(mcp.Describe(_known(desk, self.server_name), desk.lane.id))
         if self.tool_name:
             tool = _named(catalog.tools, self.tool_name, f"{self.server_name} has no tool")
             return Outcome(_fitted(desk, _entry(tool, None)))
@@ -78,7 +78,7 @@ class UseMcpTool(_McpTool, frozen=True):
                 "LUMI was interrupted during this call. It was not repeated, and its outcome is "
                 "unknown. Check what it did before you call it again."
             )
-        reply = await desk.ask(mcp.CallTool(server, self.tool_name, arguments))
+        reply = await desk.ask(mcp.CallTool(server, desk.lane.id, self.tool_name, arguments))
         return _outcome(desk, reply, self.subject)
 
 
@@ -98,7 +98,8 @@ class AccessMcpResource(_McpTool, frozen=True):
         server = _known(desk, self.server_name)
         shown = f"{server}/resources {self.uri}"
         await desk.ask(PermitMcp(desk.lane, key, server, "resources", shown))
-        return _outcome(desk, await desk.ask(mcp.ReadResource(server, self.uri)), self.uri)
+        reply = await desk.ask(mcp.ReadResource(server, desk.lane.id, self.uri))
+        return _outcome(desk, reply, self.uri)
 
 
 TOOLS: tuple[type[Tool], ...] = (ListMcpTools, UseMcpTool, AccessMcpResource)
@@ -106,9 +107,10 @@ TOOLS: tuple[type[Tool], ...] = (ListMcpTools, UseMcpTool, AccessMcpResource)
 
 async def prompt_text(desk: Desk, server: str, prompt: str, words: str) -> str:
     """The user has asked for it by name, so it needs no approval."""
-    catalog = await desk.ask(mcp.Describe(_known(desk, server)))
+    catalog = await desk.ask(mcp.Describe(_known(desk, server), desk.lane.id))
     found = _named(catalog.prompts, prompt, f"{server} has no prompt")
-    reply = await desk.ask(mcp.GetPrompt(server, prompt, prompt_arguments(found, words)))
+    arguments = prompt_arguments(found, words)
+    reply = await desk.ask(mcp.GetPrompt(server, desk.lane.id, prompt, arguments))
     return _fitted(desk, "\n\n".join(part for part in reply.parts if isinstance(part, str)))
 
 

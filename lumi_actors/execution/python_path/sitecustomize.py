@@ -1,8 +1,9 @@
-"""Points editable installs at a lane's checkout, when commands run with no sandbox.
+"""Points editable installs at a lane's checkout, where it cannot take the workspace's path.
 
 Any Python that a lane starts imports this, so it keeps to what old versions understand.
 """
 
+import importlib
 import os
 import sys
 
@@ -23,5 +24,20 @@ def _repoint() -> None:
             packages.update({package: moved(path) for package, path in packages.items()})
 
 
+def _give_way() -> None:
+    """Python imports one `sitecustomize`, and the project or the system may have its own."""
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [path for path in sys.path if os.path.abspath(path) != here]
+    this = sys.modules.pop(__name__)
+    try:
+        importlib.import_module(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, this)
+
+
 if "LUMI_CHECKOUT" in os.environ:
     _repoint()
+_give_way()

@@ -6,14 +6,14 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import time
 from collections.abc import Collection
 
 import psutil
 
-from lumi_actors.host_bridge.capture import Capture
-from lumi_actors.host_bridge.site import Site
+from lumi_actors.execution.capture import Capture
+from lumi_actors.execution.sandbox import Launch
+from lumi_actors.execution.site import Site
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.session import Session
 from lumi_actors.providers.catalog import KEY_VARIABLES
@@ -88,15 +88,12 @@ class Running:
 class Command(Running):
     async def start(self, text: str, port: int, limit: float) -> None:
         site, self._started, self._drained = self._site, time.time(), asyncio.Event()
-        self._process = subprocess.Popen(
-            [*site.wrapper, SHELL, "-c", site.inward(text)],
-            cwd=site.folder,
-            env=environment(self._session, site, self.mark, port),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
+        launch = Launch(
+            words=[SHELL, "-c", site.inward(text)],
+            folder=site.folder,
+            variables=environment(self._session, site, self.mark, port),
         )
+        self._process = site.start(launch)
         assert self._process.stdout
         self._pipe = self._process.stdout
         os.set_blocking(self._pipe.fileno(), False)
@@ -117,7 +114,7 @@ class Command(Running):
         timer.cancel()
         with contextlib.suppress(TimeoutError):  # a filter such as `>(tee log)` may lag behind
             await asyncio.wait_for(self._drained.wait(), _LAG_SECONDS)
-        self._left_processes = self._kill_group() and not self._site.wrapper
+        self._left_processes = self._kill_group() and not self._site.sandbox.ends_processes
         # Take what is in the pipe, and no more: a stray process may keep it open for ever.
         for _ in range(16):
             if not self._read():
@@ -137,7 +134,7 @@ class Command(Running):
         return bool(chunk)
 
     def _kill(self) -> None:
-        if not self._site.wrapper:  # a sandbox takes its processes with it
+        if not self._site.sandbox.ends_processes:
             with contextlib.suppress(psutil.Error):
                 _kill_all(psutil.Process(self._process.pid).children(recursive=True))
             end_strays({self.mark}, self._started)

@@ -1,0 +1,43 @@
+"""Pointing package managers at a private cache, since the person's cannot be written."""
+
+import contextlib
+import os
+from pathlib import Path
+
+# These hold what a project's tests run, so an empty cache would break them.
+_INSTALLED_IN_CACHE = (
+    *("ms-playwright", "Cypress", "puppeteer", "huggingface", "torch"),
+    *("pypoetry/virtualenvs", "node/corepack", "deno"),
+)
+# On macOS most tools pass over XDG_CACHE_HOME, so each is named.
+_FOLDER_OF_VARIABLE = {
+    "npm_config_cache": "npm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "GOCACHE": "go-build",
+    "CCACHE_DIR": "ccache",
+    "CLANG_MODULE_CACHE_PATH": "clang",
+    "GRADLE_USER_HOME": "gradle",
+}
+
+
+def private_caches(cache: Path, seen_as: Path) -> dict[str, str]:
+    """Returns the variables to set. Commands know the folder `cache` by the path `seen_as`."""
+    _link_installed(cache)
+    variables = {name: str(seen_as / folder) for name, folder in _FOLDER_OF_VARIABLE.items()}
+    variables["XDG_CACHE_HOME"] = str(seen_as)
+    variables["UV_LINK_MODE"] = "clone"  # through a hard link, a lane could spoil the cache
+    gradle = Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
+    if os.path.isdir(gradle / "caches/modules-2"):
+        variables["GRADLE_RO_DEP_CACHE"] = str(gradle / "caches")
+    return variables
+
+
+def _link_installed(cache: Path) -> None:
+    persons = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    for name in _INSTALLED_IN_CACHE:
+        if os.path.isdir(persons / name):
+            with contextlib.suppress(FileExistsError):
+                (cache / name).parent.mkdir(exist_ok=True)
+                (cache / name).symlink_to(persons / name)

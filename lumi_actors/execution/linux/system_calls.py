@@ -1,0 +1,37 @@
+"""System calls that Python does not wrap."""
+
+import ctypes
+import functools
+import os
+import sys
+
+_PR_SET_NO_NEW_PRIVS = 38
+
+
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
+def machine() -> str | None:
+    """None on a system whose call numbers are not known here."""
+    is_known = os.uname().machine in ("x86_64", "aarch64") and sys.maxsize > 2**32
+    return os.uname().machine if sys.platform == "linux" and is_known else None
+
+
+def call(number: int, *arguments: int | bytes | None) -> int:
+    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
+    return _checked(_libc().syscall(ctypes.c_long(number), *words))
+
+
+def give_up_privileges() -> None:
+    """Neither this thread nor what it starts can gain any, as by `sudo`."""
+    words = map(ctypes.c_ulong, (1, 0, 0, 0))
+    _checked(_libc().prctl(_PR_SET_NO_NEW_PRIVS, *words))
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, os.strerror(code))
+    return result
