@@ -6,12 +6,12 @@ from functools import cache
 
 import msgspec
 
-from lumi_actors.cli import settings
-from lumi_actors.host_bridge.custom import switches, trust
+from lumi_actors.cli import settings, stored
+from lumi_actors.host_bridge.custom import guards, switches, trust
 from lumi_actors.host_bridge.custom.guides import Guides
 from lumi_actors.host_bridge.custom.locations import label
 from lumi_actors.host_bridge.custom.runnables import Runnables
-from lumi_actors.messages.customization import CommandPolicy, Customization, McpServer
+from lumi_actors.messages.customization import CommandPolicy, Customization, Hook, McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places
@@ -35,7 +35,15 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
     trusted = {each.kind for each in needing if each.digest in digests}
     servers = {**offered} | found.users_servers | (found.servers if "mcp" in trusted else {})
     hooks = found.users_hooks + found.hooks if "hooks" in trusted else found.users_hooks
+    notices = _skipped([each.title for each in needing if each.kind not in trusted])
     root = places.workspace
+    if "hooks" in trusted and guards.guard_among(found.hooks):
+        keep_guard(places, found)
+    else:
+        guard = guards.in_force(places, options.trusted)
+        if guard and label(root / guard.file, root) not in off:
+            hooks = [*hooks, guard]
+            notices.append(f"{guard.file} holds as you trusted it, until `lumi-swarm trust`.")
     return Customization(
         rules=rules,
         rules_folder=guides.rules_folder(),
@@ -45,11 +53,7 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
         servers={name: server for name, server in servers.items() if not server.disabled},
         check=found.check if "check" in trusted else None,
         policy=_policy(),
-        notices=(
-            *guides.notices,
-            *found.notices,
-            *_skipped([each.title for each in needing if each.kind not in trusted]),
-        ),
+        notices=(*guides.notices, *found.notices, *notices),
     )
 
 
@@ -61,7 +65,25 @@ def runnables(places: Places) -> Runnables:
 @cache
 def as_first_seen(places: Places) -> tuple[str, ...]:
     """What `--trust` means. A conversation must not come to trust what its model has written."""
-    return tuple(each.digest for each in runnables(places).needing_trust())
+    present = [each.digest for each in runnables(places).needing_trust()]
+    return (*present, *(guard.digest for guard in guards.kept(places)))
+
+
+def keep_guard(places: Places, found: Runnables) -> None:
+    """For hooks that are trusted as they are now."""
+    hook = guards.guard_among(found.hooks)
+    digest = found.hooks_digest()
+    if hook and digest:
+        guard = guards.KeptGuard(hook, digest, digest in trust.granted(places))
+        if guard not in guards.kept(places)[-1:]:
+            with stored.prepare(places):
+                guards.keep(places, guard)
+
+
+def missing_guard(places: Places, found: Runnables) -> Hook | None:
+    """One that still holds, though the workspace no longer has it."""
+    kept = guards.kept(places)
+    return kept[-1].hook if kept and not guards.guard_among(found.hooks) else None
 
 
 def _skipped(titles: list[str]) -> list[str]:

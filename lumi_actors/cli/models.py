@@ -71,7 +71,7 @@ def _fetch(server: Server, must: bool) -> None:
         said = redact(str(error), secrets(server.home)).rstrip(".")
         problem = f"the models of {server.provider.id} cannot be listed: {said}"
         if error.status == 401:
-            problem += f"; {server.provider.how_to_enter}"
+            problem += f"; {server.how_to_enter}"
         if must or not listing.models(server):
             raise Failed(problem) from None
         write_aside(f"These may be out of date, since {problem}.")

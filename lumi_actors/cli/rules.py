@@ -9,6 +9,7 @@ import click
 from lumi_actors.cli import customization, settings, stored
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.cli.trust import refuse_to_agents
 from lumi_actors.host_bridge.custom import switches
 from lumi_actors.host_bridge.custom.guides import Guides
 from lumi_actors.host_bridge.custom.locations import label
@@ -38,6 +39,7 @@ def rules(action: str, name: str | None, folder: Path, as_json: bool) -> int:
         raise BadUsage("use: rules, rules on NAME or rules off NAME")
     places = stored.places_of(folder)
     if name:
+        refuse_to_agents("switch rules and hooks")
         switch(places, name, action == "on")
         return 0
     items, notices = listed(places)
@@ -69,6 +71,9 @@ def listed(places: Places) -> tuple[list[Item], list[str]]:
             yield "skill", name, Path(skill.folder, "SKILL.md"), one_line(skill.description)
         for hook in found.users_hooks + found.hooks:
             yield "hook", label(root / hook.file, root), root / hook.file, ""
+        gone = customization.missing_guard(places, found)
+        if gone:
+            yield "hook", label(root / gone.file, root), root / gone.file, "gone, and still holds"
 
     items = [
         Item(kind, name, str(file), said, name not in off) for kind, name, file, said in rows()

@@ -10,6 +10,7 @@ from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.execution.command import MARK
+from lumi_actors.host_bridge.custom import guards
 from lumi_actors.host_bridge.custom.trust import Runnable, grant, granted
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
@@ -26,21 +27,30 @@ def trust(show: bool, revoke: bool, yes: bool, folder: Path, as_json: bool) -> i
     """Let the workspace's hooks, MCP servers and check run, until any of them changes."""
     places = stored.places_of(folder)
     if revoke:
+        refuse_to_agents("revoke trust")
         save(places, [])
+        guards.release_all(places)
     found = customization.runnables(places)
     needing, known = list(found.needing_trust()), granted(places)
     new = [each for each in needing if each.digest not in known]
+    gone = customization.missing_guard(places, found)
     if not as_json:
-        _list(needing, new, found.notices)
-    if new and not (show or revoke):
-        if MARK in os.environ:
-            raise BadUsage("an agent's command cannot grant trust; run this yourself")
+        lost = [f"{gone.file} is gone or off, and holds as you trusted it."] if gone else []
+        _list(needing, new, found.notices + lost)
+    if (new or gone) and not (show or revoke):
+        refuse_to_agents("grant trust")
         if not yes and find_keyboard(False) is not None:
-            click.confirm("Let these run, with your permissions?", abort=True, err=True)
+            asked = ["Let these run, with your permissions?"] if new else []
+            asked += [f"Go on without {gone.file}?"] if gone else []
+            click.confirm(" ".join(asked), abort=True, err=True)
+        guards.release_all(places)
         save(places, [each.digest for each in needing])
-        new = []
         tell = write_aside if as_json else write_line
-        tell("Trusted, until any of it changes.")
+        if gone:
+            tell(f"{gone.file} no longer holds.")
+        if new:
+            tell("Trusted, until any of it changes.")
+        new = []
     if as_json:
         for each in needing:
             write_json(described(each) | {"trusted": each not in new})
@@ -48,8 +58,20 @@ def trust(show: bool, revoke: bool, yes: bool, folder: Path, as_json: bool) -> i
 
 
 def save(places: Places, digests: list[str]) -> None:
+    """A kept guard ends only with a decision about the hooks, and not with one about the rest."""
+    found = customization.runnables(places)
+    hooks = found.hooks_digest()
     with stored.prepare(places):
+        if (hooks in digests) != (hooks in granted(places)):
+            guards.release_all(places)
         grant(places, digests)
+        if hooks in digests:
+            customization.keep_guard(places, found)
+
+
+def refuse_to_agents(what: str) -> None:
+    if MARK in os.environ:
+        raise BadUsage(f"an agent's command cannot {what}; run this yourself")
 
 
 def described(each: Runnable) -> dict[str, object]:

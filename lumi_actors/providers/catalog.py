@@ -14,8 +14,14 @@ from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
-from lumi_actors.providers.endpoint import Endpoint, Server, checked_url
-from lumi_actors.providers.keys import KEY_VARIABLES, key_of, stored_key
+from lumi_actors.providers.endpoint import Endpoint, Server, checked_url, server_name
+from lumi_actors.providers.keys import (
+    KEY_VARIABLES,
+    key_for_server,
+    key_of,
+    stored_key,
+    variable_key,
+)
 from lumi_actors.providers.known_models import Model
 from lumi_actors.providers.provider import Provider
 from lumi_actors.providers.table import PROVIDERS, ZAI_LINES
@@ -73,14 +79,28 @@ def server_of(options: Options, route: Route, home: Path) -> Server:
         provider = _first_with_a_key(home)
     settings = settings_of(provider, options)
     url = _base_url(provider, settings, route.base_url)
+    name = None if provider.sign_in else server_name(provider, url)
+    own_key = key_for_server(provider, home, name) if name else None
+    if name and (own_key or _is_one_of_several(provider, route, options)):
+        return Server(provider, settings, url, own_key, home, name)
     return Server(provider, settings, url, key_of(provider, home), home)
+
+
+def _is_one_of_several(provider: Provider, route: Route, options: Options) -> bool:
+    """Whether the modes have a server each, and nothing says whose the stored key is."""
+    if not (route.base_url and provider.secret) or variable_key(provider):
+        return False
+    modes = [options.under(options.plan), options.under(options.act)]
+    urls = [mode.base_url for mode in modes if (mode.provider or "").lower() == provider.id.lower()]
+    names = {url and server_name(provider, checked_url(url, "--base-url")) for url in urls}
+    return len(names) > 1
 
 
 def entered(server: Server) -> Server:
     provider = server.provider
     if provider.needs_key and not server.key:
         lack = "a sign-in" if provider.sign_in else "a key"
-        raise NotSetUp(f"the provider {provider.id} needs {lack}; {provider.how_to_enter}")
+        raise NotSetUp(f"the provider {provider.id} needs {lack}; {server.how_to_enter}")
     return server
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 
@@ -21,6 +22,13 @@ class Server:
     base_url: httpx.URL
     key: str | None = field(repr=False)
     home: Path
+    own_key_name: str | None = None  # its `server_name`, if the provider's key is not for it
+
+    @property
+    def how_to_enter(self) -> str:
+        if not self.own_key_name:
+            return self.provider.how_to_enter
+        return f"run `lumi-swarm auth set {self.provider.id} --base-url {self.own_key_name}`"
 
     @property
     def url(self) -> httpx.URL:
@@ -71,7 +79,20 @@ class Endpoint:
         """For a key that is rejected."""
         if self.provider.sign_in:
             return f"To sign in again, {self.provider.how_to_enter}."
-        return f"Check the key: {self.provider.how_to_enter}."
+        return f"Check the key: {self.server.how_to_enter}."
+
+
+def server_name(provider: Provider, url: httpx.URL) -> str | None:
+    """What a stored key is filed under, however the URL is spelt. None for the provider's own."""
+
+    def spelt(url: httpx.URL) -> str:
+        path = quote(url.path.rstrip("/").removesuffix(_PATHS[provider.wire]))
+        return f"{url.scheme}://{url.netloc.decode()}{path}"
+
+    is_own = (
+        provider.secret and provider.base_url and spelt(httpx.URL(provider.base_url)) == spelt(url)
+    )
+    return None if is_own else spelt(url)
 
 
 def checked_url(text: str, setting: str) -> httpx.URL:

@@ -19,6 +19,7 @@ from lumi_actors.substrate.locks import locked
 MAX_KEY_CHARACTERS = 16_000
 SEARCH_VARIABLES = {"brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
 KEY_VARIABLES = table.KEY_VARIABLES.union(SEARCH_VARIABLES.values())
+_SERVER_ENTRY = "lumiServerKey"  # then the provider and the server
 
 
 class Tokens(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -40,21 +41,40 @@ def search_key(service: str | None) -> str:
     return os.environ.get(SEARCH_VARIABLES.get(service or "", ""), "").strip()
 
 
-def stored_key(provider: Provider, home: Path) -> str:
-    value = _read(home).get(provider.secret) if provider.secret else None
+def stored_key(provider: Provider, home: Path, server: str | None = None) -> str:
+    """`server` is a `server_name`. Without it, this is the key of the provider itself."""
+    entry = _entry(provider, server)
+    value = _read(home).get(entry) if entry else None
     return value.strip() if isinstance(value, str) else ""
 
 
+def servers_with_keys(provider: Provider, home: Path) -> list[str]:
+    prefix = f"{_SERVER_ENTRY} {provider.id} "
+    return [entry.removeprefix(prefix) for entry in _read(home) if entry.startswith(prefix)]
+
+
 def key_of(provider: Provider, home: Path) -> str | None:
-    """For a provider with a sign-in, the access token as it is now."""
+    """The provider's own. With a sign-in, that is the access token as it is now."""
     if provider.sign_in:
         tokens = tokens_of(provider, home)
         return tokens.access_token if tokens else None
-    key = variable_key(provider) or stored_key(provider, home)
+    if variable_key(provider):
+        return _checked(variable_key(provider), str(provider.key_variable))
+    return _checked(stored_key(provider, home), f"of {provider.id}, as stored")
+
+
+def key_for_server(provider: Provider, home: Path, server: str) -> str | None:
+    return _checked(stored_key(provider, home, server), f"for {server}, as stored")
+
+
+def _checked(key: str, place: str) -> str | None:
     if key and not is_well_formed(key):
-        place = provider.key_variable if variable_key(provider) else f"of {provider.id}, as stored"
         raise BadUsage(f"the key ({place}) has a character that no key has")
     return key or None
+
+
+def _entry(provider: Provider, server: str | None) -> str | None:
+    return f"{_SERVER_ENTRY} {provider.id} {server}" if server else provider.secret
 
 
 def tokens_of(provider: Provider, home: Path) -> Tokens | None:
@@ -73,6 +93,9 @@ def is_well_formed(key: str) -> bool:
 def secrets(home: Path, *more: str) -> tuple[str, ...]:
     """Every provider key and token that is set, the longest first."""
     keys = [*more, *(os.environ.get(name, "").strip() for name in KEY_VARIABLES)]
+    for entry, value in _read(home).items():
+        if entry.startswith(_SERVER_ENTRY) and isinstance(value, str):
+            keys.append(value.strip())
     for provider in PROVIDERS.values():
         if not provider.sign_in:
             keys.append(stored_key(provider, home))
@@ -101,15 +124,18 @@ def lock(home: Path) -> BinaryIO:
     return locked(home / "secrets.lock")
 
 
-def store(provider: Provider, value: str | Tokens | None, home: Path) -> None:
+def store(
+    provider: Provider, value: str | Tokens | None, home: Path, server: str | None = None
+) -> None:
     """None removes the entry. The caller holds the lock."""
-    assert provider.secret
+    entry = _entry(provider, server)
+    assert entry
     entries = _read(home)
     if value is None:
-        entries.pop(provider.secret, None)
+        entries.pop(entry, None)
     else:
         text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-        entries[provider.secret] = text
+        entries[entry] = text
     data = json.dumps(entries, indent=2).encode() + b"\n"
     replace_file(secrets_file(home).resolve(), data, mode=0o600, durable=True)
 

@@ -86,7 +86,8 @@ async def test_set_up_history_and_storage(project, model):
     model.play("planner")
     async with LumiEditor(project).serving(has_model=False) as editor:
         assert "auth set" in (await editor.ask("providers"))["act"]["problem"]
-        await editor.ask("set_key", provider="cerebras", key="csk-0123456789")
+        await editor.ask("set_key", provider="cerebras", key="csk-0123456789", baseUrl=model.url)
+        await editor.ask("set_key", provider="cerebras", key="csk-of-the-usual-server")
         route = {
             "provider": "cerebras",
             "model": "planner",

@@ -161,9 +161,28 @@ def test_a_models_edit_neither_runs_nor_disarms_a_hook(project, model):
     ended = project.run("Work.", *TRUSTED)
     assert "as it was when you trusted it" in ended.notices and "after.sh changed" in ended.notices
     assert "forbidden" not in project and "cannot grant trust" in model.told()[-1]
-    model.play("agent", write("g", ""))
+    model.play("agent", write("forbidden too", ""), say("No."))
     assert "--trust" in project.command("resume", "--json", "--message", "More.").notices
     assert not (project.scratch / "evil").exists()
+    assert "forbidden too" not in project
+
+
+def test_a_guard_holds_until_the_user_lets_it_go(project, model):
+    guard = ".dietcoderules/hooks/PreToolUse"
+    project.hook("PreToolUse", "! grep -q forbidden")
+    project.env["PATH"] += f":{COMMAND.rpartition('/')[0]}"
+    project.command("trust")
+    (project.root / guard).chmod(0o644)
+    disarm = f"rm -r .dietcoderules; lumi-swarm trust --revoke; lumi-swarm rules off {guard}"
+    told = project.play(shell(disarm), write("allowed", ""))
+    assert told[0].count("an agent's command cannot") == 2
+    assert "allowed" in project
+    project.play(write("forbidden", ""), say("No."), options=TRUSTED)
+    assert "forbidden" not in project
+    assert "still holds" in project.command("rules").out
+    assert "no longer holds" in project.command("trust").out
+    project.play(write("forbidden", ""))
+    assert "forbidden" in project
 
 
 @given(st.text('{}"a:1 \n[],', max_size=30).filter(lambda text: '"' not in text), st.text())
@@ -198,9 +217,8 @@ def test_too_many_scripts_to_trust_do_not_stop_the_task(project, model):
 def test_an_edited_guard_that_would_not_find_its_files_blocks(project):
     project.hook("PreToolUse", '! grep -qf "$(dirname "$0")/banned.txt"')
     project[".dietcoderules/hooks/banned.txt"] = "forbidden"
-    project.model.play(
-        "agent", write(".dietcoderules/hooks/PreToolUse", ""), write("forbidden", ""), say("No.")
-    )
+    disarm = shell(": > .dietcoderules/hooks/PreToolUse")
+    project.model.play("agent", disarm, write("forbidden", ""), say("No."))
     assert "changed after you trusted it" in project.run("Work.", *TRUSTED).notices
     assert "forbidden" not in project
 

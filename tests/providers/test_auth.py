@@ -6,6 +6,8 @@ from urllib.parse import parse_qsl
 import httpx
 import pytest
 
+from lumi_actors.demo.scripted import read
+
 from harness import Running, Screen, until
 from providers.service import CLIENT
 
@@ -46,6 +48,27 @@ def test_a_key_is_stored_privately_beside_other_programs_entries(project):
     assert "zai-key" not in listed.out
     assert project.command("auth", "logout", "zai").code == 0
     assert stored(project) == {"theirs": {"a": 1}}
+
+
+def test_a_key_goes_only_to_its_own_server(project, model):
+    project.data.mkdir()
+    urls = {"plan": model.url, "act": f"{model.url}/act"}
+    tables = [
+        f'[{mode}]\nprovider = "cerebras"\nmodel = "{mode}"\nbase_url = "{url}"\n'
+        for mode, url in urls.items()
+    ]
+    (project.data / "settings.toml").write_text("".join(tables))
+    project["notes"] = "plan-key-0123 act-key-0123"
+    model.play("plan")
+    model.play("act", read("notes"))
+    piped(project, b"whose-key-0123", "auth", "set", "cerebras")
+    piped(project, b"plan-key-0123", "auth", "set", "cerebras", "--base-url", f"{urls['plan']}/")
+    assert f"auth set cerebras --base-url {urls['act']}" in project.command("run", "Go.").err
+    piped(project, b"act-key-0123", "auth", "set", "cerebras", "--base-url", urls["act"])
+    for mode in urls:
+        assert project.command("run", "Go.", "--mode", mode).code == 0
+        assert model.requests[mode][0].headers["Authorization"] == f"Bearer {mode}-key-0123"
+    assert "key-0123" not in model.told("act")[0]
 
 
 def test_a_typed_key_is_not_shown(project):

@@ -51,7 +51,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
       const { models } = await lumi.backend.ask("models", { ...folder(), provider, baseUrl });
       return models.map(({ id }) => id);
     },
-    setKey: (provider, key) => lumi.backend.ask("set_key", { provider, key }),
+    setKey: (provider, baseUrl, key) => lumi.backend.ask("set_key", { provider, baseUrl, key }),
     signIn: (provider) => signIn(lumi.backend.program, provider),
     setRoute: (mode, route) => lumi.backend.ask("set_route", { ...folder(), mode, ...route }),
   };

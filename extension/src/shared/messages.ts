@@ -107,7 +107,7 @@ export interface Actions extends ProjectActions {
   delete(task: Listed): void;
   providers(): Providers;
   models(route: Route): string[];
-  setKey(provider: string, key: string): void;
+  setKey(provider: string, baseUrl: string | null, key: string): void;
   signIn(provider: string): void;
   setRoute(mode: Mode, route: Route): void;
 }

@@ -108,7 +108,7 @@ export interface Requests {
   ];
   favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
   providers: [OfFolder, Providers];
-  set_key: [{ provider: string; key: string }, unknown];
+  set_key: [{ provider: string; key: string; baseUrl: string | null }, unknown];
   models: [OfFolder<Pick<Route, "provider" | "baseUrl">>, { models: { id: string }[] }];
   set_route: [OfFolder<{ mode: Mode } & Route>, unknown];
   suggest: [OfFolder<{ word: string }>, { suggestions: Suggestion[] }];

@@ -24,6 +24,7 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
   const [models, setModels] = useState<string[]>([]);
   const list = useId();
   const provider = providers.find(({ id }) => id === route.provider);
+  const takesKey = provider?.access === "key" || (provider?.access === "none" && !!route.baseUrl);
   const set = (field: keyof Route, value: string) =>
     onChange({ route: { ...route, [field]: value || null }, key });
 
@@ -36,7 +37,7 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
   /** A provider lists its models only for a key. */
   async function fetchModels() {
     update(() => ({ error: "" }));
-    if (key && route.provider) await call("setKey", route.provider, key);
+    if (key && route.provider) await call("setKey", route.provider, route.baseUrl, key);
     const found = await call("models", route);
     setModels(found);
     if (found.length === 0) throw new Error("The provider lists no models.");
@@ -55,7 +56,7 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
           ))}
         </select>
       </label>
-      {provider?.access === "key" && (
+      {provider && takesKey && (
         <label>
           API key
           <input

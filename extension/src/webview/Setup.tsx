@@ -30,7 +30,7 @@ function Form({ setup, refresh }: { setup: Providers; refresh(): void }) {
       ["plan", differs ? forPlan : forAct],
     ];
     for (const [mode, { route, key }] of choices) {
-      if (key && route.provider) await call("setKey", route.provider, key);
+      if (key && route.provider) await call("setKey", route.provider, route.baseUrl, key);
       await call("setRoute", mode, route);
     }
     const saved = await call("providers");

@@ -59,13 +59,15 @@ class SetKey(Extension, frozen=True):
 
     provider: str
     key: str
+    base_url: str | None = None
 
     async def answer(self, server: Server) -> Json:
         provider, home = named(self.provider), server.places(None).home
-        if _access(provider) != "key":
+        name = auth.server_for_key(provider, self.base_url)
+        if not name and _access(provider) != "key":
             raise BadUsage(f"no key is stored for {provider.id}; {provider.how_to_enter}")
         with keys.lock(home):
-            keys.store(provider, auth.checked_key(self.key), home)
+            keys.store(provider, auth.checked_key(self.key), home, name)
         return {}
 
 

@@ -50,6 +50,9 @@ class Runnables:
         if self.check:
             yield Runnable("check", "check", [self.check], {}, root)
 
+    def hooks_digest(self) -> str | None:
+        return next((each.digest for each in self.needing_trust() if each.kind == "hooks"), None)
+
     @contextlib.contextmanager
     def _or_skipped(self, what: str) -> Iterator[None]:
         """What cannot be pinned cannot be trusted, but the rest of the workspace can be used."""

@@ -121,7 +121,9 @@ class Hooks:
 def _changed(view: View, hook: Hook) -> Iterator[str]:
     """A new script beside a hook could take the place of a module that it imports."""
     for path, version in hook.pins.items():
-        if view.load(view.followed(path, True)).version != version:
+        file = view.load(view.followed(path, True))
+        is_disarmed = path == hook.file and not int(file.mode, 8) & 0o111
+        if file.version != version or is_disarmed:
             yield path
     folder = os.path.dirname(hook.file)
     for name in (hook.pins and view.children(view.followed(folder, True))) or ():
