@@ -32,6 +32,7 @@ from lumi_actors.substrate.git.branch import check_usable
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.journal import Task
 from lumi_actors.substrate.requirements import require_git
+from lumi_actors.substrate.workspaces import remember
 
 
 class Run(NamedTuple):
@@ -115,6 +116,8 @@ def opened(
         )
         schemes = [endpoint.server.base_url.scheme for endpoint in endpoints]
         yield Run(session, stored.state_of(places, task.id), schemes, [in_use, claimed])
+        with contextlib.suppress(OSError):  # a full disk must not hide the result
+            remember(places)  # as the run has left it
 
 
 def _require_sandbox(options: Options) -> None:

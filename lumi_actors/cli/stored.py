@@ -14,24 +14,24 @@ from lumi_actors.messages.options import Options
 from lumi_actors.messages.session import Places, data_home
 from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate.database import connect, migrate
-from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.journal import Journal, Task
 from lumi_actors.substrate.locks import locked, try_lock
 from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.requirements import require_git, require_local_disk
 from lumi_actors.substrate.trees import Trees
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view
+from lumi_actors.substrate.workspaces import all_known, locate, remember
 
 _LOCK_SECONDS = 3  # the processes of a run that was just killed take a moment to go
 
 
 def places_of(folder: Path) -> Places:
-    places = Places(folder, data_home())
+    home = data_home()
     if plain(str(folder)) != str(folder):
         raise BadUsage(f"the workspace's path is not valid UTF-8: {folder}")
-    if folder.is_relative_to(places.home):
-        raise BadUsage(f"the workspace cannot be inside LUMI's data folder, {places.home}")
-    return places
+    if folder.is_relative_to(home):
+        raise BadUsage(f"the workspace cannot be inside LUMI's data folder, {home}")
+    return locate(folder, home)
 
 
 def new_task_id() -> str:
@@ -43,12 +43,7 @@ def new_task(options: Options) -> Task:
 
 
 def workspaces() -> list[Places]:
-    """Every one that has data, less any whose label cannot be read."""
-    home, found = data_home(), []
-    for label in home.glob("workspaces/*/workspace"):
-        with contextlib.suppress(OSError):
-            found.append(Places(Path(os.fsdecode(label.read_bytes())), home))
-    return found
+    return all_known(data_home())
 
 
 def prepare(places: Places) -> BinaryIO:
@@ -58,8 +53,7 @@ def prepare(places: Places) -> BinaryIO:
     places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     places.data.mkdir(parents=True, exist_ok=True, mode=0o700)
     migrate(places.database)
-    if not (label := places.data / "workspace").exists():
-        replace_file(label, bytes(places.workspace))
+    remember(places)
     return locked(places.use_lock, shared=True)
 
 

@@ -18,6 +18,7 @@ from lumi_actors.messages.text import some
 from lumi_actors.substrate import retention
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.maintenance import Storage, Sweep, sizes
+from lumi_actors.substrate.workspaces import is_gone
 
 
 class Report(Struct, frozen=True):
@@ -111,7 +112,7 @@ def _drop_orphans() -> list[Path]:
     gone = []
     for places in stored.workspaces():
         with contextlib.suppress(OSError, apsw.Error):  # another workspace's trouble is its own
-            if not os.path.lexists(places.workspace) and retention.is_abandoned(places):
+            if is_gone(places) and retention.is_abandoned(places):
                 remove(places.data)
                 gone.append(places.workspace)
     return gone

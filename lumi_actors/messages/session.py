@@ -22,10 +22,13 @@ def data_home() -> Path:
 class Places:
     workspace: Path
     home: Path
+    # Of its data folder. A workspace that has moved keeps the one that its first path gave it.
+    data_name: str | None = field(default=None, compare=False)
 
     @cached_property
     def data(self) -> Path:
-        return self.home / "workspaces" / hashlib.sha256(bytes(self.workspace)).hexdigest()[:16]
+        name = self.data_name or hashlib.sha256(bytes(self.workspace)).hexdigest()[:16]
+        return self.home / "workspaces" / name
 
     @property
     def database(self) -> Path:
