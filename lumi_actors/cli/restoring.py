@@ -11,6 +11,7 @@ from lumi_actors.coordinator.state import TaskState
 from lumi_actors.governance.leases import Leases
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.branch_guard import BranchGuard
+from lumi_actors.host_bridge.leftovers import Move
 from lumi_actors.host_bridge.undo import Undo, plan_undo
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage, Failed
@@ -46,7 +47,9 @@ def require_branch(workspace: Workspace, task: str, lane: str, refusal: str) -> 
         raise Failed(f"{refusal}: {objection}; go back to where the work is, or add --here")
 
 
-def write_back(workspace: Workspace, cause: Cause, changes: Sequence[Change] | None) -> int:
+def write_back(
+    workspace: Workspace, cause: Cause, changes: Sequence[Change] | None, moves: Sequence[Move]
+) -> int:
     """Makes the changes of a restore or of a lane's undo, and returns the checkpoint before them.
 
     With None, only the conversation goes back, and the task's changes to files still stand.
@@ -64,7 +67,7 @@ def write_back(workspace: Workspace, cause: Cause, changes: Sequence[Change] | N
             safety = recorder.mark(workspace, Cause(task, "restore", ROOT, cause.label))
             key = f"restore/{os.urandom(8).hex()}"
             if changes:
-                if not workspace.writes.apply(cause, key, changes, lease):
+                if not workspace.writes.apply(cause, key, changes, lease, moves):
                     raise Failed(f"{refusal}: a file changed after the preview; try again")
             elif changes is not None:
                 recorder.mark(workspace, cause)  # `commit` must still pass over what is undone
@@ -89,6 +92,8 @@ class Restore:
         self._is_any_branch_fine = here or not self._restores_files
         self._require_branch()
         self.undo = self._plan(all_files) if self._restores_files else Undo([], [], [])
+        with workspace.held():
+            self._leftovers = workspace.leftovers(self.undo.changes, target.tree)
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -102,8 +107,11 @@ class Restore:
         yield f"{len(undo.changes)} of the workspace's files will change."
         if undo.changes and any(each.kind == "command" for each in later):
             yield "That includes whatever changed while the task's commands ran."
-        if undo.uncovered:
-            yield f"Ignored, too large or unreadable, so not restored: {some(undo.uncovered)}."
+        yield from self._leftovers.notes()
+        returning = {move.new for move in self._leftovers.moves}
+        uncovered = [path for path in undo.uncovered if path not in returning]
+        if uncovered:
+            yield f"Ignored, too large or unreadable, so not restored: {some(uncovered)}."
         if self._rewinds:
             yield f"The conversation will go back to: {target.kind} {one_line(target.label)}"
 
@@ -112,7 +120,7 @@ class Restore:
         self._require_branch()  # the person may have switched since the preview
         cause = Cause(self._target.task, "restored", ROOT, restore_label(self._target))
         changes = self.undo.changes if self._restores_files else None
-        safety = write_back(self._workspace, cause, changes)
+        safety = write_back(self._workspace, cause, changes, self._leftovers.moves)
         if self._rewinds:
             self._rewind(drops_message)
         return safety

@@ -69,6 +69,7 @@ class _LaneUndo:
         with workspace.held():
             recorder.after_command(workspace, self._task.id)
             planned = plan_lane_undo(workspace, merges, undone_merges(checkpoints))
+            leftovers = workspace.leftovers(planned.changes, merges[0].before)
         if planned.uncovered:
             raise Failed(f"{_REFUSAL}: too large or unreadable: {some(planned.uncovered)}")
         if planned.conflicts:
@@ -76,7 +77,9 @@ class _LaneUndo:
         self._preview(planned.changes, "the workspace", [each.lane for each in kept])
         cause = Cause(self._task.id, "restored", self._lane, f"before undoing lane {self._lane}")
         with uninterrupted():
-            safety = restoring.write_back(workspace, cause, planned.changes)
+            safety = restoring.write_back(workspace, cause, planned.changes, leftovers.moves)
+        for note in leftovers.notes():
+            write_line(note)
         write_line(f"Undid lane {self._lane}. To bring it back: lumi-swarm restore {safety}")
 
     def on_branch(self, name: str) -> None:

@@ -2,19 +2,23 @@
 
 import contextlib
 import itertools
+import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from lumi_actors.host_bridge.ignored import files_under, is_newer, moved_here
+from lumi_actors.host_bridge.ignored import CarriedCopies, files_under, is_newer, moved_here
 from lumi_actors.host_bridge.permissions import PermissionKeeper
 from lumi_actors.host_bridge.private_folder import PrivateFolder
 from lumi_actors.host_bridge.scan import Scanner, Status
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.substrate import disk
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.files import remove, replace_file
 from lumi_actors.substrate.locks import locked, try_lock
+from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.survey import survey
 from lumi_actors.substrate.trees import Change
 
@@ -80,6 +84,12 @@ class Checkout:
         self._lock.close()
 
     def put(self, changes: Sequence[Change]) -> None:
+        if not changes:
+            return
+        tree = self._trees.edit(self.tree, {change.path: change.after for change in changes})
+        ignores_spelling = spelling.ignores_spelling(self.folder.parent)
+        if ignores_spelling:
+            self._refuse_clashes(tree, changes)
         for change in changes:
             self.set_up.pop(change.path, None)
         for path, _, after in changes:
@@ -90,13 +100,26 @@ class Checkout:
             if after:
                 if obstacle := disk.obstacle(self.folder, path):
                     remove(self.folder / obstacle)
+                if ignores_spelling:
+                    spelling.respell_folders(self.folder, path)
                 target = self.folder / path
                 target.parent.mkdir(parents=True, exist_ok=True)
                 remove(target)
                 disk.create(target, after.mode, self._trees.objects.read(after.id))
-        if changes:
-            self.tree = self._trees.edit(self.tree, {c.path: c.after for c in changes})
-            self._scanner.wrote(self.tree, (change.path for change in changes))
+        self.tree = tree
+        self._scanner.wrote(tree, (change.path for change in changes))
+
+    def _refuse_clashes(self, tree: str, changes: Sequence[Change]) -> None:
+        """One of two such files would overwrite the other, and that would merge."""
+        for folder in {"", *disk.folders_of(change.path for change in changes if change.after)}:
+            names = self._trees.children(self._trees.folder(tree, folder) or EMPTY_TREE)
+            paths = [os.path.join(folder, name) for name in names]
+            for path, other in spelling.clashes(self.folder.parent, paths):
+                raise Refused(
+                    f"The project has both {plain(path)} and {plain(other)}, which are one name on"
+                    " the disk of LUMI's data folder, so no command can run. The user can rename"
+                    " one, or set LUMI_HOME to a folder on a disk that tells them apart."
+                )
 
     @property
     def files(self) -> set[str]:
@@ -122,6 +145,8 @@ class Checkout:
         """The tree on disk, as commands have left it."""
         known, found = self._scanner.known(), survey(self.workspace.places, self.folder)
         new = {path for path in found.files - known if self._is_by_command(path)}
+        carried = self._carried()
+        new = {path for path in new if not carried.holds(path)}
         tree, self.unsaved = self._scanner.scan(known | new)
         self.ignored = found.ignored - known
         changes = list(self._trees.changes(self.tree, tree))
@@ -133,10 +158,16 @@ class Checkout:
     def dropped(self) -> list[str]:
         """The ignored paths in which commands have made or changed something."""
 
+        carried = self._carried()
+
         def is_lost(path: str) -> bool:
-            return self._is_by_command(path) and not self._trees.file(self.tree, path)
+            is_kept = self._trees.file(self.tree, path) or carried.holds(path)
+            return self._is_by_command(path) and not is_kept
 
         return [p for p in sorted(self.ignored) if any(map(is_lost, files_under(self.folder, [p])))]
+
+    def _carried(self) -> CarriedCopies:
+        return CarriedCopies(self.workspace.root, self.folder, self.supplied)
 
     def _is_by_command(self, path: str) -> bool:
         is_supplied = disk.is_among(path, self.supplied)

@@ -2,14 +2,44 @@
 
 import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.survey import DEPENDENCIES, is_cache
 from lumi_actors.substrate.trees import Change
+
+
+class CarriedCopies:
+    """Copies of the person's ignored files, which a command has renamed with their folder.
+
+    They are not the lane's work, though no rule may ignore them under the new name.
+    """
+
+    def __init__(self, workspace: Path, folder: Path, supplied: Iterable[str]) -> None:
+        self._workspace = workspace
+        self._folder = folder
+        self._gone = defaultdict[str, list[str]](list)  # by their last name
+        for path in supplied:
+            parent, name = os.path.split(path)
+            if not (disk.has_folder(folder, parent) and spelling.is_as_listed(folder, parent)):
+                self._gone[name].append(path)
+
+    def holds(self, path: str) -> bool:
+        for place in (*disk.parents(path), path) if self._gone else ():
+            for old in self._gone.get(os.path.basename(place), ()):
+                if self._is_copy(path, old + path.removeprefix(place)):
+                    return True
+        return False
+
+    def _is_copy(self, path: str, original: str) -> bool:
+        with contextlib.suppress(Refused, PermissionError):
+            content = disk.load(self._folder / path)
+            return content is not None and content == disk.load(self._workspace / original)
+        return False
 
 
 def files_under(folder: Path, paths: Iterable[str]) -> Iterator[str]:

@@ -22,6 +22,7 @@ from lumi_actors.host_bridge.furnish import former_site, furnish
 from lumi_actors.host_bridge.intake import meant
 from lumi_actors.host_bridge.lane_git import LaneGit
 from lumi_actors.host_bridge.merging.target import MergeTarget
+from lumi_actors.host_bridge.obstacles import new_paths, one_name, refuse_blocked
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.host_bridge.view import View
@@ -30,8 +31,9 @@ from lumi_actors.merge.files import Merged, MergeRules, merge_files
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
 from lumi_actors.messages.session import Session
-from lumi_actors.substrate import disk
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.database import transaction
+from lumi_actors.substrate.git.sparse import NOT_CHECKED_OUT, not_checked_out
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.trees import Change, Entry
 from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
@@ -140,6 +142,7 @@ class LaneView(View):
             self.checkout.put(changes)
 
     def commit(self, key: str, changes: Sequence[Change], lease: Lease) -> bool:
+        self._refuse_hidden_clashes(changes)
         state = self.state
         # An ignored file joins the base when it is first edited, so that it can merge.
         joining = {
@@ -153,6 +156,18 @@ class LaneView(View):
         if self.checkout and joining:
             self.checkout.put([change for change in changes if change.path in joining])
         return True
+
+    def _refuse_hidden_clashes(self, changes: Sequence[Change]) -> None:
+        """The gate would find them too, but only once all the work is done."""
+        new = new_paths(changes)
+        if not self.target.branch:
+            hidden = not_checked_out(self.workspace.root, new)
+            refuse_blocked(dict.fromkeys(hidden, NOT_CHECKED_OUT))
+        going = {change.path for change in changes if not change.after}
+        for path in new:
+            listed = os.path.join(os.path.dirname(path), self.listed_name(path))
+            if listed != path and listed not in going:
+                refuse_blocked({path: one_name(path, listed)})
 
     def begin_command(self, key: str | None, text: str) -> bool:
         if self._key:
@@ -248,6 +263,7 @@ class LaneView(View):
         if not self._installed:  # no command has run, so no checkout has the installs
             folders += [self.installs.load(name).files for name in self._wanted_installs()[::-1]]
         folders += [self.workspace.root] if self._is_extra(path) else []
+        folders = [folder for folder in folders if spelling.is_as_listed(folder, path)]
         places = (folder / path for folder in folders if not disk.obstacle(folder, path))
         return next(filter(disk.status, places), None)
 
@@ -256,6 +272,17 @@ class LaneView(View):
         if not entry:
             return super().link_target(path)
         return os.fsdecode(self.trees.objects.read(entry.id)) if entry.mode == SYMLINK else None
+
+    def listed_name(self, path: str) -> str:
+        """As the person's disk would find it, wherever the lane's files are."""
+        folder, name = os.path.split(path)
+        if os.path.isabs(path):
+            return super().listed_name(path)
+        if self.trees.find(self.state.head, path):
+            return name
+        names = self.children(folder) or {}
+        alike = (other for other in names if spelling.are_one(self.workspace.root, name, other))
+        return name if name in names else next(alike, name)
 
     def children(self, path: str) -> dict[str, bool] | None:
         found = super().children(path)

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from lumi_actors.messages.session import Places
-from lumi_actors.substrate import disk
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.git.isolated import git, make_repository
 from lumi_actors.substrate.survey import excludes_file, user_git
@@ -70,7 +70,9 @@ def stores(places: Places) -> list[Path]:
 
 
 def _build(places: Places, folder: Path, start: str, base: str, borrowed: list[Path]) -> None:
-    make_repository(folder, _CONFIG)
+    # Without this, Git refuses `git mv a A` on a disk that ignores case.
+    ignores_case = spelling.are_one(places.data, "a", "A")
+    make_repository(folder, f"{_CONFIG}[core]\nignorecase = {ignores_case}\n")
     (folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     shutil.copyfile(excludes_file(places), folder / "info/exclude")
     borrow_from(folder, borrowed)

@@ -10,12 +10,14 @@ from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.branch_guard import BranchGuard
+from lumi_actors.host_bridge.obstacles import refuse_blocked
 from lumi_actors.host_bridge.view import View
-from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import is_same_text, plain, readable, redact, some
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.checkpoints import Cause, changes_of, standing
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
@@ -90,13 +92,15 @@ class RootView(View):
     def on_disk(self, path: str) -> Path:
         return self.workspace.root / path
 
+    def load(self, path: str) -> File:
+        if not spelling.is_as_listed(self.workspace.root, path):
+            return File(path, mode=disk.NEW_FILE)
+        return super().load(path)
+
     def commit(self, key: str, changes: Sequence[Change], lease: Lease) -> bool:
         with self.workspace.held():
             self.branch_guard.require()
-            if blocked := self.workspace.blocked(changes):
-                raise Refused(
-                    f"Something that is not a plain file is in the way of {some(blocked)}."
-                )
+            refuse_blocked(self.workspace.blocked(changes))
             cause = Cause(self.session.task, "edit", ROOT, some([c.path for c in changes], 5))
             return self.workspace.apply(cause, key, changes, lease)
 
@@ -104,6 +108,8 @@ class RootView(View):
         """Returns the change, and the file as it is on disk."""
         self.branch_guard.require()
         (change,) = self._changes(request.writes, {shown.path: shown})
+        with self.workspace.held():
+            refuse_blocked(self.workspace.blocked([change]))
         with self.workspace.held(), transaction(self.database, durable=True):
             check_fence(self.database, request.lease, [change.path])
             self.note_effect(begun(request.key))

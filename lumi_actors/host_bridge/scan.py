@@ -98,17 +98,23 @@ class Scanner:
         self._save(_Memory(tree, stamps))
 
     def _statuses(self, paths: Iterable[str]) -> Iterator[Status]:
-        """Of those that are files or links, below real folders."""
+        """Of those that are files or links, below real folders, and spelled as on the disk."""
         root = f"{self._folder}/"
 
         @cache
-        def is_real(folder: str) -> bool:
-            above = folder.rpartition("/")[0]
-            return not folder or (is_real(above) and disk.is_folder(root + folder))
+        def names_in(folder: str) -> Set[str]:
+            above, _, name = folder.rpartition("/")
+            if folder and not (name in names_in(above) and disk.is_folder(root + folder)):
+                return set()
+            try:
+                return set(os.listdir(root + folder))
+            except (FileNotFoundError, NotADirectoryError):  # just now
+                return set()
 
         for path in paths:
+            folder, _, name = path.rpartition("/")
             try:
-                found = is_real(path.rpartition("/")[0]) and disk.status(root + path)
+                found = name in names_in(folder) and disk.status(root + path)
             except PermissionError:
                 yield path, None
             else:
@@ -151,16 +157,11 @@ def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:
                             folders.append(f"{path}/")
     except OSError:
         return None
-    return None if _is_too_fresh(max(times), as_of) else hash(tuple(times))
-
-
-def _is_too_fresh(changed: int, now: int) -> bool:
-    """A second write within one tick of the file system's clock would leave no trace."""
-    return now - changed < (20_000_000 if changed % 1_000_000_000 else 2_000_000_000)
+    return None if disk.is_too_fresh(max(times), as_of) else hash(tuple(times))
 
 
 def _stamp(found: os.stat_result | None, now: int) -> int:
-    if not found or _is_too_fresh(found.st_ctime_ns, now):
+    if not found or disk.is_too_fresh(found.st_ctime_ns, now):
         return _UNKNOWN
     return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino))
 

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 from lumi_actors.host_bridge import recorder
+from lumi_actors.host_bridge.obstacles import new_paths
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import some
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of
+from lumi_actors.substrate.git.sparse import not_checked_out
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.survey import is_cache
 from lumi_actors.substrate.trees import Change
@@ -45,6 +47,8 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
             undo.uncovered.append(path)
         else:
             undo.changes.extend([Change(path, current, wanted)] if wanted != current else [])
+    hidden = not_checked_out(workspace.root, new_paths(undo.changes))  # by the person, since
+    undo.changes[:] = [change for change in undo.changes if change.path not in hidden]
     if blocked := workspace.blocked(undo.changes):
         raise Failed(f"nothing was restored: other files stand in the way of {some(blocked)}")
     return undo

@@ -18,7 +18,7 @@ from lumi_actors.messages.host import File, Previewed, Write
 from lumi_actors.messages.patterns import is_valid
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import plain, readable
-from lumi_actors.substrate import disk
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.disk import MAX_DEPTH
 from lumi_actors.substrate.gitignore import GitIgnore
@@ -73,6 +73,11 @@ class View(ABC):
     def link_target(self, path: str) -> str | None:
         place = self.on_disk(path)
         return disk.link_target(place) if place else None
+
+    def listed_name(self, path: str) -> str:
+        """Of what the path opens, on a disk that ignores case or Unicode form."""
+        place = self.workspace.root / path
+        return spelling.listed_name(place.parent, place.name)
 
     def children(self, path: str) -> dict[str, bool] | None:
         place = self.on_disk(path)
@@ -195,6 +200,8 @@ class View(ABC):
         ahead, links = [part for part in reversed(parts) if part not in ("", ".")], 0
         while ahead:
             step = os.path.normpath(os.path.join(here, ahead.pop()))
+            if (ahead or follow) and not self.workspace.root.is_relative_to(step):
+                step = os.path.join(os.path.dirname(step), self.listed_name(self._shortened(step)))
             target = self.link_target(self._shortened(step)) if ahead or follow else None
             if target is None:
                 here = step

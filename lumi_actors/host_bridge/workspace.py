@@ -5,8 +5,11 @@ import math
 import os
 import time
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from lumi_actors.host_bridge.leftovers import LeftoverPlanner, Leftovers, Move, renamed_folders
+from lumi_actors.host_bridge.obstacles import Obstacles
 from lumi_actors.host_bridge.scan import Scanner, fingerprint
 from lumi_actors.host_bridge.write_ahead import WriteAhead
 from lumi_actors.messages.errors import Refused
@@ -19,6 +22,7 @@ from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.locks import locked
+from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.survey import excludes, excludes_file, is_cache, survey
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
@@ -86,7 +90,14 @@ class Workspace:
         except (Refused, PermissionError):
             return unreadable
 
-    def apply(self, cause: Cause, key: str, changes: Sequence[Change], lease: Lease) -> bool:
+    def apply(
+        self,
+        cause: Cause,
+        key: str,
+        changes: Sequence[Change],
+        lease: Lease,
+        moves: Sequence[Move] = (),
+    ) -> bool:
         """For a model's changes, which a rename could otherwise slip past a file's permissions."""
         for path, before, after in changes:
             is_rewrite = before and after and before.mode != SYMLINK and before.id != after.id
@@ -96,27 +107,31 @@ class Workspace:
                 and not os.access(self.root / path, os.W_OK)
             ):
                 raise Refused(f"{plain(path)} is read-only, so nothing was written.")
-        return self.writes.apply(cause, key, changes, lease)
+        return self.writes.apply(cause, key, changes, lease, moves)
 
-    def blocked(self, changes: Sequence[Change]) -> set[str]:
-        """New files whose place is taken: by a folder, or by a file where a folder must be."""
-        going = {change.path for change in changes if not change.after}
-        return {
-            path
-            for path, before, after in changes
-            if after and not before and not going.issuperset(self._in_the_way(path))
-        }
+    def blocked(self, changes: Sequence[Change]) -> dict[str, str]:
+        """New files whose place is taken, each with the reason."""
+        moving = cache(lambda: {move.old for move in self.leftovers(changes).moves})
+        return Obstacles(self.root, changes, moving, cache(self._files_in)).reasons()
 
-    def _in_the_way(self, path: str) -> Iterator[str]:
-        if obstacle := disk.obstacle(self.root, path):
-            yield obstacle
-        elif disk.is_folder(self.root / path):
-            for name in os.listdir(self.root / path):
-                inner = f"{path}/{name}"
-                is_filled = disk.is_folder(self.root / inner) and os.listdir(self.root / inner)
-                yield from self._in_the_way(inner) if is_filled else [inner]
-        elif disk.status(self.root / path):
-            yield path
+    def leftovers(self, changes: Sequence[Change], earlier: str | None = None) -> Leftovers:
+        """Of the folders that these changes rename.
+
+        If they go back to an `earlier` tree, that says which folders are gone, whatever someone
+        has put in them since.
+        """
+        renames = renamed_folders(self.root, self.trees, changes)
+        if not renames:
+            return Leftovers()
+        snapshot = self.snapshot()
+        after = earlier or self.trees.edit(snapshot, {each.path: each.after for each in changes})
+        gone = {old: new for old, new in renames.items() if not self.trees.folder(after, old)}
+        planner = LeftoverPlanner(self.places, self.trees, snapshot, self.left_out)
+        return planner.plan(changes, gone)
+
+    def _files_in(self, folder: str) -> set[str]:
+        tree = self.trees.folder(self.snapshot(), folder) or EMPTY_TREE
+        return {file.path for file in self.trees.changes(EMPTY_TREE, tree, f"{folder}/")}
 
     def _is_useful(self, path: str) -> bool:
         is_own = self.places.home.is_relative_to(self.root / path)

@@ -20,15 +20,18 @@ from typing import NamedTuple
 import apsw
 import msgspec
 
+from lumi_actors.host_bridge.leftovers import Move
+from lumi_actors.host_bridge.obstacles import more_than_caches
 from lumi_actors.host_bridge.scan import store
+from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.checkpoints import Cause, Checkpoints
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
-from lumi_actors.substrate.files import sync_folder
+from lumi_actors.substrate.files import remove, sync_folder
 from lumi_actors.substrate.locks import subtree_locked
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
@@ -47,6 +50,7 @@ class _Record(NamedTuple):
     key: str
     steps: list[_Step]
     is_checkpointed: bool
+    moves: Sequence[Move] = ()  # of what lies in renamed folders, and in no snapshot
 
 
 class WriteAhead:
@@ -64,13 +68,22 @@ class WriteAhead:
         return bool(self._database.execute(query, (task, key)).get)
 
     def current(self, path: str) -> Entry | None:
-        return None if disk.obstacle(self._root, path) else store(self._trees, self._root / path)
+        if disk.obstacle(self._root, path) or not spelling.is_as_listed(self._root, path):
+            return None
+        return store(self._trees, self._root / path)
 
-    def apply(self, cause: Cause, key: str, changes: Sequence[Change], lease: Lease) -> bool:
+    def apply(
+        self,
+        cause: Cause,
+        key: str,
+        changes: Sequence[Change],
+        lease: Lease,
+        moves: Sequence[Move] = (),
+    ) -> bool:
         """Returns False, with nothing changed, if a file is not as the change expects."""
-        # Deletions go first, since a folder may be taking a file's place or the reverse.
+        # Deletions go first, since a new name may be taking the place of an old one.
         steps = [self._step(change) for change in sorted(changes, key=lambda c: bool(c.after))]
-        record = _Record(cause, key, steps, self.is_checkpointing)
+        record = _Record(cause, key, steps, self.is_checkpointing, moves)
         with transaction(self._database, durable=True):
             self._database.execute(
                 "INSERT INTO write_ahead (record) VALUES (?)", (json.dumps(record),)
@@ -84,15 +97,12 @@ class WriteAhead:
             with subtree_locked(self._root), transaction(self._database, must_sync):
                 check_fence(self._database, lease, (plain(change.path) for change in changes))
                 if all(self.current(change.path) == change.before for change in changes):
-                    for step in steps:
-                        done.append(step)
-                        self._perform(step)
-                    self._close(record)
+                    self._finish(record, steps, done)
                     return True
         except Exception:
-            self._abort(steps, done)
+            self._abort(record, done)
             raise
-        self._abort(steps, done)
+        self._abort(record, done)
         return False
 
     def recover(self) -> None:
@@ -103,12 +113,34 @@ class WriteAhead:
             done = [step for step in record.steps if landed[step]]
             rest = [step for step in record.steps if not landed[step]]
             if done and all(map(self._is_ready, rest)):
-                with transaction(self._database, durable=True):
-                    for step in rest:
-                        self._perform(step)
-                    self._close(record)
-            else:
-                self._abort(record.steps, done)
+                with contextlib.suppress(Refused), transaction(self._database, durable=True):
+                    self._finish(record, rest, done)
+                    return
+            self._abort(record, done)
+
+    def _finish(self, record: _Record, steps: Sequence[_Step], done: list[_Step]) -> None:
+        """Adds each step to `done` as it begins."""
+        deletions = [step for step in steps if not step.change.after]
+        writes = [step for step in steps if step.change.after]
+        for step in deletions:
+            done.append(step)
+            self._perform(step)
+        for old, new in record.moves:
+            self._move(old, new)
+        for step in writes:
+            done.append(step)
+            self._perform(step)
+        self._close(record)
+
+    def _move(self, old: str, new: str) -> None:
+        """Never over anything, so it can be repeated. What cannot move stays."""
+        is_behind_a_link = disk.obstacle(self._root, old) or disk.obstacle(self._root, new)
+        if is_behind_a_link or disk.status(self._root / new) or not disk.status(self._root / old):
+            return
+        with contextlib.suppress(OSError):
+            (self._root / new).parent.mkdir(parents=True, exist_ok=True)
+            os.rename(self._root / old, self._root / new)
+            disk.prune(self._root, old)
 
     def _step(self, change: Change) -> _Step:
         folder = self._root
@@ -135,8 +167,10 @@ class WriteAhead:
         return self.current(path) == before and store(self._trees, Path(step.staged)) == after
 
     def _perform(self, step: _Step) -> None:
-        path, _, after = step.change
+        path, before, after = step.change
         target = self._root / path
+        if not before:
+            self._make_room(path)
         old = disk.status(target)
         if not after:
             target.unlink()
@@ -150,24 +184,46 @@ class WriteAhead:
             with contextlib.suppress(PermissionError):
                 shutil.copymode(step.staged, target)
         else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if disk.is_folder(target):
-                target.rmdir()
             os.replace(step.staged, target)
 
-    def _abort(self, steps: Sequence[_Step], done: Sequence[_Step]) -> None:
-        for step in steps:
+    def _make_room(self, path: str) -> None:
+        """For a new file, which replaces nothing but a folder of caches."""
+        target = self._root / path
+        if disk.is_folder(target) and not any(more_than_caches(target)):
+            remove(target)
+        if disk.status(target):
+            listed = spelling.listed_path(self._root, path)
+            raise Refused(
+                f"{plain(listed)} is in the way of {plain(path)}, so nothing was written."
+            )
+        spelling.respell_folders(self._root, path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+
+    def _abort(self, record: _Record, done: Sequence[_Step]) -> None:
+        for step in record.steps:
             step.unstage()
-        for (path, before, after), staged in reversed(done):
-            if self.current(path) == after:
-                back = self._step(Change(path, after, before))
-                # Under the recorded name if it can be, so that a second crash leaves no litter.
-                back = back._replace(staged=staged) if disk.is_folder(Path(staged).parent) else back
-                self._stage(back)
-                self._perform(back)
-                back.unstage()
+        for step in reversed(done):
+            if step.change.after:
+                self._take_back(step)
+        for old, new in record.moves if done else ():
+            self._move(new, old)
+        for step in reversed(done):
+            if not step.change.after:
+                self._take_back(step)
         with transaction(self._database, durable=True):
             self._database.execute("DELETE FROM write_ahead")
+
+    def _take_back(self, step: _Step) -> None:
+        path, before, after = step.change
+        if self.current(path) != after:
+            return
+        back = self._step(Change(path, after, before))
+        if disk.is_folder(Path(step.staged).parent):
+            back = back._replace(staged=step.staged)  # so that a second crash leaves no litter
+        self._stage(back)
+        with contextlib.suppress(Refused):  # someone has put something in its place
+            self._perform(back)
+        back.unstage()
 
     def _close(self, record: _Record) -> None:
         changes = [step.change for step in record.steps]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lumi_actors.merge.file_kinds import Unmergeable
-from lumi_actors.merge.folders import Files, follow_renames
+from lumi_actors.merge.folders import IN_THE_WAY, Files, follow_renames
 from lumi_actors.merge.moves import contested_moves
 from lumi_actors.messages.host import FOLDER, SYMLINK
 from lumi_actors.messages.merging import Collision, Join
@@ -74,10 +74,10 @@ class TreeFiles:
     def snapshot(self) -> str:
         return self.tree
 
-    def blocked(self, changes: Sequence[Change]) -> set[str]:
+    def blocked(self, changes: Sequence[Change]) -> dict[str, str]:
         going = {change.path for change in changes if not change.after}
         new = [change.path for change in changes if change.after and not change.before]
-        return {path for path in new if not going.issuperset(self._in_the_way(path))}
+        return {path: IN_THE_WAY for path in new if not going.issuperset(self._in_the_way(path))}
 
     def _in_the_way(self, path: str) -> list[str]:
         entry = self.trees.find(self.tree, path)
@@ -107,8 +107,7 @@ def merge_files(
             merged.add(change.path, current, file)
     merged.changes.sort(key=lambda change: change.path)
     blocked = target.blocked(merged.changes)
-    in_the_way = "another file or folder is in its way"
-    merged.unmerged += [Unmerged(c, in_the_way) for c in merged.changes if c.path in blocked]
+    merged.unmerged += [Unmerged(c, blocked[c.path]) for c in merged.changes if c.path in blocked]
     merged.changes = [change for change in merged.changes if change.path not in blocked]
     return merged
 

@@ -12,6 +12,8 @@ from lumi_actors.substrate import disk
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
+IN_THE_WAY = "another file or folder is in its way"
+
 
 class Files(Protocol):
     """What changes are merged with."""
@@ -21,8 +23,8 @@ class Files(Protocol):
     def snapshot(self) -> str:
         """All of it as a tree, which may cost a scan."""
 
-    def blocked(self, changes: Sequence[Change]) -> set[str]:
-        """New files whose place is taken: by a folder, or by a file where a folder must be."""
+    def blocked(self, changes: Sequence[Change]) -> dict[str, str]:
+        """New files whose place is taken, each with the reason."""
 
 
 def follow_renames(
@@ -59,14 +61,14 @@ def _into_their_folders(
     snapshot = cache(target.snapshot)
 
     @cache
-    def new_name(folder: str) -> str | None:
+    def renamed_to(folder: str) -> str | None:
         if any(target.current(file.path) for file in _files_in(trees, base, folder)):
             return None
-        return _new_name(trees, base, snapshot(), folder)
+        return new_name(trees, base, snapshot(), folder)
 
     for change in changes:
         folder = _nearest_folder(trees, base, change.path)
-        renamed = new_name(folder) if folder and change.after else None
+        renamed = renamed_to(folder) if folder and change.after else None
         if folder and renamed:
             path = renamed + change.path.removeprefix(folder)
             if not change.before or target.current(path):
@@ -84,15 +86,15 @@ def _into_own_folders(
     gone = {folder for folder in disk.folders_of(deleted) if not trees.find(head, folder)}
     if not gone:
         return
-    new_name = cache(lambda folder: _new_name(trees, base, head, folder))
+    renamed_to = cache(lambda folder: new_name(trees, base, head, folder))
     for path, before, after in trees.changes(base, target.snapshot()):
         folder = _nearest_folder(trees, base, path)
-        renamed = new_name(folder) if folder in gone and not before else None
+        renamed = renamed_to(folder) if folder in gone and not before else None
         if folder and renamed:
             yield path, Change(renamed + path.removeprefix(folder), None, after)
 
 
-def _new_name(trees: Trees, before: str, after: str, folder: str) -> str | None:
+def new_name(trees: Trees, before: str, after: str, folder: str) -> str | None:
     """The one folder in which most of this one's files have turned up."""
     inside = {
         file.path.removeprefix(folder): file.after for file in _files_in(trees, before, folder)

@@ -54,6 +54,7 @@ class Landing(Struct, frozen=True):
     is_rival: bool = False  # LUMI itself has changed the target since the proposal
     moved: tuple[str, ...] = ()  # the paths that are no longer as they were proposed on
     grown: tuple[str, ...] = ()  # those of them that were only added to, as a log is
+    notes: tuple[str, ...] = ()  # for the person
 
 
 class CheckRun(Struct, frozen=True):

@@ -34,6 +34,11 @@ def is_folder(path: Path | str) -> bool:
     return found is not None and stat.S_ISDIR(found.st_mode)
 
 
+def is_too_fresh(changed: int, now: int) -> bool:
+    """A second write within one tick of the file system's clock would leave no trace."""
+    return now - changed < (20_000_000 if changed % 1_000_000_000 else 2_000_000_000)
+
+
 def link_target(path: Path) -> str | None:
     return os.readlink(path) if os.path.islink(path) else None
 
@@ -92,6 +97,11 @@ def obstacle(root: Path, path: str) -> str | None:
         if not is_folder(place := os.path.join(root, parent)):
             return parent if status(place) else None
     return None
+
+
+def has_folder(root: Path, path: str) -> bool:
+    """With no link on the way to it."""
+    return is_folder(root / path) and not obstacle(root, path)
 
 
 def children(folder: Path) -> dict[str, bool]:

@@ -49,6 +49,10 @@ class Trees:
     def file(self, tree: str, path: str) -> Entry | None:
         return _file(self.find(tree, path))
 
+    def folder(self, tree: str, path: str) -> str | None:
+        entry = self.find(tree, path)
+        return entry.id if entry and entry.mode == FOLDER else None
+
     def edit(self, tree: str, files: Mapping[str, Entry | None]) -> str:
         """The tree with these files set or, for None, removed. Emptied folders go too."""
         if not files:

@@ -89,3 +89,18 @@ def test_a_crash_midway_is_settled_by_the_next_process(
         project["c"] = "theirs"
     with Workspace(workspace.places).held():
         assert files(project) == (BEFORE | {"c": "theirs"} if edited else AFTER)
+
+
+@pytest.mark.parametrize(("error", "folder"), [(PowerCut(), "new"), (OSError(), "old")])
+def test_leftovers_end_up_where_their_folder_does(project, workspace, monkeypatch, error, folder):
+    project["old/code"] = "code"
+    project["old/.git/HEAD"] = "head"
+    code = workspace.current("old/code")
+    changes = [Change("old/code", code, None), Change("new/code", None, code)]
+    lease = Leases(workspace.places, "task").acquire("lane", Claim(paths=("old/code", "new/code")))
+    break_rename(monkeypatch, "code", error)
+    with pytest.raises(type(error)), workspace.held():
+        moves = workspace.leftovers(changes).moves
+        workspace.apply(Cause("task", "merge", "lane", ""), "key", changes, lease, moves)
+    with Workspace(workspace.places).held():
+        assert set(project.files()) == {*BEFORE, f"{folder}/code", f"{folder}/.git/HEAD"}

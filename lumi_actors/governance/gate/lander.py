@@ -50,7 +50,8 @@ class Lander:
         finally:
             await self._lessor.release(lease)
         if landing.landed:
-            warnings = [Notice(review.warning, request.lane.id)] if review.warning else []
+            texts = filter(None, (review.warning, *landing.notes))
+            warnings = [Notice(text, request.lane.id) for text in texts]
             await self._mailbox.ask(Record((*told_of(landing.landed), *warnings)))
         elif not landing.is_rival:
             await self._note_outside_move(request, landing)

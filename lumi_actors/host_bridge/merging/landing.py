@@ -42,7 +42,7 @@ def land(view: LaneView, request: Land) -> Landing:
             return Landing(None, is_rival, proposal.paths)
         _note_landed(view, written)
     view.renew_git(keep_refs=False)
-    return Landing(replace(event, diff=proposal.diff, commit=written.commit))
+    return Landing(replace(event, diff=proposal.diff, commit=written.commit), notes=written.notes)
 
 
 def find_landing(view: LaneView, key: str) -> FilesChanged | None:

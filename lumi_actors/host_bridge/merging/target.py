@@ -18,6 +18,7 @@ from lumi_actors.substrate.trees import Change
 
 class Written(NamedTuple):
     commit: str | None = None
+    notes: tuple[str, ...] = ()  # for the person
 
 
 class MergeTarget(Protocol):
@@ -79,8 +80,10 @@ class WorkspaceTarget:
         self._positions.waive(request.lane, False)
         label = f"lane {request.lane}: {some(request.proposal.paths, 5)}"
         cause = Cause(self._task, "merge", request.lane, label)
-        is_written = self._workspace.apply(cause, request.key, changes, request.lease)
-        return Written() if is_written else None
+        leftovers = self._workspace.leftovers(changes)
+        if not self._workspace.apply(cause, request.key, changes, request.lease, leftovers.moves):
+            return None
+        return Written(notes=tuple(leftovers.notes()))
 
     def find(self, key: str) -> Written | None:
         return Written() if self._workspace.writes.has_made(self._task, key) else None
