@@ -23,7 +23,7 @@ def accepted(listener: socket.socket) -> socket.socket | None:
     """None if the caller has hung up meanwhile, which is an error on macOS."""
     try:
         return listener.accept()[0]
-    except ConnectionAbortedError:
+    except (ConnectionAbortedError, BlockingIOError):
         return None
 
 

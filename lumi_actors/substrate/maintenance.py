@@ -123,7 +123,7 @@ class Sweep:
     def _remove_strays(self) -> None:
         places = self._places
         known = {task for (task,) in self._database.execute("SELECT id FROM tasks")}
-        for folder in [*places.data.glob("tasks/*"), *places.shadow.glob("refs/lumi/[0-9]*")]:
+        for folder in [*places.data.glob("tasks/*/"), *places.shadow.glob("refs/lumi/[0-9]*")]:
             is_orphan = folder.name not in known and _age(folder) > STRAY_SECONDS
             if is_orphan and not is_held(places.task_lock(folder.name)):
                 retention.remove_files(places, folder.name)
@@ -133,7 +133,7 @@ class Sweep:
                 remove(output)
 
     def _empty_pool(self) -> None:
-        for home in self._places.checkouts.glob("*"):
+        for home in self._places.checkouts.glob("*/"):  # only folders, and no .DS_Store
             if lock := try_lock(home / "lock"):
                 with lock:
                     if not (home / "reserved").exists():

@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 
 import pytest
@@ -103,6 +104,7 @@ def test_changes_that_cannot_both_hold_are_conflicts(project, model, mine, their
     assert not ended.events("files_changed") and not (project.scratch / "x").exists()
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="its disks take only UTF-8 names")
 def test_every_kind_of_change_lands(project, model, swarm):
     project["was-file"], project["was-folder/x"], project["gone/x"] = "a", "b", "c"
     project["script"], project["windows"] = LINES, b"caf\xe9\r\n" + b"-\r\n" * 5 + b"end"

@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 
 const run = promisify(execFile);
-const PYTHONS = ["python3", "python3.13", "python3.12", "python3.11"];
+const PYTHONS = ["python3", "python3.14", "python3.13", "python3.12", "python3.11"];
 const IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))";
 
 function onPath(name: string): string | undefined {
