@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from lumi_actors.host_bridge.checkout_folder import checkout_folder
 from lumi_actors.host_bridge.ignored import CarriedCopies, files_under, is_newer, moved_here
 from lumi_actors.host_bridge.permissions import PermissionKeeper
 from lumi_actors.host_bridge.private_folder import PrivateFolder
@@ -30,7 +31,9 @@ class Checkout:
 
     def __init__(self, workspace: Workspace, home: Path, lock: BinaryIO, tree: str) -> None:
         self.workspace, self._trees, self._lock = workspace, workspace.trees, lock
-        self.name, self.folder, self.scratch = home.name, home / "files", home / "scratch"
+        self.name, self.scratch = home.name, home / "scratch"
+        self.top = home / "files"  # stands for the top of the user's repository
+        self.folder = checkout_folder(self.top, workspace.root)
         self.supplied: set[str] = set()  # dependencies, which are never the lane's work
         self.tree = tree  # what is on disk, as the view last took it in
         self.unsaved: set[str] = set()  # unreadable or too large

@@ -57,7 +57,8 @@ def _mounted(
     session: Session, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
 ) -> Site:
     mounts = supply.copy_or_mount(checkout, sandbox, needs)
-    objects = [Bind(store, MOUNT_POINTS / f"objects-{n}") for n, store in enumerate(stores)]
+    # They keep their places beside each other, which is how Git LFS finds its own.
+    objects = [Bind(store, MOUNT_POINTS / "git" / store.relative_to("/")) for store in stores]
     private_git.borrow_from(checkout.folder / ".git", [bind.at for bind in objects])
     return Site(
         folder=checkout.folder,
@@ -79,7 +80,8 @@ def _at_its_own_path(
     policy = Policy(workspace=root)
     if sandbox.confines:
         policy = _confining(session, checkout)
-        policy = replace(policy, writable=(checkout.folder,), readable=tuple(stores))
+        readable = (checkout.top / ".git", *stores)
+        policy = replace(policy, writable=(checkout.folder,), readable=readable)
     return replace(
         _aliased(session, checkout, alias),
         sandbox=sandbox,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from lumi_actors.host_bridge.private_git import repositories
 from lumi_actors.messages.text import readable
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.git.isolated import names
@@ -23,11 +24,19 @@ class _Move(NamedTuple):
 
 def is_used(folder: Path) -> bool:
     """Whether it may hold commits or a stash."""
-    return disk.is_folder(folder) and disk.is_folder(folder / "logs")
+    if not disk.is_folder(folder):
+        return False
+    return any(disk.is_folder(each / "logs") for each in repositories(folder))
 
 
 def left_behind(folder: Path) -> list[str]:
     """The stash, and the branches with commits that HEAD does not seem to have."""
+    _, *modules = repositories(folder)
+    inner = [f"{place} of a submodule" for module in modules for place in _left_behind(module)]
+    return _left_behind(folder) + inner
+
+
+def _left_behind(folder: Path) -> list[str]:
     moves = _moves(folder / "logs/HEAD")
     places = ["the stash"] if _moves(folder / "logs/refs/stash") else []
     if not any(move.action.startswith(_JOINS) for move in moves):

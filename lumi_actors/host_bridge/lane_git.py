@@ -1,13 +1,17 @@
 """Where one view's Git directory is: in its checkout, on a shelf, or yet to be made."""
 
+import re
 import time
 from pathlib import Path
 
 from lumi_actors.host_bridge import git_traces, private_git
 from lumi_actors.host_bridge.checkout import Checkout
+from lumi_actors.host_bridge.lane_repository.source import find_source
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.files import remove, replace_file
+
+_CLEAN = re.compile(r"\bgit\b.*\sclean\b")
 
 
 class LaneGit:
@@ -24,6 +28,15 @@ class LaneGit:
         live = [checkout.folder / ".git"] if checkout else []
         return next(filter(git_traces.is_used, [*live, self.shelf]), None)
 
+    def note_command(self, text: str) -> None:
+        """`git clean -x` deletes the user's untracked files, and leaves no trace in a reflog."""
+        if self.shelf and _CLEAN.search(text):
+            replace_file(_cleaned(self.shelf), b"")
+
+    @property
+    def has_cleaned(self) -> bool:
+        return self.shelf is not None and _cleaned(self.shelf).exists()
+
     def prepare(self, base: str) -> None:
         self._template.prepare(base, self.based_at)
 
@@ -33,14 +46,17 @@ class LaneGit:
         if self.shelf and self.used(checkout) == self.shelf:
             self.shelf.rename(git)
         if disk.is_folder(git):
-            return private_git.stores(self._places)
-        draft = checkout.scratch / "git"
-        stores = self._template.copy(base, self.based_at, draft)
-        if self.shelf:
-            private_git.inherit(draft, _former(self.shelf))
-        remove(git)
-        draft.rename(git)
-        return stores
+            source = find_source(self._places.workspace)
+        else:
+            draft = checkout.scratch / "git"
+            source = self._template.copy(base, self.based_at, draft)
+            if self.shelf:
+                private_git.inherit(draft, _former(self.shelf))
+            remove(git)
+            draft.rename(git)
+        if source:
+            private_git.link(checkout.top, checkout.folder, source)
+        return private_git.stores(self._places, source)
 
     def renew(self, checkout: Checkout | None, keep_refs: bool) -> None:
         """The next command gets a new directory, at the base as it is then."""
@@ -59,6 +75,10 @@ class LaneGit:
         used = self.used(checkout)
         if used and self.shelf:
             used.rename(self.shelf)
+
+
+def _cleaned(shelf: Path) -> Path:
+    return shelf.with_suffix(".cleaned")
 
 
 def _former(shelf: Path) -> Path:

@@ -122,6 +122,10 @@ class LaneView(View):
         """The lane's own Git directory, if it holds commits or a stash."""
         return self._git.used(self.checkout)
 
+    @property
+    def has_run_git_clean(self) -> bool:
+        return self._git.has_cleaned
+
     def renew_git(self, keep_refs: bool) -> None:
         self._site = None
         self._git.renew(self.checkout, keep_refs)
@@ -174,6 +178,7 @@ class LaneView(View):
             checkout = self._borrow()
             checkout.reserve(self._owner)
             checkout.permissions.note_command(text)
+            self._git.note_command(text)
         return super().begin_command(key, text)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:

@@ -1,7 +1,5 @@
 """A checkout's own Git directory. It borrows the user's objects and can move none of their refs.
 
-The user's branch is there under its own name, with one more commit: the lane's base. Without it, a
-lane's `git stash` or `git reset --hard` would count as reverting the user's uncommitted work.
 Once a lane has had the directory, Git is never run in it from here.
 """
 
@@ -12,95 +10,116 @@ import threading
 import time
 from pathlib import Path
 
-from lumi_actors.messages.session import Places
+from lumi_actors.host_bridge.lane_repository.building import Builder
+from lumi_actors.host_bridge.lane_repository.source import Source, find_source
+from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.session import Places, Session
 from lumi_actors.substrate import disk, spelling
+from lumi_actors.substrate.checkpoints import Checkpoints, changes_of, standing
+from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.git.isolated import git, make_repository
-from lumi_actors.substrate.survey import excludes_file, user_git
-
-_CONFIG = """\
-[core]
-repositoryformatversion = 0
-[user]
-name = LUMI lane
-email = lane@lumi.invalid
-[commit]
-gpgsign = false
-[gc]
-auto = 0
-[maintenance]
-auto = false
-"""
-_SHA1_DIGITS = 40
+from lumi_actors.substrate.git.isolated import make_repository
+from lumi_actors.substrate.survey import excludes_file
 
 
 class Template:
-    """The directory that was built last. It takes six runs of Git, and lanes start in crowds."""
+    """The directory that was built last. It takes many runs of Git, and lanes start in crowds."""
 
-    def __init__(self, places: Places, folder: Path, branch: str | None) -> None:
-        """With a `branch`, lanes start from that and not from the user's HEAD."""
-        self._places, self._folder, self._lock = places, folder, threading.RLock()
-        self._start = f"refs/heads/{branch}" if branch else "HEAD"
-        self._base, self._began = "", 0
-        self._stores: list[Path] = []
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        self._session = session
+        self._workspace = workspace
+        self._folder = session.sockets / "git"
+        self._lock = threading.RLock()
+        self._base = ""
+        self._began = 0
+        self._source: Source | None = None
 
     def prepare(self, base: str, since: int) -> None:
         """Afterwards it is at this base, with the user's refs as of `since` or later."""
         with self._lock:
             if base != self._base or self._began < since:
-                self._base, self._began, self._stores = "", time.time_ns(), stores(self._places)
-                remove(self._folder)
-                _build(self._places, self._folder, self._start, base, self._stores)
+                self._base = ""
+                self._began = time.time_ns()
+                self._build(base)
                 self._base = base
 
-    def copy(self, base: str, since: int, target: Path) -> list[Path]:
-        """Returns the folders that it borrows from."""
+    def copy(self, base: str, since: int, target: Path) -> Source | None:
+        """Returns the repository that it was made from."""
         remove(target)
         with self._lock:
             self.prepare(base, since)
-            shutil.copytree(self._folder, target, copy_function=shutil.copyfile)
-            return self._stores
+            shutil.copytree(self._folder, target, copy_function=shutil.copy)
+            return self._source
+
+    def _build(self, base: str) -> None:
+        places, branch = self._session.places, self._session.options.branch
+        self._source = find_source(places.workspace)
+        remove(self._folder)
+        make_repository(self._folder, "")
+        borrow_from(self._folder, stores(places, self._source))
+        builder = Builder(
+            folder=self._folder,
+            trees=self._workspace.trees,
+            base=base,
+            made=self._made_by_task(),
+            ignore_rules=excludes_file(places),
+            ignores_case=spelling.are_one(places.data, "a", "A"),
+        )
+        if self._source:
+            builder.build(self._source, self._folder, f"refs/heads/{branch}" if branch else "HEAD")
+        else:
+            builder.build_without_history()
+
+    def _made_by_task(self) -> set[str]:
+        """A command of the root agent may have made anything, such as a worktree."""
+        with contextlib.closing(connect(self._session.places.database)) as database:
+            taken = Checkpoints(database, self._workspace.trees).of(self._session.task)
+        written = [each for each in standing(taken) if each.kind != "command"]
+        changes = changes_of(self._workspace.trees, written)
+        return {change.path for change in changes if not change.before}
 
 
-def stores(places: Places) -> list[Path]:
-    """The object folders that a lane borrows from."""
-    common = _answer(places, "rev-parse", "--git-common-dir")
-    theirs = [(places.workspace / common / "objects").resolve()] if common else []
-    return [places.shadow / "objects", *theirs]
-
-
-def _build(places: Places, folder: Path, start: str, base: str, borrowed: list[Path]) -> None:
-    # Without this, Git refuses `git mv a A` on a disk that ignores case.
-    ignores_case = spelling.are_one(places.data, "a", "A")
-    make_repository(folder, f"{_CONFIG}[core]\nignorecase = {ignores_case}\n")
-    (folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
-    shutil.copyfile(excludes_file(places), folder / "info/exclude")
-    borrow_from(folder, borrowed)
-    facts = _answer(places, "rev-parse", "--show-prefix", start, f"{start}^{{tree}}")
-    prefix, head, tree = facts.split("\n") if facts else ("", "", "")
-    if prefix or len(head) != _SHA1_DIGITS:  # the workspace is not a whole repository like ours
-        head = tree = ""
-    else:
-        listing = ("--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
-        (folder / "packed-refs").write_bytes(user_git(places.workspace, "for-each-ref", *listing))
-        if (shallow := borrowed[-1].with_name("shallow")).exists():
-            shutil.copyfile(shallow, folder / "shallow")
-    if base != tree:
-        words = [base, "-m", "The workspace as this lane found it", *(("-p", head) if head else ())]
-        head = git("commit-tree", *words, cwd=folder, GIT_DIR=".").decode().strip()
-    branch = _answer(places, "symbolic-ref", "HEAD") if start == "HEAD" else start
-    branch = branch or "refs/heads/lumi-lane"
-    (folder / branch).parent.mkdir(parents=True, exist_ok=True)
-    (folder / branch).write_text(f"{head}\n")
-    (folder / "HEAD").write_bytes(os.fsencode(f"ref: {branch}\n"))
-    git("read-tree", "HEAD", cwd=folder, GIT_DIR=".")
+def stores(places: Places, source: Source | None) -> list[Path]:
+    """The folders that a lane borrows from: of objects, and of the files of Git LFS."""
+    found = [places.shadow / "objects"]
+    for each in (source, *source.all_submodules()) if source else ():
+        folders = (each.common_folder / "objects", each.common_folder / "lfs/objects")
+        found += filter(os.path.isdir, folders)
+    return found
 
 
 def borrow_from(folder: Path, borrowed: list[Path]) -> None:
+    """Git LFS looks for its files beside each folder of objects, so it needs no line."""
     alternates = "objects/info/alternates"
+    lines = [bytes(store) + b"\n" for store in borrowed if store.parent.name != "lfs"]
     if not disk.obstacle(folder, alternates) and disk.is_folder(folder / "objects/info"):
         remove(folder / alternates)
-        (folder / alternates).write_bytes(b"".join(bytes(store) + b"\n" for store in borrowed))
+        (folder / alternates).write_bytes(b"".join(lines))
+
+
+def link(top: Path, checkout: Path, source: Source) -> None:
+    """Lets Git find the directory from each submodule and, in a subfolder, from the top."""
+    for submodule in source.all_submodules():
+        module = f".git/modules/{submodule.module_name}"
+        is_reachable = not disk.obstacle(checkout, submodule.path)
+        if is_reachable and disk.is_folder(checkout / submodule.path):
+            to_workspace = "../" * len(Path(submodule.path).parts)
+            _point(checkout / submodule.path, to_workspace + module)
+    if source.prefix:
+        _point(top, f"{source.prefix}.git")
+
+
+def _point(folder: Path, target: str) -> None:
+    if not disk.is_folder(folder / ".git"):
+        remove(folder / ".git")
+        (folder / ".git").write_bytes(os.fsencode(f"gitdir: {target}\n"))
+
+
+def repositories(folder: Path) -> list[Path]:
+    """The directory itself, and those of its submodules."""
+    modules = folder / "modules"
+    names = sorted(os.listdir(modules)) if disk.is_folder(modules) else []
+    return [folder, *filter(disk.is_folder, (modules / name for name in names))]
 
 
 def inherit(folder: Path, old: Path) -> None:
@@ -110,17 +129,15 @@ def inherit(folder: Path, old: Path) -> None:
         if not os.path.lexists(target):
             shutil.copyfile(source, target)
 
-    for part in ("objects", "refs", "logs/refs"):
-        if disk.is_folder(old / part) and not disk.obstacle(old, part):
-            with contextlib.suppress(OSError):
-                shutil.copytree(
-                    old / part,
-                    folder / part,
-                    symlinks=True,
-                    copy_function=copy_if_new,
-                    dirs_exist_ok=True,
-                )
-
-
-def _answer(places: Places, *words: str) -> str:
-    return os.fsdecode(user_git(places.workspace, *words)).removesuffix("\n")
+    for repository in repositories(folder):
+        for name in ("objects", "lfs/objects", "refs", "logs/refs"):
+            part = str(repository.relative_to(folder) / name)
+            if disk.is_folder(old / part) and not disk.obstacle(old, part):
+                with contextlib.suppress(OSError):
+                    shutil.copytree(
+                        old / part,
+                        folder / part,
+                        symlinks=True,
+                        copy_function=copy_if_new,
+                        dirs_exist_ok=True,
+                    )

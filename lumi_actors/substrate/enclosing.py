@@ -21,6 +21,14 @@ def project_folders(workspace: Path) -> list[Path]:
     return chain[top::-1]
 
 
+def repository_prefix(workspace: Path) -> str:
+    """Its path in the nearest repository, such as `packages/web/`. Empty at the top, or in none."""
+    for folder in (workspace, *workspace.parents):
+        if os.path.lexists(folder / ".git"):
+            return "".join(f"{name}/" for name in workspace.relative_to(folder).parts)
+    return ""
+
+
 def _is_submodule(folder: Path) -> bool:
     """Its `.git` is a file that points into the parent's. A linked worktree's is a file too."""
     try:

@@ -1,6 +1,6 @@
 import pytest
 
-from lumi_actors.demo.scripted import edit, finish, shell
+from lumi_actors.demo.scripted import call, edit, finish, shell
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,30 @@ def test_a_stash_outlives_the_run_and_is_not_forgotten(project, model, sandbox):
 def test_reverting_the_users_work_is_questioned(project, model):
     model.play("lane", shell("git revert --no-edit HEAD"), finish(), shell("git revert -n HEAD"))
     assert project.run("--yes", *project.job(lane={})).code == 0
-    assert "uncommitted work in f, notes" in model.told("lane")[1]
+    assert "uncommitted work in f" in model.told("lane")[1]
+
+
+def test_untracked_files_are_not_the_lanes_to_track_or_sweep_away(project, model):
+    project["git~1"], project["odd/.GIT/x"] = "uncommitted\n", "uncommitted\n"
+    project.git("-c", "core.protectNTFS=false", "add", "git~1")
+    project.git("worktree", "add", "-q", "trees/side", "other")
+    project.at_home(".config/git/ignore", "*.local\n")
+    sweeping = "git add -A && git reset -q --hard && git stash -uq && git clean -fdq"
+    model.play("first", shell("touch landed"))
+    model.play(
+        "lane",
+        shell(f"touch new.local && {sweeping} && git ls-files && ls *.local"),
+        call("search_files", regex="untracked"),
+        shell("git grep -l ^g | xargs sed -i s/g/h/ && cp notes .git && git clean -fxq notes"),
+        finish(),
+        shell("cp .git/notes ."),
+    )
+    assert project.run("--yes", *project.job(first={}, lane={"depends_on": ["first"]})).code == 0
+    listed, found, _, objection, *_ = model.told("lane")
+    assert listed.startswith("f\ng\ngit~1\nlanded\nnew.local\n")
+    assert found.startswith("notes")
+    assert "uncommitted work in notes" in objection
+    assert (project["g"], project["trees/side/g"]) == ("h\n", "g\n")
 
 
 def test_a_side_branch_is_not_forgotten_and_outlives_a_failed_check(project, model, swarm):

@@ -39,7 +39,7 @@ class MergeRequests(Actor):
             session=session,
             workspace=self._workspace,
             target=_target(session, self._workspace),
-            git=private_git.Template(places, session.sockets / "git", session.options.branch),
+            git=private_git.Template(session, self._workspace),
             installs=InstallStore(places.task(session.task) / "installs"),
         )
 

@@ -22,9 +22,11 @@ def _environment(variables: dict[str, str]) -> dict[str, str]:
     }
 
 
-def try_git(*words: str | Path, cwd: Path, **variables: str) -> subprocess.CompletedProcess[bytes]:
-    environment = _environment(variables)
-    return subprocess.run([*_GIT, *words], cwd=cwd, env=environment, input=b"", capture_output=True)
+def try_git(
+    *words: str | Path, cwd: Path, stdin: bytes = b"", **variables: str
+) -> subprocess.CompletedProcess[bytes]:
+    command, environment = [*_GIT, *words], _environment(variables)
+    return subprocess.run(command, cwd=cwd, env=environment, input=stdin, capture_output=True)
 
 
 def start_git(*words: str, cwd: Path) -> subprocess.Popen[bytes]:
@@ -40,8 +42,8 @@ def start_git(*words: str, cwd: Path) -> subprocess.Popen[bytes]:
     )
 
 
-def git(*words: str | Path, cwd: Path, **variables: str) -> bytes:
-    done = try_git(*words, cwd=cwd, **variables)
+def git(*words: str | Path, cwd: Path, stdin: bytes = b"", **variables: str) -> bytes:
+    done = try_git(*words, cwd=cwd, stdin=stdin, **variables)
     if done.returncode:
         raise Failed(f"Git failed in {cwd}: {one_line(readable(done.stderr), 300)}")
     return done.stdout

@@ -72,12 +72,7 @@ class Repository:
         )
         process = started.proc
         assert process
-        try:
-            output, errors = process.communicate(stdin, timeout)
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, of zombies
-                os.killpg(process.pid, signal.SIGKILL)
-            raise TimedOut(f"`git {words[0]}` did not end within {timeout:g} seconds") from None
+        output, errors = _finish(process, words[0], stdin, timeout)
         return Finished(words, process.returncode, output, errors)
 
     def git(
@@ -118,6 +113,34 @@ class Repository:
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.try_git("merge-base", "--is-ancestor", commit, of).returncode == 0
+
+
+def git_as_user(
+    *words: str,
+    cwd: Path,
+    stdin: bytes = b"",
+    settings: Mapping[str, str] | None = None,
+    **variables: str,
+) -> bytes | None:
+    """None if it fails. For runs that every lane needs, and so without GitPython's slow import."""
+    command = _command(words, {"core.splitIndex": "false", **(settings or {})}, variables)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=cwd, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as process:
+        output, _ = _finish(process, words[0], stdin, _TIMEOUT_SECONDS)
+    return None if process.returncode else output
+
+
+def _finish(
+    process: subprocess.Popen[bytes], name: str, stdin: bytes, timeout: float
+) -> tuple[bytes, bytes]:
+    try:
+        return process.communicate(stdin, timeout)
+    except subprocess.TimeoutExpired:
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, of zombies
+            os.killpg(process.pid, signal.SIGKILL)
+        raise TimedOut(f"`git {name}` did not end within {timeout:g} seconds") from None
 
 
 def complaint(finished: Finished) -> str:

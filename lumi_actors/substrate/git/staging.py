@@ -5,6 +5,7 @@ The work tree starts empty, so the attributes that count are those of the index.
 
 import contextlib
 import os
+import re
 import stat
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,6 +21,8 @@ from lumi_actors.substrate.git.repository import Repository, complaint
 from lumi_actors.substrate.trees import Change, Entry, Trees
 
 _SUBMODULE = "160000"
+# With the spellings that mean `.git` on Windows, which Git would leave out without a word.
+_GITS_OWN = re.compile(r"(^|/)(\.git|git~1)[. ]*($|[/\\:])", re.IGNORECASE)
 _SETTINGS = {
     "core.fileMode": "true",
     "core.ignoreStat": "false",
@@ -64,9 +67,7 @@ class StagingArea:
         """Those that belong to another repository, or to Git itself."""
         submodules = {path for path, mode in self._modes().items() if mode == _SUBMODULE}
         return {
-            path
-            for path in paths
-            if disk.is_among(path, submodules) or ".git" in path.lower().split("/")
+            path for path in paths if disk.is_among(path, submodules) or _GITS_OWN.search(path)
         }
 
     def check_out(self, paths: Collection[str]) -> dict[str, Entry | None]:
