@@ -66,9 +66,7 @@ class StagingArea:
     def foreign(self, paths: Iterable[str]) -> set[str]:
         """Those that belong to another repository, or to Git itself."""
         submodules = {path for path, mode in self._modes().items() if mode == _SUBMODULE}
-        return {
-            path for path in paths if disk.is_among(path, submodules) or _GITS_OWN.search(path)
-        }
+        return {path for path in paths if disk.is_among(path, submodules) or _GITS_OWN.search(path)}
 
     def check_out(self, paths: Collection[str]) -> dict[str, Entry | None]:
         """Stores these tracked files in the shadow repository, as a checkout would write them."""
