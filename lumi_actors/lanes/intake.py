@@ -90,8 +90,9 @@ def _applies(rule: Rule, paths: Collection[str]) -> bool:
     # Routing folders, such as app/[id], have brackets in their names.
     globs += [pattern.replace("[", "\\[") for pattern in globs if "[" in pattern]
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE
+    paths = [rule.prefix + path for path in paths]
     try:
-        return bool(paths and glob.globfilter(list(paths), globs, flags=flags))
+        return bool(paths and glob.globfilter(paths, globs, flags=flags))
     except Exception:  # such as too many braces; a rule that cannot be judged applies
         return True
 

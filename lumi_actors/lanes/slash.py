@@ -64,7 +64,8 @@ async def _users_own(desk: Desk, command: Command, by_model: bool) -> str:
         return await desk.ask(ReadGuide("skill", name))
     # A workflow goes by its file's name, with or without `.md`.
     for workflow in filter(custom.workflows.__contains__, (name, f"{name}.md")):
-        return await desk.ask(ReadGuide("workflow", workflow))
+        text = await desk.ask(ReadGuide("workflow", workflow))
+        return text.replace("$ARGUMENTS", command.line.strip())
     return ""
 
 

@@ -21,6 +21,7 @@ class Rule(Struct, frozen=True):
     name: str  # its file, as the user would write it
     text: str
     paths: tuple[str, ...] | None = None  # globs; it holds only once one of them is touched
+    prefix: str = ""  # the workspace's path, from the folder that the globs start in
 
 
 class Skill(Struct, frozen=True):

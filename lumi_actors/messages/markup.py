@@ -46,7 +46,7 @@ class Mention(NamedTuple):
 
 def command_in(text: str) -> Command | None:
     """Only the first counts."""
-    if not (found := _COMMAND.search(_prose(text))):
+    if not (found := _COMMAND.search(prose(text))):
         return None
     before, after = text[: found.start()], text[found.end() :].lstrip(" \t")
     return Command(found[1].rstrip(".:"), after.partition("\n")[0], (before + after).strip())
@@ -70,7 +70,7 @@ def paths_in(text: str) -> set[str]:
 
 
 def _mentions(text: str) -> Iterator[Mention]:
-    for root, quoted, word in _MENTION.findall(_prose(text)):
+    for root, quoted, word in _MENTION.findall(prose(text)):
         target = quoted or word.rstrip(_PUNCTUATION)
         if target.startswith("/"):
             yield Mention("path", target, root or None)
@@ -84,6 +84,6 @@ def _mentions(text: str) -> Iterator[Mention]:
             yield Mention("named", target)
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     """Of the same length. Pasted code and logs ask for nothing."""
     return _FENCED.sub(lambda found: " " * len(found[0]), text)

@@ -1,10 +1,14 @@
 """Rules, workflows and skills."""
 
 import json
+from pathlib import Path
+
+import pytest
 
 from lumi_actors.demo.scripted import call, read, shell, write
 from lumi_actors.host_bridge.custom.front_matter import read_page
 from lumi_actors.host_bridge.custom.locations import files_in
+from lumi_actors.host_bridge.custom.rule_scopes import Scope, scope_of
 
 from harness import once
 
@@ -17,7 +21,7 @@ def test_rules_come_from_every_source_in_order(project, model):
     sources = [".dietcoderules/a.md", ".dietcoderules/deep/b.txt", ".cursorrules"]
     sources += [".cursor/rules/x/c.mdc", ".windsurfrules", "AGENTS.md", "web/AGENTS.md"]
     for number, path in enumerate(sources, 1):
-        project[path] = "---\nglobs: *.ts\n---\n" * path.endswith(".mdc") + f"rule-{number}"
+        project[path] = "---\nalwaysApply: true\n---\n" * path.endswith(".mdc") + f"rule-{number}"
     for path in (".dietcoderules/workflows/w.md", ".clinerules/c.md", ".cursor/rules/n.md"):
         project[path] = "unwanted"
     project["node_modules/x/AGENTS.md"] = project["hidden/AGENTS.md"] = "unwanted"
@@ -37,6 +41,54 @@ def test_rules_come_from_every_source_in_order(project, model):
     model.play("lane")
     assert project.run(*project.job(lane={})).code == 0
     assert "rule-6" not in model.first("lane")[0] and "rule-5" in model.first("lane")[0]
+
+
+def test_other_agents_files_hold_in_a_subfolder_too(project, model):
+    project["AGENTS.md"] = project["GEMINI.md"] = "same-text"
+    project["CLAUDE.md"] = "@AGENTS.md, @docs/a.md. Not `see @docs/c.md here`, @key or @~/diary"
+    project["docs/a.md"], project["docs/b.md"] = "@b.md", "imported-text @a.md"
+    project["docs/c.md"] = project["key"] = project["other/AGENTS.md"] = "unwanted"
+    project[".dietcodeignore"] = "key"
+    (project.root / ".windsurfrules").symlink_to(project.at_home("letter", "unwanted"))
+    project.at_home("diary", "unwanted")
+    project[".github/copilot-instructions.md"] = "copilot-text"
+    project[".cursor/rules/sql.mdc"] = "---\nglobs: web/*.sql\n---\nsql-text"
+    project["web/.windsurf/rules/a.md"] = "windsurf-text"
+    project["web/.cursor/rules/ship.mdc"] = "---\ndescription: On release\n---\nunwanted"
+    project["web/.claude/skills/tidy/SKILL.md"] = "---\ndescription: Tidies: all [beta]\n---\nGo."
+    project["web/.claude/commands/ship.md"] = "Ship $ARGUMENTS now."
+    project.commit()
+    model.play("agent", write("a.sql", ""))
+    ended = project.run("/ship v2", "--yes", "-C", "web")
+    system, words = model.first()
+    wanted = ["same-text", "imported-text", "copilot-text", "windsurf-text", "On release"]
+    assert [system.count(text) for text in wanted] == [1] * len(wanted)
+    assert "unwanted" not in system
+    assert "../CLAUDE.md: an import leads outside" in ended.notices
+    assert ["sql-text" in request.raw for request in model.requests["agent"]] == [False, True]
+    assert "tidy: Tidies: all [beta]" in system
+    assert "Ship v2 now." in words
+
+
+@pytest.mark.parametrize(
+    ("place", "header", "scope"),
+    [
+        ("a.mdc", "globs: *.{ts,tsx}, src/**", Scope(("**/*.{ts,tsx}", "src/**"))),
+        ("a.mdc", 'globs: ["a/*", "b/*"]', Scope(("a/*", "b/*"))),
+        ("a.mdc", "globs:\n  - 'a/*'\n  - b/*\nalwaysApply: false", Scope(("a/*", "b/*"))),
+        ("a.mdc", "globs: *.ts\nalwaysApply: true", Scope()),
+        ("a.mdc", "description: When: now\nglobs:", Scope(occasion="When: now")),
+        ("a.mdc", "description:\nglobs:\nalwaysApply: false", Scope(())),
+        (".windsurf/rules/a.md", "trigger: glob\nglobs: a/*", Scope(("a/*",))),
+        (".windsurf/rules/a.md", "trigger: manual", Scope(())),
+        (".claude/rules/a.md", "paths: a/*", Scope(("a/*",))),
+        ("a.instructions.md", 'applyTo: "a/*,b/*"', Scope(("a/*", "b/*"))),
+        ("a.instructions.md", 'applyTo: "**"', Scope()),
+    ],
+)
+def test_a_rule_applies_when_its_own_agent_would_apply_it(tmp_path, place, header, scope):
+    (tmp_path / "rule").write_text(f"---\n{header}\n---\nText.")
+    assert scope_of(Path("/", place), read_page(tmp_path / "rule", "utf-8")) == scope
 
 
 def test_clines_files_count_where_ours_are_missing(project, model):
@@ -71,7 +123,7 @@ def test_a_faulty_file_is_named_with_its_line(project, model):
     project[".dietcoderules/yaml.md"] = "---\nother: 1\npaths: [a\n---\nrule-a"
     project[".dietcoderules/type.md"] = "---\nother: 1\npaths: src\n---\nrule-b"
     project[".dietcoderules/latin.md"] = "rule-c\ncafé".encode("latin-1")
-    project[".claude/skills/one/SKILL.md"] = SKILL.format("two", "x")
+    project[".claude/skills/one/SKILL.md"] = "---\nname: one\n---\nbody"
     (project.root / "AGENTS.md").symlink_to(project.at_home(".ssh/id", "private-key"))
     model.play("agent")
     ended = project.run("Go.")

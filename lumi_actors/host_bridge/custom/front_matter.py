@@ -10,6 +10,7 @@ from lumi_actors.messages.text import UNREADABLE, readable
 MAX_BYTES, MAX_FRONT_MATTER = 200_000, 20_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^[ {"']*[\w-]+["' ]*:""", re.MULTILINE)
+_LOOSE_KEY = re.compile(r"^([\w-]+) *:", re.MULTILINE)
 
 
 class Page(NamedTuple):
@@ -34,6 +35,12 @@ class Page(NamedTuple):
             )
             raise BadUsage(f"line {line}: its front matter is not YAML ({problem})") from None
         return {str(k).lower(): v for k, v in found.items()} if isinstance(found, dict) else {}
+
+    def loose_fields(self) -> dict[str, str]:
+        """Other agents' headers are often not YAML: `globs: *.sql`. A value is all of its lines."""
+        _, *pieces = _LOOSE_KEY.split(self.header[:MAX_FRONT_MATTER])
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        return {key.lower(): value.strip().strip("\"'") for key, value in pairs}
 
     def line_of(self, key: str) -> int:
         return self.header_line + self.header.lower().partition(key)[0].count("\n")

@@ -6,6 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from lumi_actors.substrate.enclosing import project_folders
+
 T = TypeVar("T")
 
 MAX_FILES = 1000  # in one folder of rules, workflows or hooks, with those below it
@@ -19,6 +21,18 @@ def users(kind: str) -> list[Path]:
 
 def projects(workspace: Path, kind: str) -> list[Path]:
     return [workspace / folder / kind for folder in RULE_FOLDERS]
+
+
+def rule_holders(workspace: Path) -> list[Path]:
+    """The folders whose rules hold, from the top. A repository of dotfiles is no project."""
+    folders = project_folders(workspace)
+    return [workspace] if Path.home().resolve().is_relative_to(folders[0]) else folders
+
+
+def named(folder: Path, name: str) -> list[Path]:
+    """The file, in any of the ways in which people write such a name."""
+    spellings = (name, name.lower(), name.capitalize(), name.upper())
+    return [folder / each for each in spellings if os.path.isfile(folder / each)][:1]
 
 
 def first(find: Callable[[Path], Iterable[T]], choices: Iterable[Path]) -> list[T]:

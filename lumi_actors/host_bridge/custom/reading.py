@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from lumi_actors.host_bridge.custom.front_matter import read_page
-from lumi_actors.host_bridge.custom.guides import Guides, named
-from lumi_actors.host_bridge.custom.locations import files_in
+from lumi_actors.host_bridge.custom.locations import files_in, named
+from lumi_actors.host_bridge.custom.pages import Pages
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.host import ReadGuide
 from lumi_actors.messages.session import Session
@@ -18,10 +18,10 @@ def read_guide(session: Session, request: ReadGuide) -> str:
         return _text(session, Path(session.custom.workflows[request.name]))
     folder = Path(session.custom.skills[request.name].folder)
     root = session.places.workspace
-    rules, guides = IgnoreRules(root), Guides(session.places, session.options)
+    rules, pages = IgnoreRules(root), Pages(session.places, session.options)
     inside = {
         plain(str(file.relative_to(folder))): file
-        for file in filter(guides.may_read, files_in(folder))
+        for file in filter(pages.may_read, files_in(folder))
         if not (file.is_relative_to(root) and rules.hide(str(file.relative_to(root))))
     }
     if request.file:
@@ -35,9 +35,9 @@ def read_guide(session: Session, request: ReadGuide) -> str:
 
 
 def _text(session: Session, file: Path) -> str:
-    guides = Guides(session.places, session.options)
-    if not guides.may_read(file):
-        raise Refused(guides.notices[0])
+    pages = Pages(session.places, session.options)
+    if not pages.may_read(file):
+        raise Refused(pages.notices[0])
     try:
         return read_page(file, session.options.encoding).text
     except BadUsage as error:
