@@ -61,6 +61,9 @@ class PlainEditor:
         assert (response.stop_reason == "cancelled") == (status == "interrupted")
         return status
 
+    def start(self, text):
+        return asyncio.create_task(self.say(text))
+
     async def load(self):
         self.updates.clear()
         response = await self.agent.load_session(str(self.project.root), self.session)

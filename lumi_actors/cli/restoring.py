@@ -101,17 +101,12 @@ class Restore:
 
     def notes(self) -> Iterator[str]:
         target, undo = self._target, self.undo
-        later = (
-            each for each in self._workspace.checkpoints.of(target.task) if each.id > target.id
-        )
         yield f"{len(undo.changes)} of the workspace's files will change."
-        if undo.changes and any(each.kind == "command" for each in later):
-            yield "That includes whatever changed while the task's commands ran."
         yield from self._leftovers.notes()
         returning = {move.new for move in self._leftovers.moves}
         uncovered = [path for path in undo.uncovered if path not in returning]
         if uncovered:
-            yield f"Ignored, too large or unreadable, so not restored: {some(uncovered)}."
+            yield f"Not restored, being ignored, too large or unreadable: {some(uncovered)}."
         if self._rewinds:
             yield f"The conversation will go back to: {target.kind} {one_line(target.label)}"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lumi_actors.execution.policy import Policy
 from lumi_actors.execution.sandbox import SWITCHED_OFF, Launch, Process, Sandbox
+from lumi_actors.execution.watching import Watch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +21,11 @@ class Site:
     stands_for: Path | None = None
     real_folder: Path | None = None  # if `folder` is a link to it
     temporary: Path = Path("/tmp")  # a checkout's private folder, as its commands know it
+    watch: Watch | None = None  # over the next command's writes
 
     def start(self, launch: Launch) -> Process:
+        if self.watch:
+            launch = replace(launch, observer=self.watch.observer())
         return self.sandbox.start(launch, self.policy)
 
     def unconfined(self) -> "Site":

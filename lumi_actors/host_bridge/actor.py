@@ -178,7 +178,11 @@ class HostBridge(MergeRequests):
 
     @handles
     async def check_workspace(self, request: host.CheckWorkspace) -> host.Output:
-        return await self._stations.root.run(request.command, self.session.options.check_timeout)
+        limit = self.session.options.check_timeout
+        output = await self._stations.root.run(request.command, limit)
+        if output.was_hindered and not output.passed:
+            output = await self._stations.root.run(request.command, limit)
+        return output
 
 
 def _is_untouched(view: LaneView) -> bool:

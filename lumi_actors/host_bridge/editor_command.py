@@ -23,6 +23,8 @@ class EditorCommand(Running):
         unset = [word for name in os.environ.keys() - variables.keys() for word in ("-u", name)]
         added = {name: value for name, value in variables.items() if os.environ.get(name) != value}
         words = (*(["env", *unset] if unset else []), SHELL, "-c", text)
+        if self._site.watch:
+            words = tuple(self._site.watch.wrapped(words))
         self._terminal = await self._mailbox.ask(editor.OpenTerminal(words, added))
         self._watcher = asyncio.create_task(self._watch(limit))
 

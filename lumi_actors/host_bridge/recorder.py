@@ -6,7 +6,11 @@ Everything here needs the workspace's lock.
 import os
 from pathlib import Path
 
+from lumi_actors.execution.write_log import Record, WriteLog
+from lumi_actors.host_bridge import ignored_backups
+from lumi_actors.host_bridge.attribution import Attribution
 from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.checkpoints import Cause, Checkpoint
 from lumi_actors.substrate.git.isolated import names
@@ -31,26 +35,55 @@ def mark(workspace: Workspace, cause: Cause, seq: int | None = None) -> int:
 def before_command(workspace: Workspace, cause: Cause) -> None:
     after_command(workspace, cause.task)
     tree, left_out = look(workspace, cause.task)
+    ignored_backups.begin(workspace, cause, tree, left_out)
     workspace.checkpoints.add(cause, tree, None, left_out)
 
 
 def after_command(workspace: Workspace, task: str) -> None:
-    """Also settles the checkpoint of a command that a crash cut off."""
+    """Also settles what background jobs have written, and a command that a crash cut off."""
+    log = write_log(workspace, task)
+    with log.taken() as records:
+        if not workspace.checkpoints.unfinished(task):
+            records = _begin_for_jobs(workspace, task, records)
+        attribution = Attribution(workspace.trees, records, log.copies)
+        ignored_backups.finish(workspace, task, attribution)
+        for checkpoint in workspace.checkpoints.unfinished(task):
+            _finish(workspace, checkpoint, attribution)
+
+
+def write_log(workspace: Workspace, task: str) -> WriteLog:
+    return WriteLog(workspace.root, workspace.places.task(task))
+
+
+def _begin_for_jobs(workspace: Workspace, task: str, records: list[Record]) -> list[Record]:
+    """Between commands, only what a job was seen to write is the task's."""
+    written = (record.path for record in records if record.kind in ("wrote", "moved"))
+    last = workspace.checkpoints.last(task)
+    if last and not all(disk.is_among(path, workspace.left_out) for path in written):
+        cause = Cause(task, "command", ROOT, "a background job")
+        workspace.checkpoints.add(cause, last.tree, None, last.left_out)
+    return [Record("watched"), *(record for record in records if record.kind != "unwatched")]
+
+
+def _finish(workspace: Workspace, checkpoint: Checkpoint, attribution: Attribution) -> None:
     trees = workspace.trees
-    for checkpoint in workspace.checkpoints.unfinished(task):
-        after, left_out = look(workspace, task)
-        before, uncovered = checkpoint.before, left_out_of(trees, checkpoint)
-        # What another task did meanwhile is not this command's work.
-        for other in workspace.checkpoints.of_others_since(checkpoint):
-            theirs = trees.changes(other.before, other.tree)
-            before = trees.edit(before, {p: n for p, o, n in theirs if trees.file(before, p) == o})
-        # Nor is a file that was there all along, and has only now stopped being ignored.
-        changes = list(trees.changes(before, after))
-        old = {
-            path: new for path, was, new in changes if not was and disk.is_among(path, uncovered)
-        }
-        old |= _moved_into_sight(workspace.root, changes, uncovered, checkpoint.at)
-        workspace.checkpoints.finish(checkpoint, trees.edit(before, old), after, left_out)
+    after, left_out = look(workspace, checkpoint.task)
+    uncovered = left_out_of(trees, checkpoint)
+    ignored = uncovered | workspace.left_out
+
+    def covers(path: str) -> bool:
+        return bool(trees.file(after, path)) or not disk.is_among(path, ignored)
+
+    before = attribution.with_others_changes(checkpoint.before, after, covers)
+    # What another task did meanwhile is not this command's work.
+    for other in workspace.checkpoints.of_others_since(checkpoint):
+        theirs = trees.changes(other.before, other.tree)
+        before = trees.edit(before, {p: n for p, o, n in theirs if trees.file(before, p) == o})
+    # Nor is a file that was there all along, and has only now stopped being ignored.
+    changes = list(trees.changes(before, after))
+    old = {path: new for path, was, new in changes if not was and disk.is_among(path, uncovered)}
+    old |= _moved_into_sight(workspace.root, changes, uncovered, checkpoint.at)
+    workspace.checkpoints.finish(checkpoint, trees.edit(before, old), after, left_out)
 
 
 def look(workspace: Workspace, task: str) -> tuple[str, str]:

@@ -8,14 +8,17 @@ from pathlib import Path
 from lumi_actors.execution.policy import Policy, PrivateFolders, confining
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
+from lumi_actors.execution.watching import Watch, can_watch
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.branch_guard import BranchGuard
 from lumi_actors.host_bridge.obstacles import refuse_blocked
 from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import is_same_text, plain, readable, redact, some
 from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.checkpoints import Cause, changes_of, standing
@@ -27,6 +30,11 @@ from lumi_actors.substrate.trees import Change, Entry
 
 class RootView(View):
     is_shared = True
+
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        super().__init__(session, workspace)
+        self._may_watch = session.options.sandbox != "off"
+
     _command = ""  # the agent's latest, until what it did has been taken in
 
     @cached_property
@@ -77,17 +85,26 @@ class RootView(View):
         is_seen = any(each.kind == "command" and each.seq >= seq for each in taken)
         return is_seen or not self.workspace.writes.is_checkpointing
 
+    def watch(self, text: str) -> Watch | None:
+        if self._may_watch and self._records_commands and can_watch(text):
+            return Watch(recorder.write_log(self.workspace, self.session.task))
+        return None
+
+    def stop_watching(self) -> None:
+        self._may_watch = False
+
     def begin_command(self, key: str | None, text: str) -> bool:
-        if key:
-            self.branch_guard.require()
-            self._command = text
-        if self.workspace.writes.is_checkpointing:
+        if self._records_commands:
+            task = self.session.task
             label = redact(text, self.session.secrets)
             with self.workspace.held():
-                recorder.before_command(
-                    self.workspace, Cause(self.session.task, "command", ROOT, label)
-                )
+                recorder.before_command(self.workspace, Cause(task, "command", ROOT, label))
+                recorder.write_log(self.workspace, task).note("began")
         return super().begin_command(key, text)
+
+    @property
+    def _records_commands(self) -> bool:
+        return self.workspace.writes.is_checkpointing and self.session.options.mode != "plan"
 
     def on_disk(self, path: str) -> Path:
         return self.workspace.root / path

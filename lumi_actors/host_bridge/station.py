@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Generic, TypeVar
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from lumi_actors.execution.command import Command, Running, end_strays
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
+from lumi_actors.execution.watching import was_hindered
 from lumi_actors.host_bridge.editor_command import EditorCommand
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
@@ -77,6 +79,7 @@ class Station(Generic[V]):
         if failure := await self._set_up(site):
             return failure
         self._unsettled = True
+        site = await self._watched(site, text)
         if not await self._worker.do(lambda view: view.begin_command(once, text)):
             await self._collect()
             raise Refused(
@@ -94,6 +97,9 @@ class Station(Generic[V]):
             await self._collect()
             is_unlocked = await self._worker.do(lambda view: view.unlock_dependencies())
             output = replace(output, may_write_now=is_unlocked)
+        if site.watch and not site.sandbox.confines and was_hindered(output.text):
+            await self._worker.do(lambda view: view.stop_watching())
+            output = replace(output, was_hindered=True)
         if site.sandbox.confines and not output.may_write_now and _was_denied(output):
             output = replace(output, may_be_confined=True)
         if self._is_shared:  # at once, or what the user types next would pass for its work
@@ -103,12 +109,13 @@ class Station(Generic[V]):
         return output
 
     @contextlib.asynccontextmanager
-    async def lent(self, label: str, may_change: bool) -> AsyncIterator[Site]:
+    async def lent(self, label: str, source: str, may_change: bool) -> AsyncIterator[Site]:
         """For a program that is not the model's. In the workspace, a look costs a checkpoint."""
         site = await self._site()
         if may_change:
             await self._set_up(site)
         if is_watched := may_change or not self._is_shared:
+            site = await self._watched(site, source)
             await self._worker.do(lambda view: view.begin_command(None, label))
         try:
             yield site
@@ -140,6 +147,11 @@ class Station(Generic[V]):
         self._cancel_look()
         sandbox = await self._sandbox()
         return await self._worker.do(lambda view: view.site(sandbox))
+
+    async def _watched(self, site: Site, text: str) -> Site:
+        if not self._is_shared:
+            return site
+        return dataclasses.replace(site, watch=await self._worker.do(lambda view: view.watch(text)))
 
     async def _set_up(self, site: Site) -> Output | None:
         """Once. Returns its failure."""

@@ -1,5 +1,6 @@
 """Working out what a restore would change. It needs the workspace's lock, and writes nothing."""
 
+import os
 from typing import NamedTuple
 
 from lumi_actors.host_bridge import recorder
@@ -30,7 +31,9 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
     whole = {path: old for path, _, old in differences if old or not disk.is_among(path, left_out)}
     gone = (path for path in left_out if not (is_cache(path) or disk.status(workspace.root / path)))
     covered_then = (path for path in workspace.left_out if trees.file(checkpoint.tree, path))
-    undo = Undo([], [], sorted(path for path in gone if not trees.find(checkpoint.tree, path)))
+    saved = own.keys() | disk.folders_of(own)
+    lost = (path for path in gone if not (path in saved or trees.find(checkpoint.tree, path)))
+    undo = Undo([], [], sorted(lost))
     for path in sorted({*own, *whole, *covered_then}):
         try:
             wanted = current = workspace.writes.current(path)
@@ -42,18 +45,33 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
                 for _, before, after in reversed(own.get(path, [])):
                     wanted = merge(workspace.trees.objects, Change(path, after, before), wanted)
         except Conflict:
-            undo.conflicts.append(path)
+            # Such as a database that has been used since. It must not hold up all the rest.
+            is_ignored = disk.is_among(path, left_out) and not trees.file(now, path)
+            (undo.uncovered if is_ignored else undo.conflicts).append(path)
         except (Refused, PermissionError):
             undo.uncovered.append(path)
         else:
             undo.changes.extend([Change(path, current, wanted)] if wanted != current else [])
     hidden = not_checked_out(workspace.root, new_paths(undo.changes))  # by the person, since
     undo.changes[:] = [change for change in undo.changes if change.path not in hidden]
+    _spare_open_databases(workspace, undo)
     if blocked := workspace.blocked(undo.changes):
         raise Failed(f"nothing was restored: other files stand in the way of {some(blocked)}")
     return undo
 
 
 def _own_changes(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, list[Change]]:
-    later = [each for each in workspace.checkpoints.of(checkpoint.task) if each.id > checkpoint.id]
+    task = checkpoint.task
+    taken = sorted([*workspace.checkpoints.of(task), *workspace.checkpoints.ignored(task)])
+    later = [each for each in taken if each.id > checkpoint.id]
     return by_file(changes_of(workspace.trees, later))
+
+
+def _spare_open_databases(workspace: Workspace, undo: Undo) -> None:
+    """An old SQLite file beside a newer write-ahead log would be corrupt."""
+    paths = {change.path for change in undo.changes}
+    for change in list(undo.changes):
+        log = f"{change.path}-wal"
+        if change.after and log not in paths and os.path.isfile(workspace.root / log):
+            undo.changes.remove(change)
+            undo.uncovered.append(change.path)

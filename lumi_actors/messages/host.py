@@ -17,6 +17,7 @@ _CONFINED = (
     " unless this is plan mode, in the workspace. If that was the cause, keep within it or report"
     " what you need."
 )
+_HINDERED = "LUMI kept this command from gaining privileges, and no longer does. Run it again."
 _WRITABLE = "Dependency folders were read-only, and are writable now. Run the command again."
 
 
@@ -43,6 +44,7 @@ class Output(Struct, frozen=True):
     job: int | None = None
     may_write_now: bool = False  # to the read-only dependency folders that it ran into
     may_be_confined: bool = False  # it was denied something, perhaps by the sandbox
+    was_hindered: bool = False  # from gaining privileges, by the watch over its writes
 
     @property
     def passed(self) -> bool:
@@ -56,9 +58,14 @@ class Output(Struct, frozen=True):
             "stopped": "Stopped.",
             "unprepared": "So the command did not run.",
         }
-        again = f"\n[{_WRITABLE}]" if self.may_write_now else ""
-        confined = f"\n[{_CONFINED}]" if self.may_be_confined else ""
-        return f"{self.text.rstrip() or '(no output)'}\n[{ending[self.state]}]{again}{confined}"
+        lines = [self.text.rstrip() or "(no output)", f"[{ending[self.state]}]"]
+        if self.may_write_now:
+            lines.append(f"[{_WRITABLE}]")
+        if self.may_be_confined:
+            lines.append(f"[{_CONFINED}]")
+        if self.was_hindered:
+            lines.append(f"[{_HINDERED}]")
+        return "\n".join(lines)
 
 
 class Previewed(Struct, frozen=True):

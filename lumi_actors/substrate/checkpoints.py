@@ -16,7 +16,8 @@ from lumi_actors.substrate.trees import Change, Trees
 
 # "restore" is the state before a restore. "restored" is what the restore did, and is not listed.
 # Undoing one lane makes the same two, and its "restored" has that lane in place of the root agent.
-Kind = Literal["message", "edit", "command", "merge", "restore", "restored"]
+# "ignored" comes just before a command, and holds only the ignored files that it changed.
+Kind = Literal["message", "edit", "command", "merge", "restore", "restored", "ignored"]
 
 _RESTORE_LABEL = "before restoring checkpoint "
 
@@ -101,7 +102,7 @@ def by_file(changes: Iterable[Change]) -> dict[str, list[Change]]:
 
 
 def checkpoints_after(database: apsw.Connection, task: str, number: int) -> list[Checkpoint]:
-    query = "SELECT * FROM checkpoints WHERE task = ? AND id > ? ORDER BY id"
+    query = "SELECT * FROM checkpoints WHERE task = ? AND id > ? AND kind != 'ignored' ORDER BY id"
     return [Checkpoint(*row) for row in database.execute(query, (task, number))]
 
 
@@ -111,6 +112,11 @@ class Checkpoints:
 
     def of(self, task: str) -> list[Checkpoint]:
         return checkpoints_after(self._database, task, 0)
+
+    def ignored(self, task: str) -> list[Checkpoint]:
+        """No other method returns these."""
+        query = "SELECT * FROM checkpoints WHERE task = ? AND kind = 'ignored' ORDER BY id"
+        return [Checkpoint(*row) for row in self._database.execute(query, (task,))]
 
     def find(self, number: int) -> Checkpoint | None:
         return next(iter(self._select("id = ? AND kind != 'restored'", number)), None)
@@ -165,5 +171,5 @@ class Checkpoints:
         self._trees.objects.pin(f"{task}/checkpoints/{number}", bundle)
 
     def _select(self, condition: str, *values: str | int) -> list[Checkpoint]:
-        rows = self._database.execute(f"SELECT * FROM checkpoints WHERE {condition}", values)
-        return [Checkpoint(*row) for row in rows]
+        query = f"SELECT * FROM checkpoints WHERE kind != 'ignored' AND {condition}"
+        return [Checkpoint(*row) for row in self._database.execute(query, values)]

@@ -166,7 +166,7 @@ def test_what_no_checkpoint_holds_is_never_deleted_and_is_named(project):
     project.play(shell("mv .env env.txt; rm old.log; truncate -s 101M small; touch made"))
     ended = project.restore(project.checkpoints()[0])
     assert project["env.txt"] == "A=1\n" and "made" not in project
-    assert "not restored: .env, old.log, small." in ended.out
+    assert "unreadable: old.log, small." in ended.out
 
 
 @pytest.mark.parametrize(

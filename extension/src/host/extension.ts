@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { fenced, messageOf } from "../shared/format";
 import type { Page } from "../shared/messages";
 import { Lumi } from "./lumi";
+import { watchSaves } from "./saves";
 import { watchShells } from "./shells";
 import { Sidebar, VIEW } from "./sidebar";
 import { clearCache } from "./storage";
@@ -40,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.tabGroups.onDidChangeTabs(() => lumi.drafts.closeStale()),
     watchTyping(),
     watchShells(),
+    watchSaves(lumi),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`lumi.${name}`, run),
     ),

@@ -106,6 +106,7 @@ export interface Requests {
     OfTask<Restore>,
     { paths: string[]; notes: string[]; undo: number | null; images?: Image[] },
   ];
+  save: [OfTask<{ path: string; isDone: boolean }>, unknown];
   favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
   providers: [OfFolder, Providers];
   set_key: [{ provider: string; key: string; baseUrl: string | null }, unknown];

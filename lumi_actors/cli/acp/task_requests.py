@@ -3,7 +3,9 @@
 import asyncio
 import base64
 import contextlib
+import os
 from itertools import islice
+from pathlib import Path
 from typing import Literal
 
 from lumi_actors.cli import restoring, stored
@@ -12,6 +14,7 @@ from lumi_actors.cli.acp.client import Json
 from lumi_actors.cli.acp.conversation import Conversation
 from lumi_actors.cli.acp.extension import Extension, Server
 from lumi_actors.cli.running import checked_text
+from lumi_actors.execution.write_log import WriteLog
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import coordinator
@@ -116,6 +119,26 @@ class Restore(Extension, frozen=True):
             images = _images(opened, target) if self.drop_message and not self.preview else []
             undo = None if self.preview else restore.carry_out(self.drop_message)
             return result | {"undo": undo} | ({"images": images} if images else {})
+
+
+class Save(Extension, frozen=True):
+    """Comes just before the person saves a file, and again just after."""
+
+    method = "save"
+
+    session_id: str
+    path: str
+    is_done: bool
+
+    async def answer(self, server: Server) -> Json:
+        opened = server.conversation(self.session_id)
+        workspace = opened.places.workspace
+        file = Path(os.path.realpath(workspace / self.path))
+        if file.is_relative_to(workspace):
+            log = WriteLog(workspace, opened.places.task(opened.id))
+            path = str(file.relative_to(workspace))
+            await asyncio.to_thread(log.note_save, "saved" if self.is_done else "saving", path)
+        return {}
 
 
 class Favourite(Extension, frozen=True):

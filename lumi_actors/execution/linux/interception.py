@@ -93,7 +93,7 @@ def _intercept(thread: ThreadPoolExecutor, rules: Rules) -> None:
 
     if calls:
         listener = thread.submit(seccomp.hold_calls_of_this_thread, calls).result()
-        threading.Thread(target=seccomp.answer_calls, args=(listener, allows), daemon=True).start()
+        threading.Thread(target=seccomp.answer_calls, args=(listener, allows)).start()
 
 
 def _outlast(process: subprocess.Popen[bytes]) -> None:

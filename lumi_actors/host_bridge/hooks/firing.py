@@ -43,7 +43,9 @@ class Hooks:
         changed = await station.do(lambda view: [list(_changed(view, hook)) for hook in hooks])
         with tempfile.TemporaryDirectory(dir=self._session.sockets) as name:
             scratch = Path(name)
-            async with station.lent(f"{request.name} hook", request.follows_change) as lent:
+            sources = os.fsdecode(b"\n".join(hook.source for hook in hooks))
+            lending = station.lent(f"{request.name} hook", sources, request.follows_change)
+            async with lending as lent:
                 site = self._reaching(lent, scratch)
                 env = environment(self._session, site, "hook", station.port)
                 fields = request.fields | self._written(request.files, scratch)

@@ -1,0 +1,57 @@
+"""Whether a command's writes can be watched, which keeps it from gaining privileges."""
+
+import os
+import re
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Sequence
+
+from lumi_actors.execution.linux import interception
+from lumi_actors.execution.write_log import WriteLog, WriteObserver
+
+_WATCHER = "lumi_actors.execution.watcher"
+_WORD = re.compile(r"[\w./+-]+")
+_MAX_WORDS = 500
+_START_PRIVILEGED_PROGRAMS = {"podman", "buildah", "flatpak", "unshare", "sshfs"}
+_COMPLAINTS = ("no new privileges", "effective uid is not 0", "snap-confine", "newuidmap")
+
+
+class Watch:
+    """Over one command of the root agent. It is made just before the scan that precedes that."""
+
+    def __init__(self, log: WriteLog) -> None:
+        self._log = log
+        self._scanned_at = time.time_ns()
+
+    def observer(self) -> WriteObserver:
+        self._log.note("watched")
+        return WriteObserver(self._log, self._scanned_at)
+
+    def wrapped(self, words: Sequence[str]) -> list[str]:
+        """For a command that another program starts, such as the editor."""
+        self._log.note("watched")
+        settings = (self._log.workspace, self._log.task_folder, self._scanned_at)
+        return [sys.executable, "-E", "-P", "-m", _WATCHER, *map(str, settings), *words]
+
+
+def can_watch(command: str) -> bool:
+    if not interception.is_available():
+        return False
+    words = list(dict.fromkeys(_WORD.findall(command)))[:_MAX_WORDS]
+    return os.geteuid() == 0 or not any(map(_needs_privileges, words))
+
+
+def was_hindered(output: str) -> bool:
+    """Whether a program that the command started in turn needed privileges."""
+    return os.geteuid() != 0 and any(complaint in output for complaint in _COMPLAINTS)
+
+
+def _needs_privileges(word: str) -> bool:
+    program = shutil.which(word)
+    if program is None:
+        return False
+    if program.startswith(("/snap/", "/var/lib/snapd/")) or word in _START_PRIVILEGED_PROGRAMS:
+        return True
+    return bool(os.stat(program).st_mode & (stat.S_ISUID | stat.S_ISGID))

@@ -1,0 +1,162 @@
+"""Who has written which files of the workspace: a task's commands, or the person in the editor.
+
+It lies on disk, so that it outlasts a crash and other processes can add to it.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, Literal, NamedTuple
+
+from lumi_actors.execution.linux.attempts import Attempt
+from lumi_actors.substrate import disk
+from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.generated import is_generated
+from lumi_actors.substrate.locks import locked
+
+MAX_COPY_BYTES = 10_000_000
+_CLOCK_MARGIN = 2_000_000_000  # nanoseconds; some disks keep whole seconds
+# Asked to by a command, these write files from outside its processes.
+_DAEMONS = ("docker", "podman", "containerd", "tmux", "screen", "lxd", "incus", "systemd/private")
+
+Kind = Literal[
+    "began",  # a command is about to run
+    "watched",  # all its writes are noted
+    "unwatched",  # a command may write unseen
+    "wrote",
+    "moved",  # to or from this path, with all below it
+    "saving",  # the person is about to save it in the editor
+    "saved",
+]
+
+
+class Record(NamedTuple):
+    kind: Kind
+    path: str = ""
+    # The file at that moment, by its name among the copies. There is no copy of a missing file.
+    copy: str | None = None
+
+
+class WriteLog:
+    def __init__(self, workspace: Path, task_folder: Path) -> None:
+        self.workspace = workspace
+        self.task_folder = task_folder
+        self.copies = task_folder / "writes"
+        self._file = self.copies / "log"
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._file.exists()
+
+    def note(self, kind: Kind) -> None:
+        with self.held(), self.open() as file:
+            self.append(file, kind)
+
+    def note_save(self, kind: Literal["saving", "saved"], path: str) -> None:
+        """It matters only while commands run."""
+        if not self.is_empty:
+            with self.held(), self.open() as file:
+                self.append(file, kind, path, with_copy=True)
+
+    @contextlib.contextmanager
+    def taken(self) -> Iterator[list[Record]]:
+        """Commands that write wait meanwhile. If all goes well, it is empty afterwards."""
+        if self.is_empty:
+            yield []
+            return
+        with self.held():
+            # A crash may have cut the last line short.
+            *lines, _ = self._file.read_bytes().split(b"\n")
+            yield [Record(*json.loads(line)) for line in lines]
+            self._file.unlink()
+            remove(self.copies)
+
+    def held(self) -> BinaryIO:
+        """The methods below need it."""
+        return locked(self.task_folder / "writes.lock")
+
+    def open(self) -> BinaryIO:
+        self.copies.mkdir(exist_ok=True)
+        return self._file.open("ab", buffering=0)
+
+    def append(self, file: BinaryIO, kind: Kind, path: str = "", with_copy: bool = False) -> None:
+        record = Record(kind, path, self._copy(path) if with_copy else None)
+        file.write(json.dumps(record).encode() + b"\n")
+
+    def _copy(self, path: str) -> str | None:
+        name = os.urandom(8).hex()
+        try:
+            status = disk.status(self.workspace / path)
+            if status is None:
+                return name
+            is_file = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
+            if not is_file or status.st_size > MAX_COPY_BYTES:
+                return None
+            shutil.copy(self.workspace / path, self.copies / name, follow_symlinks=False)
+        except OSError:
+            return None
+        return name
+
+
+class WriteObserver:
+    """Notes each file that one command is about to change, and keeps what others had made of it."""
+
+    def __init__(self, log: WriteLog, scanned_at: int) -> None:
+        """A checkpoint holds the files as they were at `scanned_at`, in nanoseconds."""
+        self._log = log
+        self._prefix = os.path.join(log.workspace, "")
+        self._scanned_at = scanned_at - _CLOCK_MARGIN
+        self._file: BinaryIO | None = None
+        self._noted: set[tuple[Kind, str]] = set()
+        self._moved: set[str] = set()
+        self._is_blind = False
+
+    def see(self, attempt: Attempt) -> None:
+        name = str(attempt.path)
+        if attempt.kind == "connect":
+            if any(daemon in name for daemon in _DAEMONS):
+                self.lose_sight()
+        elif name.startswith(self._prefix) and "/.git/" not in name[len(self._prefix) - 1 :]:
+            kind: Kind = "moved" if attempt.kind == "move" else "wrote"
+            # A full disk must fail the command's own write, and not its every call.
+            with contextlib.suppress(OSError), self._log.held():
+                self._note(kind, name.removeprefix(self._prefix))
+
+    def lose_sight(self) -> None:
+        if not self._is_blind:
+            self._is_blind = True
+            self._log.note("unwatched")
+
+    def _note(self, kind: Kind, path: str) -> None:
+        file = self._current_file()
+        if (kind, path) in self._noted:
+            return
+        is_first = ("wrote", path) not in self._noted and not disk.is_among(path, self._moved)
+        self._log.append(file, kind, path, with_copy=is_first and self._may_be_unsaved(path))
+        self._noted.add((kind, path))
+        if kind == "moved":
+            self._moved.add(path)
+
+    def _current_file(self) -> BinaryIO:
+        if self._file and os.fstat(self._file.fileno()).st_nlink == 0:
+            # The log has been taken, so this is a background job, and no scan came just before.
+            self._file.close()
+            self._file = None
+            self._noted.clear()
+            self._moved.clear()
+            self._scanned_at = 0
+        if self._file is None:
+            if self._log.is_empty:
+                self._scanned_at = 0
+            self._file = self._log.open()
+        return self._file
+
+    def _may_be_unsaved(self, path: str) -> bool:
+        if is_generated(path):
+            return False
+        status = disk.status(self._prefix + path)
+        return status is None or status.st_ctime_ns >= self._scanned_at

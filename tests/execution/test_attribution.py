@@ -1,0 +1,128 @@
+"""Undo takes back what the task's commands did, and nothing that the person did meanwhile."""
+
+import sqlite3
+
+import pytest
+
+from lumi_actors.demo.scripted import read, shell
+from lumi_actors.execution.linux import interception
+
+from editors import FullEditor, LumiEditor, soon
+from harness import LINES, until
+
+needs_watch = pytest.mark.skipif(not interception.is_available(), reason="it needs Linux 5.19")
+
+WAIT = "touch ../waiting; until test -e ../go; do sleep 0.02; done"
+
+
+def undo(project):
+    first = project.command("checkpoints", "--json").events()[0]["id"]
+    ended = project.command("restore", str(first), "--only", "files", "--yes")
+    assert ended.code == 0
+    return ended
+
+
+@needs_watch
+@pytest.mark.parametrize("ending", ["finishes", "is killed"])
+def test_what_any_program_saves_during_a_command_stays(project, model, ending):
+    project[".gitignore"] = ".env\n"
+    for path in ("mine", "both", "theirs", "gone", "old/inner", ".env"):
+        project[path] = "before\n"
+    first = "echo task > theirs; mv old new; touch made"
+    model.play("agent", shell(f"{first}; {WAIT}; echo task >> both; rm -f fresh; touch ../done"))
+    run = project.start("--yes", "Work.")
+    until((project.scratch / "waiting").exists)
+    for path in ("mine", "both", "fresh", ".env"):
+        project[path] = "typed\n"
+    (project.root / "gone").unlink()
+    if ending == "is killed":
+        project.kill_all()
+    (project.scratch / "go").touch()
+    run.wait()
+    undo(project)
+    assert [project[path] for path in ("mine", "both", "fresh", ".env")] == ["typed\n"] * 4
+    assert [project[path] for path in ("theirs", "old/inner")] == ["before\n"] * 2
+    assert not {"gone", "made", "new"} & {path.name for path in project.root.iterdir()}
+
+
+@needs_watch
+def test_what_a_background_job_writes_later_is_undone_too(project, model):
+    project["f"] = "before\n"
+
+    @model.script
+    def agent():
+        yield shell(f"{WAIT}; echo job >> f; touch made ../done; sleep 600", background=True)
+        project["f"] = project["mine"] = "typed\n"
+        (project.scratch / "go").touch()
+        until((project.scratch / "done").exists)
+        yield read("f")
+
+    assert project.run("--yes", "Work.").code == 0
+    undo(project)
+    assert project["f"] == project["mine"] == "typed\n"
+    assert "made" not in project
+
+
+@needs_watch
+@pytest.mark.anyio
+async def test_a_command_in_the_editors_terminal_is_watched(project, model):
+    daemon = f"setsid sh -c '{WAIT}; touch late ../done' >/dev/null 2>&1 &"
+    until_done = "until test -e ../done; do sleep 0.02; done"
+    model.play("agent", shell(f"{daemon} touch made; exit 7"), shell(until_done))
+    editor = FullEditor(project)
+    async with editor.serving("--yes"):
+        turn = editor.start("Work.")
+        await soon(lambda: len(editor.ran) == 2)
+        project["mine"] = "typed\n"
+        (project.scratch / "go").touch()
+        assert await turn == "completed"
+    assert "Exit code 7" in model.told()[0]
+    assert "late" in project
+    undo(project)
+    assert "mine" in project
+    assert "made" not in project
+
+
+@pytest.mark.anyio
+async def test_saves_in_the_editor_stay_on_any_system(project, model):
+    project["mine"] = project["both"] = LINES
+    model.play("agent", shell(f"echo task >> both; touch made; {WAIT}"))
+    editor = LumiEditor(project)
+
+    async def save(path, text):
+        await editor.ask("save", path=str(project.root / path), isDone=False)
+        project[path] = text
+        await editor.ask("save", path=str(project.root / path), isDone=True)
+
+    async with editor.serving("--yes", "--sandbox", "off"):
+        turn = editor.start("Work.")
+        await soon((project.scratch / "waiting").exists)
+        for path in ("mine", "both"):
+            await save(path, f"typed\n{project[path]}")
+        await save("fresh", "typed\n")
+        (project.scratch / "go").touch()
+        assert await turn == "completed"
+    undo(project)
+    assert project["mine"] == project["both"] == f"typed\n{LINES}"
+    assert project["fresh"] == "typed\n"
+    assert "made" not in project
+
+
+def test_small_ignored_files_come_back_and_show_in_no_diff(project):
+    project[".gitignore"] = ".env\n*.db*\nlocal/\ndist/\n"
+    project[".env"], project["local/deep/notes"], project["dist/a.js"] = "KEY=hush\n", "n\n", "a\n"
+    project["used.db"] = b"\0old"
+    (project.root / ".env").chmod(0o600)
+    sqlite3.connect(project.root / "open.db").execute("PRAGMA journal_mode=wal").connection.close()
+    project.commit()
+    project.play(shell("git clean -fdxq; echo new | tee used.db open.db"))
+    project["used.db"], project["open.db-wal"] = b"\0used since", b""
+    assert "hush" not in project.command("diff").out
+    ended = undo(project)
+    assert project[".env"] == "KEY=hush\n"
+    assert (project.root / ".env").stat().st_mode & 0o777 == 0o600
+    assert project["local/deep/notes"] == "n\n"
+    assert project["used.db"] == "\0used since"
+    assert project["open.db"] == "new\n"
+    assert "dist, used.db, open.db" in ended.out + ended.err
+    assert project.data.stat().st_mode & 0o077 == 0
