@@ -10,7 +10,7 @@ _NOTES_BYTES = 1000  # of a page, kept free
 
 
 class Capture:
-    def __init__(self, file: Path, secrets: Sequence[str], page: int) -> None:
+    def __init__(self, file: Path | None, secrets: Sequence[str], page: int) -> None:
         self._file, self._end = file, (page - _NOTES_BYTES) // 2
         self._secrets = [secret.encode() for secret in secrets]
         self._held = b""  # may be the first part of a secret
@@ -33,7 +33,12 @@ class Capture:
         self._held, self._head, self._tail, self._unread = b"", bytearray(), bytearray(), 0
         if not missing:
             return readable(head + tail, encoding)
-        gap = f"{missing:,} bytes left out; recall_evidence finds {self._saved:,} in {self._file}"
+        if self._file is None:  # so no part of a line is left, which a censor would not know
+            head = head.rpartition(b"\n")[0]
+            tail = tail.partition(b"\n")[2]
+        gap = f"{missing:,} bytes left out"
+        if self._file:
+            gap += f"; recall_evidence finds {self._saved:,} in {self._file}"
         return f"{readable(head, encoding)}\n[{gap}]\n{readable(tail, encoding)}"
 
     def _keep(self, data: bytes) -> None:
@@ -47,7 +52,8 @@ class Capture:
         del self._tail[: -self._end]
 
     def _save(self, data: bytes) -> None:
-        if data := data[: FILE_BYTES - self._saved]:
+        data = data[: FILE_BYTES - self._saved]
+        if data and self._file:
             self._file.parent.mkdir(exist_ok=True)
             with self._file.open("ab") as file:
                 self._saved += file.write(data)

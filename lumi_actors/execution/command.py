@@ -7,7 +7,7 @@ import re
 import shutil
 import signal
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import psutil
 
@@ -16,6 +16,7 @@ from lumi_actors.execution.sandbox import Launch
 from lumi_actors.execution.site import Site
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
 
@@ -29,7 +30,10 @@ _NEVER_WAIT = {
     "DEBIAN_FRONTEND": "noninteractive",
 }
 _PIPE_BYTES, _LAG_SECONDS = 65_536, 0.2
+_CENSORED_BYTES = 20_000_000
 _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a model
+
+Censor = Callable[[str], str]
 
 
 def environment(session: Session, site: Site, mark: str, port: int) -> dict[str, str]:
@@ -46,10 +50,13 @@ class Running:
 
     _watcher: asyncio.Task[None]  # ends when the command has
 
-    def __init__(self, session: Session, site: Site, page: int) -> None:
+    def __init__(self, session: Session, site: Site, page: int, censor: Censor | None) -> None:
         self.mark, self._session, self._site = os.urandom(8).hex(), session, site
+        self._censor = censor
         keys = renewed(session.places.home, session.secrets)
-        self._capture = Capture(session.output / f"{self.mark}.log", keys, page)
+        self._paged = Capture(session.output / f"{self.mark}.log", keys, page)
+        # A censor must see all of it before any is cut, or written to a file.
+        self._capture = Capture(None, keys, _CENSORED_BYTES) if censor else self._paged
         self._timed_out = self._stopped = self._left_processes = False
         self._code: int | None = None
 
@@ -72,11 +79,16 @@ class Running:
             await self._end()
             await self.wait()
 
-    def output(self, job: int | None = None) -> Output:
+    async def output(self, job: int | None = None) -> Output:
         """What it has printed since the last call."""
+        is_running = self.is_running
         printed = self._capture.take(self._session.options.encoding)
         text = self._site.outward(_STYLING.sub("", printed))
-        if self.is_running:
+        if self._censor:
+            censored = await asyncio.to_thread(self._censor, text)
+            self._paged.add(plain(censored).encode())
+            text = self._paged.take("utf-8")
+        if is_running:
             return Output(text, "running", job=job)
         if self._timed_out or self._stopped:
             return Output(text, "timed out" if self._timed_out else "stopped")

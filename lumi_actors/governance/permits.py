@@ -60,8 +60,9 @@ class Permits:
         parsed = shell.parse(request.command)
         if reason := policy.objection(self._custom.policy, request.command):
             raise Refused(f"The user's command permissions forbid this: {reason}.")
-        words = tuple(parsed.files_read())
-        if words and (hidden := await self._mailbox.ask(FindHidden(lane.id, words))):
+        named = FindHidden(lane.id, tuple(parsed.files_read()), tuple(parsed.files_in_history()))
+        hidden = await self._mailbox.ask(named) if named.words or named.in_history else []
+        if hidden:
             raise Refused(f"{some(hidden)} is protected by .dietcodeignore, so this did not run.")
         by_pattern = parsed.certain and not request.risky
         lacks_sandbox = not lane.is_root and await self._lacks_sandbox()

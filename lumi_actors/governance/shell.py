@@ -5,6 +5,7 @@ loop, an assignment or arithmetic. A command inside a substitution is a part of 
 parser and Bash might disagree, the command counts as unparsed, and a person is asked.
 """
 
+import contextlib
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -68,6 +69,15 @@ class Parsed:
             elif program in _READERS:
                 for name in names[program in _TAKE_A_PATTERN :]:
                     yield from {name, join(folder, name)}  # the `cd` may have been in a subshell
+
+    def files_in_history(self) -> Iterator[str]:
+        """The paths in words such as `HEAD~2:.env`, which Git would print."""
+        for part in self.parts:
+            with contextlib.suppress(ValueError):
+                words = shlex.split(part)
+                if "git" in words and not {"show", "cat-file"}.isdisjoint(words):
+                    paths = (word.rpartition(":") for word in words if not word.startswith("-"))
+                    yield from (path for _, colon, path in paths if colon and path)
 
 
 def tree(command: str) -> Node:

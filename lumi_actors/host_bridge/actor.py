@@ -129,7 +129,12 @@ class HostBridge(MergeRequests):
 
     @handles
     async def find_hidden(self, request: host.FindHidden) -> list[str]:
-        return await self._stations[request.lane].do(lambda view: view.hidden(request.words))
+        station = self._stations[request.lane]
+        return await station.do(lambda view: view.hidden(request.words, request.in_history))
+
+    @handles
+    async def hide_secrets(self, request: host.HideSecrets) -> str:
+        return await asyncio.to_thread(self._stations.censor.of_result, request.text)
 
     @handles
     async def preview(self, request: host.Preview) -> host.Previewed:

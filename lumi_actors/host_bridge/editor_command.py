@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from lumi_actors.execution.command import SHELL, Running, environment
+from lumi_actors.execution.command import SHELL, Censor, Running, environment
 from lumi_actors.execution.site import Site
 from lumi_actors.messages import editor
 from lumi_actors.messages.session import Session
@@ -11,8 +11,10 @@ from lumi_actors.runtime.mailbox import Mailbox
 
 
 class EditorCommand(Running):
-    def __init__(self, session: Session, mailbox: Mailbox, site: Site, page: int) -> None:
-        super().__init__(session, site, page)
+    def __init__(
+        self, session: Session, mailbox: Mailbox, site: Site, page: int, censor: Censor | None
+    ) -> None:
+        super().__init__(session, site, page, censor)
         self._mailbox = mailbox
         self._terminal = self._printed = ""
         self._reading = asyncio.Lock()

@@ -38,7 +38,7 @@ def search(
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
-            [_ripgrep(), *options, f"--regexp={regex}", "--", os.path.join(".", path)],
+            [ripgrep_program(), *options, f"--regexp={regex}", "--", os.path.join(".", path)],
             cwd=root,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -77,7 +77,7 @@ def _report(lines: Iterable[bytes], rules: IgnoreRules) -> str:
     return "\n\n".join([*("\n".join([plain(p), *files[p]]) for p in sorted(files)), *ending])
 
 
-def _ripgrep() -> str:
+def ripgrep_program() -> str:
     if on_path := shutil.which("rg"):
         return on_path
     from importlib import metadata  # which is slow to import

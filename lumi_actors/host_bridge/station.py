@@ -14,6 +14,7 @@ from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.execution.watching import was_hindered
 from lumi_actors.host_bridge.editor_command import EditorCommand
+from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
@@ -34,6 +35,7 @@ class Station(Generic[V]):
         self,
         view: V,
         sandbox: Callable[[], Awaitable[Sandbox]],
+        censor: Censor,
         port: int,
         setup: str | None,
         editor: Mailbox | None = None,
@@ -42,6 +44,7 @@ class Station(Generic[V]):
         self.port, self._editor = port, editor
         self._session, self._worker = view.session, Worker(view)
         self._sandbox, self._setup, self._is_shared = sandbox, setup, view.is_shared
+        self._censor = censor
         self._jobs: dict[int, Running] = {}
         self._unconfined: set[str] = set()  # the marks of commands that may leave strays
         self._opened = time.time()
@@ -127,7 +130,7 @@ class Station(Generic[V]):
         if job not in self._jobs:
             raise Refused(f"There is no job {job}. Jobs end when LUMI does; start it again.")
         await (self._jobs[job].stop() if stop else self._jobs[job].wait(wait))
-        return self._jobs[job].output(job)
+        return await self._jobs[job].output(job)
 
     async def stop_jobs(self) -> None:
         await asyncio.gather(*(job.stop() for job in self._jobs.values()))
@@ -171,9 +174,11 @@ class Station(Generic[V]):
     ) -> Running:
         if "\0" in text:
             raise Refused("A command cannot hold a NUL character.")
-        command: Running = Command(self._session, site, page)
+        is_protecting = await asyncio.to_thread(self._censor.prepare)
+        censor = self._censor.of_output if is_protecting else None
+        command: Running = Command(self._session, site, page, censor)
         if self._editor and not site.sandbox.confines:
-            command = EditorCommand(self._session, self._editor, site, page)
+            command = EditorCommand(self._session, self._editor, site, page, censor)
         try:
             await command.start(text, self.port, timeout)
         except OSError as error:
@@ -188,7 +193,7 @@ class Station(Generic[V]):
             await command.wait()
         finally:
             await command.stop()
-        return command.output()
+        return await command.output()
 
     async def _collect(self) -> None:
         """What set-up makes is not the lane's work."""

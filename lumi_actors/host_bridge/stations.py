@@ -7,6 +7,7 @@ from typing import TypeVar
 from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox, Unconfined
 from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.root_view import RootView
 from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.view import View
@@ -27,10 +28,11 @@ class Stations:
         self._mailbox = mailbox
         self._ports: set[int] = set()
         self._probe: asyncio.Task[Sandbox] | None = None
+        self.censor = Censor(session)
         self.lanes: dict[str, Station[LaneView]] = {}
         editor = mailbox if session.front.runs else None
         view = RootView(session, workspace)
-        self.root = Station(view, self._root_sandbox, self._free_port(), None, editor)
+        self.root = Station(view, self._root_sandbox, self.censor, self._free_port(), None, editor)
 
     def __getitem__(self, name: str) -> Station[View]:
         return self.root if name == ROOT else self.lane(name)
@@ -41,7 +43,7 @@ class Stations:
         return self.lanes[name]
 
     def open(self, view: Private, setup: str | None) -> Station[Private]:
-        return Station(view, self._lane_sandbox, self._free_port(), setup)
+        return Station(view, self._lane_sandbox, self.censor, self._free_port(), setup)
 
     async def close(self, station: Station[LaneView]) -> None:
         self._ports.discard(station.port)

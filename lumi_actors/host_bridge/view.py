@@ -18,7 +18,7 @@ from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, Previewed, Write
 from lumi_actors.messages.patterns import is_valid
 from lumi_actors.messages.session import Session
-from lumi_actors.messages.text import plain, readable
+from lumi_actors.messages.text import PROTECTED, plain, readable
 from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.database import connect
 from lumi_actors.substrate.disk import MAX_DEPTH
@@ -30,6 +30,7 @@ from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
 from lumi_actors.substrate.trees import Change, Entry, sides_of
 
 MAX_LINKS, MAX_NAME_BYTES = 40, 255
+_PLACEHOLDER = PROTECTED.encode()
 
 
 class View(ABC):
@@ -143,12 +144,13 @@ class View(ABC):
                         folders.append(path)
         return found[:limit]
 
-    def hidden(self, words: Sequence[str]) -> list[str]:
+    def hidden(self, words: Sequence[str], in_history: Sequence[str]) -> list[str]:
         def is_hidden(word: str) -> bool:
             matches = islice(glob.iglob(word, root_dir=self.workspace.root), 1000)
             return any(self._protector(each, self.followed(each, True)) for each in matches)
 
-        return list(filter(is_hidden, words))
+        rules = IgnoreRules(self.workspace.root)
+        return [*filter(is_hidden, words), *filter(rules.hide, in_history)]
 
     def preview(self, writes: Sequence[Write], shown: Mapping[str, File]) -> Previewed:
         """`shown` are files as an editor has them."""
@@ -192,10 +194,19 @@ class View(ABC):
                 if parent in coming or (parent not in going and self.load(parent).version):
                     raise Refused(f"{parent} is a file, so {write.path} cannot be made.")
             old = shown.get(write.path) or self.load(write.path)
+            if self._writes_placeholder(write, old):
+                raise Refused(
+                    f"{PROTECTED} stands for text that you may not see, and writing it to"
+                    f" {write.path} would replace that text. Edit only other lines."
+                )
             before = Entry(old.mode, store(old.data)) if old.version else None
             after = None if write.data is None else Entry(write.mode, store(write.data))
             changes.append(Change(write.path, before, after))
         return changes
+
+    def _writes_placeholder(self, write: Write, old: File) -> bool:
+        is_added = (write.data or b"").count(_PLACEHOLDER) > old.data.count(_PLACEHOLDER)
+        return is_added and bool(old.version and IgnoreRules(self.workspace.root).patterns)
 
     def followed(self, given: str, follow: bool) -> str:
         """Like `realpath`, through this view's own links."""

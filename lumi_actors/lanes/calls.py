@@ -14,8 +14,10 @@ from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Blocked, Cancelled, Failed, Refused
 from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
+from lumi_actors.messages.host import HideSecrets
 from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
+from lumi_actors.substrate.ignore import IgnoreRules
 
 WARN_AT_FAILURES, STOP_AT_FAILURES = 3, 6
 
@@ -66,7 +68,8 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
         outcome = await tool.run(desk, desk.key(position))
     except Refused as refusal:
         outcome = Outcome(f"Error: {clip(str(refusal), desk.page - 100)}", ok=False)
-    text, effect = outcome.text, _effect(call)
+    effect = _effect(call)
+    text = await _without_secrets(desk, outcome.text)
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
     result = ToolFinished(
@@ -81,6 +84,13 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
     if tool and began and tool.name != "attempt_completion":
         arguments, seconds = json.decode(call.arguments), time.monotonic() - began
         await desk.record(*await hooks.after_tool(desk, tool.name, arguments, result, seconds))
+
+
+async def _without_secrets(desk: Desk, text: str) -> str:
+    """Most workspaces protect nothing, and are spared the exchange."""
+    if IgnoreRules(desk.session.places.workspace).patterns:
+        return await desk.ask(HideSecrets(text))
+    return text
 
 
 async def _announced(desk: Desk, call: Call) -> Tool:

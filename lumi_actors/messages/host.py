@@ -155,6 +155,13 @@ class FindHidden(ToHost[list[str]], frozen=True):
 
     lane: str
     words: tuple[str, ...]
+    in_history: tuple[str, ...]  # paths that need not exist any more
+
+
+class HideSecrets(ToHost[str], frozen=True):
+    """Replaces the secrets of protected files, wherever a tool has come across them."""
+
+    text: str
 
 
 class Preview(ToHost[Previewed], frozen=True):

@@ -9,6 +9,7 @@ import webencodings
 from lumi_actors.messages.errors import BadUsage
 
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+PROTECTED = "[hidden by the ignore file]"
 REDACTED = "[redacted provider key]"
 
 _KEY_PREFIX = 20  # longer than the part that all keys of one provider share

@@ -1,0 +1,1 @@
+"""Keeping what the ignore file protects from the model, although commands can read it."""

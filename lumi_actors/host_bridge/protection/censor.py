@@ -1,0 +1,136 @@
+"""Takes the text of protected files out of what a model is about to read."""
+
+import contextlib
+import os
+import re
+import stat
+import subprocess
+import threading
+from collections.abc import Set
+from pathlib import Path
+
+from lumi_actors.host_bridge.protection.files import ProtectedFiles
+from lumi_actors.host_bridge.protection.known_text import KnownText
+from lumi_actors.host_bridge.protection.sections import without_protected_sections
+from lumi_actors.host_bridge.search import MAX_SECONDS, ripgrep_program
+from lumi_actors.messages.session import Session
+from lumi_actors.messages.text import PROTECTED, readable
+from lumi_actors.substrate.enclosing import project_folders
+from lumi_actors.substrate.ignore import IgnoreRules
+
+MAX_LEARNT_BYTES = 16_000_000  # of all the protected files together, the smallest first
+_ALWAYS_LEARNT_BYTES = 10_000  # of each
+_MAX_DOUBTS = 1000  # in one output; the rest are hidden unasked
+
+
+class Censor:
+    """It forgets nothing during a run, so a file that a command prints and deletes is covered."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._workspace = session.places.workspace
+        self._files = ProtectedFiles(self._workspace, session.places.home)
+        self._known = KnownText()
+        self._versions: dict[Path, tuple[int, int]] = {}
+        self._learnt_bytes = 0
+        self._is_public: dict[str, bool] = {}
+        self._lock = threading.Lock()
+
+    def prepare(self) -> bool:
+        """Reads the protected files as they are now. Returns whether there are rules at all."""
+        rules = IgnoreRules(self._workspace)
+        with self._lock:
+            if rules.patterns:
+                self._learn(rules)
+            return bool(rules.patterns or self._versions)
+
+    def of_output(self, text: str) -> str:
+        """For a command, which may have printed any part of a protected file."""
+        self.prepare()
+        rules = IgnoreRules(self._workspace)
+        top = project_folders(self._workspace)[0]
+
+        def is_named(path: str) -> bool:
+            return rules.hide(path) or rules.hide(os.path.join(top, path))
+
+        with self._lock:
+            on_disk = set(map(str, self._versions))
+
+            def is_on_disk(path: str) -> bool:
+                return os.path.normpath(os.path.join(self._workspace, path)) in on_disk
+
+            lines = list(without_protected_sections(text.split("\n"), is_on_disk, is_named))
+            endings = list(map(self._known.line_at_the_end_of, lines))
+            private = self._private(set(filter(None, endings)), rules)
+            for number, ending in enumerate(endings):
+                if ending in private:
+                    lines[number] = lines[number].rstrip().removesuffix(ending) + PROTECTED
+            return self._without_values("\n".join(lines), rules)
+
+    def of_result(self, text: str) -> str:
+        """For any other tool, which may have met a copy of a secret."""
+        self.prepare()
+        with self._lock:
+            return self._without_values(text, IgnoreRules(self._workspace))
+
+    def _without_values(self, text: str, rules: IgnoreRules) -> str:
+        values = self._private(self._known.values_in(text), rules)
+        if not values:
+            return text
+        longest_first = sorted(values, key=len, reverse=True)
+        return re.sub("|".join(map(re.escape, longest_first)), PROTECTED, text)
+
+    def _learn(self, rules: IgnoreRules) -> None:
+        changed = []
+        for path in self._files.find(rules):
+            with contextlib.suppress(OSError):
+                status = path.stat()
+                version = (status.st_size, status.st_ctime_ns)
+                if stat.S_ISREG(status.st_mode) and self._versions.get(path) != version:
+                    self._versions[path] = version
+                    changed.append(path)
+        for path in sorted(changed, key=self._versions.__getitem__):
+            room = max(MAX_LEARNT_BYTES - self._learnt_bytes, _ALWAYS_LEARNT_BYTES)
+            with contextlib.suppress(OSError), path.open("rb") as file:
+                data = file.read(room)
+                text = readable(data, self._session.options.encoding)
+                if "\0" not in text:
+                    self._learnt_bytes += len(data)
+                    self._known.learn(text)
+
+    def _private(self, texts: Set[str], rules: IgnoreRules) -> set[str]:
+        """A line such as `import os` is no secret, if the model could have read it elsewhere."""
+        doubts = [text for text in texts if text not in self._is_public][:_MAX_DOUBTS]
+        if doubts:
+            found = self._found_in_open_files(doubts, rules)
+            self._is_public |= {text: text in found for text in doubts}
+        return {text for text in texts if not self._is_public.get(text)}
+
+    def _found_in_open_files(self, texts: list[str], rules: IgnoreRules) -> set[str]:
+        """Only in those that are older than the task, since its commands can copy a secret."""
+        options = ["--no-config", "--no-require-git", "--hidden", "--glob=!.git", "--no-messages"]
+        options += ["--fixed-strings", "--file=-", "--null", "--with-filename", "--no-line-number"]
+        try:
+            done = subprocess.run(
+                [ripgrep_program(), *options, "--max-filesize=1M", "."],
+                cwd=self._workspace,
+                input="\n".join(texts).encode(errors="replace"),
+                capture_output=True,
+                timeout=MAX_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return set()
+        hits: dict[bytes, list[bytes]] = {}
+        for hit in done.stdout.split(b"\n")[:-1]:
+            path, _, line = hit.partition(b"\0")
+            hits.setdefault(path, []).append(line)
+        opened = (lines for path, lines in hits.items() if self._is_open(os.fsdecode(path), rules))
+        everything = readable(b"\n".join({line for lines in opened for line in lines}))
+        return {text for text in texts if text in everything}
+
+    def _is_open(self, path: str, rules: IgnoreRules) -> bool:
+        try:
+            is_old = os.stat(self._workspace / path).st_ctime < self._session.began
+        except OSError:
+            return False
+        return is_old and not rules.hide(path)

@@ -1,0 +1,66 @@
+"""Finding the files that the ignore file protects. A folder is read again only if it changes."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lumi_actors.substrate import disk
+from lumi_actors.substrate.enclosing import project_folders
+from lumi_actors.substrate.generated import is_generated, is_generated_folder
+from lumi_actors.substrate.ignore import CLINES, NAME, IgnoreRules
+
+# People list these to spare the model's window, and their text is all over any build's output.
+_NOT_SECRET = (".lock", "-lock.json", "-lock.yaml", ".sum", ".min.js", ".min.css", ".map")
+_SETTLED = 2_000_000_000  # nanoseconds after which a folder's time can be trusted
+
+
+class _Listing(NamedTuple):
+    changed_at: int
+    folders: list[Path]
+    protected: list[Path]
+
+
+class ProtectedFiles:
+    def __init__(self, workspace: Path, data: Path) -> None:
+        self._workspace = workspace
+        self._data = data
+        self._patterns: tuple[str, ...] = ()
+        self._listings: dict[Path, _Listing] = {}
+
+    def find(self, rules: IgnoreRules) -> Iterator[Path]:
+        if rules.patterns != self._patterns:
+            self._patterns = rules.patterns
+            self._listings.clear()
+        ahead = [self._top()]
+        while ahead:
+            with contextlib.suppress(OSError):
+                listing = self._listing(ahead.pop(), rules)
+                ahead += listing.folders
+                yield from listing.protected
+
+    def _top(self) -> Path:
+        for folder in project_folders(self._workspace):
+            if any(os.path.lexists(folder / name) for name in (NAME, CLINES)):
+                return folder
+        return self._workspace
+
+    def _listing(self, folder: Path, rules: IgnoreRules) -> _Listing:
+        changed_at = os.stat(folder).st_ctime_ns
+        known = self._listings.get(folder)
+        if known and known.changed_at == changed_at:
+            return known
+        listing = _Listing(changed_at, [], [])
+        for name, is_folder in disk.children(folder).items():
+            path = folder / name
+            if is_generated(name) or name.endswith(_NOT_SECRET) or name in (NAME, CLINES):
+                continue
+            if not is_folder and rules.hide(str(path)):
+                listing.protected.append(path)
+            elif is_folder and path != self._data and not is_generated_folder(path):
+                listing.folders.append(path)
+        if time.time_ns() - changed_at > _SETTLED:
+            self._listings[folder] = listing
+        return listing

@@ -1,0 +1,89 @@
+"""What the ignore file protects reaches no model, journal or log through a command."""
+
+import pytest
+
+from lumi_actors.demo.scripted import call, read, shell, write
+from lumi_actors.host_bridge.protection.known_text import KnownText
+from lumi_actors.host_bridge.protection.sections import without_protected_sections
+from lumi_actors.messages.text import PROTECTED
+
+SECRETS = ("hunter2-old", "s3cr3t-9f41c7d2", "pa55phrase", "Jane Roe", "deleted since")
+
+
+@pytest.mark.parametrize("prompt", [["Look."], ["--lane", "Look."]])
+def test_commands_can_load_a_protected_file_and_cannot_show_it(project, model, prompt):
+    project[".dietcodeignore"] = "*.env\nprivate/\n"
+    project["keys.env"], project["gone.env"] = "TOKEN=hunter2-old\n", "it is deleted since\n"
+    project["app.py"] = "import os\n"
+    project.commit()
+    (project.root / "gone.env").unlink()
+    project["keys.env"] = "TOKEN=s3cr3t-9f41c7d2\r\nURL=pg://me:pa55phrase@db/x\r\n"
+    project["private/my notes"] = "import os\nJane Roe owes us money\n"
+    project["show.sh"] = "cat *.env private/*\n"
+    project.commit()
+    commands = [
+        "grep -rn . . --exclude-dir=.git",
+        "git log -p; git grep . $(git rev-list HEAD)",
+        "seq 30000; sh show.sh; seq 30000",
+        "git show HEAD~2:gone.env",
+        '. ./keys.env; echo "got <$TOKEN>, of ${#TOKEN}"; cat app.py',
+        "cp keys.env copy",
+    ]
+    model.play(
+        "agent",
+        *map(shell, commands),
+        read("copy"),
+        call("search_files", regex="TOKEN"),
+        write("copy", f"TOKEN={PROTECTED}\n"),
+        shell("rm copy"),
+    )
+    ended = project.run("--yes", *prompt)
+    told = model.told()
+    assert ended.code == 0
+    assert "+import os" in told[1]
+    assert "protected by .dietcodeignore" in told[3]
+    assert told[4].startswith(f"got <{PROTECTED}")
+    assert "of 16\nimport os\n" in told[4]
+    assert "would replace" in told[8]
+    (log,) = project.data.rglob("output/*.log")
+    for secret in SECRETS:
+        assert secret not in model.requests["agent"][-1].raw
+        assert secret not in ended.out
+        assert secret not in log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("printed", "line"),
+    [
+        ("a.env:3:A=long value", "A=long value"),
+        ("+A=long value ", "A=long value"),
+        ("BA=long value", None),
+        ("A=1", None),
+    ],
+)
+def test_a_line_is_known_after_any_prefix(printed, line):
+    known = KnownText()
+    known.learn("  A=long value\nA=1\n")
+    assert known.line_at_the_end_of(printed) == line
+
+
+def test_values_are_known_by_their_names_or_their_looks():
+    known = KnownText()
+    known.learn('{"api_key": "two words", "host": "localhost", "id": "AKIA4X7Q2M9ZP1B8"}')
+    assert known.values_in("two words localhost AKIA4X7Q2M9ZP1B8") == {
+        "two words",
+        "AKIA4X7Q2M9ZP1B8",
+    }
+
+
+@pytest.mark.parametrize(
+    "header", ["a/x y.env b/x y.env", "k.env k.env", '"a/\\303.env" "b/\\303.env"']
+)
+def test_a_diff_of_a_protected_file_ends_where_the_next_thing_begins(header):
+    lines = [f"diff --git {header}", "index 1..2", "@@ -1 +1 @@", "-a", "+b", "", "commit 1234567"]
+
+    def is_protected(path):
+        return path.endswith(".env")
+
+    shown = list(without_protected_sections(lines, is_protected, is_protected))
+    assert shown == [lines[0], PROTECTED, lines[-1]]
