@@ -109,9 +109,12 @@ class Trial:
         self._job.write_text("\n".join(['verify = "test $(sort -u bulk/* | wc -l) = 1"', *lanes]))
 
     def run(self) -> Files:
-        sandbox = self._random.choice(["auto", "off"])
+        sandbox = self._random.choice(["bubblewrap", "Landlock", "off"])
+        self.landed[f"run with sandbox {sandbox}"] += 1
+        if sandbox == "Landlock":
+            self._break_bubblewrap()
         start = ["run", "--job", str(self._job), "--base-url", self._model.url, "--yes"]
-        words = [*start, "--sandbox", sandbox]
+        words = [*start, "--sandbox", "off" if sandbox == "off" else "auto"]
         if self._faults:
             self._person.commit_the_project()
         if self._is_on_branch:
@@ -130,6 +133,14 @@ class Trial:
             assert was_hit or is_waiting, f"exit {status} with no fault: {output[-2000:]}"
             words = ["resume"] if self._lumi("tasks", "--json").stdout else words
         raise AssertionError("the job never finished")
+
+    def _break_bubblewrap(self) -> None:
+        """As on Ubuntu 24.04, where it is installed and cannot start."""
+        program = self._root.with_name("bin") / "bwrap"
+        program.parent.mkdir()
+        program.write_text("#!/bin/sh\nexit 1\n")
+        program.chmod(0o755)
+        self._environment["PATH"] = f"{program.parent}:{self._environment['PATH']}"
 
     def _attempt(self, words: list[str]) -> tuple[int, str, bool]:
         with tempfile.TemporaryFile("w+") as output:

@@ -12,7 +12,7 @@ from lumi_actors.governance.leases import Leases
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.branch_guard import BranchGuard
 from lumi_actors.host_bridge.leftovers import Move
-from lumi_actors.host_bridge.undo import Undo, plan_undo
+from lumi_actors.host_bridge.undo import Undo, plan_leftovers, plan_undo
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.events import UserMessage
@@ -93,7 +93,7 @@ class Restore:
         self._require_branch()
         self.undo = self._plan(all_files) if self._restores_files else Undo([], [], [])
         with workspace.held():
-            self._leftovers = workspace.leftovers(self.undo.changes, target.tree)
+            self._leftovers = plan_leftovers(workspace, target, self.undo)
 
     @property
     def paths(self) -> tuple[str, ...]:

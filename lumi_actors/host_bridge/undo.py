@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from lumi_actors.host_bridge import recorder
+from lumi_actors.host_bridge.leftovers import Leftovers
 from lumi_actors.host_bridge.obstacles import new_paths
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
@@ -58,6 +59,19 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
     if blocked := workspace.blocked(undo.changes):
         raise Failed(f"nothing was restored: other files stand in the way of {some(blocked)}")
     return undo
+
+
+def plan_leftovers(workspace: Workspace, checkpoint: Checkpoint, undo: Undo) -> Leftovers:
+    """An ignored file that moved with its folder moves back, and then needs no saved copy."""
+    left_out = recorder.left_out_of(workspace.trees, checkpoint)
+    missing = (change for change in undo.changes if not change.before)
+    copies = {change for change in missing if disk.is_among(change.path, left_out)}
+    others = [change for change in undo.changes if change not in copies]
+    leftovers = workspace.leftovers(others, checkpoint.tree)
+    returning = {move.new for move in leftovers.moves}
+    needless = {copy for copy in copies if disk.is_among(copy.path, returning)}
+    undo.changes[:] = [change for change in undo.changes if change not in needless]
+    return leftovers
 
 
 def _own_changes(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, list[Change]]:

@@ -126,3 +126,11 @@ def test_small_ignored_files_come_back_and_show_in_no_diff(project):
     assert project["open.db"] == "new\n"
     assert "dist, used.db, open.db" in ended.out + ended.err
     assert project.data.stat().st_mode & 0o077 == 0
+
+
+def test_an_ignored_file_goes_back_with_its_folder(project):
+    project[".gitignore"], project["web/index"], project["web/.env"] = ".env\n", "i\n", "A=1\n"
+    project.play(shell("mv web site"))
+    undo(project)
+    assert project["web/.env"] == "A=1\n"
+    assert "site" not in project
