@@ -110,7 +110,6 @@ class Trial:
 
     def run(self) -> Files:
         sandbox = self._random.choice(["bubblewrap", "Landlock", "off"])
-        self.landed[f"run with sandbox {sandbox}"] += 1
         if sandbox == "Landlock":
             self._break_bubblewrap()
         start = ["run", "--job", str(self._job), "--base-url", self._model.url, "--yes"]
@@ -287,7 +286,7 @@ def trial(seed: int | None, scratch: Path) -> tuple[Files, Counter[str]]:
         return one.run(), one.landed
 
 
-def main(first: int = 0, count: int = 200) -> None:
+def main(first: int = 0, count: int = 500) -> None:
     """A seed's timing never repeats exactly, so the folder of one that fails is kept."""
     scratch = Path(tempfile.mkdtemp(prefix="lumi-faults-"))
     expected, landed, failures = trial(None, scratch / "calm")[0], Counter[str](), 0
