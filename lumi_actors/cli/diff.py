@@ -16,7 +16,12 @@ from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import patches
-from lumi_actors.substrate.checkpoints import by_file, changes_of, not_restored_away
+from lumi_actors.substrate.checkpoints import (
+    by_file,
+    changes_of,
+    not_restored_away,
+    without_repeats,
+)
 from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.reverts import reverts_in
 from lumi_actors.substrate.journal import Task
@@ -68,7 +73,7 @@ def _task_changes(workspace: Workspace, task: Task) -> list[Change]:
     if task.options.branch:
         changes = _on_branch(workspace, task, task.options.branch)
     else:
-        checkpoints = not_restored_away(landed.checkpoints_of(workspace, task))
+        checkpoints = without_repeats(not_restored_away(landed.checkpoints_of(workspace, task)))
         changes = changes_of(workspace.trees, checkpoints)
     chains = by_file(changes)
     net = [_net_change(workspace.trees.objects, chains[path]) for path in sorted(chains)]

@@ -20,7 +20,13 @@ from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import one_line, plain, some
-from lumi_actors.substrate.checkpoints import Cause, Checkpoint, restore_label
+from lumi_actors.substrate.checkpoints import (
+    Cause,
+    Checkpoint,
+    changes_of,
+    checkpoints_after,
+    restore_label,
+)
 from lumi_actors.substrate.journal import Journal
 from lumi_actors.substrate.positions import Positions
 from lumi_actors.substrate.trees import Change
@@ -40,11 +46,14 @@ def find(workspace: Workspace, name: str) -> Checkpoint:
     return found
 
 
-def require_branch(workspace: Workspace, task: str, lane: str, refusal: str) -> None:
+def require_branch(
+    workspace: Workspace, task: str, lane: str, changes: Sequence[Change], refusal: str
+) -> None:
     """On another branch, the same files hold other work."""
-    objection = BranchGuard(workspace.root, Positions(workspace.database, task), lane).objection()
+    guard = BranchGuard(workspace.root, Positions(workspace.database, task), lane)
+    objection = guard.objection([change.path for change in changes])
     if objection:
-        raise Failed(f"{refusal}: {objection}; go back to where the work is, or add --here")
+        raise Failed(f"{refusal}: {objection.reason}; go back to where the work is, or add --here")
 
 
 def write_back(
@@ -122,7 +131,10 @@ class Restore:
 
     def _require_branch(self) -> None:
         if not self._is_any_branch_fine:
-            require_branch(self._workspace, self._target.task, ROOT, "nothing was restored")
+            task = self._target.task
+            later = checkpoints_after(self._workspace.database, task, self._target.id)
+            changes = changes_of(self._workspace.trees, later)
+            require_branch(self._workspace, task, ROOT, changes, "nothing was restored")
 
     def _plan(self, all_files: bool) -> Undo:
         with self._workspace.held():

@@ -17,7 +17,7 @@ from lumi_actors.merge.carrying import take_back
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import counted, some
 from lumi_actors.substrate import patches
-from lumi_actors.substrate.checkpoints import Cause, by_file, standing, undone_merges
+from lumi_actors.substrate.checkpoints import Cause, by_file, changes_of, standing, undone_merges
 from lumi_actors.substrate.git import refs, reverts
 from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.commits import check_identity
@@ -65,7 +65,8 @@ class _LaneUndo:
             write_line(f"Lane {self._lane} is already undone.")
             return
         if not on_any_branch:
-            restoring.require_branch(workspace, self._task.id, self._lane, _REFUSAL)
+            own = changes_of(workspace.trees, merges)
+            restoring.require_branch(workspace, self._task.id, self._lane, own, _REFUSAL)
         with workspace.held():
             recorder.after_command(workspace, self._task.id)
             planned = plan_lane_undo(workspace, merges, undone_merges(checkpoints))

@@ -64,7 +64,9 @@ class HostBridge(MergeRequests):
         def mark(view: RootView) -> list[str | None]:
             moved = view.branch_guard.follow_message(request.seq)
             view.settle()
-            return [moved, view.mark_message(request.seq, request.text)]
+            refusal = view.mark_message(request.seq, request.text)
+            view.branch_guard.watch_nested(view.workspace.repositories)
+            return [moved, refusal]
 
         for notice in filter(None, await self._stations.root.do(mark)):
             await self.mailbox.ask(Record((Notice(notice),)))

@@ -2,11 +2,14 @@
 
 import contextlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from pathlib import Path
+from typing import NamedTuple
 
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.git.position import Position, continues, read_position, unmerged_paths
 from lumi_actors.substrate.positions import Positions
 
@@ -15,6 +18,12 @@ _MOVES_HEAD = re.compile(
     r"|\bgit\b.*\b(checkout|switch|branch|rebase|merge|pull|cherry-pick|revert|am|bisect|reset"
     r"|stash|init|flow|symbolic-ref|co|sw)\b"
 )
+_FINISH = "Finish or abort it, and resume."
+
+
+class Objection(NamedTuple):
+    reason: str
+    advice: str  # for a task that waits
 
 
 class BranchGuard:
@@ -29,22 +38,31 @@ class BranchGuard:
         """A lane keeps this position, though the conversation should move on to another branch."""
         self._positions.set(self._lane, self._positions.of(ROOT) or read_position(self._workspace))
 
-    def objection(self) -> str | None:
-        """Why this is not the place or the time, if it is not."""
-        return self._objection(read_position(self._workspace))
+    def watch_nested(self, folders: Set[str]) -> None:
+        """Repositories inside the workspace hold up only the work on their own files."""
+        for folder in folders - self._positions.nested().keys():
+            self._positions.set_nested(folder, read_position(self._workspace / folder))
 
-    def require(self) -> None:
+    def objection(self, paths: Collection[str] = ()) -> Objection | None:
+        """Why this is not the place or the time to write these, if it is not."""
         now = read_position(self._workspace)
-        objection = self._objection(now)
+        meant = self._positions.of(self._lane) or self._positions.of(ROOT)
+        objection = _objection(self._workspace, "the checkout", now, meant)
+        if not objection and meant and meant.operation and not now.operation:
+            self._positions.set(self._lane, now)  # the next operation will be another
+        return objection or self._nested_objection(paths)
+
+    def require(self, paths: Collection[str] = ()) -> None:
+        objection = self.objection(paths)
         if objection:
-            raise Waiting(f"Waiting: {objection}. {_advice(now)}")
+            raise Waiting(f"Waiting: {objection.reason}. {objection.advice}")
 
     @contextlib.contextmanager
-    def required(self) -> Iterator[None]:
+    def required(self, paths: Collection[str]) -> Iterator[None]:
         """Around a look at the files, during which the person may switch."""
-        self.require()
+        self.require(paths)
         yield
-        self.require()
+        self.require(paths)
 
     def require_no_new_operation(self) -> None:
         if read_position(self._workspace).operation:
@@ -54,7 +72,7 @@ class BranchGuard:
         """Aborting it would take landed work along. Resolving its conflicts is part of it."""
         now = read_position(self._workspace)
         if now.operation and unmerged_paths(self._workspace).isdisjoint(paths):
-            raise Waiting(f"Waiting: {_in_the_middle(now)}. Finish or abort it, and resume.")
+            raise Waiting(f"Waiting: the checkout is in the middle of {now.operation}. {_FINISH}")
 
     def move_here(self) -> str | None:
         """Returns a notice, if that is another branch."""
@@ -62,6 +80,8 @@ class BranchGuard:
         meant = self._positions.of(self._lane)
         if now != meant:
             self._positions.set(self._lane, now)
+        for folder in self._positions.nested() if self._lane == ROOT else ():
+            self._positions.set_nested(folder, read_position(self._workspace / folder))
         if meant is None or continues(self._workspace, now, meant):
             return None
         return f"This work began on {meant}, and now continues on {now}."
@@ -79,22 +99,23 @@ class BranchGuard:
         if _MOVES_HEAD.search(command):
             self.move_here()
 
-    def _objection(self, now: Position) -> str | None:
-        meant = self._positions.of(self._lane) or self._positions.of(ROOT)
-        if now.operation and not (meant and meant.operation == now.operation):
-            return _in_the_middle(now)
-        if meant and not continues(self._workspace, now, meant):
-            return f"this work is for {meant}, and the checkout is now on {now}"
-        if meant and meant.operation and not now.operation:  # the next one will be another
-            self._positions.set(self._lane, now)
+    def _nested_objection(self, paths: Collection[str]) -> Objection | None:
+        nested = self._positions.nested() if paths else {}
+        for folder in sorted(disk.folders_of(paths) & nested.keys()) if nested else ():
+            place = self._workspace / folder
+            if not disk.status(place / ".git"):  # it has moved, with its folder
+                continue
+            name = f"the repository in {plain(folder)}"
+            objection = _objection(place, name, read_position(place), nested[folder])
+            if objection:
+                return objection
         return None
 
 
-def _in_the_middle(now: Position) -> str:
-    return f"Git is in the middle of {now.operation}"
-
-
-def _advice(now: Position) -> str:
-    if now.operation:
-        return "Finish or abort it, and resume."
-    return f"Switch back and resume, or continue on {now} with `lumi-swarm resume --here`."
+def _objection(folder: Path, name: str, now: Position, meant: Position | None) -> Objection | None:
+    if now.operation and not (meant and meant.operation == now.operation):
+        return Objection(f"{name} is in the middle of {now.operation}", _FINISH)
+    if meant and not continues(folder, now, meant):
+        advice = f"Switch back and resume, or continue on {now} with `lumi-swarm resume --here`."
+        return Objection(f"this work is for {meant}, and {name} is now on {now}", advice)
+    return None

@@ -47,6 +47,7 @@ class Checkout:
         self.cache = home / "cache"  # of package managers; it stays for the next borrower
         self.borrowed_at = self.furnished_at = time.time_ns()
         self.ignored: set[str] = set()  # as of the last look
+        self._carried = CarriedCopies(workspace.root, self.folder, ())
         self.permissions = PermissionKeeper(self.folder)
         self._scanner = Scanner(self._trees, self.folder, home / "stamps", home.name)
         self._reservation = home / _RESERVED
@@ -148,8 +149,8 @@ class Checkout:
         """The tree on disk, as commands have left it."""
         known, found = self._scanner.known(), survey(self.workspace.places, self.folder)
         new = {path for path in found.files - known if self._is_by_command(path)}
-        carried = self._carried()
-        new = {path for path in new if not carried.holds(path)}
+        self._carried = self._carried_copies(found.files - self.supplied)
+        new = {path for path in new if not self._carried.holds(path)}
         tree, self.unsaved = self._scanner.scan(known | new)
         self.ignored = found.ignored - known
         changes = list(self._trees.changes(self.tree, tree))
@@ -161,16 +162,19 @@ class Checkout:
     def dropped(self) -> list[str]:
         """The ignored paths in which commands have made or changed something."""
 
-        carried = self._carried()
-
         def is_lost(path: str) -> bool:
-            is_kept = self._trees.file(self.tree, path) or carried.holds(path)
+            is_kept = self._trees.file(self.tree, path) or self._carried.holds(path)
             return self._is_by_command(path) and not is_kept
 
         return [p for p in sorted(self.ignored) if any(map(is_lost, files_under(self.folder, [p])))]
 
-    def _carried(self) -> CarriedCopies:
-        return CarriedCopies(self.workspace.root, self.folder, self.supplied)
+    def _carried_copies(self, files: set[str]) -> CarriedCopies:
+        homes = disk.folders_of(self.supplied)
+        emptied = homes - disk.folders_of(files) if homes else set()
+        start = self.workspace.last_snapshot() if emptied else EMPTY_TREE
+        gone = {folder for folder in emptied if self._trees.folder(start, folder)}
+        supplied = (path for path in self.supplied if disk.is_among(path, gone))
+        return CarriedCopies(self.workspace.root, self.folder, supplied)
 
     def _is_by_command(self, path: str) -> bool:
         is_supplied = disk.is_among(path, self.supplied)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk, spelling
+from lumi_actors.substrate import disk
 from lumi_actors.substrate.objects import blob_id
 from lumi_actors.substrate.survey import DEPENDENCIES, is_cache
 from lumi_actors.substrate.trees import Change
@@ -20,13 +20,12 @@ class CarriedCopies:
     """
 
     def __init__(self, workspace: Path, folder: Path, supplied: Iterable[str]) -> None:
+        """`supplied` has the ignored paths whose folder is no longer in the checkout."""
         self._workspace = workspace
         self._folder = folder
         self._gone = defaultdict[str, list[str]](list)  # by their last name
         for path in supplied:
-            parent, name = os.path.split(path)
-            if not (disk.has_folder(folder, parent) and spelling.is_as_listed(folder, parent)):
-                self._gone[name].append(path)
+            self._gone[os.path.basename(path)].append(path)
 
     def holds(self, path: str) -> bool:
         for place in (*disk.parents(path), path) if self._gone else ():
@@ -36,9 +35,13 @@ class CarriedCopies:
         return False
 
     def _is_copy(self, path: str, original: str) -> bool:
+        status = disk.status(self._folder / path)
+        if not (status and disk.status(self._workspace / original)):
+            return False
+        if status.st_size == 0:  # the place on which a sandbox mounted a large file
+            return True
         with contextlib.suppress(Refused, PermissionError):
-            content = disk.load(self._folder / path)
-            return content is not None and content == disk.load(self._workspace / original)
+            return disk.load(self._folder / path) == disk.load(self._workspace / original)
         return False
 
 

@@ -3,7 +3,7 @@
 Everything here needs the workspace's lock.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -76,20 +76,29 @@ class LandedWork:
             if self._without(change, current) == current:
                 found.missing.append(plain(change.path))
         except patches.Conflict:
-            is_gone = on_disk is None or self._is_stashed(last, on_disk)
+            is_gone = on_disk is None or self._is_rolled_back(change, current, on_disk)
             (found.missing if is_gone else found.rewritten).append(plain(change.path))
 
     def _without(self, change: Change, current: Entry | None) -> Entry | None:
         reverse = Change(change.path, change.after, change.before)
         return patches.merge(self._workspace.trees.objects, reverse, current)
 
-    def _is_stashed(self, change: Change, on_disk: Entry) -> bool:
-        """The person's own lines may have gone with the lane's, which then looks like an edit."""
-        if change.after is None:
+    def _is_rolled_back(self, change: Change, current: Entry | None, on_disk: Entry) -> bool:
+        """Neighbouring changes may have gone with the lane's, which then looks like an edit."""
+        before = self._lines(change.before)
+        after = self._lines(change.after)
+        now = self._lines(current)
+        added = after - before
+        removed = before - after
+        if any(now[line] > before[line] for line in added if line.strip()):
             return False
-        names = (f"refs/stash:./{change.path}", f"HEAD:./{change.path}")
-        stashed_and_committed = user_git(self._workspace.root, "rev-parse", *names).decode().split()
-        return stashed_and_committed == [change.after.id, on_disk.id]
+        if removed and all(now[line] >= before[line] for line in removed):
+            return True
+        committed = user_git(self._workspace.root, "rev-parse", f"HEAD:./{change.path}")
+        return bool(added) and committed.decode().strip() == on_disk.id
+
+    def _lines(self, entry: Entry | None) -> Counter[bytes]:
+        return Counter(self._workspace.trees.objects.read(entry.id).splitlines() if entry else ())
 
 
 def go_on_here(workspace: Workspace, task: str) -> None:

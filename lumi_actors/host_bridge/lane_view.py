@@ -81,7 +81,7 @@ class LaneView(View):
         with self.workspace.held():
             if not saved:
                 self.target.assign(key.lane)
-            with self.in_place():
+            with self.target.in_place(key.lane, needs=needs):
                 base = self.target.snapshot(self._git.based_at)
             landed = self.target.count()
         self.state = saved or ViewState(base, base, base, landed)
@@ -93,7 +93,8 @@ class LaneView(View):
 
     def in_place(self) -> AbstractContextManager[None]:
         """Around a look at the target. Needs the workspace's lock."""
-        return self.target.in_place(self.lane, self._needed_lanes)
+        paths = [change.path for change in self.state.changes(self.trees)]
+        return self.target.in_place(self.lane, paths, self._needed_lanes)
 
     def landable(self) -> tuple[list[Change], list[Change]]:
         """The changes that its target takes, and the others. Needs the workspace's lock."""

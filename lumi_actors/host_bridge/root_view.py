@@ -116,14 +116,14 @@ class RootView(View):
 
     def commit(self, key: str, changes: Sequence[Change], lease: Lease) -> bool:
         with self.workspace.held():
-            self.branch_guard.require()
+            self.branch_guard.require([change.path for change in changes])
             refuse_blocked(self.workspace.blocked(changes))
             cause = Cause(self.session.task, "edit", ROOT, some([c.path for c in changes], 5))
             return self.workspace.apply(cause, key, changes, lease)
 
     def begin_in_editor(self, request: WriteFiles, shown: File) -> tuple[Change, Entry | None]:
         """Returns the change, and the file as it is on disk."""
-        self.branch_guard.require()
+        self.branch_guard.require([shown.path])
         (change,) = self._changes(request.writes, {shown.path: shown})
         with self.workspace.held():
             refuse_blocked(self.workspace.blocked([change]))

@@ -10,7 +10,7 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import some
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of
+from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of, without_repeats
 from lumi_actors.substrate.git.sparse import not_checked_out
 from lumi_actors.substrate.patches import Conflict, merge
 from lumi_actors.substrate.survey import is_cache
@@ -78,7 +78,7 @@ def _own_changes(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, list
     task = checkpoint.task
     taken = sorted([*workspace.checkpoints.of(task), *workspace.checkpoints.ignored(task)])
     later = [each for each in taken if each.id > checkpoint.id]
-    return by_file(changes_of(workspace.trees, later))
+    return by_file(changes_of(workspace.trees, without_repeats(later)))
 
 
 def _spare_open_databases(workspace: Workspace, undo: Undo) -> None:

@@ -44,6 +44,7 @@ class Workspace:
         self.checkpoints = Checkpoints(self.database, self.trees)
         # What the last snapshot left out, and the part of it that commands may need.
         self.extras = self.left_out = frozenset[str]()
+        self.repositories = frozenset[str]()  # the nested ones that it found
         self._scanner = Scanner(self.trees, self.root, self.trees.objects.stamps, "workspace")
         self._last: _Snapshot | None = None
 
@@ -67,6 +68,7 @@ class Workspace:
         found = survey(self.places, self.root)
         tree, skipped = self._scanner.scan(found.files)
         tree = self.trees.edit(tree, dict.fromkeys(skipped))
+        self.repositories = frozenset(found.repositories)
         self.left_out = frozenset(found.ignored | skipped)
         self.extras = frozenset(filter(self._is_useful, self.left_out))
         # A tracked file in an ignored folder has to be watched, and so has all of that folder.

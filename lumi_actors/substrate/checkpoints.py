@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import apsw
 
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.text import some
 from lumi_actors.substrate.trees import Change, Trees
 
 # "restore" is the state before a restore. "restored" is what the restore did, and is not listed.
@@ -20,6 +21,7 @@ from lumi_actors.substrate.trees import Change, Trees
 Kind = Literal["message", "edit", "command", "merge", "restore", "restored", "ignored"]
 
 _RESTORE_LABEL = "before restoring checkpoint "
+_REPEAT_LABEL = "again, "
 
 
 class Cause(NamedTuple):
@@ -50,6 +52,25 @@ class Checkpoint(NamedTuple):
         return self.kind == "restored" and self.lane != ROOT
 
 
+def merge_label(lane: str, paths: Sequence[str], is_repeat: bool) -> str:
+    return f"{_REPEAT_LABEL if is_repeat else ''}lane {lane}: {some(paths, 5)}"
+
+
+def without_repeats(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+    """Work that the person stashed, and then applied again, is still one piece of work."""
+    kept = []
+    landed: set[str] = set()
+    for checkpoint in checkpoints:
+        if checkpoint.kind == "restored":  # after which the first landing may be gone
+            landed.clear()
+        elif checkpoint.kind == "merge":
+            if checkpoint.label.startswith(_REPEAT_LABEL) and checkpoint.lane in landed:
+                continue
+            landed.add(checkpoint.lane)
+        kept.append(checkpoint)
+    return kept
+
+
 def restore_label(target: Checkpoint) -> str:
     """`not_restored_away` reads the target back from it."""
     return f"{_RESTORE_LABEL}{target.id}"
@@ -77,13 +98,14 @@ def standing(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
             kept = [earlier for earlier in kept if earlier.lane != checkpoint.lane]
         else:
             kept.append(checkpoint)
-    return kept
+    return without_repeats(kept)
 
 
 def undone_merges(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
     """Those that have been restored away or undone."""
     kept = set(standing(checkpoints))
-    return [each for each in checkpoints if each.kind == "merge" and each not in kept]
+    merges = (each for each in without_repeats(checkpoints) if each.kind == "merge")
+    return [each for each in merges if each not in kept]
 
 
 def changes_of(trees: Trees, checkpoints: Iterable[Checkpoint]) -> list[Change]:

@@ -1,5 +1,7 @@
 """The branch that a task's work is meant for, and that of each of its lanes."""
 
+import os
+
 import apsw
 
 from lumi_actors.messages.jobs import ROOT
@@ -29,6 +31,16 @@ class Positions:
             " DO UPDATE SET branch = ?3, detached_at = ?4, operation = ?5",
             (self._task, lane, *position),
         )
+
+    def nested(self) -> dict[str, Position]:
+        """Of the repositories inside the workspace, by folder. Lanes share the task's."""
+        query = "SELECT folder, branch, detached_at, operation FROM nested_positions WHERE task = ?"
+        rows = self._database.execute(query, (self._task,))
+        return {os.fsdecode(folder): Position(*position) for folder, *position in rows}
+
+    def set_nested(self, folder: str, position: Position) -> None:
+        statement = "REPLACE INTO nested_positions VALUES (?, ?, ?, ?, ?)"
+        self._database.execute(statement, (self._task, os.fsencode(folder), *position))
 
     def last_message(self) -> int | None:
         """Where in the journal the message is at which the task's position was last taken."""

@@ -16,7 +16,8 @@ from lumi_actors.substrate.views import has_unmerged_work
 
 GRACE_SECONDS = 7 * 24 * 3600
 _TABLES = (
-    *("journal", "views", "effects", "checkpoints", "branch_commits", "positions"),
+    *("journal", "views", "effects", "checkpoints", "branch_commits"),
+    *("positions", "nested_positions"),
     *("task_lifecycle_records", "task_lifecycle_events", "task_completions"),
     *("context_compaction_projections", "context_compaction_cursors", "context_compaction_runs"),
 )

@@ -164,5 +164,13 @@ MIGRATIONS = (
         is_waived INTEGER NOT NULL DEFAULT 0,
         PRIMARY KEY (task, lane)
     );
+    CREATE TABLE nested_positions (
+        task TEXT NOT NULL,
+        folder BLOB NOT NULL,
+        branch TEXT NOT NULL,
+        detached_at TEXT NOT NULL,
+        operation TEXT NOT NULL,
+        PRIMARY KEY (task, folder)
+    );
     """,
 )

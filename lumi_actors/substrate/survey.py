@@ -20,6 +20,7 @@ _LITTER = ("*.pyc", "*.egg-info", ".coverage", ".lumi-*.tmp")
 class Survey:
     files: set[str] = field(default_factory=set)
     ignored: set[str] = field(default_factory=set)  # files, and folders that are ignored whole
+    repositories: set[str] = field(default_factory=set)  # the folders of nested ones
 
 
 def survey(places: Places, folder: Path, prefix: str = "") -> Survey:
@@ -50,6 +51,7 @@ def survey(places: Places, folder: Path, prefix: str = "") -> Survey:
         inner = survey(places, folder, path)
         found.files |= inner.files
         found.ignored |= inner.ignored
+        found.repositories |= {path.rstrip("/"), *inner.repositories}
     found.ignored -= found.files
     return found
 

@@ -11,7 +11,7 @@ from lumi_actors.host_bridge.landed_work import LandedWork, Remains
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.session import Places
-from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.checkpoints import Cause, Checkpoint, merge_label, standing
 from lumi_actors.substrate.git.position import Position, read_position
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.positions import Positions
@@ -80,7 +80,20 @@ def test_a_detached_head_may_gain_commits_and_not_jump(project, guard):
     project.git("commit", "-q", "--allow-empty", "-m", "more")
     assert guard.objection() is None
     project.git("switch", "-q", "--detach", "release")
-    assert "now on commit" in guard.objection()
+    assert "now on commit" in guard.objection().reason
+
+
+def test_a_nested_repository_holds_up_only_its_own_files(project, workspace, guard):
+    project["library/f"] = LINES
+    project.commit("library")
+    workspace.snapshot()
+    guard.watch_nested(workspace.repositories)
+    project.git("switch", "-qc", "other", cwd="library")
+    guard.require(["f"])
+    with pytest.raises(Waiting, match="repository in library is now on branch other"):
+        guard.require(["library/f"])
+    guard.move_here()
+    guard.require(["library/f"])
 
 
 def test_only_a_lane_that_resolves_conflicts_lands_in_a_merge(project, guard):
@@ -168,6 +181,25 @@ def test_work_that_a_later_lane_took_back_is_not_missing(project, workspace):
     land(project, workspace, "a", "line 1.", "from a")
     land(project, workspace, "b", "from a", "line 1.")
     assert remains(workspace) == Remains()
+
+
+def test_work_that_is_applied_again_counts_once_unless_it_was_undone():
+    def checkpoint(number, kind, label):
+        return Checkpoint(number, "task", kind, "a", label, 0, 0, "before", "after", "")
+
+    first = checkpoint(1, "merge", merge_label("a", ["f"], is_repeat=False))
+    undone = checkpoint(2, "restored", "")
+    again = checkpoint(3, "merge", merge_label("a", ["f"], is_repeat=True))
+    assert standing([first, again]) == [first]
+    assert standing([first, undone, again]) == [again]
+
+
+def test_work_that_was_reset_with_its_neighbour_is_missing(project, workspace):
+    land(project, workspace, "a", "line 1.", "from a")
+    land(project, workspace, "b", "line 2.", "from b")
+    project.git("reset", "-q", "--hard")
+    project["f"] += "theirs\n"
+    assert remains(workspace) == Remains(missing=["f"])
 
 
 def test_work_that_was_stashed_with_your_own_is_missing(project, workspace):

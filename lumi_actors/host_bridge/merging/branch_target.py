@@ -51,7 +51,7 @@ class BranchTarget:
             self._refusals[question] = foreign | self._git.ignored(sorted({*paths} - foreign))
         return self._refusals.get(question, set())
 
-    def write(self, request: Land, changes: Sequence[Change]) -> Written | None:
+    def write(self, request: Land, changes: Sequence[Change], is_repeat: bool) -> Written | None:
         """The commit is noted before the branch moves, so that a crash cannot make it twice."""
         parent = self._tip  # with which the changes were merged
         assert parent
@@ -75,5 +75,7 @@ class BranchTarget:
     def assign(self, lane: str) -> None:
         """Every lane's work is for the one branch, wherever the person's checkout goes."""
 
-    def in_place(self, lane: str, needs: Sequence[str] = ()) -> AbstractContextManager[None]:
+    def in_place(
+        self, lane: str, paths: Sequence[str] = (), needs: Sequence[str] = ()
+    ) -> AbstractContextManager[None]:
         return nullcontext()

@@ -37,7 +37,9 @@ def land(view: LaneView, request: Land) -> Landing:
             return Landing(None, is_rival, proposal.paths)
         event = _event(view, request, merged.changes)
         view.save(replace(view.state, landing=event))  # for the journal, should a crash follow
-        written = view.target.write(request, merged.changes) if merged.changes else Written()
+        written: Written | None = Written()
+        if merged.changes:
+            written = view.target.write(request, merged.changes, is_repeat=view.state.is_merged)
         if written is None:
             return Landing(None, is_rival, proposal.paths)
         _note_landed(view, written)

@@ -40,7 +40,7 @@ def news(view: LaneView) -> str:
 
 def _moved(view: LaneView, own: Sequence[Change]) -> list[Change]:
     moved = []
-    with view.workspace.held(), view.target.in_place(view.lane):
+    with view.workspace.held(), view.target.in_place(view.lane, [each.path for each in own]):
         target = view.target.files()
         for path, base, _ in own:
             known = view.heard.get(path, base)

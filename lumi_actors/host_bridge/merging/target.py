@@ -10,8 +10,7 @@ from lumi_actors.host_bridge.landed_work import LandedWork
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.folders import Files
 from lumi_actors.messages.landing import Land
-from lumi_actors.messages.text import some
-from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.checkpoints import Cause, merge_label
 from lumi_actors.substrate.positions import Positions
 from lumi_actors.substrate.trees import Change
 
@@ -37,8 +36,11 @@ class MergeTarget(Protocol):
     def refuses(self, paths: Sequence[str]) -> set[str]:
         """Those that never land here."""
 
-    def write(self, request: Land, changes: Sequence[Change]) -> Written | None:
-        """None, with nothing changed, if a file is not as its change expects."""
+    def write(self, request: Land, changes: Sequence[Change], is_repeat: bool) -> Written | None:
+        """None, with nothing changed, if a file is not as its change expects.
+
+        It is a repeat if the same work has landed before, and vanished.
+        """
 
     def find(self, key: str) -> Written | None:
         """The write with this key, if it has happened."""
@@ -46,9 +48,11 @@ class MergeTarget(Protocol):
     def assign(self, lane: str) -> None:
         """The lane begins, and its work is meant for the target as the task knows it."""
 
-    def in_place(self, lane: str, needs: Sequence[str] = ()) -> AbstractContextManager[None]:
-        """Around a look at it. Raises `Waiting` if the person has moved it, or has taken away
-        the work of a lane that this one needs."""
+    def in_place(
+        self, lane: str, paths: Sequence[str] = (), needs: Sequence[str] = ()
+    ) -> AbstractContextManager[None]:
+        """Around a look at these paths. Raises `Waiting` if the person has switched branch, or
+        has taken away the work of a lane that this one needs."""
 
 
 class WorkspaceTarget:
@@ -72,13 +76,14 @@ class WorkspaceTarget:
     def refuses(self, paths: Sequence[str]) -> set[str]:
         return set()
 
-    def write(self, request: Land, changes: Sequence[Change]) -> Written | None:
+    def write(self, request: Land, changes: Sequence[Change], is_repeat: bool) -> Written | None:
         guard = self._guard(request.lane)
-        guard.require()
+        paths = [change.path for change in changes]
+        guard.require(() if self._on_users_word else paths)
         if not self._on_users_word:
-            guard.require_no_operation([change.path for change in changes])
+            guard.require_no_operation(paths)
         self._positions.waive(request.lane, False)
-        label = f"lane {request.lane}: {some(request.proposal.paths, 5)}"
+        label = merge_label(request.lane, request.proposal.paths, is_repeat)
         cause = Cause(self._task, "merge", request.lane, label)
         leftovers = self._workspace.leftovers(changes)
         if not self._workspace.apply(cause, request.key, changes, request.lease, leftovers.moves):
@@ -92,9 +97,13 @@ class WorkspaceTarget:
         self._guard(lane).start_with_the_task()
 
     @contextmanager
-    def in_place(self, lane: str, needs: Sequence[str] = ()) -> Iterator[None]:
-        with self._guard(lane).required():
+    def in_place(
+        self, lane: str, paths: Sequence[str] = (), needs: Sequence[str] = ()
+    ) -> Iterator[None]:
+        guard = self._guard(lane)
+        with guard.required(() if self._on_users_word else paths):
             yield
+            guard.watch_nested(self._workspace.repositories)
             if needs and not self._on_users_word:
                 LandedWork(self._workspace, self._task).require(needs)
 
