@@ -34,8 +34,7 @@ class RootView(View):
     def __init__(self, session: Session, workspace: Workspace) -> None:
         super().__init__(session, workspace)
         self._may_watch = session.options.sandbox != "off"
-
-    _command = ""  # the agent's latest, until what it did has been taken in
+        self._command = ""  # the agent's latest, until what it did has been taken in
 
     @cached_property
     def branch_guard(self) -> BranchGuard:
@@ -94,6 +93,9 @@ class RootView(View):
         self._may_watch = False
 
     def begin_command(self, key: str | None, text: str) -> bool:
+        if key:
+            self.branch_guard.require()
+            self._command = text
         if self._records_commands:
             task = self.session.task
             label = redact(text, self.session.secrets)

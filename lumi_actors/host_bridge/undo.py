@@ -9,7 +9,7 @@ from lumi_actors.host_bridge.obstacles import new_paths
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import some
-from lumi_actors.substrate import disk
+from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of, without_repeats
 from lumi_actors.substrate.git.sparse import not_checked_out
 from lumi_actors.substrate.patches import Conflict, merge
@@ -53,8 +53,8 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
             undo.uncovered.append(path)
         else:
             undo.changes.extend([Change(path, current, wanted)] if wanted != current else [])
-    hidden = not_checked_out(workspace.root, new_paths(undo.changes))  # by the person, since
-    undo.changes[:] = [change for change in undo.changes if change.path not in hidden]
+    unwanted = _not_to_bring_back(workspace, undo, left_out)
+    undo.changes[:] = [change for change in undo.changes if change.path not in unwanted]
     _spare_open_databases(workspace, undo)
     if blocked := workspace.blocked(undo.changes):
         raise Failed(f"nothing was restored: other files stand in the way of {some(blocked)}")
@@ -79,6 +79,16 @@ def _own_changes(workspace: Workspace, checkpoint: Checkpoint) -> dict[str, list
     taken = sorted([*workspace.checkpoints.of(task), *workspace.checkpoints.ignored(task)])
     later = [each for each in taken if each.id > checkpoint.id]
     return by_file(changes_of(workspace.trees, without_repeats(later)))
+
+
+def _not_to_bring_back(workspace: Workspace, undo: Undo, left_out: set[str]) -> set[str]:
+    """What a sparse checkout now leaves out, and ignored files that only changed spelling."""
+    root = workspace.root
+    new = new_paths(undo.changes)
+    going = {change.path for change in undo.changes if not change.after}
+    ignored = (path for path in new if disk.is_among(path, left_out) and disk.status(root / path))
+    respelled = {path for path in ignored if spelling.listed_path(root, path) not in going | {path}}
+    return respelled | not_checked_out(root, new)
 
 
 def _spare_open_databases(workspace: Workspace, undo: Undo) -> None:

@@ -142,7 +142,7 @@ def test_the_root_agent_follows_its_own_switch_and_waits_at_yours(project, model
         yield shell("git switch -c topic")
         yield edit("f", "line 1.", "first")
         project.git("switch", "-q", "release")
-        yield edit("f", "line 30.", "second")
+        yield shell("echo second >> f")
 
     assert project.run("Work.", "--yes").code == 3
     assert "first" in project["f"]
