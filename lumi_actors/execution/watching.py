@@ -15,7 +15,13 @@ _WATCHER = "lumi_actors.execution.watcher"
 _WORD = re.compile(r"[\w./+-]+")
 _MAX_WORDS = 500
 _START_PRIVILEGED_PROGRAMS = {"podman", "buildah", "flatpak", "unshare", "sshfs"}
-_COMPLAINTS = ("no new privileges", "effective uid is not 0", "snap-confine", "newuidmap")
+_COMPLAINTS = (
+    "no new privileges",
+    "NO_NEW_PRIVS",
+    "effective uid is not 0",
+    "snap-confine",
+    "newuidmap",
+)
 
 
 class Watch:

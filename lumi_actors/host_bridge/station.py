@@ -13,6 +13,7 @@ from lumi_actors.execution.command import Command, Running, end_strays
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.execution.watching import was_hindered
+from lumi_actors.host_bridge.denials import met_a_read_only_folder, was_denied
 from lumi_actors.host_bridge.editor_command import EditorCommand
 from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.view import View
@@ -27,7 +28,6 @@ V = TypeVar("V", bound=View, covariant=True)
 MAX_JOBS = 16
 LOOK_DELAY_SECONDS = 0.05
 FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
-_DENIALS = ("permission denied", "operation not permitted", "read-only file system")
 
 
 class Station(Generic[V]):
@@ -96,15 +96,7 @@ class Station(Generic[V]):
             output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
         else:
             output = await self._finish(command)
-        if _met_a_read_only_folder(output):
-            await self._collect()
-            is_unlocked = await self._worker.do(lambda view: view.unlock_dependencies())
-            output = replace(output, may_write_now=is_unlocked)
-        if site.watch and not site.sandbox.confines and was_hindered(output.text):
-            await self._worker.do(lambda view: view.stop_watching())
-            output = replace(output, was_hindered=True)
-        if site.sandbox.confines and not output.may_write_now and _was_denied(output):
-            output = replace(output, may_be_confined=True)
+        output = await self._with_advice(site, output)
         if self._is_shared:  # at once, or what the user types next would pass for its work
             await self._collect()
         else:
@@ -151,6 +143,19 @@ class Station(Generic[V]):
         sandbox = await self._sandbox()
         return await self._worker.do(lambda view: view.site(sandbox))
 
+    async def _with_advice(self, site: Site, output: Output) -> Output:
+        """If LUMI itself stood in the command's way, it says so, and steps aside where it can."""
+        if met_a_read_only_folder(output):
+            await self._collect()
+            if await self._worker.do(lambda view: view.unlock_dependencies()):
+                return replace(output, may_write_now=True)
+        if site.sandbox.confines:
+            return replace(output, may_be_confined=was_denied(output))
+        if site.watch and was_hindered(output.text):
+            await self._worker.do(lambda view: view.stop_watching())
+            return replace(output, was_hindered=True)
+        return output
+
     async def _watched(self, site: Site, text: str) -> Site:
         if not self._is_shared:
             return site
@@ -174,7 +179,7 @@ class Station(Generic[V]):
     ) -> Running:
         if "\0" in text:
             raise Refused("A command cannot hold a NUL character.")
-        is_protecting = await asyncio.to_thread(self._censor.prepare)
+        is_protecting = await asyncio.to_thread(self._censor.prepare, text)
         censor = self._censor.of_output if is_protecting else None
         command: Running = Command(self._session, site, page, censor)
         if self._editor and not site.sandbox.confines:
@@ -212,13 +217,3 @@ class Station(Generic[V]):
     def _cancel_look(self) -> None:
         if self._look and self._look is not asyncio.current_task():
             self._look.cancel()
-
-
-def _met_a_read_only_folder(output: Output) -> bool:
-    text = output.text.lower()
-    return "read-only file system" in text or "erofs" in text
-
-
-def _was_denied(output: Output) -> bool:
-    has_failed = output.state == "exited" and not output.passed
-    return has_failed and any(words in output.text.lower() for words in _DENIALS)

@@ -103,11 +103,12 @@ def excludes(places: Places) -> bytes:
     return os.fsencode("\n".join(rules) + "\n")
 
 
-def user_git(folder: Path, *words: str | Path) -> bytes:
+def user_git(folder: Path, *words: str | Path, stdin: bytes = b"") -> bytes:
     """A read-only question to the user's own repository; nothing if there is none."""
     # Ordinary files can pose as a repository, whose settings name programs for Git to run.
     settings = ("-c", "safe.directory=*", "-c", "safe.bareRepository=explicit")
-    done = try_git(*settings, *words, cwd=folder, GIT_ALLOW_PROTOCOL="")  # so nothing is fetched
+    # With no protocol allowed, nothing is fetched.
+    done = try_git(*settings, *words, cwd=folder, stdin=stdin, GIT_ALLOW_PROTOCOL="")
     return b"" if done.returncode else done.stdout
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from lumi_actors.demo.scripted import read, shell
 from lumi_actors.execution.linux import interception
+from lumi_actors.execution.watching import can_watch, was_hindered
 
 from editors import FullEditor, LumiEditor, soon
 from harness import LINES, until
@@ -134,3 +135,14 @@ def test_an_ignored_file_goes_back_with_its_folder(project):
     undo(project)
     assert project["web/.env"] == "A=1\n"
     assert "site" not in project
+
+
+@needs_watch
+def test_a_command_that_needs_privileges_is_not_watched(tmp_path, monkeypatch):
+    (tmp_path / "elevate").touch()
+    (tmp_path / "elevate").chmod(0o4755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
+    assert can_watch("make && pytest")
+    assert not can_watch("make && elevate make install")
+    assert was_hindered('sudo: The "no new privileges" flag is set')

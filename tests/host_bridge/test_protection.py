@@ -23,7 +23,7 @@ def test_commands_can_load_a_protected_file_and_cannot_show_it(project, model, p
     project.commit()
     commands = [
         "grep -rn . . --exclude-dir=.git",
-        "git log -p; git grep . $(git rev-list HEAD)",
+        "git log -p; git grep . $(git rev-list HEAD); git log -p | grep -e TOKEN -e since",
         "seq 30000; sh show.sh; seq 30000",
         "git show HEAD~2:gone.env",
         '. ./keys.env; echo "got <$TOKEN>, of ${#TOKEN}"; cat app.py',

@@ -10,6 +10,7 @@ from collections.abc import Set
 from pathlib import Path
 
 from lumi_actors.host_bridge.protection.files import ProtectedFiles
+from lumi_actors.host_bridge.protection.history import earlier_versions
 from lumi_actors.host_bridge.protection.known_text import KnownText
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
 from lumi_actors.host_bridge.search import MAX_SECONDS, ripgrep_program
@@ -21,6 +22,8 @@ from lumi_actors.substrate.ignore import IgnoreRules
 MAX_LEARNT_BYTES = 16_000_000  # of all the protected files together, the smallest first
 _ALWAYS_LEARNT_BYTES = 10_000  # of each
 _MAX_DOUBTS = 1000  # in one output; the rest are hidden unasked
+_READS_HISTORY = re.compile(r"\bgit\b.*\b(log|show|grep|diff|blame|cat-file|format-patch)\b")
+_NOT_TEXT = re.compile(r"[^ -~]+")
 
 
 class Censor:
@@ -33,15 +36,18 @@ class Censor:
         self._known = KnownText()
         self._versions: dict[Path, tuple[int, int]] = {}
         self._learnt_bytes = 0
+        self._rules_of_history: tuple[str, ...] = ()
         self._is_public: dict[str, bool] = {}
         self._lock = threading.Lock()
 
-    def prepare(self) -> bool:
+    def prepare(self, command: str = "") -> bool:
         """Reads the protected files as they are now. Returns whether there are rules at all."""
         rules = IgnoreRules(self._workspace)
         with self._lock:
             if rules.patterns:
-                self._learn(rules)
+                self._learn_files(rules)
+                if _READS_HISTORY.search(command):
+                    self._learn_history(rules)
             return bool(rules.patterns or self._versions)
 
     def of_output(self, text: str) -> str:
@@ -80,7 +86,7 @@ class Censor:
         longest_first = sorted(values, key=len, reverse=True)
         return re.sub("|".join(map(re.escape, longest_first)), PROTECTED, text)
 
-    def _learn(self, rules: IgnoreRules) -> None:
+    def _learn_files(self, rules: IgnoreRules) -> None:
         changed = []
         for path in self._files.find(rules):
             with contextlib.suppress(OSError):
@@ -90,13 +96,24 @@ class Censor:
                     self._versions[path] = version
                     changed.append(path)
         for path in sorted(changed, key=self._versions.__getitem__):
-            room = max(MAX_LEARNT_BYTES - self._learnt_bytes, _ALWAYS_LEARNT_BYTES)
             with contextlib.suppress(OSError), path.open("rb") as file:
-                data = file.read(room)
-                text = readable(data, self._session.options.encoding)
-                if "\0" not in text:
-                    self._learnt_bytes += len(data)
-                    self._known.learn(text)
+                self._learn(file.read(self._room))
+
+    def _learn_history(self, rules: IgnoreRules) -> None:
+        if rules.patterns != self._rules_of_history:
+            self._rules_of_history = rules.patterns
+            for data in earlier_versions(project_folders(self._workspace)[0], rules):
+                self._learn(data[: self._room])
+
+    def _learn(self, data: bytes) -> None:
+        """Of a binary file, such as a database, the runs of text that `strings` would print."""
+        self._learnt_bytes += len(data)
+        text = readable(data, self._session.options.encoding)
+        self._known.learn(_NOT_TEXT.sub("\n", text) if "\0" in text else text)
+
+    @property
+    def _room(self) -> int:
+        return max(MAX_LEARNT_BYTES - self._learnt_bytes, _ALWAYS_LEARNT_BYTES)
 
     def _private(self, texts: Set[str], rules: IgnoreRules) -> set[str]:
         """A line such as `import os` is no secret, if the model could have read it elsewhere."""

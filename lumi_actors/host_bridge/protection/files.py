@@ -55,7 +55,7 @@ class ProtectedFiles:
         listing = _Listing(changed_at, [], [])
         for name, is_folder in disk.children(folder).items():
             path = folder / name
-            if is_generated(name) or name.endswith(_NOT_SECRET) or name in (NAME, CLINES):
+            if not may_hold_secrets(name):
                 continue
             if not is_folder and rules.hide(str(path)):
                 listing.protected.append(path)
@@ -64,3 +64,8 @@ class ProtectedFiles:
         if time.time_ns() - changed_at > _SETTLED:
             self._listings[folder] = listing
         return listing
+
+
+def may_hold_secrets(path: str) -> bool:
+    is_rules = os.path.basename(path) in (NAME, CLINES)
+    return not (is_rules or is_generated(path) or path.endswith(_NOT_SECRET))
