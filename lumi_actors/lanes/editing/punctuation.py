@@ -27,8 +27,10 @@ def respelled(given: Sequence[str], found: Sequence[str]) -> list[str]:
 def with_marks_kept(new: Sequence[str], given: Sequence[str], found: Sequence[str]) -> list[str]:
     """`given` is the model's spelling of the lines `found`; `new` is spelled like `given`."""
     result = list(new)
-    untouched = list(range(len(new)))
     pairs = [(typed.strip(), real.strip()) for typed, real in zip(given, found, strict=True)]
+    if all(typed == real for typed, real in pairs):
+        return result
+    untouched = list(range(len(new)))
     changed = []
     for typed, real in pairs:
         repeat = next((at for at in untouched if new[at].strip() == typed), None)
