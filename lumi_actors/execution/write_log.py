@@ -132,6 +132,8 @@ class WriteObserver:
             self._log.note("unwatched")
 
     def _note(self, kind: Kind, path: str) -> None:
+        if disk.is_too_deep(path):  # for any checkpoint
+            return
         file = self._current_file()
         if (kind, path) in self._noted:
             return

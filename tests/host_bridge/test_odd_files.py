@@ -1,6 +1,7 @@
 """Private files, deep folders, and a Git that fails."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -37,9 +38,10 @@ def test_a_chmod_lands_and_a_rewrite_opens_nothing(project, model):
 
 def test_deep_folders_break_neither_a_lane_nor_the_clean_up(project, model):
     project[".gitignore"] = "ignored\n"
-    theirs = f"mkdir -p empty/{DEEP} ignored/{DEEP} full/{DEEP}; touch full/{DEEP}f"
+    theirs = [f"{top}/{DEEP}" for top in ("empty", "ignored", "full")]
     try:
-        project.play(shell(theirs))
+        subprocess.run(["mkdir", "-p", *theirs], cwd=project.root, check=True)
+        project.play(shell(f"touch full/{DEEP}f"))
         own = f"mkdir -p own/{DEEP}; touch own/{DEEP}f"
         model.play("a", shell(own), finish(), shell("mv own ignored/own; touch small"))
         assert project.run("--yes", "--sandbox", "off", *project.job(a={})).code == 0

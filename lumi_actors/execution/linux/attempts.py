@@ -15,6 +15,7 @@ Kind = Literal["write", "move", "attributes", "connect"]
 
 WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _WORKING_FOLDER = -100  # AT_FDCWD
+_ONLY_TO_NAME = 0o10000000  # O_PATH
 _MAX_PATH_BYTES = 4096
 _MAX_ADDRESS_BYTES = 110
 
@@ -132,4 +133,16 @@ def _resolved(process: int, folder: int, name: str, follows_link: bool) -> Path:
     if follows_link:
         return Path(os.path.realpath(name))
     path = Path(name)
-    return Path(os.path.realpath(path.parent), path.name)
+    return Path(_real_folder(path.parent), path.name)
+
+
+def _real_folder(folder: Path) -> str:
+    """The kernel walks the path once, where `realpath` would walk it again for each level."""
+    try:
+        descriptor = os.open(folder, _ONLY_TO_NAME | os.O_DIRECTORY)
+    except OSError:
+        return os.path.realpath(folder)
+    try:
+        return os.readlink(f"/proc/self/fd/{descriptor}")
+    finally:
+        os.close(descriptor)
