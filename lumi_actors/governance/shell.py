@@ -31,8 +31,10 @@ _LITERAL = {"raw_string", "ansi_c_string", "comment"}
 _ALSO_HARMLESS = re.compile(r"\$\{\w+\}|\d?[<>]&[\d-]|(\d|&)?>>? ?/dev/null|< ?/dev/null")
 _HIDDEN_CODE = re.compile(rb"(?<!\\)(?:\\\\)*(`|\$[(\[])")
 _ODD_SPACE = re.compile(r"[^\S \t\n]|(?<![^\\] )\\\n")  # Bash joins words across a `\` and a break
-_TAKE_A_PATTERN = {"grep", "rg", "awk", "sed", "select-string", "sls"}
+_TAKE_A_PATTERN = {"grep", "rg", "awk", "sed", "jq", "yq", "select-string", "sls"}
 _READERS = {"cat", "less", "more", "head", "tail", "tac", "nl", *_TAKE_A_PATTERN}
+# These print a file in another shape, in which its lines would not be recognised.
+_READERS |= {"cut", "column", "paste", "fold", "rev", "base64", "xxd", "od", "hexdump", "sqlite3"}
 _READERS |= {"get-content", "gc", "type"}  # PowerShell's
 # Allowing these with any arguments would allow nearly anything.
 _OPEN_ENDED = re.compile(

@@ -77,6 +77,41 @@ def test_values_are_known_by_their_names_or_their_looks():
 
 
 @pytest.mark.parametrize(
+    ("line", "values"),
+    [
+        ("AUTH_HOST=backend", set()),
+        ("TOKEN_TYPE=Bearer", set()),
+        ("DB_PASSWORD=postgres", set()),
+        ("SITE=http://localhost:3000", set()),
+        ("ROOT=/home/jane/my-project", set()),
+        ("DB_PASS=my pass phrase # old", {"my pass phrase"}),
+        ("export HOOK='https://chat.example/a/bcd'", {"https://chat.example/a/bcd"}),
+        ("7,Jane Roe,jane@roe.example", {"jane@roe.example"}),
+    ],
+)
+def test_secrets_are_told_from_settings(line, values):
+    known = KnownText()
+    known.learn(line)
+    assert known.values_in(line) == values
+
+
+def test_hits_and_variables_are_hidden_and_ordinary_output_is_not(project, model):
+    project[".dietcodeignore"] = ".env\n*.log\nnode_modules/\n"
+    project[".env"] = 'export PIN="4821"\nDB_PASS=monkey\n'
+    project["my-app.log"] = "from Jane\ncard 4111\n"
+    project["node_modules/a.js"] = "card reader\n"
+    printing = "grep -r -B1 card .; . ./.env; env | grep ^PIN; echo monkeypatch $DB_PASS"
+    project.play(shell(printing), shell("cut -c2- .env"))
+    printed, refusal = model.told()[:2]
+    assert "Jane" not in printed
+    assert "4111" not in printed
+    assert "4821" not in printed
+    assert "card reader" in printed
+    assert f"monkeypatch {PROTECTED}" in printed
+    assert "did not run" in refusal
+
+
+@pytest.mark.parametrize(
     "header", ["a/x y.env b/x y.env", "k.env k.env", '"a/\\303.env" "b/\\303.env"']
 )
 def test_a_diff_of_a_protected_file_ends_where_the_next_thing_begins(header):

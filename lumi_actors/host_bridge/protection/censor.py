@@ -1,6 +1,7 @@
 """Takes the text of protected files out of what a model is about to read."""
 
 import contextlib
+import functools
 import os
 import re
 import stat
@@ -9,7 +10,7 @@ import threading
 from collections.abc import Set
 from pathlib import Path
 
-from lumi_actors.host_bridge.protection.files import ProtectedFiles
+from lumi_actors.host_bridge.protection.files import ProtectedFiles, is_hit_hidden
 from lumi_actors.host_bridge.protection.history import earlier_versions
 from lumi_actors.host_bridge.protection.known_text import KnownText
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
@@ -60,10 +61,12 @@ class Censor:
             return rules.hide(path) or rules.hide(os.path.join(top, path))
 
         with self._lock:
-            on_disk = set(map(str, self._versions))
+            learnt = set(map(str, self._versions))
 
+            @functools.cache
             def is_on_disk(path: str) -> bool:
-                return os.path.normpath(os.path.join(self._workspace, path)) in on_disk
+                absolute = os.path.normpath(os.path.join(self._workspace, path))
+                return absolute in learnt or is_hit_hidden(absolute, rules)
 
             lines = list(without_protected_sections(text.split("\n"), is_on_disk, is_named))
             endings = list(map(self._known.line_at_the_end_of, lines))
@@ -84,7 +87,7 @@ class Censor:
         if not values:
             return text
         longest_first = sorted(values, key=len, reverse=True)
-        return re.sub("|".join(map(re.escape, longest_first)), PROTECTED, text)
+        return re.sub("|".join(map(_pattern_of, longest_first)), PROTECTED, text)
 
     def _learn_files(self, rules: IgnoreRules) -> None:
         changed = []
@@ -151,3 +154,9 @@ class Censor:
         except OSError:
             return False
         return is_old and not rules.hide(path)
+
+
+def _pattern_of(value: str) -> str:
+    """A password that is a plain word must not be cut out of longer words."""
+    is_plain_word = value.isalpha() and value.islower()
+    return rf"(?<![a-z]){value}(?![a-z])" if is_plain_word else re.escape(value)

@@ -66,6 +66,16 @@ class ProtectedFiles:
         return listing
 
 
+def is_hit_hidden(absolute: str, rules: IgnoreRules) -> bool:
+    """Tracebacks name dependencies and build output just as `grep` names a file, so those stay."""
+    if not (os.path.isfile(absolute) and rules.hide(absolute)):
+        return False
+    for folder in reversed(Path(absolute).parents):
+        if rules.hide(str(folder), folder=True):
+            return not (is_generated(folder.name) or is_generated_folder(folder))
+    return True
+
+
 def may_hold_secrets(path: str) -> bool:
     is_rules = os.path.basename(path) in (NAME, CLINES)
     return not (is_rules or is_generated(path) or path.endswith(_NOT_SECRET))

@@ -1,7 +1,7 @@
 """The parts of an output that say which file they come from: search hits, and diffs."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from lumi_actors.messages.text import PROTECTED
 
@@ -23,6 +23,8 @@ def without_protected_sections(
 ) -> Iterator[str]:
     """`is_named` also knows paths that exist only in Git's history."""
     is_in_protected_diff = False
+    hits = filter(None, map(_HIT.match, lines))
+    searched = {hit["path"] for hit in hits if is_on_disk(hit["path"])}
     for line in lines:
         if is_in_protected_diff and _IN_A_DIFF.match(line) and not _END_OF_DIFF.match(line):
             continue
@@ -34,7 +36,15 @@ def without_protected_sections(
         elif hit and (is_named if hit["revision"] else is_on_disk)(hit["path"]):
             yield f"{hit[0]}{PROTECTED}"
         else:
-            yield line
+            yield _without_context(line, searched)
+
+
+def _without_context(line: str, searched: Set[str]) -> str:
+    """`grep -C` puts a dash after the file's name, which may hold dashes itself."""
+    for dash in re.finditer("-", line[:500]) if searched else ():
+        if line[: dash.start()] in searched:
+            return f"{line[: dash.end()]}{PROTECTED}"
+    return line
 
 
 def _path_of_diff(line: str) -> str | None:
