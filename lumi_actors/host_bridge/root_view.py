@@ -1,5 +1,6 @@
 """The root agent's view, which is the workspace itself."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from lumi_actors.host_bridge.branch_guard import BranchGuard
 from lumi_actors.host_bridge.obstacles import refuse_blocked
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
@@ -24,6 +25,7 @@ from lumi_actors.substrate import disk, spelling
 from lumi_actors.substrate.checkpoints import Cause, changes_of, standing
 from lumi_actors.substrate.database import transaction
 from lumi_actors.substrate.fencing import check_fence
+from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.positions import Positions
 from lumi_actors.substrate.trees import Change, Entry
 
@@ -42,6 +44,8 @@ class RootView(View):
 
     def settle(self) -> None:
         """Finishes what a crash cut off, before the agent sees half of a merge."""
+        with contextlib.suppress(BadUsage):  # a faulty rule is reported where it is used
+            IgnoreRules(self.workspace.root).hold_what_a_command_took()
         with self.workspace.held():
             recorder.after_command(self.workspace, self.session.task)
 
@@ -96,6 +100,7 @@ class RootView(View):
         if key:
             self.branch_guard.require()
             self._command = text
+        IgnoreRules(self.workspace.root).hold_during_command()
         if self._records_commands:
             task = self.session.task
             label = redact(text, self.session.secrets)

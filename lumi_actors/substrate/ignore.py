@@ -10,7 +10,7 @@ from pathlib import Path
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import is_valid
 from lumi_actors.messages.text import UNREADABLE, readable
-from lumi_actors.substrate.disk import is_among
+from lumi_actors.substrate import disk, held_rules
 from lumi_actors.substrate.enclosing import project_folders
 from lumi_actors.substrate.gitignore import GitIgnore, trimmed
 
@@ -27,6 +27,7 @@ class _IgnoreFile:
     """The rules of one folder."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         has_ours = os.path.lexists(folder / NAME)
         has_clines = os.path.lexists(folder / CLINES)
         self.file = folder / (CLINES if has_clines and not has_ours else NAME)
@@ -40,8 +41,13 @@ class _IgnoreFile:
                 patterns += _lines(folder / included[1])
             else:
                 patterns.append(line)
-        self.patterns = tuple(map(_folded, patterns))
-        self._rules = GitIgnore(self.patterns)
+        status = disk.status(self.file)
+        saved_at = status.st_ctime_ns if status else None
+        self.version = held_rules.Version(tuple(map(_folded, patterns)), saved_at)
+        self.held = held_rules.in_force(folder, self.version)
+        in_force = [self.version.patterns, *self.held]
+        self.patterns = tuple(line for each in in_force for line in each)
+        self._rules = [GitIgnore(each) for each in in_force]
         # The rules hide themselves, so that a model cannot loosen them.
         self._sources = {_folded(os.path.normpath(source)) for source in sources}
 
@@ -49,11 +55,13 @@ class _IgnoreFile:
         if not absolute.startswith(self._prefix):
             return False
         path = absolute.removeprefix(self._prefix)
-        return is_among(path, self._sources) or self._rules.ignores(path, is_folder)
+        if disk.is_among(path, self._sources):
+            return True
+        return any(rules.ignores(path, is_folder) for rules in self._rules)
 
 
 class IgnoreRules:
-    """The rules as they are on disk now. A faulty rule is an error, never a gap.
+    """The rules on disk now, and any that a command took away. A faulty rule is an error.
 
     Each folder from the top of the repository to the workspace may have a file of them, and
     none can open what another hides.
@@ -71,7 +79,23 @@ class IgnoreRules:
     def source(self, path: str, folder: bool = False) -> str | None:
         """The file whose rules hide this path, as seen from the workspace."""
         hider = self._hider(path, folder)
-        return os.path.relpath(hider.file, self._workspace) if hider else None
+        if hider is None:
+            return None
+        name = os.path.relpath(hider.file, self._workspace)
+        return f"{name}, or what it said before a command changed it" if hider.held else name
+
+    def hold_during_command(self) -> None:
+        for each in self._files:
+            held_rules.before_command(each.folder, each.version)
+
+    def hold_what_a_command_took(self) -> None:
+        for each in self._files:
+            held_rules.after_command(each.folder, each.version)
+
+    @property
+    def protecting_folder(self) -> Path:
+        """The highest that has rules."""
+        return next((each.folder for each in self._files if each.patterns), self._workspace)
 
     def _hider(self, path: str, is_folder: bool) -> _IgnoreFile | None:
         if not path:

@@ -111,6 +111,17 @@ def test_hits_and_variables_are_hidden_and_ordinary_output_is_not(project, model
     assert "did not run" in refusal
 
 
+def test_rules_that_a_command_removes_hold_until_the_person_saves_them(project):
+    project[".gitignore"] = ".env\n"
+    project.commit()
+    project[".dietcodeignore"] = ".env\n"
+    project[".env"] = "PIN=4821\n"
+    told = project.play(shell("git clean -fdq"), shell("true"), read(".env"))
+    assert "before a command changed it" in told[2]
+    project[".dietcodeignore"] = ""
+    assert "4821" in project.play(read(".env"))[-1]
+
+
 @pytest.mark.parametrize(
     "header", ["a/x y.env b/x y.env", "k.env k.env", '"a/\\303.env" "b/\\303.env"']
 )

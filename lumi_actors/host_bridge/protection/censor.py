@@ -33,7 +33,7 @@ class Censor:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._workspace = session.places.workspace
-        self._files = ProtectedFiles(self._workspace, session.places.home)
+        self._files = ProtectedFiles(session.places.home)
         self._known = KnownText()
         self._versions: dict[Path, tuple[int, int]] = {}
         self._learnt_bytes = 0

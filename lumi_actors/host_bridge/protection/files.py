@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.enclosing import project_folders
 from lumi_actors.substrate.generated import is_generated, is_generated_folder
 from lumi_actors.substrate.ignore import CLINES, NAME, IgnoreRules
 
@@ -24,8 +23,7 @@ class _Listing(NamedTuple):
 
 
 class ProtectedFiles:
-    def __init__(self, workspace: Path, data: Path) -> None:
-        self._workspace = workspace
+    def __init__(self, data: Path) -> None:
         self._data = data
         self._patterns: tuple[str, ...] = ()
         self._listings: dict[Path, _Listing] = {}
@@ -34,18 +32,12 @@ class ProtectedFiles:
         if rules.patterns != self._patterns:
             self._patterns = rules.patterns
             self._listings.clear()
-        ahead = [self._top()]
+        ahead = [rules.protecting_folder]
         while ahead:
             with contextlib.suppress(OSError):
                 listing = self._listing(ahead.pop(), rules)
                 ahead += listing.folders
                 yield from listing.protected
-
-    def _top(self) -> Path:
-        for folder in project_folders(self._workspace):
-            if any(os.path.lexists(folder / name) for name in (NAME, CLINES)):
-                return folder
-        return self._workspace
 
     def _listing(self, folder: Path, rules: IgnoreRules) -> _Listing:
         changed_at = os.stat(folder).st_ctime_ns
