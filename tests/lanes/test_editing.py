@@ -104,12 +104,39 @@ def test_a_doubtful_block_is_refused(before, diff, said):
         ("a = 1", block("a = 1", "=======\na = 2")),
         ("a = 1", block("a = 1", "a = 2\n>>>>>>>")),
         ("a = 1", block("a = 1", "a = 2\n------- REPLACE")),
+        ("a = 1", block("a = 1", "a = 2\n  =======")),
+        ("a = 1", block("a = 1", "a = 2\n +++++++ REPLACE\n ------- SEARCH")),
+        ("Hello", block("Hello", "Goodbye\n=======")),
     ],
 )
 @pytest.mark.parametrize("path", ["f.py", "f.rst"])
 def test_a_marker_never_lands_in_the_file(before, diff, path):
     with pytest.raises(Refused):
         replaced(f"{before}\n".encode(), diff, path=path)
+
+
+@pytest.mark.parametrize("new", ["a = 2\n+++++++", "a = 2\n+++++++ replace", "-------\na = 2"])
+def test_a_misspelt_marker_never_lands_in_code(new):
+    with pytest.raises(Refused):
+        replaced(b"a = 1\n", block("a = 1", new), path="f.py")
+
+
+@pytest.mark.parametrize("part", ["n = 1", "5 # ratio"])
+def test_a_part_of_a_number_is_no_match(part):
+    with pytest.raises(Refused):
+        replaced(b"n = 1.5 # ratio\n", block(part, "2"))
+
+
+def test_unchanged_lines_with_no_sign_do_not_shift_the_new_ones():
+    hunk = "    if a:\n-        b()\n+        c()\n+    d()"
+    assert patched(b"    if a:\n        b()\n", hunk) == b"    if a:\n        c()\n    d()\n"
+
+
+def test_a_copy_of_a_line_is_not_straightened():
+    line = "f('Today\u2019s', 1)"
+    for edit in edits_typed_straight(line, f"{line}\n{line.replace('1', '2')}"):
+        with pytest.raises(Refused, match="Today\u2019s"):
+            edit()
 
 
 @pytest.mark.parametrize("heading", ["Use\n=======\nx", "A longer title\n=============="])

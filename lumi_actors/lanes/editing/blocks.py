@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lumi_actors.lanes.editing.dividers import DIVIDER, USUAL_DIVIDER, stray_row
 from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.indentation import indent, refitted
-from lumi_actors.lanes.editing.lines import Lines, ambiguous
+from lumi_actors.lanes.editing.lines import SHOWN_MATCHES, Lines, ambiguous, whole_word_places
 from lumi_actors.lanes.editing.punctuation import respelled, with_marks_kept
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
@@ -119,12 +119,7 @@ def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
         if old in whole and replace and (len(search) > 1 or len(replace) == 1):
             return lines.splice(starts[0], len(search), [whole.replace(old, new, 1)])
         return lines.splice(starts[0], len(search), refitted(replace, search, matched))
-    # A part of a line will do, but not a part of a word: `n = 1` is not in `min = 100`.
-    edges = [
-        r"\b" if character.isascii() and re.match(r"\w", character) else ""
-        for character in (old[0], old[-1])
-    ]
-    places = [hit.start() for hit in islice(re.finditer(re.escape(old).join(edges), text), 11)]
+    places = list(islice(whole_word_places(text, old), SHOWN_MATCHES + 1))
     if len(places) > 1:
         raise ambiguous(what, [text.count("\n", 0, place) for place in places])
     if not places:

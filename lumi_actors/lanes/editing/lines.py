@@ -14,6 +14,7 @@ from lumi_actors.messages.errors import Refused
 SHOWN_MATCHES = 10
 _MAX_SCANNED, _MAX_COMPARED = 200_000, 100  # lines, in search of the nearest
 _WORD = re.compile(r"\w+")
+_INSIDE_WORD = re.compile(r"(?<=\w)\w|(?<=\d)\.\d|(?<=\d\.)\d")
 # From the strictest. The first under which there is any match decides.
 _FORMS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, straightened)
 
@@ -22,6 +23,18 @@ def ambiguous(what: str, lines: Sequence[int]) -> Refused:
     where = ", ".join(str(line + 1) for line in lines[:SHOWN_MATCHES])
     more = " and more" if len(lines) > SHOWN_MATCHES else ""
     return Refused(f"{what} matches at lines {where}{more}. Add lines that make it unique.")
+
+
+def whole_word_places(text: str, part: str) -> Iterator[int]:
+    """A part of a word or a number will not do: `n = 1` is in neither `min = 1` nor `n = 1.5`."""
+
+    def cuts_a_word(edge: str, at: int) -> bool:
+        # Chinese and Japanese put no spaces between words.
+        return edge.isascii() and bool(_INSIDE_WORD.match(text, at))
+
+    for start in _occurrences(text, part, 0, len(text)):
+        if not (cuts_a_word(part[0], start) or cuts_a_word(part[-1], start + len(part))):
+            yield start
 
 
 class Lines:

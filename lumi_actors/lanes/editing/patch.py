@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from lumi_actors.lanes.editing.elision import refuse_elision
-from lumi_actors.lanes.editing.indentation import refitted
+from lumi_actors.lanes.editing.indentation import indent, refitted
 from lumi_actors.lanes.editing.lines import SHOWN_MATCHES, Lines, ambiguous
 from lumi_actors.lanes.editing.punctuation import respelled, with_marks_kept
 from lumi_actors.lanes.editing.text_file import Splice
@@ -79,6 +79,8 @@ def splices(text: str, section: Section) -> list[Splice]:
         start = _locate(lines, hunk, position, f"Hunk {number} of {section.path}")
         position = start + len(old)
         found = lines.lines[start:position]
+        _restore_indentation(hunk, found)
+        old, new = hunk.side(" -"), hunk.side(" +")
         new = with_marks_kept(new, old, found)
         old = respelled(old, found)
         fitted, theirs, rows = iter(refitted(new, old, found)), iter(found), []
@@ -88,6 +90,21 @@ def splices(text: str, section: Section) -> list[Splice]:
             rows += {" ": [was], "+": [now], "-": []}[sign]
         result.append(lines.splice(start, len(old), rows))
     return result
+
+
+def _restore_indentation(hunk: Hunk, found: list[str]) -> None:
+    """If an unchanged line came with no sign, a space of its indentation was taken for one."""
+    old_rows = [at for at, (sign, _) in enumerate(hunk.rows) if sign != "+"]
+    short = []
+    for at, real in zip(old_rows, found, strict=True):
+        sign, line = hunk.rows[at]
+        if line.strip() and indent(real) == f" {indent(line)}":
+            if sign == "-":
+                return  # then the whole hunk is indented too little, with its new lines
+            short.append(at)
+    for at in short:
+        sign, line = hunk.rows[at]
+        hunk.rows[at] = (sign, f" {line}")
 
 
 def _hunks(body: list[str]) -> list[Hunk]:

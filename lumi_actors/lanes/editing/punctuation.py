@@ -54,7 +54,18 @@ def with_marks_kept(new: Sequence[str], given: Sequence[str], found: Sequence[st
             raise _doubtful(real)
         result[at] = new[at].replace(typed[phrase], real[phrase])
         untouched.remove(at)
+    for typed, real in pairs:
+        _refuse_plain_copies(typed, real, [new[at] for at in untouched])
     return result
+
+
+def _refuse_plain_copies(typed: str, real: str, added: Sequence[str]) -> None:
+    """A new line that is modelled on an old one would get its quotes straightened."""
+    if all(typed.count(quote) == real.count(quote) for quote in "'\""):
+        return
+    phrase = typed[_phrase(typed, real)]
+    if any(phrase in line for line in added):
+        raise _doubtful(real)
 
 
 def _phrase(typed: str, real: str) -> slice:
