@@ -8,10 +8,12 @@ import json
 import os
 import shutil
 import stat
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
+from lumi_actors.execution.finished_writes import QUIET_SECONDS, FinishedWrites
 from lumi_actors.execution.linux.attempts import Attempt
 from lumi_actors.substrate import disk
 from lumi_actors.substrate.files import remove
@@ -29,6 +31,8 @@ Kind = Literal[
     "unwatched",  # a command may write unseen
     "wrote",
     "moved",  # to or from this path, with all below it
+    "left",  # the command has written it and closed it
+    "returning",  # the command is about to change a file that it had left
     "saving",  # the person is about to save it in the editor
     "saved",
 ]
@@ -114,6 +118,9 @@ class WriteObserver:
         self._noted: set[tuple[Kind, str]] = set()
         self._moved: set[str] = set()
         self._is_blind = False
+        self._writes = FinishedWrites(log.workspace)
+        self._left: set[str] = set()
+        self._is_look_due = False
 
     def see(self, attempt: Attempt) -> None:
         name = str(attempt.path)
@@ -135,7 +142,16 @@ class WriteObserver:
         if disk.is_too_deep(path):  # for any checkpoint
             return
         file = self._current_file()
-        if (kind, path) in self._noted:
+        if path in self._left:
+            self._left.remove(path)
+            self._log.append(file, "returning", path, with_copy=True)
+        if not is_generated(path):
+            self._writes.begin(path)
+            self._look_soon()
+        takes_left_files = kind == "moved" and any(
+            each.startswith(f"{path}/") for each in self._left
+        )
+        if (kind, path) in self._noted and not takes_left_files:
             return
         is_first = ("wrote", path) not in self._noted and not disk.is_among(path, self._moved)
         self._log.append(file, kind, path, with_copy=is_first and self._may_be_unsaved(path))
@@ -143,13 +159,38 @@ class WriteObserver:
         if kind == "moved":
             self._moved.add(path)
 
+    def _look_soon(self) -> None:
+        if self._writes.has_pending and not self._is_look_due:
+            self._is_look_due = True
+            timer = threading.Timer(QUIET_SECONDS, self._note_left_files)
+            timer.daemon = True
+            timer.start()
+
+    def _note_left_files(self) -> None:
+        """The lock is taken for one file at a time, since the command's writes wait for it."""
+        with contextlib.suppress(OSError):
+            for path in self._writes.pending:
+                with self._log.held():
+                    if self._file and not self._is_taken() and self._writes.take_if_finished(path):
+                        self._left.add(path)
+                        self._log.append(self._file, "left", path, with_copy=True)
+            with self._log.held():
+                self._is_look_due = False
+                if not self._is_taken():
+                    self._look_soon()
+
+    def _is_taken(self) -> bool:
+        return self._file is not None and os.fstat(self._file.fileno()).st_nlink == 0
+
     def _current_file(self) -> BinaryIO:
-        if self._file and os.fstat(self._file.fileno()).st_nlink == 0:
-            # The log has been taken, so this is a background job, and no scan came just before.
+        if self._file and self._is_taken():
+            # So this is a background job, and no scan came just before.
             self._file.close()
             self._file = None
             self._noted.clear()
             self._moved.clear()
+            self._left.clear()
+            self._writes = FinishedWrites(self._log.workspace)
             self._scanned_at = 0
         if self._file is None:
             if self._log.is_empty:

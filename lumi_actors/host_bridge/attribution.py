@@ -13,10 +13,12 @@ from lumi_actors.substrate.trees import Change, Entry, Trees
 class Attribution:
     def __init__(self, trees: Trees, records: Sequence[Record], copies: Path) -> None:
         self._trees = trees
-        self._records = records
         self._copies = copies
         kinds = {record.kind for record in records}
         self._has_seen_all = "watched" in kinds and "unwatched" not in kinds
+        self._records = [each for each in records if each.kind not in ("left", "returning")]
+        if self._has_seen_all:
+            self._records = list(_with_pauses_as_saves(records))
         # A disk that ignores case takes any spelling.
         self._written = {each.path.casefold() for each in records if each.kind == "wrote"}
         self._moved = {each.path.casefold() for each in records if each.kind == "moved"}
@@ -53,6 +55,8 @@ class Attribution:
             version = self._stored(first_write)
             records = records[records.index(first_write) + 1 :]
         for save in self._saves(whole._replace(before=version), records):
+            if save.before == save.after:
+                continue
             try:
                 version = merge(self._trees.objects, save, version)
             except Conflict:
@@ -78,3 +82,22 @@ class Attribution:
     def _stored(self, record: Record) -> Entry | None:
         assert record.copy
         return store(self._trees, self._copies / record.copy)
+
+
+def _with_pauses_as_saves(records: Sequence[Record]) -> Iterator[Record]:
+    """What happens to a file after the command has left it, and until it returns, is a save."""
+    left: dict[str, Record] = {}
+    for record in records:
+        earlier = left.pop(record.path, None)
+        if earlier and record.copy and record.kind in ("returning", "saving", "saved"):
+            yield earlier._replace(kind="saving")
+            yield record._replace(kind="saved")
+        if record.kind == "moved":
+            inside = f"{record.path}/"
+            left = {path: each for path, each in left.items() if not path.startswith(inside)}
+        if record.kind == "left":
+            left[record.path] = record
+        elif record.kind != "returning":
+            yield record
+    for record in left.values():
+        yield record._replace(kind="saving")

@@ -4,8 +4,9 @@ Only a restore reads these, so no diff, report or commit shows what they hold.
 """
 
 import contextlib
+import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from lumi_actors.host_bridge.attribution import Attribution
@@ -13,8 +14,9 @@ from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.scan import Scanner
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.checkpoints import Cause
+from lumi_actors.substrate.checkpoints import Cause, changes_of
 from lumi_actors.substrate.generated import is_generated, is_generated_folder
+from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.objects import EMPTY_TREE
 
 MAX_FILE_BYTES = 10_000_000
@@ -22,25 +24,43 @@ MAX_FILES = 1_000
 MAX_BYTES = 100_000_000
 
 
-def begin(workspace: Workspace, cause: Cause, covered: str, left_out: str) -> None:
+def begin(workspace: Workspace, cause: Cause, covered: str) -> None:
     """`covered` is the tree of the command's own checkpoint."""
     paths = {path for path in _small_files(workspace) if not workspace.trees.file(covered, path)}
     tree = _scan(workspace, paths) if paths else EMPTY_TREE
-    if tree != EMPTY_TREE:
-        workspace.checkpoints.add(cause._replace(kind="ignored"), tree, None, left_out)
+    removed = _removed_by_the_task(workspace, cause.task)
+    if tree != EMPTY_TREE or removed:
+        # A file that takes the place of one of these must go, before the old one can come back.
+        listing = workspace.trees.objects.write(b"".join(os.fsencode(p) + b"\0" for p in removed))
+        workspace.checkpoints.add(cause._replace(kind="ignored"), tree, None, listing)
 
 
 def finish(workspace: Workspace, task: str, attribution: Attribution) -> None:
     trees = workspace.trees
     for backup in workspace.checkpoints.ignored(task):
         if backup.after is None:
-            old = {change.path: change.after for change in trees.changes(EMPTY_TREE, backup.before)}
-            after = _scan(workspace, set(old))
-            before = attribution.with_others_changes(backup.before, after, old.__contains__)
-            changes = [change for change in trees.changes(before, after) if change.before]
+            paths = {change.path for change in trees.changes(EMPTY_TREE, backup.before)}
+            paths |= _made_again(workspace, names(trees.objects.read(backup.left_out)))
+            after = _scan(workspace, paths)
+            before = attribution.with_others_changes(backup.before, after, paths.__contains__)
+            changes = list(trees.changes(before, after))
             before = trees.edit(EMPTY_TREE, {each.path: each.before for each in changes})
             after = trees.edit(EMPTY_TREE, {each.path: each.after for each in changes})
             workspace.checkpoints.finish(backup, before, after, backup.left_out)
+
+
+def _removed_by_the_task(workspace: Workspace, task: str) -> list[str]:
+    edits = (each for each in workspace.checkpoints.of(task) if each.kind == "edit")
+    changes = changes_of(workspace.trees, [*workspace.checkpoints.ignored(task), *edits])
+    removed = {change.path for change in changes if not change.after}
+    return sorted(path for path in removed if not os.path.lexists(workspace.root / path))
+
+
+def _made_again(workspace: Workspace, removed: Iterable[str]) -> set[str]:
+    """Only ignored ones, since the command's own checkpoint has the others."""
+    present = {path for path in removed if os.path.lexists(workspace.root / path)}
+    covered = workspace.snapshot() if present else EMPTY_TREE
+    return {path for path in present if not workspace.trees.file(covered, path)}
 
 
 def _scan(workspace: Workspace, paths: set[str]) -> str:

@@ -35,7 +35,7 @@ def mark(workspace: Workspace, cause: Cause, seq: int | None = None) -> int:
 def before_command(workspace: Workspace, cause: Cause) -> None:
     after_command(workspace, cause.task)
     tree, left_out = look(workspace, cause.task)
-    ignored_backups.begin(workspace, cause, tree, left_out)
+    ignored_backups.begin(workspace, cause, tree)
     workspace.checkpoints.add(cause, tree, None, left_out)
 
 

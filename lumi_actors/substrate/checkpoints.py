@@ -18,6 +18,7 @@ from lumi_actors.substrate.trees import Change, Trees
 # "restore" is the state before a restore. "restored" is what the restore did, and is not listed.
 # Undoing one lane makes the same two, and its "restored" has that lane in place of the root agent.
 # "ignored" comes just before a command, and holds only the ignored files that it changed.
+# Its `left_out` names the files that the task had removed by then.
 Kind = Literal["message", "edit", "command", "merge", "restore", "restored", "ignored"]
 
 _RESTORE_LABEL = "before restoring checkpoint "

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from lumi_actors.demo.scripted import read, shell
+from lumi_actors.demo.scripted import call, read, shell
 from lumi_actors.execution.linux import interception
 from lumi_actors.execution.watching import can_watch, was_hindered
 
@@ -44,6 +44,28 @@ def test_what_any_program_saves_during_a_command_stays(project, model, ending):
     assert [project[path] for path in ("mine", "both", "fresh", ".env")] == ["typed\n"] * 4
     assert [project[path] for path in ("theirs", "old/inner")] == ["before\n"] * 2
     assert not {"gone", "made", "new"} & {path.name for path in project.root.iterdir()}
+
+
+@needs_watch
+def test_what_is_saved_after_the_command_has_written_the_same_file_stays(project, model):
+    for path in ("formatted", "twice", "held", "old/inner"):
+        project[path] = LINES
+    first = "exec 3>> held; echo task | tee -a formatted twice old/inner made"
+    model.play("agent", shell(f"{first}; {WAIT}; echo more >> twice; echo task >&3; mv old new"))
+    run = project.start("--yes", "Work.")
+    until((project.scratch / "waiting").exists)
+    (log,) = project.data.rglob("writes/log")
+    until(lambda: log.read_text().count('"left"') == 4)
+    for path in ("formatted", "twice"):
+        project[path] = f"typed\n{project[path]}"
+    (project.scratch / "go").touch()
+    run.wait()
+    undo(project)
+    assert project["formatted"] == f"typed\n{LINES}"
+    assert project["twice"] == f"typed\n{LINES}"
+    assert project["held"] == LINES
+    assert project["old/inner"] == LINES
+    assert "made" not in project
 
 
 @needs_watch
@@ -127,6 +149,16 @@ def test_small_ignored_files_come_back_and_show_in_no_diff(project):
     assert project["open.db"] == "new\n"
     assert "dist, used.db, open.db" in ended.out + ended.err
     assert project.data.stat().st_mode & 0o077 == 0
+
+
+def test_an_ignored_file_comes_back_though_a_later_command_made_another(project):
+    project[".gitignore"] = "*.env\n"
+    for path in ("a.env", "b.env", "tracked"):
+        project[path] = "mine\n"
+    deletions = [call("delete_file", path=path) for path in ("b.env", "tracked")]
+    project.play(shell("rm a.env"), *deletions, shell("echo new | tee a.env b.env tracked"))
+    undo(project)
+    assert [project[path] for path in ("a.env", "b.env", "tracked")] == ["mine\n"] * 3
 
 
 def test_an_ignored_file_goes_back_with_its_folder(project):
