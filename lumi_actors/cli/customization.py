@@ -9,7 +9,7 @@ import msgspec
 from lumi_actors.cli import settings, stored
 from lumi_actors.host_bridge.custom import guards, switches, trust
 from lumi_actors.host_bridge.custom.guides import Guides
-from lumi_actors.host_bridge.custom.locations import label
+from lumi_actors.host_bridge.custom.locations import label, projects, rule_holders
 from lumi_actors.host_bridge.custom.runnables import Runnables
 from lumi_actors.messages.customization import CommandPolicy, Customization, Hook, McpServer
 from lumi_actors.messages.errors import BadUsage
@@ -53,7 +53,7 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
         servers={name: server for name, server in servers.items() if not server.disabled},
         check=found.check if "check" in trusted else None,
         policy=_policy(),
-        notices=(*guides.notices, *found.notices, *notices),
+        notices=(*guides.notices, *found.notices, *notices, *_hooks_above(places)),
     )
 
 
@@ -84,6 +84,15 @@ def missing_guard(places: Places, found: Runnables) -> Hook | None:
     """One that still holds, though the workspace no longer has it."""
     kept = guards.kept(places)
     return kept[-1].hook if kept and not guards.guard_among(found.hooks) else None
+
+
+def _hooks_above(places: Places) -> list[str]:
+    """They expect paths from their own folder, so they cannot simply run in a subfolder."""
+    return [
+        f"The hooks of {folder} do not run in a subfolder. Start there to use them."
+        for folder in rule_holders(places.workspace)[:-1]
+        if any(map(os.path.isdir, projects(folder, "hooks")))
+    ]
 
 
 def _skipped(titles: list[str]) -> list[str]:

@@ -136,7 +136,9 @@ class HostBridge(MergeRequests):
 
     @handles
     async def hide_secrets(self, request: host.HideSecrets) -> str:
-        return await asyncio.to_thread(self._stations.censor.of_result, request.text)
+        censor = self._stations.censor
+        hide = censor.of_output if request.is_a_programs_output else censor.of_result
+        return await asyncio.to_thread(hide, request.text)
 
     @handles
     async def preview(self, request: host.Preview) -> host.Previewed:

@@ -69,7 +69,7 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
     except Refused as refusal:
         outcome = Outcome(f"Error: {clip(str(refusal), desk.page - 100)}", ok=False)
     effect = _effect(call)
-    text = await _without_secrets(desk, outcome.text)
+    text = await _without_secrets(desk, tool, outcome.text)
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
     result = ToolFinished(
@@ -86,10 +86,10 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
         await desk.record(*await hooks.after_tool(desk, tool.name, arguments, result, seconds))
 
 
-async def _without_secrets(desk: Desk, text: str) -> str:
+async def _without_secrets(desk: Desk, tool: Tool | None, text: str) -> str:
     """Most workspaces protect nothing, and are spared the exchange."""
     if IgnoreRules(desk.session.places.workspace).patterns:
-        return await desk.ask(HideSecrets(text))
+        return await desk.ask(HideSecrets(text, bool(tool and tool.can_read_any_file)))
     return text
 
 

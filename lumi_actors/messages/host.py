@@ -162,6 +162,7 @@ class HideSecrets(ToHost[str], frozen=True):
     """Replaces the secrets of protected files, wherever a tool has come across them."""
 
     text: str
+    is_a_programs_output: bool = False  # which may hold whole lines of them too
 
 
 class Preview(ToHost[Previewed], frozen=True):

@@ -26,6 +26,14 @@ def says(**fields):
     return f"echo '{json.dumps(fields)}'"
 
 
+def test_a_subfolder_says_that_the_hooks_above_it_do_not_run(project, model):
+    project["web/index"] = "x\n"
+    project.hook("PreToolUse", "true")
+    project.commit()
+    model.play("agent")
+    assert "do not run in a subfolder" in project.run("Work.", "-C", "web").notices
+
+
 def test_each_hook_gets_its_json_in_order(project, model):
     log = logging(project, *HOOK_NAMES)
     end = call("attempt_completion", result="All done.", command="true")

@@ -3,6 +3,7 @@
 import pytest
 
 from lumi_actors.demo.scripted import call, read, shell, write
+from lumi_actors.host_bridge.protection.files import may_hold_secrets
 from lumi_actors.host_bridge.protection.known_text import KnownText
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
 from lumi_actors.messages.text import PROTECTED
@@ -93,6 +94,11 @@ def test_secrets_are_told_from_settings(line, values):
     known = KnownText()
     known.learn(line)
     assert known.values_in(line) == values
+
+
+def test_media_are_not_read_for_secrets():
+    assert not may_hold_secrets("data/cat.JPG")
+    assert may_hold_secrets("data/people.db")
 
 
 def test_hits_and_variables_are_hidden_and_ordinary_output_is_not(project, model):

@@ -39,6 +39,9 @@ def call(name, arguments):
         case "write":
             with contextlib.suppress(OSError):
                 open(arguments["path"], "w").close()
+        case "read":
+            with open(arguments["path"]) as file:
+                return file.read()
         case "env":
             return json.dumps(dict(os.environ))
     return json.dumps(arguments, ensure_ascii=False) + ESCAPES

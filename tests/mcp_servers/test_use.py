@@ -9,6 +9,7 @@ import pytest
 from acp import schema
 
 from lumi_actors.demo.scripted import call, shell
+from lumi_actors.messages.text import PROTECTED
 
 from editors import LumiEditor
 from harness import KEY
@@ -21,6 +22,14 @@ def test_each_tool_needs_its_own_approval(project, model):
     ended = project.run("Work.", "--allow-mcp", "odd/tw*")
     assert ended.code == 3 and notes(project) == ["start", "one", "two"]
     assert ended.events("question")[-1]["subject"] == 'odd/three {"word": "é"}'
+
+
+def test_a_server_cannot_show_a_protected_file(project):
+    project[".dietcodeignore"] = "notes\n"
+    project["notes"] = "Jane Roe owes us money\n"
+    declare(project, odd=odd(project))
+    told = project.play(tool("read", path=str(project.root / "notes")))
+    assert PROTECTED in told[0]
 
 
 def test_plan_mode_calls_no_tool_and_so_starts_no_server(project):

@@ -24,7 +24,7 @@ MAX_LEARNT_BYTES = 16_000_000  # of all the protected files together, the smalle
 _ALWAYS_LEARNT_BYTES = 10_000  # of each
 _MAX_DOUBTS = 1000  # in one output; the rest are hidden unasked
 _READS_HISTORY = re.compile(r"\bgit\b.*\b(log|show|grep|diff|blame|cat-file|format-patch)\b")
-_NOT_TEXT = re.compile(r"[^ -~]+")
+_RUN_OF_TEXT = re.compile(r"[ -~]{6,}")
 
 
 class Censor:
@@ -112,7 +112,7 @@ class Censor:
         """Of a binary file, such as a database, the runs of text that `strings` would print."""
         self._learnt_bytes += len(data)
         text = readable(data, self._session.options.encoding)
-        self._known.learn(_NOT_TEXT.sub("\n", text) if "\0" in text else text)
+        self._known.learn("\n".join(_RUN_OF_TEXT.findall(text)) if "\0" in text else text)
 
     @property
     def _room(self) -> int:

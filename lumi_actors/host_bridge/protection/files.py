@@ -13,6 +13,11 @@ from lumi_actors.substrate.ignore import CLINES, NAME, IgnoreRules
 
 # People list these to spare the model's window, and their text is all over any build's output.
 _NOT_SECRET = (".lock", "-lock.json", "-lock.yaml", ".sum", ".min.js", ".min.css", ".map")
+# No command prints these as text, and a project may protect thousands of them.
+_MEDIA = (
+    *(".jpg", ".jpeg", ".png", ".gif", ".webp", ".ico", ".tif", ".tiff", ".mp3", ".mp4", ".mov"),
+    *(".wav", ".woff", ".woff2", ".ttf", ".zip", ".gz", ".jar", ".npy", ".pt", ".safetensors"),
+)
 _SETTLED = 2_000_000_000  # nanoseconds after which a folder's time can be trusted
 
 
@@ -70,4 +75,5 @@ def is_hit_hidden(absolute: str, rules: IgnoreRules) -> bool:
 
 def may_hold_secrets(path: str) -> bool:
     is_rules = os.path.basename(path) in (NAME, CLINES)
-    return not (is_rules or is_generated(path) or path.endswith(_NOT_SECRET))
+    is_bulk = is_generated(path) or path.lower().endswith(_NOT_SECRET + _MEDIA)
+    return not (is_rules or is_bulk)

@@ -26,7 +26,7 @@ class KnownText:
             self._learn_line(line)
             if "=" in line or ":" in line:
                 self._learn_setting(line[:_LONGEST_LINE_OF_SETTINGS])
-        self._words.update(filter(secret_values.looks_secret, secret_values.words_of(text)))
+        self._words.update(secret_values.words_of(text))
 
     def line_at_the_end_of(self, printed: str) -> str | None:
         """Programs put a name, a number or a sign before a line, and nothing after it."""
@@ -40,7 +40,8 @@ class KnownText:
 
     def values_in(self, printed: str) -> set[str]:
         named = {value for value in self._named_values if value in printed}
-        return named | (self._words & secret_values.words_of(printed))
+        words = self._words & secret_values.words_of(printed)
+        return named | set(filter(secret_values.looks_secret, words))
 
     def _learn_line(self, line: str) -> None:
         if len(line) >= SHORTEST and _LETTER_OR_DIGIT.search(line):

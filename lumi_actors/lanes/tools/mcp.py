@@ -20,6 +20,8 @@ MAX_IMAGES = 5  # in one result
 
 
 class _McpTool(Tool, frozen=True):
+    can_read_any_file = True
+
     server_name: str
 
     @classmethod

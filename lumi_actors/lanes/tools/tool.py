@@ -35,6 +35,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     effect: ClassVar[Effect] = "read"
     belongs_to: ClassVar[str] = ""  # a family, which must be loaded before it is offered
     is_parallel: ClassVar[bool] = False  # with other such calls of its reply
+    can_read_any_file: ClassVar[bool] = False  # whatever the ignore file says
     for_lanes: ClassVar[tuple[str, ...]] = ()  # arguments that the root agent is not shown
 
     @classmethod
