@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lumi_actors.cli import restoring, stored
 from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.host_bridge.landed_work import LandedWork, Remains, go_on_here
+from lumi_actors.host_bridge.merging.branch_work import BranchWork
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import FilesChanged
@@ -42,14 +43,18 @@ def is_still_there(places: Places, task: Task, lane: LaneState) -> bool:
     with restoring.opened(places) as workspace, workspace.held():
         if task.options.branch:
             branch = Branch(workspace.root, task.options.branch, workspace.trees)
-            return lane.commit is None or branch.holds(lane.commit)
+            return not BranchWork(workspace, task.id, branch).missing([lane.lane.id])
         return LandedWork(workspace, task.id).remains(lane.lane.id) == Remains()
 
 
 def accept_checkout(places: Places, task: Task) -> None:
     """For `--here`."""
     with restoring.opened(places) as workspace, stored.claim(places, task.id), workspace.held():
-        go_on_here(workspace, task.id)
+        if task.options.branch:
+            branch = Branch(workspace.root, task.options.branch, workspace.trees)
+            BranchWork(workspace, task.id, branch).go_on_without()
+        else:
+            go_on_here(workspace, task.id)
 
 
 def checkpoints_of(workspace: Workspace, task: Task) -> list[Checkpoint]:

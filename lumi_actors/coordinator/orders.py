@@ -92,7 +92,9 @@ def _follow_up(message: str, state: TaskState) -> Job:
     numbers = map(str, itertools.count(len(state.attempts)))
     name = next(number for number in numbers if number not in state.attempts)
     landed = tuple(name for name, lane in state.lanes.items() if lane.status == "completed")
-    lane = Lane(id=name, prompt=message, title=one_line(message), depends_on=landed)
+    lane = Lane(
+        id=name, prompt=message, title=one_line(message), depends_on=landed, is_follow_up=True
+    )
     return replace(state.jobs[JOB], lanes=(lane,))
 
 

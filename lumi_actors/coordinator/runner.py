@@ -132,7 +132,7 @@ class Runner:
         job = self._checks.of(lane.swarm or JOB)
         checks = tuple(filter(None, (lane.lane.verify, job.command)))
         try:
-            needs = self.ledger.state.needs_of(lane.lane)
+            needs = () if lane.lane.is_follow_up else self.ledger.state.needs_of(lane.lane)
             await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, job.setup, checks, needs))
             yield
         finally:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Set
 from pathlib import Path
 from typing import NamedTuple
 
+from lumi_actors.host_bridge.scripts import script_lines
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import plain
@@ -18,6 +19,7 @@ _MOVES_HEAD = re.compile(
     r"|\bgit\b.*\b(checkout|switch|branch|rebase|merge|pull|cherry-pick|revert|am|bisect|reset"
     r"|stash|init|flow|symbolic-ref|co|sw)\b"
 )
+_SWITCHES = re.compile(r"\bgit\W+(switch\b|checkout\W+-[bB]\b)")
 _FINISH = "Finish or abort it, and resume."
 
 
@@ -96,7 +98,8 @@ class BranchGuard:
 
     def follow_command(self, command: str) -> None:
         """A switch during any other command of the root agent is taken for the person's."""
-        if _MOVES_HEAD.search(command):
+        lines = script_lines(self._workspace, command)
+        if _MOVES_HEAD.search(command) or any(map(_SWITCHES.search, lines)):
             self.move_here()
 
     def _nested_objection(self, paths: Collection[str]) -> Objection | None:

@@ -60,6 +60,7 @@ def test_a_follow_up_on_a_branch_does_not_need_a_stopped_lane():
     state = job_state(a="stopped", b="completed")
     sent(Resume("More."), state, is_on_branch=True)
     assert [lane.lane.depends_on for lane in state.unfinished()] == [("b",)]
+    assert state.unfinished()[0].lane.is_follow_up
 
 
 @pytest.mark.parametrize("order", [Resume("One."), Retry("a", False, "One.", None, None)])

@@ -83,6 +83,38 @@ def test_a_detached_head_may_gain_commits_and_not_jump(project, guard):
     assert "now on commit" in guard.objection().reason
 
 
+def test_a_renamed_branch_is_the_same_branch(project, guard):
+    project.git("branch", "-m", "better")
+    assert guard.objection() is None
+    project.git("switch", "-q", "release")
+    assert "now on branch release" in guard.objection().reason
+
+
+def test_the_root_agent_follows_the_switch_of_its_script(project, guard):
+    project["test.sh"] = "git checkout -- f\n# git switch main\n"
+    project["start.sh"] = "git checkout -b topic\n"
+    project.git("switch", "-qc", "topic")
+    guard.follow_command("sh test.sh")
+    assert guard.objection()
+    guard.follow_command("sh ./start.sh")
+    assert guard.objection() is None
+
+
+def test_a_dependant_waits_for_work_that_has_left_the_tasks_branch(project, model):
+    model.play("a", edit("f", "line 1.", "from a"))
+    model.play("b", shell("cp f copy"))
+    job = project.job(a={}, b={"depends_on": ["a"]})
+    assert project.run("--approve", "edit", "--branch", "work", *job).code == 3
+    squashed = project.git("commit-tree", "work^{tree}", "-p", "feature", "-m", "Squash").strip()
+
+    project.git("branch", "-f", "work", "feature")
+    ended = project.command("resume", "--yes", "--json")
+    assert "work of lane a is no longer on the branch" in ended.result["lanes"][1]["summary"]
+
+    project.git("branch", "-f", "work", squashed)
+    assert project.command("resume").code == 0
+
+
 def test_a_nested_repository_holds_up_only_its_own_files(project, workspace, guard):
     project["library/f"] = LINES
     project.commit("library")

@@ -94,3 +94,9 @@ def test_two_spellings_from_a_disk_that_tells_them_apart_do_not_land(project, mo
     assert project.run(*OPTIONS, *project.job(a={})).code == 0
     assert model.told("a")[1].count("for the same name") == 3
     assert files(project) == BEFORE | {"NEW": "2\n"}
+
+
+def test_the_checked_out_branch_is_refused_under_another_spelling(project):
+    project.git("branch", "-m", "trunk")
+    refused = project.command(*project.words("Work.", "--branch", "Trunk"))
+    assert "beside the branch trunk" in refused.err

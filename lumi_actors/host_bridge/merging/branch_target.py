@@ -1,9 +1,10 @@
 """Landing on a Git branch, one commit for each lane, with the person's checkout left alone."""
 
 import math
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from lumi_actors.host_bridge.merging.branch_work import BranchWork
 from lumi_actors.host_bridge.merging.target import Written
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.files import TreeFiles
@@ -19,11 +20,12 @@ _REMEMBERED_REFUSALS = 256
 
 
 class BranchTarget:
-    def __init__(self, workspace: Workspace, task: str, name: str) -> None:
+    def __init__(self, workspace: Workspace, task: str, name: str, on_users_word: bool) -> None:
         self.branch: str | None = name
         self._workspace = workspace
         self._task = task
         self._git = Branch(workspace.root, name, workspace.trees)
+        self._on_users_word = on_users_word
         self._database = connect(workspace.places.database)
         self._tip: str | None = None  # when the branch was last read
         self._refusals: dict[tuple[str | None, tuple[str, ...]], set[str]] = {}
@@ -75,7 +77,10 @@ class BranchTarget:
     def assign(self, lane: str) -> None:
         """Every lane's work is for the one branch, wherever the person's checkout goes."""
 
+    @contextmanager
     def in_place(
         self, lane: str, paths: Sequence[str] = (), needs: Sequence[str] = ()
-    ) -> AbstractContextManager[None]:
-        return nullcontext()
+    ) -> Iterator[None]:
+        yield
+        if needs and not self._on_users_word:
+            BranchWork(self._workspace, self._task, self._git).require(needs)

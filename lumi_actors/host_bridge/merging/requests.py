@@ -140,6 +140,7 @@ class MergeRequests(Actor):
 
 
 def _target(session: Session, workspace: Workspace) -> MergeTarget:
+    on_users_word = isinstance(session.order, Apply)
     if session.options.branch:
-        return BranchTarget(workspace, session.task, session.options.branch)
-    return WorkspaceTarget(workspace, session.task, isinstance(session.order, Apply))
+        return BranchTarget(workspace, session.task, session.options.branch, on_users_word)
+    return WorkspaceTarget(workspace, session.task, on_users_word)

@@ -61,7 +61,14 @@ def continues(workspace: Path, now: Position, earlier: Position) -> bool:
     if now.detached_at != earlier.detached_at and now.detached_at and earlier.detached_at:
         shared = _ask(workspace, "merge-base", now.detached_at, earlier.detached_at)
         return shared == earlier.detached_at
-    return now.branch == earlier.branch
+    return now.branch == earlier.branch or _was_renamed(workspace, earlier.branch, now.branch)
+
+
+def _was_renamed(workspace: Path, old: str, new: str) -> bool:
+    if not (old and new) or _ask(workspace, "rev-parse", "--verify", "--quiet", _BRANCHES + old):
+        return False
+    history = _ask(workspace, "log", "--walk-reflogs", "--format=%gs", _BRANCHES + new, "--")
+    return f"Branch: renamed {_BRANCHES}{old} to " in history
 
 
 def unmerged_paths(workspace: Path) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.substrate import spelling
 from lumi_actors.substrate.files import replace_file
 from lumi_actors.substrate.git.position import UNFINISHED
 from lumi_actors.substrate.git.repository import Finished, Repository, complaint
@@ -28,7 +29,9 @@ def check_name(repository: Repository, name: str) -> None:
     if is_reserved or "\0" in name or repository.try_git("check-ref-format", ref).returncode:
         raise BadUsage(f"{name!r} is not a valid name for a Git branch")
     for other in repository.ask("for-each-ref", "--format=%(refname)", BRANCHES).split("\n"):
-        if other.startswith(f"{ref}/") or ref.startswith(f"{other}/"):
+        # A disk that ignores case keeps `Main` and `main` in one file.
+        is_namesake = other != ref and spelling.are_one(repository.common_folder, other, ref)
+        if is_namesake or other.startswith(f"{ref}/") or ref.startswith(f"{other}/"):
             clash = other.removeprefix(BRANCHES)
             raise BadUsage(f"Git cannot have a branch {name} beside the branch {clash}")
     target = repository.try_ask("symbolic-ref", "--quiet", ref)
