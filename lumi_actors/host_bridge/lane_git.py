@@ -1,6 +1,5 @@
 """Where one view's Git directory is: in its checkout, on a shelf, or yet to be made."""
 
-import re
 import time
 from pathlib import Path
 
@@ -9,9 +8,7 @@ from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_repository.source import find_source
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove, replace_file
-
-_CLEAN = re.compile(r"\bgit\b.*\sclean\b")
+from lumi_actors.substrate.files import remove
 
 
 class LaneGit:
@@ -27,15 +24,6 @@ class LaneGit:
             return None
         live = [checkout.folder / ".git"] if checkout else []
         return next(filter(git_traces.is_used, [*live, self.shelf]), None)
-
-    def note_command(self, text: str) -> None:
-        """`git clean -x` deletes the user's untracked files, and leaves no trace in a reflog."""
-        if self.shelf and _CLEAN.search(text):
-            replace_file(_cleaned(self.shelf), b"")
-
-    @property
-    def has_cleaned(self) -> bool:
-        return self.shelf is not None and _cleaned(self.shelf).exists()
 
     def prepare(self, base: str) -> None:
         self._template.prepare(base, self.based_at)
@@ -75,10 +63,6 @@ class LaneGit:
         used = self.used(checkout)
         if used and self.shelf:
             used.rename(self.shelf)
-
-
-def _cleaned(shelf: Path) -> Path:
-    return shelf.with_suffix(".cleaned")
 
 
 def _former(shelf: Path) -> Path:

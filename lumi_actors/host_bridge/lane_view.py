@@ -15,6 +15,7 @@ from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import private_git
 from lumi_actors.host_bridge.checkout import Checkout
+from lumi_actors.host_bridge.deletions import Deletions
 from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.dependencies.store import InstallStore
@@ -59,6 +60,7 @@ class LaneView(View):
         self.heard: dict[str, Entry | None] = {}  # the target's files, as the lane was told of them
         self.checkout: Checkout | None = None
         self._git = LaneGit(shared.session.places, shared.git)
+        self._deletions: Deletions | None = None  # a check has none
         self._is_set_up = not has_setup
         self._may_install = has_setup
         self._key: ViewKey | None = None
@@ -77,6 +79,7 @@ class LaneView(View):
         self._needed_lanes = needs
         name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
         self._git.shelf = self.session.places.task(self.session.task) / f"{name}.git"
+        self._deletions = Deletions(self._git.shelf.with_suffix(".swept"))
         saved = load_view(self.database, key)
         with self.workspace.held():
             if not saved:
@@ -123,9 +126,9 @@ class LaneView(View):
         """The lane's own Git directory, if it holds commits or a stash."""
         return self._git.used(self.checkout)
 
-    @property
-    def has_run_git_clean(self) -> bool:
-        return self._git.has_cleaned
+    def swept_away(self) -> set[str]:
+        """The files that commands deleted without naming them."""
+        return self._deletions.swept() if self._deletions else set()
 
     def renew_git(self, keep_refs: bool) -> None:
         self._site = None
@@ -179,7 +182,8 @@ class LaneView(View):
             checkout = self._borrow()
             checkout.reserve(self._owner)
             checkout.permissions.note_command(text)
-            self._git.note_command(text)
+        if self._deletions:
+            self._deletions.note_command(text)
         return super().begin_command(key, text)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
@@ -187,6 +191,8 @@ class LaneView(View):
             return
         tree, state = self.checkout.look(), self.state
         changes = list(self.trees.changes(self.checkout.tree, tree))
+        if keep and self._deletions:
+            self._deletions.note_changes(changes)
         if keep and changes:
             files = meant(self.trees, changes, self.checkout.set_up, self._site)
             self.save(replace(state, head=self.trees.edit(state.head, files)))

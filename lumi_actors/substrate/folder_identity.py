@@ -47,8 +47,11 @@ def identity_of(folder: Path) -> FolderIdentity | None:
     for name in (*names, *_GIT_LANDMARKS):
         with contextlib.suppress(OSError):
             landmarks[plain(name)] = (folder / name).lstat().st_mtime_ns
-    born = getattr(status, "st_birthtime", None) or _birth_on_linux(folder)
-    return FolderIdentity(status.st_dev, status.st_ino, born, landmarks)
+    return FolderIdentity(status.st_dev, status.st_ino, birth_time(folder, status), landmarks)
+
+
+def birth_time(place: Path, status: os.stat_result) -> float | None:
+    return getattr(status, "st_birthtime", None) or _birth_on_linux(place)
 
 
 def _birth_on_linux(folder: Path) -> float | None:

@@ -67,6 +67,15 @@ def test_untracked_files_are_not_the_lanes_to_track_or_sweep_away(project, model
     assert (project["g"], project["trees/side/g"]) == ("h\n", "g\n")
 
 
+def test_a_script_that_sweeps_away_untracked_files_is_questioned(project, model):
+    project["tidy.sh"] = "git clean -fxq notes\n"
+    project["old/draft"] = "unwanted\n"
+    tidying = "cp notes .git && sh tidy.sh && rm -r old"
+    model.play("lane", shell(tidying), finish(), shell("cp .git/notes ."))
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    assert "uncommitted work in notes.\n" in model.told("lane")[1]
+
+
 def test_a_side_branch_is_not_forgotten_and_outlives_a_failed_check(project, model, swarm):
     aside = "git checkout -b side && touch a && git add a && git commit -m a && git checkout main"
     model.play("lane", shell(aside), finish(), finish(), shell("git checkout side -- a"))

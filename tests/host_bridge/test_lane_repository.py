@@ -66,6 +66,21 @@ def test_a_subfolder_has_its_history_and_its_submodules(project, model, swarm):
     assert (project["outside"], project["loose"]) == ("3\n", "3\n")
 
 
+def test_a_filter_finds_its_script_above_the_workspace(project, model):
+    project.use_sandbox("landlock")
+    project["tools/veil.sh"] = "tr a-z n-za-m\n"
+    project[".gitattributes"] = "*.conf filter=veil\n"
+    project.git("init", "-q")
+    for side in ("clean", "smudge"):
+        project.git("config", f"filter.veil.{side}", "sh ./tools/veil.sh")
+    for version in ("first\n", "second\n"):
+        project["web/a.conf"] = version
+        project.commit()
+    model.play("lane", shell("git checkout HEAD~ -- a.conf"))
+    assert project.run("--yes", "-C", "web", *project.job(lane={})).code == 0
+    assert project["web/a.conf"] == "first\n"
+
+
 def test_what_a_sparse_checkout_leaves_out_stays_out(project, model):
     project["web/a"], project["docs/b"] = "a\n", "b\n"
     project.commit()

@@ -20,7 +20,10 @@ DEEP = "d/" * 1200
 
 def test_a_chmod_lands_and_a_rewrite_opens_nothing(project, model):
     project["open.sh"] = "chmod 644 by-script\n"
+    project["edit.sh"] = "echo new > copy; mv copy edited; chmod 644 edit*\n"
+    project["inner"] = "chmod 644 in-place; echo new >> in-place\n"
     expected = {"by-name": 0o644, "by-script": 0o644, "after-git": 0o644, "by-git": 0o600}
+    expected |= {"edited": 0o644, "in-place": 0o644}
     for name in expected:
         project[name] = "old\n"
         (project.root / name).chmod(0o600)
@@ -29,6 +32,7 @@ def test_a_chmod_lands_and_a_rewrite_opens_nothing(project, model):
         "a",
         shell("echo new | tee -a by-git after-git; git stash -q; git stash pop -q"),
         shell("sh open.sh"),
+        shell("sh edit.sh; cat inner | sh"),
         shell("echo new >> by-name; chmod 644 by-name after-git"),
         shell("echo newer >> by-git"),
     )

@@ -15,6 +15,7 @@ from lumi_actors.host_bridge.lane_repository import patterns
 from lumi_actors.host_bridge.lane_repository.base_index import BaseIndex, read_tree, write_tree
 from lumi_actors.host_bridge.lane_repository.settings import (
     Settings,
+    filters_from_above,
     global_ignore_file,
     users_settings,
     write_settings,
@@ -76,6 +77,7 @@ class Builder:
             *_limit_to_workspace(source, folder, index),
             *(("submodule.active", f":(top,literal){source.prefix}{path}") for path in modules),
         ]
+        settings |= filters_from_above(settings, source.top, source.prefix)
         self._configure(folder, [*settings.items(), *placing])
         return head
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 from lumi_actors.substrate.git.isolated import names
@@ -15,6 +16,7 @@ _CARRIED = re.compile(
     r"|filemode|symlinks|precomposeunicode)"
 )
 _FILTER_COMMAND = re.compile(r"(filter\..+)\.(clean|smudge|process)")
+_RELATIVE_PATH = re.compile(r"\w[\w./+-]*|\.\w[\w./+-]*")
 _OWN = {
     "core.repositoryformatversion": "0",
     "core.protectNTFS": "false",  # or a file named git~1 could not be tracked
@@ -55,6 +57,20 @@ def anchored_filters(settings: dict[str, str]) -> dict[str, str]:
         for name, command in settings.items()
         if command and _FILTER_COMMAND.fullmatch(name)
     }
+
+
+def filters_from_above(settings: dict[str, str], top: Path, prefix: str) -> dict[str, str]:
+    """Those with a script above the workspace, which a lane's checkout does not hold."""
+    anchored = {}
+    for name, command in settings.items():
+        found = _FILTER_COMMAND.fullmatch(name)
+        outside = (word for word in _RELATIVE_PATH.findall(command) if not word.startswith(prefix))
+        if found and any(os.path.isfile(top / word) for word in outside):
+            place = shlex.quote(str(top))
+            if found[2] != "process":
+                place = place.replace("%", "%%")  # or Git would expand it
+            anchored[name] = f"cd {place} && export GIT_WORK_TREE=. && {command}"
+    return anchored
 
 
 def global_ignore_file(settings: dict[str, str], top: Path) -> Path:

@@ -25,7 +25,7 @@ def inspect(view: LaneView) -> Inspection:
     with view.workspace.held():
         own, refused = view.landable()
     at_risk, undone = _uncommitted(view, own)
-    may_have_deleted = git is not None or view.has_run_git_clean  # with Git, and not on purpose
+    swept = view.swept_away()
     rules = IgnoreRules(view.workspace.root)
     dropped = [*(checkout.dropped() if checkout else ()), *(change.path for change in refused)]
     weakened = weakened_by_lane(view, own)
@@ -37,7 +37,9 @@ def inspect(view: LaneView) -> Inspection:
         dropped=tuple(map(plain, dropped)),
         left_behind=tuple(map(plain, git_traces.left_behind(git))) if git else (),
         left_base=git_traces.left_base(git) if git and at_risk else None,
-        undone=paths_of([change for change in undone if may_have_deleted or change.after]),
+        undone=paths_of(
+            [change for change in undone if git or change.after or change.path in swept]
+        ),
         unrepaired=Conflicts(lines=line_conflicts(view)),
         weakened=weakened,
         has_failed_a_check=view.state.failed_at is not None,
@@ -49,11 +51,7 @@ def inspect(view: LaneView) -> Inspection:
 
 def _uncommitted(view: LaneView, own: Sequence[Change]) -> tuple[list[Change], list[Change]]:
     """A branch holds no uncommitted work, and a lane that ran no command has not used Git."""
-    if (
-        view.target.branch
-        or not own
-        or not (view.checkout or view.git_folder or view.has_run_git_clean)
-    ):
+    if view.target.branch or not own or not (view.checkout or view.git_folder or view.swept_away()):
         return [], []
     return git_traces.uncommitted(view.workspace.root, own)
 
