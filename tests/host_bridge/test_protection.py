@@ -117,6 +117,17 @@ def test_hits_and_variables_are_hidden_and_ordinary_output_is_not(project, model
     assert "did not run" in refusal
 
 
+def test_a_committed_value_stays_readable_once_its_file_is_edited(project):
+    project[".dietcodeignore"] = ".env\n"
+    project[".env"] = "URL=https://shop.example/api\nDB_PASS=monkey\n"
+    project["app.py"] = "URL = 'https://shop.example/api'\n"
+    project.env["GIT_COMMITTER_DATE"] = "2020-01-01T00:00:00"
+    project.commit()
+    told = project.play(shell(". ./.env; echo $DB_PASS >> app.py"), read("app.py"))
+    assert "https://shop.example/api" in told[1]
+    assert "monkey" not in told[1]
+
+
 def test_rules_that_a_command_removes_hold_until_the_person_saves_them(project):
     project[".gitignore"] = ".env\n"
     project.commit()

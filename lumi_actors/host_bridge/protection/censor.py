@@ -5,7 +5,6 @@ import functools
 import os
 import re
 import stat
-import subprocess
 import threading
 from collections.abc import Set
 from pathlib import Path
@@ -13,8 +12,8 @@ from pathlib import Path
 from lumi_actors.host_bridge.protection.files import ProtectedFiles, is_hit_hidden
 from lumi_actors.host_bridge.protection.history import earlier_versions
 from lumi_actors.host_bridge.protection.known_text import KnownText
+from lumi_actors.host_bridge.protection.open_text import found_in_open_files
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
-from lumi_actors.host_bridge.search import MAX_SECONDS, ripgrep_program
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import PROTECTED, readable
 from lumi_actors.substrate.enclosing import project_folders
@@ -122,38 +121,9 @@ class Censor:
         """A line such as `import os` is no secret, if the model could have read it elsewhere."""
         doubts = [text for text in texts if text not in self._is_public][:_MAX_DOUBTS]
         if doubts:
-            found = self._found_in_open_files(doubts, rules)
+            found = found_in_open_files(doubts, self._session, rules)
             self._is_public |= {text: text in found for text in doubts}
         return {text for text in texts if not self._is_public.get(text)}
-
-    def _found_in_open_files(self, texts: list[str], rules: IgnoreRules) -> set[str]:
-        """Only in those that are older than the task, since its commands can copy a secret."""
-        options = ["--no-config", "--no-require-git", "--hidden", "--glob=!.git", "--no-messages"]
-        options += ["--fixed-strings", "--file=-", "--null", "--with-filename", "--no-line-number"]
-        try:
-            done = subprocess.run(
-                [ripgrep_program(), *options, "--max-filesize=1M", "."],
-                cwd=self._workspace,
-                input="\n".join(texts).encode(errors="replace"),
-                capture_output=True,
-                timeout=MAX_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            return set()
-        hits: dict[bytes, list[bytes]] = {}
-        for hit in done.stdout.split(b"\n")[:-1]:
-            path, _, line = hit.partition(b"\0")
-            hits.setdefault(path, []).append(line)
-        opened = (lines for path, lines in hits.items() if self._is_open(os.fsdecode(path), rules))
-        everything = readable(b"\n".join({line for lines in opened for line in lines}))
-        return {text for text in texts if text in everything}
-
-    def _is_open(self, path: str, rules: IgnoreRules) -> bool:
-        try:
-            is_old = os.stat(self._workspace / path).st_ctime < self._session.began
-        except OSError:
-            return False
-        return is_old and not rules.hide(path)
 
 
 def _pattern_of(value: str) -> str:
