@@ -368,12 +368,16 @@ class Project:
 
     def kill_all(self):
         """As a loss of power would: none gets to see another end."""
+        until(self._kill_once)
+
+    def _kill_once(self):
+        """Returns whether none was left. One may start another just as it is listed."""
         victims = self.processes()
         for action in (psutil.Process.suspend, psutil.Process.kill):
             for process in victims:
                 with contextlib.suppress(psutil.Error):
                     action(process)
-        until(lambda: not self.processes())
+        return not victims
 
     def close(self):
         try:

@@ -12,7 +12,7 @@ from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.coordinator import Record
-from lumi_actors.messages.errors import Blocked, Cancelled, Failed, Refused
+from lumi_actors.messages.errors import BadUsage, Blocked, Cancelled, Failed, Refused
 from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
 from lumi_actors.messages.host import HideSecrets
 from lumi_actors.messages.options import Effect
@@ -88,8 +88,13 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
 
 async def _without_secrets(desk: Desk, tool: Tool | None, text: str) -> str:
     """Most workspaces protect nothing, and are spared the exchange."""
-    if IgnoreRules(desk.session.places.workspace).patterns:
-        return await desk.ask(HideSecrets(text, bool(tool and tool.can_read_any_file)))
+    can_read_any_file = bool(tool and tool.can_read_any_file)
+    try:
+        if IgnoreRules(desk.session.places.workspace).patterns:
+            return await desk.ask(HideSecrets(text, can_read_any_file))
+    except BadUsage as fault:  # file tools and commands do not run at all
+        if can_read_any_file:
+            return f"The result is withheld until the user mends the ignore file: {fault}."
     return text
 
 

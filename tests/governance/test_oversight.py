@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from lumi_actors.demo.scripted import write
+from lumi_actors.demo.scripted import read, write
 
 from harness import Running, until
 
@@ -100,7 +100,7 @@ def test_corruption_fails_closed_until_an_operator_clears_it(project, model, dam
         copy.write_text("{")
     else:
         project.database().execute("UPDATE swarm_lock_generations SET fencingToken = '1e3'")
-    model.play("second", write("f", "again"))
+    model.play("second", read("f"), write("f", "again"))
     ended = project.run("--yes", *project.job(second={"write_set": ["f"]}))
     assert ended.code == 1 and "COORDINATION_STATE_CORRUPT" in ended.out
     assert leases(project, "reconcile").code == 1 and project.command("doctor").code == 1

@@ -58,14 +58,22 @@ def test_a_missing_date_is_stamped_as_an_ordinary_edit(project, model):
 
 
 @pytest.mark.parametrize("is_closed", [True, False])
-def test_a_gate_that_cannot_decide_follows_the_setting(project, is_closed):
+def test_a_gate_that_cannot_decide_follows_the_setting(project, model, is_closed):
     project[NAME] = roadmap()
     project.data.mkdir()
     setting = f"roadmap.fail_closed_completion_gates = {str(is_closed).lower()}"
     (project.data / "settings.toml").write_text(setting)
-    spoil = shell(r"touch f; printf '\377' > .dietcodeignore")
-    asks = call("roadmap"), call("roadmap", action="fill")
-    told = project.play(spoil, *asks, finish(), shell("rm .dietcodeignore"))
+
+    @model.script
+    def agent():
+        yield shell(r"touch f; printf '\377' > .dietcodeignore")
+        yield call("roadmap")
+        yield call("roadmap", action="fill")
+        yield finish()
+        (project.root / ".dietcodeignore").unlink()
+
+    assert project.run("Work.", "--yes").code == 0
+    told = model.told()
     assert all(each.startswith("Error: .dietcodeignore") for each in told[1:3])
     assert ("roadmap gate could not decide" in "".join(told)) == is_closed
 
