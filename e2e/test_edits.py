@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import edit, finish, read, write
+from lumi_actors.demo.scripted import edit, finish, read, shell, write
 
 from harness import until
 
@@ -82,6 +82,25 @@ def test_a_checkpoint_is_compared_restored_and_the_restore_undone(code, project,
     code.page.locator(".notifications-center").get_by_role("button", name="Undo").click()
     code.finishes()
     assert project["step.txt"] == "second\n"
+
+
+def test_a_save_during_a_command_outlasts_a_restore(code, project, model):
+    waiting, go = project.scratch / "waiting", project.scratch / "go"
+    # The command holds the file open, so only the editor can say whose change it is.
+    hold = f"exec 3>> notes.txt; touch made '{waiting}'; until test -e '{go}'; do sleep 0.05; done"
+    model.play("agent", shell(hold))
+    code.send("Build.")
+    code.button("Approve").click()
+    until(waiting.exists)
+    code.open("notes.txt")
+    code.append(code.editor("notes.txt"), "typed")
+    code.press(code.editor("notes.txt"), "Control+s")
+    until(lambda: "typed" in project["notes.txt"])
+    go.touch()
+    code.finishes()
+    assert project.restore(project.checkpoints()[0], "--only", "files").code == 0
+    assert "made" not in project
+    assert "typed" in project["notes.txt"]
 
 
 def test_an_earlier_message_is_edited_and_sent_again(code, project, model):

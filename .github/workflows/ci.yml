@@ -61,3 +61,16 @@ jobs:
         if: runner.os == 'Linux'
       - run: make check-extension
       - run: make test
+
+  editor:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/editor

@@ -17,8 +17,6 @@ from lumi_actors.cli.display import Display
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.coordinator.addressing import addressee
 from lumi_actors.coordinator.state import TaskState
-from lumi_actors.execution.choice import find_sandbox
-from lumi_actors.execution.sandbox import Unconfined
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
@@ -121,6 +119,9 @@ def opened(
 
 
 def _require_sandbox(options: Options) -> None:
+    from lumi_actors.execution.choice import find_sandbox  # which most launches need not wait for
+    from lumi_actors.execution.sandbox import Unconfined
+
     sandbox = find_sandbox(Path("/tmp").resolve(), options.network)
     if isinstance(sandbox, Unconfined):
         raise BadUsage(

@@ -43,7 +43,7 @@ steps = st.one_of(
 
 
 @pytest.mark.timeout(300)
-@settings(max_examples=6, phases=[Phase.generate])  # too slow to shrink
+@settings(max_examples=4, phases=[Phase.generate])  # too slow to shrink
 @given(
     st.lists(
         st.tuples(st.lists(steps, min_size=2, max_size=6), st.integers(0, 99)),

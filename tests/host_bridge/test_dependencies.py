@@ -11,7 +11,7 @@ import pytest
 
 from lumi_actors.demo.scripted import finish, read, shell, write
 
-from harness import error, needs_sandbox
+from harness import error, needs_bubblewrap
 
 PIP = shlex.join([sys.executable, "-m", "pip", "--disable-pip-version-check", "--python"])
 
@@ -56,7 +56,7 @@ def test_an_upgrade_with_pip_reaches_the_check_and_the_next_lane(project, model,
     assert "uv pip install --python .venv/bin/python -r requirements.txt" in ended.notices
 
 
-@needs_sandbox
+@needs_bubblewrap
 def test_an_active_environment_elsewhere_takes_installs_and_stays_as_it_was(project, model):
     wheel = make_wheel(project, 1)
     make_environment(environment := project.scratch / "environment")
