@@ -71,7 +71,7 @@ class Bubblewrap(Sandbox):
         return [*words, "--chdir", str(workspace)]
 
     def _variables(self, policy: Policy, private: PrivateFolders) -> dict[str, str]:
-        variables = private_caches(private.cache, MOUNT_POINTS / "cache")
+        variables = private_caches(private.cache, MOUNT_POINTS / "cache", policy.network)
         if self.can_overlay:
             # Where the person's own cache shows through, it is warm.
             overlaid = self._overlaid_caches(policy.workspace)
@@ -91,9 +91,9 @@ class Bubblewrap(Sandbox):
 
 def _usual_cache(variable: str) -> Path:
     """The folder that holds what this variable would move."""
-    if variable.startswith("GRADLE"):
-        return (Path.home() / ".gradle").resolve()
-    return (Path.home() / (".npm" if variable.startswith("npm") else ".cache")).resolve()
+    folders = {"GRADLE": ".gradle", "CARGO": ".cargo", "npm": ".npm"}
+    folders |= dict.fromkeys(("GOPATH", "GOMODCACHE"), "go/pkg")
+    return (Path.home() / folders.get(variable.partition("_")[0], ".cache")).resolve()
 
 
 def _open(policy: Policy) -> list[str]:

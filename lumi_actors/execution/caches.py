@@ -20,9 +20,12 @@ _FOLDER_OF_VARIABLE = {
     "CLANG_MODULE_CACHE_PATH": "clang",
     "GRADLE_USER_HOME": "gradle",
 }
+# These hold the sources that builds read, so the person's serve until something must be fetched.
+_DOWNLOAD_FOLDERS = ("module cache", "/pkg/mod", "/pkg/sumdb", "/registry/", "/git/db")
+_OWN_DOWNLOADS = "downloads"
 
 
-def private_caches(cache: Path, seen_as: Path) -> dict[str, str]:
+def private_caches(cache: Path, seen_as: Path, network: bool) -> dict[str, str]:
     """Returns the variables to set. Commands know the folder `cache` by the path `seen_as`."""
     _link_installed(cache)
     variables = {name: str(seen_as / folder) for name, folder in _FOLDER_OF_VARIABLE.items()}
@@ -31,7 +34,25 @@ def private_caches(cache: Path, seen_as: Path) -> dict[str, str]:
     gradle = Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
     if os.path.isdir(gradle / "caches/modules-2"):
         variables["GRADLE_RO_DEP_CACHE"] = str(gradle / "caches")
+    if network and os.path.isdir(cache / _OWN_DOWNLOADS):
+        downloads = seen_as / _OWN_DOWNLOADS
+        variables["CARGO_HOME"] = str(downloads / "cargo")
+        variables["GOPATH"] = str(downloads / "go")
+        variables["GOMODCACHE"] = str(downloads / "go/pkg/mod")
     return variables
+
+
+def allow_downloads(cache: Path, denied_output: str) -> bool:
+    """Gives Cargo and Go folders of their own, if they asked. Returns whether that is new."""
+    cargo = cache / _OWN_DOWNLOADS / "cargo"
+    if cargo.exists() or not any(folder in denied_output for folder in _DOWNLOAD_FOLDERS):
+        return False
+    cargo.mkdir(parents=True)
+    persons = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    for name in ("config.toml", "config", "bin"):
+        if os.path.exists(persons / name):
+            (cargo / name).symlink_to(persons / name)
+    return True
 
 
 def _link_installed(cache: Path) -> None:

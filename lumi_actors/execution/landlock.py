@@ -47,7 +47,7 @@ class Landlock(Sandbox):
 
     def start(self, launch: Launch, policy: Policy) -> Process:
         if policy.private:
-            caches = private_caches(policy.private.cache, policy.private.cache)
+            caches = private_caches(policy.private.cache, policy.private.cache, policy.network)
             launch = launch.wrapped([], caches | {"TMPDIR": str(policy.private.temporary_link)})
         shared = shared_temporary_folders(policy, _TEMPORARY)
         with contextlib.closing(_ruleset(policy, shared)) as files:

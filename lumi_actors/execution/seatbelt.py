@@ -50,7 +50,7 @@ class Seatbelt(Sandbox):
     def start(self, launch: Launch, policy: Policy) -> Process:
         variables = {}
         if policy.private:
-            variables = private_caches(policy.private.cache, policy.private.cache)
+            variables = private_caches(policy.private.cache, policy.private.cache, policy.network)
             variables["TMPDIR"] = str(policy.private.temporary_link)
         return launch.wrapped(wrapper(policy), variables).spawn_observed()
 

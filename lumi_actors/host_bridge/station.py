@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from lumi_actors.execution.caches import allow_downloads
 from lumi_actors.execution.command import Command, Running, end_strays
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
@@ -149,8 +150,12 @@ class Station(Generic[V]):
             await self._collect()
             if await self._worker.do(lambda view: view.unlock_dependencies()):
                 return replace(output, may_write_now=True)
-        if site.sandbox.confines:
-            return replace(output, may_be_confined=was_denied(output))
+        if site.policy.private:
+            if not was_denied(output):
+                return output
+            if site.policy.network and allow_downloads(site.policy.private.cache, output.text):
+                return replace(output, may_write_now=True)
+            return replace(output, may_be_confined=True)
         if site.watch and was_hindered(output.text):
             await self._worker.do(lambda view: view.stop_watching())
             return replace(output, was_hindered=True)

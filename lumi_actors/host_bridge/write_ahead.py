@@ -10,10 +10,12 @@ All of it happens under the workspace's lock, so a record found there belongs to
 
 import contextlib
 import json
+import operator
 import os
 import shutil
 import stat
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -109,6 +111,8 @@ class WriteAhead:
         """Finishes a change that a crash cut off or, if a file has since been edited, undoes it."""
         if saved := self._database.execute("SELECT record FROM write_ahead").get:
             record = msgspec.convert(json.loads(saved), _Record)
+            for step in filter(self._is_half_written, record.steps):
+                self._perform(step)
             landed = {s: self.current(s.change.path) == s.change.after for s in record.steps}
             done = [step for step in record.steps if landed[step]]
             rest = [step for step in record.steps if not landed[step]]
@@ -165,6 +169,20 @@ class WriteAhead:
     def _is_ready(self, step: _Step) -> bool:
         path, before, after = step.change
         return self.current(path) == before and store(self._trees, Path(step.staged)) == after
+
+    def _is_half_written(self, step: _Step) -> bool:
+        """A hard-linked file is written in place: the new bytes up to some point, then the old."""
+        path, before, after = step.change
+        status = disk.status(self._root / path)
+        if not (before and after and status and status.st_nlink > 1):
+            return False
+        current = self.current(path)
+        if not current or current.id in (before.id, after.id):
+            return False
+        now, old, new = (self._trees.objects.read(each.id) for each in (current, before, after))
+        written = sum(takewhile(bool, map(operator.eq, now, new)))  # bytes that are alike
+        is_staged = store(self._trees, Path(step.staged)) == after
+        return is_staged and now[written:] == old[written:]
 
     def _perform(self, step: _Step) -> None:
         path, before, after = step.change

@@ -106,6 +106,18 @@ def test_a_lanes_mcp_server_cannot_write_the_workspace(project, model, swarm):
     assert "by-root" in project
 
 
+def test_a_build_that_must_download_gets_a_folder_for_it(project, model):
+    project.use_sandbox("landlock")
+    project.at_home(".cargo/config.toml", "mirror\n")
+    fetch = 'cd "${CARGO_HOME:-$HOME/.cargo}" && mkdir -p "$PWD/registry/new" && cat config.toml'
+    project.at_home(".cargo/registry/old", "")
+    model.play("a", shell(fetch), shell(fetch), write("f", ""))
+    assert project.run("--yes", *project.job(a={"verify": fetch})).code == 0
+    assert "Run the command again" in model.told("a")[0]
+    assert model.told("a")[1].startswith("mirror")
+    assert not (project.scratch / "home/.cargo/registry/new").exists()
+
+
 def test_no_network_cuts_off_lanes_checks_and_the_root_agent(project, model, sandbox):
     assert "reached" not in project.play(shell(reach(model)), options=("--yes", "--no-network"))[0]
     model.play("a", shell(reach(model)), write("f", ""))

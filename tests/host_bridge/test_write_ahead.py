@@ -104,3 +104,17 @@ def test_leftovers_end_up_where_their_folder_does(project, workspace, monkeypatc
         workspace.apply(Cause("task", "merge", "lane", ""), "key", changes, lease, moves)
     with Workspace(workspace.places).held():
         assert set(project.files()) == {*BEFORE, f"{folder}/code", f"{folder}/.git/HEAD"}
+
+
+@pytest.mark.parametrize(("found", "expected"), [("nld", AFTER), ("mine", BEFORE | {"a": "mine"})])
+def test_a_hard_linked_file_that_a_crash_left_half_written(
+    project, workspace, monkeypatch, found, expected
+):
+    os.link(project.root / "a", project.scratch / "link")
+    break_rename(monkeypatch, "b", PowerCut())
+    with pytest.raises(PowerCut):
+        apply(workspace)
+    project["a"] = found
+    with workspace.held():
+        assert files(project) == expected
+    assert (project.scratch / "link").read_text() == expected["a"]
