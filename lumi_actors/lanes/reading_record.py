@@ -5,6 +5,8 @@ from collections.abc import Mapping
 
 from lumi_actors.messages.events import Excerpt
 
+MOST_LOST_UNREAD = 0.05  # of the lines that it has not read; more looks like a cut
+
 
 class ReadingRecord:
     def __init__(self) -> None:
@@ -23,6 +25,16 @@ class ReadingRecord:
 
     def knows_all_of(self, path: str, version: str | None) -> bool:
         return path in self._whole and self._whole[path] == version
+
+    def keeps_unread_text(self, path: str, version: str | None, old: str, new: str) -> bool:
+        """Whether a model that has read a part of a file evidently knows the rest as well."""
+        pages = [page for page in self._pages.get((path, version), ()) if page.end > page.start]
+        if not pages:
+            return False
+        read = {line for page in pages for line in old[page.start : page.end].splitlines()}
+        unread = set(old.splitlines()) - read
+        lost = unread - set(new.splitlines())
+        return len(lost) <= len(unread) * MOST_LOST_UNREAD
 
 
 def _reach(pages: list[Excerpt]) -> int:

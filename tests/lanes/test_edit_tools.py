@@ -56,7 +56,7 @@ def test_a_change_made_after_the_read_is_never_overwritten(project, model):
 
 @pytest.mark.parametrize("words", [["Work."], ["--lane", "Work."]])
 def test_only_a_file_that_was_read_in_full_is_replaced_whole(project, model, words):
-    project["f"] = LINES
+    project["f"] = project["h"] = LINES
 
     @model.script
     def agent():
@@ -67,6 +67,9 @@ def test_only_a_file_that_was_read_in_full_is_replaced_whole(project, model, wor
         assert "have not read" in (yield write("g", "3\n")).news
         yield call("read_file", path="g", start_line=21)
         assert "have not read" in (yield write("g", "4\n")).news
+        yield call("read_file", path="h", end_line=5)
+        assert "have not read" in (yield write("h", LINES[:-50])).news
+        assert "Updated" in (yield write("h", LINES.replace("line 30.", "mine"))).news
         yield call("read_file", path="g", end_line=20)
         yield edit("g", "line 1.", "edited too")
         yield write("g", "5\n")

@@ -70,12 +70,15 @@ class Plan:
             Write(w.path, w.expected, files.get(w.path, w.data), w.mode) for w in self._writes
         ]
 
-    def require_read(self, file: File) -> None:
+    def require_read(self, file: File, content: str) -> None:
         """Replacing a whole file must not wipe out text that the model has never seen."""
         if self._is_read(file):
             return
         if not self._is_current(file):
             raise _changed(file)
+        reading = self._desk.history.reading
+        if reading.keeps_unread_text(file.path, file.version, self.text(file).text, content):
+            return
         raise Refused(
             f"{file.path} exists, and you have not read all of it, so nothing was written. Read it"
             " first, or use replace_in_file to change or add a part."

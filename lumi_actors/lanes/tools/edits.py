@@ -24,7 +24,7 @@ class WriteToFile(EditTool, frozen=True):
 
     async def draft(self, plan: Plan) -> None:
         file = await plan.open(self.path)
-        plan.require_read(file)
+        plan.require_read(file, self.content)
         old = plan.text(file)
         refuse_elision(old.text, self.content.replace("\r\n", "\n"))
         plan.put(file, old.rewritten(self.content))
