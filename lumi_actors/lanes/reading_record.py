@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 from lumi_actors.messages.events import Excerpt
 
-MOST_LOST_UNREAD = 0.05  # of the lines that it has not read; more looks like a cut
+# Shares of the lines that a model has not read.
+MOST_CHANGED = 0.5  # it cannot have guessed the others
+MOST_DROPPED = 0.05  # with nothing in their place; more looks like a cut
 
 
 class ReadingRecord:
@@ -32,9 +34,12 @@ class ReadingRecord:
         if not pages:
             return False
         read = {line for page in pages for line in old[page.start : page.end].splitlines()}
-        unread = set(old.splitlines()) - read
-        lost = unread - set(new.splitlines())
-        return len(lost) <= len(unread) * MOST_LOST_UNREAD
+        old_lines = set(old.splitlines())
+        new_lines = set(new.splitlines())
+        unread = old_lines - read
+        lost = len(unread - new_lines)
+        shrinkage = lost - len(new_lines - old_lines)
+        return lost <= len(unread) * MOST_CHANGED and shrinkage <= len(unread) * MOST_DROPPED
 
 
 def _reach(pages: list[Excerpt]) -> int:
