@@ -1,6 +1,5 @@
 """What happens in a task. The journal stores these, and `--json` prints them."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
@@ -27,19 +26,19 @@ _WISHES = {
 }
 
 
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+class TaskEvent(Struct, frozen=True):
+    """Each kind has a tag. Journals hold it and programs read it, so it never changes."""
 
-
-class TaskEvent(Struct, frozen=True, tag=_snake_case):
-    pass
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
 
 
 class LaneEvent(TaskEvent, frozen=True):
     lane: str
 
 
-class RunStarted(TaskEvent, frozen=True):
+class RunStarted(TaskEvent, frozen=True, tag="run_started"):
     """One invocation of the command began."""
 
     task: str
@@ -48,12 +47,12 @@ class RunStarted(TaskEvent, frozen=True):
     mode: Mode
 
 
-class LanesPlanned(TaskEvent, frozen=True):
+class LanesPlanned(TaskEvent, frozen=True, tag="lanes_planned"):
     swarm: str
     job: Job
 
 
-class Baseline(TaskEvent, frozen=True):
+class Baseline(TaskEvent, frozen=True, tag="baseline"):
     """Whether a job's check passed on the files that its lanes started from."""
 
     swarm: str
@@ -63,7 +62,7 @@ class Baseline(TaskEvent, frozen=True):
     is_complete: bool = False  # its output can be read, and every test ran
 
 
-class InstallNeeded(TaskEvent, frozen=True):
+class InstallNeeded(TaskEvent, frozen=True, tag="install_needed"):
     """The person's own dependency folders lack what a swarm's lanes have added."""
 
     swarm: str
@@ -71,7 +70,7 @@ class InstallNeeded(TaskEvent, frozen=True):
     manifests: tuple[str, ...]
 
 
-class Rewound(TaskEvent, frozen=True):
+class Rewound(TaskEvent, frozen=True, tag="rewound"):
     """The events between `to` and this one no longer count. What they used up still does."""
 
     to: int
@@ -80,34 +79,34 @@ class Rewound(TaskEvent, frozen=True):
     dropped: tuple[str, ...]  # lanes that are no longer part of it
 
 
-class LaneUpdated(LaneEvent, frozen=True):
+class LaneUpdated(LaneEvent, frozen=True, tag="lane_updated"):
     status: LaneStatus
     summary: str = ""
     cause: str = ""  # of an unusual ending, for programs
 
 
-class ProbePlanned(TaskEvent, frozen=True):
+class ProbePlanned(TaskEvent, frozen=True, tag="probe_planned"):
     swarm: str
     probe: Lane
     source: str  # the lane whose claim it tests
     claim: str
 
 
-class ReceiptWritten(TaskEvent, frozen=True):
+class ReceiptWritten(TaskEvent, frozen=True, tag="receipt_written"):
     swarm: str
     verdict: Verdict
 
 
-class RoadmapProjected(TaskEvent, frozen=True):
+class RoadmapProjected(TaskEvent, frozen=True, tag="roadmap_projected"):
     lanes: tuple[str, ...]
     snapshot: Snapshot
 
 
-class RoadmapProposed(LaneEvent, frozen=True):
+class RoadmapProposed(LaneEvent, frozen=True, tag="roadmap_proposed"):
     entry: Entry
 
 
-class RoadmapSettled(TaskEvent, frozen=True):
+class RoadmapSettled(TaskEvent, frozen=True, tag="roadmap_settled"):
     """What became of the patches of these lanes."""
 
     swarm: str
@@ -115,7 +114,7 @@ class RoadmapSettled(TaskEvent, frozen=True):
     rulings: tuple[Ruling, ...]
 
 
-class RoadmapDrafted(TaskEvent, frozen=True):
+class RoadmapDrafted(TaskEvent, frozen=True, tag="roadmap_drafted"):
     """A change to the roadmap is about to be written under this key."""
 
     key: str
@@ -125,23 +124,23 @@ class RoadmapDrafted(TaskEvent, frozen=True):
     settled: RoadmapSettled | None  # which holds once it is written
 
 
-class Steered(LaneEvent, frozen=True):
+class Steered(LaneEvent, frozen=True, tag="steered"):
     """The user has sent this. It becomes a `UserMessage` before the lane's next turn."""
 
     text: str
 
 
-class Reported(LaneEvent, frozen=True):
+class Reported(LaneEvent, frozen=True, tag="reported"):
     findings: tuple[Finding, ...]
 
 
-class LaneRetried(LaneEvent, frozen=True):
+class LaneRetried(LaneEvent, frozen=True, tag="lane_retried"):
     fresh: bool  # the conversation and the view start over
     model: str | None = None
     provider: str | None = None
 
 
-class UserMessage(LaneEvent, frozen=True):
+class UserMessage(LaneEvent, frozen=True, tag="user_message"):
     text: str
     images: tuple[Image, ...] = ()
     by_model: bool = False  # as the prompt of a lane that the root agent has started
@@ -156,7 +155,7 @@ class Excerpt(Struct, frozen=True):
     size: int
 
 
-class Expanded(LaneEvent, frozen=True):
+class Expanded(LaneEvent, frozen=True, tag="expanded"):
     """What a message's slash command and mentions add to it."""
 
     position: int  # among the messages since the model last replied
@@ -168,7 +167,7 @@ class Expanded(LaneEvent, frozen=True):
     excerpts: dict[str, Excerpt] = {}
 
 
-class Informed(LaneEvent, frozen=True):
+class Informed(LaneEvent, frozen=True, tag="informed"):
     """Text for the model from a rule, a hook, the gate or other lanes."""
 
     source: str
@@ -176,35 +175,35 @@ class Informed(LaneEvent, frozen=True):
     stays: bool = False  # however the conversation is shortened
 
 
-class Greeted(TaskEvent, frozen=True):
+class Greeted(TaskEvent, frozen=True, tag="greeted"):
     """The hooks that open a run have let it go on."""
 
 
-class HandedOff(LaneEvent, frozen=True):
+class HandedOff(LaneEvent, frozen=True, tag="handed_off"):
     """The agent proposes a new task that starts from this text."""
 
     context: str
 
 
-class Reminder(LaneEvent, frozen=True):
+class Reminder(LaneEvent, frozen=True, tag="reminder"):
     """LUMI's own words to the model, after a reply that had no tool call."""
 
     text: str
     is_malformed: bool  # the reply was, rather than an answer that the gates refused
 
 
-class ModelReplied(LaneEvent, frozen=True):
+class ModelReplied(LaneEvent, frozen=True, tag="model_replied"):
     id: str
     reply: Reply
 
 
-class ToolStarted(LaneEvent, frozen=True):
+class ToolStarted(LaneEvent, frozen=True, tag="tool_started"):
     call: str
     tool: str
     subject: str
 
 
-class ToolFinished(LaneEvent, frozen=True):
+class ToolFinished(LaneEvent, frozen=True, tag="tool_finished"):
     call: str
     effect: Effect
     ok: bool
@@ -214,17 +213,17 @@ class ToolFinished(LaneEvent, frozen=True):
     excerpts: dict[str, Excerpt] = {}  # of the files that it was not shown whole
 
 
-class ToolsLoaded(LaneEvent, frozen=True):
+class ToolsLoaded(LaneEvent, frozen=True, tag="tools_loaded"):
     family: str
 
 
-class Dropped(LaneEvent, frozen=True):
+class Dropped(LaneEvent, frozen=True, tag="dropped"):
     """A reply broke off, and is paid for all the same."""
 
     usage: Usage
 
 
-class Compacted(LaneEvent, frozen=True):
+class Compacted(LaneEvent, frozen=True, tag="compacted"):
     """The next request has been made shorter. The journal stays whole."""
 
     tier: str
@@ -233,19 +232,19 @@ class Compacted(LaneEvent, frozen=True):
     hidden: int = 0  # turns and messages that have dropped out of the model's view
 
 
-class Condensed(LaneEvent, frozen=True):
+class Condensed(LaneEvent, frozen=True, tag="condensed"):
     """The model's summary takes the place of all its earlier turns."""
 
     summary: str
 
 
-class Note(LaneEvent, frozen=True):
+class Note(LaneEvent, frozen=True, tag="note"):
     """The model's words to the person, on the way."""
 
     text: str
 
 
-class Checklist(LaneEvent, frozen=True):
+class Checklist(LaneEvent, frozen=True, tag="checklist"):
     text: str
 
 
@@ -257,7 +256,7 @@ class Sides(Struct, frozen=True):
     after: str | None
 
 
-class Question(LaneEvent, frozen=True):
+class Question(LaneEvent, frozen=True, tag="question"):
     key: str
     kind: Literal["edit", "command", "web", "private", "mcp", "question"]
     subject: str  # the diff, the command, the request or the question
@@ -290,14 +289,14 @@ class Question(LaneEvent, frozen=True):
         return _WISHES[self.kind] + (" with no sandbox" if self.is_unconfined else "")
 
 
-class Answer(LaneEvent, frozen=True):
+class Answer(LaneEvent, frozen=True, tag="answer"):
     key: str
     choice: Literal["yes", "always", "no"]
     text: str = ""
     amended: dict[str, bytes] = {}  # files as the person would rather have them
 
 
-class Checked(LaneEvent, frozen=True):
+class Checked(LaneEvent, frozen=True, tag="checked"):
     command: str
     passed: bool
     output: str
@@ -310,7 +309,7 @@ class Checked(LaneEvent, frozen=True):
         return CheckResult(self.command, self.passed, outcome, self.failures)
 
 
-class FilesChanged(LaneEvent, frozen=True):
+class FilesChanged(LaneEvent, frozen=True, tag="files_changed"):
     """The workspace or the task's branch changed, by an edit of the root agent or by a merge."""
 
     paths: tuple[str, ...]
@@ -322,23 +321,23 @@ class FilesChanged(LaneEvent, frozen=True):
     manifests: tuple[str, ...] = ()  # in which it changed the project's dependencies
 
 
-class CompletionRefused(LaneEvent, frozen=True):
+class CompletionRefused(LaneEvent, frozen=True, tag="completion_refused"):
     violation: str
     reason: str
     counts: bool  # towards the lane's repairs
 
 
-class Learned(LaneEvent, frozen=True):
+class Learned(LaneEvent, frozen=True, tag="learned"):
     """What the agent, as it completes, thinks that later tasks should know."""
 
     facts: tuple[str, ...]
 
 
-class Concluded(LaneEvent, frozen=True):
+class Concluded(LaneEvent, frozen=True, tag="concluded"):
     summary: str
 
 
-class Notice(TaskEvent, frozen=True):
+class Notice(TaskEvent, frozen=True, tag="notice"):
     text: str
     lane: str = ROOT
     is_about_the_work: bool = False  # so whoever reviews that should read it
@@ -357,7 +356,7 @@ class LaneResult(Struct, frozen=True):
     commit: str | None = None  # on the task's branch
 
 
-class Result(TaskEvent, frozen=True):
+class Result(TaskEvent, frozen=True, tag="result"):
     task: str
     status: TaskStatus
     summary: str
