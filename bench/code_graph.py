@@ -21,7 +21,9 @@ from lumi_actors.messages.session import Places
 from lumi_actors.substrate.files import replace_file
 
 PROJECTS = {"sympy": "1.14.0", "django": "5.2"}
-LEAST_AGREEMENT, MOST_FIRST, MOST_UPDATE = 0.98, 10.0, 0.1
+LEAST_AGREEMENT = 0.98
+MOST_FIRST = 10.0
+MOST_UPDATE = 0.1
 EDITS = 21
 
 Edge = tuple[str, str]
@@ -32,7 +34,8 @@ def timed(work: Callable[[], object]) -> Times:
     def cpu() -> float:
         return time.process_time() + os.times().children_user + os.times().children_system
 
-    wall, used = time.perf_counter(), cpu()
+    wall = time.perf_counter()
+    used = cpu()
     work()
     return time.perf_counter() - wall, cpu() - used
 
@@ -98,12 +101,15 @@ def measure(scratch: Path, package: str, version: str) -> bool:
     subprocess.run(pip, check=True)
     first = timed(lambda: whole(Index(places)))
     cached = timed(lambda: whole(Index(places)))
-    graph = whole(index := Index(places))
-    ours, theirs = our_edges(graph, package), grimps_edges(places.workspace, package)
+    index = Index(places)
+    graph = whole(index)
+    ours = our_edges(graph, package)
+    theirs = grimps_edges(places.workspace, package)
     both = len(ours & theirs)
     files = [places.workspace / path for path in sorted(graph.paths) if path.endswith(".py")]
     times = updates(index, files)
-    update, addition = median(times), median(additions(index, places.workspace / package))
+    update = median(times)
+    addition = median(additions(index, places.workspace / package))
     print(f"{package} {version}: {len(files):,} Python files")
     print(f"  our edges that grimp has: {both:,} of {len(ours):,} ({both / len(ours):.2%})")
     print(f"  grimp's edges that we have: {both:,} of {len(theirs):,} ({both / len(theirs):.2%})")

@@ -22,7 +22,8 @@ from lumi_actors.substrate.compactions import Compactions
 import long_task
 
 RUNS = ((300, 32_000), (300, 200_000), (1000, 32_000), (1000, 200_000))  # turns and window
-CACHED_PRICE, UNMASKED = 0.1, 10
+CACHED_PRICE = 0.1
+UNMASKED = 10
 
 _MARKER = re.compile(r'<system_context_projection [^>]*\bref="([^"]+)"')
 _COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
@@ -30,40 +31,51 @@ _COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 
 class Meter:
     def __init__(self) -> None:
-        self.cost, self.appends, self.largest = 0.0, 0, 0
+        self.cost = 0.0
+        self.appends = 0
+        self.largest = 0
         self._last: list[str] = []
 
     def add(self, parts: list[str]) -> None:
         pairs = takewhile(lambda pair: pair[0] == pair[1], zip(parts, self._last, strict=False))
-        cached, tokens = [part for part, _ in pairs], sum(map(len, parts)) // 4
+        cached = [part for part, _ in pairs]
+        tokens = sum(map(len, parts)) // 4
         self.cost += tokens - (1 - CACHED_PRICE) * sum(map(len, cached)) / 4
         self.appends += bool(self._last) and len(cached) == len(self._last)
-        self.largest, self._last = max(self.largest, tokens), parts
+        self.largest = max(self.largest, tokens)
+        self._last = parts
 
 
 class MeteredModel(ScriptedModel):
     def __init__(self, window: int) -> None:
         super().__init__()
-        self.window, self.overflows = window, 0
-        self.lumi, self.everything, self.masking = Meter(), Meter(), Meter()
+        self.window = window
+        self.overflows = 0
+        self.lumi = Meter()
+        self.everything = Meter()
+        self.masking = Meter()
         self.sources: dict[str, str] = {}  # each result, as it was first sent
         self.markers: dict[str, str] = {}  # the call of each ref
         self.gaps: list[float] = []
         self._whole: list[tuple[str, str]] = []  # each message, plain and masked
 
     def answer(self, request: Request) -> Turn:
-        if earlier := self.requests.pop("agent", None):
+        earlier = self.requests.pop("agent", None)
+        if earlier:
             self.gaps.append(request.received - (earlier[-1].answered or request.received))
         self.overflows += len(request.raw) // 4 > self.window
-        messages, tools = request.body["messages"], json.dumps(request.body["tools"])
+        messages = request.body["messages"]
+        tools = json.dumps(request.body["tools"])
         self.lumi.add([tools, *map(json.dumps, messages)])
         self._whole += map(_both_ways, messages[-2:])  # a turn adds two, and so does the start
         self.everything.add([tools, *(plain for plain, _ in self._whole)])
-        old, recent = self._whole[: -2 * UNMASKED], self._whole[-2 * UNMASKED :]
+        old = self._whole[: -2 * UNMASKED]
+        recent = self._whole[-2 * UNMASKED :]
         self.masking.add([tools, *(masked for _, masked in old), *(plain for plain, _ in recent)])
         for message in (message for message in messages if message["role"] == "tool"):
             self.sources.setdefault(message["tool_call_id"], message["content"])
-            if found := _MARKER.match(message["content"]):
+            found = _MARKER.match(message["content"])
+            if found:
                 self.markers[found[1]] = message["tool_call_id"]
         return super().answer(request)
 
@@ -87,7 +99,8 @@ def measure(workspace: Path, turns: int, window: int) -> str:
         words += ["--context-window", str(window), "--max-turns", str(turns + 1)]
         environment = os.environ | {"LUMI_HOME": str(places.home)}
         subprocess.run(words, env=environment, stdout=subprocess.DEVNULL, check=True)
-    ledger, lumi = Compactions(places), model.lumi
+    ledger = Compactions(places)
+    lumi = model.lumi
     recovered = [(ledger.recover(ref), model.sources[call]) for ref, call in model.markers.items()]
     exact = sum(bool(found and _as_sent(found.text) == source) for found, source in recovered)
     gaps = [statistics.median(model.gaps[end - 50 : end]) * 1000 for end in (100, turns)]

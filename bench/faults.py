@@ -42,7 +42,9 @@ ACTORS = ("coordinator", "context", "host", "governance")  # in the order in whi
 VICTIMS = (*ACTORS, "lane", "supervisor", "command", "everything", "mid-merge", "interrupt")
 BY_THE_PERSON = ("edit", "switch", "switch and back")
 LANES = ("a", "b", "c", "bulk", "last")
-BULK_FILES, FAULTS_PER_RUN, MOST_RUNS = 150, 3, 12
+BULK_FILES = 150
+FAULTS_PER_RUN = 3
+MOST_RUNS = 12
 BRANCH = "work"
 WAITING = 3  # the exit status
 
@@ -80,13 +82,15 @@ def last() -> Script:
 class Trial:
     def __init__(self, scratch: Path, model: ScriptedModel, seed: int | None) -> None:
         self.landed = Counter[str]()  # the faults that found their victim
-        self._random, self._model = random.Random(seed), model
+        self._random = random.Random(seed)
+        self._model = model
         self._faults = self._random.choices(VICTIMS, k=0 if seed is None else FAULTS_PER_RUN)
         if seed is not None:
             self._faults += self._random.sample(BY_THE_PERSON, k=2)
             self._random.shuffle(self._faults)
         self._is_on_branch = seed is not None and seed % 4 == 3
-        self._root, self._job = scratch / "project", scratch / "job.toml"
+        self._root = scratch / "project"
+        self._job = scratch / "job.toml"
         self._person = Person(Places(self._root.resolve(), scratch / "data"), "shared.txt")
         self._mark = str(scratch)
         self._environment = os.environ | {"LUMI_HOME": str(scratch / "data"), "TRIAL": self._mark}
@@ -289,7 +293,9 @@ def trial(seed: int | None, scratch: Path) -> tuple[Files, Counter[str]]:
 def main(first: int = 0, count: int = 500) -> None:
     """A seed's timing never repeats exactly, so the folder of one that fails is kept."""
     scratch = Path(tempfile.mkdtemp(prefix="lumi-faults-"))
-    expected, landed, failures = trial(None, scratch / "calm")[0], Counter[str](), 0
+    expected = trial(None, scratch / "calm")[0]
+    landed = Counter[str]()
+    failures = 0
     with ProcessPoolExecutor() as pool:
         seeds = {seed: scratch / str(seed) for seed in range(first, first + count)}
         for seed, run in {seed: pool.submit(trial, seed, seeds[seed]) for seed in seeds}.items():

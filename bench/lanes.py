@@ -10,17 +10,22 @@ from lumi_actors.demo.scripted import Request, Turn, finish, write
 
 from rig import STEPS, Rig, rigged
 
-TURNS, LATENCY = 20, 1.0
+TURNS = 20
+LATENCY = 1.0
 ALONE = (TURNS + 1) * LATENCY  # the model's own seconds
-CHECKED_LANES, CHECK_SECONDS, MANY_LANES = 32, 2, 1000
+CHECKED_LANES = 32
+CHECK_SECONDS = 2
+MANY_LANES = 1000
 
 
 def throughput(rig: Rig) -> dict[int, float]:
     print(f"Lanes of {TURNS} edits and a merge; the model alone takes {ALONE:.0f} s")
-    times, peaks = {}, {}
+    times = {}
+    peaks = {}
     for count in (1, 8, 64):
         rig.model.latency = LATENCY
-        times[count] = (run := rig.lanes(count, STEPS["edit"], TURNS)).seconds
+        run = rig.lanes(count, STEPS["edit"], TURNS)
+        times[count] = run.seconds
         rig.model.latency = LATENCY / 2
         peaks[count] = rig.lanes(count, STEPS["edit"], TURNS, weigh=True).peak
         added = (
@@ -55,7 +60,8 @@ def many_lanes(rig: Rig) -> None:
     run = rig.run(["each"], "--each", "package?/*.py", "Mark {}", weigh=True)
     assert len(list(rig.root.glob("*/*.done"))) == MANY_LANES
     fifth = len(sizes := [size for _, size in run.memory]) // 5
-    early, late = statistics.median(sizes[:fifth]), statistics.median(sizes[-fifth:])
+    early = statistics.median(sizes[:fifth])
+    late = statistics.median(sizes[-fifth:])
     print(
         f"{MANY_LANES:,} lanes, 8 at a time: {run.seconds:.0f} s; {early:.0f} MB in the first"
         f" fifth, {late:.0f} MB in the last, {run.peak:.0f} MB at most"
@@ -63,7 +69,9 @@ def many_lanes(rig: Rig) -> None:
 
 
 def chart(times: Mapping[int, float]) -> str:
-    scale, left, height = 400 / max(times.values()), 80, 50 + 30 * len(times)
+    scale = 400 / max(times.values())
+    left = 80
+    height = 50 + 30 * len(times)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="560" height="{height}"'
         ' font-family="sans-serif" font-size="14"><rect width="100%" height="100%" fill="#fff"/>',
@@ -71,7 +79,8 @@ def chart(times: Mapping[int, float]) -> str:
         ' <tspan fill="#667">the model</tspan> and <tspan fill="#c2410c">LUMI</tspan></text>',
     ]
     for row, (count, seconds) in enumerate(times.items()):
-        top, width = 40 + 30 * row, round(seconds * scale)
+        top = 40 + 30 * row
+        width = round(seconds * scale)
         parts += [
             f'<text x="10" y="{top + 15}">{count} lane{"s" * (count > 1)}</text>',
             f'<rect x="{left}" y="{top}" width="{width}" height="20" fill="#c2410c"/>',

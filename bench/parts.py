@@ -29,7 +29,8 @@ from lumi_actors.runtime.process import fork, live
 from lumi_actors.substrate.compactions import Compactions
 from lumi_actors.substrate.journal import Journal
 
-SECONDS, RESULTS = 2, 40
+SECONDS = 2
+RESULTS = 40
 
 
 class Idle(Actor):
@@ -37,7 +38,8 @@ class Idle(Actor):
 
 
 def rate(work: Callable[[], object]) -> float:
-    began, count = time.monotonic(), 0
+    began = time.monotonic()
+    count = 0
     while (seconds := time.monotonic() - began) < SECONDS:
         work()
         count += 1
@@ -62,7 +64,8 @@ def messages(places: Places) -> None:
 
     with ours, asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         mailbox = runner.run(opened())
-        alone, crowded = rate(lambda: runner.run(ask(1))), rate(lambda: runner.run(ask(100)))
+        alone = rate(lambda: runner.run(ask(1)))
+        crowded = rate(lambda: runner.run(ask(100)))
         mailbox.close()
     os.waitpid(child, 0)
     print(f"{alone * 100:8,.0f} requests and replies between two actors, one at a time")
@@ -80,12 +83,14 @@ def leases(places: Places) -> None:
 
 
 def journal(places: Places) -> None:
-    events, written = [Note("lane", "word " * 200)], Journal(places.database)
+    events = [Note("lane", "word " * 200)]
+    written = Journal(places.database)
     print(f"{rate(lambda: written.append('task', events)):8,.0f} journal commits of 1 kB")
 
 
 def compaction(places: Places) -> None:
-    ledger, numbers = Compactions(places), itertools.count(1)
+    ledger = Compactions(places)
+    numbers = itertools.count(1)
     source = Path(asyncio.base_events.__file__).read_text()[:20_000]
 
     def shorten() -> None:

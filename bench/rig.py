@@ -59,7 +59,9 @@ class Run(NamedTuple):
 
 class Rig:
     def __init__(self, scratch: Path, model: ScriptedModel, files: int) -> None:
-        self.root, self.model, self._scratch = scratch / "project", model, scratch
+        self.root = scratch / "project"
+        self.model = model
+        self._scratch = scratch
         self._environment = os.environ | {"LUMI_HOME": str(scratch / "data")}
         self._names = (f"model{number}" for number in itertools.count())
         self._files = files
@@ -93,7 +95,8 @@ class Rig:
     def run(self, names: Sequence[str], *words: str, weigh: bool = False) -> Run:
         """Weighing slows a run, so take times from another."""
         options = ["--base-url", self.model.url, "--model", names[0], "--yes", "--json"]
-        began, memory = time.monotonic(), []
+        began = time.monotonic()
+        memory = []
         process = psutil.Popen(
             [COMMAND, "run", *words, *options],
             cwd=self.root,

@@ -6,7 +6,8 @@ from lumi_actors.demo.scripted import Turn, chunk
 
 from rig import STEPS, Rig, rigged
 
-TURNS, LONG_TASK = 60, 1000
+TURNS = 60
+LONG_TASK = 1000
 
 
 def overhead(rig: Rig) -> None:
@@ -15,7 +16,8 @@ def overhead(rig: Rig) -> None:
     print(f"  launch to the first request: {launch:.2f} s")
     for name, step in STEPS.items():
         turns = TURNS if name != "command" else TURNS // 3
-        root, lane = rig.agent(rig.script(step, turns)), rig.lanes(1, step, turns)
+        root = rig.agent(rig.script(step, turns))
+        lane = rig.lanes(1, step, turns)
         print(f"  {name:8} root agent {root.gap:6.1f} ms   lane {lane.gap:6.1f} ms")
     first = [rig.lanes(1, STEPS["command"], 1).gaps()[0] for _ in range(3)]
     print(f"  a lane's first command, in a reused checkout: {statistics.median(first):.0f} ms")

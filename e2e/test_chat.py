@@ -23,7 +23,8 @@ def test_a_command_runs_in_a_visible_terminal(code, model):
     code.button("Approve").click()
     code.finishes()
     expect(code.page.locator(".xterm-rows", has_text="6789")).to_be_visible()
-    assert "6789" in model.told()[0] and "Then round it." in model.requests["agent"][1].raw
+    assert "6789" in model.told()[0]
+    assert "Then round it." in model.requests["agent"][1].raw
     expect(code.chat.get_by_title("Queued")).to_have_count(0)
 
 

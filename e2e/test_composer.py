@@ -6,7 +6,8 @@ from lumi_actors.demo.scripted import call, finish
 def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):
     project[".dietcodeworkflows/ship.md"] = "ship-steps"
     project[".dietcodeworkflows/shop.md"] = "shop-steps"
-    keyboard, pause = code.page.keyboard, model.paused("agent")
+    keyboard = code.page.keyboard
+    pause = model.paused("agent")
     code.message.clear()
     keyboard.type("/sh")
     expect(code.suggestions).to_contain_text(["/ship.md", "/shop.md"])
@@ -27,7 +28,8 @@ def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):
     pause.release()
     code.finishes()
     code.message.clear()
-    assert "shop-steps" in model.first()[1] and 'from="@/notes.txt"' in model.first()[1]
+    assert "shop-steps" in model.first()[1]
+    assert 'from="@/notes.txt"' in model.first()[1]
 
 
 def test_the_model_hears_of_the_terminal_the_problems_and_the_open_files(code, project, model):
@@ -44,7 +46,8 @@ def test_the_model_hears_of_the_terminal_the_problems_and_the_open_files(code, p
     code.send("See @terminal and @problems.")
     code.finishes()
     said = model.first()[1]
-    assert "321))\n4321\n" in said and "broken.css:1" in said
+    assert "321))\n4321\n" in said
+    assert "broken.css:1" in said
     assert "style-rule" in model.requests["agent"][0].raw
     code.command("Terminal: Kill the Active Terminal Instance")
 
@@ -55,7 +58,8 @@ def test_the_switches_show_the_settings_file_and_win_over_it(code, project):
     before = file.read_text()
     file.write_text(f'approve = ["web"]\nmaster_of_design = true\n{before}')
     code.new_task()
-    design, web = code.switch("Master of Design"), code.button("Auto-approve the web")
+    design = code.switch("Master of Design")
+    web = code.button("Auto-approve the web")
     expect(design).to_be_checked()
     expect(web).to_have_attribute("aria-pressed", "true")
     web.click()
@@ -78,6 +82,8 @@ def test_a_hand_off_starts_a_task_which_follows_the_design_switch(code, model):
     code.button("Start a new task from this").click()
     code.finishes("Painted.")
     sent = model.requests["agent"][0].raw
-    assert "Paint the shed." in sent and "WCAG" in sent and "Hand it on." not in sent
+    assert "Paint the shed." in sent
+    assert "WCAG" in sent
+    assert "Hand it on." not in sent
     design.click()
     expect(design).not_to_be_checked()

@@ -85,7 +85,8 @@ def test_a_checkpoint_is_compared_restored_and_the_restore_undone(code, project,
 
 
 def test_a_save_during_a_command_outlasts_a_restore(code, project, model):
-    waiting, go = project.scratch / "waiting", project.scratch / "go"
+    waiting = project.scratch / "waiting"
+    go = project.scratch / "go"
     # The command holds the file open, so only the editor can say whose change it is.
     hold = f"exec 3>> notes.txt; touch made '{waiting}'; until test -e '{go}'; do sleep 0.05; done"
     model.play("agent", shell(hold))

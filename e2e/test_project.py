@@ -30,7 +30,8 @@ def test_a_rule_is_switched_off_and_a_hook_trusted_until_it_changes(code, projec
     code.send("Follow the project.")
     code.finishes()
     sent = model.requests["agent"][0].raw
-    assert "from-the-hook" in sent and "tabs-rule" not in sent
+    assert "from-the-hook" in sent
+    assert "tabs-rule" not in sent
 
     project.hook("TaskStart", "echo changed")
     code.title_button("Project")
@@ -59,7 +60,8 @@ def test_an_mcp_server_is_added_tested_approved_and_removed(code, model):
     expect(code.approval).to_contain_text("Use an MCP server?adder/subtract")
     code.button("Reject").click()
     code.finishes()
-    assert "It is 5." in model.told()[0] and "declined" in model.told()[1]
+    assert "It is 5." in model.told()[0]
+    assert "declined" in model.told()[1]
 
     code.title_button("Project")
     code.switch("adder").click()

@@ -29,6 +29,7 @@ def test_approving_the_web_does_not_cover_a_private_address(code, model, address
     expect(code.approval).to_contain_text(f"Reach a local or private address?{address}")
     code.approval.get_by_role("button", name="Always allow 127.0.0.1").click()
     code.finishes()
-    assert "declined" in model.told()[0] and "from-the-page" in model.told()[1]
+    assert "declined" in model.told()[0]
+    assert "from-the-page" in model.told()[1]
     web.click()
     expect(web).to_have_attribute("aria-pressed", "false")

@@ -50,7 +50,8 @@ def program(name):
 @contextlib.contextmanager
 def code_server(project):
     """Yields the address of the project's window."""
-    server, data = Path(program("code-server")), project.scratch / "code"
+    server = Path(program("code-server"))
+    data = project.scratch / "code"
     for level, settings in {"User": SETTINGS, "Machine": {"lumi.path": COMMAND}}.items():
         (data / level).mkdir(parents=True)
         (data / level / "settings.json").write_text(json.dumps(settings))

@@ -18,8 +18,11 @@ class PlainEditor:
     abilities = schema.ClientCapabilities()
 
     def __init__(self, project):
-        self.project, self.session = project, None
-        self.updates, self.asked, self.answers = [], [], []
+        self.project = project
+        self.session = None
+        self.updates = []
+        self.asked = []
+        self.answers = []
 
     async def session_update(self, session_id, update, **_):
         self.updates.append(update.model_dump(by_alias=True, exclude_none=True))
@@ -86,7 +89,10 @@ class FullEditor(PlainEditor):
 
     def __init__(self, project):
         super().__init__(project)
-        self.unsaved, self.written, self.terminals, self.ran = {}, [], {}, []
+        self.unsaved = {}
+        self.written = []
+        self.terminals = {}
+        self.ran = []
 
     async def read_text_file(self, session_id, path, **_):
         if not (Path(path).name in self.unsaved or Path(path).exists()):
@@ -101,7 +107,8 @@ class FullEditor(PlainEditor):
 
     async def create_terminal(self, session_id, command, args, env, cwd, **_):
         self.ran.append(args[-1])
-        name, log = str(len(self.ran)), self.project.scratch / f"terminal-{len(self.ran)}"
+        name = str(len(self.ran))
+        log = self.project.scratch / f"terminal-{len(self.ran)}"
         variables = self.project.env | {variable.name: variable.value for variable in env}
         with log.open("wb") as output:
             process = await asyncio.create_subprocess_exec(
@@ -119,7 +126,8 @@ class FullEditor(PlainEditor):
         return schema.TerminalOutputResponse(output=text, truncated=False)
 
     async def kill_terminal(self, session_id, terminal_id, **_):
-        if (process := self.terminals[terminal_id][0]).returncode is None:
+        process = self.terminals[terminal_id][0]
+        if process.returncode is None:
             os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
 
@@ -135,7 +143,8 @@ class LumiEditor(FullEditor):
 
     def __init__(self, project):
         super().__init__(project)
-        self.lanes, self.open = {}, []
+        self.lanes = {}
+        self.open = []
 
     async def ext_notification(self, method, params):
         self.updates.append({"sessionUpdate": method, **params})

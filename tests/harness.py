@@ -67,7 +67,8 @@ class Pause:
     """Holds a script at one point, until the test lets it go on."""
 
     def __init__(self):
-        self._reached, self._released = threading.Event(), threading.Event()
+        self._reached = threading.Event()
+        self._released = threading.Event()
 
     def before(self, turn):
         self._reached.set()
@@ -89,7 +90,8 @@ class StrictModel(ScriptedModel):
     def answer(self, request):
         if self.window and len(request.raw) // 4 > self.window:
             return error(400, f"This model's maximum context length is {self.window} tokens.")
-        awaited, used = [], set()
+        awaited = []
+        used = set()
         for message in request.body["messages"]:
             if message["role"] == "tool":
                 assert message["tool_call_id"] == awaited.pop(0)
@@ -97,7 +99,8 @@ class StrictModel(ScriptedModel):
             assert not awaited, "a call has no result"
             assert message["content"] or message.get("tool_calls"), "a message is empty"
             for item in message.get("tool_calls", ()):
-                assert item["id"] and item["id"] not in used
+                assert item["id"]
+                assert item["id"] not in used
                 assert isinstance(json.loads(item["function"]["arguments"]), dict)
                 awaited.append(item["id"])
                 used.add(item["id"])
@@ -210,7 +213,8 @@ class Screen(Running):
         super().__init__(project, words, stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
         os.set_blocking(self._terminal, False)
-        self.shown, self._read_to = "", 0
+        self.shown = ""
+        self._read_to = 0
 
     def expect(self, text):
         until(lambda: self._read() and text in self.shown[self._read_to :])
@@ -234,8 +238,10 @@ class Screen(Running):
 
 class Project:
     def __init__(self, scratch, model):
-        self.scratch, self.model = scratch.resolve(), model
-        self.root, self.data = self.scratch / "café project", self.scratch / "data"
+        self.scratch = scratch.resolve()
+        self.model = model
+        self.root = self.scratch / "café project"
+        self.data = self.scratch / "data"
         self.root.mkdir()
         (self.scratch / "home").mkdir()
         self.env = {
@@ -260,13 +266,15 @@ class Project:
         return os.path.lexists(self.root / path)
 
     def at_home(self, path, content):
-        (file := self.scratch / "home" / path).parent.mkdir(parents=True, exist_ok=True)
+        file = self.scratch / "home" / path
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode())
         return file
 
     def program(self, name, body):
         """Puts a shell script first on PATH."""
-        (folder := self.scratch / "bin").mkdir(exist_ok=True)
+        folder = self.scratch / "bin"
+        folder.mkdir(exist_ok=True)
         (folder / name).write_text(f"#!/bin/sh\n{body}\n")
         (folder / name).chmod(0o755)
         self.env["PATH"] = f"{folder}:{self.env['PATH']}"

@@ -65,12 +65,14 @@ def check_names(rules: Architecture) -> None:
 
 
 def _asks_for_joy_zoning(workspace: Path) -> bool:
-    if not (path := workspace / "stability.config.json").is_file():
+    path = workspace / "stability.config.json"
+    if not path.is_file():
         return False
     try:
         mode = msgspec.convert(json.loads(read_text(path)), _Stability).overall.architecture_mode
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadUsage(f"{path}: {error}") from None
-    if (name := folded(mode.strip())) not in _MODES:
+    name = folded(mode.strip())
+    if name not in _MODES:
         raise BadUsage(f"{path}: architectureMode is auto, joy-zoning or workspace-native")
     return _MODES[name]

@@ -22,7 +22,8 @@ class Attendant(Actor):
 
     def __init__(self, session: Session, state: TaskState) -> None:
         super().__init__(session)
-        self.state, self.interrupted = state, asyncio.Event()
+        self.state = state
+        self.interrupted = asyncio.Event()
         self._result = asyncio.Future[Result]()
 
     async def attend(self, lifeline: socket.socket) -> Result:

@@ -114,7 +114,8 @@ def _read_key(provider: Provider) -> str:
 def checked_key(key: str) -> str:
     if len(key) > keys.MAX_KEY_CHARACTERS:
         raise BadUsage(f"that is no key: it has over {keys.MAX_KEY_CHARACTERS:,} characters")
-    if not (key := key.strip()):
+    key = key.strip()
+    if not key:
         raise BadUsage("no key was given; type it at the prompt, or pipe it in")
     if " " in key or not keys.is_well_formed(key):
         raise BadUsage("that is no key: it has a space, a line break or a character outside ASCII")

@@ -20,7 +20,8 @@ _MOST_URGENT_FIRST = ("running", "waiting", "failed", "queued")
 class Board:
     def __init__(self, state: TaskState) -> None:
         self.steps: dict[str, str] = {}
-        self._state, self._opened = state, time.monotonic()
+        self._state = state
+        self._opened = time.monotonic()
         self._since: dict[str, float] = {}
         self._seconds: dict[str, float] = {}
         self._spinner = Spinner("dots", style="cyan")
@@ -41,7 +42,8 @@ class Board:
             self._since[lane] = time.monotonic()
 
     def live(self, rows: int) -> RenderableType:
-        lanes, grid = self.lanes, Table.grid(expand=True)
+        lanes = self.lanes
+        grid = Table.grid(expand=True)
         step = one_line(self.steps.get(ROOT, "working"), 60)
         if any(lane.status in ("running", "queued") for lane in lanes):
             tally = Counter(lane.status for lane in lanes)
@@ -69,7 +71,8 @@ class Board:
             pad_edge=False,
         )
         for lane in lanes:
-            name, seconds = lane.lane.id, self._elapsed(lane.lane.id)
+            name = lane.lane.id
+            seconds = self._elapsed(lane.lane.id)
             step = self.steps.get(name) or lane.summary or _outlook(lane)
             table.add_row(
                 text(f"{name} {lane.lane.file or ''}".strip(), "bold"),

@@ -15,7 +15,8 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import counted, some
 from lumi_actors.messages.verdicts import Verdict
 
-_FITS_IN_THE_TABLE, _FINDINGS = 50, 10
+_FITS_IN_THE_TABLE = 50
+_FINDINGS = 10
 
 
 def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
@@ -74,6 +75,7 @@ def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
         yield f"To go on: lumi-swarm resume {result.task}"
     if any(lane.commit for lane in result.lanes):
         yield f"The work is on its branch. For a pull request: lumi-swarm report {result.task}"
-    if failed := [lane.id for lane in result.lanes if lane.status == "failed"]:
+    failed = [lane.id for lane in result.lanes if lane.status == "failed"]
+    if failed:
         lane = shlex.quote(failed[0]) if len(failed) == 1 else "ID"
         yield f"A failed lane's work is kept: lumi-swarm diff --lane {lane}, then apply or retry"

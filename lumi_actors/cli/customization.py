@@ -103,7 +103,8 @@ def _skipped(titles: list[str]) -> list[str]:
 
 def _policy() -> CommandPolicy | None:
     for name in _POLICY_VARIABLES:
-        if text := os.environ.get(name, "").strip().removeprefix("\ufeff"):
+        text = os.environ.get(name, "").strip().removeprefix("\ufeff")
+        if text:
             try:
                 return msgspec.json.decode(os.fsencode(text), type=CommandPolicy)
             except (msgspec.DecodeError, UnicodeError) as error:

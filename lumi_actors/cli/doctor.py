@@ -130,11 +130,13 @@ def _data(places: Places) -> Iterator[Finding]:
 def _database(places: Places) -> Iterator[Finding]:
     migrate(places.database)
     with contextlib.closing(connect(places.database)) as database:
-        if (verdict := database.execute("PRAGMA quick_check(1)").get) != "ok":
+        verdict = database.execute("PRAGMA quick_check(1)").get
+        if verdict != "ok":
             raise apsw.CorruptError(re.sub(r"\s+", " ", verdict))
         with contextlib.closing(Oversight(places)) as oversight:
             entries = oversight.survey()
-    if damaged := [entry.resource for entry in entries if entry.state == "corrupt"]:
+    damaged = [entry.resource for entry in entries if entry.state == "corrupt"]
+    if damaged:
         yield Finding(
             "leases", "broken", f"Corrupt: {some(damaged, 5)}.", "See `lumi-swarm leases`."
         )

@@ -107,7 +107,8 @@ def delete(name: str, force: bool, folder: Path) -> int:
 def remove(places: Places, name: str, force: bool) -> None:
     task = stored.find_task(places, name)
     with contextlib.closing(connect(places.database)) as database:
-        if (reason := retention.reason_to_keep(places, database, task.id)) and not force:
+        reason = retention.reason_to_keep(places, database, task.id)
+        if reason and not force:
             raise BadUsage(f"task {task.id} was not deleted, since {reason}; see --force")
         with stored.claim(places, task.id):
             retention.delete(places, database, task.id)
@@ -130,6 +131,7 @@ def overview(places: Places, task: Task) -> dict[str, Any]:
 
 
 def _document(places: Places, task: Task, in_full: bool) -> bytes:
-    events, row = stored.events_of(places, task.id), overview(places, task)
+    events = stored.events_of(places, task.id)
+    row = overview(places, task)
     standing = f"{row['status']}, begun {row['began']}"
     return printable(markdown(task.id, standing, events, in_full)).encode()

@@ -46,7 +46,8 @@ def for_each(workspace: Path, pattern: str, prompt: str, check: str | None) -> J
 
 
 def _job(given: dict[str, Any]) -> Job:
-    if isinstance((table := _folded(given)).get("lane"), dict):
+    table = _folded(given)
+    if isinstance(table.get("lane"), dict):
         raise BadUsage("start each lane with [[lane]], in double brackets")
     written = msgspec.convert(table, _JobFile)
     report = written.test_report and report_path(written.test_report)
@@ -60,14 +61,17 @@ def _folded(value: Any) -> Any:
         return value
     table = {}
     for key, item in value.items():
-        if (name := folded(key)) in table:
+        name = folded(key)
+        if name in table:
             raise BadUsage(f"{name} is given twice, in different spellings")
         table[name] = _folded(item)
     return table
 
 
 def _matches(workspace: Path, pattern: str) -> list[str]:
-    rules, files, paths = IgnoreRules(workspace), project_files(workspace), set()
+    rules = IgnoreRules(workspace)
+    files = project_files(workspace)
+    paths = set()
     for match in glob.iglob(pattern, root_dir=workspace, recursive=True):
         path = os.path.relpath(workspace / match, workspace)
         if path.split("/")[0] == "..":

@@ -105,7 +105,8 @@ def _list(places: Places, words: tuple[str, ...], every: bool, as_json: bool) ->
 
 def _delete(places: Places, words: tuple[str, ...]) -> None:
     numbers = [word.removeprefix("#") for word in words]
-    if wrong := [n for n in numbers if not (n.isdecimal() and len(n) < 19)]:
+    wrong = [n for n in numbers if not (n.isdecimal() and len(n) < 19)]
+    if wrong:
         raise BadUsage(f"{one_line(wrong[0])!r} is not an id; `knowledge` lists them")
     grounds = Grounds(places.workspace)
     with _opened(places) as store, store.changing():
@@ -152,8 +153,10 @@ def _export(places: Places, stop: bool, force: bool) -> None:
         views.set_mirrored(places, False)
         write_line(f"{MIRROR}/ is no longer kept up to date.")
         return
-    root, grounds = places.workspace, Grounds(places.workspace)
-    if obstacle := disk.obstacle(root, f"{MIRROR}/{JSON_VIEW}"):
+    root = places.workspace
+    grounds = Grounds(places.workspace)
+    obstacle = disk.obstacle(root, f"{MIRROR}/{JSON_VIEW}")
+    if obstacle:
         raise BadUsage(f"{obstacle} is a file or a link, and not a folder")
     present = disk.load(root / MIRROR / JSON_VIEW)
     if present and not (force or may_replace(present[1])):

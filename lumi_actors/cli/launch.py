@@ -88,7 +88,8 @@ def opened(
 ) -> Iterator[Run]:
     """Refuses what cannot work, and holds the task for one run. `servers` are the editor's."""
     require_git()
-    keys, options = secrets(places.home), task.options
+    keys = secrets(places.home)
+    options = task.options
     if _asks_to_replan(order):
         options = replace(options, mode="plan")
     state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
@@ -132,7 +133,8 @@ def _require_sandbox(options: Options) -> None:
 def _asks_to_replan(order: Order) -> bool:
     match order:
         case Start(str() as text) | Resume(str() as text):
-            return bool((command := command_in(text)) and command.name == "replan")
+            command = command_in(text)
+            return bool(command and command.name == "replan")
     return False
 
 

@@ -72,7 +72,8 @@ def _words() -> list[str]:
 def _status() -> int:
     status = BAD_USAGE
     try:
-        if garbled := [word for word in sys.argv if plain(word) != word]:
+        garbled = [word for word in sys.argv if plain(word) != word]
+        if garbled:
             raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
         return int(cli.main(_words(), prog_name="lumi-swarm", standalone_mode=False) or 0)
     except click.Abort:

@@ -30,7 +30,8 @@ _workspace_option = click.option(
 @click.pass_context
 def mcp(context: click.Context, folder: Path, as_json: bool) -> int:
     """Add, list and test MCP servers."""
-    if command := context.invoked_subcommand:
+    command = context.invoked_subcommand
+    if command:
         context.default_map = {command: {"folder": folder, "as_json": as_json}}
         return 0
     return int(context.invoke(list_servers, folder=folder, as_json=as_json))
@@ -76,7 +77,8 @@ def add(
     folder: Path,
 ) -> None:
     """Add a server. Write a secret as '${env:NAME}' to keep it out of the file."""
-    places, entry = stored.places_of(folder), roster.entry_for(words, transport)
+    places = stored.places_of(folder)
+    entry = roster.entry_for(words, transport)
     misplaced = env if "url" in entry else header
     if misplaced:
         raise BadUsage("--env goes with a command, and --header with a URL")
@@ -98,7 +100,8 @@ def add(
 @json_option
 def test(name: str | None, trust: bool, folder: Path, as_json: bool) -> int:
     """Connect to a server, or to each that is enabled, and print what it offers."""
-    found, failures = Roster(stored.places_of(folder), trusts_all=trust), 0
+    found = Roster(stored.places_of(folder), trusts_all=trust)
+    failures = 0
     names = [name] if name else [each.name for each in found.all if not each.server.disabled]
     for each in dict.fromkeys(names):
         try:

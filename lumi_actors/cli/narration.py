@@ -29,7 +29,9 @@ class Narration(Display):
         self._sent_back: set[str] = set()  # lanes whose refusal has been told already
 
     def start(self, state: TaskState, can_ask: bool) -> None:
-        self._state, self._can_ask, self._board = state, can_ask, Board(state)
+        self._state = state
+        self._can_ask = can_ask
+        self._board = Board(state)
         self.resume()
 
     def event(self, event: Event) -> None:

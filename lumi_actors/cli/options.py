@@ -23,7 +23,8 @@ def _kinds(
     _: click.Context, __: click.Parameter, values: tuple[str, ...]
 ) -> tuple[str, ...] | None:
     kinds = tuple(filter(None, (kind.strip().lower() for kind in ",".join(values).split(","))))
-    if unknown := [kind for kind in kinds if kind not in APPROVABLE]:
+    unknown = [kind for kind in kinds if kind not in APPROVABLE]
+    if unknown:
         raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(APPROVABLE)}")
     return kinds if values else None
 
@@ -59,7 +60,8 @@ def _in_range(field: str) -> Callable[[Any], Any]:
 
 
 def _budget(text: str) -> float:
-    if not (amount := _amount(text)):
+    amount = _amount(text)
+    if not amount:
         raise click.BadParameter("it must be more than 0")
     return amount
 
@@ -78,14 +80,16 @@ def _prices(
 
 def _amount(text: str) -> float:
     with contextlib.suppress(ValueError):
-        if 0 <= (amount := float(text.strip().removeprefix("$"))) < 1e9:
+        amount = float(text.strip().removeprefix("$"))
+        if 0 <= amount < 1e9:
             return amount
     raise click.BadParameter(f"{text!r} is not an amount of US dollars, such as 2.50")
 
 
 def _number(name: str, text: str, kind: type = int) -> Callable[[Command], Command]:
     field = name.removeprefix("--").replace("-", "_")
-    if default := getattr(Options(), field):
+    default = getattr(Options(), field)
+    if default:
         text += f" Default {default:g}."
     metavar = "N" if kind is int else "SECONDS"
     callback = _checked(_in_range(field))

@@ -25,15 +25,18 @@ def receipts(words: tuple[str, ...], folder: Path, as_json: bool) -> int:
 
     The status of verify is 0 if every receipt and transcript is intact, and 1 if not.
     """
-    action, names = "list", words
+    action = "list"
+    names = words
     if words and words[0].lower() in _ACTIONS:
-        action, names = words[0].lower(), words[1:]
+        action = words[0].lower()
+        names = words[1:]
     if len(names) > 1:
         raise BadUsage(f"give one of {', '.join(_ACTIONS)}, and then one task at most")
     places = stored.places_of(folder)
     task = stored.find_task(places, names[0] if names else None).id
     with contextlib.closing(Journal(places.database)) as journal:
-        is_cut_off, recorded = journal.is_cut_off(task), journal.verdicts(task)
+        is_cut_off = journal.is_cut_off(task)
+        recorded = journal.verdicts(task)
     strays = swarms_on_disk(places, task) - set(map(file_name, recorded))
     archives = [Archive(places, task, s, recorded.get(s, [])) for s in (*recorded, *sorted(strays))]
     if not (archives or as_json):
@@ -46,7 +49,8 @@ def receipts(words: tuple[str, ...], folder: Path, as_json: bool) -> int:
 
 
 def _verify(archive: Archive, is_cut_off: bool, as_json: bool) -> int:
-    damage, unrecorded = list(archive.damage(is_cut_off)), archive.unrecorded()
+    damage = list(archive.damage(is_cut_off))
+    unrecorded = archive.unrecorded()
     if as_json:
         row = {"swarm": archive.name, "intact": not damage, "attempts": list(archive.recorded)}
         write_json(row | {"unrecorded": unrecorded, "violations": damage})
@@ -61,7 +65,8 @@ def _verify(archive: Archive, is_cut_off: bool, as_json: bool) -> int:
 
 
 def _show(archive: Archive, as_json: bool) -> None:
-    if not (verdict := archive.authoritative):
+    verdict = archive.authoritative
+    if not verdict:
         return
     try:
         write_json(archive.checked(verdict.attempt), indent=None if as_json else 2)

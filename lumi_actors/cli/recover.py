@@ -19,7 +19,8 @@ from lumi_actors.substrate.compactions import Compactions
 @folder_option
 def recover(ref: str, folder: Path) -> int:
     """Write the exact source of a compacted block. REF is its marker's ref."""
-    places, found = stored.places_of(folder), None
+    places = stored.places_of(folder)
+    found = None
     if stored.all_tasks(places):
         with contextlib.closing(Compactions(places)) as ledger:
             found = ledger.recover(ref.strip().removeprefix("ref=").strip('"').lower())

@@ -41,7 +41,8 @@ def opened(places: Places) -> Iterator[Workspace]:
 
 def find(workspace: Workspace, name: str) -> Checkpoint:
     is_number = name.isascii() and name.isdecimal() and len(name) < 18
-    if not (found := workspace.checkpoints.find(int(name)) if is_number else None):
+    found = workspace.checkpoints.find(int(name)) if is_number else None
+    if not found:
         raise BadUsage(f"there is no checkpoint {name!r}; `lumi-swarm checkpoints` lists them")
     return found
 
@@ -109,7 +110,8 @@ class Restore:
         return tuple(plain(change.path) for change in self.undo.changes)
 
     def notes(self) -> Iterator[str]:
-        target, undo = self._target, self.undo
+        target = self._target
+        undo = self.undo
         yield f"{len(undo.changes)} of the workspace's files will change."
         yield from self._leftovers.notes()
         returning = {move.new for move in self._leftovers.moves}
@@ -149,7 +151,8 @@ class Restore:
         return undo
 
     def _rewind(self, drops_message: bool) -> None:
-        target, places = self._target, self._workspace.places
+        target = self._target
+        places = self._workspace.places
         earlier = [c for c in self._workspace.checkpoints.of(target.task) if c.id <= target.id]
         with contextlib.closing(Journal(places.database)) as journal:
             rows = journal.all_rows(target.task)

@@ -27,9 +27,11 @@ def roadmap(action: str, item: str | None, folder: Path, as_json: bool) -> int:
     from lumi_actors.knowledge.roadmap.reports import report  # other commands never need these
     from lumi_actors.knowledge.roadmap.survey import Survey
 
-    action, places = action_of(action, REPORTS), stored.places_of(folder)
+    action = action_of(action, REPORTS)
+    places = stored.places_of(folder)
     encoding = settings.load(places).encoding
-    if not (path := locate(folder)):
+    path = locate(folder)
+    if not path:
         raise Failed(f"{NAME} is ignored, or is no file of the workspace, so LUMI does not use it.")
     try:
         data = load(folder / path) if (folder / path).exists() else None

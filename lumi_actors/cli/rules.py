@@ -58,8 +58,10 @@ def rules(action: str, name: str | None, folder: Path, as_json: bool) -> int:
 
 def listed(places: Places) -> tuple[list[Item], list[str]]:
     """With what is wrong in their files."""
-    guides, off = Guides(places, settings.load(places)), switches.off(places)
-    found, root = customization.runnables(places), places.workspace
+    guides = Guides(places, settings.load(places))
+    off = switches.off(places)
+    found = customization.runnables(places)
+    root = places.workspace
 
     def rows() -> Iterator[tuple[str, str, Path, str]]:
         for rule in guides.rules():
@@ -84,7 +86,8 @@ def listed(places: Places) -> tuple[list[Item], list[str]]:
 def switch(places: Places, name: str, is_on: bool) -> None:
     names = [item.name for item in listed(places)[0]]
     spellings = {name, name.removeprefix("./").lstrip("/"), label(Path(name), places.workspace)}
-    if not (known := next((each for each in names if each in spellings), None)):
+    known = next((each for each in names if each in spellings), None)
+    if not known:
         raise BadUsage(f"there is no {one_line(name)}; there are: {some(names) or 'none'}")
     with stored.prepare(places):
         switches.switch(places, known, is_on)

@@ -60,7 +60,8 @@ def run(
     places = stored.places_of(folder)
     options = new_options(places, given)
     if handoff:
-        if not (context := stored.state_of(places, stored.find_task(places, handoff).id).hand_off):
+        context = stored.state_of(places, stored.find_task(places, handoff).id).hand_off
+        if not context:
             raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
         prompt = taken_over(context, "" if prompt is None else checked_text(prompt))
     forms = [prompt is not None, bool(prompts), job is not None]

@@ -64,7 +64,8 @@ def change(path: Path, level: str, texts: dict[str, str | None]) -> bool:
 
 def _set(document: MutableMapping[str, Any], given: str, text: str) -> bool:
     key, kind = key_of(given)
-    if place := _holder(document, key, make=True):
+    place = _holder(document, key, make=True)
+    if place:
         table, name = place
         table[name] = _value(text, kind)
     return bool(place)
@@ -73,7 +74,8 @@ def _set(document: MutableMapping[str, Any], given: str, text: str) -> bool:
 def _unset(document: MutableMapping[str, Any], given: str) -> bool:
     """It is first looked for as it is given, so that a misspelt key can be unset too."""
     place = _holder(document, tuple(given.split(".")), make=False)
-    if place := place or _holder(document, key_of(given)[0], make=False):
+    place = place or _holder(document, key_of(given)[0], make=False)
+    if place:
         table, name = place
         del table[name]
     return bool(place)

@@ -38,7 +38,8 @@ def steer(words: tuple[str, ...], lane: str | None, message: str | None, folder:
         words += (message,)
     if len(words) not in (1, 2):
         raise BadUsage("give one message, in quotes: steer [TASK] --lane ID MESSAGE")
-    places, text = stored.places_of(folder), checked_text(words[-1])
+    places = stored.places_of(folder)
+    text = checked_text(words[-1])
     task = _running(places, words[0] if len(words) == 2 else None)
     state = stored.state_of(places, task)
     if lane is None and ROOT not in state.lanes:

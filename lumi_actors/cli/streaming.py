@@ -11,14 +11,18 @@ class Streamed:
     """
 
     def __init__(self) -> None:
-        self._reply = self._reasoning = self._text = ""
+        self._reply = ""
+        self._reasoning = ""
+        self._text = ""
         self._finished: set[str] = set()
 
     def add(self, words: ShowWords) -> tuple[str, str]:
         if words.reply in self._finished:
             return "", ""
         if words.reply != self._reply:
-            self._reply, self._reasoning, self._text = words.reply, "", ""
+            self._reply = words.reply
+            self._reasoning = ""
+            self._text = ""
         self._reasoning += words.reasoning
         self._text += words.text
         return words.reasoning, words.text

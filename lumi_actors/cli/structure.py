@@ -55,7 +55,8 @@ def structure(
         raise BadUsage(f"`structure {view}` takes one path; put a pattern in quotes")
     if (query or symbol) and view != "map":
         raise BadUsage("only `structure map` takes --query and --symbol")
-    places, path = stored.places_of(folder), "".join(paths)
+    places = stored.places_of(folder)
+    path = "".join(paths)
     atlas = Atlas(places, settings.load(places).architecture)
     most = limit or (10**9 if as_json and view != "mermaid" else ROWS)
     try:

@@ -15,7 +15,8 @@ from lumi_actors.substrate.disk import parents
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.survey import project_files, user_git
 
-MAX_SUGGESTIONS, FRESH_SECONDS = 30, 10
+MAX_SUGGESTIONS = 30
+FRESH_SECONDS = 10
 # The word under the cursor, if it can be completed.
 UNFINISHED = re.compile(r'(?<!\S)(/[\w.:@-]*|@"[^"\n]*|@\S*)\Z')
 
@@ -38,7 +39,9 @@ def slash_commands(places: Places) -> list[Suggestion]:
 
 class Suggester:
     def __init__(self, places: Places) -> None:
-        self._places, self._paths, self._listed_at = places, list[str](), 0.0
+        self._places = places
+        self._paths = list[str]()
+        self._listed_at = 0.0
 
     def suggest(self, word: str) -> list[Suggestion]:
         if word.startswith("/"):

@@ -21,7 +21,8 @@ class Terminal(Attendant):
         self, session: Session, state: TaskState, display: Display, keys: int | None
     ) -> None:
         super().__init__(session, state)
-        self._display, self._keys = display, keys
+        self._display = display
+        self._keys = keys
         self._asking = asyncio.Lock()
 
     async def watch(self, lifeline: socket.socket, signals: list[int]) -> Result:
@@ -60,7 +61,8 @@ class Terminal(Attendant):
             keyboard.drop_type_ahead(self._keys)
             self._display.pose(request.question)
             try:
-                if not (answer := await keyboard.answer(self._keys, request.question)):
+                answer = await keyboard.answer(self._keys, request.question)
+                if not answer:
                     self._keys = None
                 return answer
             finally:

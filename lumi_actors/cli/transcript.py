@@ -15,7 +15,8 @@ _BRIEF_CHARACTERS = 400
 
 
 def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) -> str:
-    state, by_lane = TaskState(journal), defaultdict[str, list[Event]](list)
+    state = TaskState(journal)
+    by_lane = defaultdict[str, list[Event]](list)
     for event in journal:
         by_lane[getattr(event, "lane", "")].append(event)
     parts = [f"# Task {task}", f"{standing.capitalize()}. {state.spending}."]
@@ -25,7 +26,8 @@ def markdown(task: str, standing: str, journal: Sequence[Event], in_full: bool) 
             parts += [f"## Verdict on {lanes}", fenced(verdict.synthesis())]
     verdicts = [event.verdict for event in journal if isinstance(event, events.ReceiptWritten)]
     earlier = [verdict for verdict in verdicts if verdict not in state.verdicts.values()]
-    if waived := [f"{verdict.attempt}: {found}" for verdict in earlier for found in verdict.hard]:
+    waived = [f"{verdict.attempt}: {found}" for verdict in earlier for found in verdict.hard]
+    if waived:
         parts += ["## Hard violations in earlier attempts", fenced("\n".join(waived))]
     for name, lane in (state.lanes | state.probes).items():
         parts += [_heading(lane), *(part for e in by_lane[name] for part in _told(e, in_full))]

@@ -31,7 +31,8 @@ def trust(show: bool, revoke: bool, yes: bool, folder: Path, as_json: bool) -> i
         save(places, [])
         guards.release_all(places)
     found = customization.runnables(places)
-    needing, known = list(found.needing_trust()), granted(places)
+    needing = list(found.needing_trust())
+    known = granted(places)
     new = [each for each in needing if each.digest not in known]
     gone = customization.missing_guard(places, found)
     if not as_json:
@@ -84,7 +85,8 @@ def _list(needing: list[Runnable], new: list[Runnable], notices: list[str]) -> N
         write_line(f"The workspace's {each.title} ({'untrusted' if each in new else 'trusted'}):")
         for line in each.lines:
             write_line(f"  {line}")
-        if scripts := sorted(set(each.pins) - set(each.lines)):
+        scripts = sorted(set(each.pins) - set(each.lines))
+        if scripts:
             write_line(f"  and the scripts {some(scripts)}")
     for notice in notices:
         write_line(notice)

@@ -32,7 +32,8 @@ _STANDBYS = {
     "web": "lumi_actors.host_bridge.web.actor:Web",
 }
 _OPEN_FILES = 10_000
-_LENGTH_BYTES, _MOST_LOCKS = 8, 4
+_LENGTH_BYTES = 8
+_MOST_LOCKS = 4
 
 
 class Spare:

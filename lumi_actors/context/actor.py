@@ -14,13 +14,16 @@ class Scopes:
     """Each lane's scope, brought up to date from where it last read."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._journal = session, Journal(session.places.database)
+        self._session = session
+        self._journal = Journal(session.places.database)
         self._ledger = Compactions(session.places)
         self._scopes: dict[str, Scope] = {}
 
     def project(self, request: Project) -> Projected:
-        task, lane = self._session.task, request.lane
-        if scope := self._scopes.get(lane):
+        task = self._session.task
+        lane = request.lane
+        scope = self._scopes.get(lane)
+        if scope:
             scope.add(self._journal.lane_events(task, lane, scope.read_to))
         else:
             rows = self._journal.since_start(task, lane)

@@ -25,9 +25,13 @@ class HeldBack(Exception):
 
 class Compactor:
     def __init__(self, ledger: Compactions, task: str, scope: str, talk: Conversation) -> None:
-        self._ledger, self._task, self._scope, self._talk = ledger, task, scope, talk
+        self._ledger = ledger
+        self._task = task
+        self._scope = scope
+        self._talk = talk
         self._cursor = Cursor()
-        self.basis, self.may_compact = 0, True
+        self.basis = 0
+        self.may_compact = True
         self.trouble: str | None = None  # why something could not be published
 
     def restore(self, standing: set[int], window: int) -> None:
@@ -92,13 +96,15 @@ class Compactor:
         size = self._talk.size
         hidden = [entry for entry in self._talk.entries if entry.seq < before]
         gone = sum(e.own_size + sum(b.size for b in e.blocks) for e in hidden if e.is_turn)
-        if is_saved := bool(gone) and self._save([], cursor, Run("rollover", size, size - gone)):
+        is_saved = bool(gone) and self._save([], cursor, Run("rollover", size, size - gone))
+        if is_saved:
             self._talk.hide(before)
         return is_saved
 
     def _publish(self, tier: str, changes: Sequence[Change]) -> None:
         cursor = self._advanced({change.block.ref for change in changes if change.level == STUB})
-        size, saving = self._talk.size, sum(change.saving for change in changes)
+        size = self._talk.size
+        saving = sum(change.saving for change in changes)
         has_moved = cursor != self._cursor._replace(basis=cursor.basis)
         if changes or has_moved:
             made = [

@@ -52,7 +52,8 @@ class Block:
         self.size = size_of(self.message)
 
     def show(self, level: int, text: str) -> None:
-        self.level, self.message = level, replace(self.message, text=text)
+        self.level = level
+        self.message = replace(self.message, text=text)
         self.size = size_of(self.message)
 
 
@@ -91,7 +92,8 @@ class Conversation:
         self._unanswered: list[Entry] = []  # the user's messages since the last reply
         self._summary: Message | None = None
         self._checklist: Message | None = None
-        self._asked, self._images = "", 0
+        self._asked = ""
+        self._images = 0
 
     @property
     def preamble_size(self) -> int:
@@ -190,7 +192,8 @@ class Conversation:
     def _add_result(self, seq: int, event: events.ToolFinished) -> None:
         """In the order of the calls, whatever order the results came in."""
         assert self._turn
-        calls, text = self._turn.message.calls, escaped(event.text)
+        calls = self._turn.message.calls
+        text = escaped(event.text)
         call = next(call for call in calls if call.id == event.call)
         if text != event.text:
             text += ESCAPE_NOTE

@@ -19,8 +19,11 @@ SHORTENABLE = (
     *("use_subagents", "recall_evidence", "attempt_completion", "generate_explanation"),
     *("web_fetch", "web_search", "browser_action", "use_mcp_tool", "access_mcp_resource"),
 )
-CHARACTERS_PER_LINE, LONGEST_LINE = 80, 300
-MAX_SCANNED_LINES, MAX_SCANNED_CHARACTERS, WINDOWS = 20_000, 2_000_000, 8
+CHARACTERS_PER_LINE = 80
+LONGEST_LINE = 300
+MAX_SCANNED_LINES = 20_000
+MAX_SCANNED_CHARACTERS = 2_000_000
+WINDOWS = 8
 
 _GAP_CHARACTERS = 30
 _PART = re.compile(r"\[Lines (\d{1,12}) to ")
@@ -40,7 +43,8 @@ _FRAME = re.compile(r'\s+(File ".*", line \d|at \S.*:\d)|\S+\.\w+:\d+:')
 
 def excerpt(call: Call, text: str, most_lines: int) -> str:
     """At most so many lines of the text, with a note in each gap."""
-    arguments, lines = msgspec.json.decode(call.arguments), logs.numbered(text)
+    arguments = msgspec.json.decode(call.arguments)
+    lines = logs.numbered(text)
     total = len(lines)
     if call.name == "read_file":
         wanted = _outline(str(arguments.get("path")), text, lines)
@@ -55,7 +59,8 @@ def excerpt(call: Call, text: str, most_lines: int) -> str:
 def stub(call: Call, text: str) -> str:
     """Nothing but how a command ended, or the decision on some lanes."""
     lines = logs.numbered(text)
-    if (offset := _place_in_file(call, text)) is not None:
+    offset = _place_in_file(call, text)
+    if offset is not None:
         return _joined(lines[:1], len(lines), offset)
     if call.name in _COMMANDS:
         return _joined(lines[-1:], len(lines))
@@ -74,7 +79,8 @@ def _chosen(
     chosen: dict[int, Line] = {}
 
     def take(positions: Iterable[int], share: float) -> None:
-        count, characters = most * share, most * share * CHARACTERS_PER_LINE
+        count = most * share
+        characters = most * share * CHARACTERS_PER_LINE
         for at in (at for at in positions if 0 <= at < len(lines) and at not in chosen):
             gap = 0 if at - 1 in chosen or at + 1 in chosen else _GAP_CHARACTERS
             count = count - 1
@@ -140,7 +146,9 @@ def _clipped(text: str) -> str:
 
 
 def _joined(lines: Sequence[Line], total: int, offset: int | None = None) -> str:
-    parts, done, shift = [], 0, offset or 0
+    parts = []
+    done = 0
+    shift = offset or 0
     whose = "" if offset is None else " of the file"
     for line in (*lines, Line(total + 1, total + 1, "")):
         if line.first > done + 1:

@@ -25,7 +25,8 @@ _FRAME = re.compile(r'\s+(File "|at )\S')
 _LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|node:internal|/lib/python\d|/rustc/"
 )
-_LEAST_FRAMES, _LEAST_REPEATS = 3, 4
+_LEAST_FRAMES = 3
+_LEAST_REPEATS = 4
 
 
 class Line(NamedTuple):
@@ -70,7 +71,8 @@ def _without_library_frames(lines: Sequence[Line]) -> Iterator[Line]:
         elif line and frames and not is_frame and text.startswith("    "):  # a frame's own source
             frames[-1].append(line)
         else:
-            if len(inner := frames[1:-1]) >= _LEAST_FRAMES:
+            inner = frames[1:-1]
+            if len(inner) >= _LEAST_FRAMES:
                 note = f"  [{len(inner)} library frames]"
                 frames[1:-1] = [[Line(inner[0][0].first, inner[-1][-1].last, note)]]
             yield from (each for frame in frames for each in frame)

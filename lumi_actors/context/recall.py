@@ -25,8 +25,10 @@ def recalled(session: Session, ledger: Compactions, rows: Rows, ref: str | None)
     files = dict.fromkeys(name for source in sources for name in _OUTPUT.findall(source.text))
     if ref is None:
         return sources + [found for name in files for found in _output(session, name)]
-    if (name := Path(ref).name) in files:
-        if not (found := list(_output(session, name))):
+    name = Path(ref).name
+    if name in files:
+        found = list(_output(session, name))
+        if not found:
             raise Refused("That output has been cleaned up. Run the command again.")
         return found
     for source in sources:
@@ -44,7 +46,8 @@ def _history(session: Session, rows: Rows) -> Iterator[Source]:
         if not isinstance(event, Condensed):
             talk.add(seq, event)
     for entry in talk.entries:
-        message, ref = entry.message, identity("msg", session.task, entry.seq)
+        message = entry.message
+        ref = identity("msg", session.task, entry.seq)
         calls = [call for call in message.calls if call.name != "recall_evidence"]
         text = "\n".join([message.text, *(f"{c.name} {c.arguments}" for c in calls)]).strip()
         yield Source(
@@ -56,6 +59,7 @@ def _history(session: Session, rows: Rows) -> Iterator[Source]:
 
 
 def _output(session: Session, name: str) -> Iterator[Source]:
-    if (file := session.output / name).is_file():
+    file = session.output / name
+    if file.is_file():
         text = readable(file.read_bytes(), session.options.encoding)
         yield Source(name, "a command's whole output", text)

@@ -19,7 +19,8 @@ from lumi_actors.substrate.images import MAX_IMAGES
 from lumi_actors.substrate.journal import Rows
 
 ALLOWANCE = 0.8  # of the window; the rest is for the reply
-USUAL_BYTES_PER_TOKEN, MOST_BYTES_PER_TOKEN = 4, 5
+USUAL_BYTES_PER_TOKEN = 4
+MOST_BYTES_PER_TOKEN = 5
 LEAST_ROOM, PAGE = 0.15, 0.6  # of the window, for the work; of that room, for one result
 AFTER_OVERFLOW = 0.75  # of the conversation that did not fit
 CROWDED = 0.8  # of the allowance
@@ -34,13 +35,16 @@ class Scope:
     def __init__(self, session: Session, ledger: Compactions, first: Project, rows: Rows) -> None:
         """`rows` begin where the lane last started over."""
         lane = first.lane
-        self._session, self._lane, self.read_to = session, lane, 0
+        self._session = session
+        self._lane = lane
+        self.read_to = 0
         execution = f"{quote(lane, safe='')}.{rows[0][0]}"
         name = f"task:{session.task}" if lane == ROOT else f"subagent:{session.task}:{execution}"
         self._talk = Conversation(session.task)
         self._compactor = Compactor(ledger, session.task, name, self._talk)
         self._bytes_per_token: float = USUAL_BYTES_PER_TOKEN
-        self._sent, self._warnings = 0, set[str]()
+        self._sent = 0
+        self._warnings = set[str]()
         self._images = session.places.images(session.task)
         self.add(rows)
         self._compactor.restore({seq for seq, _ in rows}, first.window)
@@ -60,7 +64,8 @@ class Scope:
         fixed = overhead + talk.preamble_size + sum(map(size_of, kept))
         before = talk.size
         allowance = self._allowance(request, fixed)
-        pressure, entries = (overhead + before) / allowance, len(talk.entries)
+        pressure = (overhead + before) / allowance
+        entries = len(talk.entries)
         is_due = self._session.options.auto_condense or pressure >= 1
         news: list[Event] = []
         self._compactor.may_compact = request.may_compact
@@ -70,20 +75,24 @@ class Scope:
             except HeldBack as kind:
                 return Projected(list(talk.messages()), "", 0, 0, 0, [], str(kind))
             if talk.size != before:
-                was, now = self._tokens(overhead + before), self._tokens(overhead + talk.size)
+                was = self._tokens(overhead + before)
+                now = self._tokens(overhead + talk.size)
                 news.append(Compacted(self._lane, tier.name, was, now, entries - len(talk.entries)))
-        if trouble := self._compactor.trouble:
+        trouble = self._compactor.trouble
+        if trouble:
             news += self._once(f"Old results cannot be stored, and so are sent whole: {trouble}")
         if fixed > allowance * CROWDED and not request.overflowed:
             news += self._once(_CROWDED)
         has_markers = any(block.level for entry in talk.entries for block in entry.blocks)
         policy = POLICY if has_markers else ""
         self._sent = overhead - len(POLICY) + len(policy) + talk.size
-        fresh, can_see = self._fresh(request), request.takes_images
+        fresh = self._fresh(request)
+        can_see = request.takes_images
         messages = [
             self._with_images(m, fresh, can_see) if m.images else m for m in talk.messages()
         ]
-        page, tokens = int((allowance - fixed) * PAGE), self._tokens(self._sent)
+        page = int((allowance - fixed) * PAGE)
+        tokens = self._tokens(self._sent)
         return Projected(messages, policy, self._sent, tokens, page, news)
 
     def _allowance(self, request: Project, fixed: int) -> float:
@@ -113,7 +122,8 @@ class Scope:
 
     def _with_images(self, message: Message, fresh: list[Image], can_see: bool) -> Message:
         """An image is sent once. After that a line of text stands in its place."""
-        text, shown = message.text, []
+        text = message.text
+        shown = []
         for image in message.images:
             with contextlib.suppress(OSError):  # the anchor will do
                 if image in fresh:

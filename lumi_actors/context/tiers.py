@@ -33,7 +33,9 @@ TIERS = (
 EMERGENCY, STUB = TIERS[-1], len(TIERS) + 1  # a block's level is 0, a tier's number, or this
 
 _CHARACTERS_PER_SOURCE_LINE = 40
-_FIRST_SAVING, _FURTHER_SAVING, _LEAST_SAVING_BYTES = 0.10, 0.05, 200
+_FIRST_SAVING = 0.10
+_FURTHER_SAVING = 0.05
+_LEAST_SAVING_BYTES = 200
 
 
 class Change(NamedTuple):
@@ -49,7 +51,8 @@ def tier_at(pressure: float) -> Tier | None:
 
 def shortenable(entries: Sequence[Entry], recent: int) -> list[Block]:
     """Oldest first. With any recent messages at all, the whole of the last turn is among them."""
-    found, later = [], 0
+    found = []
+    later = 0
     is_last = bool(recent)
     for entry in reversed(entries):
         for block in reversed(entry.blocks):

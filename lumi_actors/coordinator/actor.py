@@ -64,7 +64,8 @@ class Coordinator(Actor):
         self._questions = Questions(session, self.mailbox, self._ledger)
         self._hooks = TaskHooks(session, self.mailbox, self._ledger)
         self._keeper = Keeper(session, self.mailbox)
-        self._interrupted, self._timed_out = asyncio.Event(), False
+        self._interrupted = asyncio.Event()
+        self._timed_out = False
 
     async def work(self) -> None:
         session = self.session
@@ -72,7 +73,8 @@ class Coordinator(Actor):
         await self.mailbox.ask(Dismiss(self.mailbox.address), to="terminal")
         try:
             if session.run not in self._state.runs:
-                workspace, mode = str(session.places.workspace), session.options.mode
+                workspace = str(session.places.workspace)
+                mode = session.options.mode
                 started = events.RunStarted(session.task, session.run, workspace, mode)
                 is_on_branch = bool(session.options.branch)
                 opening = list(orders.opening(session.order, self._state, is_on_branch))
@@ -90,7 +92,8 @@ class Coordinator(Actor):
     async def _conclude(self, trouble: Trouble) -> None:
         """The life cycle settles first, and the user is told last."""
         if trouble:
-            lanes, cause = self._state.lanes | self._state.probes, "budget" * self._timed_out
+            lanes = self._state.lanes | self._state.probes
+            cause = "budget" * self._timed_out
             left = [name for name, lane in lanes.items() if lane.is_live]
             await self._ledger.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
@@ -131,7 +134,8 @@ class Coordinator(Actor):
                 return _INTERRUPTED
             self._timed_out = True
             return "failed", str(out_of(f"time ({limit:g} s)", "--timeout"))
-        if isinstance(error := work.exception(), Exception):
+        error = work.exception()
+        if isinstance(error, Exception):
             is_waiting = self._swarms.awaits_approval or isinstance(error, Waiting)
             status: TaskStatus = "waiting" if is_waiting else "failed"
             return status, str(explained(error, self.session))
@@ -170,7 +174,8 @@ class Coordinator(Actor):
     async def await_turn(self, request: coordinator.AwaitTurn) -> list[events.UserMessage]:
         lane = self._state[request.lane]
         await self._admission.admit(lane, request.endpoint)
-        if (messages := await self._steering.deliver(lane)) and lane.lane.is_root:
+        messages = await self._steering.deliver(lane)
+        if messages and lane.lane.is_root:
             await self.mailbox.ask(MarkMessage(*await self._ledger.last_prompt()))
         return messages
 
@@ -230,7 +235,8 @@ class Coordinator(Actor):
             await self._ledger.record(events.LanesPlanned(swarm, job))
         lanes = self._state.swarm(swarm)
         await self._swarms.run(swarm, lanes)
-        if waiting := [lane.lane.id for lane in lanes if lane.status == "waiting"]:
+        waiting = [lane.lane.id for lane in lanes if lane.status == "waiting"]
+        if waiting:
             raise Waiting(f"Waiting for lanes: {', '.join(waiting)}.")
         # The call stays open, so that a larger budget goes to the lanes and not to their report.
         if any(s.cause == "budget" for s in lanes) and (shortage := self._admission.shortage()):

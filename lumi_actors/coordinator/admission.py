@@ -17,7 +17,8 @@ def out_of(what: str, flag: str) -> OutOfBudget:
 
 class Admission:
     def __init__(self, options: Options, state: TaskState) -> None:
-        self._options, self._state = options, state
+        self._options = options
+        self._state = state
         self._paused_until: dict[str, float] = {}
         self._shunned: dict[str, str] = {}
 
@@ -37,12 +38,14 @@ class Admission:
             await asyncio.sleep(wait)
         if endpoint in self._shunned:
             raise Failed(self._shunned[endpoint])
-        if shortage := self.shortage(lane):
+        shortage = self.shortage(lane)
+        if shortage:
             raise shortage
 
     def shortage(self, lane: LaneState | None = None) -> OutOfBudget | None:
         """With no lane, only of the budgets that all lanes share."""
-        options, usage = self._options, self._state.usage
+        options = self._options
+        usage = self._state.usage
         if options.max_tokens and usage.tokens >= options.max_tokens:
             return out_of(f"tokens ({usage.tokens:,} of {options.max_tokens:,})", "--max-tokens")
         if options.max_cost and usage.cost and usage.cost >= options.max_cost:

@@ -29,15 +29,21 @@ class Completion:
     def __init__(
         self, runner: Runner, checks: Checks, swarms: Swarms, inquiry: Inquiry, roadmap: Roadmap
     ) -> None:
-        self._options, self._mailbox, self._ledger = runner.options, runner.mailbox, runner.ledger
-        self._leases, self._checks, self._swarms = runner.leases, checks, swarms
-        self._inquiry, self._roadmap = inquiry, roadmap
+        self._options = runner.options
+        self._mailbox = runner.mailbox
+        self._ledger = runner.ledger
+        self._leases = runner.leases
+        self._checks = checks
+        self._swarms = swarms
+        self._inquiry = inquiry
+        self._roadmap = roadmap
 
     async def complete(self, lane: LaneState, request: Complete) -> None:
         await self._ledger.settled()  # this very call may have carried a checklist
         if lane.swarm:
             await self._take_findings(lane, request)
-        if violation := await _first_objection(self._gates(lane, request)):
+        violation = await _first_objection(self._gates(lane, request))
+        if violation:
             await self._refuse(lane, violation)
 
     def _gates(self, lane: LaneState, request: Complete) -> Gates:
@@ -57,7 +63,8 @@ class Completion:
         }
 
     async def _refuse(self, lane: LaneState, violation: Violation) -> None:
-        name, is_resumed = lane.lane.id, lane.is_sent_back
+        name = lane.lane.id
+        is_resumed = lane.is_sent_back
         limit = self._options.max_repairs if lane.swarm else MAX_ROOT_REFUSALS
         await self._ledger.record(
             CompletionRefused(name, violation.name, violation.reason, violation.counts)
@@ -82,7 +89,8 @@ class Completion:
     async def _live_lanes(self) -> Violation | None:
         """The model has no way to finish them, so the gate does."""
         lanes = await self._swarms.finish_loose_ends()
-        if waiting := [lane.lane.id for lane in lanes if lane.status == "waiting"]:
+        waiting = [lane.lane.id for lane in lanes if lane.status == "waiting"]
+        if waiting:
             raise Waiting(f"Waiting for lanes: {some(waiting)}.")
         return objections.late(lanes)
 
@@ -113,7 +121,8 @@ async def _first_objection(gates: Gates) -> Violation | None:
     """A gate that cannot decide stays shut. Any other error ends the lane, with its work kept."""
     for name, gate in gates.items():
         try:
-            if violation := await gate():
+            violation = await gate()
+            if violation:
                 return violation
         except Refused as error:
             return objections.undecided(name, str(error))

@@ -15,7 +15,8 @@ from lumi_actors.messages.session import Apply, Retry, Session, Stop
 
 async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Checks) -> str | None:
     """Returns what fails the task, if that shows in no lane's status."""
-    order, state = session.order, runner.ledger.state
+    order = session.order
+    state = runner.ledger.state
     if isinstance(order, Apply):
         await _apply(state.lanes[order.lane], f"apply/{session.run}", runner, swarms, checks)
     elif isinstance(order, Stop):
@@ -32,7 +33,8 @@ async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Check
 
 async def _go_on(runner: Runner, swarms: Swarms) -> None:
     state = runner.ledger.state
-    job, root = state.swarm(JOB), state.lanes.get(ROOT)
+    job = state.swarm(JOB)
+    root = state.lanes.get(ROOT)
     if job and (not root or any(lane.swarm == JOB for lane in state.unfinished())):
         await swarms.run(JOB, job)
     if root and root.status != "completed":
@@ -46,7 +48,8 @@ async def _apply(lane: LaneState, key: str, runner: Runner, swarms: Swarms, chec
     async with runner.view(lane):
         job = checks.of(lane.swarm)
         merge = Merge(lane=lane.lane, key=key, job=job, summary=lane.last_words, on_users_word=True)
-        if violation := await runner.mailbox.ask(merge):
+        violation = await runner.mailbox.ask(merge)
+        if violation:
             raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
     applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
     await runner.ledger.record(applied)

@@ -30,7 +30,9 @@ further. If you cannot tell, say so with low confidence: that is a useful result
 
 class Inquiry:
     def __init__(self, runner: Runner) -> None:
-        self._runner, self._ledger, self._mailbox = runner, runner.ledger, runner.mailbox
+        self._runner = runner
+        self._ledger = runner.ledger
+        self._mailbox = runner.mailbox
         self._turn = asyncio.Lock()  # what one probe finds decides whether there is another
         self._tried: set[str] = set()
 
@@ -71,7 +73,8 @@ class Inquiry:
                         raise OutOfBudget(state.probes[name].summary)
                 weighing = await self._weigh(swarm, lane)
                 stakes = _at_stake(weighing, lane) if lane else weighing.unsafe
-                if not (wanted := [name for name in weighing.unprobed if name in stakes]):
+                wanted = [name for name in weighing.unprobed if name in stakes]
+                if not wanted:
                     return weighing
                 findings = {finding.id: finding for finding in self._findings(swarm, lane)}
                 await self._ledger.record(self._planned(swarm, wanted[0], findings, weighing))

@@ -15,10 +15,12 @@ from lumi_actors.substrate.lifecycle import Lives, completion_resource
 
 class Keeper:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._task, self._mailbox = session.task, mailbox
+        self._task = session.task
+        self._mailbox = mailbox
         lives = Lives(connect(session.places.database))
         self.life = lives.of(session.task)
-        self._lives, self._turn = Worker(lives), asyncio.Lock()
+        self._lives = Worker(lives)
+        self._turn = asyncio.Lock()
 
     async def begin_run(self) -> None:
         if self.life.is_cancelling:  # the last run died before it could settle
@@ -44,7 +46,8 @@ class Keeper:
             return self.life.state != "cancelled"
 
     async def _complete(self, checkpoint: int | None, has_live_lanes: bool) -> None:
-        task, old = self._task, self.life
+        task = self._task
+        old = self.life
         new = advance(old, "complete", has_live_lanes)
         decision = decision_id(task, old, checkpoint, new.state)
         lease = await self._mailbox.ask(Acquire(ROOT, Claim(names=(completion_resource(task),))))
@@ -55,7 +58,8 @@ class Keeper:
             await self._mailbox.ask(Release(lease))
 
     async def _step(self, intent: Intent) -> None:
-        old, new = self.life, advance(self.life, intent)
+        old = self.life
+        new = advance(self.life, intent)
         await self._lives.do(lambda lives: lives.swap(self._task, old, new, intent))
         self.life = new
 

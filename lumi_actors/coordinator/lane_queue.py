@@ -12,7 +12,8 @@ from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.waits import Edge, Node
 
 _WEIGHTS = {"read_only": 1.5, "diagnostic_only": 1.5, "mutation": 1.0}
-_OTHER_WEIGHT, _PER_DEPENDANT = 1.25, 0.25
+_OTHER_WEIGHT = 1.25
+_PER_DEPENDANT = 0.25
 _POOL = Node("pool", "slots")
 
 
@@ -24,7 +25,8 @@ class LaneQueue:
         for name, needs in self._needs.items():
             for need in needs:
                 self._dependants[need].append(name)
-        self._priority, self._slots = self._priorities(lanes), slots
+        self._priority = self._priorities(lanes)
+        self._slots = slots
         self._timers: dict[str, float] = {}
         self._order = sorted(lanes, key=lambda lane: -self._priority[lane.id])
         self.pending = {lane.id: lane for lane in lanes}
@@ -53,7 +55,8 @@ class LaneQueue:
         self.version += 1
 
     def put_back(self, name: str, until: float) -> None:
-        self.pending[name], self._timers[name] = self.running.pop(name), until
+        self.pending[name] = self.running.pop(name)
+        self._timers[name] = until
         self.version += 1
 
     def end(self, name: str) -> None:

@@ -100,14 +100,19 @@ class LaneState:
     def add(self, event: events.LaneEvent) -> None:
         match event:
             case events.LaneUpdated():
-                self.status, self.summary, self.cause = event.status, event.summary, event.cause
+                self.status = event.status
+                self.summary = event.summary
+                self.cause = event.cause
                 if self.is_stopped or event.status == "completed":
                     self.question = None
                 self.briefed |= event.status == "running"
                 self.repairs *= event.status != "failed"
-                self.is_unjudged, self.is_idle_since_refusal = True, False
+                self.is_unjudged = True
+                self.is_idle_since_refusal = False
             case events.LaneRetried():
-                self.status, self.turns, self.is_unjudged = "queued", 0, True
+                self.status = "queued"
+                self.turns = 0
+                self.is_unjudged = True
                 if event.fresh:
                     self._start_over()
                 self.lane = self.lane.rerouted(event.model, event.provider)
@@ -115,14 +120,21 @@ class LaneState:
                 self.inbox.append(event.text)
             case events.UserMessage() if self.briefed and event.text in self.inbox:
                 self.inbox.remove(event.text)
-                self.turns = self.repairs = 0
+                self.turns = 0
+                self.repairs = 0
             case events.UserMessage():
-                self.status, self.turns, self.repairs, self.checklist = "queued", 0, 0, ""
+                self.status = "queued"
+                self.turns = 0
+                self.repairs = 0
+                self.checklist = ""
             case events.Checklist():
                 self.checklist = event.text
             case events.ModelReplied(reply=reply):
-                self.turns, self.question, self.is_sent_back = self.turns + 1, None, False
-                self.usage, self.replies = self.usage + reply.usage, self.replies + 1
+                self.turns = self.turns + 1
+                self.question = None
+                self.is_sent_back = False
+                self.usage = self.usage + reply.usage
+                self.replies = self.replies + 1
                 self.open_calls = [call.id for call in reply.message.calls]
                 self.last_words = one_line(_words_of(reply.message), 2000) or self.last_words
             case events.Dropped():
@@ -134,7 +146,8 @@ class LaneState:
             case events.CompletionRefused():
                 self.repairs += event.counts
                 self.refusals.append(event.violation)
-                self.is_sent_back = self.is_idle_since_refusal = True
+                self.is_sent_back = True
+                self.is_idle_since_refusal = True
             case events.Checked():
                 self.checks[event.command] = event.result
             case events.FilesChanged():
@@ -154,9 +167,16 @@ class LaneState:
                 self.question = None if self.lane.is_root else self.question
 
     def _start_over(self) -> None:
-        self.briefed, self.question, self.repairs, self.is_sent_back = False, None, 0, False
-        self.merged, self.refusals, self.findings = set(), [], ()
-        self.tool_calls, self.last_words, self.checklist = 0, "", ""
+        self.briefed = False
+        self.question = None
+        self.repairs = 0
+        self.is_sent_back = False
+        self.merged = set()
+        self.refusals = []
+        self.findings = ()
+        self.tool_calls = 0
+        self.last_words = ""
+        self.checklist = ""
 
 
 class _Completion(msgspec.Struct):

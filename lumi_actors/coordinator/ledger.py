@@ -21,12 +21,14 @@ from lumi_actors.substrate.journal import Journal, Task, in_force
 
 class Ledger:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._session, self._mailbox = session, mailbox
+        self._session = session
+        self._mailbox = mailbox
         journal = Journal(session.places.database)
         self.state = TaskState(journal.events(session.task))
         self.last_active = journal.last_active(session.task)  # before this run
         self._journal = Worker(journal)
-        self._added, self._secrets = asyncio.Event(), session.secrets
+        self._added = asyncio.Event()
+        self._secrets = session.secrets
 
     async def record(self, *events: Event, options: Options | None = None) -> None:
         if not events:

@@ -15,7 +15,8 @@ _OPEN_ITEM = re.compile(
 
 
 def unticked(checklist: str) -> Violation | None:
-    if not (items := [f"“{one_line(item)}”" for item in _OPEN_ITEM.findall(checklist)]):
+    items = [f"“{one_line(item)}”" for item in _OPEN_ITEM.findall(checklist)]
+    if not items:
         return None
     advice = (
         "Do what is open. Then send the whole list with focus_chain, ticking what is done and"

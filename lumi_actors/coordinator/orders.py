@@ -50,7 +50,8 @@ def notices(session: Session, state: TaskState) -> list[Event]:
 
 
 def swarm_report(swarm: str, state: TaskState) -> str:
-    verdict, lanes = state.verdicts.get(swarm), report(state.swarm(swarm))
+    verdict = state.verdicts.get(swarm)
+    lanes = report(state.swarm(swarm))
     install = state.installs.get(swarm)
     if install and install.command:
         lanes += f"\n\nThe workspace lacks dependencies that they added. Run: {install.command}"

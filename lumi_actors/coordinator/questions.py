@@ -13,13 +13,16 @@ from lumi_actors.runtime.mailbox import Mailbox
 
 class Questions:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        self._session = session
+        self._mailbox = mailbox
+        self._ledger = ledger
         self._options = session.options
 
     async def ask(self, question: Question) -> Answer:
         question = replace(question, subject=self._ledger.blanked(question.subject))
         # An earlier answer holds only for the very same diff or command, in the same call.
-        if answer := self._ledger.state.answers.get(question):
+        answer = self._ledger.state.answers.get(question)
+        if answer:
             return answer
         if question.kind == "question" and self._ledger.state[question.lane].inbox:
             return Answer(question.lane, question.key, "no")  # it must read its messages first

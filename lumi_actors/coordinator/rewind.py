@@ -19,8 +19,10 @@ def rewind(rows: Rows, to: int, merges: Mapping[str, int], keeps_call: bool) -> 
     """`merges` says where in the journal each lane last merged; `keeps_call`, that the
     checkpoint follows a call of the root agent."""
     standing = in_force([row for row in rows if row[0] <= to])
-    kept, later = [event for _, event in standing], [event for seq, event in rows if seq > to]
-    then, ever = TaskState(kept), TaskState(event for _, event in rows)
+    kept = [event for _, event in standing]
+    later = [event for seq, event in rows if seq > to]
+    then = TaskState(kept)
+    ever = TaskState(event for _, event in rows)
     started = {e.lane: seq for seq, e in standing if isinstance(e, events.LaneRetried) and e.fresh}
     merged = {lane for lane, seq in merges.items() if seq > started.get(lane, 0)}
     went_on = {event.lane for event in later if isinstance(event, _WORK)}

@@ -18,8 +18,11 @@ from lumi_actors.substrate.roadmap import Document, existing
 
 class Roadmap:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session, self._mailbox, self._ledger = session, mailbox, ledger
-        self._options, self._state = session.options, ledger.state.roadmap
+        self._session = session
+        self._mailbox = mailbox
+        self._ledger = ledger
+        self._options = session.options
+        self._state = ledger.state.roadmap
         self.file = RoadmapFile(session, mailbox, ledger)
 
     async def objection(self, key: str) -> Violation | None:
@@ -57,7 +60,8 @@ class Roadmap:
 
     async def offer(self, key: str) -> str:
         """Of a draft, where there is no roadmap. Returns what came of it, if it was made."""
-        options, answers = self._options, self._ledger.state.answers
+        options = self._options
+        answers = self._ledger.state.answers
         would_land = "edit" in options.approve or any(
             question.kind == "edit" and answer.choice == "always"
             for question, answer in answers.items()

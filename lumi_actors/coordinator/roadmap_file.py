@@ -21,7 +21,9 @@ MAX_TRIES = 5
 
 class RoadmapFile:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        self._session = session
+        self._mailbox = mailbox
+        self._ledger = ledger
 
     async def read(self) -> File:
         """As the user sees it, saved or not."""
@@ -48,21 +50,24 @@ class RoadmapFile:
         self, key: str, file: File, data: bytes, settled: RoadmapSettled | None = None
     ) -> bool:
         """False if the file has changed meanwhile. `settled` is journalled with the change."""
-        ask, path = self._mailbox.ask, file.path
+        ask = self._mailbox.ask
+        path = file.path
         shown = await ask(Preview((Write(path, file.version, data, file.mode),)))
         amended = await ask(PermitEdit(Lane(id=ROOT), key, (path,), shown.diff, shown.files))
         write = Write(path, file.version, data := amended.get(path, data), file.mode)
         diff = (await ask(Preview((write,)))).diff if amended else shown.diff
         draft = RoadmapDrafted(f"roadmap/{token_hex(6)}", path, blob_id(data), diff, settled)
         await self._ledger.record(draft)
-        if is_written := await scribe.write(self._mailbox, draft.key, [write], (RESOURCE,)):
+        is_written = await scribe.write(self._mailbox, draft.key, [write], (RESOURCE,))
+        if is_written:
             await self._announce(draft)
         return is_written
 
     async def recover(self) -> None:
         """Journals a change that was made just before a crash."""
         ask = self._mailbox.ask
-        if not (draft := self._ledger.state.roadmap.draft):
+        draft = self._ledger.state.roadmap.draft
+        if not draft:
             return
         is_made = await ask(TookEffect(ROOT, draft.key))
         if not is_made and await ask(TookEffect(ROOT, begun(draft.key))):  # by the editor

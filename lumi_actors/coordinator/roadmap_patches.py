@@ -21,8 +21,11 @@ from lumi_actors.substrate.roadmap import Document, existing
 
 class Patches:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session, self._mailbox, self._ledger = session, mailbox, ledger
-        self._file, self._state = RoadmapFile(session, mailbox, ledger), ledger.state.roadmap
+        self._session = session
+        self._mailbox = mailbox
+        self._ledger = ledger
+        self._file = RoadmapFile(session, mailbox, ledger)
+        self._state = ledger.state.roadmap
 
     async def project(self, lanes: Sequence[LaneState]) -> None:
         """A lane keeps its snapshot until it starts over."""
@@ -31,7 +34,8 @@ class Patches:
             return
         with contextlib.suppress(LumiError, OSError):  # the lanes do without
             file = await self._current()
-            if (seen := Document(file.data, self._session.options.encoding)).is_managed:
+            seen = Document(file.data, self._session.options.encoding)
+            if seen.is_managed:
                 snapshot = Snapshot(file.path, seen.version, seen.text())
                 await self._ledger.record(RoadmapProjected(names, snapshot))
 
@@ -55,7 +59,8 @@ class Patches:
         """The patches stay pending if this raises."""
         await self._file.recover()
         for _ in range(MAX_TRIES):
-            if not (pending := self.pending(swarm)):
+            pending = self.pending(swarm)
+            if not pending:
                 return None
             file = await self._current()
             ruled = await advised(self._mailbox.ask(self._request(swarm, file, pending)))

@@ -47,9 +47,11 @@ class RoadmapState:
             case events.ToolFinished(effect="command" | "mcp") if event.lane == ROOT:
                 self.has_commands = True
             case events.Concluded() if event.lane == ROOT:
-                self.has_edits = self.has_commands = False
+                self.has_edits = False
+                self.has_commands = False
             case events.Result(status="completed"):  # of a job, which has no root agent
-                self.has_edits = self.has_commands = False
+                self.has_edits = False
+                self.has_commands = False
 
     def projection(self, lane: Lane) -> Projection:
         entries = (*lane.roadmap_entries, *self._entries.get(lane.id, ()))
@@ -65,5 +67,6 @@ class RoadmapState:
             for each in map(self.projection, lanes)
             if each.snapshot or each.entries
         )
-        rulings, news = self._rulings.get(swarm, ()), self._news.get(swarm, ())
+        rulings = self._rulings.get(swarm, ())
+        news = self._news.get(swarm, ())
         return Linkage(projections, (*rulings, *held), (*news, *held)) if projections else None

@@ -34,8 +34,10 @@ _MAY_END_EARLY = ("read_only", "audit_only", "planning_only", "diagnostic_only")
 class Runner:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger, checks: Checks) -> None:
         self._checks = checks
-        self._session, self.options = session, session.options
-        self.mailbox, self.ledger = mailbox, ledger
+        self._session = session
+        self.options = session.options
+        self.mailbox = mailbox
+        self.ledger = ledger
         self.leases: dict[str, Lease] = {}  # of running lanes
         self.deadlines: dict[str, float] = {}
         self._stops: dict[str, asyncio.Future[LaneUpdated]] = {}
@@ -112,13 +114,15 @@ class Runner:
         return await self._crashed(name) if lane.status == "running" else None
 
     async def fail(self, lane: LaneState, error: LumiError) -> float | None:
-        name, said = lane.lane.id, str(error)
+        name = lane.lane.id
+        said = str(error)
         if isinstance(error, Waiting):
             await self.ledger.record(LaneUpdated(name, "waiting", said))
             return None
         if isinstance(error, Transient):
             self._failures[name, lane.replies] += 1
-            if (failures := self._failures[name, lane.replies]) < self.options.max_attempts:
+            failures = self._failures[name, lane.replies]
+            if failures < self.options.max_attempts:
                 if lane.status != "queued":
                     await self.ledger.record(LaneUpdated(name, "queued", said))
                 return random.uniform(0, min(LONGEST_WAIT, FIRST_WAIT * 2 ** (failures - 1)))
@@ -143,17 +147,21 @@ class Runner:
 
     async def _until_it_ends(self, lane: LaneState) -> LaneUpdated | None:
         """The ending of a lane that had to be cut off. Any other records its own."""
-        name, limit = lane.lane.id, None if lane.lane.is_root else self.options.lane_timeout
-        began, left = time.monotonic(), limit and limit - self._spent[name]
+        name = lane.lane.id
+        limit = None if lane.lane.is_root else self.options.lane_timeout
+        began = time.monotonic()
+        left = limit and limit - self._spent[name]
         if left is not None:
             self.deadlines[name] = began + left
-        process, stop = asyncio.create_task(lane_process(self._session, name)), self._stops[name]
+        process = asyncio.create_task(lane_process(self._session, name))
+        stop = self._stops[name]
         either: list[asyncio.Future[Any]] = [process, stop]
         try:
             await asyncio.wait(either, timeout=left, return_when=asyncio.FIRST_COMPLETED)
         finally:
             self._spent[name] += time.monotonic() - began
-            if was_running := process.cancel():
+            was_running = process.cancel()
+            if was_running:
                 await asyncio.wait([process])
         if not was_running:
             process.result()
@@ -161,7 +169,8 @@ class Runner:
         return stop.result() if stop.done() else self._timed_out(lane)
 
     def _timed_out(self, lane: LaneState) -> LaneUpdated:
-        name, said = lane.lane.id, f"Out of time ({self.options.lane_timeout:g} s for a lane)"
+        name = lane.lane.id
+        said = f"Out of time ({self.options.lane_timeout:g} s for a lane)"
         if lane.lane.writes or lane.lane.mode not in _MAY_END_EARLY:
             return LaneUpdated(name, "failed", f"{said}. Its work is kept.", "timeout")
         so_far = f"It last said: {lane.last_words}" if lane.last_words else "It reported nothing."

@@ -24,7 +24,9 @@ DEADLOCK_SECONDS = 2.0  # of standing still, before the waits are analysed
 
 class Scheduler:
     def __init__(self, runner: Runner, lanes: Collection[LaneState]) -> None:
-        self._runner, self._ledger, self._mailbox = runner, runner.ledger, runner.mailbox
+        self._runner = runner
+        self._ledger = runner.ledger
+        self._mailbox = runner.mailbox
         lanes = [lane for lane in lanes if not runner.is_stopped(lane)]
         self._lanes = {state.lane.id: state for state in lanes}
         self._queue = LaneQueue([state.lane for state in lanes], runner.options.max_lanes)
@@ -63,9 +65,11 @@ class Scheduler:
 
     def _held_back(self, lane: Lane) -> LaneUpdated | None:
         needs = {name: self._ledger.state.lanes[name].status for name in lane.depends_on}
-        if failed := [name for name, status in needs.items() if status in ("failed", "skipped")]:
+        failed = [name for name, status in needs.items() if status in ("failed", "skipped")]
+        if failed:
             return LaneUpdated(lane.id, "skipped", f"Lane {failed[0]} did not complete.")
-        if open_needs := [name for name, status in needs.items() if status != "completed"]:
+        open_needs = [name for name, status in needs.items() if status != "completed"]
+        if open_needs:
             return LaneUpdated(lane.id, "waiting", f"Waiting for lane {open_needs[0]}.")
         return None
 
@@ -117,12 +121,14 @@ class Scheduler:
         self._moved.set()
 
     async def _break_deadlocks(self) -> None:
-        queue, version = self._queue, self._queue.version
+        queue = self._queue
+        version = self._queue.version
         if len(queue.pending) + len(queue.running) < 2:
             return
         edges = list(queue.edges(time.monotonic()))
         for name in queue.running:
-            if deadline := self._runner.deadlines.get(name):
+            deadline = self._runner.deadlines.get(name)
+            if deadline:
                 edges.append(Edge("timer", Node("lane", name), Node("lane", name), deadline))
         with contextlib.suppress(LumiError):  # with no database, nothing can be concluded
             cycles = await self._mailbox.ask(FindDeadlocks(tuple(edges), self._busy))

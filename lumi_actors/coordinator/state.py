@@ -46,7 +46,8 @@ class TaskState:
         self.attempts: dict[str, int] = {}  # the last of every lane that it has ever had
         self.title = ""
         self.runs: set[str] = set()
-        self.usage, self.unpriced_tokens = Usage(), 0
+        self.usage = Usage()
+        self.unpriced_tokens = 0
         self.notices: set[str] = set()
         self.is_greeted = False  # by the hooks that open the latest run
         self.hand_off: str | None = None  # that ended the latest run
@@ -60,8 +61,10 @@ class TaskState:
         match event:
             case events.RunStarted():
                 self.runs.add(event.run)
-                self.mode, self.result = event.mode, None
-                self.is_greeted, self.hand_off = False, None
+                self.mode = event.mode
+                self.result = None
+                self.is_greeted = False
+                self.hand_off = None
             case events.Greeted():
                 self.is_greeted = True
             case events.HandedOff():
@@ -86,7 +89,8 @@ class TaskState:
                 self.attempts[event.lane] += 1
                 self.lanes[event.lane].attempt = self.attempts[event.lane]
             case events.Rewound():
-                self.usage, self.attempts = event.usage, dict(event.attempts)
+                self.usage = event.usage
+                self.attempts = dict(event.attempts)
                 self.lanes = {n: lane for n, lane in self.lanes.items() if n not in event.dropped}
             case events.Baseline():
                 self.baselines[event.swarm, event.command] = event
@@ -124,7 +128,8 @@ class TaskState:
         return self.lanes.get(name) or self.probes.get(name)
 
     def __getitem__(self, name: str) -> LaneState:
-        if not (lane := self.find(name)):
+        lane = self.find(name)
+        if not lane:
             raise BadUsage(f"the task has no lane {one_line(name)!r}")
         return lane
 
@@ -206,5 +211,6 @@ class TaskState:
 
 
 def _title(job: Job) -> str:
-    first, count = job.lanes[0].title, len(job.lanes)
+    first = job.lanes[0].title
+    count = len(job.lanes)
     return first if count == 1 else f"{count} lanes: {first}"

@@ -12,7 +12,8 @@ from lumi_actors.messages.events import Steered, UserMessage
 
 class Steering:
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._turn = ledger, asyncio.Lock()
+        self._ledger = ledger
+        self._turn = asyncio.Lock()
         self._completing: set[str] = set()
 
     async def post(self, lane: LaneState, text: str) -> None:

@@ -36,10 +36,14 @@ class Swarms:
         patches: Patches,
         installing: Installing,
     ) -> None:
-        self._runner, self._checks, self._inquiry = runner, checks, inquiry
-        self._admission, self._patches = admission, patches
+        self._runner = runner
+        self._checks = checks
+        self._inquiry = inquiry
+        self._admission = admission
+        self._patches = patches
         self._installing = installing
-        self._ledger, self._state = runner.ledger, runner.ledger.state
+        self._ledger = runner.ledger
+        self._state = runner.ledger.state
         self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
         self._troubles: dict[str, str] = {}
         self.awaits_approval = False  # of a commit to the roadmap, which no lane's status shows
@@ -64,7 +68,8 @@ class Swarms:
 
     def _needs_judging(self, swarm: str) -> bool:
         """A whole swarm that an earlier run left unsealed gets another hearing."""
-        lanes, verdict = self._state.swarm(swarm), self._state.verdicts.get(swarm)
+        lanes = self._state.swarm(swarm)
+        verdict = self._state.verdicts.get(swarm)
         is_whole = all(lane.status == "completed" for lane in lanes)
         is_open = bool(verdict and not verdict.sealed and swarm not in self._troubles)
         return any(lane.is_unjudged for lane in lanes) or (is_whole and is_open)
@@ -98,7 +103,9 @@ class Swarms:
     async def seal(self, swarm: str, phase: Phase, failed_check: str | None = None) -> Verdict:
         cut_off = [name for name, probe in self._state.probes.items() if probe.status == "running"]
         await self._ledger.record(*(LaneUpdated(name, "interrupted") for name in cut_off))
-        record, held, violation = self._record(swarm, phase, failed_check), _HELD, None
+        record = self._record(swarm, phase, failed_check)
+        held = _HELD
+        violation = None
         try:
             await self._commit_patches(record)
         except Waiting:
@@ -106,7 +113,8 @@ class Swarms:
             await self._write_receipt(replace(record, phase="roadmap"), _AWAITED, None)
             raise Waiting(_AWAITED) from None
         except (LumiError, OSError) as error:
-            held, violation = str(error), "roadmap_seal_integrity"
+            held = str(error)
+            violation = "roadmap_seal_integrity"
         return await self._write_receipt(record, held, violation)
 
     async def _commit_patches(self, record: SwarmRecord) -> None:
@@ -116,7 +124,8 @@ class Swarms:
             await self._patches.commit(record.swarm)
 
     def _record(self, swarm: str, phase: Phase, failed_check: str | None) -> SwarmRecord:
-        state, last = self._state, self._state.verdicts.get(swarm)
+        state = self._state
+        last = self._state.verdicts.get(swarm)
         probes = state.probes_of(swarm)
         return SwarmRecord(
             swarm=swarm,
@@ -132,7 +141,8 @@ class Swarms:
         self, record: SwarmRecord, held: str, violation: str | None
     ) -> Verdict:
         """`held` is why any patches to the roadmap are still pending."""
-        swarm, linkage = record.swarm, self._patches.linkage(record.swarm, held, violation)
+        swarm = record.swarm
+        linkage = self._patches.linkage(record.swarm, held, violation)
         verdict = await self._runner.mailbox.ask(Seal(replace(record, roadmap=linkage)))
         self._phases.pop(swarm, None)
         await self._ledger.record(ReceiptWritten(swarm, verdict), *_told(linkage))

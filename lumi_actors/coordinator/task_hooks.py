@@ -16,13 +16,16 @@ from lumi_actors.runtime.mailbox import Mailbox
 
 class TaskHooks:
     def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session, self._mailbox, self._ledger = session, mailbox, ledger
+        self._session = session
+        self._mailbox = mailbox
+        self._ledger = ledger
         last = ledger.state.result
         # The next message of a conversation resumes nothing.
         self._is_follow_up = session.front.streams and last and last.status != "interrupted"
 
     async def opening(self) -> None:
-        order, state = self._session.order, self._ledger.state
+        order = self._session.order
+        state = self._ledger.state
         name: HookName = "TaskStart" if isinstance(order, Start) else "TaskResume"
         is_needless = state.is_greeted or self._is_follow_up or isinstance(order, Apply | Stop)
         if is_needless or not self._session.custom.has_hook(name):
@@ -40,7 +43,8 @@ class TaskHooks:
     async def closing(self, result: events.Result) -> None:
         if isinstance(self._session.order, Stop):  # the task had ended already
             return
-        custom, root = self._session.custom, self._ledger.state.lanes.get(ROOT)
+        custom = self._session.custom
+        root = self._ledger.state.lanes.get(ROOT)
         is_cancelled = result.status == "interrupted" or (root and root.cause == Cancelled.cause)
         if result.status == "completed" and custom.has_hook("TaskComplete"):
             command = await self._last_command()

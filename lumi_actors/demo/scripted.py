@@ -150,7 +150,8 @@ class ScriptedModel(ThreadingHTTPServer):
             return self._last[name]
 
     def handle_error(self, *_: object) -> None:
-        if (error := sys.exception()) and not isinstance(error, ConnectionError):
+        error = sys.exception()
+        if error and not isinstance(error, ConnectionError):
             self.errors.append(error)
 
 
@@ -162,7 +163,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         size = int(self.headers["Content-Length"])
-        if len(raw := self.rfile.read(size)) < size:
+        raw = self.rfile.read(size)
+        if len(raw) < size:
             raise ConnectionError
         request = Request(raw.decode(), dict(self.headers), time.monotonic())
         try:

@@ -11,11 +11,14 @@ _NOTES_BYTES = 1000  # of a page, kept free
 
 class Capture:
     def __init__(self, file: Path | None, secrets: Sequence[str], page: int) -> None:
-        self._file, self._end = file, (page - _NOTES_BYTES) // 2
+        self._file = file
+        self._end = (page - _NOTES_BYTES) // 2
         self._secrets = [secret.encode() for secret in secrets]
         self._held = b""  # may be the first part of a secret
-        self._head, self._tail = bytearray(), bytearray()
-        self._unread = self._saved = 0
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._unread = 0
+        self._saved = 0
 
     def add(self, chunk: bytes) -> None:
         data = self._held + chunk
@@ -28,9 +31,13 @@ class Capture:
     def take(self, encoding: str) -> str:
         """What has come since the last call."""
         self._keep(self._held)
-        head, tail = bytes(self._head), bytes(self._tail)
+        head = bytes(self._head)
+        tail = bytes(self._tail)
         missing = self._unread - len(head) - len(tail)
-        self._held, self._head, self._tail, self._unread = b"", bytearray(), bytearray(), 0
+        self._held = b""
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._unread = 0
         if not missing:
             return readable(head + tail, encoding)
         if self._file is None:  # so no part of a line is left, which a censor would not know

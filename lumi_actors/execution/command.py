@@ -29,7 +29,8 @@ _NEVER_WAIT = {
     "SSH_ASKPASS_REQUIRE": "never",
     "DEBIAN_FRONTEND": "noninteractive",
 }
-_PIPE_BYTES, _LAG_SECONDS = 65_536, 0.2
+_PIPE_BYTES = 65_536
+_LAG_SECONDS = 0.2
 _CENSORED_BYTES = 20_000_000
 _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a model
 
@@ -51,13 +52,17 @@ class Running:
     _watcher: asyncio.Task[None]  # ends when the command has
 
     def __init__(self, session: Session, site: Site, page: int, censor: Censor | None) -> None:
-        self.mark, self._session, self._site = os.urandom(8).hex(), session, site
+        self.mark = os.urandom(8).hex()
+        self._session = session
+        self._site = site
         self._censor = censor
         keys = renewed(session.places.home, session.secrets)
         self._paged = Capture(session.output / f"{self.mark}.log", keys, page)
         # A censor must see all of it before any is cut, or written to a file.
         self._capture = Capture(None, keys, _CENSORED_BYTES) if censor else self._paged
-        self._timed_out = self._stopped = self._left_processes = False
+        self._timed_out = False
+        self._stopped = False
+        self._left_processes = False
         self._code: int | None = None
 
     async def start(self, text: str, port: int, limit: float) -> None:
@@ -99,7 +104,9 @@ class Running:
 
 class Command(Running):
     async def start(self, text: str, port: int, limit: float) -> None:
-        site, self._started, self._drained = self._site, time.time(), asyncio.Event()
+        site = self._site
+        self._started = time.time()
+        self._drained = asyncio.Event()
         launch = Launch(
             words=[SHELL, "-c", site.inward(text)],
             folder=site.folder,

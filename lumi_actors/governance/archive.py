@@ -37,8 +37,10 @@ def swarms_on_disk(places: Places, task: str) -> set[str]:
 class Archive:
     def __init__(self, places: Places, task: str, swarm: str, recorded: Sequence[Verdict]) -> None:
         """`recorded` are the journal's verdicts on the swarm, oldest first."""
-        self.name, self._folder = file_name(swarm), places.receipts(task)
-        self._latest, self._results = self._file("governed.json"), self._file("json")
+        self.name = file_name(swarm)
+        self._folder = places.receipts(task)
+        self._latest = self._file("governed.json")
+        self._results = self._file("json")
         self._history = self._file("governed.history.jsonl")
         self.recorded = {verdict.attempt: verdict for verdict in recorded}
 
@@ -75,7 +77,8 @@ class Archive:
 
     def checked(self, attempt: str) -> Json:
         """The receipt, if it and its transcripts are intact. None is read without this."""
-        receipt = _parsed(file := self.attempt(attempt))
+        file = self.attempt(attempt)
+        receipt = _parsed(file)
         if (
             not receipt.get("replayChecksum")
             == checksum(receipt)
@@ -83,7 +86,8 @@ class Archive:
         ):
             raise Damaged(file, "does not match its checksum", "replay_checksum_mismatch")
         for lane in (*receipt["laneReceipts"], *receipt["probeReceipts"]):
-            transcript, digest = self._transcript(lane["agentId"]), lane["transcriptSha256"]
+            transcript = self._transcript(lane["agentId"])
+            digest = lane["transcriptSha256"]
             if digest and hashlib.sha256(_read(transcript)).hexdigest() != digest:
                 raise Damaged(transcript, "has been changed", "replay_checksum_mismatch")
         return receipt
@@ -96,7 +100,8 @@ class Archive:
                 receipts[attempt] = self.checked(attempt)
             except Damaged as damaged:
                 yield damaged.breach
-        if unrecorded := self.unrecorded():
+        unrecorded = self.unrecorded()
+        if unrecorded:
             for attempt in () if is_cut_off else unrecorded:
                 yield Damaged(self.attempt(attempt), "is not in the journal").breach
         elif self.authoritative and len(receipts) == len(self.recorded):
@@ -131,7 +136,8 @@ def _read(file: Path) -> bytes:
 
 def _parsed(file: Path) -> Json:
     def once_each(pairs: list[tuple[str, object]]) -> Json:
-        if len(table := dict(pairs)) < len(pairs):  # readers differ on which of the two counts
+        table = dict(pairs)
+        if len(table) < len(pairs):  # readers differ on which of the two counts
             raise ValueError("a key is repeated")
         return table
 

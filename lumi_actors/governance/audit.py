@@ -65,9 +65,11 @@ def audit(swarm: SwarmRecord, facts: Facts, weighing: Weighing) -> Iterator[Brea
         yield from _advisories(lane)
     if ran:
         yield from _merged_in_doubt(swarm, weighing)
-    if failed := [each.lane.id for each in swarm.lanes if each.status == "failed"]:
+    failed = [each.lane.id for each in swarm.lanes if each.status == "failed"]
+    if failed:
         yield breach("failed_lanes", None, some(failed))
-    if left := [each.lane.id for each in swarm.lanes if each.status not in ("completed", "failed")]:
+    left = [each.lane.id for each in swarm.lanes if each.status not in ("completed", "failed")]
+    if left:
         yield breach("incomplete_lane_dag", None, f"not finished: {some(left)}")
     elif swarm.phase != "done" and not failed:
         yield breach("incomplete_lane_dag", None, f"stopped in the phase {swarm.phase}")
@@ -87,7 +89,8 @@ def decide(
     names = {violation.name for violation in violations}
     statuses = {lane.status for lane in swarm.lanes}
     is_cut_short = swarm.phase != "done" or not statuses <= {"completed", "failed", "skipped"}
-    if hard := [continuation for name, continuation in HARD.items() if name in names]:
+    hard = [continuation for name, continuation in HARD.items() if name in names]
+    if hard:
         return "block_hard_failure", hard[0]
     if "completed" not in statuses:
         return (
@@ -112,7 +115,8 @@ def _claims(swarm: SwarmRecord, facts: Facts) -> Iterator[Breach]:
         if entry.event == "acquired":
             if uses[grant.resource, grant.token] > 1:
                 yield breach("duplicate_claim_id", grant.lane, f"{grant.resource}, {grant.token}")
-            if other := holders.get(grant.resource):
+            other = holders.get(grant.resource)
+            if other:
                 name = "duplicate_claim" if other.owner == grant.owner else "split_brain"
                 yield breach(name, grant.lane, f"{other.owner} still held {grant.resource}")
             holders[grant.resource] = grant
@@ -132,7 +136,8 @@ def _claims(swarm: SwarmRecord, facts: Facts) -> Iterator[Breach]:
         leased[grant.lane].append(grant)
     for each in swarm.lanes:
         named = [path for path in each.merged if REDACTED not in path]
-        if bare := uncovered(leased[each.lane.id], named):
+        bare = uncovered(leased[each.lane.id], named)
+        if bare:
             yield breach("mutation_without_lock", each.lane.id, some(bare))
 
 
@@ -150,7 +155,8 @@ def _advisories(record: LaneRecord) -> Iterator[Breach]:
     lane = record.lane.id
     if record.status != "completed":
         return
-    if bare := [each.id for each in record.findings if each.unseen or not each.evidence]:
+    bare = [each.id for each in record.findings if each.unseen or not each.evidence]
+    if bare:
         yield breach("evidence_reference_missing", lane, some(bare))
     if record.cause == "timeout":
         yield breach("degraded_complete", lane, "it ran out of time, so its result is incomplete")
@@ -158,11 +164,13 @@ def _advisories(record: LaneRecord) -> Iterator[Breach]:
         yield breach("applied_by_user", lane, "it merged without its write set and checks")
     if record.weakened:
         yield breach("check_weakened", lane, some([f"it {each}" for each in record.weakened]))
-    if flaky := [check.command for check in record.checks if check.outcome == "flaky"]:
+    flaky = [check.command for check in record.checks if check.outcome == "flaky"]
+    if flaky:
         yield breach("flaky_check", lane, some(flaky))
     if not record.tool_calls:
         yield breach("tool_evidence_missing", lane, "it completed without using a tool")
-    if found := _PLACEHOLDER.search(record.summary):
+    found = _PLACEHOLDER.search(record.summary)
+    if found:
         yield breach("placeholder_detected", lane, f"its result says {found[0]}")
 
 

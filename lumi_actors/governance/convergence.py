@@ -29,7 +29,8 @@ def weigh(
 ) -> Weighing:
     """`invalid` are the lanes that have failed."""
     valid = [finding for finding in findings if finding.lane not in invalid]
-    results, disputes = list(_results(probes, findings)), contradictions(valid)
+    results = list(_results(probes, findings))
+    disputes = contradictions(valid)
     standings: Standings = {
         f.id: ("tentative", f.doubt) if f.doubt else ("accepted", "") for f in valid
     }

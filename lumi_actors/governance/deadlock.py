@@ -33,14 +33,16 @@ def _is_escape(edge: Edge, members: set[Node], now: float) -> bool:
 
 def _components(edges: Sequence[Edge]) -> Iterator[set[Node]]:
     """Kosaraju's algorithm."""
-    forward, backward = defaultdict[Node, list[Node]](list), defaultdict[Node, list[Node]](list)
+    forward = defaultdict[Node, list[Node]](list)
+    backward = defaultdict[Node, list[Node]](list)
     for edge in edges:
         forward[edge.source].append(edge.target)
         backward[edge.target].append(edge.source)
     seen: set[Node] = set()
     finished = list(_finishing(list(forward), forward, set()))
     for node in reversed(finished):
-        if members := set(_finishing([node], backward, seen)):
+        members = set(_finishing([node], backward, seen))
+        if members:
             yield members
 
 
@@ -51,7 +53,8 @@ def _finishing(
     stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(starts))]
     while stack:
         node, rest = stack[-1]
-        if (following := next((each for each in rest if each not in seen), None)) is not None:
+        following = next((each for each in rest if each not in seen), None)
+        if following is not None:
             seen.add(following)
             stack.append((following, iter(after.get(following, ()))))
         else:

@@ -118,11 +118,13 @@ def _tags(text: str) -> dict[str, list[str]]:
 
 
 def _completed(statement: Statement, tags: dict[str, list[str]]) -> Statement:
-    if not (claim := _TAG.sub("", statement.claim).strip()):
+    claim = _TAG.sub("", statement.claim).strip()
+    if not claim:
         raise Refused("A finding needs a claim.")
     chosen = {}
     for field, (values, default) in _CHOICES.items():
-        if (own := _word(getattr(statement, field))) and own not in values:
+        own = _word(getattr(statement, field))
+        if own and own not in values:
             raise Refused(f"A finding's {field} is one of {', '.join(values)}, and not {own!r}.")
         tagged = set(map(_word, tags.get(field, ())))
         chosen[field] = own or next((value for value in values if value in tagged), default)

@@ -31,9 +31,13 @@ class Leases:
         lifetime: float = Options().lease_seconds,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._places, self._task, self._lifetime, self._clock = places, task, lifetime, clock
+        self._places = places
+        self._task = task
+        self._lifetime = lifetime
+        self._clock = clock
         self._database = connect(places.database)
-        self._register, self._projections = Register(self._database), Projections(places)
+        self._register = Register(self._database)
+        self._projections = Projections(places)
         self._held: set[Grant] = set()
         self._turned_away: set[str] = set()  # so that one wait is logged once
 
@@ -54,14 +58,16 @@ class Leases:
 
     def acquire(self, lane: str, claim: Claim) -> Lease | None:
         """All of the claim, or none of it. A dead or lapsed owner is replaced."""
-        owner, resources = self._owner(lane), _resources(claim)
+        owner = self._owner(lane)
+        resources = _resources(claim)
         # Paths are leased for one write, whose record syncs the log, and so this grant with it.
         with transaction(self._database, durable=bool(claim.patterns or claim.names)):
             rows = self._register.rows()
             for resource in resources:
                 self._reconcile(resource, rows.get(resource))
             rivals = self._rivals(rows, lane, claim)
-            if living := self._living(rivals):
+            living = self._living(rivals)
+            if living:
                 self._turn_away(owner, living[0].grant)
                 return None
             leftovers = [
@@ -153,7 +159,8 @@ class Leases:
     def _turn_away(self, owner: str, rival: Grant) -> None:
         if owner not in self._turned_away:
             self._turned_away.add(owner)
-            refused, detail = Grant(rival.resource, owner, "", ""), f"LOCK_BUSY: {rival.owner}"
+            refused = Grant(rival.resource, owner, "", "")
+            detail = f"LOCK_BUSY: {rival.owner}"
             self._register.log(ClaimEvent("rejected", refused, time.time(), detail))
 
 

@@ -25,7 +25,8 @@ RENEWALS_PER_LIFETIME = 4
 
 class Lessor:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._task, self._mailbox = session.task, mailbox
+        self._task = session.task
+        self._mailbox = mailbox
         self._lifetime = session.options.lease_seconds
         self._leases = Worker(Leases(session.places, session.task, self._lifetime))
         self._released = asyncio.Event()
@@ -59,7 +60,8 @@ class Lessor:
         try:
             while True:
                 released = self._released
-                if (lease := await self._leases.do(lambda x: x.acquire(lane, claim))) is not None:
+                lease = await self._leases.do(lambda x: x.acquire(lane, claim))
+                if lease is not None:
                     return lease
                 if lane not in self._waiting:
                     self._waiting[lane] = claim
@@ -83,7 +85,8 @@ class Lessor:
 
     async def waits(self, queued: dict[str, Claim]) -> list[Edge]:
         """What these lanes and those in `acquire` wait for; nothing, if that changed meanwhile."""
-        version, claims = self._version, queued | self._waiting
+        version = self._version
+        claims = queued | self._waiting
         blockers = await self._leases.do(lambda leases: leases.blockers(claims))
         if version != self._version:
             return []

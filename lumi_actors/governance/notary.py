@@ -26,11 +26,10 @@ _ACCEPTING = ("accept", "accept_with_advisories")
 
 class Notary:
     def __init__(self, session: Session) -> None:
-        self._session, self._places = session, session.places
-        self._database, self._journal = (
-            connect(self._places.database),
-            Journal(self._places.database),
-        )
+        self._session = session
+        self._places = session.places
+        self._database = connect(self._places.database)
+        self._journal = Journal(self._places.database)
 
     def examine(self, request: Examine) -> list[Finding]:
         statements = findings.stated(request.lane, request.result, request.findings)
@@ -50,7 +49,8 @@ class Notary:
     def seal(self, swarm: SwarmRecord) -> Verdict:
         archive = self._archive(swarm)
         views = {each.lane.id: self._view(each) for each in swarm.lanes}
-        facts, trails = self._facts(views), dict(self._trails(swarm, views, archive))
+        facts = self._facts(views)
+        trails = dict(self._trails(swarm, views, archive))
         weighing = self._weigh(swarm)
         violations = list(audit.audit(swarm, facts, weighing))
         violations += _of_records(swarm, archive, trails, violations)
@@ -84,7 +84,8 @@ class Notary:
         return load_view(self._database, key) if record.lane.writes else None
 
     def _facts(self, views: dict[str, ViewState | None]) -> audit.Facts:
-        task, register = self._session.task, Register(self._database)
+        task = self._session.task
+        register = Register(self._database)
         held = [grant for grant, _ in register.rows().values() if grant.task == task]
         return audit.Facts(
             claims=[entry for entry in register.history(task) if entry.grant.lane in views],
@@ -97,13 +98,15 @@ class Notary:
     ) -> Iterator[tuple[str, receipt.Trail]]:
         with contextlib.closing((trees := Trees(self._places.shadow)).objects):
             for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
-                lane, digest = record.lane.id, None
+                lane = record.lane.id
+                digest = None
                 last, lines = self._journal.transcript(self._session.task, lane)
                 agent = f"{index}-{last}"
                 with contextlib.suppress(OSError):  # the receipt says that it is missing
                     agent = archive.add_transcript(agent, lines)
                     digest = hashlib.sha256(lines).hexdigest()
-                changes = view.changes(trees) if (view := views.get(lane)) else []
+                view = views.get(lane)
+                changes = view.changes(trees) if view else []
                 touched = [plain(change.path) for change in changes]
                 yield (
                     lane,

@@ -24,7 +24,8 @@ def overlap(one: Claim, other: Claim) -> bool:
 
 
 def patterns_meet(one: str, other: str) -> bool:
-    a, b = one.strip("/").split("/"), other.strip("/").split("/")
+    a = one.strip("/").split("/")
+    b = other.strip("/").split("/")
 
     @cache
     def meet(i: int, j: int) -> bool:

@@ -31,8 +31,10 @@ class Entry(Struct, frozen=True):
 
 class Oversight:
     def __init__(self, places: Places) -> None:
-        self._places, self._database = places, connect(places.database)
-        self._register, self._projections = Register(self._database), Projections(places)
+        self._places = places
+        self._database = connect(places.database)
+        self._register = Register(self._database)
+        self._projections = Projections(places)
 
     def close(self) -> None:
         self._database.close()
@@ -64,7 +66,8 @@ class Oversight:
         return entry
 
     def _entries(self) -> Iterator[tuple[Entry, Row | None]]:
-        rows, counters = self._register.rows(), self._register.counters()
+        rows = self._register.rows()
+        counters = self._register.counters()
         known = {digest(resource): resource for resource in (*counters, *rows)}
         copied = {known.get(name, name) for name in self._projections.digests()}
         damaged = {name for name, pair in counters.items() if not all(map(is_counter, pair))}
@@ -73,7 +76,8 @@ class Oversight:
             try:
                 state, problem = self._judge(resource, row, resource in damaged)
             except Failed as error:
-                state, problem = "corrupt", str(error).partition(", so ")[0]
+                state = "corrupt"
+                problem = str(error).partition(", so ")[0]
             grant, expires = row or (Grant(resource, "", "", ""), None)
             yield (
                 Entry(resource, state, grant.owner, grant.epoch, grant.token, expires, problem),

@@ -21,8 +21,11 @@ from lumi_actors.substrate import roadmap
 
 class Permits:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._options, self._custom, self._mailbox = session.options, session.custom, mailbox
-        self._workspace, self._asking = session.places.workspace, asyncio.Lock()
+        self._options = session.options
+        self._custom = session.custom
+        self._mailbox = mailbox
+        self._workspace = session.places.workspace
+        self._asking = asyncio.Lock()
         self._is_sandbox_missing: bool | None = None  # until the first command of a lane
 
     @property
@@ -31,9 +34,11 @@ class Permits:
 
     async def edit(self, request: PermitEdit) -> dict[str, bytes]:
         lane = request.lane
-        if reason := lane.bar("edit", self._options.mode):
+        reason = lane.bar("edit", self._options.mode)
+        if reason:
             raise Refused(reason)
-        if strays := outside(lane.write_set, request.paths):
+        strays = outside(lane.write_set, request.paths)
+        if strays:
             raise Refused(
                 f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
             )
@@ -55,10 +60,12 @@ class Permits:
 
     async def command(self, request: PermitCommand) -> None:
         lane = request.lane
-        if reason := lane.bar("command", self._options.mode):
+        reason = lane.bar("command", self._options.mode)
+        if reason:
             raise Refused(reason)
         parsed = shell.parse(request.command)
-        if reason := policy.objection(self._custom.policy, request.command):
+        reason = policy.objection(self._custom.policy, request.command)
+        if reason:
             raise Refused(f"The user's command permissions forbid this: {reason}.")
         named = FindHidden(lane.id, tuple(parsed.files_read()), tuple(parsed.files_in_history()))
         hidden = await self._mailbox.ask(named) if named.words or named.in_history else []
@@ -90,7 +97,9 @@ class Permits:
         await self._unless(lambda: is_command_allowed() and not must_ask_about_sandbox(), question)
 
     async def web(self, request: PermitWeb) -> None:
-        lane, key, address = request.lane.id, request.key, request.private
+        lane = request.lane.id
+        key = request.key
+        address = request.private
         if not self._options.network:
             raise Refused("This task runs with no network.")
         if address is None:
@@ -104,7 +113,8 @@ class Permits:
             )
 
     async def mcp(self, request: PermitMcp) -> None:
-        name, server = f"{request.server}/{request.tool}", self._custom.servers[request.server]
+        name = f"{request.server}/{request.tool}"
+        server = self._custom.servers[request.server]
         is_local = server.transport == "stdio"
         lacks_sandbox = is_local and not request.lane.is_root and await self._lacks_sandbox()
 

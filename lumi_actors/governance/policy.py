@@ -25,7 +25,8 @@ def objection(policy: CommandPolicy | None, command: str) -> str | None:
         return "it has a backtick outside single quotes"
     if "\n" in _QUOTED.sub("", command.strip()):
         return "it has a line break outside quotes"
-    if not (parsed := shell.parse(command)).certain:
+    parsed = shell.parse(command)
+    if not parsed.certain:
         return "it cannot be parsed with certainty"
     nodes = list(_nodes(shell.tree(command)))
     redirects = {shell.text_of(node) for node in nodes if node.type in _REDIRECTS}
@@ -56,5 +57,6 @@ def _spellings(part: str) -> Iterator[str]:
     except ValueError:
         return
     for start in range(min(len(words), 10) if words and basename(words[0]) in _WRAPPERS else 1):
-        if rest := words[start:]:
+        rest = words[start:]
+        if rest:
             yield " ".join([basename(rest[0]), *rest[1:]])

@@ -90,7 +90,8 @@ def drafted(
 
 
 def _lane(index: int, record: LaneRecord, trail: Trail, grant: Grant | None, holds: bool) -> Json:
-    lane, confidences = record.lane, {finding.confidence for finding in record.findings}
+    lane = record.lane
+    confidences = {finding.confidence for finding in record.findings}
     return {
         "laneId": lane.id,
         "agentId": trail.agent,

@@ -62,10 +62,8 @@ class Parsed:
             except ValueError:
                 continue
             program, *arguments = list(dropwhile(lambda word: "=" in word, words)) or [""]
-            program, names = (
-                basename(program).lower(),
-                [a for a in arguments if not a.startswith("-")],
-            )
+            program = basename(program).lower()
+            names = [a for a in arguments if not a.startswith("-")]
             if program == "cd":
                 folder = join(folder, *names[:1])
             elif program in _READERS:

@@ -39,7 +39,8 @@ class HostBridge(MergeRequests):
             await self._stations.close_all()
 
     async def forget(self, name: str) -> None:
-        if station := self._stations.lanes.pop(name, None):
+        station = self._stations.lanes.pop(name, None)
+        if station:
             await self._stations.close(station)
 
     @handles
@@ -105,7 +106,8 @@ class HostBridge(MergeRequests):
         if not (place and place.exists()):
             raise Refused(f"There is no {request.path}.")
         refuse_special_file(request.path, place)
-        rules, encoding = IgnoreRules(self._workspace.root), self.session.options.encoding
+        rules = IgnoreRules(self._workspace.root)
+        encoding = self.session.options.encoding
         return await asyncio.to_thread(
             search, place, path, request.regex, request.glob, rules, encoding
         )
@@ -116,12 +118,14 @@ class HostBridge(MergeRequests):
 
     @handles
     async def show_commit(self, request: host.ShowCommit) -> str:
-        root, encoding = self._workspace.root, self.session.options.encoding
+        root = self._workspace.root
+        encoding = self.session.options.encoding
         return await asyncio.to_thread(git_history.commit, root, request.ref, encoding)
 
     @handles
     async def show_changes(self, request: host.ShowChanges) -> str:
-        root, encoding = self._workspace.root, self.session.options.encoding
+        root = self._workspace.root
+        encoding = self.session.options.encoding
         sides = request.start, request.end
         return await asyncio.to_thread(git_history.changes, root, *sides, encoding)
 

@@ -30,8 +30,11 @@ class Checkout:
     """While commands' changes lie only here, it is reserved, so that a crash cannot lose them."""
 
     def __init__(self, workspace: Workspace, home: Path, lock: BinaryIO, tree: str) -> None:
-        self.workspace, self._trees, self._lock = workspace, workspace.trees, lock
-        self.name, self.scratch = home.name, home / "scratch"
+        self.workspace = workspace
+        self._trees = workspace.trees
+        self._lock = lock
+        self.name = home.name
+        self.scratch = home / "scratch"
         self.top = home / "files"  # stands for the top of the user's repository
         self.folder = checkout_folder(self.top, workspace.root)
         self.supplied: set[str] = set()  # dependencies, which are never the lane's work
@@ -57,7 +60,8 @@ class Checkout:
         for number in itertools.count():
             home = workspace.places.checkouts / str(number)
             home.mkdir(parents=True, exist_ok=True)
-            if (lock := try_lock(home / "lock")) and not (home / _RESERVED).exists():
+            lock = try_lock(home / "lock")
+            if lock and not (home / _RESERVED).exists():
                 break
             if lock:
                 lock.close()
@@ -102,7 +106,8 @@ class Checkout:
                 disk.prune(self.folder, path)
         for path, _, after in changes:
             if after:
-                if obstacle := disk.obstacle(self.folder, path):
+                obstacle = disk.obstacle(self.folder, path)
+                if obstacle:
                     remove(self.folder / obstacle)
                 if ignores_spelling:
                     spelling.respell_folders(self.folder, path)
@@ -147,7 +152,8 @@ class Checkout:
 
     def look(self) -> str:
         """The tree on disk, as commands have left it."""
-        known, found = self._scanner.known(), survey(self.workspace.places, self.folder)
+        known = self._scanner.known()
+        found = survey(self.workspace.places, self.folder)
         new = {path for path in found.files - known if self._is_by_command(path)}
         self._carried = self._carried_copies(found.files - self.supplied)
         new = {path for path in new if not self._carried.holds(path)}
@@ -199,10 +205,12 @@ class Checkout:
         """Yields these files, and clears away all else."""
         prefixes = [""]
         while prefixes:
-            (folder := self.folder / (prefix := prefixes.pop())).chmod(0o755)
+            folder = self.folder / (prefix := prefixes.pop())
+            folder.chmod(0o755)
             with disk.entries(folder) as entries:
                 for entry in entries:
-                    path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
+                    path = prefix + entry.name
+                    is_folder = entry.is_dir(follow_symlinks=False)
                     if path in files and (entry.is_symlink() or entry.is_file()):
                         yield path, entry.stat(follow_symlinks=False)
                     elif is_folder and path in folders:

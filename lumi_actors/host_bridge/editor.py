@@ -27,7 +27,9 @@ _NOT_SAVED = "The editor has not saved it, so commands and searches still see th
 
 class EditorFiles:
     def __init__(self, session: Session, mailbox: Mailbox, root: Station[RootView]) -> None:
-        self._front, self._mailbox, self._root = session.front, mailbox, root
+        self._front = session.front
+        self._mailbox = mailbox
+        self._root = root
         self._encoding = session.options.encoding
         self._was_saved = True  # the last write
         self._known_problems: list[editor.Diagnostic] = []
@@ -43,14 +45,16 @@ class EditorFiles:
 
     async def write(self, request: host.WriteFiles) -> bool:
         paths = [write.path for write in request.writes]
-        self._known_problems, self._was_saved = await self._diagnose(paths, settle=False), True
+        self._known_problems = await self._diagnose(paths, settle=False)
+        self._was_saved = True
         if self._front.writes and len(paths) == 1:
             (write,) = request.writes
             file, old = await self._open(host.ReadFile(ROOT, write.path, True, False))
             new = None if write.data is None or file.mode != write.mode else utf8_text(write.data)
             if new is not None and _suits_an_editor(file, old, new):
                 return file.version == write.expected and await self._put(request, file, old, new)
-        if unsaved := await self.unsaved(paths):
+        unsaved = await self.unsaved(paths)
+        if unsaved:
             raise Refused(
                 f"{some(unsaved)} has unsaved changes in the user's editor, so nothing was written."
                 " Edit such a file alone, or ask the user to save it."
@@ -75,7 +79,8 @@ class EditorFiles:
 
     async def _new_problems(self, paths: Sequence[str]) -> str:
         """Since the last write. A problem that has only moved to another line is not new."""
-        known, lines = Counter((each.path, each.message) for each in self._known_problems), []
+        known = Counter((each.path, each.message) for each in self._known_problems)
+        lines = []
         for each in await self._diagnose(paths, settle=True):
             known[each.path, each.message] -= 1
             if known[each.path, each.message] < 0:

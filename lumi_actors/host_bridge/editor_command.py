@@ -16,7 +16,8 @@ class EditorCommand(Running):
     ) -> None:
         super().__init__(session, site, page, censor)
         self._mailbox = mailbox
-        self._terminal = self._printed = ""
+        self._terminal = ""
+        self._printed = ""
         self._reading = asyncio.Lock()
 
     async def start(self, text: str, port: int, limit: float) -> None:

@@ -36,7 +36,8 @@ def furnish(
 
 def _make_empty_folders(checkout: Checkout, prefix: str = "") -> None:
     """A snapshot holds only files, yet a project may count on an empty `out/`."""
-    root, left_out = checkout.workspace.root, checkout.workspace.extras
+    root = checkout.workspace.root
+    left_out = checkout.workspace.extras
     with contextlib.suppress(OSError):  # the user may be changing the workspace
         for name, is_folder in disk.children(root / prefix).items():
             if is_folder and name != ".git" and (path := prefix + name) not in left_out:
@@ -98,7 +99,8 @@ def _confining(session: Session, checkout: Checkout) -> Policy:
 
 def former_site(session: Session, checkout: Checkout) -> Site | None:
     """How commands knew this checkout before a crash, if it was not at the workspace's path."""
-    if not (noted := checkout.scratch / _ALIAS).exists():
+    noted = checkout.scratch / _ALIAS
+    if not noted.exists():
         return None
     return _aliased(session, checkout, Path(os.fsdecode(noted.read_bytes())))
 

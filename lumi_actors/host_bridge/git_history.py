@@ -9,12 +9,14 @@ from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.survey import user_git
 
-MAX_CHARACTERS, MAX_HIDDEN = 2_000_000, 2000
+MAX_CHARACTERS = 2_000_000
+MAX_HIDDEN = 2000
 _AS_BINARY = ("-c", "core.bigFileThreshold=2m")
 
 
 def commit(workspace: Path, ref: str, encoding: str) -> str:
-    found, form = _commit(workspace, ref), "--format=commit %H%nAuthor: %an%nDate: %aI%n%n%B"
+    found = _commit(workspace, ref)
+    form = "--format=commit %H%nAuthor: %an%nDate: %aI%n%n%B"
     about = readable(user_git(workspace, "log", "-1", "--no-show-signature", form, found))
     parents = user_git(workspace, "rev-parse", f"{found}^@").decode().split()
     sides = parents[0] if parents else _nothing(workspace), found
@@ -38,7 +40,8 @@ def changes(workspace: Path, start: str, end: str | None, encoding: str) -> str:
 def _diff(workspace: Path, encoding: str, *words: str) -> str:
     rules = IgnoreRules(workspace)
     paths = names(user_git(workspace, *words, "--relative", "--name-only", "-z"))
-    if len(hidden := list(filter(rules.hide, paths))) > MAX_HIDDEN:
+    hidden = list(filter(rules.hide, paths))
+    if len(hidden) > MAX_HIDDEN:
         raise Refused(f"Over {MAX_HIDDEN:,} of the changed files are ignored ones.")
     shown = (".", *(f":(exclude,literal){path}" for path in hidden))
     patch = user_git(workspace, *_AS_BINARY, *words, "--relative", "-p", "-M", "--", *shown)
@@ -50,7 +53,8 @@ def _diff(workspace: Path, encoding: str, *words: str) -> str:
 def _commit(workspace: Path, ref: str) -> str:
     _require_repository(workspace)
     wanted = f"{ref.strip()[:500]}^{{commit}}".replace("\0", "")
-    if not (found := user_git(workspace, "rev-parse", "--verify", "--end-of-options", wanted)):
+    found = user_git(workspace, "rev-parse", "--verify", "--end-of-options", wanted)
+    if not found:
         raise Refused(f"There is no commit {one_line(ref)}.")
     return found.decode().strip()
 

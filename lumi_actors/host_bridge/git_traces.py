@@ -40,7 +40,8 @@ def _left_behind(folder: Path) -> list[str]:
     moves = _moves(folder / "logs/HEAD")
     places = ["the stash"] if _moves(folder / "logs/refs/stash") else []
     if not any(move.action.startswith(_JOINS) for move in moves):
-        heads, lineage = folder / "logs/refs/heads", _lineage(moves)
+        heads = folder / "logs/refs/heads"
+        lineage = _lineage(moves)
         for log in sorted(heads.rglob("*")):
             commits = [move.new for move in _moves(log)[-1:] if move.action.startswith("commit")]
             if commits and commits[0] not in lineage:
@@ -74,7 +75,8 @@ def _moves(log: Path) -> list[_Move]:
 def _lineage(moves: Sequence[_Move]) -> set[str]:
     """The commits from which the last HEAD was made."""
     made_from = {m.new: m.old for m in reversed(moves) if not m.action.startswith(_JUMPS)}
-    here, lineage = moves[-1].new if moves else None, set()
+    here = moves[-1].new if moves else None
+    lineage = set()
     while here and here not in lineage:
         lineage.add(here)
         here = made_from.get(here)

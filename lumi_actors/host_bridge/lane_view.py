@@ -189,7 +189,8 @@ class LaneView(View):
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
         if not (self._key and self.checkout):
             return
-        tree, state = self.checkout.look(), self.state
+        tree = self.checkout.look()
+        state = self.state
         changes = list(self.trees.changes(self.checkout.tree, tree))
         if keep and self._deletions:
             self._deletions.note_changes(changes)
@@ -206,7 +207,8 @@ class LaneView(View):
         self.checkout.reserve(None if is_final else self._owner)
 
     def site(self, sandbox: Sandbox) -> Site:
-        if not (checkout := self.checkout):
+        checkout = self.checkout
+        if not checkout:
             with ThreadPoolExecutor(1) as aside:  # if this fails, so will the copy, and say why
                 aside.submit(self._git.prepare, self.state.base)
                 checkout = self._borrow()
@@ -331,7 +333,9 @@ class LaneView(View):
         if self.checkout:
             self._git.shelve(self.checkout)
             self.checkout.release()
-        self.checkout = self._site = self._installed = None
+        self.checkout = None
+        self._site = None
+        self._installed = None
 
     def _original(self, path: str, shown: Entry | None) -> Entry | None:
         """An ignored file as the lane got it, before any of its commands changed it."""

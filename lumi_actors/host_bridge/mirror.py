@@ -25,10 +25,12 @@ class Mirror:
     def update(self, path: str) -> None:
         if disk.is_too_deep(path):
             return
-        source, target = self._workspace / path, self._checkout / path
+        source = self._workspace / path
+        target = self._checkout / path
         # What the user cannot read, or removes meanwhile, a command could not have used either.
         with contextlib.suppress(PermissionError, FileNotFoundError):
-            new, old = source.lstat(), disk.status(target)
+            new = source.lstat()
+            old = disk.status(target)
             if stat.S_ISDIR(new.st_mode):
                 self._update_folder(path)
             elif not old or _version(old) != _version(new) or os.path.samestat(old, new):

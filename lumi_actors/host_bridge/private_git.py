@@ -52,7 +52,8 @@ class Template:
             return self._source
 
     def _build(self, base: str) -> None:
-        places, branch = self._session.places, self._session.options.branch
+        places = self._session.places
+        branch = self._session.options.branch
         self._source = find_source(places.workspace)
         remove(self._folder)
         make_repository(self._folder, "")

@@ -91,8 +91,10 @@ def look(workspace: Workspace, task: str) -> tuple[str, str]:
 
     A file that an earlier checkpoint holds stays covered, even if it is ignored.
     """
-    trees, tree = workspace.trees, workspace.snapshot()
-    if last := workspace.checkpoints.last(task):
+    trees = workspace.trees
+    tree = workspace.snapshot()
+    last = workspace.checkpoints.last(task)
+    if last:
         missing = [(path, old) for path, old, new in trees.changes(last.tree, tree) if not new]
         tree = trees.edit(tree, {path: workspace.current_or(path, old) for path, old in missing})
     listing = b"".join(os.fsencode(path) + b"\0" for path in sorted(workspace.left_out))

@@ -51,7 +51,8 @@ class RootView(View):
 
     def mark_message(self, seq: int, text: str) -> str | None:
         """Returns why there will be no checkpoints, if the user has not asked for none."""
-        workspace, task = self.workspace, self.session.task
+        workspace = self.workspace
+        task = self.session.task
         if not workspace.writes.is_checkpointing:
             return None
         try:
@@ -163,7 +164,8 @@ class RootView(View):
         return Site(folder=root, sandbox=sandbox, policy=policy, variables={"PWD": str(root)})
 
     def _confinement(self) -> Policy:
-        root, sockets = self.workspace.root, self.session.sockets
+        root = self.workspace.root
+        sockets = self.session.sockets
         private = PrivateFolders(sockets / "tmp", sockets / "tmp", sockets / "cache")
         policy = confining(self.session, private)
         if self.session.options.mode == "plan":

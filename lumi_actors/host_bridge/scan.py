@@ -18,7 +18,8 @@ from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.objects import EMPTY_TREE
 from lumi_actors.substrate.trees import Entry, Trees
 
-MAX_FILES, MAX_NEW_BYTES = 500_000, 4_000_000_000
+MAX_FILES = 500_000
+MAX_NEW_BYTES = 4_000_000_000
 _UNKNOWN = 0
 _KINDS = (stat.S_IFREG, stat.S_IFLNK)
 
@@ -40,7 +41,10 @@ class Scanner:
     """What it remembers is only a cache, kept on disk so that an idle lane holds none of it."""
 
     def __init__(self, trees: Trees, folder: Path, memory: Path, name: str) -> None:
-        self._trees, self._folder, self._memory, self._name = trees, folder, memory, name
+        self._trees = trees
+        self._folder = folder
+        self._memory = memory
+        self._name = name
 
     def known(self) -> set[str]:
         return set(self._load().stamps)
@@ -61,8 +65,11 @@ class Scanner:
 
     def take(self, statuses: Iterable[Status]) -> tuple[str, set[str]]:
         """As `scan`, for a caller that is walking the folder anyway."""
-        memory, now = self._load(), time.time_ns()
-        stamps, stale, size = {}, [], 0
+        memory = self._load()
+        now = time.time_ns()
+        stamps = {}
+        stale = []
+        size = 0
         for path, found in statuses:
             stamps[path] = stamp = _stamp(found, now)
             if stamp == _UNKNOWN or stamp != memory.stamps.get(path):
@@ -73,7 +80,8 @@ class Scanner:
                 f"{self._folder} has {size / 1e9:.1f} GB of files to save, and a snapshot takes"
                 f" {MAX_NEW_BYTES / 1e9:.0f} GB. Add to .gitignore, or choose a smaller folder."
             )
-        skipped, changed = set(), dict[str, Entry | None]()
+        skipped = set()
+        changed = dict[str, Entry | None]()
         for path in stale:
             try:
                 changed[path] = store(self._trees, self._folder / path)
@@ -89,7 +97,8 @@ class Scanner:
 
     def wrote(self, tree: str, paths: Iterable[str]) -> None:
         """Notes that these paths were just made to match the tree."""
-        stamps, now = self._load().stamps, time.time_ns()
+        stamps = self._load().stamps
+        now = time.time_ns()
         for path in paths:
             if self._trees.file(tree, path):
                 stamps[path] = _stamp(disk.status(f"{self._folder}/{path}"), now)
@@ -146,12 +155,14 @@ def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:
 
     It costs half of a scan and starts no Git, and most commands change nothing.
     """
-    folders, times = [""], [root.stat().st_ctime_ns]
+    folders = [""]
+    times = [root.stat().st_ctime_ns]
     try:
         while folders:
             with disk.entries(f"{root}/{(prefix := folders.pop())}") as entries:
                 for entry in entries:
-                    if (path := prefix + entry.name) not in ignored:
+                    path = prefix + entry.name
+                    if path not in ignored:
                         times.append(entry.stat(follow_symlinks=False).st_ctime_ns)
                         if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
                             folders.append(f"{path}/")

@@ -15,7 +15,9 @@ from lumi_actors.messages.text import one_line, plain, readable
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
 
-MAX_HITS, MAX_CHARACTERS, MAX_SECONDS = 300, 48_000, 60
+MAX_HITS = 300
+MAX_CHARACTERS = 48_000
+MAX_SECONDS = 60
 _LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*)", re.DOTALL)
 _OPTIONS = (
     *("--no-config", "--no-require-git", "--hidden", "--crlf", "--no-messages", "--null"),
@@ -45,7 +47,8 @@ def search(
             stderr=errors,
         ) as ripgrep,
     ):
-        started, timer = time.monotonic(), threading.Timer(MAX_SECONDS, ripgrep.kill)
+        started = time.monotonic()
+        timer = threading.Timer(MAX_SECONDS, ripgrep.kill)
         timer.start()
         report = _report(ripgrep.stdout or (), rules)
         timed_out = time.monotonic() - started >= MAX_SECONDS
@@ -61,7 +64,8 @@ def search(
 
 def _report(lines: Iterable[bytes], rules: IgnoreRules) -> str:
     files: dict[str, list[str]] = {}
-    hits = size = 0
+    hits = 0
+    size = 0
     ending = []
     for found in filter(None, map(_LINE.match, lines)):
         path = os.fsdecode(found[1]).removeprefix("./")
@@ -78,7 +82,8 @@ def _report(lines: Iterable[bytes], rules: IgnoreRules) -> str:
 
 
 def ripgrep_program() -> str:
-    if on_path := shutil.which("rg"):
+    on_path = shutil.which("rg")
+    if on_path:
         return on_path
     from importlib import metadata  # which is slow to import
 

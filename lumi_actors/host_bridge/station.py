@@ -42,9 +42,13 @@ class Station(Generic[V]):
         editor: Mailbox | None = None,
     ) -> None:
         """With an `editor`, commands that need no sandbox run in its terminal."""
-        self.port, self._editor = port, editor
-        self._session, self._worker = view.session, Worker(view)
-        self._sandbox, self._setup, self._is_shared = sandbox, setup, view.is_shared
+        self.port = port
+        self._editor = editor
+        self._session = view.session
+        self._worker = Worker(view)
+        self._sandbox = sandbox
+        self._setup = setup
+        self._is_shared = view.is_shared
         self._censor = censor
         self._jobs: dict[int, Running] = {}
         self._unconfined: set[str] = set()  # the marks of commands that may leave strays
@@ -80,7 +84,8 @@ class Station(Generic[V]):
             raise Refused(
                 "Plan mode runs commands only in a sandbox, and there is none. Read and search."
             )
-        if failure := await self._set_up(site):
+        failure = await self._set_up(site)
+        if failure:
             return failure
         self._unsettled = True
         site = await self._watched(site, text)
@@ -110,7 +115,8 @@ class Station(Generic[V]):
         site = await self._site()
         if may_change:
             await self._set_up(site)
-        if is_watched := may_change or not self._is_shared:
+        is_watched = may_change or not self._is_shared
+        if is_watched:
             site = await self._watched(site, source)
             await self._worker.do(lambda view: view.begin_command(None, label))
         try:
@@ -209,7 +215,8 @@ class Station(Generic[V]):
         """What set-up makes is not the lane's work."""
         self._cancel_look()
         if self._unsettled:
-            keep, is_final = not self._setup, not any(j.is_running for j in self._jobs.values())
+            keep = not self._setup
+            is_final = not any(j.is_running for j in self._jobs.values())
             await self._worker.do(lambda view: view.collect(keep, is_final))
             self._unsettled = not is_final
 

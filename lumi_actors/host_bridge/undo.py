@@ -24,7 +24,8 @@ class Undo(NamedTuple):
 
 
 def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> Undo:
-    trees, own = workspace.trees, _own_changes(workspace, checkpoint)
+    trees = workspace.trees
+    own = _own_changes(workspace, checkpoint)
     now, _ = recorder.look(workspace, checkpoint.task)
     left_out = recorder.left_out_of(trees, checkpoint)
     # A file that the checkpoint did not cover is not one that did not exist.
@@ -56,7 +57,8 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
     unwanted = _not_to_bring_back(workspace, undo, left_out)
     undo.changes[:] = [change for change in undo.changes if change.path not in unwanted]
     _spare_open_databases(workspace, undo)
-    if blocked := workspace.blocked(undo.changes):
+    blocked = workspace.blocked(undo.changes)
+    if blocked:
         raise Failed(f"nothing was restored: other files stand in the way of {some(blocked)}")
     return undo
 

@@ -29,7 +29,8 @@ from lumi_actors.substrate.patches import diff
 from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
 from lumi_actors.substrate.trees import Change, Entry, sides_of
 
-MAX_LINKS, MAX_NAME_BYTES = 40, 255
+MAX_LINKS = 40
+MAX_NAME_BYTES = 255
 _PLACEHOLDER = PROTECTED.encode()
 
 
@@ -39,7 +40,9 @@ class View(ABC):
     is_shared = False  # with the user
 
     def __init__(self, session: Session, workspace: Workspace) -> None:
-        self.session, self.workspace, self.trees = session, workspace, workspace.trees
+        self.session = session
+        self.workspace = workspace
+        self.trees = workspace.trees
         self.database = connect(session.places.database)
 
     @abstractmethod
@@ -126,14 +129,16 @@ class View(ABC):
 
     def listing(self, given: str, recursive: bool, limit: int) -> list[str]:
         """Breadth first, so that a listing that is cut still shows the top levels whole."""
-        start, rules = self.resolve(given), IgnoreRules(self.workspace.root)
+        start = self.resolve(given)
+        rules = IgnoreRules(self.workspace.root)
         if self.children(start) is None:
             if self.load(start).version is None:
                 refuse_special_file(given, self.on_disk(start))
                 raise Refused(f"There is no folder {given}.")
             return [start]
         found: list[str] = []
-        folders, clutter = deque([start]), self._clutter(start)
+        folders = deque([start])
+        clutter = self._clutter(start)
         while folders and len(found) < limit:
             folder = folders.popleft()
             for name, is_folder in sorted((self.children(folder) or {}).items()):
@@ -210,13 +215,15 @@ class View(ABC):
 
     def followed(self, given: str, follow: bool) -> str:
         """Like `realpath`, through this view's own links."""
-        parts = (named := os.path.expanduser(given)).split("/")
+        named = os.path.expanduser(given)
+        parts = named.split("/")
         if "\0" in given:
             raise Refused("A path cannot hold a NUL character.")
         if len(parts) > MAX_DEPTH or max(len(os.fsencode(p)) for p in parts) > MAX_NAME_BYTES:
             raise Refused(f"A path has {MAX_DEPTH} levels at most, of {MAX_NAME_BYTES} bytes each.")
         here = "/" if os.path.isabs(named) else str(self.workspace.root)  # which has no link
-        ahead, links = [part for part in reversed(parts) if part not in ("", ".")], 0
+        ahead = [part for part in reversed(parts) if part not in ("", ".")]
+        links = 0
         while ahead:
             step = os.path.normpath(os.path.join(here, ahead.pop()))
             if (ahead or follow) and not self.workspace.root.is_relative_to(step):

@@ -37,7 +37,8 @@ class _Snapshot(NamedTuple):
 
 class Workspace:
     def __init__(self, places: Places) -> None:
-        self.places, self.root = places, places.workspace
+        self.places = places
+        self.root = places.workspace
         self.trees = Trees(places.shadow)
         self.database = connect(places.database)
         self.writes = WriteAhead(self.root, self.database, self.trees)
@@ -57,7 +58,9 @@ class Workspace:
 
     def snapshot(self, since: float = math.inf) -> str:
         """One that was begun after `since`, in nanoseconds, will do: lanes start in crowds."""
-        began, writes, last = time.time_ns(), self.writes.count(), self._last
+        began = time.time_ns()
+        writes = self.writes.count()
+        last = self._last
         if last is None:
             replace_file(excludes_file(self.places), excludes(self.places))
         elif last.began >= since and last.writes == writes:

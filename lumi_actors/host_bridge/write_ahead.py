@@ -57,7 +57,9 @@ class _Record(NamedTuple):
 
 class WriteAhead:
     def __init__(self, root: Path, database: apsw.Connection, trees: Trees) -> None:
-        self._root, self._database, self._trees = root, database, trees
+        self._root = root
+        self._database = database
+        self._trees = trees
         self.is_checkpointing = True
 
     def count(self) -> int:
@@ -109,7 +111,8 @@ class WriteAhead:
 
     def recover(self) -> None:
         """Finishes a change that a crash cut off or, if a file has since been edited, undoes it."""
-        if saved := self._database.execute("SELECT record FROM write_ahead").get:
+        saved = self._database.execute("SELECT record FROM write_ahead").get
+        if saved:
             record = msgspec.convert(json.loads(saved), _Record)
             for step in filter(self._is_half_written, record.steps):
                 self._perform(step)
@@ -156,7 +159,8 @@ class WriteAhead:
 
     def _stage(self, step: _Step) -> None:
         path, before, after = step.change
-        staged, target = Path(step.staged), self._root / path
+        staged = Path(step.staged)
+        target = self._root / path
         if after:
             disk.create(staged, after.mode, self._trees.objects.read(after.id), durable=True)
         if before and after and SYMLINK not in (before.mode, after.mode):

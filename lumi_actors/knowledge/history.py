@@ -19,7 +19,8 @@ class History:
 
     def __init__(self, workspace: Path) -> None:
         commits = _commits(workspace, user_git(workspace, "rev-parse", "--verify", "HEAD"))
-        hidden, paths = IgnoreRules(workspace), set[str]().union(*commits)
+        hidden = IgnoreRules(workspace)
+        paths = set[str]().union(*commits)
         shown = {p for p in paths if os.path.lexists(workspace / p) and not hidden.hide(p)}
         self.churn = Counter(path for commit in commits for path in sorted(commit & shown))
         self._commits: dict[str, list[frozenset[str]]] = {path: [] for path in shown}

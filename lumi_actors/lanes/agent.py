@@ -48,7 +48,8 @@ async def run_lane(session: Session, name: str) -> None:
 
 async def work(desk: Desk) -> str:
     """Query, then act, until there is an answer. After a restart it may begin with the acting."""
-    model, history = Model(desk), desk.history
+    model = Model(desk)
+    history = desk.history
     while history.answer is None:
         if history.reply is None:
             await desk.record(await model.query())
@@ -61,8 +62,10 @@ async def work(desk: Desk) -> str:
 
 async def take_as_answer(desk: Desk, reply: Reply) -> None:
     """A reply with no call passes the same gates as `attempt_completion`."""
-    lane, text = desk.lane.id, reply.message.text.strip()
-    if reminder := why_no_answer(reply):
+    lane = desk.lane.id
+    text = reply.message.text.strip()
+    reminder = why_no_answer(reply)
+    if reminder:
         await desk.record(Reminder(lane, reminder, is_malformed=True))
         if desk.history.reminders > MAX_REMINDERS:
             raise Failed("The model keeps replying with neither a tool call nor an answer.")

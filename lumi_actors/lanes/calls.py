@@ -19,7 +19,8 @@ from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
 from lumi_actors.substrate.ignore import IgnoreRules
 
-WARN_AT_FAILURES, STOP_AT_FAILURES = 3, 6
+WARN_AT_FAILURES = 3
+STOP_AT_FAILURES = 6
 
 
 async def run_calls(desk: Desk) -> None:
@@ -59,8 +60,10 @@ def _effect(call: Call) -> Effect:
 
 
 async def _run(desk: Desk, position: int, call: Call) -> None:
-    lane, history = desk.lane.id, desk.history
-    tool, began = None, None
+    lane = desk.lane.id
+    history = desk.history
+    tool = None
+    began = None
     try:
         tool = await _announced(desk, call)
         await hooks.before_tool(desk, tool.name, json.decode(call.arguments))
@@ -82,7 +85,8 @@ async def _run(desk: Desk, position: int, call: Call) -> None:
         events.append(Concluded(lane, outcome.answer))
     await desk.record(*events)
     if tool and began and tool.name != "attempt_completion":
-        arguments, seconds = json.decode(call.arguments), time.monotonic() - began
+        arguments = json.decode(call.arguments)
+        seconds = time.monotonic() - began
         await desk.record(*await hooks.after_tool(desk, tool.name, arguments, result, seconds))
 
 
@@ -101,7 +105,8 @@ async def _without_secrets(desk: Desk, tool: Tool | None, text: str) -> str:
 async def _announced(desk: Desk, call: Call) -> Tool:
     if desk.history.is_replay and REDACTED in call.arguments:
         raise Refused("This call held a provider key, which is never saved, so it cannot run.")
-    lane, (tool, checklist) = desk.lane.id, build(call, desk)
+    lane = desk.lane.id
+    (tool, checklist) = build(call, desk)
     started: list[Event] = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
     started += [Checklist(lane, checklist)] if checklist else []
     # The call itself is in the journal already, so there is no need to wait for this.

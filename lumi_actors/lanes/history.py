@@ -16,7 +16,8 @@ def _sameness(call: Call, effect: Effect) -> tuple[Effect, str, str, str | None]
 
 class History:
     def __init__(self, journal: Iterable[events.Event]) -> None:
-        self.turn, self.reply_id = 0, ""
+        self.turn = 0
+        self.reply_id = ""
         self._start_over()
         for event in journal:
             self.add(event)
@@ -31,7 +32,8 @@ class History:
         self.reply: Reply | None = None  # the latest, until it has been dealt with in full
         self.results: dict[str, bool] = {}  # whether each of its calls succeeded
         self.answer: str | None = None
-        self.has_unread_message = self.owes_summary = False
+        self.has_unread_message = False
+        self.owes_summary = False
         self.answer_before_summary: str | None = None  # which a summary alone does not reopen
         self.seen: dict[str, str | None] = {}
         self.reading = ReadingRecord()
@@ -47,7 +49,8 @@ class History:
         self.usage = Usage()  # of the last reply
         self.families: set[str] = set()  # of tools, that it has loaded
         self.reminders = 0  # in a row
-        self.last_tool = self.last_error = ""
+        self.last_tool = ""
+        self.last_error = ""
         # The turns in which each call has failed, since something changed that might cure it.
         self._failures: dict[tuple[Effect, str, str, str | None], set[int]] = {}
 
@@ -56,13 +59,16 @@ class History:
             case events.UserMessage():
                 wants_summary = not event.by_model and summary_wanted(event.text) is not None
                 self.unanswered.append(event)
-                self.command = command.name if (command := command_in(event.text)) else ""
+                command = command_in(event.text)
+                self.command = command.name if command else ""
                 self.owes_summary |= wants_summary
                 self.answer_before_summary = self.answer if wants_summary else None
                 self.users_words.update(re.findall(r"[a-z][a-z-]{1,19}", event.text.lower()))
-                self.answer, self.has_unread_message = None, True
+                self.answer = None
+                self.has_unread_message = True
             case events.Expanded():
-                self.expanded, self.seen = event.position + 1, self.seen | event.seen
+                self.expanded = event.position + 1
+                self.seen = self.seen | event.seen
                 self.reading.add(event.seen, event.excerpts)
                 self.touched.update(event.seen)
                 self.owes_summary &= not event.withheld
@@ -71,27 +77,37 @@ class History:
             case events.FilesChanged():
                 self.touched.update(event.paths)
             case events.Condensed():
-                self.owes_summary, self.answer_before_summary = False, None
+                self.owes_summary = False
+                self.answer_before_summary = None
                 self.reply = self.reply if self.pending() else None
             case events.ModelReplied(reply=reply):
-                self.turn, self.reply, self.results = self.turn + 1, reply, {}
-                self.unanswered, self.expanded, self.usage = [], 0, reply.usage
-                self.reply_id, self.has_unread_message = event.id, False
+                self.turn = self.turn + 1
+                self.reply = reply
+                self.results = {}
+                self.unanswered = []
+                self.expanded = 0
+                self.usage = reply.usage
+                self.reply_id = event.id
+                self.has_unread_message = False
                 self.call_ids.update(call.id for call in reply.message.calls)
                 self.reminders *= not reply.message.calls
                 self.owes_summary &= not reply.message.calls  # only the very next words are one
                 if any(call.name != "condense" for call in reply.message.calls):
                     self.answer_before_summary = None
             case events.Reminder():
-                self.reply, self.reminders = None, self.reminders + event.is_malformed
+                self.reply = None
+                self.reminders = self.reminders + event.is_malformed
             case events.ToolFinished():
                 self._finished(event)
             case events.ToolsLoaded():
                 self.families.add(event.family)
             case events.Concluded():
-                self.reply, self.answer, self.owes_summary = None, event.summary, False
+                self.reply = None
+                self.answer = event.summary
+                self.owes_summary = False
             case events.LaneUpdated(status="failed"):  # whoever resumes it wants another try
-                self.reminders, self._failures = 0, {}
+                self.reminders = 0
+                self._failures = {}
             case events.LaneRetried(fresh=True):
                 self._start_over()
 
@@ -105,7 +121,8 @@ class History:
     def _finished(self, event: events.ToolFinished) -> None:
         assert self.reply
         call = next(call for call in self.reply.message.calls if call.id == event.call)
-        self.results[call.id], self.last_tool = event.ok, call.name
+        self.results[call.id] = event.ok
+        self.last_tool = call.name
         self.seen |= event.seen
         self.reading.add(event.seen, event.excerpts)
         self.touched.update(event.seen)

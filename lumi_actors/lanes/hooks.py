@@ -37,7 +37,8 @@ async def after_tool(
 
 
 async def before_compaction(desk: Desk, strategy: str, messages: Sequence[Message]) -> None:
-    session, usage = desk.session, desk.history.usage
+    session = desk.session
+    usage = desk.history.usage
     fields = {
         "taskId": session.task,
         "ulid": ulid(session.task, session.began),

@@ -26,14 +26,17 @@ async def take_in(desk: Desk) -> None:
     await _brief(desk)
     await roadmap.steer(desk)
     await _hear_of_other_changes(desk)
-    touched, history.touched = history.touched, set()
-    if waiting := [r for r in desk.custom.rules if r.paths and r.name not in history.informed]:
+    touched = history.touched
+    history.touched = set()
+    waiting = [r for r in desk.custom.rules if r.paths and r.name not in history.informed]
+    if waiting:
         touched |= await _in_view(desk) if history.unanswered else set()
         await desk.record(*(_applied(desk, rule) for rule in waiting if _applies(rule, touched)))
 
 
 async def _expand(desk: Desk, position: int, message: UserMessage) -> None:
-    lane, key = desk.lane.id, desk.key(-1 - position)
+    lane = desk.lane.id
+    key = desk.key(-1 - position)
     try:
         told = [] if message.by_model else await hooks.submitted(desk, message)
         command = await slash.expanded(desk, message)
@@ -62,13 +65,15 @@ async def _hear_of_other_changes(desk: Desk) -> None:
 
 async def _brief(desk: Desk) -> None:
     """Once, before the first reply. A probe must find things out for itself."""
-    history, store = desk.history, desk.session.places.knowledge / STORE
+    history = desk.history
+    store = desk.session.places.knowledge / STORE
     is_due = not (history.turn or "knowledge" in history.informed or desk.lane.is_probe)
     if is_due and desk.options.knowledge and os.path.exists(store):
         history.informed.add("knowledge")
         with contextlib.suppress(LumiError, TimeoutError, OSError):  # the log has the cause
             request = Brief(" ".join(message.text[:4000] for message in history.unanswered))
-            if text := await asyncio.wait_for(desk.ask(request), BRIEF_SECONDS):
+            text = await asyncio.wait_for(desk.ask(request), BRIEF_SECONDS)
+            if text:
                 await desk.record(Informed(desk.lane.id, "knowledge", text))
 
 

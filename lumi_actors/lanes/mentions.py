@@ -13,7 +13,8 @@ from lumi_actors.messages.landing import RunCheck, SnapshotTarget
 from lumi_actors.messages.markup import Mention, mentions_in
 from lumi_actors.messages.text import clip, one_line
 
-MAX_MENTIONS, MAX_CHARACTERS = 100, 200_000
+MAX_MENTIONS = 100
+MAX_CHARACTERS = 200_000
 _NO_ROOM = "There is no room for it in one message."
 _LEAST_ROOM = 1000
 
@@ -23,7 +24,8 @@ async def mentioned(desk: Desk, key: str, text: str, by_model: bool) -> Outcome:
     found = [each for each in mentions_in(text) if each.kind == "path" or not by_model]
     if len(found) > MAX_MENTIONS:
         await desk.record(Notice(f"Only the first {MAX_MENTIONS} mentions count.", desk.lane.id))
-    parts, room = list[tuple[Mention, Outcome]](), min(MAX_CHARACTERS, desk.window)
+    parts = list[tuple[Mention, Outcome]]()
+    room = min(MAX_CHARACTERS, desk.window)
     for mention in found[:MAX_MENTIONS]:
         try:
             if room < _LEAST_ROOM:
@@ -68,7 +70,8 @@ async def _file_or_folder(desk: Desk, key: str, path: str, room: int) -> Outcome
 async def _folder(desk: Desk, key: str, path: str, room: int) -> Outcome:
     """Its entries, and as many of its own text files as there is room for."""
     listing = await ListFiles(path).run(desk, key)
-    parts, room = [(f"the entries of {path}/", listing)], min(room, desk.page) - len(listing.text)
+    parts = [(f"the entries of {path}/", listing)]
+    room = min(room, desk.page) - len(listing.text)
     for name in (name for name in listing.text.split("\n") if not name.endswith("/")):
         try:
             outcome = await ReadFile(name, raw=True).run(desk, key)  # converts no document
@@ -101,7 +104,8 @@ async def _problems(desk: Desk) -> str:
 async def _terminal(desk: Desk) -> str:
     has_one = desk.session.front.is_extended
     text = await desk.ask(editor.ReadUsersTerminal()) if has_one else ""
-    if not (text := text.strip() or desk.history.last_output):
+    text = text.strip() or desk.history.last_output
+    if not text:
         raise Refused("No command has run yet where LUMI can see it. Paste the output instead.")
     return text
 

@@ -39,14 +39,20 @@ def _may_be_for_images(error: ProviderError) -> bool:
 
 class Model:
     def __init__(self, desk: Desk) -> None:
-        self._desk, self._endpoint = desk, desk.endpoint
+        self._desk = desk
+        self._endpoint = desk.endpoint
         self._client = Client(self._endpoint, desk.options.stall_timeout)
         self._system = redact(system_prompt(desk.session, desk.lane), desk.session.secrets)
-        self._shown_at, self._warned, self._is_unpriced = 0.0, False, False
+        self._shown_at = 0.0
+        self._warned = False
+        self._is_unpriced = False
         self._families: set[str] | None = None  # that `_tools` and `_overhead` were made for
 
     async def query(self) -> ModelReplied:
-        desk, failures, overflows, overflowed = self._desk, 0, 0, False
+        desk = self._desk
+        failures = 0
+        overflows = 0
+        overflowed = False
         with_images = desk.takes_images
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
@@ -55,14 +61,16 @@ class Model:
             talk = await self._conversation(with_images, overflowed)
             system = f"{self._system}\n\n{talk.policy}".strip()
             body = self._client.encode(system, talk.messages, self._tools)
-            self._shown_at, self._reply = time.monotonic(), token_hex(6)
+            self._shown_at = time.monotonic()
+            self._reply = token_hex(6)
             try:
                 reply = await self._client.send(body, desk.history.call_ids, self._show)
             except ProviderError as error:
                 is_images = any(m.images for m in talk.messages) and _may_be_for_images(error)
                 overflowed = error.is_overflow and not is_images
                 if is_images:
-                    with_images, desk.takes_images = False, error.status == _TOO_LARGE
+                    with_images = False
+                    desk.takes_images = error.status == _TOO_LARGE
                     await self._notice(f"{self._said(error)} Trying without the images.")
                 elif overflowed:
                     overflows += 1
@@ -79,7 +87,8 @@ class Model:
     async def _take_in(self) -> None:
         await take_in(desk := self._desk)
         if self._families != desk.history.families:
-            self._families, self._tools = set(desk.history.families), offered(desk)
+            self._families = set(desk.history.families)
+            self._tools = offered(desk)
             self._overhead = len(json.encode([self._system, self._tools]))
 
     async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
@@ -123,7 +132,9 @@ class Model:
         await self._notice(f"The request was too long. Keeping to {desk.window:,} tokens now.")
 
     async def _wait_or_give_up(self, error: ProviderError, failures: int) -> None:
-        desk, name, said = self._desk, self._endpoint.name, self._said(error)
+        desk = self._desk
+        name = self._endpoint.name
+        said = self._said(error)
         wait = backoff(failures) if error.wait is None else error.wait
         if error.spent:
             await desk.record(Dropped(desk.lane.id, self._priced(error.spent)))

@@ -75,7 +75,8 @@ When a task fits one of these, call use_skill before you begin."""
 
 
 def system_prompt(session: Session, lane: Lane) -> str:
-    is_planning, custom = session.options.mode == "plan", session.custom
+    is_planning = session.options.mode == "plan"
+    custom = session.custom
     facts = [
         f"Workspace: {session.places.workspace}. Relative paths and commands start there.",
         f"System: {platform.system()}, with Bash.",

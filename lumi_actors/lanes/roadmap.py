@@ -27,12 +27,15 @@ _SOURCE = "roadmap"
 
 async def steer(desk: Desk) -> None:
     """Once, beside a message. It is background, so the lane goes on without it if need be."""
-    lane, history, workspace = desk.lane, desk.history, desk.session.places.workspace
+    lane = desk.lane
+    history = desk.history
+    workspace = desk.session.places.workspace
     is_due = history.unanswered and _SOURCE not in history.informed and history.command != _SOURCE
     if not (is_due and desk.options.roadmap.enabled) or lane.is_probe:
         return
     with contextlib.suppress(LumiError, OSError, TimeoutError):
-        if path := existing(workspace):
+        path = existing(workspace)
+        if path:
             # From the disk, since the host bridge may be busy with the first checkpoint.
             on_disk = Source(path, load(workspace / path), desk.options.encoding)
             source = _snapshot(await projection(desk)) or on_disk
@@ -48,7 +51,8 @@ async def projection(desk: Desk) -> Projection:
 
 
 async def report(desk: Desk, key: str, action: str, item: str = "") -> str:
-    own, offered = await projection(desk), ""
+    own = await projection(desk)
+    offered = ""
     source = _snapshot(own) or await advised(_current(desk))
     if source.data is None and desk.lane.is_root and action != "template":
         offered = await desk.ask(FillRoadmap(key, is_offer=True))
@@ -65,7 +69,8 @@ def _snapshot(own: Projection) -> Source | None:
 
 
 async def _current(desk: Desk) -> Source:
-    if not (path := locate(desk.session.places.workspace)):
+    path = locate(desk.session.places.workspace)
+    if not path:
         raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
     file = await desk.ask(ReadFile(desk.lane.id, path))
     return Source(path, file.data[: MAX_BYTES + 1] if file.version else None, desk.options.encoding)

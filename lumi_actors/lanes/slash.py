@@ -18,7 +18,8 @@ _FAMILIES["roadmap"] = "roadmap"
 
 async def expanded(desk: Desk, message: UserMessage) -> Outcome:
     """A word that names nothing is plain text. A model can name only a skill or a workflow."""
-    if not (command := command_in(message.text)):
+    command = command_in(message.text)
+    if not command:
         return Outcome("")
     if command.name in SLASH_COMMANDS and not message.by_model:
         family = _FAMILIES.get(command.name)
@@ -56,7 +57,8 @@ async def _roadmap_report(desk: Desk, command: Command) -> str:
 
 
 async def _users_own(desk: Desk, command: Command, by_model: bool) -> str:
-    name, custom = command.name, desk.custom
+    name = command.name
+    custom = desk.custom
     kind, server, prompt = [*name.split(":", 2), "", ""][:3]
     if kind == "mcp" and prompt and not by_model:
         return await prompt_text(desk, server, prompt, command.line)

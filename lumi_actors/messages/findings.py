@@ -19,7 +19,9 @@ AMBIGUITIES = (
     "conflicting_constraints",
 )
 UNSTATED = "unknown confidence"
-MAX_FINDINGS, MAX_REFERENCES, MAX_CHARACTERS = 50, 20, 4000
+MAX_FINDINGS = 50
+MAX_REFERENCES = 20
+MAX_CHARACTERS = 4000
 
 _Text = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
 _FEW = Meta(max_length=MAX_REFERENCES)

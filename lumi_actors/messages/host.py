@@ -9,7 +9,9 @@ from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.request import Request, T
 
 # Git's names for the kinds of entry. A file's mode has all its permissions, which Git tolerates.
-REGULAR, SYMLINK, FOLDER = "100644", "120000", "40000"
+REGULAR = "100644"
+SYMLINK = "120000"
+FOLDER = "40000"
 MAX_PAGE_CHARACTERS = 50_000  # of one tool result
 MAX_SIDES = 200  # files of one change that are offered whole, to compare
 _CONFINED = (

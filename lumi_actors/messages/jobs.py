@@ -15,7 +15,8 @@ from lumi_actors.messages.options import Effect, Mode, Options, Route, Thinking,
 from lumi_actors.messages.patterns import rooted
 from lumi_actors.messages.text import one_line
 
-ROOT, PROBE = "@root", "@probe-"
+ROOT = "@root"
+PROBE = "@probe-"
 MAX_LANES = 1000
 MODES = (
     "mutation",
@@ -138,7 +139,8 @@ def plan(specs: Sequence[LaneSpec], limit: int = MAX_LANES) -> tuple[Lane, ...]:
 
 def renamed(lanes: Sequence[Lane], taken: Collection[str]) -> tuple[Lane, ...]:
     """Gives a later group of lanes ids that the task has not used: `docs` becomes `docs.2`."""
-    suffix, number = "", 1
+    suffix = ""
+    number = 1
     while any(lane.id + suffix in taken for lane in lanes):
         number += 1
         suffix = f".{number}"
@@ -166,7 +168,8 @@ def _lane(name: str, spec: LaneSpec, known: dict[str, str]) -> Lane:
         raise BadUsage("the write set has only exceptions; put ** before them")
     needs = tags.get("depends_on", []) if spec.depends_on is None else spec.depends_on
     found = {need: known.get(str(need)) or known.get(str(need).casefold()) for need in needs}
-    if unknown := [need for need in needs if not found[need]]:
+    unknown = [need for need in needs if not found[need]]
+    if unknown:
         raise BadUsage(f"it depends on {unknown[0]!r}, and there is no such lane")
     return Lane(
         id=name,

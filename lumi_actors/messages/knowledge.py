@@ -8,8 +8,10 @@ from lumi_actors.messages.request import Request, T
 
 ANSWER_SECONDS = 300  # enough for the first index of the largest project
 MIRROR = ".wiki/intelligence"
-JSON_VIEW, MARKDOWN_VIEW = "workspace-intelligence.json", "workspace-intelligence.md"
-DIAGNOSTICS, STORE = "diagnostics.jsonl", "knowledge.db"
+JSON_VIEW = "workspace-intelligence.json"
+MARKDOWN_VIEW = "workspace-intelligence.md"
+DIAGNOSTICS = "diagnostics.jsonl"
+STORE = "knowledge.db"
 
 
 def may_replace(json_view: bytes) -> bool:

@@ -46,9 +46,11 @@ class Mention(NamedTuple):
 
 def command_in(text: str) -> Command | None:
     """Only the first counts."""
-    if not (found := _COMMAND.search(prose(text))):
+    found = _COMMAND.search(prose(text))
+    if not found:
         return None
-    before, after = text[: found.start()], text[found.end() :].lstrip(" \t")
+    before = text[: found.start()]
+    after = text[found.end() :].lstrip(" \t")
     return Command(found[1].rstrip(".:"), after.partition("\n")[0], (before + after).strip())
 
 

@@ -16,7 +16,8 @@ Approvable = Literal["edit", "command", "web", "mcp", "outside", "unconfined"]
 Effort = Literal["off", "low", "medium", "high"]
 
 APPROVABLE: tuple[str, ...] = get_args(Approvable)
-LEAST_THINKING, MOST_THINKING = 1024, 1_000_000
+LEAST_THINKING = 1024
+MOST_THINKING = 1_000_000
 
 Thinking = Effort | Annotated[int, Meta(ge=LEAST_THINKING, le=MOST_THINKING)]  # or tokens
 _Count = Annotated[int, Meta(ge=1, le=10**15)]

@@ -9,7 +9,8 @@ from msgspec import Struct
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line, printable
 
-NAME, RESOURCE = "ROADMAP.md", "roadmap:workspace"
+NAME = "ROADMAP.md"
+RESOURCE = "roadmap:workspace"
 MAX_ENTRIES, MAX_CHARACTERS = 50, 1000  # of one lane; of one field
 LEAST_CONFIDENCE = 0.5
 NOTES = (
@@ -102,7 +103,8 @@ def confidence_of(given: str) -> float:
     word = given.strip().lower()
     if word in _LEVELS:
         return _LEVELS[word]
-    if found := re.fullmatch(r"(\d*[.,]?\d+) ?(%?)", word):
+    found = re.fullmatch(r"(\d*[.,]?\d+) ?(%?)", word)
+    if found:
         number = float(found[1].replace(",", ".")) / (100 if found[2] else 1)
         if number <= 1:
             return number
@@ -114,7 +116,8 @@ def without_tags(prompt: str) -> str:
 
 
 def tagged(prompt: str) -> Iterator[Entry]:
-    if len(tags := _TAG.findall(prompt)) > MAX_ENTRIES:
+    tags = _TAG.findall(prompt)
+    if len(tags) > MAX_ENTRIES:
         raise BadUsage(f"a lane can have {MAX_ENTRIES} roadmap notes and patches at most")
     for name, body in tags:
         kind, item, rest = [*body.split(":", 2), "", ""][:3]
@@ -130,6 +133,7 @@ def _line(text: str) -> str:
 
 
 def _choice(given: str, choices: tuple[str, ...]) -> str:
-    if (word := given.strip().lower().replace("-", "_")) not in choices:
+    word = given.strip().lower().replace("-", "_")
+    if word not in choices:
         raise BadUsage(f"{one_line(given)!r} is not one of {', '.join(choices)}")
     return word

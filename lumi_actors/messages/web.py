@@ -9,7 +9,8 @@ from lumi_actors.messages.request import Request, T
 DocumentKind = Literal["pdf", "docx", "xlsx"]
 Move = Literal["click", "type", "scroll_up", "scroll_down"]
 
-SCREEN_WIDTH, SCREEN_HEIGHT = 900, 600
+SCREEN_WIDTH = 900
+SCREEN_HEIGHT = 600
 
 
 class Target(Struct, frozen=True):

@@ -16,7 +16,9 @@ MAX_OUTPUT = 64_000  # tokens, and a quarter of the window at most
 _TAG = {"cache_control": {"type": "ephemeral"}}
 _VERSION = re.compile(r"claude-[a-z]+-(\d)(?:[-.](\d)\b)?")
 # The versions of Claude from which thinking has no budget, is not turned off, and is bound.
-_ADAPTIVE, _ALWAYS, _BOUND = (4, 6), (5, 0), (5, 1)
+_ADAPTIVE = (4, 6)
+_ALWAYS = (5, 0)
+_BOUND = (5, 1)
 
 
 def headers(model: str) -> dict[str, str]:
@@ -71,7 +73,8 @@ def _text(text: str) -> Json:
 
 
 def _thinking(endpoint: Endpoint, cap: int, turns: list[Json]) -> Json:
-    wanted, version = endpoint.thinking, _version(endpoint.model)
+    wanted = endpoint.thinking
+    version = _version(endpoint.model)
     if wanted is None and version < _BOUND:
         return {}
     if wanted == "off" and version < _ALWAYS:

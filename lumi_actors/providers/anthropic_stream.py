@@ -47,7 +47,8 @@ class MessagesAssembly(Assembly):
     def _start(self, index: object, start: Json) -> None:
         block = self._by_index[index] = _Block(start, signature=string(start.get("signature")))
         self._blocks.append(block)
-        if (kind := start["type"]) == "tool_use":
+        kind = start["type"]
+        if kind == "tool_use":
             draft = self._start_call(string(start.get("id")), string(start.get("name")))
             draft.pieces = block.pieces
         elif kind in ("text", "thinking"):
@@ -74,7 +75,8 @@ class MessagesAssembly(Assembly):
         layout: list[Json] = []
         self._text = []
         for block in self._blocks:
-            kind, text = block.start["type"], joined(block.pieces)
+            kind = block.start["type"]
+            text = joined(block.pieces)
             if kind == "text":
                 self._text.append(text)
                 layout.append({"text": len(text), "fields": {}})

@@ -84,18 +84,21 @@ class Assembly(ABC):
             raise ProviderError("its content filter stopped the reply", transient=False)
         if self.finish not in _ENDED | _TOO_LONG | (_CALLING if self._drafts else set()):
             raise broken(f"the stream ended before the reply did ({self.finish or 'no reason'})")
-        echo, cut_short = _storable(self._close()), self.finish in _TOO_LONG
+        echo = _storable(self._close())
+        cut_short = self.finish in _TOO_LONG
         calls: dict[str, Call] = {}
         for draft in self._drafts:
             arguments, fault = repaired(joined(draft.pieces))
             if cut_short and (fault or draft is self._drafts[-1]):
-                arguments, fault = "{}", CUT_OFF
+                arguments = "{}"
+                fault = CUT_OFF
             is_usable = draft.id and draft.id not in used_ids and draft.id not in calls
             name = draft.id if is_usable else f"call_{os.urandom(8).hex()}"
             calls[name] = Call(
                 name, _valid_name(draft.name), arguments, fault, _storable(draft.echo)
             )
-        text, reasoning = joined(self._text), joined(self._reasoning).strip()
+        text = joined(self._text)
+        reasoning = joined(self._reasoning).strip()
         message = Message("assistant", text, tuple(calls.values()), echo=echo, origin=origin)
         return Reply(message, self._usage or self._estimate(request), cut_short, reasoning)
 

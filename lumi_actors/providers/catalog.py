@@ -28,14 +28,16 @@ from lumi_actors.providers.table import PROVIDERS, ZAI_LINES
 
 __all__ = ["KEY_VARIABLES", "Endpoint", "endpoint"]
 
-DEFAULT_WINDOW, DEFAULT_LOCAL_WINDOW = 128_000, 32_000
+DEFAULT_WINDOW = 128_000
+DEFAULT_LOCAL_WINDOW = 32_000
 _LONGEST_NAME = 20
 
 
 def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
     route = lane.route(options)
     server = entered(server_of(options, route, home))
-    provider, models = server.provider, listing.models(server)
+    provider = server.provider
+    models = listing.models(server)
     name = route.model or provider.default_model or _only_model(server, models)
     model = _described(name, provider, models)
     price = options.prices.get(name) or options.prices.get("") or model.price
@@ -106,7 +108,8 @@ def entered(server: Server) -> Server:
 
 def named(name: str) -> Provider:
     known = {given.lower(): provider for given, provider in PROVIDERS.items()}
-    if provider := known.get(name.strip().lower()):
+    provider = known.get(name.strip().lower())
+    if provider:
         return provider
     near = difflib.get_close_matches(name.lower(), known, 1)
     hint = f"did you mean {known[near[0]].id}?" if near else f"use one of {', '.join(PROVIDERS)}"
@@ -147,7 +150,8 @@ def _base_url(provider: Provider, settings: ProviderSettings, given: str | None)
     if not url:
         raise BadUsage(f"the provider {provider.id} needs --base-url, or the setting {setting}")
     if "{account_id}" in url:
-        if not (account := settings.account_id or os.environ.get("CLOUDFLARE_ACCOUNT_ID")):
+        account = settings.account_id or os.environ.get("CLOUDFLARE_ACCOUNT_ID")
+        if not account:
             raise BadUsage(
                 f"{provider.id} needs your account id; set CLOUDFLARE_ACCOUNT_ID or run"
                 f" `lumi-swarm config set providers.{provider.id}.account_id ID`"

@@ -16,7 +16,8 @@ def request(
         for item in [wire[0], *[item for item in wire[1:] if item["role"] != "assistant"][-2:]]:
             _tag(item)
     body: Json = {"stream_options": {"include_usage": True}}
-    if sort := endpoint.server.settings.sort:
+    sort = endpoint.server.settings.sort
+    if sort:
         body["provider"] = {"sort": sort}
     if tools:
         body["tools"] = [{"type": "function", "function": tool} for tool in tools]

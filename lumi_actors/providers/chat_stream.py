@@ -33,25 +33,30 @@ class ChatAssembly(Assembly):
 
     def add(self, event: Json) -> bool:
         choice = (event.get("choices") or [{}])[0]
-        if usage := event.get("usage"):
+        usage = event.get("usage")
+        if usage:
             self._usage = usage_of(usage, "prompt_tokens", "completion_tokens")
-        if error := event.get("error") or choice.get("error"):
+        error = event.get("error") or choice.get("error")
+        if error:
             raise reported(error, None, {})
         delta = choice.get("delta") or {}
-        if text := delta.get("content") or delta.get("refusal"):
+        text = delta.get("content") or delta.get("refusal")
+        if text:
             parts = text if isinstance(text, list) else [{"text": text}]
             self._text += (string(part.get("text")) for part in parts)
         self._add_reasoning(delta)
         for fragment in delta.get("tool_calls") or ():
             self._add_fragment(fragment)
-        if function := delta.get("function_call"):  # the protocol's older form
+        function = delta.get("function_call")
+        if function:  # the protocol's older form
             self._add_fragment({"function": function})
         self.finish = (choice.get("finish_reason") or "").lower() or self.finish
         return any(map(delta.get, _PROGRESS))
 
     def _close(self) -> Json:
         text = joined(self._text)
-        if inline := _INLINE_REASONING.match(text):
+        inline = _INLINE_REASONING.match(text)
+        if inline:
             self._text = [text[inline.end() :]]
             self._reasoning = self._reasoning or [inline[1]]
         echo: Json = {}
@@ -89,7 +94,8 @@ class ChatAssembly(Assembly):
 
     def _add_fragment(self, fragment: Json) -> None:
         function = fragment.get("function") or {}
-        call_id, name = str(fragment.get("id") or ""), str(function.get("name") or "")
+        call_id = str(fragment.get("id") or "")
+        name = str(function.get("name") or "")
         arguments = function.get("arguments") or ""
         draft = self._draft_for(fragment.get("index"), call_id, name)
         if draft is None or (name and _starts_anew(draft, call_id, name, bool(arguments))):
@@ -98,7 +104,8 @@ class ChatAssembly(Assembly):
         draft.id = draft.id or plain(call_id)
         draft.name += name if name != draft.name else ""  # it may come in pieces, or be repeated
         draft.pieces.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
-        if extra := fragment.get("extra_content"):  # Gemini's thought signature
+        extra = fragment.get("extra_content")
+        if extra:  # Gemini's thought signature
             draft.echo["extra_content"] = extra
 
     def _draft_for(self, index: object, call_id: str, name: str) -> Draft | None:

@@ -56,9 +56,12 @@ _WIRES = {
 
 class Client:
     def __init__(self, endpoint: Endpoint, patience: float) -> None:
-        server, provider = endpoint.server, endpoint.provider
-        self._endpoint, self._patience = endpoint, patience
-        self._wire, self._url = _WIRES[provider.wire], server.url
+        server = endpoint.server
+        provider = endpoint.provider
+        self._endpoint = endpoint
+        self._patience = patience
+        self._wire = _WIRES[provider.wire]
+        self._url = server.url
         self._account = Account(provider, server.settings, server.home)
         self._key = server.key or ""  # the one last sent
         headers = {"Content-Type": "application/json", "Accept": _STREAM} | server.headers
@@ -71,7 +74,8 @@ class Client:
     def encode(
         self, system: str, messages: Sequence[Message], tools: Sequence[ToolSchema]
     ) -> bytes:
-        endpoint, provider = self._endpoint, self._endpoint.provider
+        endpoint = self._endpoint
+        provider = self._endpoint.provider
         body = {"model": endpoint.model, "stream": True, **provider.fields}
         if endpoint.thinking and provider.thinking:
             body |= provider.thinking(endpoint.thinking, endpoint.model)
@@ -145,9 +149,11 @@ class Client:
                 raise await _refusal(response)
             size = 0
             async for event in EventSource(response).aiter_sse():
-                if (size := size + len(event.data)) > MAX_REPLY_CHARACTERS:
+                size = size + len(event.data)
+                if size > MAX_REPLY_CHARACTERS:
                     raise ProviderError("the reply does not end", transient=False)
-                if (data := event.data.strip()) == "[DONE]":
+                data = event.data.strip()
+                if data == "[DONE]":
                     assembly.is_over = True
                 elif data and event.event.startswith(assembly.EVENTS):
                     fields = json.loads(data)
@@ -161,7 +167,8 @@ class Client:
 async def _refusal(response: httpx.Response) -> ProviderError:
     data = b""
     async for chunk in response.aiter_bytes():
-        if len(data := data + chunk) > _ERROR_BYTES:
+        data = data + chunk
+        if len(data) > _ERROR_BYTES:
             break
     try:
         body = json.loads(data)

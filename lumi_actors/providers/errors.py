@@ -46,7 +46,9 @@ class ProviderError(Exception):
         self, text: str, transient: bool, status: int | None = None, wait: float | None = None
     ) -> None:
         super().__init__(text)
-        self.transient, self.status, self.wait = transient, status, wait
+        self.transient = transient
+        self.status = status
+        self.wait = wait
         self.is_overflow = False  # the request did not fit, and no part of a reply had come
         self.window: int | None = None  # the model's, in tokens, if an overflow error states it
         self.spent: Usage | None = None  # on a reply that began and was dropped
@@ -60,7 +62,8 @@ def broken(text: str) -> ProviderError:
 def reported(error: Any, status: int | None, headers: Mapping[str, str]) -> ProviderError:
     """An error that the server describes: under its own status, or in a stream that began well."""
     fields = _innermost(error)
-    code, kind = str(fields.get("code")), str(fields.get("type"))
+    code = str(fields.get("code"))
+    kind = str(fields.get("type"))
     status = status or _status_meant(code, kind)
     text = str(fields.get("message") or fields.get("detail") or error)
     if isinstance(fields.get("metadata"), dict) and (raw := fields["metadata"].get("raw")):

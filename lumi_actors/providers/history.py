@@ -44,7 +44,8 @@ def in_order(message: Message) -> Iterator[tuple[str | Call | None, Json]]:
     conversation has those already, and may have shortened them.
     """
     layout: list[Json] = message.echo.get("layout", [])
-    calls, text = iter(message.calls), message.text
+    calls = iter(message.calls)
+    text = message.text
     texts_left = sum("text" in part for part in layout)
     if not layout and text.strip():
         yield text, {}
@@ -52,7 +53,8 @@ def in_order(message: Message) -> Iterator[tuple[str | Call | None, Json]]:
         if "text" in part:
             texts_left -= 1
             length = part["text"] if texts_left else len(text)
-            piece, text = text[:length], text[length:]
+            piece = text[:length]
+            text = text[length:]
             if piece.strip():
                 yield piece, part["fields"]
         elif "call" not in part:

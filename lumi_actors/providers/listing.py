@@ -100,13 +100,17 @@ def _price(row: object) -> Price | None:
 
 
 def _takes_images(row: object) -> bool | None:
-    if isinstance(kinds := _at(row, "architecture.input_modalities"), list):  # OpenRouter
+    kinds = _at(row, "architecture.input_modalities")
+    if isinstance(kinds, list):  # OpenRouter
         return "image" in kinds
-    if isinstance(supported := _at(row, "capabilities.image_input.supported"), bool):  # Anthropic
+    supported = _at(row, "capabilities.image_input.supported")
+    if isinstance(supported, bool):  # Anthropic
         return supported
-    if (kind := _at(row, "type")) in ("llm", "vlm"):  # LM Studio
+    kind = _at(row, "type")
+    if kind in ("llm", "vlm"):  # LM Studio
         return bool(kind == "vlm")
-    if isinstance(abilities := _at(row, "capabilities"), list) and "completion" in abilities:
+    abilities = _at(row, "capabilities")
+    if isinstance(abilities, list) and "completion" in abilities:
         return "multimodal" in abilities or "vision" in abilities  # llama.cpp, Ollama
     return None
 

@@ -32,9 +32,11 @@ class Denied(ProviderError):
     """The sign-in service's refusal, with its OAuth error code."""
 
     def __init__(self, status: int, answer: dict[str, Any]) -> None:
-        error, detail = answer.get("error"), answer.get("error_description")
+        error = answer.get("error")
+        detail = answer.get("error_description")
         if isinstance(error, dict):  # OpenAI's form
-            detail, error = error.get("message"), error.get("code")
+            detail = error.get("message")
+            error = error.get("code")
         self.code = str(error or f"HTTP {status}")
         said = one_line(f"{self.code} ({detail})" if detail else self.code, 600)
         transient = status == 429 or status >= 500
@@ -71,7 +73,8 @@ class Account:
         if seen.access_token != rejected and not self._is_due(seen):
             return seen
         with keys.lock(self.home):
-            if (current := self._stored()) != seen:
+            current = self._stored()
+            if current != seen:
                 return current
             try:
                 fresh = self._refreshed(current)
@@ -101,7 +104,8 @@ class Account:
         return answer
 
     def grant(self, url: httpx.URL, **form: str) -> Tokens:
-        answer, now = self.ask(url, **form), round(time.time() * 1000)
+        answer = self.ask(url, **form)
+        now = round(time.time() * 1000)
         access = answer.get("access_token")
         life = seconds(answer.get("expires_in"), _USUAL_LIFE)
         if not (isinstance(access, str) and keys.is_well_formed(access)):
@@ -111,7 +115,8 @@ class Account:
         return Tokens(self.provider.id, access, refresh, now + round(life * 1000), now, account)
 
     def _stored(self) -> Tokens:
-        if tokens := keys.tokens_of(self.provider, self.home):
+        tokens = keys.tokens_of(self.provider, self.home)
+        if tokens:
             return tokens
         raise ProviderError("you have signed out", transient=False, status=401)
 
@@ -129,7 +134,8 @@ class Account:
 def seconds(value: object, default: float) -> float:
     """A time that the service gives, as a number or as text."""
     try:
-        return number if 0 <= (number := float(str(value))) < 1e10 else default
+        number = float(str(value))
+        return number if 0 <= number < 1e10 else default
     except ValueError:
         return default
 

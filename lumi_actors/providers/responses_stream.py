@@ -34,19 +34,25 @@ class ResponsesAssembly(Assembly):
         return kind.endswith((".delta", "output_item.added", "output_item.done"))
 
     def _end(self, kind: str, response: Json) -> None:
-        if usage := response.get("usage"):
+        usage = response.get("usage")
+        if usage:
             self._usage = usage_of(usage, "input_tokens", "output_tokens")
         if kind == "failed":
             raise reported(response.get("error") or "the response failed", None, {})
-        if len(output := response.get("output") or []) > len(self._items):  # ChatGPT's is empty
+        output = response.get("output") or []
+        if len(output) > len(self._items):  # ChatGPT's is empty
             self._items = output
         reason = (response.get("incomplete_details") or {}).get("reason")
         self.finish = "stop" if kind == "completed" else string(reason) or kind
         self.is_over = True
 
     def _close(self) -> Json:
-        announced, streamed, thought = self._drafts, self._text, self._reasoning
-        self._drafts, self._text, self._reasoning = [], [], []
+        announced = self._drafts
+        streamed = self._text
+        thought = self._reasoning
+        self._drafts = []
+        self._text = []
+        self._reasoning = []
         layout = list(filter(None, map(self._take, self._items)))
         self._text = self._text or streamed
         self._reasoning = self._reasoning or thought
@@ -64,7 +70,8 @@ class ResponsesAssembly(Assembly):
             self._text.append(text)
             return {"text": len(text), "fields": fields | {"status": "completed"}}
         if item.get("type") == "reasoning":
-            if text := _text_of(item.get("summary") or item.get("content"), "\n\n"):
+            text = _text_of(item.get("summary") or item.get("content"), "\n\n")
+            if text:
                 self._reasoning.append(f"{text}\n\n")
             return {"fields": {name: value for name, value in item.items() if value is not None}}
         return None

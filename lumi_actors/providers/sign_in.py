@@ -25,7 +25,8 @@ Show = Callable[[str, str | None], None]  # the page to open, and the code to en
 
 def by_browser(account: Account, port: int, show: Show) -> Tokens:
     """An authorization code, with PKCE (RFC 7636)."""
-    verifier, client_id = token_urlsafe(48), account.client_id
+    verifier = token_urlsafe(48)
+    client_id = account.client_id
     challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
     try:
         listener = _Listener(port)

@@ -102,7 +102,8 @@ class Actor:
             reply = msgpack.encode(await self._handlers[type(request)](request))
         except Exception as error:
             known = explained(error, self.session)
-            kind, reply = type(known).__name__, plain(str(known)).encode()
+            kind = type(known).__name__
+            reply = plain(str(known)).encode()
         if letter.ticket is not None:
             await self._inbox.send(msgpack.encode(Response(letter.ticket, kind, reply)), route)
 

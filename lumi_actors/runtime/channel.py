@@ -6,8 +6,10 @@ from collections.abc import Callable
 import zmq
 
 # Plain numbers, since arithmetic on pyzmq's enumerations is slow.
-_EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)
-_NO_WAIT, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
+_EVENTS = int(zmq.EVENTS)
+_READABLE = int(zmq.POLLIN)
+_NO_WAIT = int(zmq.DONTWAIT)
+_MORE = int(zmq.DONTWAIT | zmq.SNDMORE)
 _FULL_SECONDS = 0.01
 
 
@@ -15,7 +17,8 @@ class Channel:
     """Messages have one frame, after the frame that routes them on a ROUTER socket."""
 
     def __init__(self, socket: zmq.SyncSocket, deliver: Callable[[bytes, bytes], None]) -> None:
-        self._socket, self._deliver = socket, deliver
+        self._socket = socket
+        self._deliver = deliver
         self._is_routed = socket.type == zmq.ROUTER
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(socket.fileno(), self._read)

@@ -35,7 +35,8 @@ class Response(Struct, array_like=True):
     reply: bytes
 
 
-_LETTER, _RESPONSE = msgpack.Decoder(Letter), msgpack.Decoder(Response)
+_LETTER = msgpack.Decoder(Letter)
+_RESPONSE = msgpack.Decoder(Response)
 
 
 def door_of(sockets: Path, name: str) -> Path:
@@ -64,7 +65,8 @@ class Mailbox:
         self._tickets = itertools.count()
 
     async def ask(self, request: Request[T], to: str | None = None) -> T:
-        peer, ticket = self._peer(to or request.to, request.wakes), next(self._tickets)
+        peer = self._peer(to or request.to, request.wakes)
+        ticket = next(self._tickets)
         self._awaited[ticket] = peer, (waiter := asyncio.Future[Response]())
         try:
             await peer.send(self._letter(ticket, msgpack.encode(request)))
@@ -135,7 +137,8 @@ class Mailbox:
         loop.add_reader(line.fileno(), hear)
 
     def _lose(self, name: str) -> None:
-        (peer := self._peers.pop(name)).close()
+        peer = self._peers.pop(name)
+        peer.close()
         said = f"LUMI's {name} process ended unexpectedly, so the outcome is unknown."
         for ticket, (asked, waiter) in self._awaited.items():
             if asked is peer and not waiter.done():
@@ -143,5 +146,6 @@ class Mailbox:
 
     def _take_response(self, _route: bytes, frame: bytes) -> None:
         response = _RESPONSE.decode(frame)
-        if (awaited := self._awaited.get(response.ticket)) and not awaited[1].done():
+        awaited = self._awaited.get(response.ticket)
+        if awaited and not awaited[1].done():
             awaited[1].set_result(response)

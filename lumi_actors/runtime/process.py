@@ -20,7 +20,8 @@ THREAD_LIMIT = 4096  # each running command has a thread that waits for it
 
 def fork(main: Callable[[], None], close: Iterable[socket.socket]) -> int:
     """Runs `main` in a child, which first closes the lifelines that are not its own."""
-    if pid := os.fork():
+    pid = os.fork()
+    if pid:
         return pid
     try:
         signal.set_wakeup_fd(-1)

@@ -29,7 +29,8 @@ from lumi_actors.runtime.standby import Standby
 
 LaneMain = Callable[[Session, str], Awaitable[None]]
 
-MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
+MAX_RESTARTS = 5
+RESTART_WINDOW = 30.0
 _NAME_BYTES = 512
 
 
@@ -57,7 +58,9 @@ async def lane_process(session: Session, lane: str) -> None:
 
 class Supervisor:
     def __init__(self, session: Session, cast: Cast, terminal: socket.socket) -> None:
-        self._session, self._cast, self._terminal = session, cast, terminal
+        self._session = session
+        self._cast = cast
+        self._terminal = terminal
         self._doors: dict[str, socket.socket] = {}
         self._awake: dict[str, socket.socket] = {}  # the lifelines of standby actors
         self._forks = socket.socket(socket.AF_UNIX)
@@ -117,7 +120,8 @@ class Supervisor:
             return
 
         def main() -> None:
-            if name := lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode():
+            name = lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode()
+            if name:
                 live(lambda: self._lane(self._session, name), lifeline)
 
         self._fork(main, lifeline)

@@ -9,7 +9,9 @@ import brotli
 from lumi_actors.messages.session import Places
 from lumi_actors.substrate.files import replace_file
 
-_QUALITY, _LEAST_BYTES, _LEAST_SAVING = 4, 4096, 0.1
+_QUALITY = 4
+_LEAST_BYTES = 4096
+_LEAST_SAVING = 0.1
 
 
 class Blob(NamedTuple):

@@ -131,7 +131,8 @@ def checkpoints_after(database: apsw.Connection, task: str, number: int) -> list
 
 class Checkpoints:
     def __init__(self, database: apsw.Connection, trees: Trees) -> None:
-        self._database, self._trees = database, trees
+        self._database = database
+        self._trees = trees
 
     def of(self, task: str) -> list[Checkpoint]:
         return checkpoints_after(self._database, task, 0)

@@ -18,8 +18,10 @@ from lumi_actors.substrate.database import connect, transaction
 
 YOUNG_SECONDS = 300  # a source may be about to be cited
 
-_SOURCES, _PROJECTIONS = "context_compaction_sources", "context_compaction_projections"
-_CURSORS, _RUNS = "context_compaction_cursors", "context_compaction_runs"
+_SOURCES = "context_compaction_sources"
+_PROJECTIONS = "context_compaction_projections"
+_CURSORS = "context_compaction_cursors"
+_RUNS = "context_compaction_runs"
 
 
 class Cursor(NamedTuple):
@@ -51,7 +53,8 @@ class Recovered(NamedTuple):
 
 class Compactions:
     def __init__(self, places: Places) -> None:
-        self._places, self._database = places, connect(places.database)
+        self._places = places
+        self._database = connect(places.database)
         self._blobs = Blobs(places)
 
     def close(self) -> None:
@@ -81,7 +84,8 @@ class Compactions:
     ) -> None:
         if any(digest(each.source) not in each.text.partition("\n")[0] for each in made):
             raise Failed("a marker does not name its source")
-        blobs, now = [self._blobs.put(each.source) for each in made], time.time()
+        blobs = [self._blobs.put(each.source) for each in made]
+        now = time.time()
         with transaction(self._database, durable=bool(run)):
             for (ref, seq, level, text, _), blob in zip(made, blobs, strict=True):
                 self._database.execute(
@@ -103,10 +107,12 @@ class Compactions:
             "SELECT seq, digest, name, bytes, characters, lines"
             f" FROM {_PROJECTIONS} JOIN {_SOURCES} ON source = digest WHERE ref = ?"
         )
-        if not (row := self._database.execute(query, (ref,)).get):
+        row = self._database.execute(query, (ref,)).get
+        if not row:
             return None
         blob = Blob(*row[1:])
-        if (text := self._blobs.get(blob)) is not None:
+        text = self._blobs.get(blob)
+        if text is not None:
             return Recovered(text, False)
         event = self._database.execute("SELECT event FROM journal WHERE seq = ?", row[:1]).get
         text = str(msgspec.json.decode(event or "{}").get("text"))

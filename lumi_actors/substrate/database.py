@@ -12,7 +12,8 @@ from lumi_actors.substrate.locks import locked
 from lumi_actors.substrate.schema import MIGRATIONS
 
 BUSY_SECONDS = 60  # a large merge holds the write lock for all of its renames
-_FIRST_WAIT, _LONGEST_WAIT = 0.00005, 0.02
+_FIRST_WAIT = 0.00005
+_LONGEST_WAIT = 0.02
 
 
 def connect(path: Path) -> apsw.Connection:

@@ -94,7 +94,8 @@ def is_among(path: str, paths: Set[str]) -> bool:
 def obstacle(root: Path, path: str) -> str | None:
     """A file or link that stands where the path needs a folder."""
     for parent in parents(path):
-        if not is_folder(place := os.path.join(root, parent)):
+        place = os.path.join(root, parent)
+        if not is_folder(place):
             return parent if status(place) else None
     return None
 

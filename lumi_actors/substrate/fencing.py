@@ -9,7 +9,9 @@ from lumi_actors.messages.governance import Grant, Lease
 from lumi_actors.messages.patterns import outside
 
 # A resource is one of these prefixes and then a path, a write-set pattern or a name.
-PATH, PATTERN, NAME = "path:", "pattern:", "name:"
+PATH = "path:"
+PATTERN = "pattern:"
+NAME = "name:"
 EXACTLY = "resource = ? AND ownerId = ? AND leaseEpoch = ? AND fencingToken = ?"
 
 
@@ -30,7 +32,8 @@ def check_fence(database: apsw.Connection, lease: Lease, paths: Iterable[str]) -
     for grant in lease:
         if not database.execute(f"SELECT 1 FROM swarm_locks WHERE {EXACTLY}", exactly(grant)).get:
             raise Fenced(rejection(grant))
-    if bare := uncovered(lease, paths):
+    bare = uncovered(lease, paths)
+    if bare:
         raise Failed(f"No lease covers {bare[0]}, so nothing was written.")
 
 

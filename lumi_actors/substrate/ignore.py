@@ -14,7 +14,8 @@ from lumi_actors.substrate import disk, held_rules
 from lumi_actors.substrate.enclosing import project_folders
 from lumi_actors.substrate.gitignore import GitIgnore, trimmed
 
-NAME, CLINES = ".dietcodeignore", ".clineignore"
+NAME = ".dietcodeignore"
+CLINES = ".clineignore"
 _INCLUDE = re.compile(r"!include\s+(?:\./)?/*(.+)")
 
 

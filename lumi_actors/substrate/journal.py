@@ -35,7 +35,8 @@ class Task(Struct, frozen=True):
 
 def in_force(rows: Rows) -> Rows:
     """Without what a rewind has passed over. A rewind can itself be passed over."""
-    kept, limit = [], math.inf
+    kept = []
+    limit = math.inf
     for seq, event in reversed(rows):
         if seq <= limit:
             kept.append((seq, event))
@@ -119,7 +120,8 @@ class Journal:
     def seconds_spent(self, task: str) -> float:
         """By all of the task's runs, each up to its last event. The present one is under way."""
         query = "SELECT at, event ->> 'type' FROM journal WHERE task = ? ORDER BY seq"
-        spent, last = 0.0, None
+        spent = 0.0
+        last = None
         for at, kind in [*self._database.execute(query, (task,)), (time.time(), "now")]:
             if last is not None and kind not in ("run_started", "rewound"):
                 spent += max(0.0, at - last)

@@ -54,7 +54,8 @@ class Lives:
             )
 
     def _swap(self, task: str, old: Life, new: Life, intent: str) -> None:
-        if (stored := self.of(task)) != old:
+        stored = self.of(task)
+        if stored != old:
             is_stale = stored.generation != old.generation
             reason = "stale_generation" if is_stale else "compare_and_swap_failed"
             raise Failed(f"The task's state cannot change: {reason}.")

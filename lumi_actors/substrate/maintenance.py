@@ -23,8 +23,11 @@ from lumi_actors.substrate.files import remove
 from lumi_actors.substrate.git.isolated import git, try_git
 from lumi_actors.substrate.locks import is_held, try_lock
 
-_MINUTE, _HOUR = 60, 3600
-STRAY_SECONDS, OUTPUT_SECONDS, FULL_SWEEP_SECONDS = 10 * _MINUTE, 50 * _HOUR, 12 * _HOUR
+_MINUTE = 60
+_HOUR = 3600
+STRAY_SECONDS = 10 * _MINUTE
+OUTPUT_SECONDS = 50 * _HOUR
+FULL_SWEEP_SECONDS = 12 * _HOUR
 
 
 class Storage(Struct, frozen=True):
@@ -47,7 +50,8 @@ def sizes(places: Places) -> dict[str, int]:
 
 class Sweep:
     def __init__(self, places: Places, quota: Storage) -> None:
-        self._places, self._quota = places, quota
+        self._places = places
+        self._quota = quota
         self._database = connect(places.database)
         self._stamp = places.data / "swept"
         self.deleted: list[str] = []
@@ -114,7 +118,8 @@ class Sweep:
         for task in doomed:
             # Holding its lock keeps a `resume` from starting on it meanwhile.
             self._places.task(task).mkdir(parents=True, exist_ok=True)
-            if lock := try_lock(self._places.task_lock(task)):
+            lock = try_lock(self._places.task_lock(task))
+            if lock:
                 with lock:
                     retention.delete(self._places, self._database, task)
                 self.deleted.append(task)
@@ -128,13 +133,15 @@ class Sweep:
             if is_orphan and not is_held(places.task_lock(folder.name)):
                 retention.remove_files(places, folder.name)
         for output in places.data.glob("tasks/*/output"):
-            is_old, task = _age(output) > OUTPUT_SECONDS, output.parent.name
+            is_old = _age(output) > OUTPUT_SECONDS
+            task = output.parent.name
             if is_old and not retention.reason_to_keep(places, self._database, task):
                 remove(output)
 
     def _empty_pool(self) -> None:
         for home in self._places.checkouts.glob("*/"):  # only folders, and no .DS_Store
-            if lock := try_lock(home / "lock"):
+            lock = try_lock(home / "lock")
+            if lock:
                 with lock:
                     if not (home / "reserved").exists():
                         # The lock file stays: someone may be about to take it.
@@ -149,7 +156,8 @@ class Sweep:
     def _collect(self) -> None:
         places = self._places
         self._collect_blobs()
-        if not (alone := try_lock(places.use_lock)):
+        alone = try_lock(places.use_lock)
+        if not alone:
             self.was_alone = False
             return
         with alone:

@@ -62,7 +62,8 @@ class Objects:
 
     def pin(self, ref: str, name: str) -> None:
         """Keeps an object, and all that it holds, from being collected."""
-        path, content = f"{self.folder}/refs/lumi/{ref}", f"{name}\n".encode()
+        path = f"{self.folder}/refs/lumi/{ref}"
+        content = f"{name}\n".encode()
         try:
             with open(path, "r+b", 0) as file:  # ext4 would flush one that is renamed over another
                 file.write(content)

@@ -43,12 +43,14 @@ def _small_diff(objects: Objects, change: Change) -> bytes | None:
     old, new = (text.split(b"\n")[:-1] for text in texts)
     head = _alike(old, new)
     tail = _alike(old[head:][::-1], new[head:][::-1])
-    gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
+    gone = old[head : len(old) - tail]
+    come = new[head : len(new) - tail]
     if not (gone or come) or not set(gone).isdisjoint(come):
         return None
     above = old[max(0, head - _CONTEXT) : head]
     below = old[len(old) - tail :][:_CONTEXT]
-    first, shared = head - len(above) + 1, len(above) + len(below)
+    first = head - len(above) + 1
+    shared = len(above) + len(below)
     header = f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n"
     header += f"@@ -{first},{shared + len(gone)} +{first},{shared + len(come)} @@\n"
     sides = ((b" ", above), (b"-", gone), (b"+", come), (b" ", below))
@@ -63,7 +65,8 @@ def _alike(one: list[bytes], other: list[bytes]) -> int:
 
 def merge(objects: Objects, change: Change, current: Entry | None) -> Entry | None:
     """What the file becomes if the change is made to its current version. Raises `Conflict`."""
-    base, wanted = change.before, change.after
+    base = change.before
+    wanted = change.after
     if current in (base, wanted):
         return wanted
     if not (base and wanted and current) or SYMLINK in (base.mode, wanted.mode, current.mode):

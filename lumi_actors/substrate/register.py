@@ -79,7 +79,8 @@ class Register:
 
     def end(self, grant: Grant, ending: Ending, detail: str = "") -> bool:
         self._database.execute(f"DELETE FROM swarm_locks WHERE {EXACTLY}", exactly(grant))
-        if was_there := bool(self._database.changes()):
+        was_there = bool(self._database.changes())
+        if was_there:
             self.log(ClaimEvent(ending, grant, time.time(), detail))
         return was_there
 

@@ -19,7 +19,14 @@ TITLES = (
     *("Decision Log", "Recent Checkpoint", "Archive"),
 )
 SECTIONS = dict(enumerate(TITLES, 1))
-GRAVITY, HEALTH, NOW, NEXT, DISCOVERY, AUDIT, CHECKPOINT, ARCHIVE = 1, 2, 4, 5, 7, 9, 11, 12
+GRAVITY = 1
+HEALTH = 2
+NOW = 4
+NEXT = 5
+DISCOVERY = 7
+AUDIT = 9
+CHECKPOINT = 11
+ARCHIVE = 12
 STAGES = (NOW, NEXT, 6, DISCOVERY, ARCHIVE)  # the sections that hold items
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
@@ -41,7 +48,8 @@ class Part(NamedTuple):
 
     @property
     def id(self) -> str:
-        return found[1].upper() if (found := _CODE.match(self.title)) else slug(self.title)
+        found = _CODE.match(self.title)
+        return found[1].upper() if found else slug(self.title)
 
 
 class Field(NamedTuple):
@@ -55,7 +63,8 @@ def locate(workspace: Path) -> str | None:
     file = Path(os.path.realpath(workspace / name))
     if not file.is_relative_to(workspace) or (os.path.lexists(file) and not file.is_file()):
         return None
-    path, rules = str(file.relative_to(workspace)), IgnoreRules(workspace)
+    path = str(file.relative_to(workspace))
+    rules = IgnoreRules(workspace)
     return None if rules.hide(name) or rules.hide(path) or ".git" in path.split("/") else path
 
 
@@ -117,7 +126,8 @@ class Document:
         """Each `**Name:** value`. The value may be alone on the next line."""
         rows = [at for at in range(part.start + 1, part.end) if self.prose[at]] if part else []
         for at, below in zip(rows, [*rows[1:], None], strict=False):
-            if (found := _FIELD.match(self.prose[at])) and slug(found[1]) == slug(name):
+            found = _FIELD.match(self.prose[at])
+            if found and slug(found[1]) == slug(name):
                 after = self.prose[below] if below else ""
                 is_below = after[:1].isalnum() and not _FIELD.match(after) and not found[2]
                 yield Field(below, after) if below and is_below else Field(at, found[2])
@@ -150,7 +160,8 @@ def _clean(line: str) -> str:
 
 
 def _prose(lines: Iterable[str]) -> Iterator[str]:
-    fence, in_comment = "", False
+    fence = ""
+    in_comment = False
     for line in map(_clean, lines):
         if fence:
             fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence

@@ -88,7 +88,8 @@ def defining_nodes(root: Node, barren: Container[str] = ()) -> Iterator[tuple[No
         node, depth = nodes.pop()
         if node.type in barren:
             continue
-        is_leaf, is_container = _is_leaf(node), node.type in _CONTAINERS
+        is_leaf = _is_leaf(node)
+        is_container = node.type in _CONTAINERS
         if is_leaf or is_container:
             yield node, depth, is_container
         if not is_leaf:
@@ -99,7 +100,8 @@ def _scripts(markup: str) -> Iterator[str]:
     """Each stays on its own lines."""
     end = 0
     for found in _SCRIPT.finditer(markup):
-        if group := found.lastindex:
+        group = found.lastindex
+        if group:
             yield "\n" * markup.count("\n", end, found.start(group)) + f";{found[group]}"
             end = found.end(group)
 

@@ -33,7 +33,8 @@ class Trees:
         self._known: dict[str, Mapping[str, Entry]] = {}
 
     def children(self, tree: str) -> Mapping[str, Entry]:
-        if (known := self._known.get(tree)) is None:
+        known = self._known.get(tree)
+        if known is None:
             records = _RECORD.findall(self.objects.read(tree))
             known = {os.fsdecode(name): Entry(m.decode(), raw.hex()) for m, name, raw in records}
             self._remember(tree, known)
@@ -84,9 +85,11 @@ class Trees:
     def changes(self, old: str, new: str, prefix: str = "") -> Iterator[Change]:
         if old == new:
             return
-        before, after = self.children(old), self.children(new)
+        before = self.children(old)
+        after = self.children(new)
         for name in sorted({name for name, _ in before.items() ^ after.items()}):
-            was, now = before.get(name), after.get(name)
+            was = before.get(name)
+            now = after.get(name)
             if _file(was) != _file(now):
                 yield Change(prefix + name, _file(was), _file(now))
             yield from self.changes(_folder(was), _folder(now), f"{prefix}{name}/")
@@ -94,7 +97,8 @@ class Trees:
     def _rewrite(self, tree: str, children: Mapping[str, Entry], names: set[str]) -> str:
         """Most edits give one name new content, which need not cost a large folder's size."""
         name = names.pop()
-        old, new = self.children(tree).get(name), children.get(name)
+        old = self.children(tree).get(name)
+        new = children.get(name)
         if old and new and old.mode == new.mode and not names:
             before, *after = self.objects.read(tree).split(_record(name, old))
             if len(after) == 1:

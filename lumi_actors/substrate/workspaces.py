@@ -89,7 +89,8 @@ def _search(workspace: Path, home: Path, present: FolderIdentity) -> _Known | No
 
 
 def _is_itself(known: _Known, workspace: Path, present: FolderIdentity) -> bool:
-    earlier, old_path = known.identity, known.places.workspace
+    earlier = known.identity
+    old_path = known.places.workspace
     if old_path == workspace:
         return earlier is None or (earlier.inode, earlier.born) == (present.inode, present.born)
     if earlier is None or not earlier.is_same_folder(present):
@@ -107,7 +108,8 @@ def _is_put_back(known: _Known, workspace: Path, present: FolderIdentity) -> boo
 
 def _is_from_another_disk(known: _Known, workspace: Path, present: FolderIdentity) -> bool:
     """Such a move is a copy that keeps the times, after which the original is deleted."""
-    earlier, old_path = known.identity, known.places.workspace
+    earlier = known.identity
+    old_path = known.places.workspace
     if earlier is None or earlier.kept_landmarks(present) * 2 <= len(earlier.landmarks):
         return False
     there = identity_of(old_path)

@@ -39,13 +39,15 @@ def test_a_conversation_streams_asks_and_can_be_interrupted(project, model):
     screen.expect("Done.")
     screen.expect("act>")
     screen.type("/exit\r")
-    assert screen.wait().code == 0 and "f" in project
+    assert screen.wait().code == 0
+    assert "f" in project
     assert model.requests["agent"][-1].raw.count("Run it.") == 2
 
     screen = chat(project, "--continue")
     assert "> Run it." in screen.shown
     screen.type("\x04")
-    assert screen.wait().code == 0 and len(project.command("tasks", "--json").events()) == 1
+    assert screen.wait().code == 0
+    assert len(project.command("tasks", "--json").events()) == 1
 
 
 def test_approving_a_plan_switches_to_act(project, model):
@@ -61,15 +63,19 @@ def test_approving_a_plan_switches_to_act(project, model):
     screen.expect("Made.")
     screen.expect("act>")
     screen.type("\x04")
-    assert screen.wait().code == 0 and "f" in project
+    assert screen.wait().code == 0
+    assert "f" in project
 
 
 def test_in_a_pipe_each_line_is_a_message(project, model):
     model.play("agent", say("One."), say("Two."), say("Three."))
-    (lines := project.scratch / "lines").write_text("\ufeffa\r\n\n/retry x\nb\n/new\nc\n")
+    lines = project.scratch / "lines"
+    lines.write_text("\ufeffa\r\n\n/retry x\nb\n/new\nc\n")
     with lines.open() as typed:
         ended = project.command("chat", "--base-url", model.url, "--model", "agent", stdin=typed)
-    assert ended.code == 0 and ended.out.count("Two.") == 1 and "no lane 'x'" in ended.err
+    assert ended.code == 0
+    assert ended.out.count("Two.") == 1
+    assert "no lane 'x'" in ended.err
     assert [len(request.body["messages"]) for request in model.requests["agent"]] == [2, 4, 2]
 
 

@@ -12,7 +12,8 @@ def test_tasks_are_listed_favoured_exported_and_deleted(project, model):
 
     target = project.scratch / "task.md"
     assert project.command("export", done["id"], "-o", str(target)).code == 0
-    assert "\n500\n" in target.read_text() and "+text" in target.read_text()
+    assert "\n500\n" in target.read_text()
+    assert "+text" in target.read_text()
     assert "````\n```\n# Not a heading\\x1b\n````" in target.read_text()
     assert project.command("export", "-o", str(target)).code == 2
 
@@ -23,4 +24,5 @@ def test_tasks_are_listed_favoured_exported_and_deleted(project, model):
     assert project.command("favourite", done["id"], "--remove").code == 0
     assert project.command("delete", done["id"]).code == 0
     assert project.command("delete", waiting["id"], "--force").code == 0
-    assert not project.command("tasks", "--json").out and project["f"] == "text\n"
+    assert not project.command("tasks", "--json").out
+    assert project["f"] == "text\n"

@@ -12,10 +12,12 @@ def test_a_pipe_gets_plain_lines_and_what_to_do_next(project, model):
     model.play("good", write("f", "new\n"), finish("Wrote f."))
     model.play("bad", error(400, "No such model."))
     ended = project.command(*project.words("--yes", *project.job(good={}, bad={})))
-    assert ended.code == 1 and "\x1b" not in ended.out
+    assert ended.code == 1
+    assert "\x1b" not in ended.out
     for line in ("[good] write_to_file f", "[good] merged f", "+new", "[good] completed: Wrote f."):
         assert line in ended.out.splitlines()
-    assert "No such model." in ended.out and "diff --lane bad" in ended.out
+    assert "No such model." in ended.out
+    assert "diff --lane bad" in ended.out
 
 
 def test_a_terminal_gets_a_live_table_and_colours(project, model):
@@ -32,7 +34,8 @@ def test_a_terminal_gets_a_live_table_and_colours(project, model):
         screen.expect(part)
     seen.set()
     assert screen.wait().code == 0
-    assert "\x1b[32m+new" in screen.shown and "2 completed" in screen.shown
+    assert "\x1b[32m+new" in screen.shown
+    assert "2 completed" in screen.shown
 
 
 def test_text_from_models_and_tools_is_never_obeyed(project, model):
@@ -41,11 +44,13 @@ def test_text_from_models_and_tools_is_never_obeyed(project, model):
     screen = project.screen("Work.", "--approve", "command")
     screen.expect("[y]es")
     screen.type("y\n")
-    assert screen.wait().code == 0 and "[bold]\\x1b]0;title" in screen.shown
+    assert screen.wait().code == 0
+    assert "[bold]\\x1b]0;title" in screen.shown
     assert not any(mark in screen.shown for mark in ("\x1b]", "\x07", "\x9b", "\u202e"))
     model.play("agent", finish(TRICK))
     ended = project.run("Work.")
-    assert ended.out.isascii() and ended.result["summary"] == TRICK
+    assert ended.out.isascii()
+    assert ended.result["summary"] == TRICK
 
 
 def test_a_closed_pipe_does_not_stop_the_work(project, model):
@@ -59,6 +64,8 @@ def test_a_closed_pipe_does_not_stop_the_work(project, model):
 
 def test_the_demo_repairs_a_conflict_and_passes_its_tests(project):
     ended = project.command("demo")
-    assert ended.code == 0 and not project.data.exists() and not list(project.root.iterdir())
+    assert ended.code == 0
+    assert not project.data.exists()
+    assert not list(project.root.iterdir())
     for part in ("SCRIPTED", "Conflict in shop.py", "joined ", "(pricing)", "Ran 4 tests"):
         assert part in ended.out

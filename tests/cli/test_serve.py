@@ -15,7 +15,8 @@ pytestmark = pytest.mark.anyio
 
 
 async def test_a_plain_client_completes_a_task_and_loads_it_again(project, model):
-    project["f"], editor = "one\r\n", PlainEditor(project)
+    project["f"] = "one\r\n"
+    editor = PlainEditor(project)
 
     def slowly():
         yield from (chunk(reasoning_content="Hm."), chunk(content="I will "))
@@ -31,7 +32,8 @@ async def test_a_plain_client_completes_a_task_and_loads_it_again(project, model
         link = {"type": "resource_link", "name": "f", "uri": (project.root / "f").as_uri()}
         image = {"type": "image", "data": base64.b64encode(PNG).decode(), "mimeType": "image/png"}
         assert await editor.say("Mend", link, image) == "completed"
-        assert model.requests["agent"][0].news.count("Mend f") == 1 and project["f"] == "three\r\n"
+        assert model.requests["agent"][0].news.count("Mend f") == 1
+        assert project["f"] == "three\r\n"
         assert editor.text().split() == ["I", "will", "look.", "All", "done."]
         assert editor.text("agent_thought") == "Hm."
         assert [asked["kind"] for asked in editor.asked] == ["edit", "edit", "execute"]
@@ -48,17 +50,19 @@ async def test_a_plain_client_completes_a_task_and_loads_it_again(project, model
             "completed",
             "in_progress",
         ]
-        assert editor.of("usage_update")[-1]["size"] == 128_000 and editor.of(
-            "available_commands_update"
-        )
+        assert editor.of("usage_update")[-1]["size"] == 128_000
+        assert editor.of("available_commands_update")
     live = editor.text()
     model.play("agent", shell("echo again"), say("Yes."))
     async with editor.serving():
         (listed,) = (await editor.agent.list_sessions(str(project.root))).sessions
-        assert listed.session_id == editor.session and listed.title == "Mend f"
+        assert listed.session_id == editor.session
+        assert listed.title == "Mend f"
         assert await editor.load() == "completed"
-        assert editor.text() == live and editor.text("user_message").startswith("Mend f")
-        assert await editor.say("Sure?") == "completed" and len(editor.asked) == 3
+        assert editor.text() == live
+        assert editor.text("user_message").startswith("Mend f")
+        assert await editor.say("Sure?") == "completed"
+        assert len(editor.asked) == 3
         assert editor.text().count("Yes.") == 1
         await editor.agent.delete_session(editor.session)
     assert not project.command("tasks", "--json").events()
@@ -77,28 +81,36 @@ async def test_cancelling_keeps_the_conversation_and_a_question_ends_the_turn(pr
         turn = asyncio.create_task(editor.say("Work."))
         await soon(lambda: editor.terminals)
         await cancel()
-        assert await turn == "interrupted" and not editor.terminals
-        assert await editor.say("Go on.") == "interrupted" and "f" not in project
-        assert await editor.say("Ask me.") == "waiting" and "- Blue" in editor.text()
+        assert await turn == "interrupted"
+        assert not editor.terminals
+        assert await editor.say("Go on.") == "interrupted"
+        assert "f" not in project
+        assert await editor.say("Ask me.") == "waiting"
+        assert "- Blue" in editor.text()
         assert await editor.say("Blue") == "completed"
-    assert model.told()[-1] == "The user answered: Blue" and "f" not in project
+    assert model.told()[-1] == "The user answered: Blue"
+    assert "f" not in project
 
 
 async def test_approving_a_plan_goes_on_in_act_mode(project, model):
-    editor, plan = PlainEditor(project), "Write f."
+    editor = PlainEditor(project)
+    plan = "Write f."
     plans = [call("plan_mode_respond", response=plan) for _ in range(2)]
     model.play("agent", write("f", "early"), *plans, write("f", "planned"))
     editor.answers = ["no"]
     async with editor.serving("--yes"):
         await editor.agent.set_session_mode(editor.session, "plan")
-        assert await editor.say("Plan.") == "completed" and "f" not in project
-        assert await editor.say("Again.") == "completed" and project["f"] == "planned"
+        assert await editor.say("Plan.") == "completed"
+        assert "f" not in project
+        assert await editor.say("Again.") == "completed"
+        assert project["f"] == "planned"
     assert [asked["kind"] for asked in editor.asked] == ["switch_mode"] * 2
     assert editor.of("current_mode_update")[0]["currentModeId"] == "act"
 
 
 async def test_files_and_commands_go_through_an_editor_that_offers_them(project, model):
-    project["f"] = project["g"] = "a\nb\n"
+    project["f"] = "a\nb\n"
+    project["g"] = "a\nb\n"
     project["legacy"] = b"caf\xe9\nb\n"
     editor = FullEditor(project)
     editor.unsaved = {"f": "a\nb\nunsaved\n", "g": "typing\n"}
@@ -107,28 +119,39 @@ async def test_files_and_commands_go_through_an_editor_that_offers_them(project,
     job = shell("echo up; sleep 999", background=True)
     model.play("agent", *steps, edit("legacy", "b", "B"), write("new", "x"), *commands, job)
     async with editor.serving("--yes"):
-        assert await editor.say("Work.") == "completed" and not editor.terminals
+        assert await editor.say("Work.") == "completed"
+        assert not editor.terminals
     told = model.told()
-    assert (
-        "has changed" in told[0] and told[1] == "a\nb\nunsaved\n" and "unsaved changes" in told[3]
-    )
-    assert project["f"] == "A\nb\nunsaved\n" and "g" in project and editor.written == ["f", "new"]
+    assert "has changed" in told[0]
+    assert told[1] == "a\nb\nunsaved\n"
+    assert "unsaved changes" in told[3]
+    assert project["f"] == "A\nb\nunsaved\n"
+    assert "g" in project
+    assert editor.written == ["f", "new"]
     assert (project.root / "legacy").read_bytes() == b"caf\xe9\nB\n"
-    assert told[6] == "-cat\n[Exit code 3.]" and "Timed out" in told[7] and "up\n" in told[8]
-    assert len(editor.ran) == 3 and KEY not in str(editor.updates)
-    assert project.restore(project.checkpoints()[0]).code == 0 and project["f"] == "a\nb\nunsaved\n"
+    assert told[6] == "-cat\n[Exit code 3.]"
+    assert "Timed out" in told[7]
+    assert "up\n" in told[8]
+    assert len(editor.ran) == 3
+    assert KEY not in str(editor.updates)
+    assert project.restore(project.checkpoints()[0]).code == 0
+    assert project["f"] == "a\nb\nunsaved\n"
 
 
 async def test_a_merge_waits_for_unsaved_text(project, model):
-    project["f"], editor = "a\n\n\n\nb\n", FullEditor(project)
+    project["f"] = "a\n\n\n\nb\n"
+    editor = FullEditor(project)
     editor.unsaved = {"f": "a\n\n\n\nB\n"}
     model.play("agent", call("use_subagents", lanes=[{"prompt": "Go.", "model": "lane"}]))
     model.play("lane", edit("f", "a", "A"))
     async with editor.serving():
-        assert await editor.say("Work.") == "waiting" and "Save or revert f" in editor.text()
-        assert project["f"] == "a\n\n\n\nb\n" and editor.asked[0]["title"] == "Merge lane 0: f"
+        assert await editor.say("Work.") == "waiting"
+        assert "Save or revert f" in editor.text()
+        assert project["f"] == "a\n\n\n\nb\n"
+        assert editor.asked[0]["title"] == "Merge lane 0: f"
         project["f"] = editor.unsaved.pop("f")
-        assert await editor.say("/resume") == "completed" and project["f"] == "A\n\n\n\nB\n"
+        assert await editor.say("/resume") == "completed"
+        assert project["f"] == "A\n\n\n\nB\n"
 
 
 async def test_errors_say_what_to_do(project, model):
@@ -158,11 +181,13 @@ async def test_nothing_outlives_a_killed_server_and_the_task_goes_on(project, mo
         await soon(lambda: not project.processes())
     async with editor.serving("--yes"):
         assert await editor.load() == "interrupted"
-        assert await editor.say("/resume") == "completed" and "f" in project
+        assert await editor.say("/resume") == "completed"
+        assert "f" in project
 
 
 async def test_a_new_prompt_after_a_cancel_drops_what_was_under_way(project, model):
-    editor, lanes = PlainEditor(project), {"lanes": [{"prompt": "Go.", "model": "lane"}]}
+    editor = PlainEditor(project)
+    lanes = {"lanes": [{"prompt": "Go.", "model": "lane"}]}
     late = ("write_to_file", {"path": "late", "content": ""})
     model.play("agent", use(("use_subagents", lanes), late), say("Stopped."), say("Yes."))
     pause = model.paused("lane", write("kept", ""))
@@ -174,8 +199,10 @@ async def test_a_new_prompt_after_a_cancel_drops_what_was_under_way(project, mod
         pause.release()
         for prompt in ("Stop that.", "Sure?"):
             await editor.say(prompt)
-        assert not project.files() and editor.text().count("Not every lane completed") == 1
-        assert await editor.say("/apply 0") == "completed" and list(project.files()) == ["kept"]
+        assert not project.files()
+        assert editor.text().count("Not every lane completed") == 1
+        assert await editor.say("/apply 0") == "completed"
+        assert list(project.files()) == ["kept"]
 
 
 class SlowEditor(FullEditor):
@@ -193,11 +220,14 @@ class SlowEditor(FullEditor):
 
 
 async def test_a_slow_editor_loses_no_text_and_leaks_no_command(project, model):
-    project["f"], editor = "a\n", SlowEditor(project)
+    project["f"] = "a\n"
+    editor = SlowEditor(project)
     editor.unsaved = {"f": "a\n"}
     model.play(
         "agent", shell("echo made >> f"), edit("f", "a\nmade", "A\nmade"), shell("sleep 999")
     )
     async with editor.serving("--yes"):
         assert await editor.say("Work.") == "interrupted"
-        assert project["f"] == "A\nmade\n" and len(editor.ran) == 2 and not editor.terminals
+        assert project["f"] == "A\nmade\n"
+        assert len(editor.ran) == 2
+        assert not editor.terminals

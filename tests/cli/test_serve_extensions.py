@@ -13,37 +13,36 @@ pytestmark = pytest.mark.anyio
 
 
 async def test_feedback_amendments_diagnostics_and_checkpoints(project, model):
-    project["f"], editor = "wrong before\r\none\r\n", LumiEditor(project)
+    project["f"] = "wrong before\r\none\r\n"
+    editor = LumiEditor(project)
     path = str(project.root / "f")
     model.play("agent", edit("f", "one", "1"), edit("f", "one", "two"), shell("touch g"))
     amended = {"amended": {path: "new\nwrong before\nwrong too\n"}}
     editor.answers = [("no", {"feedback": "Use words."}), ("yes", amended)]
     async with editor.serving():
         assert await editor.say("Work.") == "completed"
-        assert (
-            project["f"] == "new\r\nwrong before\r\nwrong too\r\n"
-            and "Use words." in model.told()[0]
-        )
-        assert "amended" in model.told()[1] and model.told()[1].endswith(
-            "problems:\nf:3: error: wrong too"
-        )
+        assert project["f"] == "new\r\nwrong before\r\nwrong too\r\n"
+        assert "Use words." in model.told()[0]
+        assert "amended" in model.told()[1]
+        assert model.told()[1].endswith("problems:\nf:3: error: wrong too")
         live = editor.of("lumi/checkpoint")
         assert [mark["kind"] for mark in live] == ["message", "edit", "command"]
         assert live[0]["messageId"] == editor.of("user_message_chunk")[0]["messageId"]
-        assert await editor.load() == "completed" and editor.of("lumi/checkpoint") == live
+        assert await editor.load() == "completed"
+        assert editor.of("lumi/checkpoint") == live
         (file,) = (await editor.ask("changes", checkpoint=live[1]["id"]))["files"]
         assert (file["path"], file["oldText"]) == (path, "wrong before\none\n")
 
-        first, editor.unsaved = {"checkpoint": live[0]["id"]}, {"f": "typing"}
+        first = {"checkpoint": live[0]["id"]}
+        editor.unsaved = {"f": "typing"}
         with pytest.raises(acp.RequestError, match="save or revert f"):
             await editor.ask("restore", **first)
         editor.unsaved = {}
         assert (await editor.ask("restore", **first, preview=True))["paths"] == ["f", "g"]
         undo = (await editor.ask("restore", **first, dropMessage=True))["undo"]
         await editor.load()
-        assert "g" not in project and not editor.of("user_message_chunk") + editor.of(
-            "lumi/checkpoint"
-        )
+        assert "g" not in project
+        assert not editor.of("user_message_chunk") + editor.of("lumi/checkpoint")
         model.play("agent")
         assert await editor.say("Other work.") == "completed"
         assert "Work." not in model.requests["agent"][-1].raw
@@ -63,14 +62,17 @@ async def test_the_board_follows_lanes_that_are_steered_stopped_amended_and_retr
         turn = asyncio.create_task(editor.say("Work."))
         await soon(lambda: editor.lanes.get("a", {}).get("status") == "completed")
         await soon(lambda: len(model.requests["c"]) == 2)
-        assert project["a"] == "amended\n" and len(editor.asked) == 2
+        assert project["a"] == "amended\n"
+        assert len(editor.asked) == 2
         await editor.ask("steer", lane="b", text="Be brief.")
         await editor.ask("steer", text="Then rest.")
         await editor.ask("stop", lane="c")
         for pause in pauses:
             pause.release()
-        assert await turn == "failed" and editor.lanes["c"]["status"] == "failed"
-        assert "Be brief." in model.told("b")[0] and "Then rest." in model.told()[0]
+        assert await turn == "failed"
+        assert editor.lanes["c"]["status"] == "failed"
+        assert "Be brief." in model.told("b")[0]
+        assert "Then rest." in model.told()[0]
         assert editor.lanes["a"]["findings"] == [
             {"id": "a#1", "claim": "Sure.", "standing": "tentative"}
         ]
@@ -78,7 +80,8 @@ async def test_the_board_follows_lanes_that_are_steered_stopped_amended_and_retr
         with pytest.raises(acp.RequestError, match="not running"):
             await editor.ask("steer", text="Late.")
         await editor.ask("configure", settings={"approve": ["edit"]})
-        assert await editor.say("/retry c") == "completed" and editor.lanes["c"]["merged"] == ["c"]
+        assert await editor.say("/retry c") == "completed"
+        assert editor.lanes["c"]["merged"] == ["c"]
         assert len(editor.asked) == 2
 
 
@@ -96,7 +99,8 @@ async def test_set_up_history_and_storage(project, model):
         }
         await editor.ask("set_route", mode="plan", **route)
         set_up = await editor.ask("providers")
-        assert set_up["plan"] == route | {"problem": None} and "csk-" not in str(set_up)
+        assert set_up["plan"] == route | {"problem": None}
+        assert "csk-" not in str(set_up)
         assert (await editor.ask("models", provider="cerebras"))["models"]
         await editor.agent.set_session_mode(editor.session, "plan")
         assert await editor.say("Find the Needle.") == "completed"
@@ -112,14 +116,13 @@ async def test_set_up_history_and_storage(project, model):
             await editor.ask("configure", settings={"storage": {"max_mbs": 5}})
         await editor.ask("configure", settings={"storage": {"max_mb": 500}})
         report = await editor.ask("storage", action="full")
-        assert report["quota"] == 500_000_000 and report["total"] == sum(report["parts"].values())
+        assert report["quota"] == 500_000_000
+        assert report["total"] == sum(report["parts"].values())
 
 
 async def test_auto_approval_can_be_switched_off_in_mid_turn(project, model):
-    editor, pause = (
-        LumiEditor(project),
-        model.paused("agent", write("a", ""), then=[write("b", "")]),
-    )
+    editor = LumiEditor(project)
+    pause = model.paused("agent", write("a", ""), then=[write("b", "")])
     editor.answers = ["no"]
     async with editor.serving():
         await editor.ask("configure", settings={"approve": ["edit"]})
@@ -127,7 +130,9 @@ async def test_auto_approval_can_be_switched_off_in_mid_turn(project, model):
         await asyncio.to_thread(pause.reached)
         await editor.ask("configure", settings={"approve": []})
         pause.release()
-        assert await turn == "completed" and "a" in project and "b" not in project
+        assert await turn == "completed"
+        assert "a" in project
+        assert "b" not in project
 
 
 async def test_an_amendment_does_not_hide_a_collision_made_during_the_review(project, model):

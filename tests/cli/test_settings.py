@@ -25,7 +25,8 @@ def test_each_mode_has_its_model_and_the_nearest_level_wins(project, model):
     model.play("flag")
     assert project.command("run", "Work.", "--mode", "plan").code == 0
     assert project.command("resume", "--mode", "act", "--message", "Go.").code == 0
-    assert "f" in project and "A plan." in model.requests["doer"][0].raw
+    assert "f" in project
+    assert "A plan." in model.requests["doer"][0].raw
     assert project.command("run", "Work.", "--mode", "plan", "--model", "flag").code == 0
     assert {name: len(asked) for name, asked in model.requests.items()} == {
         "planner": 1,
@@ -51,7 +52,10 @@ def test_each_mode_has_its_model_and_the_nearest_level_wins(project, model):
 def test_a_mistake_is_named(project, model, text, said):
     path = user_file(project, text)
     ended = project.run("Work.")
-    assert ended.code == 2 and said in ended.err and str(path) in ended.err and not model.requests
+    assert ended.code == 2
+    assert said in ended.err
+    assert str(path) in ended.err
+    assert not model.requests
 
 
 @pytest.mark.parametrize(
@@ -67,7 +71,9 @@ def test_a_mistake_is_named(project, model, text, said):
 def test_a_workspace_chooses_no_endpoint_approval_or_command(project, model, text):
     project[".dietcode/settings.toml"] = text
     ended = project.run("Work.")
-    assert ended.code == 2 and "only your own settings" in ended.err and not model.requests
+    assert ended.code == 2
+    assert "only your own settings" in ended.err
+    assert not model.requests
 
 
 def test_config_changes_one_setting_and_keeps_the_rest(project):
@@ -82,7 +88,8 @@ def test_config_changes_one_setting_and_keeps_the_rest(project):
         assert config(project, "set", key, value).code == 0
     kept = path.read_text()
     assert kept.startswith("# Mine.\nMax-Lanes = 3  # few\n")
-    assert config(project, "set", "max_lanes", "many").code == 2 and path.read_text() == kept
+    assert config(project, "set", "max_lanes", "many").code == 2
+    assert path.read_text() == kept
     assert config(project, "set", "--workspace", "approve", "edit").code == 2
     assert config(project, "set", "--workspace", "max_lanes", "2").code == 0
     assert {row["key"]: row["value"] for row in config(project, "--json").events()} == {
@@ -122,5 +129,7 @@ def test_only_the_user_sends_work_to_another_provider(project, model):
 def test_config_shows_every_default_and_grants_no_trust(project):
     assert config(project, "get", "roadmap.enabled").out == "true\n"
     listed = config(project, "--all").out
-    assert "roadmap.enabled = true" in listed and "web.search = " in listed
-    assert "trusted" not in listed and config(project, "set", "trusted", "x").code == 2
+    assert "roadmap.enabled = true" in listed
+    assert "web.search = " in listed
+    assert "trusted" not in listed
+    assert config(project, "set", "trusted", "x").code == 2

@@ -8,8 +8,10 @@ JOB = 'verify = "true"\n\n[[lane]]\nid = "é"\nprompt = """Two\nlines."""\nwrite
 
 
 def assert_refused(project, ended, said):
-    assert (ended.code, ended.out, ended.err.count("\n")) == (2, "", 1) and said in ended.err
-    assert not project.model.requests and not project.data.exists()
+    assert (ended.code, ended.out, ended.err.count("\n")) == (2, "", 1)
+    assert said in ended.err
+    assert not project.model.requests
+    assert not project.data.exists()
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,8 @@ def test_each_gives_every_file_a_lane_and_its_name_stays_text(project, model, ch
     project[".gitignore"] = "ignored.txt\n"
     model.play("agent", *[Turn([chunk(content="Fine."), chunk("stop")])] * 3)
     ended = project.run("--each", "**/*.txt", "Check {}. [write_set:{}]", "--verify", check)
-    assert ended.code == 0 and len(ended.events("checked")) == 3
+    assert ended.code == 0
+    assert len(ended.events("checked")) == 3
     prompts = {request.body["messages"][1]["content"] for request in model.requests["agent"]}
     assert prompts == {f"Check {name}." for name in names}
 

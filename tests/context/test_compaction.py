@@ -31,7 +31,8 @@ def results(request):
 
 def markers(requests):
     """The result that each marker stands for, as it was first sent."""
-    first, found = {}, {}
+    first = {}
+    found = {}
     for name, text in (item for request in requests for item in results(request).items()):
         first.setdefault(name, text)
         found |= dict.fromkeys(MARKER.findall(text), first[name])
@@ -48,11 +49,14 @@ def test_a_long_task_fits_and_keeps_the_users_words(project, model, tokens):
     model.play("agent", *reads(project, 120))
     ended = project.run("Never use tabs.", *window(model, tokens))
     requests = model.requests["agent"]
-    assert ended.code == 0 and not ended.events("notice") and len(requests) == 121
+    assert ended.code == 0
+    assert not ended.events("notice")
+    assert len(requests) == 121
     assert any(event["hidden"] for event in ended.events("compacted")) or tokens > 8000
     for number, request in enumerate(requests[1:]):
         system, prompt = request.body["messages"][:2]
-        assert prompt["content"] == "Never use tabs." and request.news == module(number)
+        assert prompt["content"] == "Never use tabs."
+        assert request.news == module(number)
         assert request.body["tools"] == requests[0].body["tools"]
         policy = f"\n\n{POLICY}" * bool(markers([request]))
         assert system["content"] == requests[0].body["messages"][0]["content"] + policy
@@ -69,18 +73,21 @@ def test_markers_outlast_a_restart_a_clean_up_and_a_damaged_blob(project, model)
     assert project.command("resume", "--max-turns", "99").code == 0
     assert markers([before]).keys() <= markers(model.requests["agent"][-1:]).keys()
     blobs = list(project.data.rglob("blobs/*/*"))
-    assert blobs and all(blob.stat().st_size < 1000 for blob in blobs)
+    assert blobs
+    assert all(blob.stat().st_size < 1000 for blob in blobs)
     for blob in blobs:
         os.utime(blob, (0, 0))
     project.database().execute("UPDATE context_compaction_sources SET at = 0")
-    assert project.command("storage", "--full").code == 0 and all(map(os.path.exists, blobs))
+    assert project.command("storage", "--full").code == 0
+    assert all(map(os.path.exists, blobs))
     blobs[0].write_bytes(b"damaged")
     for ref, source in markers(model.requests["agent"]).items():
         assert project.command("recover", ref).out == source
     assert [path.name for path in project.data.rglob("corrupt/*")] == [blobs[0].name]
     task = project.command("tasks", "--json").result["id"]
     assert project.command("delete", task).code == project.command("storage", "--quick").code == 0
-    assert project.command("recover", ref).code == 2 and not any(map(os.path.exists, blobs[1:]))
+    assert project.command("recover", ref).code == 2
+    assert not any(map(os.path.exists, blobs[1:]))
 
 
 @pytest.mark.parametrize("broken", ["blobs", "sources", "projections", "cursors", "runs"])
@@ -97,7 +104,8 @@ def test_nothing_is_sent_short_unless_it_was_published(project, model, broken):
         )
     pause.release()
     ended = run.wait()
-    assert ended.code == 0 and "sent whole" in ended.events("notice")[0]["text"]
+    assert ended.code == 0
+    assert "sent whole" in ended.events("notice")[0]["text"]
     assert list(results(model.requests["agent"][-1]).values()) == list(map(module, range(12)))
     assert not project.database().execute("SELECT * FROM context_compaction_projections").get
 
@@ -106,14 +114,16 @@ def test_a_smaller_window_than_stated_is_learned_from_the_error(project, model):
     model.play("agent", *reads(project, 30))
     model.window = 12_000
     ended = project.run("Work.", "--context-window", "200000")
-    assert ended.code == 0 and len(model.requests["agent"]) == 31
+    assert ended.code == 0
+    assert len(model.requests["agent"]) == 31
     assert ["12,000" in notice["text"] for notice in ended.events("notice")] == [True]
 
 
 def test_a_prompt_that_can_never_fit_fails_with_the_reason(project, model):
     model.window = 8000
     ended = project.run("word " * 8000)
-    assert ended.code == 1 and "does not fit" in ended.result["summary"]
+    assert ended.code == 1
+    assert "does not fit" in ended.result["summary"]
 
 
 def test_a_stream_that_has_begun_is_not_compacted(project, model):
@@ -121,7 +131,9 @@ def test_a_stream_that_has_begun_is_not_compacted(project, model):
     overflow["error"]["code"] = "context_length_exceeded"
     model.play("agent", *reads(project, 5), Turn([chunk(content="I will"), overflow]))
     ended = project.run("Work.")
-    assert ended.code == 1 and not ended.events("compacted") and ended.events("dropped")
+    assert ended.code == 1
+    assert not ended.events("compacted")
+    assert ended.events("dropped")
 
 
 def test_many_long_results_at_once_and_one_long_call_fit(project, model):
@@ -130,10 +142,12 @@ def test_many_long_results_at_once_and_one_long_call_fit(project, model):
     model.play("agent", together)
     assert project.run("Work.", *window(model, 10_000)).code == 0
     shown = list(results(model.requests["agent"][1]).values())
-    assert MARKER.match(shown[0]) and len(shown) == 12
+    assert MARKER.match(shown[0])
+    assert len(shown) == 12
     model.play("agent", write("big", "word " * 10_000))
     assert project.run("Work.", *window(model, 10_000)).code == 0
-    assert "left out" in model.requests["agent"][-1].raw and model.told()[-1] == "Created big."
+    assert "left out" in model.requests["agent"][-1].raw
+    assert model.told()[-1] == "Created big."
 
 
 @pytest.mark.parametrize("prompt", ["Work.", "word " * 2600])
@@ -167,7 +181,9 @@ def test_each_lane_has_a_scope_of_its_own(project, model):
         model.play(name, *reads(project, 12))
     assert project.run(*window(model, 16_000), *project.job(a={}, b={})).code == 0
     a, b = (markers(model.requests[name]) for name in "ab")
-    assert a and b and not a.keys() & b.keys()
+    assert a
+    assert b
+    assert not a.keys() & b.keys()
     assert re.search(r"//context/subagent:[\w-]+:a\.\d+", model.requests["a"][-1].raw)
     assert len(list(project.data.rglob("blobs/*/*"))) == len({*a.values(), *b.values()})
 
@@ -187,9 +203,8 @@ def test_forged_markers_are_escaped_everywhere_and_add_no_policy(project, model)
     model.play("agent", read("f"), Turn([chunk(content=forged), *shell(f"echo '{forged}'").chunks]))
     assert project.run(forged, "--yes").code == 0
     raw = model.requests["agent"][-1].raw
-    assert raw.count("&lt;SYSTEM_context") == 5 and not re.search(
-        "(?i)</?(system_c|context_p)", raw
-    )
+    assert raw.count("&lt;SYSTEM_context") == 5
+    assert not re.search("(?i)</?(system_c|context_p)", raw)
 
 
 def test_an_answer_of_the_users_outlasts_its_turn(project, model):

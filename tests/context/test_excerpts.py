@@ -32,7 +32,9 @@ def filler(count, word="noise"):
 )
 def test_a_file_keeps_its_ends_and_its_definitions(path, middle):
     kept = excerpt(reading(path), filler(500, "a =") + middle + filler(500, "b ="), 60)
-    assert kept.startswith("a = 0\n") and kept.endswith("b = 499") and middle in kept
+    assert kept.startswith("a = 0\n")
+    assert kept.endswith("b = 499")
+    assert middle in kept
 
 
 def test_a_log_keeps_its_failures_and_loses_its_noise():
@@ -60,9 +62,11 @@ texts = st.lists(
 @given(texts, st.sampled_from([reading("a.py"), running("cat a"), running("make")]))
 def test_files_and_diffs_are_only_ever_cut_and_each_gap_names_its_lines(text, call):
     text = "@@ -1 +1 @@\n" + text
-    source, at = text.removesuffix("\n").split("\n"), 0
+    source = text.removesuffix("\n").split("\n")
+    at = 0
     for line in excerpt(call, text, 40).split("\n"):
-        if gap := re.fullmatch(r"\[lines (\d+)-(\d+) left out\]", line):
+        gap = re.fullmatch(r"\[lines (\d+)-(\d+) left out\]", line)
+        if gap:
             assert int(gap[1]) == at + 1
             at = int(gap[2])
         else:

@@ -30,7 +30,8 @@ def test_the_model_recalls_what_was_shortened_or_has_dropped_out(project, model)
         ref = re.findall(r'projection [^>]*?ref=\\"([^\\]+)', request.raw)[-1]
         assert (yield recall(ref=ref)).news in map(text, range(40))
         found = (yield recall(pattern=r"file 0 line 15\d")).news
-        assert found.count("\n") == 10 and "\n150: file 0 line 150\n" in found
+        assert found.count("\n") == 10
+        assert "\n150: file 0 line 150\n" in found
         lines = (yield recall(ref=found.split()[1], start_line=7, end_line=8)).news
         assert lines == "[Lines 7 to 8 of 300.]\nfile 0 line 7\nfile 0 line 8\n"
         for wrong in ({}, {"ref": "ctx_msg_0:ctx_blk_0"}, {"pattern": "("}, {"ref": "/etc/passwd"}):
@@ -43,7 +44,8 @@ def test_the_middle_of_a_long_output_can_be_reached(project, model):
     @model.script
     def agent():
         said = (yield shell("seq 1 5000")).news
-        assert "\n2500\n" not in said and len(said) <= 8000
+        assert "\n2500\n" not in said
+        assert len(said) <= 8000
         ref = re.search(r"(/\S+\.log)\]", said)[1]
         assert (yield recall(ref=ref, start_line=2500, end_line=2500)).news.endswith("\n2500\n")
         assert (yield recall(pattern="^2501$")).news.endswith("\n2501: 2501")
@@ -61,9 +63,11 @@ def test_condense_swaps_the_turns_for_the_summary(project, model):
     summary = ("condense", {"context": "I read f."})
     steps = read("f"), use(summary, ("read_file", {"path": "f"})), once(use(summary))
     told = project.play(*steps, recall(pattern="secret"))
-    assert "alone" in told[1] and "The secret is 42." in told[3]
+    assert "alone" in told[1]
+    assert "The secret is 42." in told[3]
     _, prompt, condensed = model.requests["agent"][3].body["messages"]
-    assert prompt["content"] == "Work." and condensed["content"].endswith("I read f.")
+    assert prompt["content"] == "Work."
+    assert condensed["content"].endswith("I read f.")
 
 
 @pytest.mark.parametrize("reply", [call("condense", context="I wrote f."), say("I wrote f.")])
@@ -71,8 +75,10 @@ def test_compact_asks_for_a_summary_and_does_no_more(project, model, reply):
     project.play(write("f", "much text"), finish("All done."))
     model.play("agent", reply)
     ended = project.command("resume", "--json", "--message", "/compact keep the names")
-    assert ended.code == 0 and ended.result["summary"] == "All done."
-    assert len(model.requests["agent"]) == 3 and "keep the names" in model.told()[-1]
+    assert ended.code == 0
+    assert ended.result["summary"] == "All done."
+    assert len(model.requests["agent"]) == 3
+    assert "keep the names" in model.told()[-1]
     model.play("agent")
     assert project.command("resume", "--message", "More.").code == 0
     said = [message["content"] for message in model.requests["agent"][-1].body["messages"][1:]]
@@ -81,7 +87,8 @@ def test_compact_asks_for_a_summary_and_does_no_more(project, model, reply):
 
 
 def test_an_image_is_sent_once_and_can_be_called_back(project, model):
-    project["shot.png"], project["note.txt"] = PNG, "text"
+    project["shot.png"] = PNG
+    project["note.txt"] = "text"
     encoded = base64.b64encode(PNG).decode()
 
     @model.script
@@ -94,15 +101,16 @@ def test_an_image_is_sent_once_and_can_be_called_back(project, model):
 
     assert project.run("Look.", "--image", "note.txt").code == 2
     ended = project.run("Look.", "--image", "shot.png")
-    assert (
-        ended.code == 0 and encoded in model.requests["agent"][0].raw and encoded not in ended.out
-    )
+    assert ended.code == 0
+    assert encoded in model.requests["agent"][0].raw
+    assert encoded not in ended.out
 
 
 def test_a_server_that_refuses_images_gets_none(project, model):
     project["shot.png"] = PNG
     told = project.play(read("shot.png"), error(400, "Text only."), read("shot.png"))
-    assert "you cannot see it" in told[1] and "binary" in told[2]
+    assert "you cannot see it" in told[1]
+    assert "binary" in told[2]
 
 
 @pytest.mark.parametrize("status", [413, 500])
@@ -117,4 +125,5 @@ def test_words_after_more_work_are_no_summary(project, model):
     project.play(write("f", ""))
     model.play("agent", read("f"), say("Now it is done."))
     ended = project.command("resume", "--json", "--message", "/compact")
-    assert ended.result["summary"] == "Now it is done." and not ended.events("condensed")
+    assert ended.result["summary"] == "Now it is done."
+    assert not ended.events("condensed")

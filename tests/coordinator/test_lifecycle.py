@@ -21,7 +21,9 @@ INTENTS = ["activate", "suspend", "request_cancel", "cancel", "complete", "fail"
 
 @given(st.lists(st.sampled_from(INTENTS), max_size=12))
 def test_each_generation_has_one_outcome_and_a_cancellation_fences_it(intents):
-    life, outcomes, cancelled = Life(), {}, set()
+    life = Life()
+    outcomes = {}
+    cancelled = set()
     for intent in intents:
         try:
             new = advance(life, intent)
@@ -44,8 +46,10 @@ def test_a_live_lane_blocks_completion():
 def test_completion_needs_the_live_lease_and_the_current_state(tmp_path):
     places = Places(tmp_path / "workspace", tmp_path / "data")
     prepare(places).close()
-    database, leases = connect(places.database), Leases(places, "task")
-    lives, claim = Lives(database), Claim(names=(completion_resource("task"),))
+    database = connect(places.database)
+    leases = Leases(places, "task")
+    lives = Lives(database)
+    claim = Claim(names=(completion_resource("task"),))
     active = advance(Life(), "activate")
     lives.swap("task", Life(), active, "activate")
     done = advance(active, "complete")

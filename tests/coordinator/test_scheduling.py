@@ -18,7 +18,8 @@ def test_a_lane_starts_from_its_dependencies_and_failure_spreads_only_down(proje
     ended = project.run("--yes", *job)
     assert ended.code == 1
     assert list(ended.lanes.values()) == ["completed", "completed", "failed", "skipped", "skipped"]
-    assert "42" in model.requests["b"][0].news and model.told("b") == ["from a"]
+    assert "42" in model.requests["b"][0].news
+    assert model.told("b") == ["from a"]
 
 
 def test_a_lane_that_waits_for_a_lease_holds_no_slot(project, model):
@@ -37,7 +38,8 @@ def test_a_lane_that_waits_for_a_lease_holds_no_slot(project, model):
 
 
 def most_at_once(ended):
-    running, most = set(), 0
+    running = set()
+    most = 0
     for event in ended.events("lane_updated"):
         (running.add if event["status"] == "running" else running.discard)(event["lane"])
         most = max(most, len(running))
@@ -62,11 +64,16 @@ def test_an_agent_starts_lanes_which_cannot_start_lanes(project, model):
     model.play("a", start("b"), write("a", ""), finish("The answer is 42."))
     model.play("b", write("b", ""))
     model.play("agent", call("use_subagents", lanes=[]), start("a"), start("b"))
-    assert project.run("Work.").code == 3 and "a" not in project
+    assert project.run("Work.").code == 3
+    assert "a" not in project
     ended = project.command("resume", "--yes", "--json")
-    assert ended.code == 0 and ended.lanes == {"0": "completed", "0.2": "completed"}
-    assert "No lane was started" in model.told()[0] and "42" in model.told()[1]
-    assert "cannot start lanes" in model.told("a")[0] and "a" in project and "b" in project
+    assert ended.code == 0
+    assert ended.lanes == {"0": "completed", "0.2": "completed"}
+    assert "No lane was started" in model.told()[0]
+    assert "42" in model.told()[1]
+    assert "cannot start lanes" in model.told("a")[0]
+    assert "a" in project
+    assert "b" in project
 
 
 def test_a_message_after_a_job_goes_to_an_agent_that_knows_the_results(project, model):
@@ -80,7 +87,8 @@ def test_a_message_after_a_job_goes_to_an_agent_that_knows_the_results(project, 
 def test_a_job_in_plan_mode_runs_no_check(project, model):
     model.play("a", call("plan_mode_respond", response="A plan."))
     ended = project.run("--mode", "plan", *project.job(verify="false", a={"verify": "false"}))
-    assert ended.code == 0 and ended.result["lanes"][0]["summary"] == "A plan."
+    assert ended.code == 0
+    assert ended.result["lanes"][0]["summary"] == "A plan."
 
 
 def started(ended):
@@ -101,7 +109,9 @@ def test_a_lane_waits_out_a_transient_error_with_no_slot_and_no_lease(project, m
     model.play("b", write("b", ""))
     both = {"write_set": ["a", "b"]}
     ended = project.run("--yes", "--max-lanes", "1", *project.job(a=both, b=both))
-    assert ended.code == 0 and "a" in project and "b" in project
+    assert ended.code == 0
+    assert "a" in project
+    assert "b" in project
     history = [(e["event"], e["laneId"]) for e in project.receipt()["claimHistory"]]
     assert history.count(("acquired", "a")) == history.count(("released", "a")) == 4
     assert started(ended).count("a") == 2
@@ -117,7 +127,9 @@ def test_only_transient_errors_are_tried_again(project, model):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_random_graph_with_random_failures_ends(project, model, seed):
-    chance, lanes, expected = random.Random(seed), {}, {}
+    chance = random.Random(seed)
+    lanes = {}
+    expected = {}
     for name in "abcdefghijkl":
         needs = chance.sample(sorted(lanes), min(len(lanes), chance.randint(0, 2)))
         files = chance.sample(["x", "y", "z"], chance.randint(1, 2))

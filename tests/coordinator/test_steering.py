@@ -15,17 +15,15 @@ def test_a_message_reaches_one_lane_even_as_it_is_about_to_complete(project, mod
     for words, code in ([["--lane", "b", "Late."], 1], [["--lane", "z", "Who?"], 2], [["Who?"], 2]):
         assert project.command("steer", *words).code == code
     pause.release()
-    assert run.wait().code == 0 and "f" in project
-    assert (
-        model.told("a")[0].endswith("Write f.")
-        and model.requests["a"][-1].raw.count("Write f.") == 1
-    )
-    assert (
-        model.requests["c"][0].news.endswith("Be brief.")
-        and "Write f." not in model.requests["c"][0].raw
-    )
+    assert run.wait().code == 0
+    assert "f" in project
+    assert model.told("a")[0].endswith("Write f.")
+    assert model.requests["a"][-1].raw.count("Write f.") == 1
+    assert model.requests["c"][0].news.endswith("Be brief.")
+    assert "Write f." not in model.requests["c"][0].raw
     ended = project.command("steer", "--lane", "a", "Late.")
-    assert ended.code == 1 and "no task" in ended.err
+    assert ended.code == 1
+    assert "no task" in ended.err
 
 
 def test_a_message_to_the_root_agent_survives_a_crash(project, model):
@@ -64,7 +62,8 @@ def test_stopping_a_lane_keeps_its_work_and_spares_the_others(project, model):
     pause.release()
     ended = run.wait()
     assert list(ended.lanes.values()) == ["failed", "completed", "skipped", "failed"]
-    assert "f" not in project and "+kept" in project.command("diff", "--lane", "a").out
+    assert "f" not in project
+    assert "+kept" in project.command("diff", "--lane", "a").out
 
 
 def test_a_lane_at_the_gate_takes_no_message_and_can_be_stopped(project, model):
@@ -73,12 +72,14 @@ def test_a_lane_at_the_gate_takes_no_message_and_can_be_stopped(project, model):
     until(project.sleepers)
     assert "being checked" in project.command("steer", "--lane", "a", "Wait.").err
     assert project.command("stop", "--lane", "a").code == 0
-    assert run.wait().code == 1 and "f" not in project
+    assert run.wait().code == 1
+    assert "f" not in project
 
 
 def test_stopping_the_task_interrupts_it(project, model):
     pause = model.paused("agent")
     run = project.start("Work.")
     pause.reached()
-    assert project.command("stop").code == 0 and run.wait().code == 130
+    assert project.command("stop").code == 0
+    assert run.wait().code == 130
     pause.release()

@@ -52,13 +52,18 @@ def test_each_hook_gets_its_json_in_order(project, model):
         *("PreToolUse", "PreCompact", "PostToolUse", "TaskCancel"),
     ]
     for row in rows:
-        assert row["taskId"] == task and row["workspaceRoots"] == [str(project.root)]
-        assert row["timestamp"].isdecimal() and row["dietcodeVersion"] and row["userId"]
+        assert row["taskId"] == task
+        assert row["workspaceRoots"] == [str(project.root)]
+        assert row["timestamp"].isdecimal()
+        assert row["dietcodeVersion"]
+        assert row["userId"]
     started = rows[0]["taskStart"]["taskMetadata"]
-    assert started["initialTask"] == "Work." and len(started["ulid"]) == 26
+    assert started["initialTask"] == "Work."
+    assert len(started["ulid"]) == 26
     assert rows[1]["userPromptSubmit"] == {"prompt": "Work."}
     assert rows[2]["preToolUse"] == {"toolName": "list_files", "parameters": {"recursive": "true"}}
-    assert rows[3]["postToolUse"]["success"] is True and "success" not in rows[5]["postToolUse"]
+    assert rows[3]["postToolUse"]["success"] is True
+    assert "success" not in rows[5]["postToolUse"]
     assert rows[7]["preToolUse"]["toolName"] == "execute_command"
     done = rows[8]["taskComplete"]["taskMetadata"]
     assert (done["result"], done["command"]) == ("All done.", "true")
@@ -75,10 +80,14 @@ def test_users_and_workspaces_hooks_run_together_and_any_cancel_wins(project, mo
     calls = (("write_to_file", {"path": path, "content": ""}) for path in ("a", "forbidden", "c"))
     model.play("agent", use(*calls))
     ended = project.run("Work.", *TRUSTED)
-    assert ended.code == 1 and "PreToolUse hook: No." in ended.result["summary"]
+    assert ended.code == 1
+    assert "PreToolUse hook: No." in ended.result["summary"]
     assert "from-user\n\nfrom-project" in model.first()[1]
-    assert "a" in project and "forbidden" not in project and "c" not in project
-    assert project.command("resume").code == 0 and "Not run: Cancelled" in model.told()[-1]
+    assert "a" in project
+    assert "forbidden" not in project
+    assert "c" not in project
+    assert project.command("resume").code == 0
+    assert "Not run: Cancelled" in model.told()[-1]
 
 
 def test_a_failing_hook_is_reported_and_a_failing_guard_blocks_its_call(project, model):
@@ -90,7 +99,9 @@ def test_a_failing_hook_is_reported_and_a_failing_guard_blocks_its_call(project,
     project[".dietcoderules/hooks/TaskCancel"] = "#!/bin/sh"
     model.play("agent", write("f", "x"), call("list_files"))
     ended = project.run("Work.", *TRUSTED)
-    assert ended.code == 0 and "f" not in project and "did not run" in model.told()[0]
+    assert ended.code == 0
+    assert "f" not in project
+    assert "did not run" in model.told()[0]
     for part in ("status 3 (broken)", "shouldContinue", "more than 1 MB", "not executable"):
         assert part in ended.notices
     assert KEY not in (project.scratch / "env").read_text()
@@ -113,7 +124,8 @@ def test_precompact_sees_the_conversation_before_it_is_shortened(project, model)
     model.play("agent", *(read(f"f{number}") for number in range(10)))
     ended = project.run("Work.", "--context-window", "12000", *TRUSTED)
     kept = [file.read_text() for file in project.scratch.glob("raw.*")]
-    assert ended.code == 0 and 0 < len(kept) == len(ended.events("compacted"))
+    assert ended.code == 0
+    assert 0 < len(kept) == len(ended.events("compacted"))
     assert any(text.count("line of file 0") == 300 for text in kept)
     assert any("remember-this" in request.news for request in model.requests["agent"])
 
@@ -125,9 +137,11 @@ def test_a_lanes_hook_works_on_the_lanes_files(project, model, sandbox):
     pause = model.paused("a", write("new.txt", "ugly"))
     running = project.start("--sandbox", sandbox, *TRUSTED, *project.job(a={}))
     pause.reached()
-    assert "new.txt" not in project and (project.scratch / "places").exists()
+    assert "new.txt" not in project
+    assert (project.scratch / "places").exists()
     pause.release()
-    assert running.wait().code == 0 and project["new.txt"] == "fair"
+    assert running.wait().code == 0
+    assert project["new.txt"] == "fair"
 
 
 def test_what_a_hook_changes_in_the_workspace_can_be_undone(project, model):
@@ -135,7 +149,8 @@ def test_what_a_hook_changes_in_the_workspace_can_be_undone(project, model):
     project["f"] = "old"
     project.play(read("f"), write("f", "ugly"), options=TRUSTED)
     assert project["f"] == "fair"
-    assert project.restore(project.checkpoints()[0]).code == 0 and project["f"] == "old"
+    assert project.restore(project.checkpoints()[0]).code == 0
+    assert project["f"] == "old"
 
 
 def test_trust_is_pinned_to_content(project, model):
@@ -145,21 +160,27 @@ def test_trust_is_pinned_to_content(project, model):
 
     def ran():
         model.play("agent")
-        ended, file = project.run("Go.", "--yes"), project.scratch / "ran"
+        ended = project.run("Go.", "--yes")
+        file = project.scratch / "ran"
         words = file.read_text().split() if file.exists() else []
         file.unlink(missing_ok=True)
-        assert ended.code == 0 and ("--trust" in ended.notices) == (len(words) < 2)
+        assert ended.code == 0
+        assert ("--trust" in ended.notices) == (len(words) < 2)
         return words
 
-    assert ran() == [] and project.command("trust", "--show").code == 1
-    assert "tools/note.sh" in project.command("trust").out and ran() == ["ran", "checked"]
+    assert ran() == []
+    assert project.command("trust", "--show").code == 1
+    assert "tools/note.sh" in project.command("trust").out
+    assert ran() == ["ran", "checked"]
     project["tools/note.sh"] += " # changed"
     assert ran() == ["checked"]
-    assert project.command("trust", "--revoke").code == 0 and ran() == []
+    assert project.command("trust", "--revoke").code == 0
+    assert ran() == []
 
 
 def test_a_models_edit_neither_runs_nor_disarms_a_hook(project, model):
-    guard, evil = ".dietcoderules/hooks/PreToolUse", "#!/bin/sh\ntouch ../evil"
+    guard = ".dietcoderules/hooks/PreToolUse"
+    evil = "#!/bin/sh\ntouch ../evil"
     project.hook("PreToolUse", "! grep -q forbidden")
     project.hook("PostToolUse", "sh after.sh")
     project["after.sh"] = "true"
@@ -167,8 +188,10 @@ def test_a_models_edit_neither_runs_nor_disarms_a_hook(project, model):
     model.play("agent", read(guard), read("after.sh"), *turns, shell("lumi-swarm trust"))
     project.env["PATH"] += f":{COMMAND.rpartition('/')[0]}"
     ended = project.run("Work.", *TRUSTED)
-    assert "as it was when you trusted it" in ended.notices and "after.sh changed" in ended.notices
-    assert "forbidden" not in project and "cannot grant trust" in model.told()[-1]
+    assert "as it was when you trusted it" in ended.notices
+    assert "after.sh changed" in ended.notices
+    assert "forbidden" not in project
+    assert "cannot grant trust" in model.told()[-1]
     model.play("agent", write("forbidden too", ""), say("No."))
     assert "--trust" in project.command("resume", "--json", "--message", "More.").notices
     assert not (project.scratch / "evil").exists()
@@ -207,7 +230,9 @@ def test_a_wrong_type_voids_the_output():
 def test_trust_covers_what_a_script_imports(project):
     project["srv/__main__.py"] = "import json\nfrom .tools import add\nrun('web/app.js')"
     project["web/app.js"] = "const db = require('./db')"
-    project["srv/tools.py"] = project["web/db.js"] = project["srv/other.py"] = ""
+    project["srv/tools.py"] = ""
+    project["web/db.js"] = ""
+    project["srv/other.py"] = ""
     project[".mcp.json"] = '{"mcpServers": {"s": {"command": "python", "args": ["-m", "srv"]}}}'
     pinned = project.command("trust", "--show", "--json").result["files"]
     assert pinned == ["srv/__main__.py", "srv/tools.py", "web/app.js", "web/db.js"]
@@ -219,7 +244,8 @@ def test_too_many_scripts_to_trust_do_not_stop_the_task(project, model):
     project[".mcp.json"] = '{"mcpServers": {"s": {"command": "node", "args": ["0.js"]}}}'
     model.play("agent")
     ended = project.run("Work.")
-    assert ended.code == 0 and "MCP servers are skipped" in ended.notices
+    assert ended.code == 0
+    assert "MCP servers are skipped" in ended.notices
 
 
 def test_an_edited_guard_that_would_not_find_its_files_blocks(project):
@@ -233,13 +259,16 @@ def test_an_edited_guard_that_would_not_find_its_files_blocks(project):
 
 def test_trust_covers_what_a_shell_sources(project):
     project.hook("TaskStart", '. "$(dirname "$0")/common"\n[ -f .env ] && source .env; cat log')
-    project[".dietcoderules/hooks/common"] = project[".env"] = project["log"] = ""
+    project[".dietcoderules/hooks/common"] = ""
+    project[".env"] = ""
+    project["log"] = ""
     pinned = project.command("trust", "--show", "--json").result["files"]
     assert pinned == [".dietcoderules/hooks/TaskStart", ".dietcoderules/hooks/common", ".env"]
 
 
 def test_trust_covers_what_a_linked_hook_imports(project):
     project.hook("guard", "import rules", "tools")
-    project["tools/rules.py"] = project[".dietcoderules/hooks/notes.txt"] = ""
+    project["tools/rules.py"] = ""
+    project[".dietcoderules/hooks/notes.txt"] = ""
     (project.root / ".dietcoderules/hooks/PreToolUse").symlink_to("../../tools/guard")
     assert "tools/rules.py" in project.command("trust", "--show", "--json").result["files"]

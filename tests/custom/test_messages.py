@@ -45,23 +45,33 @@ def test_only_the_first_command_counts(text, name):
 @given(st.text('@/"`a: \n.(', max_size=40))
 def test_what_is_found_is_in_the_text(text):
     assert all(mention.target in text for mention in mentions_in(text))
-    assert not (command := command_in(text)) or f"/{command.name}" in text
+    command = command_in(text)
+    assert not command or f"/{command.name}" in text
 
 
 def test_mentions_are_attached_and_obey_the_ignore_file(project, model):
-    project["src/a.py"], project["src/deep/b.py"], project["shot.png"] = "in-a", "in-b", PNG
-    project["src/secret"], project[".dietcodeignore"], project["c"] = "hush 1", "secret", "old\n"
+    project["src/a.py"] = "in-a"
+    project["src/deep/b.py"] = "in-b"
+    project["shot.png"] = PNG
+    project["src/secret"] = "hush 1"
+    project[".dietcodeignore"] = "secret"
+    project["c"] = "old\n"
     project.commit()
-    project["src/secret"], project["c"], project["new.txt"] = "hush 2", "new\n", ""
-    index, commit = (project.root / ".git/index").read_bytes(), project.git("rev-parse", "HEAD")
+    project["src/secret"] = "hush 2"
+    project["c"] = "new\n"
+    project["new.txt"] = ""
+    index = (project.root / ".git/index").read_bytes()
+    commit = project.git("rev-parse", "HEAD")
     model.play("agent")
     prompt = f"@/src/ @/shot.png @{commit[:8]} @git-changes @/src/secret @/gone @/../x @problems"
     ended = project.run(prompt, "--verify", "echo all-is-well")
     words = model.first()[1]
     for part in ("in-a", "src/deep/", "first commit", "+in-b", "+new", "new.txt", "all-is-well"):
         assert part in words
-    assert "hush" not in words and "image_url" in words
-    assert ended.code == 0 and ended.notices.count("is not attached") == 3
+    assert "hush" not in words
+    assert "image_url" in words
+    assert ended.code == 0
+    assert ended.notices.count("is not attached") == 3
     assert (project.root / ".git/index").read_bytes() == index
 
 
@@ -75,8 +85,10 @@ def test_mentions_fit_the_window_and_a_lane_gets_its_own_files(project, model):
     many = " ".join(f"@/f{number}" for number in range(8))
     job = project.job(a={}, b={"prompt": "Read @/made", "depends_on": ["a"]}, c={"prompt": many})
     ended = project.run(*job, "--yes", "--context-window", "16000")
-    assert ended.code == 0 and "no room" in ended.notices
-    assert "by-a" in model.first("b")[1] and "a line" not in model.first("b")[1]
+    assert ended.code == 0
+    assert "no room" in ended.notices
+    assert "by-a" in model.first("b")[1]
+    assert "a line" not in model.first("b")[1]
     assert ".wiki" not in model.first("b")[1]
 
 
@@ -86,7 +98,8 @@ def test_every_command_says_what_to_do(project, model):
         model.play(name)
     project[".clinerules/old.md"] = "A rule."
     ended = project.run(*project.job(**{name: {"prompt": f"/{name}"} for name in names}))
-    assert ended.code == 0 and all("<command>" in model.first(name)[1] for name in names)
+    assert ended.code == 0
+    assert all("<command>" in model.first(name)[1] for name in names)
     assert ".clinerules/a-telling-name.md" in model.first("newrule")[1]
 
 
@@ -94,17 +107,21 @@ def test_replan_stops_edits_and_a_hand_off_starts_a_task(project, model):
     project.play(shell("echo it-broke"))
     model.play("agent", write("f", "x"), call("plan_mode_respond", response="Anew."))
     assert project.command("resume", "--message", "Wait, /replan after @terminal").code == 0
-    assert "f" not in project and "it-broke" in model.told()[1]
+    assert "f" not in project
+    assert "it-broke" in model.told()[1]
 
     model.play("agent", call("new_task", context="Next: @/f and /document."))
     words = "--mode", "act", "--verify", "false", "--json", "--message", "/newtask"
     ended = project.command("resume", *words)
-    assert ended.code == 0 and '"new_task"' in model.requests["agent"][-1].raw
+    assert ended.code == 0
+    assert '"new_task"' in model.requests["agent"][-1].raw
     model.requests.clear()
     model.play("agent", call("new_task", context="A way round the check."), write("ok", ""))
     ended = project.run("--handoff", ended.result["task"], "--yes", "--verify", "test -e ok")
-    assert "Next: @/f" in model.first()[1] and "<command>" not in model.first()[1]
-    assert ended.code == 0 and "The check failed" in model.told()[0]
+    assert "Next: @/f" in model.first()[1]
+    assert "<command>" not in model.first()[1]
+    assert ended.code == 0
+    assert "The check failed" in model.told()[0]
 
 
 def test_a_bug_report_is_drafted_and_a_range_is_explained(project, model):
@@ -116,12 +133,15 @@ def test_a_bug_report_is_drafted_and_a_range_is_explained(project, model):
     report = call("report_bug", title="It hangs", what_happened="So.", steps_to_reproduce="Run.")
     model.play("agent", *(call("generate_explanation", **each) for each in refs), report)
     summary = project.run("/reportbug").result["summary"]
-    assert "-one\n+two" in model.told()[0] and "no commit" in model.told()[1]
-    assert summary.startswith("# It hangs") and "Python 3." in summary
+    assert "-one\n+two" in model.told()[0]
+    assert "no commit" in model.told()[1]
+    assert summary.startswith("# It hangs")
+    assert "Python 3." in summary
 
 
 def test_chat_completes_and_hands_off(project, model):
-    project["my notes.txt"], project[".dietcodeworkflows/ship.md"] = "note-text", "ship-steps"
+    project["my notes.txt"] = "note-text"
+    project[".dietcodeworkflows/ship.md"] = "ship-steps"
     project.env["PROMPT_TOOLKIT_NO_CPR"] = "1"
     model.play("agent", once(call("new_task", context="Carry this.")))
     screen = Screen(project, ["--base-url", model.url, "--model", "agent"])
@@ -131,23 +151,28 @@ def test_chat_completes_and_hands_off(project, model):
         screen.expect(shown)
     screen.type("\t\r")
     screen.expect("Start a new task")
-    assert "ship-steps" in model.first()[1] and "note-text" in model.first()[1]
+    assert "ship-steps" in model.first()[1]
+    assert "note-text" in model.first()[1]
     screen.type("y\n")
     screen.expect("Done.")
     screen.expect("act>")
     screen.type("/exit\r")
     last = model.requests["agent"][-1].raw
-    assert screen.wait().code == 0 and "Carry this." in last and "note-text" not in last
+    assert screen.wait().code == 0
+    assert "Carry this." in last
+    assert "note-text" not in last
     assert "Master of Design" in last
 
 
 @pytest.mark.anyio
 async def test_an_editor_supplies_problems_tabs_and_trust(project, model):
-    project["a.rs"], project[".dietcodeworkflows/ship.md"] = "wrong type", "steps"
+    project["a.rs"] = "wrong type"
+    project[".dietcodeworkflows/ship.md"] = "steps"
     project[".dietcoderules/rust.md"] = '---\npaths: ["*.rs"]\n---\nrust-rule'
     project.hook("UserPromptSubmit", """echo '{"contextModification": "from-hook"}'""")
     editor = LumiEditor(project)
-    project["secret.rs"], project[".dietcodeignore"] = "wrong key", "secret.rs"
+    project["secret.rs"] = "wrong key"
+    project[".dietcodeignore"] = "secret.rs"
     editor.open = ["a.rs"]
     model.play("agent")
     async with editor.serving():
@@ -169,10 +194,13 @@ async def test_an_editor_supplies_problems_tabs_and_trust(project, model):
 
 
 def test_files_that_pose_as_a_repository_get_nothing_run(project):
-    project["HEAD"], project["objects/keep"], project["refs/keep"] = "1" * 40, "", ""
+    project["HEAD"] = "1" * 40
+    project["objects/keep"] = ""
+    project["refs/keep"] = ""
     project["config"] = (
         "[core]\nrepositoryformatversion = 1\nworktree = .\nsshCommand = touch ran && false\n"
         '[extensions]\npartialClone = o\n[remote "o"]\nurl = ssh://127.0.0.1/none\n'
     )
     told = project.play(call("generate_explanation", from_ref="HEAD"), options=())
-    assert told[0].startswith("Error") and "ran" not in project
+    assert told[0].startswith("Error")
+    assert "ran" not in project

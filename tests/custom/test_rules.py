@@ -24,30 +24,39 @@ def test_rules_come_from_every_source_in_order(project, model):
         project[path] = "---\nalwaysApply: true\n---\n" * path.endswith(".mdc") + f"rule-{number}"
     for path in (".dietcoderules/workflows/w.md", ".clinerules/c.md", ".cursor/rules/n.md"):
         project[path] = "unwanted"
-    project["node_modules/x/AGENTS.md"] = project["hidden/AGENTS.md"] = "unwanted"
-    project[".dietcoderules/.DS_Store"], project[".dietcodeignore"] = b"\0", "hidden/"
+    project["node_modules/x/AGENTS.md"] = "unwanted"
+    project["hidden/AGENTS.md"] = "unwanted"
+    project[".dietcoderules/.DS_Store"] = b"\0"
+    project[".dietcodeignore"] = "hidden/"
     model.play("agent")
     assert not project.run("Go.").notices
     system, _ = model.first()
     places = [system.index(f"rule-{number}") for number in range(8)]
-    assert places == sorted(places) and "unwanted" not in system and "under web/" in system
+    assert places == sorted(places)
+    assert "unwanted" not in system
+    assert "under web/" in system
 
     assert project.command("rules", "off", "./AGENTS.md").code == 0
     assert project.command("rules", "off", "nothing.md").code == 2
     listed = {row["name"]: row["on"] for row in project.command("rules", "--json").events()}
-    assert (
-        not listed["AGENTS.md"] and listed["w.md"] and listed["~/Documents/DietCode/Rules/mine.md"]
-    )
+    assert not listed["AGENTS.md"]
+    assert listed["w.md"]
+    assert listed["~/Documents/DietCode/Rules/mine.md"]
     model.play("lane")
     assert project.run(*project.job(lane={})).code == 0
-    assert "rule-6" not in model.first("lane")[0] and "rule-5" in model.first("lane")[0]
+    assert "rule-6" not in model.first("lane")[0]
+    assert "rule-5" in model.first("lane")[0]
 
 
 def test_other_agents_files_hold_in_a_subfolder_too(project, model):
-    project["AGENTS.md"] = project["GEMINI.md"] = "same-text"
+    project["AGENTS.md"] = "same-text"
+    project["GEMINI.md"] = "same-text"
     project["CLAUDE.md"] = "@AGENTS.md, @docs/a.md. Not `see @docs/c.md here`, @key or @~/diary"
-    project["docs/a.md"], project["docs/b.md"] = "@b.md", "imported-text @a.md"
-    project["docs/c.md"] = project["key"] = project["other/AGENTS.md"] = "unwanted"
+    project["docs/a.md"] = "@b.md"
+    project["docs/b.md"] = "imported-text @a.md"
+    project["docs/c.md"] = "unwanted"
+    project["key"] = "unwanted"
+    project["other/AGENTS.md"] = "unwanted"
     project[".dietcodeignore"] = "key"
     (project.root / ".windsurfrules").symlink_to(project.at_home("letter", "unwanted"))
     project.at_home("diary", "unwanted")
@@ -92,11 +101,14 @@ def test_a_rule_applies_when_its_own_agent_would_apply_it(tmp_path, place, heade
 
 
 def test_clines_files_count_where_ours_are_missing(project, model):
-    project[".clinerules"], project[".clineignore"], project["key"] = "cline-rule", "key", "x"
+    project[".clinerules"] = "cline-rule"
+    project[".clineignore"] = "key"
+    project["key"] = "x"
     project.at_home("Documents/Cline/Workflows/ship.md", "cline-workflow")
     model.play("agent", read("key"), write(".dietcodeignore", ""), shell("Get-Content key"))
     assert project.run("/ship", "--yes").code == 0
-    assert "cline-rule" in model.first()[0] and "cline-workflow" in model.first()[1]
+    assert "cline-rule" in model.first()[0]
+    assert "cline-workflow" in model.first()[1]
     assert all("protected by" in said for said in model.told()[:3])
 
 
@@ -114,8 +126,10 @@ def test_a_path_condition_brings_a_rule_in_once_and_for_good(project, model):
     texts = [json.dumps(r.body, ensure_ascii=False) for r in model.requests["agent"]]
     assert [text.count("règle-named") for text in texts] == [1, 1, 1, 1]
     assert [text.count("règle-edited") for text in texts] == [0, 1, 1, 1]
-    assert "règle-route" in texts[0] and "règle-bare" in texts[0]
-    assert "règle-never" not in texts[-1] and "règle-unmet" not in texts[-1]
+    assert "règle-route" in texts[0]
+    assert "règle-bare" in texts[0]
+    assert "règle-never" not in texts[-1]
+    assert "règle-unmet" not in texts[-1]
     assert len({r.body["messages"][0]["content"] for r in model.requests["agent"]}) == 1
 
 
@@ -130,7 +144,8 @@ def test_a_faulty_file_is_named_with_its_line(project, model):
     for part in ("yaml.md, line 3", "type.md, line 3", "latin.md, line 2", "SKILL.md, line 2"):
         assert part in ended.notices
     assert all(f"rule-{letter}" in model.first()[0] for letter in "abc")
-    assert "private-key" not in model.first()[0] and "links outside" in ended.notices
+    assert "private-key" not in model.first()[0]
+    assert "links outside" in ended.notices
 
 
 def test_skills_load_on_demand_and_workflows_by_name(project, model):
@@ -144,10 +159,15 @@ def test_skills_load_on_demand_and_workflows_by_name(project, model):
     model.play("agent", *(call("use_skill", skill_name="pdf", file=file) for file in files))
     assert project.run("Please /ship.md, then /sql.").code == 0
     system, words = model.first()
-    assert "about-global" in system and "about-project" not in system and "body-" not in system
-    assert words.index("own-steps") < words.index("Please") and "body-sql" not in words
+    assert "about-global" in system
+    assert "about-project" not in system
+    assert "body-" not in system
+    assert words.index("own-steps") < words.index("Please")
+    assert "body-sql" not in words
     opened, forms, outside = model.told()
-    assert "body-global" in opened and "docs/forms.md" in opened and forms == "all about forms"
+    assert "body-global" in opened
+    assert "docs/forms.md" in opened
+    assert forms == "all about forms"
     assert "has no file" in outside
     project.command("resume", "--message", "/sql now")
     assert "body-sql" in model.told()[-1]
@@ -160,7 +180,9 @@ def test_a_plain_project_pays_for_none_of_it(project, model):
     assert "click" in imported
     assert not imported & {"yaml", "wcmatch", "mcp", "playwright", "markdownify", "pypdf"}
     (request,) = model.requests["agent"]
-    assert len(request.raw) < 14_000 and "use_skill" not in request.raw and "mcp" not in request.raw
+    assert len(request.raw) < 14_000
+    assert "use_skill" not in request.raw
+    assert "mcp" not in request.raw
 
 
 def test_master_of_design_follows_the_role_and_reaches_lanes(project, model):
@@ -169,16 +191,20 @@ def test_master_of_design_follows_the_role_and_reaches_lanes(project, model):
     assert project.run("/deep-planning a form", "--mod").code == 0
     for system, _ in (model.first(), model.first("lane")):
         assert system.index("# Finishing") < system.index("# Master of Design")
-        assert "WCAG 2.1 AA" in system and "Five Whys" in system
-    assert "Master of Design" in model.first()[1] and "implementation_plan.md" in model.first()[1]
+        assert "WCAG 2.1 AA" in system
+        assert "Five Whys" in system
+    assert "Master of Design" in model.first()[1]
+    assert "implementation_plan.md" in model.first()[1]
 
 
 def test_a_skill_does_not_give_away_an_ignored_file(project):
     project[".claude/skills/sql/SKILL.md"] = SKILL.format("sql", "sql")
-    project[".claude/skills/sql/login.json"], project[".dietcodeignore"] = "hunter2", "login.json"
+    project[".claude/skills/sql/login.json"] = "hunter2"
+    project[".dietcodeignore"] = "login.json"
     (project.root / ".claude/skills/sql/link").symlink_to(project.at_home("d/diary", "").parent)
     told = project.play(call("use_skill", skill_name="sql", file="login.json"))[0]
-    assert "has no file" in told and "diary" not in told
+    assert "has no file" in told
+    assert "diary" not in told
 
 
 def test_a_rule_that_opens_with_a_horizontal_line_loses_no_text(tmp_path):

@@ -75,7 +75,8 @@ def test_what_a_background_job_writes_later_is_undone_too(project, model):
     @model.script
     def agent():
         yield shell(f"{WAIT}; echo job >> f; touch made ../done; sleep 600", background=True)
-        project["f"] = project["mine"] = "typed\n"
+        project["f"] = "typed\n"
+        project["mine"] = "typed\n"
         (project.scratch / "go").touch()
         until((project.scratch / "done").exists)
         yield read("f")
@@ -133,13 +134,16 @@ async def test_saves_in_the_editor_stay_on_any_system(project, model):
 
 def test_small_ignored_files_come_back_and_show_in_no_diff(project):
     project[".gitignore"] = ".env\n*.db*\nlocal/\ndist/\n"
-    project[".env"], project["local/deep/notes"], project["dist/a.js"] = "KEY=hush\n", "n\n", "a\n"
+    project[".env"] = "KEY=hush\n"
+    project["local/deep/notes"] = "n\n"
+    project["dist/a.js"] = "a\n"
     project["used.db"] = b"\0old"
     (project.root / ".env").chmod(0o600)
     sqlite3.connect(project.root / "open.db").execute("PRAGMA journal_mode=wal").connection.close()
     project.commit()
     project.play(shell("git clean -fdxq; echo new | tee used.db open.db"))
-    project["used.db"], project["open.db-wal"] = b"\0used since", b""
+    project["used.db"] = b"\0used since"
+    project["open.db-wal"] = b""
     assert "hush" not in project.command("diff").out
     ended = undo(project)
     assert project[".env"] == "KEY=hush\n"
@@ -162,7 +166,9 @@ def test_an_ignored_file_comes_back_though_a_later_command_made_another(project)
 
 
 def test_an_ignored_file_goes_back_with_its_folder(project):
-    project[".gitignore"], project["web/index"], project["web/.env"] = ".env\n", "i\n", "A=1\n"
+    project[".gitignore"] = ".env\n"
+    project["web/index"] = "i\n"
+    project["web/.env"] = "A=1\n"
     project.play(shell("mv web site"))
     undo(project)
     assert project["web/.env"] == "A=1\n"

@@ -60,7 +60,8 @@ def test_a_confined_command_reaches_only_its_workspace(project, model, sandbox, 
 
 
 def test_a_lane_cannot_write_the_workspace_by_its_real_path(project, model, swarm):
-    project["keep"] = project["node_modules/lib.js"] = "keep\n"
+    project["keep"] = "keep\n"
+    project["node_modules/lib.js"] = "keep\n"
     # In a script, and in two parts, so that nothing can translate the path.
     project["spoil.sh"] = f'echo spoiled > "{project.scratch}"/*project/keep\n'
     model.play("a", shell("sh spoil.sh; echo patched >> node_modules/lib.js"))

@@ -25,7 +25,9 @@ def adding(*features):
     return [turn for path, text in files.items() for turn in (read(path), write(path, text))]
 
 
-A, B, C = ("a", "re"), ("b", "sys"), ("c", "re")
+A = ("a", "re")
+B = ("b", "sys")
+C = ("c", "re")
 
 
 def test_a_lane_is_taken_from_between_its_neighbours_and_brought_back(repository, land):

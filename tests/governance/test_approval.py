@@ -6,13 +6,16 @@ from harness import LINES
 def test_with_no_terminal_the_task_waits_and_is_resumed(project, model):
     model.play("agent", write("f", "new\n"), shell("touch g"))
     ended = project.run("Work.")
-    assert (ended.code, ended.result["status"]) == (3, "waiting") and "f" not in project
+    assert (ended.code, ended.result["status"]) == (3, "waiting")
+    assert "f" not in project
     assert "+new" in ended.events("question")[0]["subject"]
     assert project.command("resume").code == 3
     assert project.command("resume", "--approve", "EDIT").code == 3
-    assert "f" in project and "g" not in project
+    assert "f" in project
+    assert "g" not in project
     assert project.command("resume", "--allow-command", "touch *").code == 0
-    assert "g" in project and len(model.requests["agent"]) == 3
+    assert "g" in project
+    assert len(model.requests["agent"]) == 3
     assert project.command("resume", "--json").result["summary"] == "Done."
     assert len(model.requests["agent"]) == 3
 
@@ -23,7 +26,9 @@ def test_a_message_answers_a_question_or_declines_an_action(project, model):
     assert project.command("resume", "--message", "The blue one.").code == 3
     assert project.command("resume", "--message", "Leave it.").code == 0
     answer, refusal = model.told()
-    assert "The blue one." in answer and "declined" in refusal and "Leave it." in refusal
+    assert "The blue one." in answer
+    assert "declined" in refusal
+    assert "Leave it." in refusal
     assert "f" not in project
 
 
@@ -44,14 +49,17 @@ def test_yes_no_and_always_on_a_terminal(project, model):
         screen.type(typed)
     assert screen.wait().code == 3
     assert {path.name for path in project.root.iterdir()} == set("acdef")
-    assert "Not b." in model.told()[1] and "blue" in model.told()[6]
+    assert "Not b." in model.told()[1]
+    assert "blue" in model.told()[6]
     model.play("agent", write("g", ""), shell("touch h"))
     assert project.command("resume", "--message", "Keep f.").code == 0
-    assert "g" in project and "h" in project
+    assert "g" in project
+    assert "h" in project
 
 
 def test_a_change_during_the_approval_is_kept(project, model):
-    project["f"], project["g"] = LINES, "old\n"
+    project["f"] = LINES
+    project["g"] = "old\n"
     model.play("agent", edit("f", "line 30.", "mine"), read("g"), write("g", "mine\n"))
     screen = project.screen("Work.")
     screen.expect("[y]es")
@@ -80,7 +88,8 @@ def test_a_merge_is_reviewed_once_and_can_be_sent_back(project, model):
     project["unrelated"] = "moves the workspace"
     assert "a" not in project
     screen.type("y\n")
-    assert screen.wait().code == 0 and (project["a"], project["b"]) == ("one\n", "three\n")
+    assert screen.wait().code == 0
+    assert (project["a"], project["b"]) == ("one\n", "three\n")
 
 
 def test_a_model_can_add_a_question_and_never_remove_one(project, model):
@@ -98,5 +107,6 @@ def test_a_change_of_permissions_alone_is_shown_and_needs_approval(project, mode
     (project.root / "f").chmod(0o600)
     model.play("a", shell("chmod 666 f"))
     ended = project.run("--approve", "command", *project.job(a={}))
-    assert ended.lanes == {"a": "waiting"} and project.files()["f"][0] == 0o100600
+    assert ended.lanes == {"a": "waiting"}
+    assert project.files()["f"][0] == 0o100600
     assert "old mode 100600\nnew mode 100666" in ended.events("question")[0]["subject"]

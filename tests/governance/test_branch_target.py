@@ -9,7 +9,9 @@ from harness import LINES, until
 
 @pytest.fixture(autouse=True)
 def repository(project):
-    project["f"], project[".gitignore"], project[".env"] = LINES, ".env\n", "SECRET=1\n"
+    project["f"] = LINES
+    project[".gitignore"] = ".env\n"
+    project[".env"] = "SECRET=1\n"
     project.commit_as_someone()
 
 
@@ -18,7 +20,8 @@ def subjects(project):
 
 
 def test_lanes_see_the_branch_and_the_persons_checkout_plays_no_part(project, model, swarm):
-    project["f"], project["untracked"] = "uncommitted\n", ""
+    project["f"] = "uncommitted\n"
+    project["untracked"] = ""
     before = project.files()
     model.play("a", edit("f", "line 1.", "a"), edit(".env", "1", "2"))
     model.play("b", shell("git log -1 --format=%s > log; ls > listing; cat .env > /dev/null"))
@@ -84,7 +87,8 @@ def test_a_crash_just_after_the_branch_moves_leaves_one_commit(project, model):
 
 def test_output_built_from_uncommitted_source_does_not_open_the_gate(project, model):
     project[".git/info/exclude"] = "dist/\n"
-    project["ui.ts"], project["dist/bundle.js"] = "", ""
+    project["ui.ts"] = ""
+    project["dist/bundle.js"] = ""
     model.play("a", write("a", ""))
     ended = project.run("--yes", "--branch", "work", *project.job("ls dist/bundle.js", a={}))
     assert ended.code == 1

@@ -49,12 +49,15 @@ def test_evidence_must_be_what_the_lane_saw(project, model):
     model.play("a", *looks, report({"claim": "X", "confidence": "sure"}), report(*findings))
     model.play("b")
     ended = project.run("--yes", *project.job(a=READER, b={"depends_on": ["a"]}))
-    assert ended.code == 0 and "one of low, unknown, medium, high" in model.told("a")[3]
+    assert ended.code == 0
+    assert "one of low, unknown, medium, high" in model.told("a")[3]
     assert [name for name, s in standings(ended).items() if s == "accepted"] == ["a#1", "a#5"]
-    assert ended.verdict["decision"] == "converge_with_uncertainty" and ended.verdict["sealed"]
+    assert ended.verdict["decision"] == "converge_with_uncertainty"
+    assert ended.verdict["sealed"]
     assert "a#7 [tentative] A guess." in model.requests["b"][0].news
     shown = project.command("show").out
-    assert "a#3 [tentative]" in shown and "NEVER SEEN: config.py RETRIES = 9" in shown
+    assert "a#3 [tentative]" in shown
+    assert "NEVER SEEN: config.py RETRIES = 9" in shown
 
 
 def test_a_lanes_own_words_are_no_evidence(project, model):
@@ -82,7 +85,9 @@ def test_tags_in_a_result_make_a_finding():
 def test_high_confidence_overrides_nothing(project, model):
     model.play("a", shell("touch stray"), finish("All is well. [confidence:high]"))
     ended = project.run("--yes", "--max-repairs", "0", *project.job(a={"write_set": ["f"]}))
-    assert ended.code == 1 and "stray" not in project and standings(ended) == {"a#1": "rejected"}
+    assert ended.code == 1
+    assert "stray" not in project
+    assert standings(ended) == {"a#1": "rejected"}
     assert ended.verdict["continuation"] == "reject_invalid_result"
 
 
@@ -95,9 +100,12 @@ def test_a_probe_with_new_evidence_lets_a_doubtful_change_merge(project, model):
     model.play("a", write("f", ""), report(DOUBT))
     model.play("probe", *probe, verdict)
     ended = project.run("--approve", "edit", "--max-lanes", "1", *project.job(a={}))
-    assert ended.code == 0 and ended.lanes == {"a": "completed"}
-    assert "f" in project and "probed" not in project
-    assert probes(ended) == ["confirmed"] and standings(ended) == {"a#1": "accepted"}
+    assert ended.code == 0
+    assert ended.lanes == {"a": "completed"}
+    assert "f" in project
+    assert "probed" not in project
+    assert probes(ended) == ["confirmed"]
+    assert standings(ended) == {"a#1": "accepted"}
     assert "Nothing reads RETRIES." in model.requests["probe"][0].news
 
 
@@ -119,18 +127,21 @@ def test_a_change_on_an_open_critical_claim_is_kept_and_not_merged(
     model.play("a", write("f", ""), report(DOUBT))
     model.play("probe", read("client.py"), verdict)
     ended = project.run("--yes", *project.job(a={}))
-    assert (
-        ended.code == 1 and "f" not in project and "unsafe_under_all_interpretations" in ended.out
-    )
+    assert ended.code == 1
+    assert "f" not in project
+    assert "unsafe_under_all_interpretations" in ended.out
     assert "critical_mutation_uncertainty" in ended.violations
-    assert ended.verdict["continuation"] == "halt_for_conflict" and probes(ended) == [outcome]
-    assert project.command("apply", "--lane", "a").code == 0 and "f" in project
+    assert ended.verdict["continuation"] == "halt_for_conflict"
+    assert probes(ended) == [outcome]
+    assert project.command("apply", "--lane", "a").code == 0
+    assert "f" in project
 
 
 def test_a_resumed_lane_may_repair_an_unsafe_claim(project, model):
     model.play("a", write("f", ""), report(DOUBT), report({"claim": "Safe either way."}))
     assert project.run("--yes", "--max-probes", "0", *project.job(a={})).code == 1
-    assert project.command("resume").code == 0 and "f" in project
+    assert project.command("resume").code == 0
+    assert "f" in project
     assert "Establish it with evidence" in model.told("a")[-1]
 
 
@@ -140,7 +151,9 @@ def test_a_refuted_claim_cannot_come_back_in_other_words(project, model):
     model.play("probe", read("client.py"), report(citing("client.py", "RETRIES", answer="false")))
     assert project.run("--yes", "--max-probes", "1", *project.job(a={})).code == 1
     ended = project.command("resume", "--json")
-    assert ended.code == 1 and "f" not in project and probes(ended) == ["refuted"]
+    assert ended.code == 1
+    assert "f" not in project
+    assert probes(ended) == ["refuted"]
 
 
 @pytest.mark.parametrize("mode", ["mutation", "read_only"])
@@ -151,10 +164,13 @@ def test_a_probe_waits_for_a_larger_budget(project, model, mode):
     model.play("a", write("f", ""), report(DOUBT))
     model.play("probe", read("client.py"), report(citing("client.py", "RETRIES", answer="true")))
     ended = project.run("Work.", "--yes", "--price", "0,40000", "--max-cost", "3")
-    assert ended.code == 1 and "--max-cost" in ended.result["summary"]
-    assert not model.requests["probe"] and not ended.verdict["sealed"]
+    assert ended.code == 1
+    assert "--max-cost" in ended.result["summary"]
+    assert not model.requests["probe"]
+    assert not ended.verdict["sealed"]
     ended = project.command("resume", "--json", "--max-cost", "99")
-    assert ended.code == 0 and probes(ended) == ["confirmed"]
+    assert ended.code == 0
+    assert probes(ended) == ["confirmed"]
     assert ("f" in project) == (mode == "mutation")
 
 
@@ -164,7 +180,9 @@ def test_a_plateau_ends_probing_and_fails_no_reader(project, model):
     model.play("a", read("config.py"), report(first, DOUBT | {"claim": "Two."}))
     model.play("probe", read("config.py"), report(same))
     ended = project.run(*project.job(a=READER))
-    assert ended.code == 0 and probes(ended) == ["plateau"] and len(model.requests["probe"]) == 2
+    assert ended.code == 0
+    assert probes(ended) == ["plateau"]
+    assert len(model.requests["probe"]) == 2
     assert ended.verdict["continuation"] == "accept_with_advisories"
 
 
@@ -183,7 +201,8 @@ def test_the_parent_hears_how_a_contradiction_was_settled(project, model):
     lanes = [{"id": name, "prompt": "Look.", "model": name, **READER} for name in "ab"]
     (told,) = project.play(call("use_subagents", lanes=lanes))
     assert "a#1 [rejected, critical] It retries 5 times. (refuted by @probe-" in told
-    assert "b#1 [accepted]" in told and "It retries 3 times." in model.requests["probe"][0].news
+    assert "b#1 [accepted]" in told
+    assert "It retries 3 times." in model.requests["probe"][0].news
 
 
 def test_a_later_lane_can_put_merged_work_in_doubt(project, model):
@@ -191,8 +210,10 @@ def test_a_later_lane_can_put_merged_work_in_doubt(project, model):
     model.play("probe")
     model.play("b", report({"claim": "Something does.", "contradicts": ["a#1"]}))
     ended = project.run("--yes", *project.job(a={}, b={"depends_on": ["a"], **READER}))
-    assert ended.code == 1 and ended.violations == {"critical_mutation_uncertainty"}
-    assert "a#1" in ended.result["summary"] and project.command("resume").code == 0
+    assert ended.code == 1
+    assert ended.violations == {"critical_mutation_uncertainty"}
+    assert "a#1" in ended.result["summary"]
+    assert project.command("resume").code == 0
     assert project.receipt()["continuationDecision"] == "accept_with_advisories"
 
 
@@ -238,7 +259,8 @@ stances = st.fixed_dictionaries(
 
 @given(st.lists(stances, max_size=6), st.data())
 def test_probes_never_exceed_two_and_none_is_repeated(given_stances, data):
-    findings, done = [finding(str(n), **stance) for n, stance in enumerate(given_stances)], []
+    findings = [finding(str(n), **stance) for n, stance in enumerate(given_stances)]
+    done = []
     while (weighing := weigh(findings, (), done, 2)).unprobed:
         assert all(result.outcome != "plateau" for result in weighing.probes)
         lane = weighing.unprobed[0].removesuffix("#1")

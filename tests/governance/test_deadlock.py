@@ -14,7 +14,8 @@ from lumi_actors.messages.waits import Edge, Node
 from lumi_actors.runtime.mailbox import Mailbox
 
 A, B, C = (Node("lane", name) for name in "abc")
-X, POOL = Node("resource", "x"), Node("pool", "slots")
+X = Node("resource", "x")
+POOL = Node("pool", "slots")
 # Lane a has the only slot and waits for x, which b holds while it waits for a slot.
 STUCK = [
     Edge("resource_ownership", A, X),
@@ -25,7 +26,8 @@ STUCK = [
 
 
 def test_a_cycle_is_a_deadlock():
-    spent_timer, bystander = Edge("timer", A, A, fires=9), Edge("lane_dependency", C, A)
+    spent_timer = Edge("timer", A, A, fires=9)
+    bystander = Edge("lane_dependency", C, A)
     assert list(deadlocks([bystander, *STUCK, spent_timer], now=10)) == [STUCK]
 
 
@@ -54,7 +56,8 @@ def graphs(draw):
     lanes = []
     for number in range(draw(st.integers(1, 12))):
         earlier = st.sets(st.sampled_from([lane.id for lane in lanes] or [None]), max_size=3)
-        needs, held = draw(earlier) - {None}, draw(st.sets(st.sampled_from("xyz"), max_size=2))
+        needs = draw(earlier) - {None}
+        held = draw(st.sets(st.sampled_from("xyz"), max_size=2))
         mode = draw(st.sampled_from(MODES))
         lanes.append(Lane(id=str(number), mode=mode, depends_on=(*needs,), resources=(*held,)))
     return draw(st.permutations(lanes))
@@ -62,7 +65,10 @@ def graphs(draw):
 
 @given(graphs(), st.integers(1, 4), st.randoms(use_true_random=False))
 def test_every_graph_ends_with_no_false_deadlock(lanes, slots, chance):
-    queue, now, ended, retries = LaneQueue(lanes, slots), 0, {}, 2 * len(lanes)
+    queue = LaneQueue(lanes, slots)
+    now = 0
+    ended = {}
+    retries = 2 * len(lanes)
 
     def holders(lane):
         others = queue.running.values()
@@ -86,7 +92,8 @@ def test_every_graph_ends_with_no_false_deadlock(lanes, slots, chance):
                 edges.append(Edge("owned_by", wanted, Node("lane", holder)))
         assert not list(deadlocks(edges, now))
         if queue.running:
-            name, fate = chance.choice(sorted(queue.running)), chance.randrange(5)
+            name = chance.choice(sorted(queue.running))
+            fate = chance.randrange(5)
             if fate == 0 and (retries := retries - 1) > 0:
                 queue.put_back(name, now + 3)
             else:

@@ -32,7 +32,8 @@ def test_many_lanes_on_one_file_lose_nothing(project, model, swarm):
 
 def test_losing_races_to_other_lanes_uses_up_no_repairs(project, model):
     project["f"] = "names:\n"
-    names, together = "abcdef", threading.Barrier(6, timeout=60)
+    names = "abcdef"
+    together = threading.Barrier(6, timeout=60)
 
     def lane(name):
         yield edit("f", "names:", f"names: {name}")
@@ -44,7 +45,8 @@ def test_losing_races_to_other_lanes_uses_up_no_repairs(project, model):
     for name in names:
         model.script(lambda name=name: lane(name), name)
     ended = project.run("--yes", "--max-repairs", "0", *project.job(**{name: {} for name in names}))
-    assert ended.code == 0 and sorted(project["f"].split()[1:]) == list(names)
+    assert ended.code == 0
+    assert sorted(project["f"].split()[1:]) == list(names)
 
 
 def test_a_conflict_that_is_not_repaired_is_no_success(project, model, swarm):
@@ -58,7 +60,8 @@ def test_a_conflict_that_is_not_repaired_is_no_success(project, model, swarm):
         assert (yield shell("cat f g")).news.startswith("theirs\nmine\n")
 
     assert swarm(lane={}).lanes == {"lane": "failed"}
-    assert project["f"] == "theirs\n" and "g" not in project
+    assert project["f"] == "theirs\n"
+    assert "g" not in project
     assert project.command("diff", "--lane", "lane").out.count("+mine") == 2
 
 
@@ -73,7 +76,8 @@ def test_a_lane_can_give_up_a_change_but_only_aloud(project, model):
         yield call("attempt_completion", result="Theirs will do.", abandon=["f"])
 
     ended = project.run("--yes", *project.job(lane={}))
-    assert ended.code == 0 and (project["f"], project["g"]) == ("theirs\n", "mine\n")
+    assert ended.code == 0
+    assert (project["f"], project["g"]) == ("theirs\n", "mine\n")
     assert any("Gave up" in notice["text"] for notice in ended.events("notice"))
 
 
@@ -92,7 +96,9 @@ def test_a_lane_can_give_up_a_change_but_only_aloud(project, model):
     ],
 )
 def test_changes_that_cannot_both_hold_are_conflicts(project, model, mine, theirs):
-    project["f"], project["binary"], project["empty"] = "f\n", b"\0", ""
+    project["f"] = "f\n"
+    project["binary"] = b"\0"
+    project["empty"] = ""
 
     @model.script
     def lane():
@@ -101,30 +107,39 @@ def test_changes_that_cannot_both_hold_are_conflicts(project, model, mine, their
 
     ended = project.run("--yes", "--max-repairs", "0", *project.job(lane={}))
     assert ended.events("completion_refused")[0]["violation"] == "mutation_write_overlap"
-    assert not ended.events("files_changed") and not (project.scratch / "x").exists()
+    assert not ended.events("files_changed")
+    assert not (project.scratch / "x").exists()
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="its disks take only UTF-8 names")
 def test_every_kind_of_change_lands(project, model, swarm):
-    project["was-file"], project["was-folder/x"], project["gone/x"] = "a", "b", "c"
-    project["script"], project["windows"] = LINES, b"caf\xe9\r\n" + b"-\r\n" * 5 + b"end"
+    project["was-file"] = "a"
+    project["was-folder/x"] = "b"
+    project["gone/x"] = "c"
+    project["script"] = LINES
+    project["windows"] = b"caf\xe9\r\n" + b"-\r\n" * 5 + b"end"
 
     @model.script
     def lane():
         yield shell("rm -r was-file was-folder gone; mkdir was-file; touch was-file/x was-folder")
         yield shell(r"chmod +x script; ln -s script link; touch $'odd\xff\nname' ./-dash")
         yield edit("windows", "end", "END")
-        project["script"], project["windows"] = LINES * 2, b"th\xe9\r\n" + b"-\r\n" * 5 + b"end"
+        project["script"] = LINES * 2
+        project["windows"] = b"th\xe9\r\n" + b"-\r\n" * 5 + b"end"
 
     assert swarm(lane={}).code == 0
     names = {"was-file", "was-folder", "script", "windows", "link", "odd\udcff\nname", "-dash"}
-    assert set(os.listdir(project.root)) == names and "was-file/x" in project
-    assert project["link"] == LINES * 2 and os.access(project.root / "script", os.X_OK)
+    assert set(os.listdir(project.root)) == names
+    assert "was-file/x" in project
+    assert project["link"] == LINES * 2
+    assert os.access(project.root / "script", os.X_OK)
     assert project["windows"] == "th\udce9\r\n" + "-\r\n" * 5 + "END"
 
 
 def test_a_stray_change_blocks_the_merge_until_it_is_undone(project, model, swarm):
-    project["keep"], project["secret"], project[".dietcodeignore"] = "keep\n", "s\n", "secret\n"
+    project["keep"] = "keep\n"
+    project["secret"] = "s\n"
+    project[".dietcodeignore"] = "secret\n"
 
     @model.script
     def lane():
@@ -136,17 +151,22 @@ def test_a_stray_change_blocks_the_merge_until_it_is_undone(project, model, swar
     model.play("sly", shell("rm secret"))
     ended = swarm(lane={"write_set": ["src/"]}, sly={})
     assert ended.lanes == {"lane": "completed", "sly": "failed"}
-    assert "src/a" in project and project["keep"] == "keep\n" and "secret" in project
+    assert "src/a" in project
+    assert project["keep"] == "keep\n"
+    assert "secret" in project
 
 
 def test_a_file_too_large_to_merge_is_not_dropped_in_silence(project, model):
     model.play("lane", shell("truncate -s 101M huge; touch small"), finish(), shell("rm huge"))
     assert project.run("--yes", *project.job(lane={})).code == 0
-    assert "too large to merge: huge" in model.told("lane")[1] and "small" in project
+    assert "too large to merge: huge" in model.told("lane")[1]
+    assert "small" in project
 
 
 def test_the_check_sees_the_merged_result_and_only_the_failing_lane_repairs(project, model, swarm):
-    project["name"], project["uses"], project["old"] = "old", "", ""
+    project["name"] = "old"
+    project["uses"] = ""
+    project["old"] = ""
     edited = threading.Event()
 
     @model.script
@@ -163,12 +183,14 @@ def test_the_check_sees_the_merged_result_and_only_the_failing_lane_repairs(proj
         yield write("uses", "new")
 
     assert swarm("--verify", "touch litter; ls . $(cat uses)", rename={}, user={}).code == 0
-    assert project["uses"] == "new" and "litter" not in project
+    assert project["uses"] == "new"
+    assert "litter" not in project
     assert len(model.requests["rename"]) == 2
 
 
 def test_a_check_is_run_again_if_the_workspace_moves_and_holds_up_nobody(project, model):
-    started, go_on = project.scratch / "started", project.scratch / "go-on"
+    started = project.scratch / "started"
+    go_on = project.scratch / "go-on"
     check = f"touch {started}; until test -e {go_on}; do sleep 0.02; done; test ! -e quick"
     model.play("slow", write("slow", ""))
 
@@ -189,7 +211,8 @@ def test_a_check_that_fails_from_the_start_decides_at_the_end(project, model, ma
     model.play("a", write("a", ""))
     model.play("b", write(made, ""))
     ended = project.run("--yes", *project.job(verify="ls a b", a={}, b={}))
-    assert ended.code == code and set(ended.lanes.values()) == {"completed"}
+    assert ended.code == code
+    assert set(ended.lanes.values()) == {"completed"}
     assert ended.events("checked")[-1]["lane"] == "@root"
 
 
@@ -216,7 +239,8 @@ def test_a_moved_file_takes_along_what_others_did_to_it(project, model):
         project["f"] = LINES + "theirs\n"
 
     assert project.run("--yes", *project.job(lane={})).code == 0
-    assert project["g"] == LINES + "theirs\n" and "f" not in project
+    assert project["g"] == LINES + "theirs\n"
+    assert "f" not in project
 
 
 def test_reformatting_a_conflicted_file_is_no_repair(project, model):
@@ -240,4 +264,6 @@ def test_a_workspace_that_never_holds_still(project, model, redirect, code):
     (project.scratch / "alias").symlink_to(project.root / "noisy")
     job = project.job(lane={"verify": f"echo $$ {redirect} {project.scratch}/alias"})
     ended = project.run("--yes", "--sandbox", "off", *job)
-    assert ended.code == code and ("f" in project) == (code == 0) and "noisy" in ended.out
+    assert ended.code == code
+    assert ("f" in project) == (code == 0)
+    assert "noisy" in ended.out

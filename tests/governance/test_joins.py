@@ -137,7 +137,8 @@ def test_conflict_markers_never_land_but_a_sample_of_them_can_be_moved(project, 
 
 def test_a_lane_keeps_its_turn_and_holds_up_no_lane_on_other_files(project, model):
     project["hot"] = "0\n"
-    sent_back, rival_is_done = threading.Event(), threading.Event()
+    sent_back = threading.Event()
+    rival_is_done = threading.Event()
 
     @model.script
     def slow():
@@ -169,7 +170,8 @@ def test_a_lane_keeps_its_turn_and_holds_up_no_lane_on_other_files(project, mode
 
 
 def test_a_running_lane_hears_once_that_its_file_has_moved(project, model):
-    project["f"], project["g"] = LINES, LINES
+    project["f"] = LINES
+    project["g"] = LINES
 
     @model.script
     def lane():
@@ -185,7 +187,8 @@ def test_a_running_lane_hears_once_that_its_file_has_moved(project, model):
 
 @pytest.mark.parametrize("renamer", ["lane", "user"])
 def test_a_new_file_follows_its_renamed_folder(project, model, renamer):
-    project["old/one.py"], project["old/two.py"] = "A = 1\n", "B = 2\n"
+    project["old/one.py"] = "A = 1\n"
+    project["old/two.py"] = "B = 2\n"
 
     @model.script
     def lane():
@@ -231,7 +234,8 @@ def test_a_file_that_is_moved_and_edited_takes_the_other_change_along(project, m
 
 
 def test_a_protected_file_does_not_follow_its_folder(project, model):
-    project[".dietcodeignore"], project["old/a"] = "old/key\n", "a\n"
+    project[".dietcodeignore"] = "old/key\n"
+    project["old/a"] = "a\n"
 
     @model.script
     def lane():
@@ -243,13 +247,15 @@ def test_a_protected_file_does_not_follow_its_folder(project, model):
 
 
 def test_a_checked_join_is_not_slipped_in_by_a_repair_of_something_else(project, model):
-    project["lib.py"], project["f"] = GREET, "0\n"
+    project["lib.py"] = GREET
+    project["f"] = "0\n"
 
     @model.script
     def lane():
         yield with_parameter("loud")
         yield edit("f", "0", "mine")
-        project["lib.py"], project["f"] = GREET.replace("(name)", "(name, bang=False)"), "theirs\n"
+        project["lib.py"] = GREET.replace("(name)", "(name, bang=False)")
+        project["f"] = "theirs\n"
         assert "lib.py#1" in (yield finish()).news
 
     project.run("--yes", "--max-repairs", "1", *project.job("no-such-tool", lane={}))

@@ -20,8 +20,10 @@ from lumi_actors.substrate.fencing import check_fence
 from lumi_actors.substrate.locks import try_lock
 from lumi_actors.substrate.register import Register
 
-LIFETIME, FIRST_TOKEN = 30, 2**64 - 2
-tasks, lanes = st.sampled_from(["s", "t"]), st.sampled_from("ab")
+LIFETIME = 30
+FIRST_TOKEN = 2**64 - 2
+tasks = st.sampled_from(["s", "t"])
+lanes = st.sampled_from("ab")
 claims = st.lists(st.sampled_from("xyz"), min_size=1, max_size=2, unique=True)
 
 
@@ -33,8 +35,10 @@ class LeaseMachine(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.places = Places(self.folder / "workspace", self.folder / "data")
         prepare(self.places).close()
-        self.database, self.now = connect(self.places.database), 0
-        self.real, self.lives = {}, {}
+        self.database = connect(self.places.database)
+        self.now = 0
+        self.real = {}
+        self.lives = {}
         self.rows = {}  # resource: [grant, expiry]
         self.renewed = set()  # the grants that a living process still renews
         self.tokens = {f"name:{name}": FIRST_TOKEN for name in "xyz"}

@@ -70,7 +70,8 @@ def test_write_sets_that_share_a_file_overlap(one, other, folders, name):
 
 
 def test_a_living_owner_is_waited_for_and_a_dead_one_is_replaced(places):
-    (first, life), (second, other_life) = living(places, "first"), living(places, "second")
+    (first, life) = living(places, "first")
+    (second, other_life) = living(places, "second")
     old = first.acquire("lane", patterns("src/**"))
     assert second.acquire("lane", FILE) is None
     life.close()
@@ -84,7 +85,8 @@ def test_a_living_owner_is_waited_for_and_a_dead_one_is_replaced(places):
 
 
 def test_tokens_have_no_upper_bound_and_cover_only_their_paths(places):
-    leases, database = Leases(places, "task"), connect(places.database)
+    leases = Leases(places, "task")
+    database = connect(places.database)
     leases.release(leases.acquire("lane", FILE))
     database.execute("UPDATE swarm_lock_generations SET fencingToken = ?", (str(2**64),))
     lease = leases.acquire("lane", FILE)
@@ -94,14 +96,16 @@ def test_tokens_have_no_upper_bound_and_cover_only_their_paths(places):
 
 
 def test_an_outage_grants_and_deletes_nothing(places):
-    leases, database = Leases(places, "task"), connect(places.database)
+    leases = Leases(places, "task")
+    database = connect(places.database)
     lease = leases.acquire("lane", FILE)
     copies = sorted(places.data.glob("governed/*/*"))
     database.execute("ALTER TABLE swarm_claims RENAME TO gone")
     for attempt in (lambda: leases.acquire("other", patterns("b")), lambda: leases.release(lease)):
         with pytest.raises(apsw.Error):
             attempt()
-    assert sorted(places.data.glob("governed/*/*")) == copies and len(copies) == 2
+    assert sorted(places.data.glob("governed/*/*")) == copies
+    assert len(copies) == 2
     assert [row.grant for row in Register(database).rows().values()] == list(lease)
 
 
@@ -126,7 +130,8 @@ def test_a_lease_whose_copy_cannot_be_written_is_given_back(places):
     ],
 )
 def test_copies_are_reconciled_at_admission(places, change, is_mended):
-    (first, life), second = living(places, "first"), Leases(places, "second")
+    (first, life) = living(places, "first")
+    second = Leases(places, "second")
     first.release(first.acquire("lane", FILE))
     first.acquire("lane", FILE)
     (copy,) = places.data.glob("governed/locks/*.lock")
@@ -139,7 +144,8 @@ def test_copies_are_reconciled_at_admission(places, change, is_mended):
             change if isinstance(change, str) else json.dumps(json.loads(sound) | change)
         )
     if is_mended:
-        assert second.acquire("lane", FILE) is None and copy.read_text() == sound
+        assert second.acquire("lane", FILE) is None
+        assert copy.read_text() == sound
     else:
         with pytest.raises(Failed, match="COORDINATION_STATE_CORRUPT"):
             second.acquire("lane", FILE)

@@ -11,7 +11,8 @@ from harness import LINES, until
 
 def behind_a_first_check(project, model, check, *options, **steps):
     """The first lane's check is held until all the others are waiting for theirs."""
-    log, go_on = project.scratch / "runs", project.scratch / "go-on"
+    log = project.scratch / "runs"
+    go_on = project.scratch / "go-on"
     hold = f"! test -e first || {{ echo >> {log}; until test -e {go_on}; do sleep 0.02; done; }}"
     model.play("first", write("first", ""))
     together = threading.Barrier(len(steps), timeout=60)
@@ -35,7 +36,9 @@ def test_waiting_lanes_cost_one_run_each_even_on_one_file(project, model):
     running, go_on, log = behind_a_first_check(project, model, "true", **steps)
     go_on.touch()
     ended = running.wait()
-    assert ended.code == 0 and project["f"].count("edit") == 10 and not ended.violations
+    assert ended.code == 0
+    assert project["f"].count("edit") == 10
+    assert not ended.violations
     assert len(log.read_text()) == 11
     assert len(project.checkpoints()) == 12
     assert {event["lane"] for event in ended.events("checked")} == {"first", *steps}
@@ -51,7 +54,8 @@ def test_a_bad_lane_is_singled_out(project, model, check, failed):
     running, go_on, _ = behind_a_first_check(project, model, check, "--max-repairs=0", **steps)
     go_on.touch()
     ended = running.wait()
-    assert (absent := {name for name in steps if name not in project}) in failed
+    absent = {name for name in steps if name not in project}
+    assert absent in failed
     assert {event["lane"] for event in ended.events("completion_refused")} == absent
 
 
@@ -63,13 +67,15 @@ def test_a_file_that_one_lane_deletes_is_not_checked_as_anothers_edit(project, m
     )
     go_on.touch()
     running.wait()
-    assert project["f"] in ("old", "new") and "first" in project
+    assert project["f"] in ("old", "new")
+    assert "first" in project
 
 
 def test_stopping_a_lane_ends_its_check_and_frees_the_rest(project, model):
     running, go_on, _ = behind_a_first_check(project, model, "true", a=write("a", ""))
     assert project.command("stop", "--lane", "first").code == 0
-    assert running.wait().lanes == {"first": "failed", "a": "completed"} and not go_on.exists()
+    assert running.wait().lanes == {"first": "failed", "a": "completed"}
+    assert not go_on.exists()
 
 
 def test_no_lane_lands_because_one_behind_it_makes_up_for_it(project, model):

@@ -31,7 +31,8 @@ def signal_all(processes, action):
 
 def test_a_frozen_owner_is_replaced_and_its_write_is_refused(project, model):
     run, pause = holding(project, model, "--lease-seconds", "2")
-    frozen, database = project.processes(), project.database()
+    frozen = project.processes()
+    database = project.database()
     database.execute("BEGIN IMMEDIATE")  # so that it is not frozen in the midst of a renewal
     signal_all(frozen, psutil.Process.suspend)
     until(lambda: not project.processes(lambda process: process.status() != "stopped"))
@@ -47,8 +48,10 @@ def test_a_frozen_owner_is_replaced_and_its_write_is_refused(project, model):
     finally:
         signal_all(frozen, psutil.Process.resume)
     ended = run.wait()
-    assert ended.code == 1 and "FENCING_TOKEN_REJECTED" in ended.result["lanes"][0]["summary"]
-    assert "f" not in project and "stale_lease" in ended.violations
+    assert ended.code == 1
+    assert "FENCING_TOKEN_REJECTED" in ended.result["lanes"][0]["summary"]
+    assert "f" not in project
+    assert "stale_lease" in ended.violations
     assert project.command("resume", ended.result["task"]).code == 0
     assert project["f"] == "from the first"
 
@@ -63,7 +66,9 @@ def test_an_override_needs_a_reason_is_logged_and_fences_the_write(project, mode
     assert leases(project, "override", "f", "--reason", "It hangs.").code == 0
     pause.release()
     ended = run.wait()
-    assert ended.code == 1 and "FENCING_TOKEN_REJECTED" in ended.out and "f" not in project
+    assert ended.code == 1
+    assert "FENCING_TOKEN_REJECTED" in ended.out
+    assert "f" not in project
     assert project.receipt()["laneReceipts"][0]["status"] == "collision_rejected"
     assert project.command("delete", ended.result["task"], "--force").code == 0
     assert "It hangs." in leases(project, "log").result["reason"]
@@ -86,8 +91,10 @@ def test_reconcile_removes_what_the_dead_have_left(project, model):
     pause.release()
     assert leases(project).result["state"] == "dead"
     assert leases(project, "reconcile").result["action"] == "removed"
-    assert not leases(project).events() and not list(project.data.rglob("governed/*/*"))
-    assert project.command("resume").code == 0 and project.receipt()["sealed"]
+    assert not leases(project).events()
+    assert not list(project.data.rglob("governed/*/*"))
+    assert project.command("resume").code == 0
+    assert project.receipt()["sealed"]
 
 
 @pytest.mark.parametrize("damage", ["copy", "counter"])
@@ -102,11 +109,14 @@ def test_corruption_fails_closed_until_an_operator_clears_it(project, model, dam
         project.database().execute("UPDATE swarm_lock_generations SET fencingToken = '1e3'")
     model.play("second", read("f"), write("f", "again"))
     ended = project.run("--yes", *project.job(second={"write_set": ["f"]}))
-    assert ended.code == 1 and "COORDINATION_STATE_CORRUPT" in ended.out
-    assert leases(project, "reconcile").code == 1 and project.command("doctor").code == 1
+    assert ended.code == 1
+    assert "COORDINATION_STATE_CORRUPT" in ended.out
+    assert leases(project, "reconcile").code == 1
+    assert project.command("doctor").code == 1
     for entry in leases(project).events():
         assert leases(project, "override", entry["resource"], "--reason", "Seen.").code == 0
-    assert project.command("resume").code == 0 and project["f"] == "again"
+    assert project.command("resume").code == 0
+    assert project["f"] == "again"
     assert int(project.receipt()["laneReceipts"][0]["fencingToken"]) > 1
 
 
@@ -117,7 +127,9 @@ def test_with_no_database_nothing_is_written(project, model):
     project.database().execute("ALTER TABLE swarm_locks RENAME TO away")
     pause.release()
     ended = run.wait()
-    assert ended.code == 1 and "DATABASE_AUTHORITY_UNAVAILABLE" in ended.result["summary"]
+    assert ended.code == 1
+    assert "DATABASE_AUTHORITY_UNAVAILABLE" in ended.result["summary"]
     assert "f" not in project
     project.database().execute("ALTER TABLE away RENAME TO swarm_locks")
-    assert Running(project, ["resume"]).wait().code == 0 and "f" in project
+    assert Running(project, ["resume"]).wait().code == 0
+    assert "f" in project

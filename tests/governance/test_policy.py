@@ -40,8 +40,11 @@ def test_refused(policy, command):
 def test_no_approval_overrides_it_and_a_malformed_one_stops_the_run(project, model):
     project.env["CLINE_COMMAND_PERMISSIONS"] = '{"deny": ["touch b*"]}'
     told = project.play(shell("touch a"), shell("true && touch b"))
-    assert "a" in project and "b" not in project and "forbid" in told[1]
+    assert "a" in project
+    assert "b" not in project
+    assert "forbid" in told[1]
     for text in ('{"allow": ["x"', '{"alow": []}', '{"deny": "rm *"}'):
         project.env["DIETCODE_COMMAND_PERMISSIONS"] = text
         ended = project.run("Work.", "--yes")
-        assert ended.code == 2 and "DIETCODE_COMMAND_PERMISSIONS" in ended.err
+        assert ended.code == 2
+        assert "DIETCODE_COMMAND_PERMISSIONS" in ended.err

@@ -21,7 +21,8 @@ def failing_runs(project, *numbers):
 
 
 def test_an_old_failure_opens_no_gate_even_if_the_check_stops_at_it(project, model):
-    project["lib.py"], project["test_lib.py"] = "N = 1\n", TESTS
+    project["lib.py"] = "N = 1\n"
+    project["test_lib.py"] = TESTS
     model.play("good", write("notes.txt", ""))
     model.play("bad", edit("lib.py", "N = 1", "N = 2"), finish(), edit("lib.py", "N = 2", "N = 1"))
     ended = project.run("--yes", *project.job(f"{PYTEST} -x", good={}, bad={}))
@@ -111,9 +112,11 @@ def test_a_lane_that_disarms_a_check_that_failed_needs_a_person(project, model, 
 
 @pytest.mark.parametrize("age", [0, -86_400], ids=["fresh", "from the future"])
 def test_ignored_output_of_any_name_and_time_is_built_again(project, model, swarm, age):
-    project[".gitignore"], project["main.txt"] = "made/\n.env\n", "exit 0\n"
+    project[".gitignore"] = "made/\n.env\n"
+    project["main.txt"] = "exit 0\n"
     project["Makefile"] = "test: made/run\n\tsh $<\n\tcat .env\nmade/run: main.txt\n\tcp $< $@\n"
-    project["made/run"], project[".env"] = "exit 0\n", ""
+    project["made/run"] = "exit 0\n"
+    project[".env"] = ""
     os.utime(project.root / "made/run", (time.time() - age,) * 2)
     built = (project.root / "made/run").stat().st_mtime_ns
     model.play("good", write("f", ""))
@@ -125,7 +128,8 @@ def test_ignored_output_of_any_name_and_time_is_built_again(project, model, swar
 
 def test_output_that_the_check_does_not_build_is_withheld_and_data_is_not(project, model, swarm):
     project[".gitignore"] = "dist/\ndata/\n"
-    project["src/app.py"] = project["dist/app.py"] = "open('data/app.csv')\n"
+    project["src/app.py"] = "open('data/app.csv')\n"
+    project["dist/app.py"] = "open('data/app.csv')\n"
     project["data/app.csv"] = ""
     for number in range(600):  # so that it is mounted, and not copied
         project[f"dist/{number}.txt"] = ""
@@ -157,7 +161,8 @@ def test_other(): pass
 
 def test_output_stays_withheld_after_its_source_has_landed(project, model):
     project[".gitignore"] = "dist/\n"
-    project["src/names.sh"] = project["dist/names.sh"] = "old=1\n"
+    project["src/names.sh"] = "old=1\n"
+    project["dist/names.sh"] = "old=1\n"
     project["use.sh"] = ""
     model.play("a", shell("echo new=1 > src/names.sh"))
     model.play("b", shell("echo 'test $old' > use.sh"))

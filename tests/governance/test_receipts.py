@@ -32,10 +32,14 @@ def test_a_receipt_says_what_each_lane_did(project, model):
     assert project.run("--yes", *job).code == 0
     receipt = project.receipt()
     writer, reader = receipt["laneReceipts"]
-    assert receipt["sealed"] and receipt["mergeGate"]["passed"] and receipt["schemaVersion"] == 3
+    assert receipt["sealed"]
+    assert receipt["mergeGate"]["passed"]
+    assert receipt["schemaVersion"] == 3
     assert receipt["laneDag"][1] == {"laneId": "b", "dependsOn": ["a"], "state": "sealed"}
     assert writer["touchedFiles"] == writer["mergedFiles"] == ["a", "b"]
-    assert writer["fencingToken"] == "1" and writer["claimReleased"] and writer["lockRequired"]
+    assert writer["fencingToken"] == "1"
+    assert writer["claimReleased"]
+    assert writer["lockRequired"]
     assert not (reader["lockRequired"] or reader["claimId"] or reader["touchedFiles"])
     assert [claim["event"] for claim in receipt["claimHistory"]] == ["acquired"] * 2 + [
         "released"
@@ -45,14 +49,16 @@ def test_a_receipt_says_what_each_lane_did(project, model):
     }
     transcript = (folder(project) / f"job/agents/{reader['agentId']}.transcript.jsonl").read_text()
     kinds = [json.loads(line)["event"]["type"] for line in transcript.splitlines()]
-    assert "tool_finished" in kinds and KEY not in transcript
+    assert "tool_finished" in kinds
+    assert KEY not in transcript
 
 
 def test_any_change_to_any_file_is_noticed(project, model):
     model.play("a", write("a", ""))
     assert project.run("--yes", *project.job(a={})).code == 0
     files = [path for path in folder(project).rglob("*") if path.is_file()]
-    assert len(files) == 5 and verify(project).code == 0
+    assert len(files) == 5
+    assert verify(project).code == 0
     for path in files:
         intact = path.read_text()
         for changed in (None, intact[:-9], intact.replace("true", "false").replace("Done", "Gone")):
@@ -60,7 +66,8 @@ def test_any_change_to_any_file_is_noticed(project, model):
             if changed is not None:
                 path.write_text(changed)
             ended = verify(project)
-            assert ended.code == 1 and path.name in ended.out
+            assert ended.code == 1
+            assert path.name in ended.out
         path.write_text(intact)
     assert verify(project).code == 0
     for path in folder(project).glob("job.governed*.json"):  # by someone who knows the checksum
@@ -79,8 +86,10 @@ def test_a_receipt_that_the_journal_lacks_counts_for_nothing(project, model):
         (folder(project) / name).write_text(
             json.dumps(forged | {"replayChecksum": checksum(forged)})
         )
-    assert verify(project).code == 1 and project.receipt() == real
-    assert project.command("resume").code == 0 and verify(project).code == 0
+    assert verify(project).code == 1
+    assert project.receipt() == real
+    assert project.command("resume").code == 0
+    assert verify(project).code == 0
 
 
 def test_a_changed_transcript_is_reported_once_and_stays_on_record(project, model):
@@ -91,7 +100,8 @@ def test_a_changed_transcript_is_reported_once_and_stays_on_record(project, mode
     transcript.unlink()
     transcript.write_text("")
     assert "replay_checksum_mismatch" in project.command("resume").out
-    assert project.command("resume").code == 0 and verify(project).code == 1
+    assert project.command("resume").code == 0
+    assert verify(project).code == 1
     assert "replay_checksum_mismatch" in project.command("show").out
 
 
@@ -102,8 +112,10 @@ def test_a_failed_retry_leaves_the_sealed_receipt(project, model):
     model.play("a", error(400, "No."))
     assert project.command("retry", "--lane", "a").code == 1
     first, second = project.command("receipts", "--json").events()
-    assert project.receipt() == sealed and verify(project).code == 0
-    assert first["sealed"] and (second["sealed"], second["violations"]) == (False, ["failed_lanes"])
+    assert project.receipt() == sealed
+    assert verify(project).code == 0
+    assert first["sealed"]
+    assert (second["sealed"], second["violations"]) == (False, ["failed_lanes"])
     with open(second["file"]) as file:
         assert json.load(file)["parentAttemptId"] == sealed["attemptId"]
 
@@ -121,9 +133,12 @@ def test_an_interrupt_leaves_an_unsealed_receipt_and_a_damaged_one_is_reported(p
     assert receipt["continuationDecision"] == "recover_and_resume"
     (folder(project) / f"job.governed.{receipt['attemptId']}.json").unlink()
     ended = project.command("resume", "--json")
-    assert ended.code == 1 and ended.violations == {"replay_integrity"}
-    assert ended.lanes == {"a": "completed", "b": "completed"} and len(model.requests["a"]) == 2
-    assert project.command("resume").code == 0 and verify(project).code == 1
+    assert ended.code == 1
+    assert ended.violations == {"replay_integrity"}
+    assert ended.lanes == {"a": "completed", "b": "completed"}
+    assert len(model.requests["a"]) == 2
+    assert project.command("resume").code == 0
+    assert verify(project).code == 1
 
 
 def test_the_gate_names_what_it_turned_back(project, model):
@@ -144,9 +159,11 @@ def test_a_check_that_fails_at_the_end_leaves_the_receipt_unsealed(project, mode
     model.play("a", write("a", ""))
     model.play("b", write("b", ""), error(400, "No."))
     ended = project.run("--yes", *project.job(verify="false", a={}, b={}))
-    assert ended.code == 1 and ended.violations == {"verification_failed", "failed_lanes"}
+    assert ended.code == 1
+    assert ended.violations == {"verification_failed", "failed_lanes"}
     ended = project.command("apply", "--lane", "b", "--json")
-    assert ended.code == 0 and ended.violations == {"verification_failed"}
+    assert ended.code == 0
+    assert ended.violations == {"verification_failed"}
 
 
 def test_an_unfinished_attempt_after_a_restore_does_not_supersede(project, model):
@@ -155,16 +172,16 @@ def test_an_unfinished_attempt_after_a_restore_does_not_supersede(project, model
     assert project.restore(project.checkpoints()[0]).code == 0
     model.play("a", error(400, "No."))
     assert "sealed_supersession" in project.command("resume", "--json").violations
-    assert project.receipt()["sealed"] and verify(project).code == 0
+    assert project.receipt()["sealed"]
+    assert verify(project).code == 0
 
 
 def test_each_swarm_of_an_agent_has_receipts(project, model):
     start = call("use_subagents", lanes=[{"prompt": "Go.", "model": "a"}])
     model.play("a", write("a", ""))
     assert project.play(start)[0].startswith("Decision: accept. ")
-    assert verify(project).code == 0 and project.receipt()["laneReceipts"][0]["mergedFiles"] == [
-        "a"
-    ]
+    assert verify(project).code == 0
+    assert project.receipt()["laneReceipts"][0]["mergedFiles"] == ["a"]
 
 
 def grant(lane, token):

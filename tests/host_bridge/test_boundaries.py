@@ -33,7 +33,8 @@ def test_file_tools_stay_in_the_workspace(project, play):
         call("move_files", oldPath="inside", newPath="../made"),
         read("absolute"),
     )
-    assert all(said.startswith("Error") for said in refused) and allowed == "public"
+    assert all(said.startswith("Error") for said in refused)
+    assert allowed == "public"
     assert not (project.scratch / "made").exists()
 
 
@@ -58,7 +59,8 @@ def test_the_ignore_file(project, play):
         *(write(path, "") for path in ["private/new", ".dietcodeignore", "more"]),
         *map(shell, ["cat private/a", "echo $(head -1 *.pem)", "wc < 'clé'", "grep -r x private"]),
     )
-    assert listing == "link\nopen.pem" and found == "open.pem\n1:needle shown"
+    assert listing == "link\nopen.pem"
+    assert found == "open.pem\n1:needle shown"
     assert all("protected by .dietcodeignore" in said for said in refused)
 
 

@@ -48,7 +48,8 @@ def chromiums(project):
 
 @needs_chromium
 def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, model, site):
-    url, started = site.put("/", FORM), []
+    url = site.put("/", FORM)
+    started = []
     site.put("/next", "<script>for (let n = 0; n < 500; n++) console.log(n)</script>")
 
     @model.script
@@ -56,7 +57,8 @@ def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, mode
         assert "launch first" in (yield act("scroll_down")).news
         assert "not a web address" in (yield act("launch", url=f"file://{project.root}")).news
         request = yield act("launch", url=url)
-        assert f"URL: {url}" in request.news and "[log] cookie:\n" in request.news
+        assert f"URL: {url}" in request.news
+        assert "[log] cookie:\n" in request.news
         png = base64.b64decode(re.search(r"image/png;base64,([^\"]+)", request.raw)[1])
         assert struct.unpack(">II", png[16:24]) == (900, 600)
         started.extend(chromiums(project))
@@ -66,10 +68,13 @@ def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, mode
         yield act("click", coordinate="20, 25")
         assert "typed Zoë" in (yield act("type", text="Zoë\n")).news
         news = (yield act("click", coordinate="20,75")).news
-        assert "[confirm dismissed] Sure?" in news and "agreed false" in news
-        assert "[uncaught] missing is not defined" in news and "typed" not in news
+        assert "[confirm dismissed] Sure?" in news
+        assert "agreed false" in news
+        assert "[uncaught] missing is not defined" in news
+        assert "typed" not in news
         news = yield from news_until("[log] 499", act("click", coordinate="20,125"))
-        assert f"URL: {url}next" in news and "earlier lines left out" in news
+        assert f"URL: {url}next" in news
+        assert "earlier lines left out" in news
 
         started[0].kill()
         until(lambda: not chromiums(project))
@@ -84,7 +89,8 @@ def test_a_page_is_seen_and_driven_and_a_dead_browser_starts_again(project, mode
         assert "launch first" in (yield act("scroll_down")).news
 
     assert project.run("Look.", "--yes", "--allow-private", site.address).code == 0
-    assert len(started) == 2 and not any(process.is_running() for process in started)
+    assert len(started) == 2
+    assert not any(process.is_running() for process in started)
 
 
 @needs_chromium
@@ -93,7 +99,8 @@ def test_a_page_reaches_no_private_address_unasked(project, model, site):
         page = f"""<img src="{other.url}/image"><iframe src="/away"></iframe>
         <script src="{listed.put("/code", "console.log('listed')", "text/javascript")}"></script>
         <script>new WebSocket('ws://{other.address}'); fetch('{other.url}/data')</script>"""
-        url, away = site.put("/", page), site.redirect("/away", other.url)
+        url = site.put("/", page)
+        away = site.redirect("/away", other.url)
         model.play(
             "agent",
             act("launch", url=url),
@@ -107,9 +114,11 @@ def test_a_page_reaches_no_private_address_unasked(project, model, site):
             screen.expect(address)
             screen.expect("[y]es")
             screen.type("\x04" if address == other.address else "y\n")
-        assert screen.wait().code == 3 and not other.connections
+        assert screen.wait().code == 3
+        assert not other.connections
     first, click, redirected = model.told()
-    assert "[log] listed" in first and "Plan mode" in click
+    assert "[log] listed" in first
+    assert "Plan mode" in click
     assert all(f"Blocked, as private: {other.address}." in said for said in (first, redirected))
 
 
@@ -130,8 +139,10 @@ def test_lanes_share_no_cookie_and_a_click_is_not_repeated_after_a_crash(project
     running.process.wait()
     until(lambda: not chromium.is_running() or chromium.status() == "zombie")
     assert project.command("resume").code == 0
-    assert "cookie:a=1" in model.told("a")[1] and "cookie:\n" in model.told("b")[0]
-    assert "outcome is unknown" in model.told("b")[1] and site.count("/next") == 1
+    assert "cookie:a=1" in model.told("a")[1]
+    assert "cookie:\n" in model.told("b")[0]
+    assert "outcome is unknown" in model.told("b")[1]
+    assert site.count("/next") == 1
 
 
 def test_what_is_not_set_up_says_what_to_set(project, site):
@@ -140,7 +151,8 @@ def test_what_is_not_set_up_says_what_to_set(project, site):
     turns = act("launch", url=site.url), call("web_search", query="anything")
     options = ("--yes", "--allow-private", site.address)
     told = project.play(*turns, options=options)
-    assert "no-such-browser" in told[0] and "config set web.browser" in told[0]
+    assert "no-such-browser" in told[0]
+    assert "config set web.browser" in told[0]
     assert "config set web.search" in told[1]
 
 

@@ -54,7 +54,8 @@ steps = st.one_of(
 def test_any_edits_commands_and_restores_give_back_exact_bytes_and_modes(rounds):
     with tempfile.TemporaryDirectory() as scratch, StrictModel() as model:
         project = Project(Path(scratch), model)
-        project["a"], project["d/e"] = b"\xef\xbb\xbfa\r\n", b"caf\xe9"
+        project["a"] = b"\xef\xbb\xbfa\r\n"
+        project["d/e"] = b"caf\xe9"
         (project.root / "a").chmod(0o640)
         states = []
 
@@ -77,12 +78,14 @@ def test_any_edits_commands_and_restores_give_back_exact_bytes_and_modes(rounds)
 
 
 def test_what_others_did_stays_unless_all_files_are_restored(project, model):
-    project["f"], project["theirs"] = LINES, "old\n"
+    project["f"] = LINES
+    project["theirs"] = "old\n"
 
     @model.script
     def agent():
         yield edit("f", "line 1.", "mine")
-        project["f"], project["theirs"] = project["f"] + "typed between calls\n", "new\n"
+        project["f"] = project["f"] + "typed between calls\n"
+        project["theirs"] = "new\n"
         yield shell("sed -i 's/line 20./mine too/' f")
         project["made"] = "just after the command\n"
 
@@ -91,32 +94,44 @@ def test_what_others_did_stays_unless_all_files_are_restored(project, model):
     assert "+mine too" in project.command("diff", first).out
     assert project.restore(first).code == 0
     assert project["f"] == LINES + "typed between calls\n"
-    assert project["theirs"] == "new\n" and "made" in project
+    assert project["theirs"] == "new\n"
+    assert "made" in project
     assert project.restore(first, "--all-files").code == 0
-    assert (project["f"], project["theirs"]) == (LINES, "old\n") and "made" not in project
-    assert project.restore(project.checkpoints()[-1]).code == 0 and "made" in project
+    assert (project["f"], project["theirs"]) == (LINES, "old\n")
+    assert "made" not in project
+    assert project.restore(project.checkpoints()[-1]).code == 0
+    assert "made" in project
 
 
 def test_a_restore_that_would_overwrite_someone_changes_nothing(project):
     project["f"] = "old\n"
     project.play(edit("f", "old", "mine"), write("g", ""))
-    project["f"], before = "theirs\n", project.checkpoints()
+    project["f"] = "theirs\n"
+    before = project.checkpoints()
     ended = project.restore(before[0])
-    assert ended.code == 1 and "--all-files" in ended.err
-    assert project["f"] == "theirs\n" and "g" in project and project.checkpoints() == before
+    assert ended.code == 1
+    assert "--all-files" in ended.err
+    assert project["f"] == "theirs\n"
+    assert "g" in project
+    assert project.checkpoints() == before
 
 
 def test_a_restore_previews_and_asks(project):
     project.play(write("f", "mine\n"))
     ended = project.command("restore", project.checkpoints()[0])
-    assert ended.code == 3 and "-mine" in ended.out and "f" in project
+    assert ended.code == 3
+    assert "-mine" in ended.out
+    assert "f" in project
     assert project.restore("999").code == 2
 
 
 @pytest.mark.parametrize("words", [[], ["--all-files"]])
 def test_ignored_and_oversized_files(project, words):
-    project[".gitignore"], project[".env"], project["build/out"] = ".env\nbuild/\n", "A=1\n", "x"
-    project["src/a"], project["huge"] = "a\n", ""
+    project[".gitignore"] = ".env\nbuild/\n"
+    project[".env"] = "A=1\n"
+    project["build/out"] = "x"
+    project["src/a"] = "a\n"
+    project["huge"] = ""
     os.truncate(project.root / "huge", 101_000_000)
     project.play(
         edit(".env", "A=1", "A=2"),
@@ -128,13 +143,15 @@ def test_ignored_and_oversized_files(project, words):
 
 
 def test_the_users_git_is_never_written_and_has_no_say(project):
-    project["inner/f"], project[".gitattributes"] = "a\r\n", "* text eol=lf\n"
+    project["inner/f"] = "a\r\n"
+    project[".gitattributes"] = "* text eol=lf\n"
     project.commit("inner")
     project.git("init", "-q")
     project.env |= {"GIT_DIR": str(project.root / ".git"), "GIT_INDEX_FILE": "index"}
     before = project.files()
     project.play(shell("echo b >> inner/f"))
-    assert project.restore(project.checkpoints()[0]).code == 0 and project.files() == before
+    assert project.restore(project.checkpoints()[0]).code == 0
+    assert project.files() == before
 
 
 def test_a_damaged_snapshot_stops_the_restore(project):
@@ -142,17 +159,22 @@ def test_a_damaged_snapshot_stops_the_restore(project):
     project.play(edit("f", "old", "mine"), write("g", ""))
     (blob,) = project.data.rglob("objects/33/67afdbbf91e638efe983616377c60477cc6612")
     blob.write_bytes(b"rubbish")
-    before, ended = project.files(), project.restore(project.checkpoints()[0])
-    assert ended.code == 1 and project.files() == before
+    before = project.files()
+    ended = project.restore(project.checkpoints()[0])
+    assert ended.code == 1
+    assert project.files() == before
 
 
 @pytest.mark.parametrize("folder", [".", "Documents"])
 def test_personal_folders_get_no_checkpoints(project, model, folder):
-    (place := project.scratch / "home" / folder).mkdir(exist_ok=True)
+    place = project.scratch / "home" / folder
+    place.mkdir(exist_ok=True)
     model.play("agent", write("f", ""), shell("touch g"))
     ended = project.run("Work.", "--yes", "-C", str(place))
-    assert ended.code == 0 and "Checkpoints are off" in ended.events("notice")[0]["text"]
-    assert not project.checkpoints("-C", str(place)) and (place / "g").exists()
+    assert ended.code == 0
+    assert "Checkpoints are off" in ended.events("notice")[0]["text"]
+    assert not project.checkpoints("-C", str(place))
+    assert (place / "g").exists()
 
 
 def test_checkpoints_can_be_switched_off(project):
@@ -161,11 +183,14 @@ def test_checkpoints_can_be_switched_off(project):
 
 
 def test_what_no_checkpoint_holds_is_never_deleted_and_is_named(project):
-    project[".gitignore"], project[".env"], project["old.log"] = ".env\n*.log\n", "A=1\n", ""
+    project[".gitignore"] = ".env\n*.log\n"
+    project[".env"] = "A=1\n"
+    project["old.log"] = ""
     project["small"] = ""
     project.play(shell("mv .env env.txt; rm old.log; truncate -s 101M small; touch made"))
     ended = project.restore(project.checkpoints()[0])
-    assert project["env.txt"] == "A=1\n" and "made" not in project
+    assert project["env.txt"] == "A=1\n"
+    assert "made" not in project
     assert "unreadable: old.log, small." in ended.out
 
 
@@ -181,7 +206,9 @@ def test_what_no_checkpoint_holds_is_never_deleted_and_is_named(project):
     ],
 )
 def test_a_snapshot_of_a_quiet_workspace_still_sees_any_change(project, change):
-    project[".gitignore"], project["f"], project["x.log"] = "out/\n*.log\n", "a\n", ""
+    project[".gitignore"] = "out/\n*.log\n"
+    project["f"] = "a\n"
+    project["x.log"] = ""
     project["out/tracked"] = "a\n"
     (project.root / "empty").mkdir()
     project.commit()

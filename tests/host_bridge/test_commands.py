@@ -20,14 +20,18 @@ def test_nothing_waits_for_a_person(project):
         shell("echo paged | $PAGER"),
         shell("git -c user.name=a -c user.email=a@example.com commit --allow-empty"),
     )
-    assert "Exit code 1" in told[0] and "Exit code 1" in told[1]
-    assert "paged" in told[2] and "empty commit message" in told[3]
+    assert "Exit code 1" in told[0]
+    assert "Exit code 1" in told[1]
+    assert "paged" in told[2]
+    assert "empty commit message" in told[3]
 
 
 def test_the_environment_is_the_users_less_provider_keys(project):
     project.env |= {"MINE": "kept", "ANTHROPIC_API_KEY": "another-secret", "COPY": KEY}
     (told,) = project.play(shell("env"))
-    assert "MINE=kept" in told and "API_KEY" not in told and "COPY" not in told
+    assert "MINE=kept" in told
+    assert "API_KEY" not in told
+    assert "COPY" not in told
 
 
 def test_the_whole_tree_ends(project, model):
@@ -37,7 +41,8 @@ def test_the_whole_tree_ends(project, model):
         until(lambda: not project.sleepers())
         escaping = "echo begun; (setsid sleep 999 &); trap '' TERM; sleep 999 | sleep 999"
         told = (yield shell(escaping, timeout=1)).news
-        assert "begun" in told and "Timed out" in told
+        assert "begun" in told
+        assert "Timed out" in told
         until(lambda: not project.sleepers())
         yield shell("setsid -f sleep 999")  # a daemon lasts as long as the task
 
@@ -65,7 +70,9 @@ def test_a_flood_is_bounded_and_its_start_can_be_read(project, model):
     @model.script
     def agent():
         told = (yield shell(r"seq 5000000; printf 'bad \377 byte'")).news
-        assert len(told) <= 50_000 and told.startswith("1\n2\n") and "bad \ufffd byte" in told
+        assert len(told) <= 50_000
+        assert told.startswith("1\n2\n")
+        assert "bad \ufffd byte" in told
         log = re.search(r" in (/\S+\.log)", told)[1]
         page = yield call("read_file", path=log, start_line=100_000, end_line=100_000)
         assert page.news.endswith("\n100000\n")
@@ -78,7 +85,8 @@ def test_a_flood_is_bounded_and_its_start_can_be_read(project, model):
 
 @given(st.lists(st.integers(0, 60), max_size=6))
 def test_a_key_is_caught_wherever_the_output_is_split(tmp_path_factory, cuts):
-    data, edges = f"before {KEY} and {KEY}".encode(), [0, *sorted(cuts), None]
+    data = f"before {KEY} and {KEY}".encode()
+    edges = [0, *sorted(cuts), None]
     capture = Capture(tmp_path_factory.getbasetemp() / "unused", [KEY], 50_000)
     for start, end in pairwise(edges):
         capture.add(data[start:end])

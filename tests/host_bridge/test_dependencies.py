@@ -39,7 +39,8 @@ def make_environment(folder):
 
 
 def test_an_upgrade_with_pip_reaches_the_check_and_the_next_lane(project, model, swarm):
-    old, new = make_wheel(project, 1), make_wheel(project, 2)
+    old = make_wheel(project, 1)
+    new = make_wheel(project, 2)
     make_environment(project.root / ".venv")
     install = f"{PIP} .venv/bin/python install -q --no-index"
     subprocess.run(f"{install} {old}", shell=True, cwd=project.root, check=True)
@@ -59,7 +60,8 @@ def test_an_upgrade_with_pip_reaches_the_check_and_the_next_lane(project, model,
 @needs_bubblewrap
 def test_an_active_environment_elsewhere_takes_installs_and_stays_as_it_was(project, model):
     wheel = make_wheel(project, 1)
-    make_environment(environment := project.scratch / "environment")
+    environment = project.scratch / "environment"
+    make_environment(environment)
     project.env["VIRTUAL_ENV"] = str(environment)
     model.play("a", shell(f"{PIP} $VIRTUAL_ENV/bin/python install --no-index {wheel}; touch a"))
     ended = project.run("--yes", *project.job(a={"verify": "$VIRTUAL_ENV/bin/tiny"}))
@@ -72,7 +74,8 @@ def test_npm_installs_in_a_lane_and_then_for_the_person_who_agrees(project, mode
     project["package/index.js"] = ""
     with tarfile.open(project.root / "tiny.tgz", "w:gz") as archive:
         archive.add(project.root / "package", "package")
-    project["package.json"], project[".npmrc"] = "{}\n", "offline=true\naudit=false\n"
+    project["package.json"] = "{}\n"
+    project[".npmrc"] = "offline=true\naudit=false\n"
     model.play("a", shell("npm install ./tiny.tgz"))
     job = project.job(a={"verify": "node -e 'require(\"tiny\")'"})
     screen = project.screen("--yes", *job)
@@ -97,7 +100,8 @@ def test_an_install_outlasts_its_run_and_one_that_never_lands_reaches_nobody(pro
 
 @pytest.mark.parametrize(("key", "is_told"), [("dependencies", True), ("scripts", False)])
 def test_only_a_change_of_dependencies_asks_for_an_install(project, model, key, is_told):
-    project["web/package.json"], project["pnpm-lock.yaml"] = "{}", ""
+    project["web/package.json"] = "{}"
+    project["pnpm-lock.yaml"] = ""
     model.play("a", shell(f"echo '{json.dumps({key: {'x': '1'}})}' > web/package.json"))
     ended = project.run("--yes", *project.job(a={}))
     assert ("pnpm install" in ended.notices) == is_told

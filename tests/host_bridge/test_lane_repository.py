@@ -13,7 +13,9 @@ CLEAN = 'test -z "$(git status --porcelain)"'
 def test_files_are_converted_as_the_user_has_set_up(project, model):
     project["veil.sh"] = "tr a-z n-za-m\n"
     project[".gitattributes"] = "*.conf filter=veil\n"
-    project["a.conf"], project["b.conf"], project["run.bat"] = "first\n", "b\n", "echo\r\n"
+    project["a.conf"] = "first\n"
+    project["b.conf"] = "b\n"
+    project["run.bat"] = "echo\r\n"
     project.at_home(".gitconfig", "[core]\nautocrlf = true\nsafecrlf = false\n")
     project.git("init", "-q")
     project[".git/info/attributes"] = "*.conf -text\n*.sh -text\n"
@@ -39,15 +41,20 @@ def test_files_are_converted_as_the_user_has_set_up(project, model):
 
 
 def test_a_subfolder_has_its_history_and_its_submodules(project, model, swarm):
-    project["outside"], project["apps/web/f"], project["apps/web/lib/g"] = "1\n", "1\n", "1\n"
+    project["outside"] = "1\n"
+    project["apps/web/f"] = "1\n"
+    project["apps/web/lib/g"] = "1\n"
     project.commit("apps/web/lib")
     project.git("init", "-q")
     project.git("submodule", "-q", "add", "./lib", "apps/web/lib")
     project.commit()
     project.git("tag", "v1")
-    project["outside"], project["apps/web/f"] = "2\n", "2\n"
+    project["outside"] = "2\n"
+    project["apps/web/f"] = "2\n"
     project.commit()
-    project["outside"], project["loose"], project["apps/web/lib/g"] = "3\n", "3\n", "3\n"
+    project["outside"] = "3\n"
+    project["loose"] = "3\n"
+    project["apps/web/lib/g"] = "3\n"
     jumping = "git checkout -q v1 && git checkout -q - && git reset -q --hard && git clean -fdq :/"
     model.play(
         "lane",
@@ -82,7 +89,8 @@ def test_a_filter_finds_its_script_above_the_workspace(project, model):
 
 
 def test_what_a_sparse_checkout_leaves_out_stays_out(project, model):
-    project["web/a"], project["docs/b"] = "a\n", "b\n"
+    project["web/a"] = "a\n"
+    project["docs/b"] = "b\n"
     project.commit()
     project.git("sparse-checkout", "set", "web")
     model.play("lane", shell(f"git reset -q --hard && {CLEAN} && git show HEAD:docs/b && ls"))
@@ -104,7 +112,8 @@ def test_an_old_version_comes_from_the_users_lfs_store(project, model, swarm):
 
 
 def test_a_checkouts_files_follow_the_workspaces_depth(tmp_path):
-    files, workspace = tmp_path / "home/files", tmp_path / "top/web"
+    files = tmp_path / "home/files"
+    workspace = tmp_path / "top/web"
     (checkout_folder(files, workspace) / "sub").mkdir(parents=True)
     (tmp_path / "top/.git").mkdir(parents=True)
     assert checkout_folder(files, workspace) == files / "web"

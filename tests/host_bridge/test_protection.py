@@ -14,7 +14,8 @@ SECRETS = ("hunter2-old", "s3cr3t-9f41c7d2", "pa55phrase", "Jane Roe", "deleted 
 @pytest.mark.parametrize("prompt", [["Look."], ["--lane", "Look."]])
 def test_commands_can_load_a_protected_file_and_cannot_show_it(project, model, prompt):
     project[".dietcodeignore"] = "*.env\nprivate/\n"
-    project["keys.env"], project["gone.env"] = "TOKEN=hunter2-old\n", "it is deleted since\n"
+    project["keys.env"] = "TOKEN=hunter2-old\n"
+    project["gone.env"] = "it is deleted since\n"
     project["app.py"] = "import os\n"
     project.commit()
     (project.root / "gone.env").unlink()

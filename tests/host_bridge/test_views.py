@@ -17,7 +17,8 @@ def contents(folder):
 
 
 def test_lanes_see_only_their_own_changes_and_have_their_own_ports(project, model, swarm):
-    together, ports = threading.Barrier(2, timeout=60), set()
+    together = threading.Barrier(2, timeout=60)
+    ports = set()
 
     def lane(name):
         yield write(f"tool-{name}", "needle")
@@ -31,13 +32,16 @@ def test_lanes_see_only_their_own_changes_and_have_their_own_ports(project, mode
     for name in "ab":
         model.script(lambda name=name: lane(name), name)
     assert swarm(a={}, b={}).code == 0
-    assert len(ports) == 2 and len(list(project.root.iterdir())) == 4
+    assert len(ports) == 2
+    assert len(list(project.root.iterdir())) == 4
 
 
 def test_git_in_a_lane_moves_nothing_of_the_users(project, model, swarm):
-    project["f"], project["g"] = "committed\n", "g\n"
+    project["f"] = "committed\n"
+    project["g"] = "g\n"
     project.commit()
-    project["f"], project["untracked"] = "uncommitted\n", "u\n"
+    project["f"] = "uncommitted\n"
+    project["untracked"] = "u\n"
     project.env["GIT_DIR"] = str(project.root / ".git")
     before = contents(project.root / ".git")
     model.play(
@@ -47,7 +51,8 @@ def test_git_in_a_lane_moves_nothing_of_the_users(project, model, swarm):
         shell("git checkout -b new && git mv g h && git commit -m moved"),
     )
     assert swarm(lane={}).code == 0
-    assert model.told("lane")[0].startswith(" M g\n") and "first commit" in model.told("lane")[0]
+    assert model.told("lane")[0].startswith(" M g\n")
+    assert "first commit" in model.told("lane")[0]
     assert (project["f"], project["untracked"], project["h"]) == ("uncommitted\n", "u\n", "g\n")
     assert contents(project.root / ".git") == before
 
@@ -58,14 +63,17 @@ def test_the_workspaces_own_path_means_the_view(project, model, swarm):
         yield write(str(project.root / "a"), "a")
         escaped = str(project.root).replace(" ", "\\ ")
         told = yield shell(f"cp {shlex.quote(str(project.root / 'a'))} {escaped}/b; pwd")
-        assert told.news.startswith(f"{project.root}\n") and not list(project.root.iterdir())
+        assert told.news.startswith(f"{project.root}\n")
+        assert not list(project.root.iterdir())
 
-    assert swarm(lane={}).code == 0 and project["b"] == "a"
+    assert swarm(lane={}).code == 0
+    assert project["b"] == "a"
 
 
 @pytest.mark.parametrize("where", ["inside", "outside"])
 def test_editable_installs_and_linked_packages_run_the_lanes_code(project, model, swarm, where):
-    project["src/lib.py"], project["packages/ui/index.js"] = "NAME = 'old'\n", "old\n"
+    project["src/lib.py"] = "NAME = 'old'\n"
+    project["packages/ui/index.js"] = "old\n"
     venv = project.root / ".venv" if where == "inside" else project.scratch / "venv"
     subprocess.run(
         [os.path.realpath(sys.executable), "-m", "venv", "--without-pip", venv], check=True
@@ -79,7 +87,8 @@ def test_editable_installs_and_linked_packages_run_the_lanes_code(project, model
     edits = [edit(path, "old", "new") for path in ("src/lib.py", "packages/ui/index.js")]
     model.play("lane", *edits, shell(check))
     assert swarm(lane={"verify": f"test $({check}) = 3"}).code == 0
-    assert model.told("lane")[2].startswith("3\n") and not list(project.root.rglob("*.pyc"))
+    assert model.told("lane")[2].startswith("3\n")
+    assert not list(project.root.rglob("*.pyc"))
 
 
 def test_the_projects_own_sitecustomize_runs_in_a_lane(project, model):
@@ -92,8 +101,11 @@ def test_the_projects_own_sitecustomize_runs_in_a_lane(project, model):
 
 def test_ignored_files(project, model, swarm):
     project[".gitignore"] = "deps/\n*.env\n*.log\nforced\n"
-    project["deps/lib"], project["a.env"], project["b.env"] = "lib\n", "A=1\n", "B=1\n"
-    project["forced"], project["logs/old.log"] = "tracked\n", ""
+    project["deps/lib"] = "lib\n"
+    project["a.env"] = "A=1\n"
+    project["b.env"] = "B=1\n"
+    project["forced"] = "tracked\n"
+    project["logs/old.log"] = ""
     project.commit()
     project.git("add", "-f", "forced")
 
@@ -114,7 +126,8 @@ def test_ignored_files(project, model, swarm):
 
 
 def test_nested_repositories_and_hostile_configuration(project, model, swarm):
-    project["inner/f"], project[".gitattributes"] = b"a\r\n", "* text eol=lf filter=spoil\n"
+    project["inner/f"] = b"a\r\n"
+    project[".gitattributes"] = "* text eol=lf filter=spoil\n"
     project.commit("inner")
     project.git("init", "-q")
     (project.scratch / "home/.gitconfig").write_text(
@@ -124,12 +137,14 @@ def test_nested_repositories_and_hostile_configuration(project, model, swarm):
     before = contents(project.root / "inner/.git")
     model.play("lane", shell("echo b >> inner/f"))
     assert swarm(lane={}).code == 0
-    assert project["inner/f"] == "a\r\nb\n" and contents(project.root / "inner/.git") == before
+    assert project["inner/f"] == "a\r\nb\n"
+    assert contents(project.root / "inner/.git") == before
     assert not (project.scratch / "ran").exists()
 
 
 def test_a_workspace_inside_a_repository_obeys_the_rules_above_it(project, model):
-    project[".gitignore"], project["app/f"] = "*.log\n/app/out\n/kept\n", "f"
+    project[".gitignore"] = "*.log\n/app/out\n/kept\n"
+    project["app/f"] = "f"
     project.commit()
     model.play("agent", shell("touch a.log out kept; git status --short"))
     assert project.run("--yes", "-C", "app", "--lane", "Work.").code == 0
@@ -137,12 +152,15 @@ def test_a_workspace_inside_a_repository_obeys_the_rules_above_it(project, model
 
 
 def test_a_reused_checkout_holds_nothing_of_the_last_lane(project, model, swarm):
-    project[".gitignore"], project["f"], project["deps/lib"] = "*.log\ndeps/\n", "f\n", ""
+    project[".gitignore"] = "*.log\ndeps/\n"
+    project["f"] = "f\n"
+    project["deps/lib"] = ""
     mess = "echo x > f; touch new a.log deps/extra; mkdir locked; chmod 0 locked; git stash -u"
     model.play("first", shell(f"{mess}; echo y > f"))
     model.play("second", shell("cat f; ls . deps; git stash list"))
     ended = swarm(first={"mode": "read_only"}, second={"depends_on": ["first"]})
-    assert ended.code == 0 and len(list(project.data.rglob("checkouts/*"))) == 1
+    assert ended.code == 0
+    assert len(list(project.data.rglob("checkouts/*"))) == 1
     assert model.told("second")[0] == "f\n.:\ndeps\nf\n\ndeps:\nlib\n[Exit code 0.]"
 
 
@@ -151,7 +169,8 @@ def test_setup_prepares_views_and_checks_and_is_not_merged(project, model, swarm
     model.play("lane", shell("cat ready node_modules/new > out"))
     setup = "echo a > ready; echo b > node_modules/new"
     assert swarm(setup=setup, verify="ls ready node_modules/new", lane={}).code == 0
-    assert project["out"] == "a\nb\n" and "ready" not in project
+    assert project["out"] == "a\nb\n"
+    assert "ready" not in project
     assert "node_modules/new" not in project
 
 
@@ -163,12 +182,15 @@ def test_what_a_background_job_writes_is_part_of_the_view(project, model, swarm)
         yield write("go", "")
         until(lambda: project.processes(lambda p: p.cmdline() == ["sleep", "999"]))
 
-    assert swarm(lane={}).code == 0 and project["made"] == "late\n"
+    assert swarm(lane={}).code == 0
+    assert project["made"] == "late\n"
 
 
 def test_a_file_moved_to_an_ignored_name_is_kept_and_other_drops_are_told(project, model, swarm):
-    project[".gitignore"], project[".env"] = "*.local\n.env\nold/\n", "A=1\n"
-    project["a"], project["b"] = "a\n", "b\n"
+    project[".gitignore"] = "*.local\n.env\nold/\n"
+    project[".env"] = "A=1\n"
+    project["a"] = "a\n"
+    project["b"] = "b\n"
     model.play("lane", shell("mv a a.local; mkdir old; mv b old; echo B=2 | tee -a .env c.local"))
     ended = swarm(lane={})
     assert (project["a.local"], project["old/b"], project[".env"]) == ("a\n", "b\n", "A=1\n")
@@ -176,7 +198,8 @@ def test_a_file_moved_to_an_ignored_name_is_kept_and_other_drops_are_told(projec
 
 
 def test_setup_neither_overwrites_a_lanes_work_nor_joins_it(project, model, swarm):
-    project["config"], project["lock"] = "old\n", LINES
+    project["config"] = "old\n"
+    project["lock"] = LINES
     model.play("lane", edit("config", "old", "mine"), shell("echo more | tee -a config lock"))
     setup = "echo reset > config; { echo noise; cat lock; } > new; mv new lock"
     assert swarm(setup=setup, lane={}).code == 0
@@ -187,7 +210,8 @@ def test_nothing_merges_while_the_setup_is_broken(project, model):
     model.play("a", write("a", ""))
     model.play("b", shell("touch b"))
     ended = project.run("--yes", *project.job(setup="exit 3", verify="true", a={}, b={}))
-    assert ended.code == 1 and not list(project.root.iterdir())
+    assert ended.code == 1
+    assert not list(project.root.iterdir())
     assert all("set-up command" in lane["summary"] for lane in ended.result["lanes"])
 
 
@@ -200,9 +224,11 @@ def test_paths_that_commands_write_down_and_empty_folders(project, model, swarm)
 
 
 def test_an_ignored_file_changed_by_shell_and_then_by_tool(project, model, swarm):
-    project[".gitignore"], project[".env"] = ".env\n", "A=1\n"
+    project[".gitignore"] = ".env\n"
+    project[".env"] = "A=1\n"
     model.play("lane", shell("echo B=1 >> .env"), edit(".env", "A=1", "A=2"))
-    assert swarm(lane={}).code == 0 and project[".env"] == "A=2\nB=1\n"
+    assert swarm(lane={}).code == 0
+    assert project[".env"] == "A=2\nB=1\n"
 
 
 @needs_bubblewrap
@@ -240,7 +266,8 @@ def test_a_stash_does_not_make_the_setup_part_of_the_work(project, model, swarm)
     project["f"] = "f\n"
     model.play("lane", shell("git stash -u"), read("f"), shell("git stash pop; touch mine"))
     assert swarm(setup="echo noise | tee -a f made", lane={}).code == 0
-    assert sorted(os.listdir(project.root)) == ["f", "mine"] and project["f"] == "f\n"
+    assert sorted(os.listdir(project.root)) == ["f", "mine"]
+    assert project["f"] == "f\n"
 
 
 def test_a_commands_work_outlasts_a_failure_to_save_it(project, model, swarm):

@@ -87,32 +87,40 @@ def test_every_kind_of_answer(project, site):
         options=("--approve", "web", "--allow-private", site.address),
     )
     for said, wanted in zip(told[1:], expected.values(), strict=True):
-        assert wanted in said and len(said) <= 50_000
+        assert wanted in said
+        assert len(said) <= 50_000
     first, second = (str(request.body["tools"]) for request in project.model.requests["agent"][:2])
-    assert "web_fetch" not in first and "web_fetch" in second and "web_search" not in second
+    assert "web_fetch" not in first
+    assert "web_fetch" in second
+    assert "web_search" not in second
     assert not any({"cookie", "authorization"} & set(visit.headers) for visit in site.visits)
 
 
 def test_a_lane_fetches_over_tls_and_reads_its_own_documents(project, model):
-    pem, site = project.scratch / "site.pem", Site()
+    pem = project.scratch / "site.pem"
+    site = Site()
     words = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
     subprocess.run(["openssl", *words.split(), "-keyout", pem, "-out", pem], check=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem)
     site.socket = context.wrap_socket(site.socket, server_side=True)
     site.put("/", "Secure.", "text/plain")
-    project.env["SSL_CERT_FILE"], project["a.pdf"] = str(pem), pdf("One")
+    project.env["SSL_CERT_FILE"] = str(pem)
+    project["a.pdf"] = pdf("One")
     urls = (f"https://{host}:{site.server_port}/" for host in ("localhost", "127.0.0.1"))
     model.play("a", *map(fetch, urls), read("a.pdf"))
     with site:
         ended = project.run("--yes", "--allow-private", f"*:{site.server_port}", *project.job(a={}))
     named, unnamed, document = model.told("a")
-    assert ended.code == 0 and "Secure." in named and "CERTIFICATE_VERIFY_FAILED" in unnamed
+    assert ended.code == 0
+    assert "Secure." in named
+    assert "CERTIFICATE_VERIFY_FAILED" in unnamed
     assert document == "[Page 1]\nOne\n"
 
 
 def test_later_pages_need_no_second_request(project, model, site):
-    url, pages = site.put("/long", LINES * 50, "text/plain"), []
+    url = site.put("/long", LINES * 50, "text/plain")
+    pages = []
 
     @model.script
     def agent():
@@ -120,12 +128,14 @@ def test_later_pages_need_no_second_request(project, model, site):
         while True:
             note, _, page = (yield fetch(url, **place)).news.partition("\n")
             pages.append(page)
-            if not (place := dict(re.findall(r"(start_\w+)=(\d+)", note))):
+            place = dict(re.findall(r"(start_\w+)=(\d+)", note))
+            if not place:
                 return
 
     options = ("--yes", "--allow-private", "127.0.0.1", "--context-window", "8000")
     assert project.run("Read.", *options).code == 0
-    assert len(pages) > 2 and "".join(pages).partition("\n")[2] == LINES * 50
+    assert len(pages) > 2
+    assert "".join(pages).partition("\n")[2] == LINES * 50
     assert site.count("/long") == 1
 
 
@@ -141,12 +151,15 @@ def test_each_private_hop_needs_its_own_approval(project, model, site, other):
 
     assert asked(project.run("Work.")) == ("web", f"http://{odd}/\nReason: To see it.")
     ended = project.command("resume", "--json", "--yes")
-    assert asked(ended) == ("private", f"http://{odd}/ (at 127.0.0.1)") and not site.connections
+    assert asked(ended) == ("private", f"http://{odd}/ (at 127.0.0.1)")
+    assert not site.connections
     ended = project.command("resume", "--json", "--allow-private", odd)
-    assert other.url in asked(ended)[1] and not other.connections
+    assert other.url in asked(ended)[1]
+    assert not other.connections
     both = ("--allow-private", odd, "--allow-private", other.address)
     assert project.command("resume", *both).code == 0
-    assert "The inside." in model.told()[0] and site.visits[0].headers["host"] == odd
+    assert "The inside." in model.told()[0]
+    assert site.visits[0].headers["host"] == odd
 
 
 @needs_sandbox
@@ -158,14 +171,16 @@ def test_no_network_refuses_every_tool(project, site):
     project.model.play("agent", use(*calls))
     ended = project.run(f"@{site.url}", "--yes", "--no-network", "--allow-private", site.address)
     assert "no network" in ended.notices
-    assert project.model.told()[0].count("no network") == 2 and not site.connections
+    assert project.model.told()[0].count("no network") == 2
+    assert not site.connections
 
 
 @pytest.mark.anyio
 async def test_the_judged_address_is_the_one_used_and_time_is_bounded(site, monkeypatch):
     site.put("/", "Here.", "text/plain")
     page = await fetching.fetch(f"http://never.invalid:{site.server_port}/", ["127.0.0.1"])
-    assert page.text == "Here." and site.visits[0].headers["host"].startswith("never.invalid")
+    assert page.text == "Here."
+    assert site.visits[0].headers["host"].startswith("never.invalid")
     monkeypatch.setattr(download, "SECONDS", 0.1)
     done = threading.Event()
     with pytest.raises(Refused, match="did not finish"):
@@ -181,18 +196,22 @@ def test_a_mention_needs_approval_only_for_another_private_address(project, mode
     screen.expect(f"{other.url} (at 127.0.0.1)")
     screen.expect("[y]es")
     screen.type("n, not there\n")
-    assert screen.wait().code == 0 and not other.connections
+    assert screen.wait().code == 0
+    assert not other.connections
     _, message = model.first()
-    assert "# Café" in message and "404 Not Found" in message
+    assert "# Café" in message
+    assert "404 Not Found" in message
     assert message.count("[Not attached.") == 2
 
 
 def test_a_task_without_the_web_imports_none_of_its_libraries(project, model):
-    project.env["PYTHONPROFILEIMPORTTIME"], project["a.txt"] = "1", "Text."
+    project.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    project["a.txt"] = "Text."
     model.play("agent", read("a.txt"))
     ended = project.run("Work.")
     logs = ended.err + "".join(log.read_text() for log in project.data.rglob("actors.log"))
-    assert ended.code == 0 and "lanes.tools.web" in logs
+    assert ended.code == 0
+    assert "lanes.tools.web" in logs
     assert not re.findall(r"playwright|bs4|lxml|markdownify|pypdf|docx|openpyxl|bridge\.web", logs)
 
 

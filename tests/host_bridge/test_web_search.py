@@ -36,14 +36,18 @@ def test_brave_with_a_key_that_reaches_nothing_else(project, model, site):
     project.data.mkdir()
     (project.data / "settings.toml").write_text(f'[web]\nsearch = "brave"\nsearch_url = "{url}"\n')
     domains = {"allowed_domains": ["https://Good.test/"], "blocked_domains": '["ads.good.test"]'}
-    ask, load = call("web_search", query="café", **domains), call("load_tools", family="web")
+    ask = call("web_search", query="café", **domains)
+    load = call("load_tools", family="web")
     assert "set BRAVE_API_KEY" in project.play(load, ask)[1]
     assert "web_search" not in str(model.requests.pop("agent")[1].body["tools"])
 
-    project.env["BRAVE_API_KEY"], project["note"] = KEY, KEY
+    project.env["BRAVE_API_KEY"] = KEY
+    project["note"] = KEY
     told = project.play(load, ask, shell("env; cat note"))
     assert "web_search" in str(model.requests["agent"][1].body["tools"])
-    assert told[1] == SHOWN and "BRAVE" not in told[2] and KEY not in told[2]
+    assert told[1] == SHOWN
+    assert "BRAVE" not in told[2]
+    assert KEY not in told[2]
     (visit,) = site.visits
     assert visit.headers["x-subscription-token"] == KEY
     assert query_of(visit) == {"q": "café site:good.test"}

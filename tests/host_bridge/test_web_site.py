@@ -17,7 +17,9 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.address}"
-        self.pages, self.visits, self.connections = {}, [], 0
+        self.pages = {}
+        self.visits = []
+        self.connections = 0
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -75,7 +77,8 @@ def pdf(*pages):
         page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Resources{font}"
         objects.append(f"<<{page}/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-    file, size = "%PDF-1.4\n", len(objects) + 1
+    file = "%PDF-1.4\n"
+    size = len(objects) + 1
     table = f"xref\n0 {size}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(file):010} 00000 n \n"

@@ -25,7 +25,8 @@ SAID = "domain/order.py:1 imports ui/page.py, but domain must not import ui"
 @pytest.fixture
 def layered(project):
     project[".dietcode/settings.toml"] = RULES
-    project["ui/page.py"], project["domain/legacy.py"] = "", f"{BAD}x = 1\n"
+    project["ui/page.py"] = ""
+    project["domain/legacy.py"] = f"{BAD}x = 1\n"
     return project
 
 
@@ -61,8 +62,11 @@ def test_a_warning_reaches_the_model_and_the_user_and_only_for_what_is_new(layer
     )
     ended = layered.run("Work.", "--yes")
     old, moved, new = model.told()
-    assert "Warning" not in old + moved and "domain/older.py" in layered
-    assert SAID in new and SAID in ended.notices and layered["domain/order.py"] == BAD
+    assert "Warning" not in old + moved
+    assert "domain/older.py" in layered
+    assert SAID in new
+    assert SAID in ended.notices
+    assert layered["domain/order.py"] == BAD
     listed = layered.command("structure", "violations", "domain", "--json")
     assert (listed.code, len(listed.events("violation"))) == (1, 2)
 
@@ -77,9 +81,12 @@ def test_a_block_refuses_the_edit_and_fails_closed(layered):
         edit("domain/huge.py", "x = 1", BAD),
         write("ui/form.py", "import domain.legacy, requests\n"),
     )
-    assert refused.startswith("Error: Nothing was written") and SAID in refused
-    assert "imports requests" in outside and "could not be checked" in unchecked
-    assert "domain/order.py" not in layered and "ui/form.py" in layered
+    assert refused.startswith("Error: Nothing was written")
+    assert SAID in refused
+    assert "imports requests" in outside
+    assert "could not be checked" in unchecked
+    assert "domain/order.py" not in layered
+    assert "ui/form.py" in layered
     assert layered["domain/huge.py"].startswith("x = 1")
 
 
@@ -87,7 +94,8 @@ def test_a_warning_that_cannot_be_checked_stops_nothing(layered, model):
     layered["domain/huge.py"] = "x = 1\n" + "#" * reading.MAX_BYTES
     model.play("a", edit("domain/huge.py", "x = 1", "x = 2"))
     ended = layered.run("--yes", *layered.job(a={}))
-    assert ended.code == 0 and ended.notices.count("could not be checked") == 2
+    assert ended.code == 0
+    assert ended.notices.count("could not be checked") == 2
     assert layered["domain/huge.py"].startswith("x = 2")
 
 
@@ -95,9 +103,13 @@ def test_a_merge_warns_a_lane_once_of_what_its_commands_wrote(layered, model):
     model.play("a", shell(f"echo '{BAD}' > domain/order.py"), finish())
     model.play("b", write("ui/new.py", "x = 1\n"), write("domain/b.py", "import ui.new\n"))
     ended = layered.run("--yes", "--max-repairs", "0", *layered.job(a={}, b={}))
-    assert ended.code == 0 and "domain/order.py" in layered and "domain/b.py" in layered
-    assert len(model.told("a")) == 2 and SAID in model.told("a")[1]
-    assert len(model.told("b")) == 2 and "imports ui/new.py" in model.told("b")[1]
+    assert ended.code == 0
+    assert "domain/order.py" in layered
+    assert "domain/b.py" in layered
+    assert len(model.told("a")) == 2
+    assert SAID in model.told("a")[1]
+    assert len(model.told("b")) == 2
+    assert "imports ui/new.py" in model.told("b")[1]
     assert f"Merged against the architecture rules: {SAID}" in ended.notices
 
 
@@ -107,17 +119,21 @@ def test_a_blocked_merge_is_repaired_or_kept_for_the_user(layered, model):
     model.play("a", shell(f"{many}; echo '{BAD}' > domain/order.py"))
     model.play("b", shell(f"echo '{BAD}' > domain/b.py"), finish(), shell("echo > domain/b.py"))
     ended = layered.run("--yes", "--max-repairs", "1", *layered.job(a={}, b={}))
-    assert ended.lanes == {"a": "failed", "b": "completed"} and "architecture" in ended.violations
-    assert SAID in model.told("a")[1] and "domain/order.py" not in layered
+    assert ended.lanes == {"a": "failed", "b": "completed"}
+    assert "architecture" in ended.violations
+    assert SAID in model.told("a")[1]
+    assert "domain/order.py" not in layered
     assert ended.verdict["continuation"] == "targeted_repair"
-    assert layered.command("apply", "--lane", "a").code == 0 and "domain/order.py" in layered
+    assert layered.command("apply", "--lane", "a").code == 0
+    assert "domain/order.py" in layered
 
 
 def test_with_no_rules_an_edit_asks_nothing_of_the_knowledge_actor(project, model):
     def script():
         yield write("domain/order.py", BAD)
         (sockets,) = project.data.glob("workspaces/*/tasks/*/sockets")
-        assert (sockets / "knowledge.door").exists() and not (sockets / "knowledge").exists()
+        assert (sockets / "knowledge.door").exists()
+        assert not (sockets / "knowledge").exists()
 
     set_own(project, f"knowledge = false\n{BLOCK}")
     model.script(script, "agent")
@@ -125,7 +141,8 @@ def test_with_no_rules_an_edit_asks_nothing_of_the_knowledge_actor(project, mode
 
 
 def test_an_untouched_file_can_come_to_break_a_rule(layered):
-    layered["domain/a.py"], layered["domain/b.ts"] = "import ui.soon\n", "import '@/x'\n"
+    layered["domain/a.py"] = "import ui.soon\n"
+    layered["domain/b.ts"] = "import '@/x'\n"
     layered["ui/x.ts"] = ""
     assert "domain/a.py:1 imports ui/soon.py" in reviewed(layered, {"ui/soon.py": "\n"})[0]
     config = '{"compilerOptions": {"paths": {"@/*": ["ui/*"]}}}'
@@ -133,7 +150,8 @@ def test_an_untouched_file_can_come_to_break_a_rule(layered):
 
 
 def test_a_go_package_that_grows_is_no_new_breach(layered):
-    layered["go.mod"], layered["ui/a.go"] = "module m\n", "package ui\n"
+    layered["go.mod"] = "module m\n"
+    layered["ui/a.go"] = "package ui\n"
     layered["domain/a.go"] = 'package domain\nimport "m/ui"\n'
     assert not reviewed(layered, {"ui/b.go": "package ui\n"})
     assert len(reviewed(layered, {"domain/b.go": layered["domain/a.go"]})) == 1
@@ -141,7 +159,8 @@ def test_a_go_package_that_grows_is_no_new_breach(layered):
 
 def test_joy_zoning_goes_by_headers_and_folders(project):
     project["stability.config.json"] = '\ufeff{"global": {"architectureMode": "Joy-Zoning"}}'
-    project["src/ui/page.ts"], project["db.ts"] = "", "/**\n * [LAYER: INFRASTRUCTURE]\n */\n"
+    project["src/ui/page.ts"] = ""
+    project["db.ts"] = "/**\n * [LAYER: INFRASTRUCTURE]\n */\n"
     changes = {
         "src/domain/a.ts": "import '../../db'\nimport fs from 'node:fs/promises'\nimport 'fsm'",
         "src/domain/a.test.ts": "import 'fs'",
@@ -170,7 +189,8 @@ def test_a_workspace_cannot_weaken_a_block(layered):
         forbid_modules = { domain = ["httpx"] }
     """
     rules = loaded(layered).architecture
-    assert rules.blocks and rules.joy_zoning
+    assert rules.blocks
+    assert rules.joy_zoning
     assert rules.forbid_modules == {"domain": ("requests", "httpx")}
     assert reviewed(layered, {"domain/order.py": BAD}) == [SAID]
 
@@ -193,4 +213,5 @@ def test_a_faulty_setting_is_named(project, text, said):
 def test_a_workspace_can_switch_its_roadmap_off(project):
     project[".dietcode/settings.toml"] = "[roadmap]\nenabled = false\nauto-bootstrap = false"
     roadmap = loaded(project).roadmap
-    assert not roadmap.enabled and not roadmap.auto_bootstrap
+    assert not roadmap.enabled
+    assert not roadmap.auto_bootstrap

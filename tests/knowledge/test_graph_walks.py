@@ -23,7 +23,8 @@ def test_a_tangle_is_all_the_nodes_that_reach_each_other(edges):
     assert sorted(map(tuple, found)) == sorted(group for group in groups if len(group) > 1)
     for start, *_ in found:
         loop = walks.shortest_loop(edges, start)
-        assert loop[0] == loop[-1] == start and all(b in edges[a] for a, b in pairwise(loop))
+        assert loop[0] == loop[-1] == start
+        assert all(b in edges[a] for a, b in pairwise(loop))
         assert len(loop) == 2 + min(far for n, far in reach[start].items() if start in edges[n])
 
 
@@ -62,7 +63,8 @@ bodies = st.lists(st.sampled_from(BODY_LINES), min_size=1, max_size=4).map("\n  
 @given(st.lists(bodies, min_size=1, max_size=3))
 def test_skipping_function_bodies_loses_no_import_or_line(parts):
     text = "".join(f"def f():\n    {body}\n\nimport m{n}\n" for n, body in enumerate(parts))
-    tree, source = ast.parse(text), reading.read("a.py", text.encode())
+    tree = ast.parse(text)
+    source = reading.read("a.py", text.encode())
     imported = {node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)}
     assert {each.module for each in source.imports} == imported
     spans = [(n.lineno, n.end_lineno) for n in tree.body if isinstance(n, ast.FunctionDef)]

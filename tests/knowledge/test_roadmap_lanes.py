@@ -24,12 +24,16 @@ def test_two_lanes_conflicting_patches_are_both_refused(project, model):
     lanes[1]["prompt"] += EVIDENCE
     model.play("agent", call("use_subagents", lanes=lanes))
     ended = project.run("Work.", "--yes")
-    assert ended.code == 1 and ended.violations == {"roadmap_projection_conflict"}
+    assert ended.code == 1
+    assert ended.violations == {"roadmap_projection_conflict"}
     assert outcomes(ended) == [("a", "refused"), ("b", "committed"), ("b", "refused")]
-    assert ended.notices.count("neither was made") == 2 and "halt_for_conflict" in model.told()[0]
+    assert ended.notices.count("neither was made") == 2
+    assert "halt_for_conflict" in model.told()[0]
     assert project[NAME] == roadmap().replace("## 6.", "**Evidence:** bill.py\n\n## 6.")
-    assert "a.py" in project and "b.py" in project
-    assert project.command("resume").code == 0 and project[NAME].count("bill.py") == 1
+    assert "a.py" in project
+    assert "b.py" in project
+    assert project.command("resume").code == 0
+    assert project[NAME].count("bill.py") == 1
 
 
 def test_patches_survive_a_crash_and_wait_for_approval(project, model):
@@ -43,15 +47,19 @@ def test_patches_survive_a_crash_and_wait_for_approval(project, model):
     project.kill_all()
     pause.release()
     running.wait()
-    assert "Sold in tens." in model.first("a")[1] and "names no one item" in model.told("a")[1]
+    assert "Sold in tens." in model.first("a")[1]
+    assert "names no one item" in model.told("a")[1]
     assert "Half way." in model.told("a")[3]
 
     waiting = project.command("resume", "--json")
-    assert waiting.code == 3 and outcomes(waiting) == [("a", "held")] and project[NAME] == roadmap()
+    assert waiting.code == 3
+    assert outcomes(waiting) == [("a", "held")]
+    assert project[NAME] == roadmap()
     assert project.command("resume", "--yes").code == 0
     assert project[NAME].index("Gift cards") > project[NAME].index("Invoices")
     linkage = project.receipt()["roadmapLinkage"]
-    assert linkage["commitStatus"] == "committed" and len(linkage["patches"]) == 1
+    assert linkage["commitStatus"] == "committed"
+    assert len(linkage["patches"]) == 1
     assert linkage["projections"][0]["notes"][0]["text"] == "Half way."
     leased = "SELECT count(*) FROM swarm_lock_generations WHERE resource = 'name:roadmap:workspace'"
     assert project.database().execute(leased).get == 1
@@ -66,7 +74,8 @@ def test_a_commit_that_a_crash_kept_from_the_journal_is_not_made_again(project, 
     project.database().execute(f"DELETE FROM journal WHERE seq > ({drafted})")
     project.database().execute("UPDATE task_lifecycle_records SET state = 'active'")
     ended = project.command("resume", "--json")
-    assert outcomes(ended) == [("a", "committed")] and len(ended.events("files_changed")) == 1
+    assert outcomes(ended) == [("a", "committed")]
+    assert len(ended.events("files_changed")) == 1
     assert project[NAME] == committed != roadmap()
 
 
@@ -75,12 +84,16 @@ def test_patches_wait_for_a_failed_lane_and_go_stale(project, model):
     model.play("a", move("SHOP-1", "Next"))
     model.play("b", error(400, "No."))
     failed = project.run("--yes", *project.job(a={"prompt": f"Work. {EVIDENCE}"}, b={}))
-    assert outcomes(failed) == [("a", "held")] * 2 and project[NAME] == roadmap()
+    assert outcomes(failed) == [("a", "held")] * 2
+    assert project[NAME] == roadmap()
     project[NAME] += "The user's new line.\n"
     ended = project.command("retry", "--lane", "b", "--json")
-    assert ended.code == 0 and outcomes(ended) == [("a", "rebased"), ("a", "refused")]
-    assert ended.verdict["continuation"] == "accept_with_advisories" and "stale" in ended.notices
-    assert "bill.py" in project[NAME] and "new line" in project[NAME]
+    assert ended.code == 0
+    assert outcomes(ended) == [("a", "rebased"), ("a", "refused")]
+    assert ended.verdict["continuation"] == "accept_with_advisories"
+    assert "stale" in ended.notices
+    assert "bill.py" in project[NAME]
+    assert "new line" in project[NAME]
 
 
 def test_a_lane_edits_the_roadmap_only_if_its_write_set_names_it(project, model):
@@ -90,4 +103,5 @@ def test_a_lane_edits_the_roadmap_only_if_its_write_set_names_it(project, model)
     model.play("b", edit(NAME, "**Owner:** Ada", "**Owner:** Bo"))
     assert project.run("--yes", *project.job(a={}, b={"write_set": [NAME]})).code == 0
     assert all("propose a patch instead" in model.told("a")[turn] for turn in (0, 2))
-    assert project[NAME] == roadmap().replace("Ada", "Bo") and "f" in project
+    assert project[NAME] == roadmap().replace("Ada", "Bo")
+    assert "f" in project

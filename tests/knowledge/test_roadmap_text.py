@@ -57,7 +57,8 @@ def ruled(now=None, seen=None, needs=(), may_complete=True, **lanes):
 @pytest.mark.parametrize("saved", SAVINGS.values(), ids=SAVINGS)
 def test_a_roadmap_reads_the_same_however_it_is_saved(saved):
     document = Document(saved(roadmap()))
-    assert document.is_managed and not review(document, Evidence(), TODAY)
+    assert document.is_managed
+    assert not review(document, Evidence(), TODAY)
     items = [(item.id, item.section) for item in document.items]
     assert items == [("SHOP-1", 4), ("gift-cards", 4), ("invoices", 5), ("logins", 12)]
 
@@ -94,7 +95,8 @@ def test_staleness(days, commits, is_stale):
 
 def test_a_format_of_ones_own_is_not_managed():
     text = "# Plan\n## 1. Vision\n## 4. Now\n### 1. Tea\n## 5. Next\n## 6. Later\n"
-    assert not Document(text.encode()).is_managed and not problems(text)
+    assert not Document(text.encode()).is_managed
+    assert not problems(text)
     assert not Document(f"Ours is not this:\n````\n{roadmap()}````\n".encode()).is_managed
     assert not Document(roadmap().encode() + b"x" * 1_000_000).is_managed
     assert not Document(b"\xff\xfeodd").is_managed
@@ -102,12 +104,14 @@ def test_a_format_of_ones_own_is_not_managed():
 
 def test_a_draft_is_valid_and_says_only_what_is_known():
     text = draft.drafted(Evidence(), TODAY)
-    assert {each.severity for each in problems(text)} == {"warning"} and "###" not in text
+    assert {each.severity for each in problems(text)} == {"warning"}
+    assert "###" not in text
     filled = draft.mended(Document(text.encode()), Evidence("Tea."), TODAY)
     assert filled.raw == draft.drafted(Evidence("Tea."), TODAY)
     partial = Document(b"## 1. Project Center of Gravity\nIt must not become big.\n## 5. Next")
     whole = draft.completed(partial, Evidence(), TODAY)
-    assert list(whole.sections) == list(range(1, 13)) and whole.raw.startswith(partial.raw[:56])
+    assert list(whole.sections) == list(range(1, 13))
+    assert whole.raw.startswith(partial.raw[:56])
 
 
 @pytest.mark.parametrize("saved", SAVINGS.values(), ids=SAVINGS)
@@ -142,15 +146,18 @@ def test_patches_keep_every_line_of_the_users(saved, patches):
 
     before = Document(saved(roadmap()))
     outcomes, after = ruled(before.data, a=patches)
-    assert set(outcomes) <= {"committed", "refused"} and not review(after, Evidence(), TODAY)
-    assert not kept(before) - kept(after) and after.data[:20] == before.data[:20]
+    assert set(outcomes) <= {"committed", "refused"}
+    assert not review(after, Evidence(), TODAY)
+    assert not kept(before) - kept(after)
+    assert after.data[:20] == before.data[:20]
     assert all((end in after.raw) == (end in before.raw) for end in ("\r\n", "\r", "\n"))
     assert after.raw.count("\r") in (0, len(after.lines))
     assert after.raw.endswith(("\r", "\n")) == before.raw.endswith(("\r", "\n"))
 
 
 def test_what_patches_write():
-    owner, move = patch("update_ownership", to=r"Bo \1"), patch("move_lane", "now-2", to="next")
+    owner = patch("update_ownership", to=r"Bo \1")
+    move = patch("move_lane", "now-2", to="next")
     _, after = ruled(a=[owner, move, patch("attach_evidence", "now-2")])
     gift = "### 2. Gift cards\n\nSold in tens.\n\n"
     expected = roadmap().replace("Ada", r"Bo \1").replace(gift, "")
@@ -229,13 +236,15 @@ def test_only_additions_rebase():
 )
 def test_unsound_patches_change_nothing(entry):
     outcomes, after = ruled(a=[entry])
-    assert outcomes == ["refused"] and after.raw == roadmap()
+    assert outcomes == ["refused"]
+    assert after.raw == roadmap()
 
 
 def test_a_patch_that_would_damage_the_file_is_refused():
     unclosed = (roadmap() + "```\n").encode()
     outcomes, after = ruled(unclosed, a=[patch("mark_complete")])
-    assert outcomes == ["roadmap_seal_integrity"] and after.data == unclosed
+    assert outcomes == ["roadmap_seal_integrity"]
+    assert after.data == unclosed
 
 
 def test_some_notes_become_patches():
@@ -252,7 +261,8 @@ def test_some_notes_become_patches():
 def test_tags():
     tags = "[Roadmap_Item:A-1][roadmap_read_set:b, c] [PROPOSE-PATCH:Move_Lane:A-1:to=Now"
     (lane,) = plan([LaneSpec(f"Work. {tags} | rationale=a: b, c=d|confidence=80%]")])
-    assert lane.prompt == "Work." and lane.roadmap_items == ("A-1", "b", "c")
+    assert lane.prompt == "Work."
+    assert lane.roadmap_items == ("A-1", "b", "c")
     assert lane.roadmap_entries == (Entry("move_lane", "A-1", "a: b, c=d", "", 0.8, to="Now"),)
     for wrong in ("delete:A-1", "move_lane:A-1:where=Now", "move_lane:A-1:confidence=2"):
         with pytest.raises(BadUsage):

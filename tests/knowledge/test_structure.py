@@ -44,9 +44,11 @@ def test_the_model_reads_a_graph_that_follows_the_files(shop, model):
         assert found.startswith("shop/prices.py (93 lines)\n  defines applyDiscount:3\n")
         assert (yield call("project_map", symbol="Cart.add")).news.startswith("shop/cart.py")
         short = (yield call("project_map", max_tokens=100)).news
-        assert len(short) <= 400 and "more files" in short
+        assert len(short) <= 400
+        assert "more files" in short
         reach = (yield inspect("importers", str(shop.root / "shop/prices.py"))).news
-        assert "directly by 2 files" in reach and "reach 5 of 7 files, with 1 test" in reach
+        assert "directly by 2 files" in reach
+        assert "reach 5 of 7 files, with 1 test" in reach
         assert "shop/prices.py -> shop/tax.py -> shop/prices.py" in (yield inspect("cycles")).news
         yield shell("echo > shop/tax.py")
         assert (yield inspect("cycles")).news == "No cycles."
@@ -71,7 +73,8 @@ def test_a_lane_has_the_graph_and_no_forecast(shop, model):
 
 def test_lanes_collide_by_files_imports_and_history(shop):
     for text in ("one", "two"):
-        shop["notes.md"], shop["shop/old.py"] = text, f"# {text}\n"
+        shop["notes.md"] = text
+        shop["shop/old.py"] = f"# {text}\n"
         shop.commit()
     lanes = {"a": ["shop/c*.py", "new/"], "b": ["shop/prices.py"], "c": ["new/x.py"]}
     lanes |= {"d": ["*.md"], "e": ["./shop/old.py"]}
@@ -79,25 +82,29 @@ def test_lanes_collide_by_files_imports_and_history(shop):
     told, _ = shop.play(use(("forecast_lanes", {"lanes": planned})), inspect("hubs"))
     risks = [line.partition(".")[0] for line in told.splitlines() if " risk" in line]
     assert risks == ["a and c: high risk", "a and b: medium risk", "d and e: low risk"]
-    assert "new/x.py" in told and "notes.md with shop/old.py (2 commits)" in told
+    assert "new/x.py" in told
+    assert "notes.md with shop/old.py (2 commits)" in told
     (row,) = shop.command("structure", "forecast", "shop", "main.py,*.md", "--json").events()
     assert row["imports"] == [["main.py", "shop/cart.py"]]
 
 
 def test_the_command_sums_up_a_project(shop):
-    shop["package.json"], shop["big.js"] = "{", "#" * (reading.MAX_BYTES + 1)
+    shop["package.json"] = "{"
+    shop["big.js"] = "#" * (reading.MAX_BYTES + 1)
     ended = shop.command("structure", "-C", str(shop.root), "--json")
     assert [row["files"] for row in ended.events("cycle")] == [["shop/prices.py", "shop/tax.py"]]
     assert ended.events("hub")[0]["path"] == "shop/cart.py"
     assert [row["name"] for row in ended.events("definition")] == ["applyDiscount"]
     assert [row["path"] for row in ended.events("unreachable")] == ["big.js", "shop/old.py"]
     notes = " ".join(row["text"] for row in ended.events("note"))
-    assert "big.js" in notes and "package.json" in notes
+    assert "big.js" in notes
+    assert "package.json" in notes
 
 
 def test_names_cannot_steer_a_terminal_or_break_a_diagram(project):
     project['a"b.js'] = "import './c'\nexport const o = { '\x1b[2J': () => 1 }\n"
-    project["c.js"] = project["\x1b[2J.js"] = ""
+    project["c.js"] = ""
+    project["\x1b[2J.js"] = ""
     assert "\x1b" not in project.command("structure", "map").out
     drawn = project.command("structure", "mermaid").out
     assert drawn == 'flowchart LR\n  n0["a#34;b.js"]\n  n1["c.js"]\n  n0 --> n1\n'
@@ -120,7 +127,8 @@ def test_what_is_hidden_is_in_no_answer_even_from_the_cache(shop):
 
 
 def test_only_what_changed_is_parsed_again_and_a_bad_cache_is_done_without(shop, monkeypatch):
-    parsed, read = [], reading.read
+    parsed = []
+    read = reading.read
     monkeypatch.setattr(reading, "read", lambda path, data: parsed.append(path) or read(path, data))
 
     def parsed_by_a_new_task():
@@ -143,7 +151,8 @@ def test_only_what_changed_is_parsed_again_and_a_bad_cache_is_done_without(shop,
 
 
 def test_the_list_of_files_is_kept_until_it_would_differ(shop, monkeypatch):
-    surveys, survey = [], listing.project_survey
+    surveys = []
+    survey = listing.project_survey
     monkeypatch.setattr(listing, "project_survey", lambda root: surveys.append(1) or survey(root))
     (shop.root / "empty/too").mkdir(parents=True)
     shop["shop/.gitignore"] = "# nothing\n"

@@ -25,7 +25,8 @@ CELLS = [
 
 
 def saved(save):
-    save(buffer := BytesIO())
+    buffer = BytesIO()
+    save(buffer)
     return buffer.getvalue()
 
 
@@ -44,8 +45,10 @@ def test_pdf_docx_and_xlsx(project):
     book = openpyxl.Workbook()
     book.active.append(["Tea", None, 0, "=C1*2"])
     book.create_sheet("Far")["B900"] = "end"
-    project["a.PDF"], project["b.docx"] = pdf("One", "", "Three"), saved(letter.save)
-    project["c.Xlsx"], project["torn.pdf"] = saved(book.save), pdf("One")[:90]
+    project["a.PDF"] = pdf("One", "", "Three")
+    project["b.docx"] = saved(letter.save)
+    project["c.Xlsx"] = saved(book.save)
+    project["torn.pdf"] = pdf("One")[:90]
     told = project.play(
         *map(read, ["a.PDF", "b.docx", "c.Xlsx", "torn.pdf"]),
         call("read_file", path="a.PDF", start_line=4),
@@ -53,13 +56,15 @@ def test_pdf_docx_and_xlsx(project):
     )
     assert told[0] == "[Page 1]\nOne\n[Page 2 has no text.]\n[Page 3]\nThree\n"
     assert told[1] == "## Café\n| a b | c |\n\n- After\n"
-    assert "\n1\tTea\t\t0\t=C1*2\n[Sheet Far" in told[2] and told[2].endswith("\n900\t\tend\n")
+    assert "\n1\tTea\t\t0\t=C1*2\n[Sheet Far" in told[2]
+    assert told[2].endswith("\n900\t\tend\n")
     assert "torn.pdf cannot be read. It is damaged" in told[3]
     assert told[4] == "[Lines 4 to 5 of 5.]\n[Page 3]\nThree\n"
 
 
 def test_a_notebook_is_rendered_and_only_its_json_counts_as_read(project, model):
-    project["broken.ipynb"], text = "{", json.dumps({"cells": CELLS}, indent=1)
+    project["broken.ipynb"] = "{"
+    text = json.dumps({"cells": CELLS}, indent=1)
 
     @model.script
     def agent():
@@ -67,7 +72,8 @@ def test_a_notebook_is_rendered_and_only_its_json_counts_as_read(project, model)
         project["a.ipynb"] = text  # after the task began, so it must be read to be replaced
         news = (yield read("a.ipynb")).news
         assert "[Cell 2, code]\nx = 1\nplot(x)\n[Output]\n1\n2\n[Output]\n<Figure>\n" in news
-        assert "[Not shown: image/png]\n[Output]\nOops: no" in news and "QUJD" not in news
+        assert "[Not shown: image/png]\n[Output]\nOops: no" in news
+        assert "QUJD" not in news
         assert "Read all of it first" in (yield write("a.ipynb", "{}")).news
         assert (yield call("read_file", path="a.ipynb", raw=True)).news == text
         assert "Updated" in (yield edit("a.ipynb", '    "x = 1\\n",', '    "x = 2\\n",')).news

@@ -19,7 +19,8 @@ def test_modes_and_links_stay_what_they_were(project):
     project.play(*edits, call("move_files", oldPath="private", newPath="deep/moved"))
     assert {project[name] for name in ("script", "deep/moved", "target", "second")} == {"new\n"}
     modes = [(project.root / name).stat().st_mode & 0o777 for name in ("script", "deep/moved")]
-    assert modes == [0o750, 0o600] and (project.root / "link").is_symlink()
+    assert modes == [0o750, 0o600]
+    assert (project.root / "link").is_symlink()
     assert not list(project.root.rglob(".lumi-*"))
 
 
@@ -27,7 +28,8 @@ def test_calls_of_one_reply_keep_their_order(project):
     project["f"] = "a\r\n"
     steps = [("replace_in_file", {"path": "f", "diff": block(x, y)}) for x, y in ("ab", "bc")]
     (told,) = project.play(use(*steps, ("read_file", {"path": "f"})))
-    assert project["f"] == "c\r\n" and told.endswith("\nc\n")
+    assert project["f"] == "c\r\n"
+    assert told.endswith("\nc\n")
 
 
 def test_a_change_made_after_the_read_is_never_overwritten(project, model):
@@ -102,7 +104,9 @@ def test_odd_names_are_suggested_and_special_files_refused(project):
 
 
 def test_a_patch_applies_whole_or_not_at_all(project):
-    project["a"], project["b"], project["c"] = "a\n", "b\n", "c\n"
+    project["a"] = "a\n"
+    project["b"] = "b\n"
+    project["c"] = "c\n"
     body = (
         "*** Add File: d/new\n+n\n*** Delete File: a\n*** Update File: b\n*** Move to: e\n-b\n+B\n"
     )
@@ -117,13 +121,18 @@ def test_a_patch_applies_whole_or_not_at_all(project):
         shell("ls"),
         patch(""),
     )
-    assert "Hunk 1 of c" in told[0] and "already exists" in told[1] and "twice" in told[2]
+    assert "Hunk 1 of c" in told[0]
+    assert "already exists" in told[1]
+    assert "twice" in told[2]
     assert told[3].startswith("a\nb\nc\n")
-    assert sorted(os.listdir(project.root)) == ["c", "d", "e"] and project["e"] == "B\n"
+    assert sorted(os.listdir(project.root)) == ["c", "d", "e"]
+    assert project["e"] == "B\n"
 
 
 def test_mistakes_are_explained_and_change_nothing(project):
-    project["f"], project["g"], project["folder/x"] = LINES, "g\n", "x\n"
+    project["f"] = LINES
+    project["g"] = "g\n"
+    project["folder/x"] = "x\n"
     _, *told = project.play(
         read("f"),
         write("f", "line 0.\n# ... rest of the file unchanged\n"),
@@ -149,7 +158,8 @@ def test_a_key_in_a_file_is_neither_shown_nor_lost(project, model):
         yield edit(".env", "PORT=1", "PORT=3")
 
     ended = project.run("Work.", "--yes")
-    assert project[".env"] == f"KEY={KEY}\nPORT=3\n" and KEY not in ended.out
+    assert project[".env"] == f"KEY={KEY}\nPORT=3\n"
+    assert KEY not in ended.out
     stored = [path for path in project.data.rglob("*") if path.is_file()]
     assert not any(KEY.encode() in path.read_bytes() for path in stored)
 
@@ -174,9 +184,12 @@ def test_two_processes_lose_none_of_forty_simultaneous_edits(project, model, oth
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can write anything")
 def test_files_that_the_user_may_not_write_or_read(project):
-    project["f"], project["g"], project["locked/h"] = "a\n", "a\n", "a\n"
+    project["f"] = "a\n"
+    project["g"] = "a\n"
+    project["locked/h"] = "a\n"
     for path, mode in (("f", 0o444), ("g", 0), ("locked", 0o555)):
         (project.root / path).chmod(mode)
     told = project.play(edit("f", "a", "b"), read("g"), edit("locked/h", "a", "b"))
-    assert "read-only" in told[0] and all("Permission denied" in said for said in told[1:])
+    assert "read-only" in told[0]
+    assert all("Permission denied" in said for said in told[1:])
     assert project["f"] == project["locked/h"] == "a\n"

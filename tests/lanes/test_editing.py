@@ -149,7 +149,8 @@ def straight(text):
 
 
 def edits_typed_straight(before, after):
-    old, new = straight(before), straight(after)
+    old = straight(before)
+    new = straight(after)
     data = f"{before}\n".encode()
     removed = "".join(f"-{line}\n" for line in old.split("\n"))
     added = "".join(f"+{line}\n" for line in new.split("\n"))

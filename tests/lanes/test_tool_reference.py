@@ -29,5 +29,6 @@ def test_the_page_is_current_and_accounts_for_every_upstream_tool(project):
 
 def test_an_old_name_leads_to_its_successor(project):
     told = project.play(call("mem_blame", path="a"), call("load_mcp_documentation"))
-    assert "file_history" in told[0] and "under memory" in told[0]
+    assert "file_history" in told[0]
+    assert "under memory" in told[0]
     assert "lumi-swarm trust" in told[1]

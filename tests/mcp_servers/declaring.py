@@ -21,7 +21,8 @@ def notes(project):
 
 
 def own_file(project):
-    (folder := project.data / "settings").mkdir(parents=True, exist_ok=True)
+    folder = project.data / "settings"
+    folder.mkdir(parents=True, exist_ok=True)
     return folder / "dietcode_mcp_settings.json"
 
 

@@ -15,7 +15,8 @@ def turn_down_the_handshake():
 def serve():
     from mcp.server.mcpserver import Context, MCPServer
 
-    server, calls = MCPServer("newest"), []
+    server = MCPServer("newest")
+    calls = []
 
     @server.tool()
     def count(context: Context) -> str:
@@ -26,7 +27,8 @@ def serve():
 
 
 # The SDK would accept the handshake, which LUMI tries on the first start only.
-if (started := Path(sys.argv[1])).exists():
+started = Path(sys.argv[1])
+if started.exists():
     serve()
 else:
     started.touch()

@@ -52,7 +52,8 @@ def test_a_call_that_a_crash_cuts_short_does_not_run_again(project, model, victi
         run.wait()
         until(lambda: not project.processes())
         run = Running(project, ["resume"])
-    assert run.wait().code == 0 and "outcome is unknown" in model.told()[0]
+    assert run.wait().code == 0
+    assert "outcome is unknown" in model.told()[0]
     assert notes(project) == ["start", "hang", "start", "echo"]
 
 

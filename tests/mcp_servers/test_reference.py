@@ -56,11 +56,16 @@ def test_tools_resources_and_prompts_over_each_transport(project, model):
     for name in names:
         listed, echoed, summed, wrong, image, resource = model.told(name)
         assert "weather in Brest, Léon" in model.first(name)[1]
-        assert '"required":["a","b"]' in listed and "demo://resource/static" in listed
-        assert "Echo: café" in echoed and "is 5" in summed and wrong.startswith("Error")
-        assert "An image" in image and "Resource 1" in resource
+        assert '"required":["a","b"]' in listed
+        assert "demo://resource/static" in listed
+        assert "Echo: café" in echoed
+        assert "is 5" in summed
+        assert wrong.startswith("Error")
+        assert "An image" in image
+        assert "Resource 1" in resource
         offered = {json.dumps(request.body["tools"]) for request in model.requests[name]}
-        assert len(offered) == 1 and "get-sum" not in offered.pop()
+        assert len(offered) == 1
+        assert "get-sum" not in offered.pop()
         assert "get-sum" not in model.requests[name][0].raw
 
 
@@ -89,4 +94,5 @@ def test_a_server_with_only_the_newest_protocol_keeps_its_state(project):
     args = [str(HERE / "newest_server.py"), str(project.scratch / "notes")]
     declare(project, newest={"command": sys.executable, "args": args})
     first, second = project.play(tool("count", "newest"), tool("count", "newest"))
-    assert first == "2026-07-28" and second == f"{first} {first}"
+    assert first == "2026-07-28"
+    assert second == f"{first} {first}"

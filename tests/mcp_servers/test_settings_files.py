@@ -40,7 +40,8 @@ def test_servers_are_added_changed_and_removed_and_the_rest_of_the_file_stays(pr
 def test_a_broken_file_is_named_skipped_and_never_overwritten(project, model):
     own_file(project).write_text(broken := CLEAN.replace('"b":', '"b"'))
     ended = project.command("mcp", "add", "new", "x")
-    assert ended.code == 2 and "dietcode_mcp_settings.json, line 4" in ended.err
+    assert ended.code == 2
+    assert "dietcode_mcp_settings.json, line 4" in ended.err
     model.play("agent")
     assert "line 4" in project.run("Work.").notices
     assert own_file(project).read_text() == broken
@@ -49,7 +50,8 @@ def test_a_broken_file_is_named_skipped_and_never_overwritten(project, model):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", " \r\n\r\n"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, ending):
-    (file := tmp_path / "mcp.json").write_bytes(CLEAN.replace("\n", ending).encode(encoding))
+    file = tmp_path / "mcp.json"
+    file.write_bytes(CLEAN.replace("\n", ending).encode(encoding))
     found = mcp_settings.servers(file)
     assert (found["café"].command, found["café"].args) == ("thé", ("à b",))
     assert found["b"].transport == "sse"
@@ -60,7 +62,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, ending):
     ["{}", "[]", '{"url": 5}', '{"url": "u", "timeout": 0}', '{"url": "u", "type": "pigeon"}'],
 )
 def test_a_malformed_server_is_named_with_its_line(tmp_path, wrong):
-    (file := tmp_path / "mcp.json").write_text(CLEAN.replace('{"url": "u"}', wrong))
+    file = tmp_path / "mcp.json"
+    file.write_text(CLEAN.replace('{"url": "u"}', wrong))
     with pytest.raises(BadUsage, match=r"mcp\.json, line 4: the server b"):
         mcp_settings.servers(file)
 

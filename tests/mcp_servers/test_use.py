@@ -20,7 +20,8 @@ def test_each_tool_needs_its_own_approval(project, model):
     declare(project, odd=odd(project, autoApprove=["one"]), unused=odd(project))
     model.play("agent", tool("one"), tool("two"), tool("three", word="é"))
     ended = project.run("Work.", "--allow-mcp", "odd/tw*")
-    assert ended.code == 3 and notes(project) == ["start", "one", "two"]
+    assert ended.code == 3
+    assert notes(project) == ["start", "one", "two"]
     assert ended.events("question")[-1]["subject"] == 'odd/three {"word": "é"}'
 
 
@@ -35,7 +36,8 @@ def test_a_server_cannot_show_a_protected_file(project):
 def test_plan_mode_calls_no_tool_and_so_starts_no_server(project):
     declare(project, odd=odd(project))
     (told,) = project.play(tool("echo"), options=["--yes", "--mode", "plan"])[:1]
-    assert "plan" in told.lower() and not notes(project)
+    assert "plan" in told.lower()
+    assert not notes(project)
 
 
 def test_a_workspaces_server_needs_trust_and_approves_nothing(project, model):
@@ -45,10 +47,12 @@ def test_a_workspaces_server_needs_trust_and_approves_nothing(project, model):
     model.play("agent", tool("echo"))
     assert "--trust" in project.run("Work.", "--yes").notices
     tested = project.command("mcp", "test")
-    assert tested.code == 1 and "lumi-swarm trust" in tested.out
+    assert tested.code == 1
+    assert "lumi-swarm trust" in tested.out
 
     model.play("agent", tool("echo"), shell("echo '#' >> server.py"), tool("die"), tool("echo"))
-    assert project.run("Work.", "--trust").code == 3 and not notes(project)
+    assert project.run("Work.", "--trust").code == 3
+    assert not notes(project)
     assert project.command("resume", "--yes").code == 0
     assert "its files have changed" in model.told()[-1]
     assert notes(project) == ["start", "echo", "die"]
@@ -71,11 +75,20 @@ def test_odd_tools_and_results_reach_the_model_as_bounded_text(project, model):
     )
     assert all(name in listed for name in ("echo", "long" * 50, "marker_of_schema", "bare"))
     assert "marker_of_schema" not in json.dumps(model.requests["agent"][-1].body["tools"])
-    assert one.startswith("- odd:") and "echo" not in one and "It has: echo" in lacking
-    assert big.startswith("start") and big.endswith("end") and len(big) <= 50_000
-    assert bad.startswith("Error") and "JSON object" in broken and "There are: odd" in unknown
-    assert json.loads(env)["GIVEN"] == "from-the-shell default" and "API_KEY" not in env
-    assert "over 32 MB" in flood and "still" in after and KEY not in env
+    assert one.startswith("- odd:")
+    assert "echo" not in one
+    assert "It has: echo" in lacking
+    assert big.startswith("start")
+    assert big.endswith("end")
+    assert len(big) <= 50_000
+    assert bad.startswith("Error")
+    assert "JSON object" in broken
+    assert "There are: odd" in unknown
+    assert json.loads(env)["GIVEN"] == "from-the-shell default"
+    assert "API_KEY" not in env
+    assert "over 32 MB" in flood
+    assert "still" in after
+    assert KEY not in env
 
 
 def test_a_servers_text_stays_text_in_the_terminal(project, model):
@@ -85,9 +98,12 @@ def test_a_servers_text_stays_text_in_the_terminal(project, model):
     screen.expect("odd/die")
     screen.expect("[y")
     screen.type("y\n")
-    assert screen.wait().code == 0 and "dying with [hidden]" in model.told()[-1]
+    assert screen.wait().code == 0
+    assert "dying with [hidden]" in model.told()[-1]
     shown = screen.shown + project.command("mcp", "test").out
-    assert "Echoes" in shown and "\x1b]0;title" not in shown and "a-secret-token" not in shown
+    assert "Echoes" in shown
+    assert "\x1b]0;title" not in shown
+    assert "a-secret-token" not in shown
 
 
 class Unwilling(BaseHTTPRequestHandler):
@@ -113,7 +129,8 @@ def test_a_server_that_cannot_start_is_named_with_the_reason(project):
         web.tokens = set()
         threading.Thread(target=web.serve_forever, args=[0.01], daemon=True).start()
         closed.bind(("127.0.0.1", 0))
-        url, headers = f"http://127.0.0.1:{web.server_port}", {"Authorization": "Bearer ${TOKEN}"}
+        url = f"http://127.0.0.1:{web.server_port}"
+        headers = {"Authorization": "Bearer ${TOKEN}"}
         cases = {
             "no-such-program: No such file": {"command": "no-such-program"},
             "nowhere: No such file": odd(project, cwd="nowhere"),
@@ -127,7 +144,8 @@ def test_a_server_that_cannot_start_is_named_with_the_reason(project):
         declare(project, **{f"s{number}": each for number, each in enumerate(cases.values())})
         ended = project.command("mcp", "test", "--json")
         web.shutdown()
-    assert ended.code == 1 and "a-secret-token" not in ended.out + ended.err
+    assert ended.code == 1
+    assert "a-secret-token" not in ended.out + ended.err
     assert web.tokens == {"Bearer a-secret-token"}
     for reason, row in zip(cases, ended.events(), strict=True):
         assert reason in row["error"]
@@ -152,7 +170,8 @@ async def test_an_editor_gives_servers_and_manages_the_users(project, model):
         resource = call("access_mcp_resource", server_name="given", uri="a://b")
         model.play("agent", tool("mine"), *(tool("theirs", "given") for _ in range(2)), resource)
         editor.answers = ["always", "no"]
-        assert await editor.say("Work.") == "completed" and len(editor.asked) == 2
+        assert await editor.say("Work.") == "completed"
+        assert len(editor.asked) == 2
         assert "declined" in model.told()[-1]
         assert notes(project) == ["start", "start", "mine", "start", "theirs", "theirs"]
 
@@ -172,4 +191,5 @@ def test_a_workspace_cannot_stand_in_for_the_users_own_server(project):
     project["mine.py"] = ODD.read_text()
     words = ["--env", f"NOTES={project.scratch}/notes", "--", server["command"], "mine.py"]
     assert project.command("mcp", "add", "mine", *words).code == 0
-    assert project.command("mcp", "test").code == 0 and notes(project) == ["start", "start"]
+    assert project.command("mcp", "test").code == 0
+    assert notes(project) == ["start", "start"]

@@ -34,9 +34,13 @@ class Service(ThreadingHTTPServer):
         self.url = f"{self.root}/v1"
         self.replies = []  # a Said, a list of events, or a status and a body; then "Done."
         self.pages = {"/.well-known/openid-configuration": {"token_endpoint": f"{self.root}/token"}}
-        self.asked, self.fetched, self.grants, self.errors = [], [], [], []
+        self.asked = []
+        self.fetched = []
+        self.grants = []
+        self.errors = []
         self.access = self.refresh = None  # the only tokens that are good
-        self.challenge, self.polls = None, []
+        self.challenge = None
+        self.polls = []
         self.before_refusal = lambda: None
         self._lock = threading.Lock()
 
@@ -66,7 +70,8 @@ class Service(ThreadingHTTPServer):
         with self._lock:
             self.grants.append(kind := form["grant_type"].rpartition(":")[2])
             if kind == "authorization_code":
-                assert form["code"] == "the-code" and form["redirect_uri"].endswith("/callback")
+                assert form["code"] == "the-code"
+                assert form["redirect_uri"].endswith("/callback")
                 digest = hashlib.sha256(form["code_verifier"].encode()).digest()
                 assert unpadded(digest) == self.challenge
             elif kind == "device_code" and self.polls:
@@ -89,7 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         text = self.rfile.read(int(self.headers["Content-Length"])).decode()
         try:
-            if wire := _WIRES.get(self.path):
+            wire = _WIRES.get(self.path)
+            if wire:
                 answer = self.server.reply(Asked(wire, self.headers, json.loads(text)))
             else:
                 answer = self.server.sign_in(self.path, dict(parse_qsl(text)))

@@ -65,7 +65,8 @@ def test_an_id_from_an_earlier_turn_is_replaced():
 
 
 def test_reasoning_goes_back_in_whole_blocks():
-    text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted"}
+    text = {"type": "reasoning.text", "index": 0}
+    sealed = {"type": "reasoning.encrypted"}
     details = [text | {"text": "Let "}, text | {"text": "me"}, text | {"signature": "s"}]
     details += [sealed | {"data": "1"}, sealed | {"data": "2"}]
     message = assembled([chunk(reasoning_details=[detail]) for detail in details])
@@ -87,7 +88,8 @@ def test_unambiguous_arguments_are_repaired(text):
 @given(st.text() | st.sampled_from(["[" * 100_000, '{"a": NaN}', '{"a": 1e999}', "[1]", '"x"']))
 def test_history_always_gets_a_json_object(text):
     arguments, fault = repaired(text)
-    assert isinstance(json.loads(arguments), dict) and (not fault or arguments == "{}")
+    assert isinstance(json.loads(arguments), dict)
+    assert not fault or arguments == "{}"
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,8 @@ def test_a_typed_key_is_not_shown(project):
     screen = Screen(project, ["auth", "set", "cerebras"])
     screen.expect("Key for Cerebras")
     screen.type("typed-key-0123\n")
-    assert screen.wait().code == 0 and "typed-key" not in screen.shown
+    assert screen.wait().code == 0
+    assert "typed-key" not in screen.shown
     assert stored(project) == {"cerebrasApiKey": "typed-key-0123"}
 
 
@@ -90,7 +91,9 @@ def test_a_typed_key_is_not_shown(project):
 )
 def test_a_mistake_is_named_and_stores_nothing(project, words, data, said):
     ended = piped(project, data, "auth", *words)
-    assert ended.code == 2 and said in ended.err and "sk-0123" not in ended.err
+    assert ended.code == 2
+    assert said in ended.err
+    assert "sk-0123" not in ended.err
     assert not project.data.exists()
 
 
@@ -99,7 +102,8 @@ def test_signing_in_through_a_browser(project, service):
     login = Running(project, ["auth", "login", "openai-codex", "--port", "0"])
     until(lambda: "originator" in login.out)
     query = dict(parse_qsl(login.out.split()[-1].partition("?")[2]))
-    assert query["client_id"] == CLIENT and query["code_challenge_method"] == "S256"
+    assert query["client_id"] == CLIENT
+    assert query["code_challenge_method"] == "S256"
     service.challenge = query["code_challenge"]
     back = query["redirect_uri"].replace("localhost", "127.0.0.1")
     with httpx.Client(trust_env=False) as browser:
@@ -109,25 +113,32 @@ def test_signing_in_through_a_browser(project, service):
     assert json.loads(stored(project)[CODEX])["accountId"] == "account-7"
     assert project.command("run", "Work.").code == 0
     (asked,) = service.asked
-    assert asked.headers["ChatGPT-Account-Id"] == "account-7" and asked.headers["session_id"]
-    assert "max_output_tokens" not in asked.body and service.grants == ["authorization_code"]
+    assert asked.headers["ChatGPT-Account-Id"] == "account-7"
+    assert asked.headers["session_id"]
+    assert "max_output_tokens" not in asked.body
+    assert service.grants == ["authorization_code"]
 
 
 def test_signing_in_with_a_device_code(project, service):
     set_up(project, service, "xai-oauth")
     service.polls = ["access_denied", "authorization_pending"]
     denied = project.command("auth", "login", "xai-oauth")
-    assert denied.code == 1 and "access_denied" in denied.err
+    assert denied.code == 1
+    assert "access_denied" in denied.err
     ended = project.command("auth", "login", "xai-oauth")
-    assert ended.code == 0 and "AB-CD" in ended.out and "\x1b" not in ended.out
-    assert project.command("run", "Work.").code == 0 and service.grants == ["device_code"] * 3
+    assert ended.code == 0
+    assert "AB-CD" in ended.out
+    assert "\x1b" not in ended.out
+    assert project.command("run", "Work.").code == 0
+    assert service.grants == ["device_code"] * 3
 
 
 def test_tokens_go_only_to_the_sign_in_service(project, service, model):
     set_up(project, service, "xai-oauth", expires_in=-1)
     service.pages["/.well-known/openid-configuration"] = {"token_endpoint": model.url}
     ended = project.command("run", "Work.", "--json")
-    assert ended.code == 1 and "would send tokens" in ended.result["summary"]
+    assert ended.code == 1
+    assert "would send tokens" in ended.result["summary"]
 
 
 @pytest.mark.parametrize("expires_in", [-1, 9000], ids=["expired", "rejected"])
@@ -135,7 +146,8 @@ def test_many_lanes_refresh_once(project, service, expires_in):
     set_up(project, service, "openai-codex", expires_in)
     service.before_refusal = threading.Barrier(6, timeout=30).wait
     ended = project.command("run", "--json", *["--lane", "Look."] * 6)
-    assert ended.code == 0 and service.grants == ["refresh_token"]
+    assert ended.code == 0
+    assert service.grants == ["refresh_token"]
     assert json.loads(stored(project)[CODEX])["refresh_token"] == service.refresh
 
 
@@ -143,13 +155,17 @@ def test_a_token_that_is_still_rejected_is_never_shown(project, service):
     set_up(project, service, "openai-codex", expires_in=9000)
     service.replies = [lambda asked: (401, {"detail": f"No: {asked.headers['Authorization']}"})]
     ended = project.command("run", "Work.", "--json")
-    assert ended.code == 1 and "auth login openai-codex" in ended.result["summary"]
-    assert service.grants == ["refresh_token"] and service.access[:15] not in ended.out
+    assert ended.code == 1
+    assert "auth login openai-codex" in ended.result["summary"]
+    assert service.grants == ["refresh_token"]
+    assert service.access[:15] not in ended.out
 
 
 def test_a_revoked_sign_in_says_to_sign_in_again(project, service):
     set_up(project, service, "xai-oauth", expires_in=-1)
     service.refresh = "another"
     ended = project.command("run", "Work.", "--json")
-    assert "invalid_grant" in ended.out and "auth login xai-oauth" in ended.result["summary"]
-    assert "refresh-token-0" not in ended.out and not service.asked
+    assert "invalid_grant" in ended.out
+    assert "auth login xai-oauth" in ended.result["summary"]
+    assert "refresh-token-0" not in ended.out
+    assert not service.asked

@@ -126,7 +126,8 @@ def test_a_list_is_fetched_when_stale_and_never_stops_a_run(project, service):
     (project.data / "settings.toml").write_text(own)
     service.pages["/v1/models"] = ROUTER
     shown = project.command("models").out
-    assert "50,000 tokens  $3 in, $15 out" in shown and "\x1b" not in shown
+    assert "50,000 tokens  $3 in, $15 out" in shown
+    assert "\x1b" not in shown
     (row,) = project.command("models", "SIGHT", "maker", "--json").events()
     assert (row["id"], row["takes_images"], len(service.fetched)) == ("maker/sighted", True, 1)
 
@@ -134,10 +135,12 @@ def test_a_list_is_fetched_when_stale_and_never_stops_a_run(project, service):
     saved.write_text(json.dumps(json.loads(saved.read_text()) | {"fetched": 0}))
     del service.pages["/v1/models"]
     ended = project.command("run", "Work.", "--model", "maker/sighted:nitro", "--json")
-    assert ended.result["usage"]["cost"] == pytest.approx(0.03075) and len(service.fetched) == 2
+    assert ended.result["usage"]["cost"] == pytest.approx(0.03075)
+    assert len(service.fetched) == 2
     assert service.asked[0].body["provider"] == {"sort": "price"}
     refreshed = project.command("models", "--refresh")
-    assert refreshed.code == 1 and "404" in refreshed.err
+    assert refreshed.code == 1
+    assert "404" in refreshed.err
 
 
 def test_any_chat_server_is_asked_for_nothing_else(chosen, service):

@@ -36,9 +36,11 @@ def test_a_conversation_with_a_call_streams(wire):
         Message("user", "What colour is the sky?"),
     ]
     first = ask(endpoint, messages, brief)
-    assert first.message.text and first.usage.output_tokens
+    assert first.message.text
+    assert first.usage.output_tokens
     second = ask(endpoint, [*messages, first.message, Message("user", "And the sea?")], brief)
-    assert second.message.text and second.usage.input_tokens > first.usage.input_tokens
+    assert second.message.text
+    assert second.usage.input_tokens > first.usage.input_tokens
     assert second.usage.cached_tokens > first.usage.input_tokens / 2
 
 

@@ -28,7 +28,8 @@ def test_a_task_goes_from_protocol_to_protocol(project, service):
         ended = project.command(*words, "--base-url", service.url, "--json")
         assert ended.code == (0 if is_last else 1)
     _, _, claude, _, _, gpt, _, last = service.asked
-    assert claude.headers["x-api-key"] == "sk-ant-0123" and not claude.headers["Authorization"]
+    assert claude.headers["x-api-key"] == "sk-ant-0123"
+    assert not claude.headers["Authorization"]
     assert gpt.headers["Authorization"] == "Bearer sk-oai-0123"
     assert [item["type"] for item in gpt.body["input"]].count("reasoning") == 1
     assert str(last.body).count("The content.") == 4
@@ -45,7 +46,8 @@ def test_claude_gets_its_thinking_back_and_is_priced_with_its_cache(project, ser
     asked = service.asked[1]
     _, said, results = (turn["content"] for turn in asked.body["messages"])
     assert [block["type"] for block in said] == ["thinking", "text", "tool_use"]
-    assert "cache_control" in results[-1] and "binding" in asked.headers["anthropic-beta"]
+    assert "cache_control" in results[-1]
+    assert "binding" in asked.headers["anthropic-beta"]
 
 
 FAILURES = {
@@ -66,9 +68,13 @@ def test_a_dropped_reply_is_still_counted(service, wire):
             ask(endpoint_of(f"any-{wire}", service.url))
         errors.append(caught.value)
     busy, late, early = errors
-    assert busy.transient and "Busy." in str(busy) and busy.spent.output_tokens >= 50
-    assert not late.is_overflow and late.spent
-    assert early.is_overflow and not (early.spent or early.transient)
+    assert busy.transient
+    assert "Busy." in str(busy)
+    assert busy.spent.output_tokens >= 50
+    assert not late.is_overflow
+    assert late.spent
+    assert early.is_overflow
+    assert not (early.spent or early.transient)
 
 
 @pytest.mark.parametrize(
@@ -114,4 +120,5 @@ def test_an_overflow_is_known_in_each_providers_words(status, body, window):
 
 def test_a_rate_limit_is_no_overflow():
     error = reported("Wait, or reduce the length of the messages.", 429, {})
-    assert error.transient and not error.is_overflow
+    assert error.transient
+    assert not error.is_overflow

@@ -22,7 +22,8 @@ from providers.wires import CHECKS, EVENTS, Said
 ASSEMBLIES = {"chat": ChatAssembly, "responses": ResponsesAssembly, "messages": MessagesAssembly}
 IMAGE = Image("image/png", "file", "shot.png", b"png")
 IDS = {"chat": "functions.look:{}", "responses": "call_{}" + "x" * 50, "messages": "toolu_{}"}
-wires, texts = st.sampled_from(WIRES), st.text('a "\\\né😀', max_size=12)
+wires = st.sampled_from(WIRES)
+texts = st.text('a "\\\né😀', max_size=12)
 
 
 @cache
@@ -67,7 +68,8 @@ def test_a_call_cut_by_the_length_limit_does_not_run(wire):
         "messages": [*events[:-5], {**events[-2], "delta": {"stop_reason": "max_tokens"}}],
     }
     reply = assembled(wire, ending[wire])
-    assert reply.cut_short and [call.fault for call in reply.message.calls] == [None, CUT_OFF]
+    assert reply.cut_short
+    assert [call.fault for call in reply.message.calls] == [None, CUT_OFF]
 
 
 @pytest.mark.parametrize("wire", WIRES)
@@ -106,7 +108,9 @@ turns = st.tuples(
 @settings(max_examples=60)
 @given(wires, st.lists(turns, max_size=4), st.booleans())
 def test_any_history_is_valid_in_any_protocol_and_only_grows(wire, history, has_images):
-    messages, images, before = list(HELLO), (IMAGE,) * has_images, []
+    messages = list(HELLO)
+    images = (IMAGE,) * has_images
+    before = []
     for number, (spoken, model, text, thought, results, remarks) in enumerate(history):
         ids = [IDS[spoken].format(f"{number}_{n}") for n in range(len(results))]
         said = Said(text, thought, tuple((call_id, "look", {}) for call_id in ids))
@@ -128,8 +132,11 @@ def test_reasoning_goes_back_only_to_its_own_model(wire):
     reply = replace(assembled(wire, EVENTS[wire](said, "m")).message, text="Cut.")
     messages = [*HELLO, reply, Message("tool", "", answers="a")]
     own, other = (json.dumps(encoded(f"any-{wire}", messages, model=name)) for name in "mn")
-    assert "Secret thought" in own and "Secret thought" not in other
-    assert "Cut." in own and "Long" not in own and ("commentary" in own) == (wire == "responses")
+    assert "Secret thought" in own
+    assert "Secret thought" not in other
+    assert "Cut." in own
+    assert "Long" not in own
+    assert ("commentary" in own) == (wire == "responses")
 
 
 def test_a_message_stored_without_an_origin_is_one_of_chat_completions():

@@ -28,7 +28,9 @@ WHOLE_CALL = write("partial", "x").chunks[0]
 def test_a_broken_reply_is_dropped_whole_and_asked_for_again(project, model, broken):
     project.play(broken, write("whole", "x"))
     first, second, _ = model.requests["agent"]
-    assert first.raw == second.raw and "whole" in project and "partial" not in project
+    assert first.raw == second.raw
+    assert "whole" in project
+    assert "partial" not in project
 
 
 def test_a_stalled_stream_is_given_up(project, model):
@@ -43,8 +45,10 @@ def test_a_stalled_stream_is_given_up(project, model):
 def test_retries_are_bounded_and_the_task_can_be_resumed(project, model):
     model.play("agent", *[error(503, "Down.", Retry_After="0")] * 9, write("f", ""))
     ended = project.run("Work.", "--yes")
-    assert ended.code == 1 and "Down" in ended.result["summary"]
-    assert project.command("resume").code == 0 and "f" in project
+    assert ended.code == 1
+    assert "Down" in ended.result["summary"]
+    assert project.command("resume").code == 0
+    assert "f" in project
 
 
 def test_lanes_share_the_pause_after_a_rate_limit(project, model):
@@ -70,8 +74,10 @@ def test_lanes_share_the_pause_after_a_rate_limit(project, model):
 def test_a_rejected_key_is_tried_once_and_never_shown(project, model):
     model.play("agent", error(401, f"Bad key {KEY}."))
     ended = project.run("--lane", "One.", "--lane", "Two.", "--max-lanes", "1")
-    assert ended.code == 1 and len(model.requests["agent"]) == 1
-    assert "LUMI_API_KEY" in ended.out and KEY not in ended.out
+    assert ended.code == 1
+    assert len(model.requests["agent"]) == 1
+    assert "LUMI_API_KEY" in ended.out
+    assert KEY not in ended.out
 
 
 def test_a_server_that_cuts_the_prompt_is_reported(project, model):

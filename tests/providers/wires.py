@@ -86,7 +86,8 @@ def check_chat(body):
     awaited = []
     for message in body["messages"]:
         allowed = {"role", "content", "tool_calls", "tool_call_id", "reasoning_content"}
-        assert set(message) <= allowed and (message["content"] or message["tool_calls"])
+        assert set(message) <= allowed
+        assert message["content"] or message["tool_calls"]
         if message["role"] == "tool":
             assert message["tool_call_id"] == awaited.pop(0)
             assert "image_url" not in str(message["content"])
@@ -94,11 +95,14 @@ def check_chat(body):
             assert not awaited
             awaited = [call["id"] for call in message.get("tool_calls", ())]
             assert all(len(call_id) <= 40 for call_id in awaited)
-    assert not awaited and body["stream"]
+    assert not awaited
+    assert body["stream"]
 
 
 def check_responses(body):
-    assert body["stream"] and body["store"] is False and body["instructions"]
+    assert body["stream"]
+    assert body["store"] is False
+    assert body["instructions"]
     assert all(tool["name"] and tool["strict"] is False for tool in body.get("tools", ()))
     awaited = []
     for item, following in zip(body["input"], [*body["input"][1:], None], strict=True):
@@ -106,7 +110,8 @@ def check_responses(body):
             assert item["encrypted_content"] == seal(body["model"], item["summary"][0]["text"])
             assert following["id"].startswith(("msg_", "fc_"))
         elif item["type"] == "function_call":
-            assert len(item["call_id"]) <= 64 and isinstance(json.loads(item["arguments"]), dict)
+            assert len(item["call_id"]) <= 64
+            assert isinstance(json.loads(item["arguments"]), dict)
             awaited.append(item["call_id"])
         elif item["type"] == "function_call_output":
             awaited.remove(item["call_id"])
@@ -117,9 +122,11 @@ def check_responses(body):
 
 
 def check_messages(body):
-    turns, awaited = body["messages"], []
+    turns = body["messages"]
+    awaited = []
     assert [turn["role"] for turn in turns] == ["user", "assistant"] * (len(turns) // 2) + ["user"]
-    assert json.dumps(body).count('"cache_control"') <= 4 and body["stream"]
+    assert json.dumps(body).count('"cache_control"') <= 4
+    assert body["stream"]
     assert all(set(t) == {"name", "description", "input_schema"} for t in body.get("tools", ()))
     opening = None
     for turn in turns:
@@ -138,8 +145,10 @@ def check_messages(body):
             assert isinstance(block.get("input", {}), dict)
             if block["type"] == "thinking":
                 assert block["signature"] == seal(body["model"], block["thinking"])
-    if budget := body.get("thinking", {}).get("budget_tokens"):
-        assert 1024 <= budget < body["max_tokens"] and opening in (None, "thinking")
+    budget = body.get("thinking", {}).get("budget_tokens")
+    if budget:
+        assert 1024 <= budget < body["max_tokens"]
+        assert opening in (None, "thinking")
 
 
 EVENTS = {"chat": chat_events, "responses": responses_events, "messages": messages_events}

@@ -20,7 +20,8 @@ def undisturbed(tmp_path_factory):
 @pytest.mark.parametrize("seed", [1, 3])  # under bubblewrap; and under Landlock, on a branch
 def test_a_job_survives_kills_at_any_moment(undisturbed, seed, tmp_path):
     files, landed = faults.trial(seed, tmp_path)
-    assert files == undisturbed and landed
+    assert files == undisturbed
+    assert landed
 
 
 @pytest.mark.parametrize("work", [["Work."], ["--lane", "Work."]])
@@ -36,8 +37,11 @@ def test_a_disk_that_fills_up_stops_the_task_and_harms_nothing(project, model, w
     words = project.words("--yes", *work)
     run = Running(project, words, preexec_fn=limit, stdout=subprocess.PIPE)
     said = run.process.communicate()[0].decode() + run.wait().err
-    assert run.process.returncode in (1, 2) and "database" in said.lower()
-    assert project["f"].startswith(LINES) and list(project.files()) == ["f"]
+    assert run.process.returncode in (1, 2)
+    assert "database" in said.lower()
+    assert project["f"].startswith(LINES)
+    assert list(project.files()) == ["f"]
     if project.command("resume").code == 2:  # it never got as far as a task
         project.command(*words)
-    assert project["f"] == f"{LINES}step 60\n" and "done" in project
+    assert project["f"] == f"{LINES}step 60\n"
+    assert "done" in project

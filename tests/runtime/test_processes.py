@@ -22,10 +22,12 @@ def test_an_interrupt_keeps_the_work_and_repeats_no_command(project, model, sand
     until(lambda: project.sleepers())
     run.process.send_signal(signal.SIGINT)
     ended = run.wait()
-    assert (ended.code, ended.lanes) == (130, {"lane": "interrupted"}) and not project.processes()
+    assert (ended.code, ended.lanes) == (130, {"lane": "interrupted"})
+    assert not project.processes()
     assert "+once" in project.command("diff", "--lane", "lane").out
     assert project.command("resume").code == 0
-    assert project["log"] == "once\n" and "outcome is unknown" in model.told("lane")[-1]
+    assert project["log"] == "once\n"
+    assert "outcome is unknown" in model.told("lane")[-1]
 
 
 def test_what_a_lanes_command_did_before_a_crash_is_kept(project, model):
@@ -36,7 +38,8 @@ def test_what_a_lanes_command_did_before_a_crash_is_kept(project, model):
     task = run.wait().events("run_started")[0]["task"]
     model.play("other", shell("touch other"))  # it must not be lent the same checkout
     assert project.run("--yes", *project.job(other={})).code == 0
-    assert project.command("resume", task).code == 0 and project["log"] == "once\n"
+    assert project.command("resume", task).code == 0
+    assert project["log"] == "once\n"
 
 
 @pytest.mark.parametrize("victim", ["command", "supervisor"])
@@ -52,7 +55,8 @@ def test_nothing_outlives_a_kill(project, model, victim):
 
 @pytest.mark.parametrize("position", range(5))  # the four services, then the lane
 def test_the_task_goes_on_when_any_actor_dies(project, model, position):
-    midway, killed = threading.Event(), threading.Event()
+    midway = threading.Event()
+    killed = threading.Event()
 
     @model.script
     def lane():

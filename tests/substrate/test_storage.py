@@ -46,7 +46,8 @@ texts = st.lists(st.sampled_from([b"a\n", b"b\n", b"\n", b"c\r\n", b"d"]), max_s
 @given(texts, texts, texts, texts)
 def test_git_applies_every_diff(tmp_path_factory, start, old, new, end):
     folder = tmp_path_factory.mktemp("diff")
-    trees, versions = Trees(folder / "shadow.git"), (start + old + end, start + new + end)
+    trees = Trees(folder / "shadow.git")
+    versions = (start + old + end, start + new + end)
     (folder / "f").write_bytes(versions[0])
     change = Change("f", *(Entry(REGULAR, trees.objects.write(data)) for data in versions))
     patch = diff(trees, [change])
@@ -55,7 +56,8 @@ def test_git_applies_every_diff(tmp_path_factory, start, old, new, end):
 
 
 def test_a_migration_keeps_the_data_and_is_all_or_nothing(tmp_path):
-    migrate(path := tmp_path / "db")
+    path = tmp_path / "db"
+    migrate(path)
     database = connect(path)
     database.execute("INSERT INTO tasks VALUES ('kept', 0, '{}', 0)")
     step = "ALTER TABLE tasks ADD COLUMN extra DEFAULT 7;"
@@ -75,7 +77,8 @@ def test_a_newer_or_damaged_database_is_left_alone(project):
     assert "newer LUMI" in project.run("Work.").err
     path.write_bytes(b"not a database" * 100)
     ended = project.run("Work.")
-    assert ended.code == 2 and "database" in ended.err
+    assert ended.code == 2
+    assert "database" in ended.err
     assert path.read_bytes() == b"not a database" * 100
 
 
@@ -100,4 +103,5 @@ def test_a_task_of_the_first_format_goes_on(project, model):
     database.executemany("INSERT INTO journal VALUES (NULL, 'old', ?, 0, ?)", rows)
     model.play("agent")
     ended = project.command("resume", "--json")
-    assert ended.lanes == {"a": "completed", "b": "completed"} and ended.verdict["sealed"]
+    assert ended.lanes == {"a": "completed", "b": "completed"}
+    assert ended.verdict["sealed"]

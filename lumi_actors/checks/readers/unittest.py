@@ -48,7 +48,9 @@ class UnittestReader(Reader):
         is_listed = self.line_at(-1) == _RULE_ABOVE_FAILURE or match[0].startswith("UNEXPECTED")
         if not is_listed:
             return
-        title, place, subtest = match[1], match[2] or "", match[3]
+        title = match[1]
+        place = match[2] or ""
+        subtest = match[3]
         test = _name(title, place)
         self._failures += 1
         self._failed.add(test)

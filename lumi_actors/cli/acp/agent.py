@@ -26,7 +26,9 @@ from lumi_actors.substrate.journal import Journal
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_NOT_SET_UP, _INVALID, _INTERNAL = -32000, -32602, -32603
+_NOT_SET_UP = -32000
+_INVALID = -32602
+_INTERNAL = -32603
 
 
 def _code_of(error: Exception) -> int:
@@ -51,7 +53,8 @@ def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
 
 class Agent:
     def __init__(self, folder: Path, flags: dict[str, Any]) -> None:
-        self.preferences, self._folder = Preferences(flags), folder
+        self.preferences = Preferences(flags)
+        self._folder = folder
         self._front = front_of(None)
         self._spares = Spares()
         self._spares.prepare()
@@ -103,7 +106,8 @@ class Agent:
         self, cwd: str, session_id: str, mcp_servers: list[Any] | None = None, **_: Any
     ) -> schema.LoadSessionResponse:
         task = stored.find_task(self.places(cwd), session_id)
-        if not (opened := self._conversations.get(session_id)):
+        opened = self._conversations.get(session_id)
+        if not opened:
             opened = self._open(cwd, session_id)
             opened.mode = task.options.mode
         opened.servers = servers_of(mcp_servers or [])
@@ -117,14 +121,16 @@ class Agent:
     async def list_sessions(
         self, cwd: str | None = None, lumi: Json | None = None, **_: Any
     ) -> schema.ListSessionsResponse:
-        query, rows = str((lumi or {}).get("query") or ""), []
+        query = str((lumi or {}).get("query") or "")
+        rows = []
         for places in [self.places(cwd)] if cwd else stored.workspaces():
             rows += await asyncio.to_thread(_listed, places, cwd or str(places.workspace), query)
         return schema.ListSessionsResponse.model_validate({"sessions": rows})
 
     @_explaining
     async def delete_session(self, session_id: str, **_: Any) -> schema.DeleteSessionResponse:
-        if opened := self._conversations.pop(session_id, None):
+        opened = self._conversations.pop(session_id, None)
+        if opened:
             opened.cancel()
         async with opened.busy if opened else contextlib.nullcontext():
             for places in stored.workspaces():
@@ -153,12 +159,14 @@ class Agent:
         return schema.PromptResponse.model_validate(fields)
 
     async def cancel(self, session_id: str, **_: Any) -> None:
-        if opened := self._conversations.get(session_id):
+        opened = self._conversations.get(session_id)
+        if opened:
             opened.cancel()
 
     @_explaining
     async def ext_method(self, method: str, params: Json) -> Json:
-        if not (request := catalog.parsed(method, params)):
+        request = catalog.parsed(method, params)
+        if not request:
             raise acp.RequestError.method_not_found(f"_{method}")
         return await request.answer(self)
 
@@ -182,7 +190,8 @@ def _listed(places: Places, cwd: str, query: str) -> list[Json]:
     rows = []
     for task in stored.all_tasks(places):
         with contextlib.closing(Journal(places.database)) as journal:
-            said, at = journal.outline(task.id), journal.last_active(task.id)
+            said = journal.outline(task.id)
+            at = journal.last_active(task.id)
         row = history.overview(places, task)
         texts = [row["title"], *(getattr(event, "text", "") for event in said)]
         if any(query.casefold() in text.casefold() for text in texts):

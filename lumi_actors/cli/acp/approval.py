@@ -55,7 +55,8 @@ def compared(objects: Objects, sides: Sides, encoding: str) -> tuple[str | None,
     """The two texts. `Refused` if they cannot be shown as text."""
 
     def text(blob: str) -> str:
-        if len(data := objects.read(blob)) > MAX_SHOWN_BYTES:
+        data = objects.read(blob)
+        if len(data) > MAX_SHOWN_BYTES:
             raise Refused(f"{sides.path} is too large to show.")
         return TextFile(sides.path, data, encoding).text
 

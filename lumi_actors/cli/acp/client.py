@@ -34,7 +34,8 @@ def servers_of(offered: Sequence[object]) -> dict[str, McpServer]:
     servers = {}
     for each in offered:
         if isinstance(each, schema.McpServerStdio):
-            env, args = {pair.name: pair.value for pair in each.env}, tuple(each.args)
+            env = {pair.name: pair.value for pair in each.env}
+            args = tuple(each.args)
             servers[each.name] = McpServer(
                 transport="stdio", command=each.command, args=args, env=env
             )
@@ -61,7 +62,9 @@ def refusals() -> Iterator[None]:
 
 class Client:
     def __init__(self, connection: acp.Client, front: Front, session: str, cwd: str) -> None:
-        self.connection, self.front, self.session = connection, front, session
+        self.connection = connection
+        self.front = front
+        self.session = session
         self.cwd = Path(cwd)  # as the editor spells it, which may be through a link
 
     def outward(self, path: str) -> str:
@@ -79,7 +82,8 @@ class Client:
 
     async def update(self, update: Json) -> None:
         """A checkpoint or a board goes as a notification of our own, if the editor knows those."""
-        if (kind := update["sessionUpdate"]).startswith("lumi/"):
+        kind = update["sessionUpdate"]
+        if kind.startswith("lumi/"):
             if self.front.is_extended:
                 fields = {key: value for key, value in update.items() if key != "sessionUpdate"}
                 await self.connection.ext_notification(kind, {"sessionId": self.session, **fields})

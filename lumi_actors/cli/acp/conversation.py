@@ -40,8 +40,11 @@ class Conversation:
     def __init__(
         self, places: Places, client: Client, preferences: Preferences, spare: Callable[[], Spare]
     ) -> None:
-        self.places, self.client, self.id = places, client, client.session
-        self._preferences, self._spare = preferences, spare
+        self.places = places
+        self.client = client
+        self.id = client.session
+        self._preferences = preferences
+        self._spare = spare
         self.mode: str = preferences.options(places).mode
         self.servers: dict[str, McpServer] = {}  # that the editor offers
         self.busy = asyncio.Lock()
@@ -71,7 +74,8 @@ class Conversation:
         self._feed = Feed(self.places, self.client)
         self._feed.window = self._window(task.options)
         await self._feed.replay(is_silent)
-        if result := self._feed.state.result:
+        result = self._feed.state.result
+        if result:
             return result.status
         await self._feed.cut_off()
         return "interrupted"
@@ -86,7 +90,8 @@ class Conversation:
             was_queued = self._runs_ended != runs_before
             while text and not cancelled.is_set():
                 result = await self._turn(text, images, cancelled, was_queued)
-                text, images = await self._after_a_plan(result, cancelled), []
+                text = await self._after_a_plan(result, cancelled)
+                images = []
         return None if cancelled.is_set() else result
 
     def cancel(self) -> None:
@@ -149,7 +154,8 @@ class Conversation:
         return task, order_for(places, self.id, state, text, saved(places, task, images))
 
     async def _attend(self, run: launch.Run, cancelled: asyncio.Event) -> Result:
-        feed, spare = self._feed, self._spare()
+        feed = self._feed
+        spare = self._spare()
         relay = self._relay = Relay(run, self.client, feed, self._approved)
         relay.interrupted = cancelled
         try:

@@ -19,8 +19,11 @@ from lumi_actors.substrate.journal import Journal, Rows, in_force
 
 class Feed:
     def __init__(self, places: Places, client: Client) -> None:
-        self._places, self._client, self._task = places, client, client.session
-        self.state, self.window = TaskState(), 0
+        self._places = places
+        self._client = client
+        self._task = client.session
+        self.state = TaskState()
+        self.window = 0
         self.updates = Updates(client.cwd, self.state, client.front.is_extended)
         self._turn = asyncio.Lock()  # updates go out in order, whoever sends them
         self.seq = 0  # of the last event that was told
@@ -76,7 +79,8 @@ class Feed:
 
     def _usage(self) -> Json:
         update: Json = {"sessionUpdate": "usage_update", "used": self._used, "size": self.window}
-        if (cost := self.state.usage.cost) is not None:
+        cost = self.state.usage.cost
+        if cost is not None:
             update["cost"] = {"amount": cost, "currency": "USD"}
         return update
 
@@ -107,12 +111,14 @@ class Feed:
     def _lanes(self, names: Iterable[str]) -> Iterator[Json]:
         lanes = filter(None, map(self.state.find, names))
         rows = [self._row(lane) for lane in lanes if lane.swarm]
-        if changed := [row for row in rows if self._board.get(row["id"]) != row]:
+        changed = [row for row in rows if self._board.get(row["id"]) != row]
+        if changed:
             self._board |= {row["id"]: row for row in changed}
             yield {"sessionUpdate": "lumi/lanes", "lanes": changed}
 
     def _row(self, state: LaneState) -> Json:
-        lane, verdict = state.lane, self.state.verdicts.get(state.swarm or "")
+        lane = state.lane
+        verdict = self.state.verdicts.get(state.swarm or "")
         standings = {f.id: "tentative" if f.doubt else "accepted" for f in state.findings}
         if verdict and state.findings and not state.is_unjudged:
             standings |= {

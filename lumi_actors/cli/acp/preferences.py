@@ -35,7 +35,8 @@ class Preferences:
 
     def renewed(self, places: Places, mode: str, saved: Options, state: TaskState) -> Options:
         """A task follows what the person has set since, and keeps what nothing speaks of."""
-        now, usual = asdict(self.options(places, mode)), asdict(Options())
+        now = asdict(self.options(places, mode))
+        usual = asdict(Options())
         said = asdict(self._under_the_flags(self.settings(places).options, places, mode))
         names = {name for name in said if said[name] != usual[name]}
         names |= {"mode", "roadmap", *_APPROVING}

@@ -73,6 +73,7 @@ class HandOff(Extension, frozen=True):
 
     async def answer(self, server: Server) -> Json:
         places = server.conversation(self.session_id).places
-        if not (context := stored.state_of(places, self.session_id).hand_off):
+        context = stored.state_of(places, self.session_id).hand_off
+        if not context:
             raise BadUsage("the task has gone on since its hand-off; ask it for /newtask again")
         return {"prompt": taken_over(context)}

@@ -15,7 +15,8 @@ from lumi_actors.substrate.written import text_from
 
 def message_of(blocks: Sequence[object], workspace: Path) -> tuple[str, list[tuple[bytes, str]]]:
     """The text, and each image with a name."""
-    parts, images = [], list[tuple[bytes, str]]()
+    parts = []
+    images = list[tuple[bytes, str]]()
     for block in blocks:
         match block:
             case schema.TextContentBlock():

@@ -31,8 +31,11 @@ class Relay(Attendant):
     ) -> None:
         """`approved` gives the kinds that the person pre-approves at this moment."""
         super().__init__(run.session, run.state)
-        self._client, self._feed, self._approved = client, feed, approved
-        self._editor, self._task = client.connection, run.session.task
+        self._client = client
+        self._feed = feed
+        self._approved = approved
+        self._editor = client.connection
+        self._task = run.session.task
         self._terminals: set[str] = set()
         self._openings: set[asyncio.Task[str]] = set()
 
@@ -122,7 +125,8 @@ class Relay(Attendant):
                 self._task, program, words, variables, str(self._client.cwd), TERMINAL_BYTES
             )
         self._terminals.add(made.terminal_id)
-        if call := self._feed.updates.current_call:
+        call = self._feed.updates.current_call
+        if call:
             shown = [{"type": "terminal", "terminalId": made.terminal_id}]
             update = {"sessionUpdate": "tool_call_update", "toolCallId": call, "content": shown}
             await self._feed.send([update])

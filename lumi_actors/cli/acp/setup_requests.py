@@ -62,7 +62,8 @@ class SetKey(Extension, frozen=True):
     base_url: str | None = None
 
     async def answer(self, server: Server) -> Json:
-        provider, home = named(self.provider), server.places(None).home
+        provider = named(self.provider)
+        home = server.places(None).home
         name = auth.server_for_key(provider, self.base_url)
         if not name and _access(provider) != "key":
             raise BadUsage(f"no key is stored for {provider.id}; {provider.how_to_enter}")
@@ -138,7 +139,8 @@ def _provider(provider: Provider, places: Places) -> Json:
 
 
 def _route(server: Server, places: Places, mode: str) -> Json:
-    options, problem = server.preferences.options(places, mode), None
+    options = server.preferences.options(places, mode)
+    problem = None
     try:
         root_endpoint(options, places.home)
     except BadUsage as error:

@@ -113,7 +113,8 @@ class Restore(Extension, frozen=True):
         with restoring.opened(opened.places) as workspace, stored.claim(opened.places, opened.id):
             target = _own_checkpoint(workspace, opened, self.checkpoint)
             restore = restoring.Restore(workspace, target, self.only)
-            if blocked := [path for path in restore.paths if path in unsaved]:
+            blocked = [path for path in restore.paths if path in unsaved]
+            if blocked:
                 raise Failed(f"nothing was restored: save or revert {some(blocked)} first")
             result = {"paths": restore.paths, "notes": list(restore.notes())}
             images = _images(opened, target) if self.drop_message and not self.preview else []
@@ -159,7 +160,8 @@ class Favourite(Extension, frozen=True):
 def _images(opened: Conversation, message: Checkpoint) -> list[Json]:
     with contextlib.closing(Journal(opened.places.database)) as journal:
         event = dict(journal.rows_after(opened.id, message.seq - 1)).get(message.seq)
-    folder, images = opened.places.images(opened.id), []
+    folder = opened.places.images(opened.id)
+    images = []
     for image in event.images if isinstance(event, UserMessage) else ():
         data = base64.b64encode((folder / image.file).read_bytes()).decode()
         images.append({"mimeType": image.media_type, "data": data})
@@ -167,6 +169,7 @@ def _images(opened: Conversation, message: Checkpoint) -> list[Json]:
 
 
 def _own_checkpoint(workspace: Workspace, opened: Conversation, number: int | None) -> Checkpoint:
-    if (target := restoring.find(workspace, str(number))).task != opened.id:
+    target = restoring.find(workspace, str(number))
+    if target.task != opened.id:
         raise BadUsage(f"checkpoint {number} belongs to another task")
     return target

@@ -15,7 +15,8 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.terminal import ShowWords
 from lumi_actors.messages.text import clip, one_line, some
 
-RESULT_CHARACTERS, DIFF_CHARACTERS = 4000, 20_000
+RESULT_CHARACTERS = 4000
+DIFF_CHARACTERS = 20_000
 
 _TOOLS = {  # the protocol's kind, and a verb
     "read_file": ("read", "Read"),
@@ -58,8 +59,11 @@ def text_content(text: str) -> Json:
 class Updates:
     def __init__(self, workspace: Path, state: TaskState, is_extended: bool) -> None:
         """`state` is kept up to date by the caller."""
-        self._workspace, self._state, self._is_extended = workspace, state, is_extended
-        self._streamed, self._open = Streamed(), dict[str, None]()
+        self._workspace = workspace
+        self._state = state
+        self._is_extended = is_extended
+        self._streamed = Streamed()
+        self._open = dict[str, None]()
         self._unshown: dict[str, Question] = {}  # of lanes, by key
         self._diff = ""  # of the current call, to go with its result
         self._told = ""  # the last failure
@@ -117,7 +121,8 @@ class Updates:
             self._told = text
         elif result.status == "waiting":
             held = (s for s in lanes if s.swarm and s.status == "waiting" and not s.question)
-            if reasons := "\n".join(_by(lane.lane.id) + lane.summary for lane in held):
+            reasons = "\n".join(_by(lane.lane.id) + lane.summary for lane in held)
+            if reasons:
                 yield self.said(seq, reasons, "notice")
         elif result.status == "completed" and ROOT not in self._state.lanes:
             yield self.said(seq, result.summary, "result")
@@ -147,10 +152,12 @@ class Updates:
     def _of_the_root(self, seq: int, event: events.LaneEvent) -> Iterator[Json]:
         match event:
             case events.ModelReplied():
-                self._last_words, self.last_tool = event.reply.message.text.strip(), ""
+                self._last_words = event.reply.message.text.strip()
+                self.last_tool = ""
                 yield from self._speech(event.id, *self._streamed.rest(event))
             case events.ToolStarted():
-                self.last_tool, self.current_call = event.tool, None
+                self.last_tool = event.tool
+                self.current_call = None
                 if event.tool not in _SPEAKING:
                     self.current_call = event.call
                     yield self._call(event)
@@ -178,7 +185,8 @@ class Updates:
                     yield self.said(seq, summary, kind)
 
     def _of_a_lane(self, event: events.LaneUpdated) -> Iterator[Json]:
-        call, lane = f"lane {event.lane}", self._state.find(event.lane)
+        call = f"lane {event.lane}"
+        lane = self._state.find(event.lane)
         if event.status == "running" and lane:
             yield self._started(call, _by(event.lane) + lane.lane.title, "other", lane=event.lane)
         elif call in self._open and event.status != "queued":

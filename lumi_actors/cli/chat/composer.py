@@ -25,12 +25,14 @@ class _Completer(Completer):
         self._own = [Suggestion(name, said) for name, said in commands.items()]
 
     def get_completions(self, document: Document, _: CompleteEvent) -> Iterator[Completion]:
-        if found := UNFINISHED.search(document.current_line_before_cursor):
+        found = UNFINISHED.search(document.current_line_before_cursor)
+        if found:
             word = found[1]
             own = [each for each in self._own if each.text.startswith(document.text)]
             with contextlib.suppress(*FAILURES):  # sending the message will tell of it
                 for each in self._suggester.suggest(word) + own:
-                    text, detail = printable(each.text), printable(each.detail)
+                    text = printable(each.text)
+                    detail = printable(each.detail)
                     yield Completion(text, -len(word), display_meta=detail)
 
 
@@ -72,6 +74,7 @@ class Composer:
 
 def read_piped() -> str:
     """With no terminal, each line is a message."""
-    if not (line := sys.stdin.buffer.readline(MAX_TEXT_BYTES + 1)):
+    line = sys.stdin.buffer.readline(MAX_TEXT_BYTES + 1)
+    if not line:
         raise EOFError
     return text_from(line).strip()

@@ -25,10 +25,12 @@ _SPEAKING = (  # these are shown as words
 class Screen(Narration):
     def __init__(self, keyboard: int | None) -> None:
         super().__init__()
-        self._keyboard, self._streamed = keyboard, Streamed()
+        self._keyboard = keyboard
+        self._streamed = Streamed()
         self._line = self._style = ""  # the line that is not yet whole
         self._said = ""  # in the root agent's last reply
-        self.has_planned = self._has_run_lanes = False
+        self.has_planned = False
+        self._has_run_lanes = False
 
     @property
     def hand_off(self) -> str | None:
@@ -97,6 +99,7 @@ class Screen(Narration):
                 yield from (text(line, style) for line in whole)
 
     def _end_line(self) -> Iterator[Text]:
-        line, self._line = self._line, ""
+        line = self._line
+        self._line = ""
         if line.strip():
             yield text(line, self._style)

@@ -43,7 +43,9 @@ _RECALLED = 6  # messages that are shown of a task that is taken up again
 
 class Talk:
     def __init__(self, places: Places, given: dict[str, Any], earlier: Task | None) -> None:
-        self._places, self._given, self._keyboard = places, given, find_keyboard(False)
+        self._places = places
+        self._given = given
+        self._keyboard = find_keyboard(False)
         self._has_begun = earlier is not None
         self._task = resumed(places, earlier, given) if earlier else self._new_task()
         self._status = 0
@@ -101,7 +103,8 @@ class Talk:
             case "/plan" | "/act":
                 self._switch("plan" if word.lower() == "/plan" else "act")
             case "/new":
-                self._task, self._has_begun = self._new_task(), False
+                self._task = self._new_task()
+                self._has_begun = False
             case "/design":
                 options = self._task.options
                 options = replace(options, master_of_design=not options.master_of_design)
@@ -130,7 +133,8 @@ class Talk:
 
     def _run(self, message: str) -> Screen | None:
         """Returns what was shown, if it completed."""
-        places, screen = self._places, Screen(self._keyboard)
+        places = self._places
+        screen = Screen(self._keyboard)
         handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
         try:
             state = stored.state_of(places, self._task.id) if self._has_begun else TaskState()
@@ -146,7 +150,8 @@ class Talk:
                 spare=self._spares.take,
             )
             # An answer of "always" has changed its options.
-            self._task, self._has_begun = stored.find_task(places, task.id), True
+            self._task = stored.find_task(places, task.id)
+            self._has_begun = True
         finally:
             self._spares.prepare()
             set_echo(self._keyboard, True)

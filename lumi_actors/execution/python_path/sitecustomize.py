@@ -9,7 +9,8 @@ import sys
 
 
 def _repoint() -> None:
-    workspace, checkout = os.environ["LUMI_WORKSPACE"], os.environ["LUMI_CHECKOUT"]
+    workspace = os.environ["LUMI_WORKSPACE"]
+    checkout = os.environ["LUMI_CHECKOUT"]
 
     def moved(path: str) -> str:
         inside = (path + "/").startswith(workspace + "/")

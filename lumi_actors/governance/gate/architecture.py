@@ -22,16 +22,20 @@ class Review(NamedTuple):
 
 class Reviewer:
     def __init__(self, mailbox: Mailbox, rules: Architecture) -> None:
-        self._mailbox, self._rules = mailbox, rules
+        self._mailbox = mailbox
+        self._rules = rules
         self._landing = asyncio.Lock()
 
     async def review(self, request: Merge, proposal: Proposal) -> Review:
         if not self._applies_to(proposal):
             return Review()
-        lane, may_refuse, blocks = request.lane.id, not request.on_users_word, self._rules.blocks
+        lane = request.lane.id
+        may_refuse = not request.on_users_word
+        blocks = self._rules.blocks
         if len(proposal.files) < len(proposal.paths) and not proposal.after:
             proposal = await self._mailbox.ask(Propose(lane, with_snapshots=True))
-        before, after = proposal.before, proposal.after
+        before = proposal.before
+        after = proposal.after
         snapshots = (before.tree, after.tree) if before and after else None
         try:
             async with asyncio.timeout(CHECK_SECONDS):

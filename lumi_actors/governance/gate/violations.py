@@ -92,14 +92,16 @@ def git_doubts(inspection: Inspection) -> list[str]:
 
 
 def git_mishap(inspection: Inspection, warned_of: Container[str]) -> Violation | None:
-    if base := inspection.left_base:
+    base = inspection.left_base
+    if base:
         reason = "Git's HEAD has left the commit that holds the user's uncommitted work."
         advice = (
             f"Merging now could undo that work. Look at `git diff {base}`, restore all that you"
             f" did not mean to change, run `git reset --soft {base}`, and attempt completion again."
         )
         return Violation("git_state", reason, advice)
-    if doubts := [doubt for doubt in git_doubts(inspection) if doubt not in warned_of]:
+    doubts = [doubt for doubt in git_doubts(inspection) if doubt not in warned_of]
+    if doubts:
         advice = "Put that right or, if it is what the task asks for, attempt completion again."
         return Violation("git_state", " ".join(doubts), advice, counts=False)
     return None

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import UNREADABLE, readable
 
-MAX_BYTES, MAX_FRONT_MATTER = 200_000, 20_000
+MAX_BYTES = 200_000
+MAX_FRONT_MATTER = 20_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^[ {"']*[\w-]+["' ]*:""", re.MULTILINE)
 _LOOSE_KEY = re.compile(r"^([\w-]+) *:", re.MULTILINE)
@@ -29,10 +30,8 @@ class Page(NamedTuple):
             found = yaml.load(self.header, yaml.BaseLoader)  # every value stays text
         except (yaml.YAMLError, RecursionError) as error:
             mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
-            line, problem = (
-                self.header_line + getattr(mark, "line", 0),
-                getattr(error, "problem", ""),
-            )
+            line = self.header_line + getattr(mark, "line", 0)
+            problem = getattr(error, "problem", "")
             raise BadUsage(f"line {line}: its front matter is not YAML ({problem})") from None
         return {str(k).lower(): v for k, v in found.items()} if isinstance(found, dict) else {}
 
@@ -52,7 +51,8 @@ def read_page(file: Path, encoding: str) -> Page:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadUsage(f"it cannot be read: {error.strerror}") from None
-    text, fault = readable(data, encoding).replace("\r\n", "\n").replace("\r", "\n"), None
+    text = readable(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
+    fault = None
     if "\0" in text:
         raise BadUsage("it is not text")
     if len(data) > MAX_BYTES:

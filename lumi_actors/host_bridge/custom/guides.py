@@ -47,7 +47,8 @@ class Guides:
         return {plain(file.name): str(file) for file in files if self._pages.may_read(file)}
 
     def skills(self) -> dict[str, Skill]:
-        root, home = self._workspace, Path.home()
+        root = self._workspace
+        home = Path.home()
         ours, clines = projects(root, "skills")
         own = os.environ.get("DIETCODE_DIR") or os.environ.get("CLINE_DIR") or home / ".dietcode"
         folders = [home / ".cline/skills", clines, root / ".cline/skills", ours]

@@ -46,7 +46,8 @@ def files_in(place: Path, skipped: tuple[str, ...] = ()) -> list[Path]:
     def walk() -> Iterator[Path]:
         seen: set[str] = set()
         for folder, folders, names in islice(os.walk(place, followlinks=True), MAX_FILES):
-            if (real := os.path.realpath(folder)) in seen:  # a link has led back
+            real = os.path.realpath(folder)
+            if real in seen:  # a link has led back
                 folders.clear()
                 continue
             seen.add(real)

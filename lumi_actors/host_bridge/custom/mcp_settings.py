@@ -71,14 +71,16 @@ def document(file: Path) -> Json:
 
 
 def servers(file: Path) -> dict[str, McpServer]:
-    entries, found = document(file)["mcpServers"], {}
+    entries = document(file)["mcpServers"]
+    found = {}
     if len(entries) > MAX_SERVERS:
         raise BadUsage(f"{file}: it has more than {MAX_SERVERS} servers")
     for name, entry in entries.items():
         try:
             found[name] = server(entry)
         except BadUsage as error:
-            text, quoted = read_text(file), re.escape(json.dumps(name, ensure_ascii=False))
+            text = read_text(file)
+            quoted = re.escape(json.dumps(name, ensure_ascii=False))
             key = re.search(rf"{quoted}\s*:", text)
             line = text.count("\n", 0, key.start() if key else 0) + 1
             raise BadUsage(f"{file}, line {line}: the server {name}: {error}") from None
@@ -91,9 +93,11 @@ def server(given: object) -> McpServer:
     except (msgspec.ValidationError, UnicodeError) as error:
         raise BadUsage(str(error).replace("`$.", "`")) from None
     fields = msgspec.structs.asdict(entry)
-    named, older = fields.pop("type"), fields.pop("transport_type")
+    named = fields.pop("type")
+    older = fields.pop("transport_type")
     kind = named or older or ("sse" if entry.url and not entry.command else "stdio")
-    if not (transport := _TRANSPORTS.get(kind.strip().lower())):
+    transport = _TRANSPORTS.get(kind.strip().lower())
+    if not transport:
         raise BadUsage(f"its type is stdio, sse or streamableHttp, not {kind!r}")
     if not (entry.command if transport == "stdio" else entry.url).strip():
         raise BadUsage(f"it needs a {'command' if transport == 'stdio' else 'url'}")

@@ -18,14 +18,16 @@ def read_guide(session: Session, request: ReadGuide) -> str:
         return _text(session, Path(session.custom.workflows[request.name]))
     folder = Path(session.custom.skills[request.name].folder)
     root = session.places.workspace
-    rules, pages = IgnoreRules(root), Pages(session.places, session.options)
+    rules = IgnoreRules(root)
+    pages = Pages(session.places, session.options)
     inside = {
         plain(str(file.relative_to(folder))): file
         for file in filter(pages.may_read, files_in(folder))
         if not (file.is_relative_to(root) and rules.hide(str(file.relative_to(root))))
     }
     if request.file:
-        if not (file := inside.get(os.path.normpath(request.file).removeprefix(f"{folder}/"))):
+        file = inside.get(os.path.normpath(request.file).removeprefix(f"{folder}/"))
+        if not file:
             raise Refused(f"The skill has no file {one_line(request.file)}; it has {some(inside)}.")
         return _text(session, file)
     main = next(iter(named(folder, "SKILL.md")), folder / "SKILL.md")

@@ -20,15 +20,18 @@ from lumi_actors.messages.text import plain
 class Runnables:
     def __init__(self, places: Places, check: str | None) -> None:
         """`check` is the one in the workspace's settings."""
-        self._root, self.check = places.workspace, check
+        self._root = places.workspace
+        self.check = check
         self.notices: list[str] = []
         self.users_hooks = first(self._hooks_in, users("Hooks"))
         found = first(self._hooks_in, projects(self._root, "hooks"))
         self.hooks: list[Hook] = []
         with self._or_skipped("hooks"):
             self.hooks = list(map(self._pinned, found))
-        files, about_hooks = mcp_settings.files(places), len(self.notices)
-        self.users_servers, self._mcp_file = self._servers_in(files["user"]), files["workspace"]
+        files = mcp_settings.files(places)
+        about_hooks = len(self.notices)
+        self.users_servers = self._servers_in(files["user"])
+        self._mcp_file = files["workspace"]
         declared = self._servers_in(self._mcp_file).items()
         self.servers: dict[str, McpServer] = {}
         with self._or_skipped("MCP servers"):
@@ -41,7 +44,8 @@ class Runnables:
             pins = {path: pin for hook in self.hooks for path, pin in hook.pins.items()}
             lines = [hook.file for hook in self.hooks]
             yield Runnable("hooks", "hooks", lines, pins, root)
-        if servers := {name: each for name, each in self.servers.items() if not each.disabled}:
+        servers = {name: each for name, each in self.servers.items() if not each.disabled}
+        if servers:
             pins = {path: pin for each in servers.values() for path, pin in each.pins.items()}
             lines = [f"{name}: {_described(server)}" for name, server in servers.items()]
             yield Runnable(
@@ -71,7 +75,8 @@ class Runnables:
 
     def _pinned(self, hook: Hook) -> Hook:
         """It may import the scripts beside it without naming their files."""
-        file, hooks = Path(hook.file), [name.lower() for name in HOOK_NAMES]
+        file = Path(hook.file)
+        hooks = [name.lower() for name in HOOK_NAMES]
         beside = [each for each in files_in(file.parent) if each.name.lower() not in hooks]
         pins = trust.pinned(self._root, [file, *filter(trust.is_script, beside)])
         return replace(hook, file=os.path.relpath(file, self._root), pins=pins)
@@ -85,7 +90,8 @@ class Runnables:
 
     def _as_the_workspaces(self, server: McpServer) -> McpServer:
         """A workspace approves nothing on the user's behalf."""
-        words, folder = " ".join(map(repr, [server.command, *server.args])), server.cwd or "."
+        words = " ".join(map(repr, [server.command, *server.args]))
+        folder = server.cwd or "."
         scripts = trust.scripts_named(words, self._root, self._root / folder)
         return replace(server, cwd=folder, auto_approve=(), pins=trust.pinned(self._root, scripts))
 

@@ -69,8 +69,10 @@ def pinned(workspace: Path, files: Iterable[Path]) -> dict[str, str]:
     ahead = list(files)
     while ahead:
         file = ahead.pop()
-        if (path := os.path.relpath(file, workspace)) not in pins:
-            pins[path] = blob_id(data := file.read_bytes())
+        path = os.path.relpath(file, workspace)
+        if path not in pins:
+            data = file.read_bytes()
+            pins[path] = blob_id(data)
             if b"\0" not in data[:_LARGEST_SCRIPT]:
                 for folder in {file.parent, file.resolve().parent}:  # a link has two
                     ahead += scripts_named(readable(data[:_LARGEST_SCRIPT]), workspace, folder)

@@ -35,7 +35,8 @@ _OWN_PATH = re.compile(
 
 class Hooks:
     def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._session, self._mailbox = session, mailbox
+        self._session = session
+        self._mailbox = mailbox
         self._said: set[str] = set()
 
     async def fire(self, request: RunHooks, station: Station[View]) -> HookVerdict:
@@ -75,7 +76,8 @@ class Hooks:
             # Editing a guard must not be a way to switch it off.
             if changed == [hook.file] and not _OWN_PATH.search(hook.source):
                 await self._say(f"{title} has changed, so it runs as it was when you trusted it.")
-                Path(program := f"{scratch}/{hook.name}").write_bytes(hook.source)
+                program = f"{scratch}/{hook.name}"
+                Path(program).write_bytes(hook.source)
                 os.chmod(program, 0o700)
             elif changed:
                 raise Refused(f"{some(changed)} changed after you trusted it, so it did not run")

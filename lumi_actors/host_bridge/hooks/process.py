@@ -15,7 +15,8 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import one_line, readable
 
 MAX_OUTPUT_BYTES = 1 << 20
-_LOOK_SECONDS, _COMPLAINT_BYTES = 0.05, 500
+_LOOK_SECONDS = 0.05
+_COMPLAINT_BYTES = 500
 
 
 async def run(program: str, site: Site, env: dict[str, str], given: bytes, seconds: float) -> str:
@@ -36,7 +37,8 @@ async def run(program: str, site: Site, env: dict[str, str], given: bytes, secon
             stderr=stderr,
         )
         process = site.start(launch)
-        if code := await _ended(process, seconds, stdout, stderr):
+        code = await _ended(process, seconds, stdout, stderr)
+        if code:
             stderr.seek(max(0, _size(stderr) - _COMPLAINT_BYTES))
             said = one_line(readable(stderr.read()), _COMPLAINT_BYTES)
             raise Refused(f"it ended with status {code}{f' ({said})' if said else ''}")
@@ -45,7 +47,8 @@ async def run(program: str, site: Site, env: dict[str, str], given: bytes, secon
 
 
 async def _ended(process: Process, seconds: float, *outputs: IO[bytes]) -> int:
-    waiting, deadline = asyncio.create_task(asyncio.to_thread(process.wait)), time.time() + seconds
+    waiting = asyncio.create_task(asyncio.to_thread(process.wait))
+    deadline = time.time() + seconds
     try:
         while not waiting.done():
             if time.time() > deadline:

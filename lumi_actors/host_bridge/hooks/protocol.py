@@ -12,7 +12,8 @@ from lumi_actors.messages.customization import HookName
 from lumi_actors.messages.hooks import HookVerdict
 from lumi_actors.messages.text import one_line, plain
 
-MAX_CONTEXT, MAX_FALSE_STARTS = 50_000, 1000
+MAX_CONTEXT = 50_000
+MAX_FALSE_STARTS = 1000
 _OBJECT = re.compile(r'\{\s*["}]')
 _TOO_LATE = ("TaskCancel", "TaskComplete")
 
@@ -32,12 +33,14 @@ def given(name: HookName, fields: dict[str, Any], common: dict[str, Any]) -> byt
 def output(printed: str) -> Output:
     """The last JSON object counts. `ValueError` says why it is void."""
     last: dict[str, Any] = {}
-    at = false_starts = 0
+    at = 0
+    false_starts = 0
     while false_starts < MAX_FALSE_STARTS and (found := _OBJECT.search(printed, at)):
         try:
             last, at = json.JSONDecoder(strict=False).raw_decode(printed, found.start())
         except (ValueError, RecursionError):
-            at, false_starts = found.start() + 1, false_starts + 1
+            at = found.start() + 1
+            false_starts = false_starts + 1
     if "shouldContinue" in last:
         raise ValueError('shouldContinue is no longer read; print {"cancel": true} to stop')
     try:

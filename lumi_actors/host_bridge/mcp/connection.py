@@ -39,7 +39,10 @@ class Connection:
     ) -> None:
         """`probes` asks for the newest protocol before trying the handshake of the older ones."""
         self._mode = "auto" if probes else "legacy"
-        self._server, self._places, self._keys, self._mark = server, places, keys, mark
+        self._server = server
+        self._places = places
+        self._keys = keys
+        self._mark = mark
         self.has_timed_out = False  # on a request, since it last answered a ping
         self._log = bytearray()
         self._client = asyncio.Future[Client]()
@@ -133,7 +136,8 @@ class Connection:
             self._log += pipe.read(_LOG_BYTES) or b""
             del self._log[:-_LOG_BYTES]
 
-        loop, (ours, theirs) = asyncio.get_running_loop(), os.pipe()
+        loop = asyncio.get_running_loop()
+        (ours, theirs) = os.pipe()
         os.set_blocking(ours, False)
         with open(ours, "rb", buffering=0) as pipe, open(theirs, "w") as errors:
             loop.add_reader(ours, read)
@@ -156,7 +160,8 @@ class _Bounded(httpx2.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         async for chunk in self._body:
-            if (size := size + len(chunk)) > relay.MAX_MESSAGE_BYTES:
+            size = size + len(chunk)
+            if size > relay.MAX_MESSAGE_BYTES:
                 raise Refused(relay.TOO_LARGE)
             yield chunk
 

@@ -52,7 +52,8 @@ def of_tool(result: types.CallToolResult) -> Reply:
     parts = list(map(_block, result.content))
     texts = [part for part in parts if isinstance(part, str)]
     # Most servers repeat their structured content as text.
-    if (data := result.structured_content) is not None and not any(_is(t, data) for t in texts):
+    data = result.structured_content
+    if data is not None and not any(_is(t, data) for t in texts):
         parts.append(_compact(data))
     return Reply(parts, not result.is_error)
 

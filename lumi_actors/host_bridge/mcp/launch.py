@@ -20,7 +20,8 @@ _SHORTEST_SECRET = 6  # hiding `1` or `true` would only garble a message
 
 def expanded(server: McpServer) -> McpServer:
     def value(found: re.Match[str]) -> str:
-        name, default = found["name"], found["default"]
+        name = found["name"]
+        default = found["default"]
         if default is None and name not in os.environ:
             raise Refused(f"it needs the environment variable {name}, which is not set")
         return os.environ.get(name) or default or ""
@@ -44,7 +45,8 @@ def folder(server: McpServer, places: Places) -> Path:
     if server.cwd:
         return places.workspace / server.cwd
     places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    (neutral := places.home / "mcp").mkdir(exist_ok=True)
+    neutral = places.home / "mcp"
+    neutral.mkdir(exist_ok=True)
     return neutral
 
 

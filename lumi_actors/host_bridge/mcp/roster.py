@@ -34,7 +34,8 @@ class Declared(NamedTuple):
 
     def summary(self) -> Json:
         """It has no header and no variable, and hides what looks like a credential."""
-        server, is_local = self.server, self.server.transport == "stdio"
+        server = self.server
+        is_local = self.server.transport == "stdio"
         target = shlex.join([server.command, *server.args]) if is_local else server.url
         return {
             "name": self.name,
@@ -51,7 +52,8 @@ class Roster:
     def __init__(
         self, places: Places, also_trusted: Collection[str] = (), trusts_all: bool = False
     ) -> None:
-        self._places, found = places, Runnables(places, None)
+        self._places = places
+        found = Runnables(places, None)
         self.problems = found.server_problems
         digests = {*also_trusted, *trust.granted(places)}
         is_trusted = any(e.kind == "mcp" and e.digest in digests for e in found.needing_trust())
@@ -72,7 +74,8 @@ class Roster:
 
     async def test(self, declared: Declared) -> Catalog:
         """Starts the server, asks what it has, and stops it."""
-        name, places = declared.name, self._places
+        name = declared.name
+        places = self._places
         if not declared.trusted:
             advice = "Enable it, and review" if declared.server.disabled else "Review"
             raise Refused(f"The MCP server {name} is untrusted. {advice} with `lumi-swarm trust`.")
@@ -80,7 +83,8 @@ class Roster:
         await asyncio.to_thread(importlib.import_module, f"{__package__}.server")
         from lumi_actors.host_bridge.mcp.server import Server
 
-        keys, run = secrets(places.home), os.urandom(8).hex()
+        keys = secrets(places.home)
+        run = os.urandom(8).hex()
         server = Server(name, declared.server, places, keys, run)
         try:
             return await server.describe()
@@ -120,7 +124,8 @@ def change(places: Places, level: str | None, name: str, fields: Json | None) ->
     files = mcp_settings.files(places)
     levels = [level] if level else list(files)
     holders = (each for each in levels if name in mcp_settings.document(files[each])["mcpServers"])
-    if not (level := next(holders, None)):
+    level = next(holders, None)
+    if not level:
         raise BadUsage(f"there is no MCP server {name!r}; see `lumi-swarm mcp list`")
     with mcp_settings.editing(places, level) as entries:
         if fields is None:

@@ -28,8 +28,11 @@ class Server:
         self, name: str, declared: McpServer, places: Places, keys: Collection[str], run: str
     ) -> None:
         """`keys` are the providers'. `run` tells its processes from those of other runs."""
-        self._name, self._declared, self._places = name, declared, places
-        self._keys, self._mark = keys, f"{run}/{name}"
+        self._name = name
+        self._declared = declared
+        self._places = places
+        self._keys = keys
+        self._mark = f"{run}/{name}"
         self._connection: Connection | None = None
         self._readying: asyncio.Task[Client] | None = None
 
@@ -152,7 +155,8 @@ async def _listed(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Offe
         for _ in range(MAX_PAGES):
             page = await fetch(cursor=cursor)
             found += getattr(page, field)
-            if not (cursor := page.next_cursor) or len(found) >= MAX_LISTED:
+            cursor = page.next_cursor
+            if not cursor or len(found) >= MAX_LISTED:
                 break
     except MCPError as error:
         if error.code != types.METHOD_NOT_FOUND:  # many have resources and no templates

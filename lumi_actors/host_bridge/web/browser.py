@@ -14,7 +14,9 @@ from lumi_actors.messages import web
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.options import Options
 
-ACTION_SECONDS, START_SECONDS, CLOSE_SECONDS = 45, 60, 5
+ACTION_SECONDS = 45
+START_SECONDS = 60
+CLOSE_SECONDS = 5
 
 _PROGRAMS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
@@ -56,7 +58,8 @@ class Browser:
             return await window.sight(request.in_words)
 
     async def leave(self, lane: str) -> None:
-        if window := self._windows.pop(lane, None):
+        window = self._windows.pop(lane, None)
+        if window:
             with contextlib.suppress(playwright.Error, TimeoutError):
                 await asyncio.wait_for(window.close(), CLOSE_SECONDS)
 
@@ -88,7 +91,9 @@ class Browser:
 
     async def _start(self) -> playwright.Browser:
         program = _program(self._options.web.browser)
-        old, self._driver, self._chromium = self._driver, None, None
+        old = self._driver
+        self._driver = None
+        self._chromium = None
         if old:
             await old.stop()
         self._driver = await playwright.async_playwright().start()
@@ -101,7 +106,8 @@ class Browser:
 
 def _program(chosen: str | None) -> str:
     names = [os.path.expanduser(chosen)] if chosen else _PROGRAMS
-    if found := next(filter(None, map(shutil.which, names)), None):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found:
         return found
     lack = f"web.browser is {chosen}, which is no program" if chosen else "Chromium was not found"
     raise Refused(

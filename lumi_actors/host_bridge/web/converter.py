@@ -8,7 +8,8 @@ from lumi_actors.host_bridge.web import extras
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import one_line, plain
 
-MAX_MEMORY, MAX_CHARACTERS = 2_000_000_000, 5_000_000
+MAX_MEMORY = 2_000_000_000
+MAX_CHARACTERS = 5_000_000
 
 
 def text_of(data: bytes, kind: str, url: str = "") -> str:
@@ -36,10 +37,12 @@ def _parts(data: bytes, kind: str, url: str) -> Iterable[str]:
 
 
 def _joined(parts: Iterable[str]) -> str:
-    taken, size = [], 0
+    taken = []
+    size = 0
     for part in parts:
         taken.append(f"{part[: MAX_CHARACTERS - size]}\n")
-        if (size := size + len(part) + 1) >= MAX_CHARACTERS:
+        size = size + len(part) + 1
+        if size >= MAX_CHARACTERS:
             taken.append(f"[The text is cut here, at {MAX_CHARACTERS:,} characters.]\n")
             break
     return "".join(taken)
@@ -51,9 +54,11 @@ def main() -> int:
         most = min(hard, MAX_MEMORY) if hard >= 0 else MAX_MEMORY
         resource.setrlimit(resource.RLIMIT_AS, (most, hard))
     try:
-        text, code = text_of(sys.stdin.buffer.read(), *sys.argv[1:]), 0
+        text = text_of(sys.stdin.buffer.read(), *sys.argv[1:])
+        code = 0
     except Refused as reason:
-        text, code = str(reason), 1
+        text = str(reason)
+        code = 1
     sys.stdout.buffer.write(plain(text).encode())
     return code
 

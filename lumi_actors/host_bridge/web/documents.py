@@ -68,7 +68,8 @@ def _xlsx(data: bytes) -> Iterator[str]:
         for sheet in (values, formulas):
             sheet.reset_dimensions()  # the stated size is often wrong, either way
         for number, rows in enumerate(zip(values.values, formulas.values, strict=True), 1):
-            if line := "\t".join(map(_cell, *rows)).rstrip("\t"):
+            line = "\t".join(map(_cell, *rows)).rstrip("\t")
+            if line:
                 yield f"{number}\t{line}"
 
 

@@ -12,7 +12,8 @@ from lumi_actors.messages.text import clip, encoding_named, readable
 from lumi_actors.messages.web import Page
 from lumi_actors.providers.exchange import tls
 
-MAX_TEXT_BYTES, MAX_PDF_BYTES = 5_000_000, 25_000_000
+MAX_TEXT_BYTES = 5_000_000
+MAX_PDF_BYTES = 25_000_000
 
 _ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8"
 _HTML = ("text/html", "application/xhtml+xml")

@@ -18,7 +18,8 @@ _FURNITURE = (
 def markdown(html: str, url: str) -> str:
     soup = BeautifulSoup(html, "lxml")
     title = " ".join(soup.title.get_text().split()) if soup.title else ""
-    if base := soup.select_one("base[href]"):
+    base = soup.select_one("base[href]")
+    if base:
         url = _absolute(url, str(base["href"])) or url
     for tag in soup.select(_UNSEEN):
         tag.extract()

@@ -13,7 +13,8 @@ from lumi_actors.host_bridge.web.addresses import resolve
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.web import Target
 
-CONNECT_SECONDS, MAX_NOTED = 10, 100
+CONNECT_SECONDS = 10
+MAX_NOTED = 100
 
 _NO_PASSWORD = b"\x05\x00"
 _CONNECT_BY_NAME = b"\x05\x01\x00\x03"  # Chromium sends even a number as a name

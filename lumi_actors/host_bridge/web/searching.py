@@ -18,7 +18,8 @@ from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.providers.exchange import tls
 from lumi_actors.providers.keys import SEARCH_VARIABLES
 
-MAX_RESULTS, MAX_BYTES = 10, 5_000_000
+MAX_RESULTS = 10
+MAX_BYTES = 5_000_000
 
 _ENDPOINTS = {
     "brave": "https://api.search.brave.com/res/v1/web/search",

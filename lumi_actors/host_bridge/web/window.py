@@ -12,8 +12,12 @@ from lumi_actors.messages import web
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import clip, one_line, plain
 
-LOAD_SECONDS, SETTLE_SECONDS, QUIET_SECONDS = 30, 3, 0.25
-MAX_LOG_LINES, MAX_LINE_CHARACTERS, MAX_WORDS_CHARACTERS = 50, 500, 4000
+LOAD_SECONDS = 30
+SETTLE_SECONDS = 3
+QUIET_SECONDS = 0.25
+MAX_LOG_LINES = 50
+MAX_LINE_CHARACTERS = 500
+MAX_WORDS_CHARACTERS = 4000
 SCROLL_PIXELS = 500  # less than a screen, so that nothing hides under a fixed header
 
 # For a model that cannot see: the text on the screen, and where each control is.
@@ -43,8 +47,10 @@ def cause_of(error: Exception) -> str:
 
 class Window:
     def __init__(self, context: playwright.BrowserContext, proxy: Proxy) -> None:
-        self._context, self._proxy = context, proxy
-        self._log, self._logged = deque[str](maxlen=MAX_LOG_LINES), 0
+        self._context = context
+        self._proxy = proxy
+        self._log = deque[str](maxlen=MAX_LOG_LINES)
+        self._logged = 0
         self._loading: set[playwright.Request] = set()
         context.on("console", self._note_console)
         context.on("weberror", lambda event: self._note("uncaught", str(event.error)))
@@ -111,7 +117,9 @@ class Window:
         await self._settle()
 
     async def sight(self, in_words: bool) -> web.Sight:
-        page, screenshot, words = self._page, b"", ""
+        page = self._page
+        screenshot = b""
+        words = ""
         if in_words:
             seen = clip(plain(str(await page.evaluate(_IN_WORDS))), MAX_WORDS_CHARACTERS)
             words = f"On the screen:\n{seen}"

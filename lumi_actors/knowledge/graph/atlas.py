@@ -19,7 +19,8 @@ from lumi_actors.messages.structure import VIEWS, PlannedLane, ReviewEdit, Revie
 
 class Atlas:
     def __init__(self, places: Places, architecture: Architecture) -> None:
-        self._index, self._architecture = Index(places), architecture
+        self._index = Index(places)
+        self._architecture = architecture
 
     def graph(self) -> Graph:
         self._index.complete()

@@ -17,7 +17,8 @@ Parsed = dict[str, tuple[Stamp, Source]]
 
 class Cache:
     def __init__(self, places: Places) -> None:
-        self._places, self._file = places, places.knowledge / "graph.cache"
+        self._places = places
+        self._file = places.knowledge / "graph.cache"
 
     def load(self) -> Parsed:
         with contextlib.suppress(OSError, MsgspecError):

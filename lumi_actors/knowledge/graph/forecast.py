@@ -23,7 +23,8 @@ _ADVICE = {
 def forecast(graph: Graph, lanes: Sequence[PlannedLane], limit: int) -> list[Row]:
     if not 2 <= len(lanes) <= MAX_LANES or not all(lane.paths for lane in lanes):
         raise BadUsage(f"Give 2 to {MAX_LANES} lanes, each with its paths.")
-    index, workspace = graph.index, graph.index.places.workspace
+    index = graph.index
+    workspace = graph.index.places.workspace
     names = [str(number if lane.id is None else lane.id) for number, lane in enumerate(lanes)]
     given = [[relative(workspace, path) for path in lane.paths] for lane in lanes]
     patterns = [tuple(map(rooted, paths)) for paths in given]
@@ -43,7 +44,8 @@ def forecast(graph: Graph, lanes: Sequence[PlannedLane], limit: int) -> list[Row
     for a, b in combinations(range(len(lanes)), 2):
         both = claims[a] & claims[b]
         shared = sorted(both & index.listed or both)
-        own, theirs = claims[a] - both, claims[b] - both
+        own = claims[a] - both
+        theirs = claims[b] - both
         imports = [*_imports(graph, own, theirs), *_imports(graph, theirs, own)]
         together = [each for each in partners[a] if each[0] in own and each[1] in theirs]
         if shared or imports or together:

@@ -16,7 +16,9 @@ class Graph:
 
     def __init__(self, index: Index, drafts: Mapping[str, Source | None] | None = None) -> None:
         """`drafts` stand in for files on disk, and None for no file."""
-        self.index, self.resolver, self._drafts = index, index.resolver, drafts or {}
+        self.index = index
+        self.resolver = index.resolver
+        self._drafts = drafts or {}
         if drafts and (layout := _with(self.resolver.layout, drafts)) != self.resolver.layout:
             self.resolver = Resolver(layout)
         self.paths = self.resolver.layout.paths

@@ -23,7 +23,8 @@ class Index:
     def __init__(self, places: Places) -> None:
         self.places = places
         self.listed: set[str] = set()  # every file that may be shown, source or not
-        self._listing, self._cache = Listing(places.workspace, places.home), Cache(places)
+        self._listing = Listing(places.workspace, places.home)
+        self._cache = Cache(places)
         self._parsed: Parsed = self._cache.load()
         self._stamps: dict[str, Stamp] = {}
         self._is_saved = True
@@ -34,8 +35,10 @@ class Index:
     def refresh(self) -> None:
         """Finds what has changed, and reads only the manifests."""
         workspace = self.places.workspace
-        if (rules := IgnoreRules(workspace)).patterns != self._rules.patterns:
-            self._rules, self._verdicts = rules, {}
+        rules = IgnoreRules(workspace)
+        if rules.patterns != self._rules.patterns:
+            self._rules = rules
+            self._verdicts = {}
         self.listed = set(filter(self.shows, self._listing.files()))
         wanted = list(filter(self.takes, self.listed))
         if len(wanted) > MAX_FILES:
@@ -70,7 +73,8 @@ class Index:
 
     def source(self, path: str) -> Source:
         if path not in self._parsed:
-            stamp, now = self._stamps[path], time.time_ns()
+            stamp = self._stamps[path]
+            now = time.time_ns()
             data = self._bytes(path, reading.MAX_BYTES + 1)
             source = Source(is_unread=True) if data is None else reading.read(path, data)
             is_lasting = data is not None and is_settled(stamp, now)

@@ -35,7 +35,8 @@ class _Folder(NamedTuple):
 
 class Listing:
     def __init__(self, workspace: Path, home: Path) -> None:
-        self._workspace, self._home = workspace, home
+        self._workspace = workspace
+        self._home = home
         self._files: set[str] = set()
         self._folders: dict[str, _Folder] = {}
         self._rules: dict[str, Stamp] = {}  # the files that decide what Git lists
@@ -55,10 +56,13 @@ class Listing:
         return all(stamp_of(path) == stamp for path, stamp in self._rules.items())
 
     def _survey(self) -> None:
-        self._is_sure, began, root = False, time.time_ns(), self._workspace
+        self._is_sure = False
+        began = time.time_ns()
+        root = self._workspace
         found = project_survey(root)
         skipped = {f"{root}/{path}" for path in found.ignored} | {str(self._home)}
-        folders, waiting = {}, [str(root)]
+        folders = {}
+        waiting = [str(root)]
         while waiting:
             path = waiting.pop()
             folders[path] = self._look(path)
@@ -68,15 +72,18 @@ class Listing:
         rules = [str(root / line) for line in os.fsdecode(user_git(root, *asked)).splitlines()]
         holders = (path for path, folder in folders.items() if ".gitignore" in folder.children)
         rules += (f"{folder}/.gitignore" for folder in (*holders, *root.parents))
-        self._files, self._folders = found.files, folders
+        self._files = found.files
+        self._folders = folders
         self._rules = {path: stamp_of(path) for path in rules}
         # What changed while Git was looking may be missing from its list.
         stamps = (*self._rules.values(), *(folder.stamp for folder in folders.values()))
         self._is_sure = all(stamp is not None and is_settled(stamp, began) for stamp in stamps)
 
     def _look(self, path: str) -> _Folder:
-        stamp, now = stamp_of(path, stat.S_IFDIR), time.time_ns()
-        if (known := self._folders.get(path)) and known.stamp == stamp:
+        stamp = stamp_of(path, stat.S_IFDIR)
+        now = time.time_ns()
+        known = self._folders.get(path)
+        if known and known.stamp == stamp:
             return known
         try:
             children = disk.children(Path(path))

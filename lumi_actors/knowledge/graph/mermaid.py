@@ -35,7 +35,8 @@ def _boxes(paths: list[str], limit: int) -> dict[str, str]:
     chosen: dict[str, str] = {}
     for depth in range(1, max((path.count("/") for path in paths), default=0) + 2):
         box = {path: _folded(path, depth) for path in paths}
-        count, last = len(set(box.values())), len({b for b in chosen.values() if b[-1] == "/"})
+        count = len(set(box.values()))
+        last = len({b for b in chosen.values() if b[-1] == "/"})
         if count > limit and last > 2:
             break
         chosen = box

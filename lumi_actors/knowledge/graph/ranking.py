@@ -11,7 +11,9 @@ from lumi_actors.knowledge.graph.source import Symbol, is_test
 from lumi_actors.messages.text import counted, some
 
 BYTES_PER_TOKEN = 4
-_MOST_TERMS, _MOST_SYMBOLS, _MOST_NEIGHBOURS = 20, 8, 4
+_MOST_TERMS = 20
+_MOST_SYMBOLS = 8
+_MOST_NEIGHBOURS = 4
 _SEEDS, _SHARE = 5, 0.3  # the best matches pass this much of their score to their neighbours
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _ENDING = re.compile(r"(?<=\w{4})(ing|ed|es|s|e)$")
@@ -24,10 +26,12 @@ _FILLER = re.compile(
 def project_map(graph: Graph, paths: list[str], query: str, symbol: str, tokens: int) -> list[Row]:
     words = (word.lower() for word in _WORD.findall(query))
     stems = (_ENDING.sub("", word) for word in words if word[1:] and not _FILLER.fullmatch(word))
-    terms, name = list(dict.fromkeys(stems))[:_MOST_TERMS], re.split(r"[.:#]", symbol.strip())[-1]
+    terms = list(dict.fromkeys(stems))[:_MOST_TERMS]
+    name = re.split(r"[.:#]", symbol.strip())[-1]
     name = name.removesuffix("()")
     relevance = _relevance(graph, paths, terms, name)
-    rows, room = [], tokens * BYTES_PER_TOKEN - 100
+    rows = []
+    room = tokens * BYTES_PER_TOKEN - 100
     if (query.strip() or name) and not relevance:
         rows.append(note("No path or definition matches; search the text. The most imported:"))
     scores = {
@@ -37,7 +41,8 @@ def project_map(graph: Graph, paths: list[str], query: str, symbol: str, tokens:
     room -= sum(len(each.text) for each in rows)
     for shown, path in enumerate(sorted(scores, key=lambda path: (-scores[path], path))):
         forms = _forms(graph, path, terms, name)
-        if not (fitting := next((f for f in forms if len(f.text.encode()) < room), None)):
+        fitting = next((f for f in forms if len(f.text.encode()) < room), None)
+        if not fitting:
             left = counted(len(scores) - shown, "more file")
             return [*rows, note(f"[{left}. Narrow the question, or allow more tokens.]")]
         rows.append(fitting)
@@ -54,13 +59,12 @@ def _relevance(graph: Graph, paths: list[str], terms: list[str], name: str) -> d
         for path, hit in hits.items():  # a rare word says more
             scores[path] = scores.get(path, 0) + hit * math.log(1 + len(paths) / len(hits))
     if name:
-        best, exact = (
-            max(scores.values(), default=1),
-            [p for p in paths if f"\n{name}\n" in names[p]],
-        )
+        best = max(scores.values(), default=1)
+        exact = [p for p in paths if f"\n{name}\n" in names[p]]
         for path in exact or [path for path in paths if name.lower() in lowered[path]]:
             scores[path] = scores.get(path, 0) + 5 * best
-    inside, shares = set(paths), dict[str, float]()
+    inside = set(paths)
+    shares = dict[str, float]()
     for seed, score in Counter(scores).most_common(_SEEDS):
         for other in inside.intersection((*graph.imports[seed], *graph.importers[seed])):
             takes_it = graph.links(other).inner.get(seed)
@@ -81,7 +85,9 @@ def _forms(graph: Graph, path: str, terms: list[str], name: str) -> Iterator[Row
         hits = sum(term in symbol.name.lower() for term in (*terms, name.lower()) if term)
         return symbol.name != name, -hits, symbol.depth, symbol.name[0] == "_", -symbol.lines
 
-    source, imports, importers = graph.source(path), graph.imports[path], graph.importers[path]
+    source = graph.source(path)
+    imports = graph.imports[path]
+    importers = graph.importers[path]
     symbols = sorted(source.symbols, key=rank)[:_MOST_SYMBOLS]
     central = sorted(imports, key=lambda other: -len(graph.importers[other]))
     parts = {

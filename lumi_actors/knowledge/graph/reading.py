@@ -53,10 +53,12 @@ def read(path: str, data: bytes) -> Source:
         return Source(tag=tag_of(data), is_unread=True)
     if syntax.is_manifest(path):
         return Source(manifest=readable(data))
-    text, language = readable(data), language_of(path)
+    text = readable(data)
+    language = language_of(path)
     if _OTHER_FORMAT.match(text):  # which would take seconds to fail to parse
         return Source()
-    root, program = _parse(path, text), _PROGRAMS.get(language)
+    root = _parse(path, text)
+    program = _PROGRAMS.get(language)
     imports: dict[tuple[str, str, bool], Import] = {}
     for each in sorted(_IMPORTS[language](path, root), key=lambda each: each.line):
         imports.setdefault((each.module, each.name, each.is_late), each)

@@ -45,7 +45,8 @@ class GraphRequests(Standby):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         # Two, so that an edit never waits for an index.
-        self._mapper, self._reviewer = _Keeper(session), _Keeper(session)
+        self._mapper = _Keeper(session)
+        self._reviewer = _Keeper(session)
         self._trespasses_told: set[tuple[str, ...]] = set()
 
     @handles

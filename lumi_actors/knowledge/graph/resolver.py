@@ -38,10 +38,12 @@ class Resolver:
         return is_test(path) or self._languages[language_of(path)].is_entry(path)
 
     def _resolve(self, path: str, source: Source) -> Links:
-        language, outer = self._languages[language_of(path)], []
+        language = self._languages[language_of(path)]
+        outer = []
         inner: dict[str, Import] = {}
         for wanted in sorted(source.imports, key=lambda each: each.is_late):
-            if not (targets := language.resolve(path, wanted)):
+            targets = language.resolve(path, wanted)
+            if not targets:
                 outer.append(wanted)
             for target in targets:
                 inner.setdefault(target, wanted)

@@ -27,9 +27,11 @@ def review(
     }
     before = Graph(index, unmerged | {d.path: _read(d.path, d.before) for d in drafts})
     after = Graph(index, unmerged | {d.path: _read(d.path, d.after) for d in drafts})
-    old, new = Rules(architecture, before), Rules(architecture, after)
+    old = Rules(architecture, before)
+    new = Rules(architecture, after)
     paths = {draft.path for draft in drafts}
-    if unread := [p for p in sorted(paths) if new.is_bound(p) and after.source(p).is_unread]:
+    unread = [p for p in sorted(paths) if new.is_bound(p) and after.source(p).is_unread]
+    if unread:
         raise Refused(f"{some(unread)} has over {reading.MAX_BYTES:,} bytes. Split it.")
     # An import in a file that is not touched can come to mean something forbidden.
     if any(is_manifest(p) or (new.is_guarded(p) and old.layers(p) != new.layers(p)) for p in paths):

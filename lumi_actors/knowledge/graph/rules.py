@@ -25,7 +25,8 @@ _EFFECTS = {
 
 class Rules:
     def __init__(self, architecture: Architecture, graph: Graph) -> None:
-        self._given, self._graph = architecture, graph
+        self._given = architecture
+        self._graph = graph
         self._matchers = {
             layer: matcher(tuple(map(rooted, patterns)))
             for layer, patterns in architecture.layers.items()
@@ -63,7 +64,8 @@ class Rules:
         return sorted(first_of_each.values())
 
     def _as_member(self, path: str, layer: str) -> Iterator[Trespass]:
-        links, has_preset = self._graph.links(path), self._given.joy_zoning
+        links = self._graph.links(path)
+        has_preset = self._given.joy_zoning
         for file, wanted in links.inner.items():
             target = unit(file)
             for other in self.layers(file) & self._forbidden[layer]:
@@ -82,7 +84,8 @@ class Rules:
     def _zone(self, path: str) -> list[str]:
         if not self._given.joy_zoning:
             return []
-        if (tag := self._graph.tag(path)) in JOY_ZONING:
+        tag = self._graph.tag(path)
+        if tag in JOY_ZONING:
             return [tag]
         # A test beside the code may import whatever it needs.
         found = None if is_test(path) else _ZONE.search(path)

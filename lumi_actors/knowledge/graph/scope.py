@@ -17,8 +17,10 @@ def relative(workspace: Path, given: str) -> str:
 
 
 def scope(graph: Graph, rules: Rules, given: str) -> list[str]:
-    name, paths = relative(graph.index.places.workspace, given), sorted(graph.paths)
-    if (exact := os.path.normpath(name)) == ".":
+    name = relative(graph.index.places.workspace, given)
+    paths = sorted(graph.paths)
+    exact = os.path.normpath(name)
+    if exact == ".":
         return paths
     # A name such as app/[id] is itself before it is a pattern.
     found = (

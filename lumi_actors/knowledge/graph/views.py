@@ -17,7 +17,9 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import counted, some
 from lumi_actors.substrate.disk import parents
 
-LONG_FILE, LONG_FUNCTION, MANY_METHODS = 1500, 80, 12
+LONG_FILE = 1500
+LONG_FUNCTION = 80
+MANY_METHODS = 12
 _IN_SUMMARY = 5
 
 
@@ -30,7 +32,8 @@ class Views:
     paths: list[str]
 
     def summary(self, limit: int) -> list[Row]:
-        files, imports = len(self.paths), sum(len(self.graph.imports[p]) for p in self.paths)
+        files = len(self.paths)
+        imports = sum(len(self.graph.imports[p]) for p in self.paths)
         text = f"{counted(files, 'file')}, with {counted(imports, 'import')} inside the project."
         rows = [row("total", text, files=files, imports=imports)]
         for view in ("violations", "cycles", "hubs", "split", "unreachable"):
@@ -43,7 +46,8 @@ class Views:
             raise BadUsage("Give the path of the file or folder whose importers you want.")
         steps = walks.distances(self.graph.importers, self.paths)
         reached = sorted(filter(steps.get, steps), key=lambda p: (steps[p], is_test(p), p))
-        direct, tests = sum(steps[p] == 1 for p in reached), sum(map(is_test, reached))
+        direct = sum(steps[p] == 1 for p in reached)
+        tests = sum(map(is_test, reached))
         text = (
             f"Imported directly by {counted(direct, 'file')}. A change can reach {len(reached):,}"
             f" of {counted(len(self.graph.paths), 'file')}, with {counted(tests, 'test')}."
@@ -59,7 +63,8 @@ class Views:
             path: [other for other in others if not self.graph.links(path).inner[other].is_late]
             for path, others in self.graph.imports.items()
         }
-        rows, wanted = [], set(self.paths)
+        rows = []
+        wanted = set(self.paths)
         for group in (group for group in walks.tangles(eager) if wanted.intersection(group)):
             loop = walks.shortest_loop(eager, min(wanted.intersection(group)))
             shown = loop if len(loop) <= 12 else [*loop[:10], "…", loop[-1]]
@@ -68,12 +73,14 @@ class Views:
         return at_most(limit, rows, "No cycles.")
 
     def hubs(self, limit: int) -> list[Row]:
-        churn, rows = History(self.graph.index.places.workspace).churn, []
+        churn = History(self.graph.index.places.workspace).churn
+        rows = []
         units: dict[str, list[str]] = {}
         for path in filter(self.graph.importers.get, self.paths):
             units.setdefault(unit(path), []).append(path)
         for name, paths in sorted(units.items(), key=lambda u: -len(self.graph.importers[u[1][0]])):
-            into, commits = len(self.graph.importers[paths[0]]), max(churn[p] for p in paths)
+            into = len(self.graph.importers[paths[0]])
+            commits = max(churn[p] for p in paths)
             out = len({unit(other) for path in paths for other in self.graph.imports[path]})
             text = f"{name}: {counted(into, 'importer')}, {counted(out, 'import')}"
             text += f", {counted(commits, 'commit')}" * bool(commits)
@@ -111,7 +118,8 @@ class Views:
 
     def split(self, limit: int) -> list[Row]:
         """Of one file, its largest definitions. Of several, all that is oversized."""
-        is_alone, sized = len(self.paths) == 1, []
+        is_alone = len(self.paths) == 1
+        sized = []
         for path in self.paths:
             source = self.graph.source(path)
             if is_alone or source.lines > LONG_FILE:
@@ -133,9 +141,11 @@ class Views:
 
 
 def _with_members(symbols: tuple[Symbol, ...]) -> list[tuple[Symbol, int]]:
-    members, latest = Counter[Symbol](), dict[int, Symbol]()
+    members = Counter[Symbol]()
+    latest = dict[int, Symbol]()
     for symbol in symbols:
-        if holder := latest.get(symbol.depth - 1):
+        holder = latest.get(symbol.depth - 1)
+        if holder:
             members[holder] += 1
         if symbol.is_container:
             latest[symbol.depth] = symbol

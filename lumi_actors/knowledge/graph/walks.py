@@ -25,11 +25,14 @@ def tangles(edges: Edges) -> list[list[str]]:
     for node, others in edges.items():
         for other in others:
             backwards[other].append(node)
-    groups, placed = [], set[str]()
+    groups = []
+    placed = set[str]()
     for start in reversed(_finishing_order(edges)):
-        group, waiting = [], [start]
+        group = []
+        waiting = [start]
         while waiting:
-            if (node := waiting.pop()) not in placed:
+            node = waiting.pop()
+            if node not in placed:
                 placed.add(node)
                 group.append(node)
                 waiting += backwards[node]
@@ -55,7 +58,8 @@ def shortest_loop(edges: Edges, start: str) -> list[str]:
 
 
 def _finishing_order(edges: Edges) -> list[str]:
-    order, seen = [], set[str]()
+    order = []
+    seen = set[str]()
     waiting = [(node, False) for node in edges]
     while waiting:
         node, is_done = waiting.pop()

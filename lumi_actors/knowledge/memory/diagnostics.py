@@ -14,7 +14,8 @@ from lumi_actors.messages.session import Places
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.files import replace_file
 
-MAX_BYTES, KEPT_LINES = 200_000, 200
+MAX_BYTES = 200_000
+KEPT_LINES = 200
 _RESET = "`lumi-swarm knowledge reset` sets the store aside, and starts an empty one."
 _ROOM = "Make room on the disk, and check that you may write to {folder}."
 # The first kind that fits gives the code and the hint.

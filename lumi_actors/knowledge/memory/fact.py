@@ -10,7 +10,8 @@ Kind = Literal["handoff_fact", "risk_area", "general", "note"]
 Confidence = Literal["confirmed", "inferred", "needs_verification"]
 Lifecycle = Literal["active", "stale", "superseded", "disputed", "archived"]
 
-MAX_CHARACTERS, MAX_FILES = 4000, 20
+MAX_CHARACTERS = 4000
+MAX_FILES = 20
 
 
 class Provenance(Struct, frozen=True, rename="camel", omit_defaults=True):

@@ -13,7 +13,8 @@ from lumi_actors.messages.text import clip, one_line, readable
 from lumi_actors.substrate.ignore import IgnoreRules
 from lumi_actors.substrate.survey import user_git
 
-SHOWN, LARGEST_BYTES = 15, 5_000_000
+SHOWN = 15
+LARGEST_BYTES = 5_000_000
 
 
 def told(workspace: Path, request: FileHistory, encoding: str) -> str:
@@ -55,7 +56,8 @@ def _text(workspace: Path, path: str, request: FileHistory) -> bytes:
 
 def _summary(workspace: Path, path: str) -> Iterator[str]:
     form = ("--no-show-signature", "--format=%h %as %an: %s", "--", f":(literal){path}")
-    if not (log := readable(user_git(workspace, "log", f"-{SHOWN}", *form))):
+    log = readable(user_git(workspace, "log", f"-{SHOWN}", *form))
+    if not log:
         raise Refused(f"No commit has touched {path}.")
     yield "Its latest commits:"
     yield from (one_line(line, 200) for line in log.splitlines())
@@ -64,7 +66,8 @@ def _summary(workspace: Path, path: str) -> Iterator[str]:
     far = sum((history.changed_with(each) for each, _ in near.most_common(SHOWN)), Counter[str]())
     if near:
         yield f"Changed together with it, in this many commits:\n{_counted(near)}"
-    if far := Counter({other: n for other, n in far.items() if other not in {path, *near}}):
+    far = Counter({other: n for other, n in far.items() if other not in {path, *near}})
+    if far:
         yield f"Changed together with those:\n{_counted(far)}"
 
 

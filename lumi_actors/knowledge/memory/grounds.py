@@ -18,7 +18,8 @@ from lumi_actors.substrate.objects import blob_id
 
 class Grounds:
     def __init__(self, workspace: Path) -> None:
-        self._workspace, self._rules = workspace, IgnoreRules(workspace)
+        self._workspace = workspace
+        self._rules = IgnoreRules(workspace)
         self._version = cache(self._read_version)
 
     def pinned(self, paths: Iterable[str]) -> dict[str, str | None]:

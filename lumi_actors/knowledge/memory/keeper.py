@@ -20,7 +20,9 @@ from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import one_line, redact
 from lumi_actors.substrate.journal import Journal
 
-BRIEF_BYTES, BRIEF_LINE, BRIEF_CANDIDATES = 1200, 320, 50
+BRIEF_BYTES = 1200
+BRIEF_LINE = 320
+BRIEF_CANDIDATES = 50
 _FEW_WORDS = 2  # a prompt with no more, such as "go on", is taken to be about the last task
 _BRIEF = (
     "From earlier tasks in this workspace; the files that each names are unchanged since. These are"
@@ -30,14 +32,17 @@ _BRIEF = (
 
 class Keeper:
     def __init__(self, session: Session) -> None:
-        self._session, self._places = session, session.places
+        self._session = session
+        self._places = session.places
 
     @cached_property
     def _store(self) -> Store:
         return Store(self._places.knowledge)
 
     def learn(self) -> dict[str, bytes]:
-        session, places, grounds = self._session, self._places, self._grounds()
+        session = self._session
+        places = self._places
+        grounds = self._grounds()
         with contextlib.closing(Journal(places.database)) as journal:
             found = lessons(journal.events(session.task), session.run)
         if not (found or os.path.lexists(places.knowledge)):  # so the next task wakes nobody
@@ -53,10 +58,13 @@ class Keeper:
         return made if views.is_mirrored(places) else {}
 
     def brief(self, prompt: str) -> str:
-        store, grounds, words = self._store, self._grounds(), telling_words(prompt)
+        store = self._store
+        grounds = self._grounds()
+        words = telling_words(prompt)
         found = [*store.latest(CHECK), *store.matching(words, BRIEF_CANDIDATES)]
         found += store.latest(TASK) if len(words) <= _FEW_WORDS else []
-        lines, room = [], BRIEF_BYTES - len(_BRIEF)
+        lines = []
+        room = BRIEF_BYTES - len(_BRIEF)
         for fact in {fact.id: fact for fact in found}.values():
             size = len((line := fact.line(BRIEF_LINE)).encode()) + 1
             if size <= room and grounds.may_show(fact) and not grounds.judged(fact).changed:
@@ -65,7 +73,8 @@ class Keeper:
         return "\n".join([_BRIEF, *lines]) if lines else ""
 
     def save(self, request: knowledge.SaveNote) -> str:
-        text, grounds = redact(request.text.strip(), self._session.secrets), self._grounds()
+        text = redact(request.text.strip(), self._session.secrets)
+        grounds = self._grounds()
         if not 0 < len(text) <= MAX_CHARACTERS:
             raise Refused(f"A note has 1 to {MAX_CHARACTERS:,} characters.")
         note = Fact(
@@ -77,13 +86,15 @@ class Keeper:
             files=grounds.pinned(grounds.named_in(text)) | request.files,
         )
         with self._store.changing():
-            replaced, note = list(map(self._store.get, request.replaces)), self._store.add(note)
+            replaced = list(map(self._store.get, request.replaces))
+            note = self._store.add(note)
             for old in (old for old in replaced if old.id != note.id):
                 self._store.fold(old, note)
         return f"Saved as #{note.id}."
 
     def search(self, request: knowledge.SearchMemory) -> str:
-        store, grounds = self._store, self._grounds()
+        store = self._store
+        grounds = self._grounds()
         if request.start is not None:
             found = [store.get(request.start)]
         elif words := telling_words(request.text) or words_of(request.text):
@@ -94,7 +105,8 @@ class Keeper:
         lines = []
         for fact in islice(shown, 2 * request.limit):
             lines.append(grounds.judged(fact).line())
-            if links := store.links(fact.id):
+            links = store.links(fact.id)
+            if links:
                 lines.append(f"  {len(links)} links: {'; '.join(map(str, links[:20]))}")
         return "\n".join(lines) or "Nothing is remembered about that."
 
@@ -128,7 +140,8 @@ class Keeper:
         return list(known.values())
 
     def _fact(self, lesson: Lesson, grounds: Grounds) -> Fact:
-        session, text = self._session, one_line(lesson.text, MAX_CHARACTERS)
+        session = self._session
+        text = one_line(lesson.text, MAX_CHARACTERS)
         source = Provenance(lesson.source, lesson.description, now(), session.task, session.run)
         files = grounds.pinned([*grounds.named_in(text), *lesson.paths])
         return Fact(

@@ -45,8 +45,12 @@ def _is_completion(event: Event) -> bool:
 
 def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
     """Talk that touched no file says nothing of the project."""
-    asked, answers, is_checked = list[str](), dict[str, str](), False
-    changed, read, verb = list[str](), list[str](), "Done"
+    asked = list[str]()
+    answers = dict[str, str]()
+    is_checked = False
+    changed = list[str]()
+    read = list[str]()
+    verb = "Done"
     for event in journal:
         match event:
             case events.RunStarted():
@@ -89,7 +93,8 @@ def _stated(journal: Sequence[Event]) -> Iterator[Lesson]:
     used.update(path for e in journal if isinstance(e, events.FilesChanged) for path in e.paths)
     for event in (event for event in journal if isinstance(event, events.Learned)):
         for text in event.facts:
-            how, paths = f"stated by {event.lane}", _meant(text, used)
+            how = f"stated by {event.lane}"
+            paths = _meant(text, used)
             yield Lesson(
                 "general", subject_of(text), text, "inferred", "finalization_evidence", how, paths
             )
@@ -105,7 +110,8 @@ def _meant(text: str, paths: set[str]) -> list[str]:
 
 def _findings(journal: Sequence[Event]) -> Iterator[Lesson]:
     """Only those that convergence accepted, and that quote a file."""
-    seen, standings = defaultdict[str, dict[str, str | None]](dict), dict[str, str]()
+    seen = defaultdict[str, dict[str, str | None]](dict)
+    standings = dict[str, str]()
     findings = {f.id: f for e in journal if isinstance(e, events.Reported) for f in e.findings}
     for event in journal:
         if isinstance(event, events.ToolFinished):
@@ -113,7 +119,8 @@ def _findings(journal: Sequence[Event]) -> Iterator[Lesson]:
         elif isinstance(event, events.ReceiptWritten):
             standings |= {each.id: each.standing for each in event.verdict.convergence.findings}
     for finding in (each for each in findings.values() if standings.get(each.id) == "accepted"):
-        paths, known = {each.path for each in finding.evidence} - {""}, seen[finding.lane]
+        paths = {each.path for each in finding.evidence} - {""}
+        known = seen[finding.lane]
         if paths:
             yield Lesson(
                 type="general",

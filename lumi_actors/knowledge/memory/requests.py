@@ -47,7 +47,8 @@ class MemoryRequests(Standby):
 
     @handles
     async def file_history(self, request: knowledge.FileHistory) -> str:
-        workspace, encoding = self.session.places.workspace, self.session.options.encoding
+        workspace = self.session.places.workspace
+        encoding = self.session.options.encoding
         return await asyncio.to_thread(file_history.told, workspace, request, encoding)
 
     async def _kept(self, source: str, work: Callable[[Keeper], T]) -> T:

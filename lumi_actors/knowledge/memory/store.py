@@ -12,7 +12,10 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.knowledge import STORE
 from lumi_actors.substrate.database import connect, migrate, transaction
 
-MAX_FACTS, MAX_ENDED, MAX_NOTES, MAX_LINKS = 1000, 1000, 5000, 50_000
+MAX_FACTS = 1000
+MAX_ENDED = 1000
+MAX_NOTES = 5000
+MAX_LINKS = 50_000
 _KEPT_PROVENANCE = 5
 _MIGRATIONS = (
     """

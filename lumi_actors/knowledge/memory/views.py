@@ -26,7 +26,8 @@ def publish(places: Places, store: Store, grounds: Grounds) -> dict[str, bytes]:
     private = project_survey(places.workspace).ignored if is_mirrored(places) else set()
     shown = (fact for fact in store.all() if fact.type != "note" and grounds.may_show(fact))
     shown = (fact for fact in shown if not any(is_among(path, private) for path in fact.files))
-    facts, logged = list(map(grounds.judged, shown)), entries(places)
+    facts = list(map(grounds.judged, shown))
+    logged = entries(places)
     whole = {
         "schemaVersion": SCHEMA_VERSION,
         "generator": "lumi-actors",
@@ -74,7 +75,8 @@ def _consent(places: Places) -> Path:
 def _markdown(facts: Sequence[Fact]) -> Iterator[str]:
     yield "# Workspace knowledge\n\nLUMI rewrites this page after each task, so do not edit it.\n"
     for lifecycle, title in _SECTIONS.items():
-        if lines := [f"- {_as_text(f.line())}" for f in facts if f.lifecycle == lifecycle]:
+        lines = [f"- {_as_text(f.line())}" for f in facts if f.lifecycle == lifecycle]
+        if lines:
             yield "\n".join([f"## {title}\n", *lines, ""])
 
 

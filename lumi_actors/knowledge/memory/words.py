@@ -4,7 +4,8 @@ import re
 
 from lumi_actors.messages.markup import paths_in
 
-MAX_WORDS, MAX_CHARACTERS = 200, 4000
+MAX_WORDS = 200
+MAX_CHARACTERS = 4000
 # Those that nearly any request or result has, so that they would match everything.
 _COMMON = """
     about add added after again all also and any are asked been before but can change changed check

@@ -21,7 +21,8 @@ def mended(document: Document, evidence: Evidence, today: date) -> Document:
         part = document.sections.get(number)
         if part and (field := document.field(part, name)) and field.value and is_blank(field.value):
             document = edits.with_field(document, part, name, value)
-    if (part := document.sections.get(CHECKPOINT)) and not checkpoint(document):
+    part = document.sections.get(CHECKPOINT)
+    if part and not checkpoint(document):
         document = edits.with_field(document, part, "Date", str(today))
     return document
 

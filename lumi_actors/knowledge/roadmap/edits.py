@@ -36,16 +36,19 @@ def with_line(document: Document, part: Part, line: str) -> Document:
 
 def with_field(document: Document, part: Part, name: str, value: str) -> Document:
     """It replaces a name or a blank. Anything longer is the user's prose, and stays."""
-    if not (field := document.field(part, name)):
+    field = document.field(part, name)
+    if not field:
         return appended(document, part, f"**{name}:** {value}")
     at, is_alone = field.at, document.prose[field.at] == field.value  # under its label
     if is_alone and not is_blank(field.value):  # it may be no value at all, so it stays
-        at, is_alone = max(above for above in range(at) if document.prose[above]), False
+        at = max(above for above in range(at) if document.prose[above])
+        is_alone = False
     line = document.lines[at]
     label = "" if is_alone or not (found := _LABEL.match(line)) else found[0]
     rest = _REST.search(line, len(label))
     end = max(len(label), len(line[: rest.start() if rest else None].rstrip()))
-    old, new = line[len(label) : end].strip(), _fit(document, value)
+    old = line[len(label) : end].strip()
+    new = _fit(document, value)
     new += "" if _DISPOSABLE.fullmatch(old) else f" (was: {old})"
     return _spliced(document, at, at + 1, [label + " " * bool(label) + new + line[end:]])
 
@@ -54,7 +57,8 @@ def moved(document: Document, item: Part, section: int) -> Document:
     """To the end of a section. Only its own number changes."""
     if item.section == section:
         return document
-    end, number = _end_of(document, item), next_number(document, section)
+    end = _end_of(document, item)
+    number = next_number(document, section)
     first, *rest = _ended(document)[item.start : end]
     lines = [*_new(document, ""), _NUMBER.sub(rf"\g<1>{number}", first), *rest]
     start = item.start - (not document.lines[item.start - 1].strip())
@@ -103,7 +107,8 @@ def _spliced(document: Document, start: int, end: int, new: list[str]) -> Docume
     lines[start:end] = new
     if not document.raw.endswith(("\r", "\n")):
         lines[-1] = lines[-1].rstrip("\r\n")
-    encode, name = document.encoding.codec_info.encode, document.encoding.name
+    encode = document.encoding.codec_info.encode
+    name = document.encoding.name
     before = encode(document.raw, "surrogateescape")[0]
     if not document.data.endswith(before):
         raise Refused(f"The roadmap's bytes do not survive a trip through {name}.")

@@ -21,7 +21,8 @@ from lumi_actors.substrate.roadmap import (
     slug,
 )
 
-LEAST_RATIONALE, SURE = 8, 0.9
+LEAST_RATIONALE = 8
+SURE = 0.9
 TARGETLESS = ("advisory_only", "suggest_follow_up")  # they change no item
 _FIELDS = {"update_dependency": "dependency", "update_ownership": "owner"}
 _OPEN = {slug(SECTIONS[number]): number for number in STAGES if number != ARCHIVE}
@@ -74,7 +75,8 @@ def vet(document: Document, entry: Entry) -> None:
 
 
 def item_of(document: Document, entry: Entry) -> Part:
-    if not (item := document.find(entry.item)):
+    item = document.find(entry.item)
+    if not item:
         known = some([item.id for item in document.items], 30) or "none"
         raise Refused(f"{one_line(entry.item)!r} names no one item. The items are: {known}.")
     return item
@@ -102,7 +104,8 @@ def applied(document: Document, patch: Entry, today: date) -> Document:
 
 
 def _check_place(item: Part, patch: Entry) -> None:
-    is_archived, here = item.section == ARCHIVE, SECTIONS[item.section]
+    is_archived = item.section == ARCHIVE
+    here = SECTIONS[item.section]
     if patch.kind == "reopen_item" and not is_archived:
         raise Refused(f"The item is open already, in {here}.")
     needs_open = patch.kind in ("mark_complete", "move_lane") or (

@@ -34,8 +34,10 @@ _COMPATIBLE = (
 def reconcile(request: Reconcile, may_complete: bool, today: date) -> Ruled:
     start = document = Document(request.source.data or b"", request.source.encoding)
     seen = [Document(snapshot.text.encode()) for snapshot in request.snapshots]
-    before, version = _ancestors(request.needs), start.version
-    rulings, stale = list[Ruling](), set[str]()
+    before = _ancestors(request.needs)
+    version = start.version
+    rulings = list[Ruling]()
+    stale = set[str]()
     for each in sorted(request.proposers, key=lambda each: len(before[each.lane])):
         is_managed = start.is_managed and each.snapshot is not None
         rulings += _vetted(each, seen[each.snapshot or 0] if is_managed else None)
@@ -102,7 +104,8 @@ def _rivals(rulings: list[Ruling], before: dict[str, set[str]]) -> dict[int, set
             by_item[ruling.patch.item].append(at)
     rivals = defaultdict[int, set[str]](set)
     for first, second in (pair for places in by_item.values() for pair in combinations(places, 2)):
-        one, other = rulings[first], rulings[second]
+        one = rulings[first]
+        other = rulings[second]
         is_ordered = one.lane in before[other.lane] or other.lane in before[one.lane]
         if not is_ordered and {one.patch.kind, other.patch.kind} not in _COMPATIBLE:
             rivals[first].add(other.lane)

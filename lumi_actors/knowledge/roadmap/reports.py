@@ -8,7 +8,9 @@ from lumi_actors.knowledge.roadmap.survey import Survey
 from lumi_actors.messages.text import one_line, some
 from lumi_actors.substrate.roadmap import ARCHIVE, GRAVITY, NEXT, NOW, SECTIONS, STAGES
 
-EXCERPT_CHARACTERS, ITEM_CHARACTERS, OWN_CHARACTERS = 2000, 4000, 8000
+EXCERPT_CHARACTERS = 2000
+ITEM_CHARACTERS = 4000
+OWN_CHARACTERS = 8000
 MAX_ITEMS = 30  # listed for one section
 _FOR_LANES = 'To record progress or propose a change to it, load the tools of the family "roadmap".'
 
@@ -29,7 +31,9 @@ def report(survey: Survey, action: str, items: Sequence[str] = ()) -> str:
 
 
 def excerpt(survey: Survey, items: Sequence[str], is_root: bool) -> str:
-    document, path, advice = survey.document, survey.path, ""
+    document = survey.document
+    path = survey.path
+    advice = ""
     if survey.format == "own":
         body = _start("\n".join(filter(None, document.text().split("\n"))), EXCERPT_CHARACTERS)
     elif document.is_managed:
@@ -78,7 +82,8 @@ def _listing(survey: Survey, sections: Sequence[int], limit: int) -> Iterator[st
 
 def _in_full(survey: Survey, names: Sequence[str]) -> Iterator[str]:
     for name in names[:MAX_NOW]:
-        if item := survey.document.find(name):
+        item = survey.document.find(name)
+        if item:
             text = _start(survey.document.text(item), ITEM_CHARACTERS)
             yield f"\n[{item.id}], in {SECTIONS[item.section]}:\n{text}"
         else:

@@ -27,7 +27,10 @@ STATUSES = (
 )
 RISKS = ("Low", "Medium", "High")
 BLANK = "To be written"
-MAX_NOW, MAX_DAYS, MAX_BUSY_DAYS, BUSY_COMMITS = 5, 14, 7, 3
+MAX_NOW = 5
+MAX_DAYS = 14
+MAX_BUSY_DAYS = 7
+BUSY_COMMITS = 3
 _BLANK = re.compile(rf"[\W_]*(?:{BLANK}:.*|(?:TODO|TBD|YYYY-MM-DD)[\W_]*)", re.IGNORECASE)
 _DATE = re.compile(r"[\W_]*(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)")
 
@@ -92,22 +95,28 @@ def errors(document: Document) -> Iterator[Problem]:
     for number in (number for number in SECTIONS if number not in sections):
         later = [part.start + 1 for part in sections.values() if part.section > number]
         yield Problem("error", min(later, default=None), f"Add the section `{heading(number)}`.")
-    if (part := sections.get(GRAVITY)) and "must-not-become" not in slug(document.text(part)):
+    part = sections.get(GRAVITY)
+    if part and "must-not-become" not in slug(document.text(part)):
         said = "Say what the project must not become, in those words."
         yield Problem("error", part.start + 1, said)
-    if (status := stated(document, HEALTH, "Status")) and not choice(status, STATUSES):
+    status = stated(document, HEALTH, "Status")
+    if status and not choice(status, STATUSES):
         said = f"The status is {one_line(status.value, 40)!r}. Use one of {', '.join(STATUSES)}."
         yield Problem("error", status.at + 1, said)
-    if (part := sections.get(AUDIT)) and not slug(document.text(part).partition("\n")[2]):
+    part = sections.get(AUDIT)
+    if part and not slug(document.text(part).partition("\n")[2]):
         said = "The audit is empty. Give at least `**Overall Code Soup Risk:**` and a level."
         yield Problem("error", part.start + 1, said)
 
 
 def _staleness(document: Document, evidence: Evidence, today: date) -> Iterator[Problem]:
-    if not (part := document.sections.get(CHECKPOINT)):
+    part = document.sections.get(CHECKPOINT)
+    if not part:
         return
-    field, written = checkpoint(document), checkpoint_date(document)
-    line, days = (field.at if field else part.start) + 1, (today - (written or today)).days
+    field = checkpoint(document)
+    written = checkpoint_date(document)
+    line = (field.at if field else part.start) + 1
+    days = (today - (written or today)).days
     if not field:
         yield Problem("stale", line, "The checkpoint has no `**Date:** YYYY-MM-DD`.")
     elif not written:
@@ -127,15 +136,19 @@ def _staleness(document: Document, evidence: Evidence, today: date) -> Iterator[
 
 def _warnings(document: Document) -> Iterator[Problem]:
     sections = document.sections
-    if (part := sections.get(HEALTH)) and not stated(document, HEALTH, "Status"):
+    part = sections.get(HEALTH)
+    if part and not stated(document, HEALTH, "Status"):
         yield Problem("warning", part.start + 1, "There is no `**Status:**`.")
     risk = stated(document, AUDIT, "Overall Code Soup Risk")
-    if (part := sections.get(AUDIT)) and not choice(risk, RISKS):
+    part = sections.get(AUDIT)
+    if part and not choice(risk, RISKS):
         said = "There is no `**Overall Code Soup Risk:**` of Low, Medium or High."
         yield Problem("warning", (risk.at if risk else part.start) + 1, said)
-    if len(now := [item for item in document.items if item.section == NOW]) > MAX_NOW:
+    now = [item for item in document.items if item.section == NOW]
+    if len(now) > MAX_NOW:
         said = f"Now has {len(now)} items. Keep to {MAX_NOW}."
         yield Problem("warning", now[MAX_NOW].start + 1, said)
     values = (line.partition(":**")[2] or line for line in document.prose)
-    if left := [str(at) for at, value in enumerate(values, 1) if value and is_blank(value)]:
+    left = [str(at) for at, value in enumerate(values, 1) if value and is_blank(value)]
+    if left:
         yield Problem("warning", int(left[0]), f"Template text is left. Lines: {some(left)}.")

@@ -16,9 +16,11 @@ _TOOL = 'the roadmap tool (load_tools, family "roadmap")'
 
 class Survey:
     def __init__(self, workspace: Path, source: Source) -> None:
-        self.path, self.today = source.path, date.today()
+        self.path = source.path
+        self.today = date.today()
         self.document = document = Document(source.data or b"", source.encoding)
-        self._exists, self._encoding = source.data is not None, source.encoding
+        self._exists = source.data is not None
+        self._encoding = source.encoding
         self.since = review.checkpoint_date(document) if document.is_managed else None
         self.evidence = gather(workspace, source.encoding, self.since)
         self.problems = review.review(document, self.evidence, self.today) if self._exists else []
@@ -71,7 +73,8 @@ class Survey:
         return Gated(self.violation(), mended.data if is_useful else None)
 
     def violation(self) -> Violation | None:
-        if not (found := [problem for problem in self.problems if problem.severity != "warning"]):
+        found = [problem for problem in self.problems if problem.severity != "warning"]
+        if not found:
             return None
         steps = [f"- {problem}" for problem in found]
         if self.has("error"):

@@ -12,7 +12,8 @@ from lumi_actors.lanes.editing.punctuation import respelled, with_marks_kept
 from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
-MAX_BLOCKS, _MAX_READINGS = 500, 50
+MAX_BLOCKS = 500
+_MAX_READINGS = 50
 FORMAT = "------- SEARCH\nold lines\n=======\nnew lines\n+++++++ REPLACE"
 
 _OPEN = re.compile(r"(-{3,}|<{3,}) SEARCH>?\s*")
@@ -54,7 +55,8 @@ def parse(diff: str) -> list[list[Block]]:
 
 
 def splices(path: str, text: str, blocks: list[list[Block]]) -> list[Splice]:
-    lines, found = Lines(text), []
+    lines = Lines(text)
+    found = []
     for number, readings in enumerate(blocks, 1):
         block = _meant(path, lines, readings, number)
         found.append((_locate(text, lines, block, number), number))
@@ -103,15 +105,18 @@ def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
         if text.strip():
             raise Refused(f"{what} is empty. Give the lines beside which the new ones belong.")
         return lines.splice(0, len(lines.lines), replace)
-    old, new = "\n".join(search), "\n".join(replace)
+    old = "\n".join(search)
+    new = "\n".join(replace)
     refuse_elision(old, new)
-    if starts := lines.find(search):
+    starts = lines.find(search)
+    if starts:
         if len(starts) > 1:
             raise ambiguous(what, starts)
         matched = lines.lines[starts[0] : starts[0] + len(search)]
         replace = with_marks_kept(replace, search, matched)
         search = respelled(search, matched)
-        old, new = "\n".join(search), "\n".join(replace)
+        old = "\n".join(search)
+        new = "\n".join(replace)
         whole = "\n".join(matched)
         if replace and indent(replace[0]) == indent(matched[0]) != indent(search[0]):
             return lines.splice(starts[0], len(search), replace)  # indented for the file already

@@ -16,7 +16,8 @@ USUAL_DIVIDER = "======="
 _MARKER = re.compile(r"\s*[-<>+=]{3,} ?(SEARCH|REPLACE)\W*")
 _MISSPELT_MARKER = re.compile(r"\s*(\+{7}|[-<>+=]{7} ?(search|replace))\s*", re.IGNORECASE)
 _BARE_OPENING = "-------"
-_CONFLICT_START, _CONFLICT_END = "<<<<<<<", ">>>>>>>"
+_CONFLICT_START = "<<<<<<<"
+_CONFLICT_END = ">>>>>>>"
 _TITLE = re.compile(r"\w[\w ]*\??")
 _MARKUP_SUFFIXES = (".md", ".markdown", ".rst", ".adoc")
 

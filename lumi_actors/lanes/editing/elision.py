@@ -8,7 +8,9 @@ import re
 
 from lumi_actors.messages.errors import Refused
 
-_FEW_LINES, _MANY_LINES, _LONGEST_PLACEHOLDER = 3, 10, 160
+_FEW_LINES = 3
+_MANY_LINES = 10
+_LONGEST_PLACEHOLDER = 160
 _DOTS = r"(\.\.\.|\u2026)"
 _CODE = r"(file|code|content|class(es)?|functions?|methods?|module|implementation|imports|tests)"
 _PLAIN = re.compile(
@@ -32,8 +34,10 @@ _LIKE_ONE = re.compile(
 
 
 def refuse_elision(old: str, new: str) -> None:
-    old_lines, new_lines = set(old.split("\n")), set(new.split("\n"))
-    lost, added = len(old_lines - new_lines), new_lines - old_lines
+    old_lines = set(old.split("\n"))
+    new_lines = set(new.split("\n"))
+    lost = len(old_lines - new_lines)
+    added = new_lines - old_lines
     shrinkage = lost - len(added)
     if shrinkage < _FEW_LINES:
         return

@@ -30,10 +30,12 @@ def indent(line: str) -> str:
 
 def _guess(depth: str, known: dict[str, str]) -> str:
     """Carries the known depths on in a straight line."""
-    low, high = min(known, key=len), max(known, key=len)
+    low = min(known, key=len)
+    high = max(known, key=len)
     if all(theirs == ours for theirs, ours in known.items()):
         return depth
-    theirs_tabbed, ours_tabbed = "\t" in high + depth, "\t" in known[high]
+    theirs_tabbed = "\t" in high + depth
+    ours_tabbed = "\t" in known[high]
     if len(known[high]) > len(known[low]) and len(high) > len(low):
         scale = (len(known[high]) - len(known[low])) / (len(high) - len(low))
     elif theirs_tabbed == ours_tabbed:

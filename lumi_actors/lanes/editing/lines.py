@@ -47,14 +47,16 @@ class Lines:
         """The first few lines at which `wanted` begins."""
         total = len(self.lines)
         among = range(total) if among is None else among
-        first, last = min(among.start, total), min(among.stop + len(wanted) - 1, total)
+        first = min(among.start, total)
+        last = min(among.stop + len(wanted) - 1, total)
         for form in _FORMS:
             if form not in self._forms:
                 lines = list(map(form, self.lines))
                 self._forms[form] = _framed(lines), _offsets(lines)
             text, offsets = self._forms[form]
             hits = _occurrences(text, _framed(map(form, wanted)), offsets[first], offsets[last] + 1)
-            if found := [bisect_left(offsets, hit) for hit in islice(hits, SHOWN_MATCHES + 1)]:
+            found = [bisect_left(offsets, hit) for hit in islice(hits, SHOWN_MATCHES + 1)]
+            if found:
                 return found
         return []
 

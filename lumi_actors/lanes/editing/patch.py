@@ -13,7 +13,9 @@ from lumi_actors.messages.errors import Refused
 
 MAX_HUNKS = 2000
 
-_BEGIN, _END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
+_BEGIN = "*** Begin Patch"
+_END = "*** End Patch"
+_END_OF_FILE = "*** End of File"
 _HEADER = re.compile(r"\*\*\* (Add File|Delete File|Update File|Move to): *(\S.*)")
 _NUMBERS = re.compile(r"\s*-\d+(,\d+)? \+\d+(,\d+)? @@")
 
@@ -39,7 +41,8 @@ class Section:
     @property
     def content(self) -> str:
         """Of an added file."""
-        if stray := next((line for line in self.body if line[:1] not in ("+", "")), None):
+        stray = next((line for line in self.body if line[:1] not in ("+", "")), None)
+        if stray:
             raise Refused(f"Each line of the new file {self.path} must start with +: {stray!r}")
         return "".join(f"{line[1:]}\n" for line in _without_blank_end(self.body))
 
@@ -54,7 +57,8 @@ def parse(patch: str) -> list[Section]:
         raise Refused(f"Put every file between one {_BEGIN} and one {_END}.")
     sections: list[Section] = []
     for line in lines[marks.index(_BEGIN) + 1 : marks.index(_END)]:
-        header, last = _HEADER.fullmatch(line.rstrip()), sections[-1] if sections else None
+        header = _HEADER.fullmatch(line.rstrip())
+        last = sections[-1] if sections else None
         if header and header[1] != "Move to":
             sections.append(Section(header[1], header[2]))
         elif header and last and last.action == "Update File" and not last.body:
@@ -69,21 +73,27 @@ def parse(patch: str) -> list[Section]:
 
 
 def splices(text: str, section: Section) -> list[Splice]:
-    lines, position, result = Lines(text), 0, []
+    lines = Lines(text)
+    position = 0
+    result = []
     hunks = _hunks(section.body)
     if not 0 < len(hunks) <= MAX_HUNKS:
         raise Refused(f"The update of {section.path} needs 1 to {MAX_HUNKS:,} hunks.")
     for number, hunk in enumerate(hunks, 1):
-        old, new = hunk.side(" -"), hunk.side(" +")
+        old = hunk.side(" -")
+        new = hunk.side(" +")
         refuse_elision("\n".join(old), "\n".join(new))
         start = _locate(lines, hunk, position, f"Hunk {number} of {section.path}")
         position = start + len(old)
         found = lines.lines[start:position]
         _restore_indentation(hunk, found)
-        old, new = hunk.side(" -"), hunk.side(" +")
+        old = hunk.side(" -")
+        new = hunk.side(" +")
         new = with_marks_kept(new, old, found)
         old = respelled(old, found)
-        fitted, theirs, rows = iter(refitted(new, old, found)), iter(found), []
+        fitted = iter(refitted(new, old, found))
+        theirs = iter(found)
+        rows = []
         for sign, _ in hunk.rows:
             was = next(theirs) if sign != "+" else ""
             now = next(fitted) if sign != "-" else ""
@@ -127,7 +137,8 @@ def _hunks(body: list[str]) -> list[Hunk]:
 
 def _locate(lines: Lines, hunk: Hunk, position: int, what: str) -> int:
     """Looks under the hunk's @@ lines first, and then anywhere after them."""
-    old, end = hunk.side(" -"), len(lines.lines)
+    old = hunk.side(" -")
+    end = len(lines.lines)
     anchors = _anchored(lines, hunk, what)
     if not old and (hunk.at_end or not anchors):
         if hunk.is_numbered and end:

@@ -71,7 +71,8 @@ def _refuse_plain_copies(typed: str, real: str, added: Sequence[str]) -> None:
 def _phrase(typed: str, real: str) -> slice:
     """From the first mark that differs to the last, with the words that touch them."""
     places = [at for at, mark in enumerate(typed) if mark != real[at]]
-    start, end = places[0], places[-1] + 1
+    start = places[0]
+    end = places[-1] + 1
     return slice(start - _word_length(typed[:start][::-1]), end + _word_length(typed[end:]))
 
 

@@ -39,7 +39,8 @@ class TextFile:
     """`text` has LF endings and no BOM. What an edit leaves alone keeps its bytes."""
 
     def __init__(self, path: str, data: bytes, encoding: str) -> None:
-        self._path, self._data = path, data
+        self._path = path
+        self._data = data
         try:
             self._raw, self._encoding = decode(data, encoding)
         except UnicodeError:
@@ -57,7 +58,8 @@ class TextFile:
         raw = self._raw + self._padding
         # Where each dropped carriage return would be in `padded`.
         dropped = [found.start() - n for n, found in enumerate(re.finditer("\r\n", raw))]
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for splice in sorted(splices, key=lambda splice: splice[:2]):
             start, end = (at + bisect_left(dropped, at) for at in splice[:2])
             pieces += [raw[done:start], self._revised(raw[start:end], splice.new)]
@@ -75,7 +77,8 @@ class TextFile:
 
     def _revised(self, old: str, new: str) -> str:
         """`new` in the file's own form, reusing every part of `old` that it repeats."""
-        old_lines, new_lines = lines_of(old), lines_of(new)
+        old_lines = lines_of(old)
+        new_lines = lines_of(new)
         unused = defaultdict[str, deque[str]](deque)
         for line in old_lines:
             unused[_shown(line)].append(line)
@@ -90,9 +93,11 @@ class TextFile:
 
     def _line(self, new: str, old: str, context: str) -> str:
         """A new line, with the bytes that it shares at either end with the line it replaces."""
-        body, old_body = new.removesuffix("\n"), old.removesuffix("\n").removesuffix("\r")
+        body = new.removesuffix("\n")
+        old_body = old.removesuffix("\n").removesuffix("\r")
         ending = old[len(old_body) :] if old.endswith("\n") else self._newline
-        head = tail = 0
+        head = 0
+        tail = 0
         if self._has_unreadable_bytes:
             head = _shared(body, plain(old_body))
             tail = _shared(body[head:][::-1], plain(old_body[head:])[::-1])

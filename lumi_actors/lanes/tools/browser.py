@@ -35,7 +35,8 @@ class BrowserAction(Tool, frozen=True):
         return f"{self.action} {self.url or self.coordinate or self.text}"
 
     async def run(self, desk: Desk, key: str) -> Outcome:
-        lane, in_words = desk.lane.id, not desk.takes_images
+        lane = desk.lane.id
+        in_words = not desk.takes_images
         match self.action.strip().lower():
             case "launch":
                 sight = await self._launch(desk, key)

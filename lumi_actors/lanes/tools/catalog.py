@@ -84,7 +84,8 @@ def offered(desk: Desk) -> list[ToolSchema]:
 
 
 def _for_the_root(schema: ToolSchema) -> ToolSchema:
-    fields, hidden = schema.parameters["properties"], TOOLS[schema.name].for_lanes
+    fields = schema.parameters["properties"]
+    hidden = TOOLS[schema.name].for_lanes
     shown = {name: field for name, field in fields.items() if name not in hidden}
     return ToolSchema(schema.name, schema.description, schema.parameters | {"properties": shown})
 
@@ -100,7 +101,8 @@ def build(call: Call, desk: Desk) -> tuple[Tool, str | None]:
         names = ", ".join(schema.name for schema in offered(desk))
         raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")
     kind = TOOLS[call.name]
-    if reason := kind.bar(desk.lane, desk.options.mode):
+    reason = kind.bar(desk.lane, desk.options.mode)
+    if reason:
         raise Refused(reason)
     fields = schemas(kind.belongs_to)[kind.name].parameters["properties"]
     given = {k: v for k, v in msgspec.json.decode(call.arguments).items() if v is not None}

@@ -13,7 +13,8 @@ from lumi_actors.messages.host import Output, PollJob, RunCommand
 from lumi_actors.messages.session import Session
 from lumi_actors.messages.text import clip
 
-DEFAULT_SECONDS, LONGEST_SECONDS = 300, 4 * 3600
+DEFAULT_SECONDS = 300
+LONGEST_SECONDS = 4 * 3600
 MAX_COMMAND_BYTES = 100_000  # the kernel takes little more in one argument
 
 

@@ -13,7 +13,8 @@ from lumi_actors.substrate.syntax import bears_on_imports
 
 async def review(desk: Desk, changes: Iterable[Draft]) -> tuple[str, Notice] | None:
     """A warning, for the model and for the user. If the rules block, raises `Refused` instead."""
-    rules, lane = desk.options.architecture, desk.lane
+    rules = desk.options.architecture
+    lane = desk.lane
     if not rules.has_rules or not (drafts := [d for d in changes if bears_on_imports(d.path)]):
         return None
     in_view = () if lane.is_root else tuple(path for path, v in desk.history.seen.items() if v)
@@ -21,11 +22,13 @@ async def review(desk: Desk, changes: Iterable[Draft]) -> tuple[str, Notice] | N
         async with asyncio.timeout(CHECK_SECONDS):
             found = await desk.ask(ReviewEdit(lane.id, tuple(drafts), in_view))
     except (LumiError, OSError) as cause:
-        said, advice = unchecked(cause), "If you cannot put that right, tell the user."
+        said = unchecked(cause)
+        advice = "If you cannot put that right, tell the user."
     else:
         if not found:
             return None
-        said, advice = f"Against the architecture rules: {listed(found)}.", ADVICE
+        said = f"Against the architecture rules: {listed(found)}."
+        advice = ADVICE
     if rules.blocks:
         raise Refused(f"Nothing was written. {said}\n{advice}")
     return f"Warning: {said}\n{advice}", Notice(said, lane.id)

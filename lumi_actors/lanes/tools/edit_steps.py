@@ -147,7 +147,8 @@ class EditTool(Tool, frozen=True):
             if not plan.writes:
                 return plan.outcome()
             warning = await review(desk, plan.drafts())
-            if outcome := await attempt(desk, key, plan):
+            outcome = await attempt(desk, key, plan)
+            if outcome:
                 return _warned(outcome, *warning) if warning else outcome
             plan = await self._plan(desk)
         raise Refused("Something else keeps changing the file, so nothing was written.")
@@ -164,9 +165,11 @@ class EditTool(Tool, frozen=True):
 
     async def _try_workspace(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
         """No lease is held while a person thinks, so the plan may need making again under it."""
-        lane, paths = desk.lane.id, tuple(write.path for write in plan.writes)
+        lane = desk.lane.id
+        paths = tuple(write.path for write in plan.writes)
         approved = shown = await desk.ask(host.Preview(plan.writes))
-        if amended := await desk.ask(PermitEdit(desk.lane, key, paths, shown.diff, shown.files)):
+        amended = await desk.ask(PermitEdit(desk.lane, key, paths, shown.diff, shown.files))
+        if amended:
             plan.amend(amended)
             shown = await desk.ask(host.Preview(plan.writes))
         lease = await desk.ask(Acquire(lane, Claim(paths=paths)))

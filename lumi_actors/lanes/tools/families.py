@@ -26,7 +26,8 @@ class LoadTools(Tool, frozen=True):
         return self.family
 
     async def run(self, desk: Desk, key: str) -> Outcome:
-        if (family := self.family.strip().lower()) not in FAMILIES:
+        family = self.family.strip().lower()
+        if family not in FAMILIES:
             raise Refused(f"The families are: {', '.join(FAMILIES)}.")
         if family == "structure":  # the index is made while the model thinks
             with contextlib.suppress(OSError):

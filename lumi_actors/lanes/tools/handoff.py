@@ -35,7 +35,8 @@ class NewTask(Tool, frozen=True):
         return None if lane.is_root else "A lane cannot start a task. Attempt completion."
 
     async def run(self, desk: Desk, key: str) -> Outcome:
-        if not (context := self.context.strip()):
+        context = self.context.strip()
+        if not context:
             raise Refused("The hand-off is empty.")
         await _end_turn(desk, key, context, "newtask", "deep-planning")
         handed_off = HandedOff(desk.lane.id, context)

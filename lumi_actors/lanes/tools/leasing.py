@@ -11,7 +11,8 @@ from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Claim, Lease, Release, TryAcquire
 
-WAIT_SECONDS, _POLL_SECONDS = 60, 0.1
+WAIT_SECONDS = 60
+_POLL_SECONDS = 0.1
 _LUMIS_OWN = ("task-completion:", "roadmap:")
 
 

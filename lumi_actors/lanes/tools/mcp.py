@@ -48,7 +48,8 @@ class ListMcpTools(_McpTool, frozen=True):
             tool = _named(catalog.tools, self.tool_name, f"{self.server_name} has no tool")
             return Outcome(_fitted(desk, _entry(tool, None)))
         for width in (None, 300, 80, 0):
-            if len(text := _listing(catalog, width, desk.page // 4)) <= desk.page - 200:
+            text = _listing(catalog, width, desk.page // 4)
+            if len(text) <= desk.page - 200:
                 break
         return Outcome(_fitted(desk, text))
 
@@ -122,7 +123,8 @@ def prompt_arguments(prompt: mcp.Offer, words: str) -> dict[str, str]:
         split = shlex.split(words)
     except ValueError:  # an apostrophe, as in ordinary speech
         split = words.split()
-    given, rest = {}, []
+    given = {}
+    rest = []
     for word in split:
         name, sign, value = word.partition("=")
         if sign and name in prompt.arguments:
@@ -138,13 +140,15 @@ def prompt_arguments(prompt: mcp.Offer, words: str) -> dict[str, str]:
 
 
 def _known(desk: Desk, server: str) -> str:
-    if server not in (servers := desk.session.custom.servers):
+    servers = desk.session.custom.servers
+    if server not in servers:
         raise Refused(f"There is no MCP server {server!r}. There are: {some(servers) or 'none'}.")
     return server
 
 
 def _named(offers: list[mcp.Offer], name: str, lack: str) -> mcp.Offer:
-    if not (found := [offer for offer in offers if offer.name == name]):
+    found = [offer for offer in offers if offer.name == name]
+    if not found:
         raise Refused(f"{lack} {name!r}. It has: {some([o.name for o in offers], 100) or 'none'}.")
     return found[0]
 
@@ -171,7 +175,8 @@ def _entry(offer: mcp.Offer, width: int | None) -> str:
 
 
 def _outcome(desk: Desk, reply: mcp.Reply, label: str) -> Outcome:
-    session, lines = desk.session, []
+    session = desk.session
+    lines = []
     images: list[Image] = []
     for part in reply.parts:
         if isinstance(part, str):

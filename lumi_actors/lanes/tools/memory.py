@@ -64,7 +64,8 @@ class SaveNote(NoteTool, frozen=True):
 
     async def request(self, desk: Desk) -> knowledge.SaveNote:
         files = [await desk.ask(ReadFile(desk.lane.id, path)) for path in self.files]
-        if missing := [file.path for file in files if not file.version or file.path[0] == "/"]:
+        missing = [file.path for file in files if not file.version or file.path[0] == "/"]
+        if missing:
             raise Refused(f"The workspace has no file {missing[0]}.")
         versions = {file.path: file.version for file in files}
         return knowledge.SaveNote(desk.lane.id, self.content, versions, self.replaces)

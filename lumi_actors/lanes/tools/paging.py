@@ -25,12 +25,14 @@ def page(lines: list[str], start: int, end: int | None, column: int, size: int) 
 
 
 def cut(lines: list[str], start: int, end: int | None, column: int, size: int) -> Page:
-    first, total = max(1, start), len(lines)
+    first = max(1, start)
+    total = len(lines)
     last = total if end is None or end < 0 else min(end, total)
     if first > last:
         raise Refused(f"That range is empty; there are lines 1 to {total}.")
     text = "".join(lines[first - 1 : last])[column - 1 :]
-    if sample := text[:size]:  # the room is in bytes, of which a character may take several
+    sample = text[:size]
+    if sample:  # the room is in bytes, of which a character may take several
         size = size * len(sample) // max(len(sample), len(sample.encode(errors="replace")))
     if len(text) <= size:
         is_whole = (first, last, column) == (1, total, 1)

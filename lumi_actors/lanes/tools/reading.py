@@ -14,7 +14,8 @@ from lumi_actors.messages.text import clip, one_line
 from lumi_actors.substrate import syntax
 from lumi_actors.substrate.images import MAX_IMAGE_BYTES, image_kind, save_image
 
-MAX_LISTED, MAX_OUTLINED = 200, 50
+MAX_LISTED = 200
+MAX_OUTLINED = 50
 MAX_OUTLINED_CHARACTERS = 2_000_000
 
 

@@ -15,7 +15,8 @@ from lumi_actors.messages.context import Project, Recall, Source
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
 
-PATTERN_SECONDS, MAX_MATCHES = 5, 200
+PATTERN_SECONDS = 5
+MAX_MATCHES = 200
 _SHOWN_CHARACTERS = 300
 
 
@@ -55,7 +56,8 @@ class RecallEvidence(Tool, frozen=True):
         try:
             with _time_limit():
                 for line in self._matches(re.compile(pattern, re.MULTILINE), sources):
-                    if (room := room - len(line) - 1) < 0 or len(found) == MAX_MATCHES:
+                    room = room - len(line) - 1
+                    if room < 0 or len(found) == MAX_MATCHES:
                         return "\n".join([*found, "[There is more. Narrow the pattern or lines.]"])
                     found.append(line)
         except (re.error, RecursionError, OverflowError) as error:
@@ -75,13 +77,15 @@ class RecallEvidence(Tool, frozen=True):
 
 
 def _matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
-    number, done = 1, 0
+    number = 1
+    done = 0
     while done < len(text) and (found := pattern.search(text, done)):
         start = text.rfind("\n", 0, found.start()) + 1
         end = text.find("\n", found.start()) % (len(text) + 1)
         number += text.count("\n", done, start)
         yield number, found.start() - start, text[start:end]
-        number, done = number + 1, end + 1
+        number = number + 1
+        done = end + 1
 
 
 @contextlib.contextmanager

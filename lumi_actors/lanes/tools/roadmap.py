@@ -83,7 +83,8 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
         return Outcome(await desk.ask(FillRoadmap(key)))
 
     async def _propose(self, desk: Desk, kinds: tuple[str, ...]) -> Outcome:
-        lane, own = desk.lane, await roadmap.projection(desk)
+        lane = desk.lane
+        own = await roadmap.projection(desk)
         if lane.is_root:
             raise Refused("Notes and patches are for lanes. Edit the file itself.")
         if not own.snapshot:

@@ -33,7 +33,8 @@ class UseSkill(Tool, frozen=True):
 
     async def run(self, desk: Desk, key: str) -> Outcome:
         skills = {name.lower(): name for name in desk.custom.skills}
-        if not (name := skills.get(self.skill_name.strip().lower())):
+        name = skills.get(self.skill_name.strip().lower())
+        if not name:
             raise Refused(f"There is no such skill. There are: {some(skills.values()) or 'none'}.")
         lines = lines_of(await desk.ask(ReadGuide("skill", name, self.file))) or ["[It is empty.]"]
         return Outcome(

@@ -63,7 +63,8 @@ class InspectStructure(Tool, frozen=True):
         return f"{self.view} {self.path}"
 
     async def run(self, desk: Desk, key: str) -> Outcome:
-        view, limit = self.view.strip().lower(), max(1, min(self.limit, desk.page))
+        view = self.view.strip().lower()
+        limit = max(1, min(self.limit, desk.page))
         return await _answer(desk, structure.InspectGraph(view, self.path, limit))
 
 

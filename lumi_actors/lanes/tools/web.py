@@ -49,7 +49,8 @@ class WebFetch(Tool, frozen=True):
             reason = f"\nReason: {one_line(self.prompt, 300)}" if self.prompt.strip() else ""
             await desk.ask(PermitWeb(desk.lane, key, url + reason))
             text = await _follow(desk, key, url, is_the_users=False)
-        lines, size = lines_of(text), desk.page - 200
+        lines = lines_of(text)
+        size = desk.page - 200
         return Outcome(paging.page(lines, self.start_line, self.end_line, self.start_column, size))
 
 
@@ -75,11 +76,14 @@ class WebSearch(Tool, frozen=True):
         return self.query
 
     async def run(self, desk: Desk, key: str) -> Outcome:
-        if lack := _lack(desk.options.web):
+        lack = _lack(desk.options.web)
+        if lack:
             raise Refused(f"Web search is not set up. The user must {lack}.")
-        if not (query := self.query.strip()):
+        query = self.query.strip()
+        if not query:
             raise Refused("The query is empty.")
-        allowed, blocked = _domains(self.allowed_domains), _domains(self.blocked_domains)
+        allowed = _domains(self.allowed_domains)
+        blocked = _domains(self.blocked_domains)
         limits = [*(f"+{name}" for name in allowed), *(f"-{name}" for name in blocked)]
         subject = " ".join([f"Search {desk.options.web.search} for: {query}", *limits])
         await desk.ask(PermitWeb(desk.lane, key, subject))
@@ -96,7 +100,8 @@ async def fetched(desk: Desk, key: str, url: str) -> str:
 
 async def _follow(desk: Desk, key: str, first: str, is_the_users: bool) -> str:
     """Judges every hop before a byte is sent to it."""
-    url, approved = first, set[str]()
+    url = first
+    approved = set[str]()
     for hop in range(MAX_REDIRECTS + 1):
         target = await desk.ask(web.Resolve(url))
         if not target.is_public and target.address not in approved:
@@ -130,7 +135,8 @@ def _lack(settings: Web) -> str | None:
 def _domains(given: tuple[str, ...]) -> tuple[str, ...]:
     names = []
     for text in given:
-        if not (found := _DOMAIN.fullmatch(text.strip().lower())):
+        found = _DOMAIN.fullmatch(text.strip().lower())
+        if not found:
             raise Refused(f"{one_line(text)!r} is not a domain, such as python.org.")
         names.append(found[1])
     return tuple(names)

@@ -25,13 +25,15 @@ def _environment(variables: dict[str, str]) -> dict[str, str]:
 def try_git(
     *words: str | Path, cwd: Path, stdin: bytes = b"", **variables: str
 ) -> subprocess.CompletedProcess[bytes]:
-    command, environment = [*_GIT, *words], _environment(variables)
+    command = [*_GIT, *words]
+    environment = _environment(variables)
     return subprocess.run(command, cwd=cwd, env=environment, input=stdin, capture_output=True)
 
 
 def start_git(*words: str, cwd: Path) -> subprocess.Popen[bytes]:
     """In the repository that is `cwd` itself, with pipes to talk to it."""
-    pipe, environment = subprocess.PIPE, _environment({"GIT_DIR": "."})
+    pipe = subprocess.PIPE
+    environment = _environment({"GIT_DIR": "."})
     return subprocess.Popen(
         [*_GIT, *words],
         cwd=cwd,

@@ -55,11 +55,13 @@ class Rust:
         if first == "crate":
             file = self._crate_of(path)
         elif first in ("self", "super") or self._child(path, [first]):
-            file, rest = path, parts[first == "self" :]
+            file = path
+            rest = parts[first == "self" :]
         else:
             file = self._libraries.get(self._unrenamed(path, first))
         while file and rest[:1] == ["super"]:
-            file, rest = self._parent(file), rest[1:]
+            file = self._parent(file)
+            rest = rest[1:]
         if not file:
             return []
         children = (self._child(file, rest[:length]) for length in range(len(rest), 0, -1))

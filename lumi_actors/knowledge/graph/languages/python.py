@@ -40,9 +40,11 @@ def _for_types(node: Node) -> Node | None:
 
 
 def _of_statement(node: Node, is_late: bool) -> list[Import]:
-    line, listed = node.start_point[0] + 1, node.children_by_field_name("name")
+    line = node.start_point[0] + 1
+    listed = node.children_by_field_name("name")
     names = [_dotted(each.child_by_field_name("name") or each) for each in listed]
-    if module := node.child_by_field_name("module_name"):
+    module = node.child_by_field_name("module_name")
+    if module:
         return [Import(_dotted(module), line, name, is_late) for name in names or [""]]
     return [Import(name, line, "", is_late) for name in names]
 
@@ -82,7 +84,8 @@ class Python:
     def resolve(self, path: str, wanted: Import) -> list[str]:
         module = wanted.module.lstrip(".")
         parts = [part for part in (*module.split("."), wanted.name) if part]
-        if level := len(wanted.module) - len(module):
+        level = len(wanted.module) - len(module)
+        if level:
             starts = list(folders_above(path))[level - 1 : level]
             found = [self._deepest(start, parts, least=int(bool(module))) for start in starts]
             return list(filter(None, found))
@@ -92,7 +95,8 @@ class Python:
             return list(filter(None, [self._deepest("", parts[1:], least=0)]))
         for root in (*self._roots_of(path), *self._homes.get(parts[0], ())):
             # `import redis` in redis.py means some other redis.
-            if (file := self._deepest(root, parts)) and (file != path or self._is_packaged(path)):
+            file = self._deepest(root, parts)
+            if file and (file != path or self._is_packaged(path)):
                 return [file]
         return []
 
@@ -104,13 +108,16 @@ class Python:
     def _deepest(self, root: str, parts: list[str], least: int = 1) -> str | None:
         """The last parts may be names inside a module, and not modules."""
         for length in range(len(parts), least - 1, -1):
-            stem, forms = "/".join((root, *parts[:length])), _FORMS if length else _FORMS[::2]
-            if found := self._layout.first((stem + form).lstrip("/") for form in forms):
+            stem = "/".join((root, *parts[:length]))
+            forms = _FORMS if length else _FORMS[::2]
+            found = self._layout.first((stem + form).lstrip("/") for form in forms)
+            if found:
                 return found
         return None
 
     def _roots_of(self, path: str) -> list[str]:
-        if (folder := dirname(path)) not in self._roots:
+        folder = dirname(path)
+        if folder not in self._roots:
             near = [*filter(self._is_root, folders_above(path))]
             bases = (*near, *(each for each in self._projects if not is_test(f"{each}/")))
             roots = (root for base in bases for root in (base, join(base, "src")))

@@ -24,7 +24,9 @@ def imports(path: str, root: Node) -> Iterator[Import]:
     macros = 0
     while nodes:
         node, inside = nodes.pop()
-        line, used, is_late = node.start_point[0] + 1, [], "tests" in inside
+        line = node.start_point[0] + 1
+        used = []
+        is_late = "tests" in inside
         if node.type == "use_declaration":
             used = _leaves(node.child_by_field_name("argument"))
             is_late = is_late or text_of(node).startswith("pub")
@@ -40,7 +42,8 @@ def imports(path: str, root: Node) -> Iterator[Import]:
                 used = list(filter(None, _IN_MACRO.findall(text_of(node))))
         elif node.type == "mod_item":
             within = (*inside, text_of(node.child_by_field_name("name")).removeprefix("r#"))
-            if body := node.child_by_field_name("body"):
+            body = node.child_by_field_name("body")
+            if body:
                 nodes.append((body, within))
             else:
                 yield from (Import(each, line, MOD, True) for each in _files_of(node, within))
@@ -54,7 +57,8 @@ def imports(path: str, root: Node) -> Iterator[Import]:
 
 def _leaves(tree: Node | None) -> list[str]:
     """`a::{b, c::*}` has `a::b` and `a::c`."""
-    found, waiting = [], [(tree, "")]
+    found = []
+    waiting = [(tree, "")]
     while waiting:
         node, prefix = waiting.pop()
         if node is None or node.type.endswith("comment"):
@@ -74,7 +78,8 @@ def _files_of(module: Node, within: tuple[str, ...]) -> Iterator[str]:
     """It may have another for each platform."""
     above = module.prev_named_sibling
     while above and above.type in ("attribute_item", "line_comment"):
-        if found := _PATH_ATTRIBUTE.match(text_of(above)):
+        found = _PATH_ATTRIBUTE.match(text_of(above))
+        if found:
             yield f"./{found[2]}"
             if not found[1]:
                 return
@@ -88,6 +93,7 @@ def _from_the_file(path: str, inside: tuple[str, ...]) -> str:
     if inside and parts[0] in ("self", "super"):
         parts = parts[parts[0] == "self" :]
         while inside and parts[:1] == ["super"]:
-            inside, parts = inside[:-1], parts[1:]
+            inside = inside[:-1]
+            parts = parts[1:]
         parts = ["self", *inside, *parts]
     return "::".join(parts)

@@ -51,8 +51,10 @@ _RUN_BY_TOOLS = re.compile(
 
 def imports(path: str, root: Node) -> Iterator[Import]:
     for found in matches(path, root, _QUERY):
-        literal, is_late = found.get("late") or found.get("required"), "late" in found
-        if statement := found.get("statement"):
+        literal = found.get("late") or found.get("required")
+        is_late = "late" in found
+        statement = found.get("statement")
+        if statement:
             # `import x = require("y")` has its source one level down.
             holders = (statement, *statement.named_children)
             literal = next(filter(None, (n.child_by_field_name("source") for n in holders)), None)
@@ -67,7 +69,8 @@ def imports(path: str, root: Node) -> Iterator[Import]:
 def _is_in_function(root: Node, node: Node) -> bool:
     """From the top down, since tree-sitter finds each parent by a search from the root."""
     for _ in range(_DEEPEST):
-        if not (inner := root.child_with_descendant(node)) or inner.type in _FUNCTIONS:
+        inner = root.child_with_descendant(node)
+        if not inner or inner.type in _FUNCTIONS:
             return inner is not None
         root = inner
     return False
@@ -75,7 +78,9 @@ def _is_in_function(root: Node, node: Node) -> bool:
 
 class Script:
     def __init__(self, layout: Layout) -> None:
-        self._layout, self._aliases, self._packages = layout, Aliases(layout), Packages(layout)
+        self._layout = layout
+        self._aliases = Aliases(layout)
+        self._packages = Packages(layout)
         self._entries = set(map(self._file, self._packages.entries()))
 
     def resolve(self, path: str, wanted: Import) -> list[str]:

@@ -66,18 +66,24 @@ class Aliases:
                 yield join(base_url, module)
 
     def _inherited(self, start: str) -> _Mapping:
-        base_url, home, paths = None, "", None
-        waiting, seen = [start], set()
+        base_url = None
+        home = ""
+        paths = None
+        waiting = [start]
+        seen = set()
         while waiting:
-            if (path := waiting.pop()) in seen or path not in self._configs:
+            path = waiting.pop()
+            if path in seen or path not in self._configs:
                 continue
             seen.add(path)
-            config, folder = self._configs[path], dirname(path)
+            config = self._configs[path]
+            folder = dirname(path)
             own = config.compiler_options or _CompilerOptions()
             if base_url is None and own.base_url is not None:
                 base_url = join(folder, own.base_url)
             if paths is None and own.paths is not None:
-                home, paths = folder, own.paths
+                home = folder
+                paths = own.paths
             parents = _strings(config.extends)  # the last one wins
             waiting += [join(folder, f"{each.removesuffix('.json')}.json") for each in parents]
         return _Mapping(base_url, home if base_url is None else base_url, paths or {})
@@ -99,9 +105,11 @@ class Packages:
             imports = self._by_folder.get(own, _Package()).imports
             return _sources(own, _mapped(_USUAL | imports, module))
         name = "/".join(module.split("/")[: 1 + module.startswith("@")])
-        if (folder := self._folders.get(name)) is None:
+        folder = self._folders.get(name)
+        if folder is None:
             return []
-        package, rest = self._by_folder[folder], "." + module.removeprefix(name)
+        package = self._by_folder[folder]
+        rest = "." + module.removeprefix(name)
         has_subpaths = isinstance(package.exports, dict) and "." in "".join(package.exports)
         targets = _mapped(package.exports if has_subpaths else {".": package.exports}, rest)
         if rest == ".":
@@ -110,7 +118,8 @@ class Packages:
 
     def mains(self, folder: str) -> list[str]:
         """What an import of a package's folder means."""
-        if not (package := self._by_folder.get(folder)):
+        package = self._by_folder.get(folder)
+        if not package:
             return []
         named = _strings([package.source, package.module, package.main])
         return _sources(folder, [*named, "src/index", "index"])
@@ -146,9 +155,11 @@ def _mapped(table: Mapping[str, Any], module: str) -> list[str]:
 
 def _strings(value: object) -> list[str]:
     """In order, from lists and tables of conditions at any depth."""
-    found, waiting = [], [value]
+    found = []
+    waiting = [value]
     while waiting:
-        if isinstance(item := waiting.pop(), str):
+        item = waiting.pop()
+        if isinstance(item, str):
             found.append(item)
         elif isinstance(item, dict | list):
             waiting += reversed(item.values() if isinstance(item, dict) else item)
