@@ -17,8 +17,8 @@ import grimp
 
 from lumi_actors.knowledge.graph.graph import Graph
 from lumi_actors.knowledge.graph.index import Index
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs.files import replace_file
 
 PROJECTS = {"sympy": "1.14.0", "django": "5.2"}
 LEAST_AGREEMENT = 0.98

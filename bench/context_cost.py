@@ -15,9 +15,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from lumi_actors.context.markers import ESCAPE_NOTE, escaped
-from lumi_actors.demo.scripted import Json, Request, ScriptedModel, Turn
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.compactions import Compactions
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.testing.scripted_model import Json, Request, ScriptedModel, Turn
 
 import long_task
 

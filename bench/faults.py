@@ -23,7 +23,9 @@ from pathlib import Path
 
 import psutil
 
-from lumi_actors.demo.scripted import (
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.testing.scripted_model import (
     Request,
     Script,
     ScriptedModel,
@@ -33,8 +35,6 @@ from lumi_actors.demo.scripted import (
     read,
     shell,
 )
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.files import remove
 
 from person import Files, Person, files_in
 

@@ -8,7 +8,7 @@ import sys
 import threading
 from functools import partial
 
-from lumi_actors.demo.scripted import Script, block, finish, use
+from lumi_actors.testing.scripted_model import Script, block, finish, use
 
 from rig import Rig, rigged
 

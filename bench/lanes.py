@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from lumi_actors.demo.scripted import Request, Turn, finish, write
+from lumi_actors.testing.scripted_model import Request, Turn, finish, write
 
 from rig import STEPS, Rig, rigged
 

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from lumi_actors.demo.scripted import Turn, call, chunk, edit, read, shell
+from lumi_actors.testing.scripted_model import Turn, call, chunk, edit, read, shell
 
 _ROOT = Path(__file__).parent.parent
 _LIBRARIES = ("click", "httpx", "rich")

@@ -11,23 +11,25 @@ from pathlib import Path
 
 import uvloop
 
-from lumi_actors.cli import stored
 from lumi_actors.context.compactor import Compactor
 from lumi_actors.context.conversation import Conversation
 from lumi_actors.context.tiers import EMERGENCY
-from lumi_actors.governance.leases import Leases
+from lumi_actors.engine import stored
+from lumi_actors.governance.leases.leases import Leases
 from lumi_actors.messages.conversation import Call, Message, Reply, Usage
 from lumi_actors.messages.customization import Customization
 from lumi_actors.messages.events import ModelReplied, Note, ToolFinished
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.options import Options
+from lumi_actors.messages.orders import Start
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.session import Front, Places, Session, Start
+from lumi_actors.messages.run_spec import Front, Session
 from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.process import fork, live
-from lumi_actors.substrate.compactions import Compactions
-from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.substrate.db.journal import Journal
 
 SECONDS = 2
 RESULTS = 40

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.substrate.git.isolated import git
 
 Files = dict[str, tuple[int, bytes]]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import psutil
 
-from lumi_actors.demo.scripted import Request, ScriptedModel, Turn, edit, read, shell
+from lumi_actors.testing.scripted_model import Request, ScriptedModel, Turn, edit, read, shell
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 FILES_IN_A_FOLDER = 100

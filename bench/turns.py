@@ -2,7 +2,7 @@
 
 import statistics
 
-from lumi_actors.demo.scripted import Turn, chunk
+from lumi_actors.testing.scripted_model import Turn, chunk
 
 from rig import STEPS, Rig, rigged
 

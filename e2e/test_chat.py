@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import call, finish, shell, write
+from lumi_actors.testing.scripted_model import call, finish, shell, write
 
 
 def test_markdown_is_shown_but_never_as_html(code, model):

@@ -3,7 +3,7 @@ import contextlib
 import psutil
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import finish, shell, write
+from lumi_actors.testing.scripted_model import finish, shell, write
 
 from harness import until
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import call, finish
+from lumi_actors.testing.scripted_model import call, finish
 
 
 def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):

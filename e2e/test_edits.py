@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import edit, finish, read, shell, write
+from lumi_actors.testing.scripted_model import edit, finish, read, shell, write
 
 from harness import until
 

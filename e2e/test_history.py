@@ -2,10 +2,10 @@ import contextlib
 
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import finish
 from lumi_actors.messages.events import Note, UserMessage
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.db.journal import Journal
+from lumi_actors.testing.scripted_model import finish
 
 REPLY = "Reply **{}**, with code:\n\n```python\ndef double(x):\n    return 2 * x\n```"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import call, finish
+from lumi_actors.testing.scripted_model import call, finish
 
 ADDER = shlex.join([sys.executable, str(Path(__file__).with_name("adder.py"))])
 

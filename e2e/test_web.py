@@ -5,7 +5,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 from playwright.sync_api import expect
 
-from lumi_actors.demo.scripted import call
+from lumi_actors.testing.scripted_model import call
 
 
 @pytest.fixture

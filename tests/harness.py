@@ -17,11 +17,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lumi_actors.demo.scripted import ScriptedModel, Turn, finish
 from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.landlock import Landlock
 from lumi_actors.execution.sandbox import Unavailable
-from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.testing.scripted_model import ScriptedModel, Turn, finish
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import stored
+from lumi_actors.engine import stored
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.tasks import Task
 from lumi_actors.providers.catalog import root_endpoint
-from lumi_actors.substrate.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
-from lumi_actors.substrate.journal import Task
+from lumi_actors.substrate.fs.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
 
 image_option = click.option(
     "--image",

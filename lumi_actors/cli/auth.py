@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.config import settings
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import readable
 from lumi_actors.providers import keys

@@ -9,9 +9,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from lumi_actors.cli.styles import STATUS, count, duration, text
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import one_line
 
 _MOST_URGENT_FIRST = ("running", "waiting", "failed", "queued")

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from lumi_actors.cli.styles import STATUS, text
 from lumi_actors.coordinator.addressing import next_question
-from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.events import Question, Result
 from lumi_actors.messages.findings import UNSTATED
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import counted, some
 from lumi_actors.messages.verdicts import Verdict
 

@@ -5,23 +5,23 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import landed, restoring, stored
-from lumi_actors.cli.commit_plan import plan_steps
-from lumi_actors.cli.committing import Replay
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.previews import uninterrupted
+from lumi_actors.engine import landed, restoring, stored
+from lumi_actors.engine.commit_plan import plan_steps
+from lumi_actors.engine.committing import Replay
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import counted, one_line, some
-from lumi_actors.substrate.checkpoints import Checkpoint, standing, undone_merges
+from lumi_actors.substrate.db.checkpoints import Checkpoint, standing, undone_merges
 from lumi_actors.substrate.git import index, refs
 from lumi_actors.substrate.git.branch import Branch, check_usable
 from lumi_actors.substrate.git.commit_log import CommitLog, IndexUpdate, Record
 from lumi_actors.substrate.git.commits import check_identity
 from lumi_actors.substrate.git.repository import Repository
-from lumi_actors.substrate.journal import Task
 
 
 @click.command()

@@ -7,13 +7,14 @@ from typing import Any
 import click
 import msgspec
 
-from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.cli.settings import Key, Settings
-from lumi_actors.cli.settings_edits import change, key_of
+from lumi_actors.config import settings
+from lumi_actors.config.settings import Key, Settings
+from lumi_actors.config.settings_edits import change, key_of
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.providers.catalog import named
 
 _WORDS = {"list": 0, "path": 0, "get": 1, "unset": 1, "set": 2}  # that follow each action

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.demo import story
-from lumi_actors.demo.scripted import ScriptedModel
 from lumi_actors.messages.text import readable
 from lumi_actors.substrate.git.isolated import git
+from lumi_actors.testing.demo import story
+from lumi_actors.testing.scripted_model import ScriptedModel
 
 _INTRODUCTION = """\
 The model is SCRIPTED: its replies were written in advance. The processes, files, merges

@@ -6,27 +6,27 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import landed, restoring, stored
 from lumi_actors.cli.display import write_aside
 from lumi_actors.cli.options import folder_option
 from lumi_actors.cli.previews import show_patch
+from lumi_actors.engine import landed, restoring, stored
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate import patches
-from lumi_actors.substrate.checkpoints import (
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.tasks import Task
+from lumi_actors.substrate.db.checkpoints import (
     by_file,
     changes_of,
     not_restored_away,
     without_repeats,
 )
+from lumi_actors.substrate.git import patches
 from lumi_actors.substrate.git.branch import Branch
+from lumi_actors.substrate.git.objects import Objects
 from lumi_actors.substrate.git.reverts import reverts_in
-from lumi_actors.substrate.journal import Task
-from lumi_actors.substrate.objects import Objects
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 
 @click.command()

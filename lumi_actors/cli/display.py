@@ -6,9 +6,9 @@ import sys
 
 import msgspec
 
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.events import Event, Question, Result
-from lumi_actors.messages.terminal import ShowWords
+from lumi_actors.messages.frontend import ShowWords
+from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import printable
 
 

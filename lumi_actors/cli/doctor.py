@@ -14,18 +14,19 @@ import apsw
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.config import settings
+from lumi_actors.engine import stored
 from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.sandbox import Unconfined
-from lumi_actors.governance.oversight import Oversight
+from lumi_actors.governance.leases.oversight import Oversight
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
 from lumi_actors.providers.catalog import root_endpoint
-from lumi_actors.substrate.database import connect, migrate
+from lumi_actors.substrate.db.database import connect, migrate
 from lumi_actors.substrate.requirements import require_git, require_local_disk
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")

@@ -8,19 +8,20 @@ from typing import Any
 import click
 import msgspec
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import write, write_json, write_line
 from lumi_actors.cli.knowledge import forget_task
 from lumi_actors.cli.options import folder_option, json_option, task_argument
 from lumi_actors.cli.transcript import markdown
-from lumi_actors.coordinator.state import TaskState
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import one_line, printable
 from lumi_actors.substrate import retention
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.journal import Journal, Task
-from lumi_actors.substrate.locks import is_held
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.db.journal import Journal
+from lumi_actors.substrate.fs.locks import is_held
 
 
 def when(moment: float) -> str:

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.engine import stored
 from lumi_actors.knowledge.memory import diagnostics, views
 from lumi_actors.knowledge.memory.grounds import Grounds
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.knowledge.memory.words import words_of
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.knowledge import JSON_VIEW, MIRROR, STORE, may_replace
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import replace_file
 
 _ACTIONS = ("list", "search", "delete", "health", "export", "reset")
 _FOUND = 50

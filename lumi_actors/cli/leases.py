@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.history import when
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.governance.oversight import Entry, Oversight
+from lumi_actors.engine import stored
+from lumi_actors.governance.leases.oversight import Entry, Oversight
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line
 

@@ -8,7 +8,7 @@ import click
 
 from lumi_actors import __version__
 from lumi_actors.cli import running
-from lumi_actors.cli.failures import FAILURES, described
+from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.host_bridge.custom import mcp_settings
-from lumi_actors.host_bridge.custom.mcp_settings import Json
-from lumi_actors.host_bridge.mcp import roster
-from lumi_actors.host_bridge.mcp.roster import Declared, Roster
+from lumi_actors.config import mcp_settings
+from lumi_actors.config.mcp_settings import Json
+from lumi_actors.engine import stored
+from lumi_actors.mcp import registry
+from lumi_actors.mcp.registry import Declared, Roster
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.mcp import Catalog
 from lumi_actors.messages.text import one_line
@@ -78,7 +78,7 @@ def add(
 ) -> None:
     """Add a server. Write a secret as '${env:NAME}' to keep it out of the file."""
     places = stored.places_of(folder)
-    entry = roster.entry_for(words, transport)
+    entry = registry.entry_for(words, transport)
     misplaced = env if "url" in entry else header
     if misplaced:
         raise BadUsage("--env goes with a command, and --header with a URL")
@@ -89,7 +89,7 @@ def add(
         "timeout": timeout,
     }
     level = level or "user"
-    roster.add(places, level, name, entry | {key: value for key, value in more.items() if value})
+    registry.add(places, level, name, entry | {key: value for key, value in more.items() if value})
     _report(folder, level, f"Added {name} to")
 
 
@@ -123,7 +123,7 @@ def _changing(command: str, done: str, fields: Json | None) -> None:
     @_workspace_option
     @folder_option
     def change(name: str, level: str | None, folder: Path) -> None:
-        level = roster.change(stored.places_of(folder), level, name, fields)
+        level = registry.change(stored.places_of(folder), level, name, fields)
         _report(folder, level, f"{done} {name} in")
 
 

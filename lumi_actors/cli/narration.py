@@ -10,10 +10,10 @@ from lumi_actors.cli.board import Board
 from lumi_actors.cli.closing import closing
 from lumi_actors.cli.display import Display
 from lumi_actors.cli.styles import STATUS, coloured, console, count, posed, text
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question, Result
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import clip, one_line, some
 
 DIFF_LINES, OUTPUT_LINES = 60, 6  # of what needs no decision; an approval shows everything

@@ -9,11 +9,11 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from lumi_actors.cli.customization import as_first_seen
+from lumi_actors.config.customization import as_first_seen
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import APPROVABLE, Options, Route, report_path, thinking_of
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import encoding_named
 
 Command = Callable[..., Any]

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lumi_actors.cli.transcript import fenced, inline_code
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.checks import CheckResult, Outcome
 from lumi_actors.messages.events import Event, UserMessage
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import clip, counted, one_line, printable
-from lumi_actors.substrate.journal import Task
 
 _TEXT_CHARACTERS = 4000  # GitHub takes 65,536 for a whole description
 _LISTED_ITEMS = 50

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.governance.archive import Archive, Damaged, file_name, swarms_on_disk
+from lumi_actors.engine import stored
+from lumi_actors.governance.receipts.archive import Archive, Damaged, file_name, swarms_on_disk
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.text import counted
-from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.db.journal import Journal
 
 _ACTIONS = ("list", "show", "verify")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import write, write_aside
 from lumi_actors.cli.options import folder_option
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line, printable
-from lumi_actors.substrate.compactions import Compactions
+from lumi_actors.substrate.db.compactions import Compactions
 
 
 @click.command()

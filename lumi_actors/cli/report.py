@@ -6,19 +6,19 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import landed, restoring, stored
 from lumi_actors.cli.display import write
 from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.pull_request import Work, markdown
-from lumi_actors.coordinator.state import TaskState
+from lumi_actors.engine import landed, restoring, stored
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import printable
-from lumi_actors.substrate.checkpoints import by_file, changes_of, standing
+from lumi_actors.substrate.db.checkpoints import by_file, changes_of, standing
 from lumi_actors.substrate.git import refs
 from lumi_actors.substrate.git.repository import Repository
 from lumi_actors.substrate.git.reverts import reverts_in
-from lumi_actors.substrate.journal import Task
 
 
 @click.command()

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.config import settings
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.roadmap import NAME
 from lumi_actors.messages.roadmap_requests import REPORTS, Source, action_of
-from lumi_actors.substrate.roadmap import load, locate
+from lumi_actors.roadmap.document import load, locate
 
 
 @click.command()
@@ -24,8 +25,8 @@ def roadmap(action: str, item: str | None, folder: Path, as_json: bool) -> int:
     ACTION is status (the default; with ITEM, that item in full), validate, evidence (what has
     happened since its checkpoint) or template (a draft from the README, manifests and Git).
     """
-    from lumi_actors.knowledge.roadmap.reports import report  # other commands never need these
-    from lumi_actors.knowledge.roadmap.survey import Survey
+    from lumi_actors.roadmap.reports import report  # other commands never need these
+    from lumi_actors.roadmap.survey import Survey
 
     action = action_of(action, REPORTS)
     places = stored.places_of(folder)

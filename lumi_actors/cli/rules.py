@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import click
 
-from lumi_actors.cli import customization, settings, stored
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.cli.trust import refuse_to_agents
-from lumi_actors.host_bridge.custom import switches
-from lumi_actors.host_bridge.custom.guides import Guides
-from lumi_actors.host_bridge.custom.locations import label
+from lumi_actors.config import customization, settings, switches
+from lumi_actors.config.guides import Guides
+from lumi_actors.config.locations import label
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line, some
 
 _ACTIONS = click.Choice(["list", "on", "off"], case_sensitive=False)

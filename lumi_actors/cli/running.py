@@ -7,11 +7,9 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli import jobs, settings, stored
 from lumi_actors.cli.attachments import attached, image_option
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
-from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import (
     folder_option,
     here_option,
@@ -20,15 +18,19 @@ from lumi_actors.cli.options import (
     shared_options,
     task_argument,
 )
-from lumi_actors.cli.orders import applying, taken_over, was_applied
+from lumi_actors.config import settings
+from lumi_actors.engine import job_forms, stored
+from lumi_actors.engine.launch import launch
+from lumi_actors.engine.orders import applying, taken_over, was_applied
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
 from lumi_actors.messages.options import Options
-from lumi_actors.messages.session import Order, Places, Resume, Retry, Start
+from lumi_actors.messages.orders import Order, Resume, Retry, Start
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.tasks import Task
 from lumi_actors.providers.catalog import pinned
-from lumi_actors.substrate import written
-from lumi_actors.substrate.journal import Task
+from lumi_actors.substrate.fs import written
 
 EXIT = {"completed": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
@@ -71,17 +73,17 @@ def run(
         raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
     work: str | Job
     if job:
-        work = jobs.from_file(job)
+        work = job_forms.from_file(job)
     elif prompt is None:
-        work = jobs.from_prompts(prompts)
+        work = job_forms.from_prompts(prompts)
     elif each is None and options.branch:  # the root agent works only in the checkout
-        work = jobs.from_prompts([checked_text(prompt)])
+        work = job_forms.from_prompts([checked_text(prompt)])
     elif each is None:
         work = checked_text(prompt)
     else:
         own_check = options.verify if "{}" in (options.verify or "") else None
         options = replace(options, verify=None) if own_check else options
-        work = jobs.for_each(folder, each, checked_text(prompt), own_check)
+        work = job_forms.for_each(folder, each, checked_text(prompt), own_check)
     task = stored.new_task(options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image is not for lanes or --branch; a lane can read an image file")
@@ -109,7 +111,7 @@ def resume(
         raise BadUsage("--image needs a --message to go with")
     places = stored.places_of(folder)
     if here:
-        from lumi_actors.cli.landed import accept_checkout  # which is slow to import
+        from lumi_actors.engine.landed import accept_checkout  # which is slow to import
 
         accept_checkout(places, stored.find_task(places, name))
     return go_on(places, name, message, as_json, given, pictures)

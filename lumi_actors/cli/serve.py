@@ -10,7 +10,7 @@ from typing import Any, cast
 import click
 
 from lumi_actors.cli.options import overlaid, shared_options
-from lumi_actors.cli.stored import places_of
+from lumi_actors.engine.stored import places_of
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 
@@ -23,7 +23,7 @@ def serve(folder: Path, as_json: bool, **given: Any) -> int:
     """Serve an editor, in the Agent Client Protocol on standard input and output."""
     import acp  # it takes a second, which no other command should pay
 
-    from lumi_actors.cli.acp.agent import Agent
+    from lumi_actors.acp.agent import Agent
 
     if as_json:
         raise BadUsage("serve speaks only its protocol; leave --json out")

@@ -8,21 +8,21 @@ from pathlib import Path
 import click
 import uvloop
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.display import SilentDisplay, write_line
-from lumi_actors.cli.launch import launch
 from lumi_actors.cli.options import folder_option, task_argument
-from lumi_actors.cli.orders import stopping
 from lumi_actors.cli.running import checked_text
+from lumi_actors.engine import stored
+from lumi_actors.engine.launch import launch
+from lumi_actors.engine.orders import stopping
 from lumi_actors.messages.coordinator import Interrupt, Steer, StopForUser
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.request import Address, Request, T
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.substrate.journal import Task
-from lumi_actors.substrate.locks import is_held
+from lumi_actors.substrate.fs.locks import is_held
 
 PATIENCE_SECONDS = 20
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import settings, stored
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.config import settings
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.structure import MAP_TOKENS, ROWS, VIEWS, PlannedLane
 
@@ -49,7 +50,7 @@ def structure(
     map          Files ranked by --query or --symbol
     forecast     Which lanes would collide; each PATH is a lane's paths, with commas between
     """
-    from lumi_actors.knowledge.graph.atlas import Atlas  # no other command needs it
+    from lumi_actors.knowledge.graph.code_graph import Atlas  # no other command needs it
 
     if len(paths) > 1 and view != "forecast":
         raise BadUsage(f"`structure {view}` takes one path; put a pattern in quotes")

@@ -5,12 +5,12 @@ import signal
 import socket
 
 from lumi_actors.cli import keyboard
-from lumi_actors.cli.attendant import Attendant
 from lumi_actors.cli.display import Display
-from lumi_actors.coordinator.state import TaskState
-from lumi_actors.messages import terminal
+from lumi_actors.engine.attendant import Attendant
+from lumi_actors.messages import frontend
 from lumi_actors.messages.events import Answer, Event, Result
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.task_state import TaskState
 from lumi_actors.runtime.actor import handles
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -46,15 +46,15 @@ class Terminal(Attendant):
         self._display.event(event)
 
     @handles
-    async def show_step(self, request: terminal.ShowStep) -> None:
+    async def show_step(self, request: frontend.ShowStep) -> None:
         self._display.step(request.lane, request.step)
 
     @handles
-    async def show_words(self, request: terminal.ShowWords) -> None:
+    async def show_words(self, request: frontend.ShowWords) -> None:
         self._display.words(request)
 
     @handles
-    async def prompt(self, request: terminal.Prompt) -> Answer | None:
+    async def prompt(self, request: frontend.Prompt) -> Answer | None:
         async with self._asking:
             if self._keys is None:
                 return None

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.findings import Finding
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import clip, one_line, some
 
 _BRIEF_CHARACTERS = 400

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import customization, stored
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.config import customization, guards
+from lumi_actors.config.trust import Runnable, grant, granted
+from lumi_actors.engine import stored
 from lumi_actors.execution.command import MARK
-from lumi_actors.host_bridge.custom import guards
-from lumi_actors.host_bridge.custom.trust import Runnable, grant, granted
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
 
 

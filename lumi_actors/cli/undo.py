@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import restoring, running, stored
+from lumi_actors.cli import running
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.history import when
 from lumi_actors.cli.options import folder_option, here_option, json_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
+from lumi_actors.engine import restoring, stored
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line
-from lumi_actors.substrate import patches
+from lumi_actors.substrate.git import patches
 
 
 @click.command()

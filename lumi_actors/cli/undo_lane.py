@@ -5,24 +5,23 @@ from pathlib import Path
 
 import click
 
-from lumi_actors.cli import landed, restoring, stored
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, here_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
-from lumi_actors.coordinator.state import TaskState
+from lumi_actors.engine import landed, restoring, stored
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.lane_undo import plan_lane_undo
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.carrying import take_back
 from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import counted, some
-from lumi_actors.substrate import patches
-from lumi_actors.substrate.checkpoints import Cause, by_file, changes_of, standing, undone_merges
-from lumi_actors.substrate.git import refs, reverts
+from lumi_actors.substrate.db.checkpoints import Cause, by_file, changes_of, standing, undone_merges
+from lumi_actors.substrate.git import patches, refs, reverts
 from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.commits import check_identity
-from lumi_actors.substrate.journal import Task
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 _REFUSAL = "nothing was undone"
 

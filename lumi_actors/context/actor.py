@@ -3,11 +3,11 @@
 from lumi_actors.context.recall import recalled
 from lumi_actors.context.scope import Scope
 from lumi_actors.messages.context import Project, Projected, Recall, Source
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.runtime.worker import Worker
-from lumi_actors.substrate.compactions import Compactions
-from lumi_actors.substrate.journal import Journal
+from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.substrate.db.journal import Journal
 
 
 class Scopes:

@@ -9,8 +9,8 @@ from lumi_actors.context import tiers
 from lumi_actors.context.conversation import Conversation
 from lumi_actors.context.tiers import EMERGENCY, STUB, Change, Tier
 from lumi_actors.messages.errors import Failed
-from lumi_actors.substrate.blobs import digest
-from lumi_actors.substrate.compactions import Compactions, Cursor, Projection, Run
+from lumi_actors.substrate.db.compactions import Compactions, Cursor, Projection, Run
+from lumi_actors.substrate.fs.blobs import digest
 
 # Shares of the allowance.
 GOAL = 0.30  # what a pass aims to leave

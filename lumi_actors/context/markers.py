@@ -3,7 +3,7 @@
 import re
 import uuid
 
-from lumi_actors.substrate.blobs import digest, line_count
+from lumi_actors.substrate.fs.blobs import digest, line_count
 
 POLICY = """\
 <context_projection_policy>

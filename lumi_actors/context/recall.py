@@ -11,10 +11,10 @@ from lumi_actors.context.markers import identity
 from lumi_actors.messages.context import Source
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import one_line, readable
-from lumi_actors.substrate.compactions import Compactions
-from lumi_actors.substrate.journal import Rows
+from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.substrate.db.journal import Rows
 
 _OUTPUT = re.compile(r"/output/([0-9a-f]{16}\.log)\b")
 

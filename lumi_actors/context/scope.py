@@ -13,10 +13,10 @@ from lumi_actors.messages.context import Project, Projected
 from lumi_actors.messages.conversation import Image, Message
 from lumi_actors.messages.events import Compacted, Event, ModelReplied, Notice
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Session
-from lumi_actors.substrate.compactions import Compactions
-from lumi_actors.substrate.images import MAX_IMAGES
-from lumi_actors.substrate.journal import Rows
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.substrate.db.journal import Rows
+from lumi_actors.substrate.fs.images import MAX_IMAGES
 
 ALLOWANCE = 0.8  # of the window; the rest is for the reply
 USUAL_BYTES_PER_TOKEN = 4

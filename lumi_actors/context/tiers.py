@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lumi_actors.context import excerpts
 from lumi_actors.context.conversation import Block, Entry, size_of
 from lumi_actors.context.markers import escaped, marker
-from lumi_actors.substrate.blobs import line_count
+from lumi_actors.substrate.fs.blobs import line_count
 
 
 class Tier(NamedTuple):

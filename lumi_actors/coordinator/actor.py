@@ -7,29 +7,30 @@ from lumi_actors.coordinator.admission import Admission, out_of
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.following import follow
-from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.installing import Installing
-from lumi_actors.coordinator.keeper import Keeper
+from lumi_actors.coordinator.lane_runner import Runner
 from lumi_actors.coordinator.learning import learn
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
+from lumi_actors.coordinator.lifecycle_manager import Keeper
+from lumi_actors.coordinator.probe_runner import Inquiry
 from lumi_actors.coordinator.questions import Questions
 from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.roadmap_patches import Patches
-from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
 from lumi_actors.messages.errors import Failed, LumiError, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
+from lumi_actors.messages.frontend import Show
 from lumi_actors.messages.host import ChangedPaths, LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
+from lumi_actors.messages.orders import Apply, Stop
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.roadmap import Projection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
-from lumi_actors.messages.session import Apply, Session, Stop
-from lumi_actors.messages.terminal import Show
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.actor import Actor, explained, handles
 
 Trouble = tuple[TaskStatus, str] | None

@@ -5,13 +5,13 @@ A message has one addressee. It is never a lane that the user has stopped.
 
 from collections.abc import Iterator
 
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Answer, Event, Question, Steered, UserMessage
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Resume
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.orders import Resume
+from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import some
 
 

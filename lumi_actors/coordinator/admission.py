@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import Iterator
 
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.state import TaskState
 from lumi_actors.messages.errors import Failed, OutOfBudget
 from lumi_actors.messages.events import Notice
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.options import Options
+from lumi_actors.messages.task_state import TaskState
 
 
 def out_of(what: str, flag: str) -> OutOfBudget:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.orders import REPORT_FINDINGS, report
-from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.events import Event, Informed, UserMessage
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import counted, one_line, some
 
 MAX_NEIGHBOURS = 12

@@ -3,16 +3,16 @@
 import asyncio
 
 from lumi_actors.coordinator.ledger import Ledger
-from lumi_actors.coordinator.state import JOB
 from lumi_actors.messages.checks import MAX_NAMED_FAILURES, Checkable, Outcome
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Baseline, Checked, Notice
+from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import JobCheck, RunJobCheck, Violation
 from lumi_actors.messages.host import CheckWorkspace
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.landing import SnapshotTarget, WeakenedByRoot
-from lumi_actors.messages.session import Session
-from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.task_state import JOB
 from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.mailbox import Mailbox
 

@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from lumi_actors.coordinator import objections
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.inquiry import Inquiry
-from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.lane_runner import Runner
+from lumi_actors.coordinator.probe_runner import Inquiry
 from lumi_actors.coordinator.roadmap import Roadmap
-from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.coordinator import Complete
 from lumi_actors.messages.errors import Refused, TurnedBack, Waiting
 from lumi_actors.messages.events import CompletionRefused, Reported
+from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Examine, Merge, Violation
 from lumi_actors.messages.landing import Inspect
-from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.text import counted, some
 
 Gates = dict[str, Callable[[], Awaitable[Violation | None]]]

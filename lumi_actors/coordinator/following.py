@@ -1,16 +1,17 @@
 """Which lanes an order runs: those of a job, the root agent, one to retry or one to apply."""
 
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.runner import Runner
+from lumi_actors.coordinator.lane_runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
-from lumi_actors.coordinator.state import JOB
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import LaneUpdated
 from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Apply, Retry, Session, Stop
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.orders import Apply, Retry, Stop
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.task_state import JOB
 
 
 async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Checks) -> str | None:

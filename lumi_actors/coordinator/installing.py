@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.messages.coordinator import Ask
 from lumi_actors.messages.errors import Refused, Waiting
 from lumi_actors.messages.events import InstallNeeded, Notice, Question
+from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.host import RunCommand
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.landing import AdviseInstall
-from lumi_actors.messages.session import Session
-from lumi_actors.messages.terminal import ShowStep
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.mailbox import Mailbox
 

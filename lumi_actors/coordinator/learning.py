@@ -2,14 +2,14 @@
 
 import asyncio
 
-from lumi_actors.coordinator import scribe
+from lumi_actors.coordinator import workspace_writes
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.host import ReadFile, Write
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.knowledge import JSON_VIEW, MIRROR, Learn, may_replace
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.mailbox import Mailbox
 
 SECONDS = 5
@@ -37,5 +37,5 @@ async def _mirror(mailbox: Mailbox, key: str, views: dict[str, bytes]) -> None:
     if not (is_in_place and may_replace(files[JSON_VIEW].data)):
         raise Refused("It is a link, or holds something else now; see `knowledge export`.")
     writes = [Write(f.path, f.version, views[n]) for n, f in files.items() if f.data != views[n]]
-    if writes and not await scribe.write(mailbox, key, writes):
+    if writes and not await workspace_writes.write(mailbox, key, writes):
         raise Refused("Something else is changing it.")

@@ -5,18 +5,19 @@ from collections.abc import Callable
 
 from msgspec import json
 
-from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Event, LanesPlanned, UserMessage
+from lumi_actors.messages.frontend import Show
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
-from lumi_actors.messages.session import Session
-from lumi_actors.messages.terminal import Show
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.task_state import JOB, TaskState
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import redact
 from lumi_actors.providers.keys import renewed
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
-from lumi_actors.substrate.journal import Journal, Task, in_force
+from lumi_actors.substrate.db.journal import Journal, in_force
 
 
 class Ledger:

@@ -11,7 +11,7 @@ import json
 from typing import Literal
 
 from lumi_actors.messages.errors import Failed
-from lumi_actors.substrate.lifecycle import Life, State
+from lumi_actors.substrate.db.lifecycle import Life, State
 
 Intent = Literal["activate", "suspend", "request_cancel", "cancel", "complete", "fail", "time_out"]
 

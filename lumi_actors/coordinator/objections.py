@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.orders import report
 from lumi_actors.messages.governance import Violation
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.text import one_line, some
 
 # Models mark a step that is under way as [-], [~], [/] or [>].

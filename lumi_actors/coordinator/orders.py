@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from lumi_actors.coordinator.addressing import addressee, after_unread, delivery
-from lumi_actors.coordinator.lane_state import STOPPED, LaneState
-from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT, Job, Lane
-from lumi_actors.messages.session import Order, Resume, Retry, Session, Start
+from lumi_actors.messages.lane_state import STOPPED, LaneState
+from lumi_actors.messages.orders import Order, Resume, Retry, Start
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import clip, one_line, some
 
 REPORT_FINDINGS = 30

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import Answer, Question
-from lumi_actors.messages.session import Session
-from lumi_actors.messages.terminal import Prompt
+from lumi_actors.messages.frontend import Prompt
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import one_line, some
 from lumi_actors.runtime.mailbox import Mailbox
 

@@ -5,11 +5,11 @@ Nothing is erased: `Rewound` only tells readers of the journal which part to pas
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from lumi_actors.coordinator.state import JOB, TaskState
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.substrate.journal import Rows, in_force
+from lumi_actors.messages.task_state import JOB, TaskState
+from lumi_actors.substrate.db.journal import Rows, in_force
 
 _UNDONE = "Not done, or only in part: the user has undone the work from here on. Look first."
 _WORK = events.ModelReplied | events.ToolFinished

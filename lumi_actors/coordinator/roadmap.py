@@ -1,6 +1,5 @@
 """The roadmap's gates, and the draft that the root agent can ask for or be offered."""
 
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
@@ -9,11 +8,12 @@ from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.host import ChangedByCommand
 from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.landing import Inspect
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
 from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, JudgeRoadmap
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.roadmap.document import Document, existing
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.substrate.roadmap import Document, existing
 
 
 class Roadmap:

@@ -2,7 +2,7 @@
 
 from secrets import token_hex
 
-from lumi_actors.coordinator import scribe
+from lumi_actors.coordinator import workspace_writes
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import FilesChanged, RoadmapDrafted, RoadmapSettled
@@ -11,10 +11,10 @@ from lumi_actors.messages.host import File, Preview, ReadFile, TookEffect, Write
 from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.roadmap import NAME, RESOURCE
 from lumi_actors.messages.roadmap_requests import Source
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.roadmap.document import MAX_BYTES, locate
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.substrate.objects import blob_id
-from lumi_actors.substrate.roadmap import MAX_BYTES, locate
+from lumi_actors.substrate.git.objects import blob_id
 
 MAX_TRIES = 5
 
@@ -58,7 +58,7 @@ class RoadmapFile:
         diff = (await ask(Preview((write,)))).diff if amended else shown.diff
         draft = RoadmapDrafted(f"roadmap/{token_hex(6)}", path, blob_id(data), diff, settled)
         await self._ledger.record(draft)
-        is_written = await scribe.write(self._mailbox, draft.key, [write], (RESOURCE,))
+        is_written = await workspace_writes.write(self._mailbox, draft.key, [write], (RESOURCE,))
         if is_written:
             await self._announce(draft)
         return is_written

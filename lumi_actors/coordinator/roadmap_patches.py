@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
 from lumi_actors.messages.host import File
 from lumi_actors.messages.knowledge import advised
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import NAME, PATCHES, Linkage, Projection, Ruling, Snapshot
 from lumi_actors.messages.roadmap_requests import Proposer, Reconcile
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.roadmap.document import Document, existing
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.substrate.roadmap import Document, existing
 
 
 class Patches:

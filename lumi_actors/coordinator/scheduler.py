@@ -10,12 +10,12 @@ import time
 from collections.abc import Collection
 
 from lumi_actors.coordinator.lane_queue import LaneQueue
-from lumi_actors.coordinator.lane_state import LaneState
-from lumi_actors.coordinator.runner import Runner
+from lumi_actors.coordinator.lane_runner import Runner
 from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.events import LaneUpdated
 from lumi_actors.messages.governance import Blocked, Claim, FindDeadlocks, Lease, TryAcquire
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.waits import Edge, Node, named
 
 POLL_SECONDS = 0.25  # a lease that another process frees wakes nobody here

@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from lumi_actors.coordinator.lane_state import LaneState
 from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Steered, UserMessage
+from lumi_actors.messages.lane_state import LaneState
 
 
 class Steering:

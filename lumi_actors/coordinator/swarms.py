@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.inquiry import Inquiry
 from lumi_actors.coordinator.installing import Installing
-from lumi_actors.coordinator.lane_state import LaneState
+from lumi_actors.coordinator.lane_runner import Runner
+from lumi_actors.coordinator.probe_runner import Inquiry
 from lumi_actors.coordinator.roadmap_patches import Patches
-from lumi_actors.coordinator.runner import Runner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.messages.errors import LumiError, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice, ReceiptWritten
 from lumi_actors.messages.governance import Seal, WouldSeal
+from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import Linkage
 from lumi_actors.messages.text import clip
 from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict

@@ -10,7 +10,8 @@ from lumi_actors.messages.customization import HookName
 from lumi_actors.messages.errors import Cancelled
 from lumi_actors.messages.hooks import HookVerdict, RunHooks, ulid
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Apply, Session, Start, Stop
+from lumi_actors.messages.orders import Apply, Start, Stop
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.mailbox import Mailbox
 
 

@@ -15,7 +15,7 @@ from lumi_actors.execution.capture import Capture
 from lumi_actors.execution.sandbox import Launch
 from lumi_actors.execution.site import Site
 from lumi_actors.messages.host import Output
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed

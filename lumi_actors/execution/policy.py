@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 
 EVERYWHERE = Path("/")
 

@@ -15,10 +15,10 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from lumi_actors.execution.finished_writes import QUIET_SECONDS, FinishedWrites
 from lumi_actors.execution.linux.attempts import Attempt
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.generated import is_generated
-from lumi_actors.substrate.locks import locked
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.fs.generated import is_generated
+from lumi_actors.substrate.fs.locks import locked
 
 MAX_COPY_BYTES = 10_000_000
 _CLOCK_MARGIN = 2_000_000_000  # nanoseconds; some disks keep whole seconds

@@ -2,17 +2,17 @@
 
 import time
 
-from lumi_actors.governance.convergence import weigh
-from lumi_actors.governance.deadlock import deadlocks
+from lumi_actors.governance.findings.convergence import weigh
 from lumi_actors.governance.gate.gate import Gate
-from lumi_actors.governance.lessor import Lessor
-from lumi_actors.governance.notary import Notary
-from lumi_actors.governance.permits import Permits
+from lumi_actors.governance.leases.deadlock import deadlocks
+from lumi_actors.governance.leases.manager import Lessor
+from lumi_actors.governance.permissions.permits import Permits
+from lumi_actors.governance.receipts.writer import Notary
 from lumi_actors.messages import governance
 from lumi_actors.messages.checks import CheckSummary
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Lease, Violation
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.messages.waits import Edge
 from lumi_actors.runtime.actor import Actor, handles

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from lumi_actors.config.reading import read_guide
 from lumi_actors.host_bridge import git_history
-from lumi_actors.host_bridge.custom.reading import read_guide
 from lumi_actors.host_bridge.hooks.firing import Hooks
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.requests import MergeRequests
@@ -17,11 +17,11 @@ from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.hooks import HookVerdict, RunHooks
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip
 from lumi_actors.runtime.actor import handles
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.views import ViewKey
+from lumi_actors.substrate.db.views import ViewKey
+from lumi_actors.substrate.fs.ignore import IgnoreRules
 
 
 class HostBridge(MergeRequests):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from lumi_actors.execution.write_log import Record
 from lumi_actors.host_bridge.scan import store
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.patches import Conflict, merge
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.git.patches import Conflict, merge
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 class Attribution:

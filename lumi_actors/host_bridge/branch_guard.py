@@ -10,9 +10,9 @@ from lumi_actors.host_bridge.scripts import script_lines
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.db.positions import Positions
+from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.git.position import Position, continues, read_position, unmerged_paths
-from lumi_actors.substrate.positions import Positions
 
 _MOVES_HEAD = re.compile(
     r"\b(gh|glab|hub|jj|gt)\s"

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 
 MARGIN = 2_000_000_000  # nanoseconds; some tools compare whole seconds
 

@@ -19,15 +19,15 @@ from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_view import LaneView
-from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.supply import Needs
+from lumi_actors.host_bridge.view_runner import Station
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, SYMLINK, Output
 from lumi_actors.messages.landing import CheckRun, RunCheck
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.views import ViewState, landed_paths
+from lumi_actors.substrate.db.views import ViewState, landed_paths
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import remove
 
 MAX_READ_BYTES = 20_000_000  # of output; of more, the start and the end are read
 _EXECUTABLE = "100755"

@@ -16,12 +16,12 @@ from lumi_actors.host_bridge.scan import Scanner, Status
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.files import remove, replace_file
-from lumi_actors.substrate.locks import locked, try_lock
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.survey import survey
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.files import remove, replace_file
+from lumi_actors.substrate.fs.locks import locked, try_lock
+from lumi_actors.substrate.fs.survey import survey
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change
 
 _RESERVED = "reserved"
 

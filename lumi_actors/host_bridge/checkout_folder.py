@@ -6,8 +6,8 @@ Git then gives a lane's files the paths that they have in the user's history.
 import os
 from pathlib import Path
 
-from lumi_actors.substrate.enclosing import repository_prefix
-from lumi_actors.substrate.files import remove, replace_file
+from lumi_actors.substrate.fs.enclosing import repository_prefix
+from lumi_actors.substrate.fs.files import remove, replace_file
 
 
 def checkout_folder(top: Path, workspace: Path) -> Path:

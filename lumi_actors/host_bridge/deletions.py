@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs.files import replace_file
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 _REMOVAL = re.compile(r"\b(?:rm|unlink|mv)\s[^;&|\n]*")
 

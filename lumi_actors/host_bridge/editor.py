@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lumi_actors.host_bridge.root_view import RootView
-from lumi_actors.host_bridge.station import Station
+from lumi_actors.host_bridge.view_runner import Station
 from lumi_actors.messages import editor, host
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK, File
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import is_same_text, some, utf8_text
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.substrate.objects import blob_id
+from lumi_actors.substrate.git.objects import blob_id
 
 MAX_PROBLEMS = 20
 _NOT_SAVED = "The editor has not saved it, so commands and searches still see the old text."

@@ -6,7 +6,7 @@ import os
 from lumi_actors.execution.command import SHELL, Censor, Running, environment
 from lumi_actors.execution.site import Site
 from lumi_actors.messages import editor
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.mailbox import Mailbox
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import clip, one_line, plain, readable, some
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import user_git
 
 MAX_CHARACTERS = 2_000_000
 MAX_HIDDEN = 2000

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from lumi_actors.host_bridge.private_git import repositories
 from lumi_actors.messages.text import readable
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.survey import user_git
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 _JUMPS = ("checkout", "reset", "rebase (start)")  # moves of HEAD that carry no content along
 _JOINS = ("merge", "pull", "rebase", "cherry-pick")

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.objects import blob_id
-from lumi_actors.substrate.survey import DEPENDENCIES, is_cache
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import DEPENDENCIES, is_cache
+from lumi_actors.substrate.git.objects import blob_id
+from lumi_actors.substrate.git.trees import Change
 
 
 class CarriedCopies:

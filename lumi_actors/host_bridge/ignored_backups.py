@@ -13,11 +13,11 @@ from lumi_actors.host_bridge.attribution import Attribution
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.scan import Scanner
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.checkpoints import Cause, changes_of
-from lumi_actors.substrate.generated import is_generated, is_generated_folder
+from lumi_actors.substrate.db.checkpoints import Cause, changes_of
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.generated import is_generated, is_generated_folder
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.objects import EMPTY_TREE
+from lumi_actors.substrate.git.objects import EMPTY_TREE
 
 MAX_FILE_BYTES = 10_000_000
 MAX_FILES = 1_000

@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from lumi_actors.execution.site import Site
-from lumi_actors.substrate.patches import Conflict, merge
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.git.patches import Conflict, merge
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 def meant(

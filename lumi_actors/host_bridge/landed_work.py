@@ -12,12 +12,12 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import plain, some
-from lumi_actors.substrate import patches
-from lumi_actors.substrate.checkpoints import standing
-from lumi_actors.substrate.positions import Positions
-from lumi_actors.substrate.survey import user_git
-from lumi_actors.substrate.trees import Change, Entry
-from lumi_actors.substrate.views import merged_views
+from lumi_actors.substrate.db.checkpoints import standing
+from lumi_actors.substrate.db.positions import Positions
+from lumi_actors.substrate.db.views import merged_views
+from lumi_actors.substrate.fs.survey import user_git
+from lumi_actors.substrate.git import patches
+from lumi_actors.substrate.git.trees import Change, Entry
 
 
 @dataclass

@@ -6,9 +6,9 @@ from pathlib import Path
 from lumi_actors.host_bridge import git_traces, private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_repository.source import find_source
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import remove
 
 
 class LaneGit:

@@ -6,9 +6,9 @@ from lumi_actors.host_bridge.undo import Undo
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.carrying import take_back
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of
-from lumi_actors.substrate.patches import Conflict
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.db.checkpoints import Checkpoint, by_file, changes_of
+from lumi_actors.substrate.git.patches import Conflict
+from lumi_actors.substrate.git.trees import Change
 
 
 def plan_lane_undo(

@@ -19,11 +19,11 @@ from lumi_actors.host_bridge.deletions import Deletions
 from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.dependencies.store import InstallStore
-from lumi_actors.host_bridge.furnish import former_site, furnish
 from lumi_actors.host_bridge.intake import meant
 from lumi_actors.host_bridge.lane_git import LaneGit
 from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.obstacles import new_paths, one_name, refuse_blocked
+from lumi_actors.host_bridge.prepare_checkout import former_site, furnish
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.host_bridge.view import View
@@ -31,13 +31,13 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.files import Merged, MergeRules, merge_files
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
-from lumi_actors.messages.session import Session
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.database import transaction
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.substrate.db.database import transaction
+from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view, save_view
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.git.sparse import NOT_CHECKED_OUT, not_checked_out
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.trees import Change, Entry
-from lumi_actors.substrate.views import ViewKey, ViewState, load_view, save_view
+from lumi_actors.substrate.git.trees import Change, Entry
 
 
 @dataclass(frozen=True)

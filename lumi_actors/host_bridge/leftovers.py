@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.merge.folders import new_name
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import plain, some
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.survey import is_cache, survey
-from lumi_actors.substrate.trees import Change, Trees
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import is_cache, survey
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change, Trees
 
 _RULES = ".gitignore"
 

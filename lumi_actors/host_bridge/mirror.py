@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lumi_actors.execution.cloning import copy_file
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import remove
 
 _SCRIPT_BYTES = 100_000
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from lumi_actors.merge.folders import IN_THE_WAY
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk, spelling
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.survey import is_cache
 from lumi_actors.substrate.git.sparse import NOT_CHECKED_OUT, not_checked_out
-from lumi_actors.substrate.survey import is_cache
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 
 class Obstacles:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from lumi_actors.host_bridge.scripts import script_lines, words_of
 from lumi_actors.messages.host import SYMLINK
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.folder_identity import birth_time
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.folder_identity import birth_time
+from lumi_actors.substrate.git.trees import Change
 
 
 class PermissionKeeper:

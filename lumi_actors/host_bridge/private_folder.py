@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import remove
 
 _OPAQUE = "user.overlay.opaque"  # the kernel's mark on a folder that was removed and made again
 

@@ -13,13 +13,14 @@ from pathlib import Path
 from lumi_actors.host_bridge.lane_repository.building import Builder
 from lumi_actors.host_bridge.lane_repository.source import Source, find_source
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages.session import Places, Session
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.checkpoints import Checkpoints, changes_of, standing
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.files import remove
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.substrate.db.checkpoints import Checkpoints, changes_of, standing
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.fs.survey import excludes_file
 from lumi_actors.substrate.git.isolated import make_repository
-from lumi_actors.substrate.survey import excludes_file
 
 
 class Template:

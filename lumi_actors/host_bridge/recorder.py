@@ -11,11 +11,11 @@ from lumi_actors.host_bridge import ignored_backups
 from lumi_actors.host_bridge.attribution import Attribution
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.checkpoints import Cause, Checkpoint
+from lumi_actors.substrate.db.checkpoints import Cause, Checkpoint
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import is_cache
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.survey import is_cache
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 _PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
 

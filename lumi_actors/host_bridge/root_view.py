@@ -19,15 +19,15 @@ from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import is_same_text, plain, readable, redact, some
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.checkpoints import Cause, changes_of, standing
-from lumi_actors.substrate.database import transaction
-from lumi_actors.substrate.fencing import check_fence
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.positions import Positions
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.db.checkpoints import Cause, changes_of, standing
+from lumi_actors.substrate.db.database import transaction
+from lumi_actors.substrate.db.fencing import check_fence
+from lumi_actors.substrate.db.positions import Positions
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.trees import Change, Entry
 
 
 class RootView(View):

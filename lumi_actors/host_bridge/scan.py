@@ -12,11 +12,11 @@ import msgspec
 from msgspec import Struct, msgpack
 
 from lumi_actors.messages.errors import Failed, Refused
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import replace_file
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.trees import Entry, Trees
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Entry, Trees
 
 MAX_FILES = 500_000
 MAX_NEW_BYTES = 4_000_000_000

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lumi_actors.messages.text import readable
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 
 _WORD = re.compile(r"[\w./+@*?-]+")
 _MAX_WORDS = 100

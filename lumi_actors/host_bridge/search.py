@@ -12,8 +12,8 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import one_line, plain, readable
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import CACHES, DEPENDENCIES
 
 MAX_HITS = 300
 MAX_CHARACTERS = 48_000

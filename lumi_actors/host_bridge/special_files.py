@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 
 _KINDS = {
     stat.S_IFIFO: "a named pipe",

@@ -12,10 +12,10 @@ from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.dependencies.folders import outside_environment
 from lumi_actors.host_bridge.mirror import Mirror
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.survey import DEPENDENCIES
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.fs.survey import DEPENDENCIES
+from lumi_actors.substrate.git.objects import EMPTY_TREE
 
 SMALL_FILES = 500  # an ignored path up to this size is copied
 SMALL_BYTES = 10_000_000

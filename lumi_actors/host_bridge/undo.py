@@ -9,12 +9,12 @@ from lumi_actors.host_bridge.obstacles import new_paths
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.text import some
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.checkpoints import Checkpoint, by_file, changes_of, without_repeats
+from lumi_actors.substrate.db.checkpoints import Checkpoint, by_file, changes_of, without_repeats
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.survey import is_cache
+from lumi_actors.substrate.git.patches import Conflict, merge
 from lumi_actors.substrate.git.sparse import not_checked_out
-from lumi_actors.substrate.patches import Conflict, merge
-from lumi_actors.substrate.survey import is_cache
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 
 class Undo(NamedTuple):

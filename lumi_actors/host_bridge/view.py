@@ -17,17 +17,17 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, Previewed, Write
 from lumi_actors.messages.patterns import is_valid
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import PROTECTED, plain, readable
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.disk import MAX_DEPTH
-from lumi_actors.substrate.gitignore import GitIgnore
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.objects import blob_id
-from lumi_actors.substrate.patches import diff
-from lumi_actors.substrate.survey import CACHES, DEPENDENCIES
-from lumi_actors.substrate.trees import Change, Entry, sides_of
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.disk import MAX_DEPTH
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import CACHES, DEPENDENCIES
+from lumi_actors.substrate.git.gitignore import GitIgnore
+from lumi_actors.substrate.git.objects import blob_id
+from lumi_actors.substrate.git.patches import diff
+from lumi_actors.substrate.git.trees import Change, Entry, sides_of
 
 MAX_LINKS = 40
 MAX_NAME_BYTES = 255

@@ -15,16 +15,16 @@ from lumi_actors.host_bridge.write_ahead import WriteAhead
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import SYMLINK
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.checkpoints import Cause, Checkpoints
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.locks import locked
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.survey import excludes, excludes_file, is_cache, survey
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.db.checkpoints import Cause, Checkpoints
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.locks import locked
+from lumi_actors.substrate.fs.survey import excludes, excludes_file, is_cache, survey
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 class _Snapshot(NamedTuple):

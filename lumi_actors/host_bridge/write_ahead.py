@@ -29,13 +29,13 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk, spelling
-from lumi_actors.substrate.checkpoints import Cause, Checkpoints
-from lumi_actors.substrate.database import transaction
-from lumi_actors.substrate.fencing import check_fence
-from lumi_actors.substrate.files import remove, sync_folder
-from lumi_actors.substrate.locks import subtree_locked
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.db.checkpoints import Cause, Checkpoints
+from lumi_actors.substrate.db.database import transaction
+from lumi_actors.substrate.db.fencing import check_fence
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.files import remove, sync_folder
+from lumi_actors.substrate.fs.locks import subtree_locked
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 class _Step(NamedTuple):

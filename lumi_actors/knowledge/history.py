@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import user_git
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import user_git
 
 MAX_COMMITS = 2000
 SWEEPING = 40  # files; a larger commit, such as a reformatting, relates none of them

@@ -4,8 +4,8 @@ import contextlib
 
 from lumi_actors.lanes.answers import why_no_answer
 from lumi_actors.lanes.calls import run_calls
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.history import History
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.model import Model
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.recalling import before_condensing
@@ -20,7 +20,7 @@ from lumi_actors.messages.events import (
     Reminder,
 )
 from lumi_actors.messages.request import Address
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import endpoint
 from lumi_actors.runtime.actor import explained

@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec import json
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.conversation import Call
@@ -17,7 +17,7 @@ from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinishe
 from lumi_actors.messages.host import HideSecrets
 from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
-from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.fs.ignore import IgnoreRules
 
 WARN_AT_FAILURES = 3
 STOP_AT_FAILURES = 6

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 
 from lumi_actors.lanes.agent import run_lane
 from lumi_actors.lanes.tools.catalog import schemas
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.providers.exchange import tls
 
 

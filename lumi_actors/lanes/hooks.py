@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.messages.conversation import Message
 from lumi_actors.messages.errors import Cancelled, Refused
 from lumi_actors.messages.events import Event, ToolFinished, UserMessage

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 
 from lumi_actors.lanes import hooks, roadmap, slash
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.messages.customization import Rule
 from lumi_actors.messages.editor import ListOpen

@@ -2,7 +2,7 @@
 
 import html
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.reading import ListFiles, ReadFile
 from lumi_actors.lanes.tools.tool import Outcome
 from lumi_actors.lanes.tools.web import fetched

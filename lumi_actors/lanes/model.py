@@ -8,8 +8,8 @@ from msgspec import json
 from msgspec.structs import replace
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.intake import take_in
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.messages.context import Project, Projected
@@ -17,7 +17,7 @@ from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
 from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
-from lumi_actors.messages.terminal import ShowStep, ShowWords
+from lumi_actors.messages.frontend import ShowStep, ShowWords
 from lumi_actors.messages.text import plain, redact
 from lumi_actors.providers.client import Client, Progress
 from lumi_actors.providers.errors import ProviderError, backoff

@@ -3,7 +3,7 @@
 import platform
 
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 
 _ROLE = """\
 You are LUMI, a software engineer working in the user's repository through tools.

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Informed
 from lumi_actors.messages.host import ReadFile
@@ -18,7 +18,7 @@ from lumi_actors.messages.roadmap_requests import (
     Source,
 )
 from lumi_actors.messages.text import one_line
-from lumi_actors.substrate.roadmap import MAX_BYTES, existing, load, locate
+from lumi_actors.roadmap.document import MAX_BYTES, existing, load, locate
 
 OFF = "The user has switched the roadmap off, with the setting roadmap.enabled."
 EXCERPT_SECONDS = 5

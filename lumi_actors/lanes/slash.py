@@ -1,7 +1,7 @@
 """What a slash command puts before the user's message."""
 
 from lumi_actors.lanes import roadmap, slash_prompts
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.mentions import uncommitted
 from lumi_actors.lanes.tools.mcp import prompt_text
 from lumi_actors.lanes.tools.tool import Outcome

@@ -1,7 +1,7 @@
 """What the built-in slash commands ask of the model."""
 
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 
 _NEW_TASK = """\
 Write a hand-off for a new task, which will know nothing else, and give it with {hand_over}. Do no \

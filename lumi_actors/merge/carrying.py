@@ -9,10 +9,10 @@ from lumi_actors.merge.shared_lines import keep_shared_lines
 from lumi_actors.merge.taking_back import merge_neighbours
 from lumi_actors.merge.validity import Syntax
 from lumi_actors.messages.host import SYMLINK
-from lumi_actors.substrate import patches
-from lumi_actors.substrate.objects import Objects
-from lumi_actors.substrate.patches import Conflict
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.git import patches
+from lumi_actors.substrate.git.objects import Objects
+from lumi_actors.substrate.git.patches import Conflict
+from lumi_actors.substrate.git.trees import Change, Entry
 
 
 def carry(

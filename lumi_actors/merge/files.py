@@ -11,9 +11,9 @@ from lumi_actors.merge.moves import contested_moves
 from lumi_actors.messages.host import FOLDER, SYMLINK
 from lumi_actors.messages.merging import Collision, Join
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.objects import EMPTY_TREE, Objects
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.git.objects import EMPTY_TREE, Objects
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 _DELETED = (
     "you deleted it, and they have changed it. If you moved its content, take their change along"

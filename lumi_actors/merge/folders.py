@@ -8,9 +8,9 @@ from typing import Protocol
 from lumi_actors.messages.host import FOLDER
 from lumi_actors.messages.merging import Join
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 IN_THE_WAY = "another file or folder is in its way"
 

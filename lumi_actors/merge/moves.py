@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from lumi_actors.merge.folders import Files
-from lumi_actors.substrate.objects import Objects, blob_id
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.git.objects import Objects, blob_id
+from lumi_actors.substrate.git.trees import Change, Entry
 
 MAX_COMPARISONS = 10_000  # of two files' lines; past that, only unedited moves are found
 LEAST_LIKENESS = 0.5  # as in Git

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lumi_actors.merge.diffing import Hunk, gaps, hunks, matching
 from lumi_actors.merge.lines import Framing, Versions, split_lines
-from lumi_actors.substrate.patches import Conflict
+from lumi_actors.substrate.git.patches import Conflict
 
 Pieces = Sequence[bytes]  # the lines of a file, or the tokens of a few lines
 

@@ -5,7 +5,7 @@ Paths are relative to the workspace.
 
 from msgspec import Struct
 
-from lumi_actors.messages.terminal import ToTerminal
+from lumi_actors.messages.frontend import ToTerminal
 from lumi_actors.messages.text import one_line
 
 

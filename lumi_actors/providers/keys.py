@@ -13,8 +13,8 @@ from lumi_actors.messages.text import readable
 from lumi_actors.providers import table
 from lumi_actors.providers.provider import Provider
 from lumi_actors.providers.table import PROVIDERS
-from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.locks import locked
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.locks import locked
 
 MAX_KEY_CHARACTERS = 16_000
 SEARCH_VARIABLES = {"brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}

@@ -15,7 +15,7 @@ from lumi_actors.providers.endpoint import Server
 from lumi_actors.providers.errors import ProviderError, reported
 from lumi_actors.providers.exchange import exchange
 from lumi_actors.providers.known_models import KNOWN, Model
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs.files import replace_file
 
 VERSION = 1
 MAX_AGE = 24 * 3600  # seconds

@@ -14,7 +14,7 @@ from msgspec import msgpack
 
 from lumi_actors.messages.errors import UNAVAILABLE, Failed, LumiError, Transient
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import plain
 from lumi_actors.runtime.mailbox import Letter, Mailbox, Response
 

@@ -8,7 +8,7 @@ from collections import Counter
 from msgspec import DecodeError, json
 
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.actor import Actor
 
 

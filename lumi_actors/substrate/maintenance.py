@@ -15,13 +15,13 @@ from typing import Annotated
 import apsw
 from msgspec import Meta, Struct
 
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.substrate import retention
-from lumi_actors.substrate.compactions import Compactions
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.files import remove
+from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.fs.locks import is_held, try_lock
 from lumi_actors.substrate.git.isolated import git, try_git
-from lumi_actors.substrate.locks import is_held, try_lock
 
 _MINUTE = 60
 _HOUR = 3600

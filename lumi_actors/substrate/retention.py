@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import apsw
 
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.database import connect, transaction
-from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.lifecycle import Lives
-from lumi_actors.substrate.locks import is_held
-from lumi_actors.substrate.views import has_unmerged_work
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.database import connect, transaction
+from lumi_actors.substrate.db.lifecycle import Lives
+from lumi_actors.substrate.db.views import has_unmerged_work
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.fs.locks import is_held
 
 GRACE_SECONDS = 7 * 24 * 3600
 _TABLES = (

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from msgspec import DecodeError, json
 
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.folder_identity import FolderIdentity, identity_of
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.folder_identity import FolderIdentity, identity_of
 
 _LABEL = "workspace"  # holds its path
 _IDENTITY = "identity.json"

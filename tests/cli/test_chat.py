@@ -1,6 +1,6 @@
 import signal
 
-from lumi_actors.demo.scripted import Turn, call, chunk, finish, say, shell, write
+from lumi_actors.testing.scripted_model import Turn, call, chunk, finish, say, shell, write
 
 from harness import Screen, until
 

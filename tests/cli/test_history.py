@@ -1,4 +1,4 @@
-from lumi_actors.demo.scripted import finish, shell, write
+from lumi_actors.testing.scripted_model import finish, shell, write
 
 
 def test_tasks_are_listed_favoured_exported_and_deleted(project, model):

@@ -1,7 +1,7 @@
 import os
 import threading
 
-from lumi_actors.demo.scripted import finish, shell, write
+from lumi_actors.testing.scripted_model import finish, shell, write
 
 from harness import error
 

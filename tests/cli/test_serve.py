@@ -6,7 +6,7 @@ import base64
 import acp
 import pytest
 
-from lumi_actors.demo.scripted import Turn, call, chunk, edit, read, say, shell, use, write
+from lumi_actors.testing.scripted_model import Turn, call, chunk, edit, read, say, shell, use, write
 
 from editors import FullEditor, PlainEditor, soon
 from harness import KEY, PNG, until

@@ -5,7 +5,7 @@ import asyncio
 import acp
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, finish, shell, write
+from lumi_actors.testing.scripted_model import call, edit, finish, shell, write
 
 from editors import LumiEditor, soon
 

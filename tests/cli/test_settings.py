@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from lumi_actors.demo.scripted import call, write
 from lumi_actors.messages.options import Options, Route
+from lumi_actors.testing.scripted_model import call, write
 
 
 def config(project, *words):

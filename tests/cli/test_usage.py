@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from lumi_actors.demo.scripted import Turn, chunk, finish
+from lumi_actors.testing.scripted_model import Turn, chunk, finish
 
 JOB = 'verify = "true"\n\n[[lane]]\nid = "é"\nprompt = """Two\nlines."""\nwrite_set = ["a"]\n'
 

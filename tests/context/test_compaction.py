@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from lumi_actors.context.markers import POLICY
-from lumi_actors.demo.scripted import Turn, call, chunk, finish, read, shell, use, write
+from lumi_actors.testing.scripted_model import Turn, call, chunk, finish, read, shell, use, write
 
 from harness import error
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lumi_actors.demo.scripted import call, finish, read, say, shell, use, write
+from lumi_actors.testing.scripted_model import call, finish, read, say, shell, use, write
 
 from harness import PNG, error, once
 

@@ -5,12 +5,12 @@ import asyncio
 import pytest
 
 from lumi_actors.coordinator.orders import opening, stopped
-from lumi_actors.coordinator.state import JOB, TaskState
-from lumi_actors.demo.scripted import call, write
 from lumi_actors.messages import events
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
-from lumi_actors.messages.session import Resume, Retry
+from lumi_actors.messages.orders import Resume, Retry
+from lumi_actors.messages.task_state import JOB, TaskState
+from lumi_actors.testing.scripted_model import call, write
 
 from editors import LumiEditor, soon
 

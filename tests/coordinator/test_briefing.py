@@ -1,6 +1,6 @@
 """What a lane knows at its start, and what is known of it at its end."""
 
-from lumi_actors.demo.scripted import call, finish, shell, write
+from lumi_actors.testing.scripted_model import call, finish, shell, write
 
 
 def blocked(why):

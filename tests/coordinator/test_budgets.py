@@ -1,6 +1,6 @@
 import pytest
 
-from lumi_actors.demo.scripted import Turn, call, chunk, read, shell, write
+from lumi_actors.testing.scripted_model import Turn, call, chunk, read, shell, write
 
 
 def counting(times):

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from lumi_actors.coordinator.objections import unticked
-from lumi_actors.demo.scripted import call, finish, write
+from lumi_actors.testing.scripted_model import call, finish, write
 
 from harness import Running
 

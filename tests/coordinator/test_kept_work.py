@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, shell, write
+from lumi_actors.testing.scripted_model import call, edit, shell, write
 
 from harness import LINES, error
 

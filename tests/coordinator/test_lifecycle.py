@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.cli.stored import prepare
 from lumi_actors.coordinator.lifecycle import TERMINAL, advance
-from lumi_actors.demo.scripted import shell
-from lumi_actors.governance.leases import Leases
+from lumi_actors.engine.stored import prepare
+from lumi_actors.governance.leases.leases import Leases
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.lifecycle import Life, Lives, completion_resource
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.db.lifecycle import Life, Lives, completion_resource
+from lumi_actors.testing.scripted_model import shell
 
 from harness import Running, until
 

@@ -1,4 +1,4 @@
-from lumi_actors.demo.scripted import call, finish, shell, use, write
+from lumi_actors.testing.scripted_model import call, finish, shell, use, write
 
 
 def said(model, name):

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import call, finish, read, shell, write
+from lumi_actors.testing.scripted_model import call, finish, read, shell, write
 
 from harness import error
 

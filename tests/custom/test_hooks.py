@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, read, say, shell, use, write
 from lumi_actors.host_bridge.hooks.protocol import Output, output
 from lumi_actors.messages.customization import HOOK_NAMES
+from lumi_actors.testing.scripted_model import call, read, say, shell, use, write
 
 from harness import COMMAND, KEY, Running, once
 

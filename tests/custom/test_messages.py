@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, shell, write
 from lumi_actors.messages.markup import SLASH_COMMANDS, command_in, mentions_in
+from lumi_actors.testing.scripted_model import call, shell, write
 
 from editors import LumiEditor, soon
 from harness import PNG, Screen, once

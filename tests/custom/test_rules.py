@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from lumi_actors.demo.scripted import call, read, shell, write
-from lumi_actors.host_bridge.custom.front_matter import read_page
-from lumi_actors.host_bridge.custom.locations import files_in
-from lumi_actors.host_bridge.custom.rule_scopes import Scope, scope_of
+from lumi_actors.config.front_matter import read_page
+from lumi_actors.config.locations import files_in
+from lumi_actors.config.rule_scopes import Scope, scope_of
+from lumi_actors.testing.scripted_model import call, read, shell, write
 
 from harness import once
 

@@ -4,9 +4,9 @@ import sqlite3
 
 import pytest
 
-from lumi_actors.demo.scripted import call, read, shell
 from lumi_actors.execution.linux import interception
 from lumi_actors.execution.watching import can_watch, was_hindered
+from lumi_actors.testing.scripted_model import call, read, shell
 
 from editors import FullEditor, LumiEditor, soon
 from harness import LINES, until

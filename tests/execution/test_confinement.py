@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from lumi_actors.demo.scripted import shell, write
+from lumi_actors.testing.scripted_model import shell, write
 
 from harness import PYTHON, needs_sandbox
 from mcp_servers.declaring import declare, notes, odd, tool

@@ -1,4 +1,4 @@
-from lumi_actors.demo.scripted import shell, write
+from lumi_actors.testing.scripted_model import shell, write
 
 from harness import LINES
 

@@ -1,6 +1,6 @@
 import subprocess
 
-from lumi_actors.demo.scripted import call, finish, shell, write
+from lumi_actors.testing.scripted_model import call, finish, shell, write
 
 from harness import LINES, until
 from roadmaps import NAME, roadmap

@@ -4,18 +4,18 @@ import subprocess
 
 import pytest
 
-from lumi_actors.cli.stored import prepare
-from lumi_actors.demo.scripted import edit, shell
+from lumi_actors.engine.stored import prepare
 from lumi_actors.host_bridge.branch_guard import BranchGuard
 from lumi_actors.host_bridge.landed_work import LandedWork, Remains
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.checkpoints import Cause, Checkpoint, merge_label, standing
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.checkpoints import Cause, Checkpoint, merge_label, standing
+from lumi_actors.substrate.db.positions import Positions
+from lumi_actors.substrate.git.objects import EMPTY_TREE
 from lumi_actors.substrate.git.position import Position, read_position
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.positions import Positions
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
+from lumi_actors.testing.scripted_model import edit, shell
 
 from harness import LINES
 

@@ -6,9 +6,9 @@ import pytest
 from lumi_actors.merge.carrying import take_back
 from lumi_actors.messages.host import REGULAR
 from lumi_actors.substrate.git.message import commit_message
-from lumi_actors.substrate.objects import Objects
-from lumi_actors.substrate.patches import Conflict
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.git.objects import Objects
+from lumi_actors.substrate.git.patches import Conflict
+from lumi_actors.substrate.git.trees import Change, Entry
 
 
 @pytest.fixture

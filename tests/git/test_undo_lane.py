@@ -1,6 +1,6 @@
 import re
 
-from lumi_actors.demo.scripted import finish, read, shell, write
+from lumi_actors.testing.scripted_model import finish, read, shell, write
 
 from harness import Screen
 

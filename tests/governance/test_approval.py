@@ -1,4 +1,4 @@
-from lumi_actors.demo.scripted import call, edit, read, shell, write
+from lumi_actors.testing.scripted_model import call, edit, read, shell, write
 
 from harness import LINES
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lumi_actors.demo.scripted import edit, finish, shell, write
+from lumi_actors.testing.scripted_model import edit, finish, shell, write
 
 from harness import LINES, until
 

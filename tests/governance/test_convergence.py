@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import Turn, call, chunk, finish, read, shell, write
-from lumi_actors.governance.contradictions import contradictions
-from lumi_actors.governance.convergence import weigh
-from lumi_actors.governance.findings import stated
+from lumi_actors.governance.findings.contradictions import contradictions
+from lumi_actors.governance.findings.convergence import weigh
+from lumi_actors.governance.findings.examining import stated
 from lumi_actors.messages.findings import CONFIDENCES, CRITICALITIES, Evidence, Finding, Probe
 from lumi_actors.messages.jobs import Lane
+from lumi_actors.testing.scripted_model import Turn, call, chunk, finish, read, shell, write
 
 READER = {"mode": "read_only"}
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lumi_actors.coordinator.lane_queue import LaneQueue
-from lumi_actors.governance.deadlock import deadlocks
+from lumi_actors.governance.leases.deadlock import deadlocks
 from lumi_actors.messages.governance import Acquire, Claim
 from lumi_actors.messages.jobs import MODES, Lane
 from lumi_actors.messages.request import Address

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, finish, shell, write
+from lumi_actors.testing.scripted_model import call, edit, finish, shell, write
 
 from harness import LINES, PYTHON, until
 

@@ -9,16 +9,16 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, multiple, rule
 
-from lumi_actors.cli.stored import prepare
-from lumi_actors.governance.leases import Leases
-from lumi_actors.governance.projections import Projections
+from lumi_actors.engine.stored import prepare
+from lumi_actors.governance.leases.leases import Leases
+from lumi_actors.governance.leases.projections import Projections
 from lumi_actors.messages.errors import Fenced
 from lumi_actors.messages.governance import Claim
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.fencing import check_fence
-from lumi_actors.substrate.locks import try_lock
-from lumi_actors.substrate.register import Register
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.db.fencing import check_fence
+from lumi_actors.substrate.db.lease_rows import Register
+from lumi_actors.substrate.fs.locks import try_lock
 
 LIFETIME = 30
 FIRST_TOKEN = 2**64 - 2

@@ -8,17 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.cli.stored import prepare
-from lumi_actors.governance.leases import Leases
-from lumi_actors.governance.overlap import overlap
+from lumi_actors.engine.stored import prepare
+from lumi_actors.governance.leases.leases import Leases
+from lumi_actors.governance.leases.overlap import overlap
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.patterns import outside, rooted
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.database import connect
-from lumi_actors.substrate.fencing import check_fence
-from lumi_actors.substrate.locks import try_lock
-from lumi_actors.substrate.register import Register
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.db.fencing import check_fence
+from lumi_actors.substrate.db.lease_rows import Register
+from lumi_actors.substrate.fs.locks import try_lock
 
 FILE = Claim(paths=("src/a.py",))
 
@@ -156,10 +156,10 @@ def test_copies_are_reconciled_at_admission(places, change, is_mended):
 RACER = """
 import sys
 from pathlib import Path
-from lumi_actors.governance.leases import Leases
+from lumi_actors.governance.leases.leases import Leases
 from lumi_actors.messages.governance import Claim
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.locks import try_lock
+from lumi_actors.messages.run_spec import Places
+from lumi_actors.substrate.fs.locks import try_lock
 
 places, task = Places(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3]
 places.task(task).mkdir(parents=True)

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, write
+from lumi_actors.testing.scripted_model import call, edit, write
 
 from harness import LINES, until
 

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from lumi_actors.demo.scripted import read, write
+from lumi_actors.testing.scripted_model import read, write
 
 from harness import Running, until
 

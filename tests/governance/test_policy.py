@@ -2,9 +2,9 @@
 
 import pytest
 
-from lumi_actors.demo.scripted import shell
-from lumi_actors.governance.policy import objection
+from lumi_actors.governance.permissions.policy import objection
 from lumi_actors.messages.customization import CommandPolicy
+from lumi_actors.testing.scripted_model import shell
 
 ALLOWING = CommandPolicy(allow=("echo *", "git *"), deny=("git push*",))
 DENYING = CommandPolicy(deny=("rm *",), allow_redirects=True)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lumi_actors.demo.scripted import edit, finish, shell, write
+from lumi_actors.testing.scripted_model import edit, finish, shell, write
 
 from harness import PYTEST, PYTHON, until
 

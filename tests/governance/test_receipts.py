@@ -4,14 +4,14 @@ import signal
 
 import pytest
 
-from lumi_actors.demo.scripted import call, finish, read, shell, write
-from lumi_actors.governance.audit import Facts, audit, decide
-from lumi_actors.governance.receipt import checksum
+from lumi_actors.governance.receipts.audit import Facts, audit, decide
+from lumi_actors.governance.receipts.receipt import checksum
 from lumi_actors.messages.findings import Weighing
 from lumi_actors.messages.governance import Grant
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.verdicts import LaneRecord, SwarmRecord
-from lumi_actors.substrate.register import ClaimEvent
+from lumi_actors.substrate.db.lease_rows import ClaimEvent
+from lumi_actors.testing.scripted_model import call, finish, read, shell, write
 
 from harness import KEY, error
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lumi_actors.demo.scripted import edit, write
+from lumi_actors.testing.scripted_model import edit, write
 
 from harness import PYTEST
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lumi_actors.governance.shell import parse, pattern_for
+from lumi_actors.governance.permissions.shell import parse, pattern_for
 
 
 def is_allowed(command, *patterns):

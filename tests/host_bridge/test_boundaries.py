@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from lumi_actors.demo.scripted import call, read, shell, write
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.testing.scripted_model import call, read, shell, write
 
 
 @pytest.fixture(params=["root", "lane"])

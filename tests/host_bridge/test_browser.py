@@ -7,7 +7,7 @@ import threading
 import pytest
 from host_bridge.test_web_site import Site, pdf
 
-from lumi_actors.demo.scripted import call, read
+from lumi_actors.testing.scripted_model import call, read
 
 from harness import KEY, error, until
 

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from lumi_actors.cli.stored import prepare
-from lumi_actors.demo.scripted import call, edit, shell, write
+from lumi_actors.engine.stored import prepare
 from lumi_actors.host_bridge.scan import fingerprint
 from lumi_actors.host_bridge.workspace import Workspace
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
+from lumi_actors.testing.scripted_model import call, edit, shell, write
 
 from harness import LINES, Project, StrictModel, until
 

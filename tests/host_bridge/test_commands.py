@@ -4,8 +4,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, read, shell
 from lumi_actors.execution.capture import Capture
+from lumi_actors.testing.scripted_model import call, read, shell
 
 from harness import KEY, until
 

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from lumi_actors.demo.scripted import finish, read, shell, write
+from lumi_actors.testing.scripted_model import finish, read, shell, write
 
 from harness import error, needs_bubblewrap
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from lumi_actors.demo.scripted import call, finish, shell, write
+from lumi_actors.testing.scripted_model import call, finish, shell, write
 
 from harness import LINES
 

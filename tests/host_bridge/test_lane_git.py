@@ -1,6 +1,6 @@
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, finish, shell
+from lumi_actors.testing.scripted_model import call, edit, finish, shell
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from lumi_actors.demo.scripted import finish, shell
 from lumi_actors.host_bridge.checkout_folder import checkout_folder
+from lumi_actors.testing.scripted_model import finish, shell
 
 CLEAN = 'test -z "$(git status --porcelain)"'
 

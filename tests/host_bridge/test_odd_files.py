@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
-from lumi_actors.demo.scripted import finish, shell
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.host import REGULAR
-from lumi_actors.substrate import patches
-from lumi_actors.substrate.files import remove
-from lumi_actors.substrate.objects import Objects
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.git import patches
+from lumi_actors.substrate.git.objects import Objects
+from lumi_actors.substrate.git.trees import Change, Entry
+from lumi_actors.testing.scripted_model import finish, shell
 
 from harness import LINES
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from lumi_actors.demo.scripted import call, read, shell, write
 from lumi_actors.host_bridge.protection.files import may_hold_secrets
 from lumi_actors.host_bridge.protection.known_text import KnownText
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
 from lumi_actors.messages.text import PROTECTED
+from lumi_actors.testing.scripted_model import call, read, shell, write
 
 SECRETS = ("hunter2-old", "s3cr3t-9f41c7d2", "pa55phrase", "Jane Roe", "deleted since")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, finish, read, shell, write
+from lumi_actors.testing.scripted_model import call, edit, finish, read, shell, write
 
 COMPOSED = "caf\N{LATIN SMALL LETTER E WITH ACUTE}.txt"
 DECOMPOSED = "cafe\N{COMBINING ACUTE ACCENT}.txt"

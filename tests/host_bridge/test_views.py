@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, read, shell, write
+from lumi_actors.testing.scripted_model import call, edit, read, shell, write
 
 from harness import LINES, PYTHON, needs_bubblewrap, until
 

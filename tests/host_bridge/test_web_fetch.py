@@ -8,10 +8,10 @@ from ipaddress import ip_address
 import pytest
 from host_bridge.test_web_site import Site, pdf
 
-from lumi_actors.demo.scripted import call, finish, read, use
-from lumi_actors.host_bridge.web import addresses, download, fetching
-from lumi_actors.host_bridge.web.markup import markdown
 from lumi_actors.messages.errors import Refused
+from lumi_actors.testing.scripted_model import call, finish, read, use
+from lumi_actors.web import addresses, download, fetching
+from lumi_actors.web.markup import markdown
 
 from harness import LINES, PNG, needs_sandbox
 

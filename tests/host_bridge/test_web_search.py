@@ -4,11 +4,11 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from host_bridge.test_web_site import Site
 
-from lumi_actors.demo.scripted import call, shell
-from lumi_actors.host_bridge.web.searching import search
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.options import Web
 from lumi_actors.messages.web import Search
+from lumi_actors.testing.scripted_model import call, shell
+from lumi_actors.web.searching import search
 
 KEY = "search-key-0123456789"
 HOSTS = ("docs.good.test", "ads.good.test", "notgood.test")

@@ -2,15 +2,15 @@ import os
 
 import pytest
 
-from lumi_actors.cli.stored import prepare
-from lumi_actors.governance.leases import Leases
+from lumi_actors.engine.stored import prepare
+from lumi_actors.governance.leases.leases import Leases
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.host import REGULAR
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.checkpoints import Cause
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.checkpoints import Cause
+from lumi_actors.substrate.git.trees import Change, Entry
 
 BEFORE = {"gone": "old", "a": "old", "b": "old"}
 AFTER = {"a": "new", "b": "new", "c": "new"}

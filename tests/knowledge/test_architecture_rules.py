@@ -1,12 +1,12 @@
 import pytest
 
-from lumi_actors.cli import settings
-from lumi_actors.demo.scripted import call, edit, finish, shell, write
+from lumi_actors.config import settings
 from lumi_actors.knowledge.graph import reading
-from lumi_actors.knowledge.graph.atlas import Atlas
+from lumi_actors.knowledge.graph.code_graph import Atlas
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.structure import Draft, ReviewEdit
+from lumi_actors.testing.scripted_model import call, edit, finish, shell, write
 
 RULES = """
 [architecture.layers]

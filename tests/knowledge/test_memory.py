@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, finish, read, write
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
+from lumi_actors.testing.scripted_model import call, edit, finish, read, write
 
 from harness import KEY, Pause, until
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lumi_actors.demo.scripted import call, edit, finish, say, shell, write
+from lumi_actors.testing.scripted_model import call, edit, finish, say, shell, write
 
 from editors import LumiEditor
 from roadmaps import NAME, days_ago, roadmap

@@ -1,6 +1,6 @@
 """Lanes' patches, from the tool and from tags to the coordinator's commit."""
 
-from lumi_actors.demo.scripted import call, edit, finish, shell, write
+from lumi_actors.testing.scripted_model import call, edit, finish, shell, write
 
 from harness import error
 from roadmaps import NAME, roadmap

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lumi_actors.knowledge.roadmap import draft
-from lumi_actors.knowledge.roadmap.evidence import Evidence
-from lumi_actors.knowledge.roadmap.reconcile import reconcile
-from lumi_actors.knowledge.roadmap.review import review
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import LaneSpec, plan
 from lumi_actors.messages.roadmap import Entry, Snapshot, tagged
 from lumi_actors.messages.roadmap_requests import Proposer, Reconcile, Source
-from lumi_actors.substrate.roadmap import Document
+from lumi_actors.roadmap import draft
+from lumi_actors.roadmap.document import Document
+from lumi_actors.roadmap.evidence import Evidence
+from lumi_actors.roadmap.reconcile import reconcile
+from lumi_actors.roadmap.review import review
 
 from roadmaps import NAME, roadmap
 

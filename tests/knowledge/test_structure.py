@@ -1,11 +1,11 @@
 import pytest
 
-from lumi_actors.demo.scripted import call, shell, use
 from lumi_actors.knowledge.graph import listing, reading
-from lumi_actors.knowledge.graph.atlas import Atlas
+from lumi_actors.knowledge.graph.code_graph import Atlas
 from lumi_actors.messages.architecture import Architecture
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.testing.scripted_model import call, shell, use
 
 from harness import until
 

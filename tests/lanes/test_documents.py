@@ -8,10 +8,10 @@ import pypdf
 import pytest
 from host_bridge.test_web_site import pdf
 
-from lumi_actors.demo.scripted import call, edit, read, write
-from lumi_actors.host_bridge.web import conversion
-from lumi_actors.host_bridge.web.converter import text_of
 from lumi_actors.messages.errors import Refused
+from lumi_actors.testing.scripted_model import call, edit, read, write
+from lumi_actors.web import conversion
+from lumi_actors.web.converter import text_of
 
 OUTPUTS = [
     {"output_type": "stream", "text": ["1\n", "2\n"]},

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import block, call, edit, read, shell, use, write
+from lumi_actors.testing.scripted_model import block, call, edit, read, shell, use, write
 
 from harness import KEY, LINES
 

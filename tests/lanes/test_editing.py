@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import block
 from lumi_actors.lanes.editing import blocks, patch
 from lumi_actors.lanes.editing.elision import refuse_elision
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.messages.errors import Refused
+from lumi_actors.testing.scripted_model import block
 
 CONFLICT = "<<<<<<< HEAD\nn = 1\n=======\nn = 2  # more\n>>>>>>> topic"
 

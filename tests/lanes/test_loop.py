@@ -1,6 +1,17 @@
 import json
 
-from lumi_actors.demo.scripted import Turn, call, chunk, edit, finish, read, say, shell, use, write
+from lumi_actors.testing.scripted_model import (
+    Turn,
+    call,
+    chunk,
+    edit,
+    finish,
+    read,
+    say,
+    shell,
+    use,
+    write,
+)
 
 
 def raw_call(name, arguments, ending="tool_calls"):

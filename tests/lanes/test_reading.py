@@ -1,6 +1,6 @@
 import re
 
-from lumi_actors.demo.scripted import call, read
+from lumi_actors.testing.scripted_model import call, read
 
 from harness import LINES, PNG
 

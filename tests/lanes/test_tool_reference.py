@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lumi_actors.demo.scripted import call
+from lumi_actors.testing.scripted_model import call
 
 UPSTREAM = """
     execute_command read_file write_to_file replace_in_file apply_patch list_files search_files

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from lumi_actors.demo.scripted import call
+from lumi_actors.testing.scripted_model import call
 
 HERE = Path(__file__).parent
 ODD = HERE / "odd_server.py"

@@ -7,7 +7,7 @@ from mcp_servers.declaring import declare, notes, odd, tool
 
 
 def relay_of(project):
-    (relay,) = project.processes(lambda each: "lumi_actors.host_bridge.mcp.relay" in each.cmdline())
+    (relay,) = project.processes(lambda each: "lumi_actors.mcp.relay" in each.cmdline())
     return relay
 
 

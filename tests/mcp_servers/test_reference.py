@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 
-from lumi_actors.demo.scripted import call
+from lumi_actors.testing.scripted_model import call
 
 from mcp_servers.declaring import HERE, declare, listing, tool
 

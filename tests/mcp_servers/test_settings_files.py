@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lumi_actors.host_bridge.custom import mcp_settings
+from lumi_actors.config import mcp_settings
 from lumi_actors.lanes.tools.mcp import prompt_arguments
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.mcp import Offer

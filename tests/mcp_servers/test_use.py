@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from acp import schema
 
-from lumi_actors.demo.scripted import call, shell
 from lumi_actors.messages.text import PROTECTED
+from lumi_actors.testing.scripted_model import call, shell
 
 from editors import LumiEditor
 from harness import KEY

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import chunk
 from lumi_actors.providers.arguments import repaired
 from lumi_actors.providers.chat_stream import ChatAssembly
 from lumi_actors.providers.errors import reported
+from lumi_actors.testing.scripted_model import chunk
 
 
 def assembled(chunks, used=()):

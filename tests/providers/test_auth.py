@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 import httpx
 import pytest
 
-from lumi_actors.demo.scripted import read
+from lumi_actors.testing.scripted_model import read
 
 from harness import Running, Screen, until
 from providers.service import CLIENT

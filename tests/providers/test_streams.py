@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from lumi_actors.demo.scripted import Turn, chunk, read, say, write
+from lumi_actors.testing.scripted_model import Turn, chunk, read, say, write
 
 from harness import KEY, error, until
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from lumi_actors.demo.scripted import edit, shell
+from lumi_actors.testing.scripted_model import edit, shell
 
 import faults
 from harness import LINES, Running

@@ -9,10 +9,10 @@ from collections import namedtuple
 import psutil
 import pytest
 
-from lumi_actors.demo.scripted import write
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.runtime import orphans, sockets
 from lumi_actors.substrate.requirements import require_local_disk
+from lumi_actors.testing.scripted_model import write
 
 from harness import Running
 

@@ -4,7 +4,7 @@ import threading
 import psutil
 import pytest
 
-from lumi_actors.demo.scripted import shell, write
+from lumi_actors.testing.scripted_model import shell, write
 
 from harness import until
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lumi_actors.demo.scripted import call, read, shell
-from lumi_actors.substrate.gitignore import GitIgnore, literal
-from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.gitignore import GitIgnore, literal
+from lumi_actors.testing.scripted_model import call, read, shell
 
 FOLDERS = ["a", "a/a", "a/b", "a/b/a", "d.c", ".h"]
 FILES = [f"{folder}/{name}".lstrip("/") for folder in ["", *FOLDERS] for name in ("x.c", "y", ".e")]

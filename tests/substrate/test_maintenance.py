@@ -2,8 +2,8 @@ import os
 import shutil
 import threading
 
-from lumi_actors.demo.scripted import edit, shell, write
-from lumi_actors.substrate.database import connect
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.testing.scripted_model import edit, shell, write
 
 from harness import error
 

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lumi_actors.messages.host import REGULAR
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.database import connect, migrate
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.patches import diff
-from lumi_actors.substrate.schema import MIGRATIONS
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.db.database import connect, migrate
+from lumi_actors.substrate.db.schema import MIGRATIONS
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.patches import diff
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 paths = st.lists(st.sampled_from(["a", "a.b", "a-", "é", "\udcff"]), min_size=1, max_size=3)
 file_sets = st.dictionaries(

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from lumi_actors.demo.scripted import shell, write
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.substrate.workspaces import is_gone, locate, remember
+from lumi_actors.testing.scripted_model import shell, write
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.options import shared_options, task_argument
+from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
 
 

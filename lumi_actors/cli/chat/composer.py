@@ -10,11 +10,11 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from lumi_actors.cli.failures import FAILURES
-from lumi_actors.cli.suggestions import UNFINISHED, Suggester, Suggestion
-from lumi_actors.messages.session import Places
+from lumi_actors.engine.failures import FAILURES
+from lumi_actors.engine.suggestions import UNFINISHED, Suggester, Suggestion
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import plain, printable
-from lumi_actors.substrate.written import MAX_TEXT_BYTES, text_from
+from lumi_actors.substrate.fs.written import MAX_TEXT_BYTES, text_from
 
 KEYS = "Enter sends; Alt-Enter or Ctrl-J adds a line; Shift-Tab switches mode; Ctrl-C interrupts."
 

@@ -7,13 +7,13 @@ from rich.text import Text
 
 from lumi_actors.cli.keyboard import set_echo
 from lumi_actors.cli.narration import Narration
-from lumi_actors.cli.streaming import Streamed
 from lumi_actors.cli.styles import STATUS, text
 from lumi_actors.coordinator.addressing import next_question
+from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question, Result
+from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.terminal import ShowWords
 
 _REASONING = "dim italic"
 _SPEAKING = (  # these are shown as words

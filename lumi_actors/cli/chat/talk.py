@@ -8,26 +8,26 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli import stored
 from lumi_actors.cli.chat.composer import KEYS, Composer, read_piped
 from lumi_actors.cli.chat.screen import Screen
 from lumi_actors.cli.display import write_aside, write_line
-from lumi_actors.cli.failures import FAILURES, described
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
-from lumi_actors.cli.launch import launch
-from lumi_actors.cli.orders import GO_AHEAD, order_for, taken_over
 from lumi_actors.cli.running import EXIT, new_options, resumed
-from lumi_actors.cli.suggestions import slash_commands
 from lumi_actors.cli.terminal import STOP_SIGNALS
-from lumi_actors.cli.wiring import Spares
-from lumi_actors.coordinator.state import TaskState
+from lumi_actors.engine import stored
+from lumi_actors.engine.failures import FAILURES, described
+from lumi_actors.engine.launch import launch
+from lumi_actors.engine.orders import GO_AHEAD, order_for, taken_over
+from lumi_actors.engine.suggestions import slash_commands
+from lumi_actors.engine.wiring import Spares
 from lumi_actors.messages.events import Concluded, UserMessage
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import clip
 from lumi_actors.providers.catalog import root_endpoint
-from lumi_actors.substrate.journal import Task
 
 _OWN_COMMANDS = {
     "/plan": "Switch to plan mode, which only reads",

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lumi_actors.governance.permits import Permits
+from lumi_actors.governance.permissions.permits import Permits
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Notice, Question

@@ -15,10 +15,10 @@ from lumi_actors.governance.gate.judgement import Judgement, Trial
 from lumi_actors.governance.gate.ratchet import Ratchet
 from lumi_actors.messages.coordinator import ChecksOfOtherSide, HasCheckHeld, Record
 from lumi_actors.messages.events import Checked, Event, Notice
+from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Merge, Violation
 from lumi_actors.messages.landing import Inspection, Proposal, Propose
 from lumi_actors.messages.merging import MergeReview
-from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.runtime.mailbox import Mailbox
 
 

@@ -13,15 +13,15 @@ from lumi_actors.governance.gate.lander import Lander, told_of
 from lumi_actors.governance.gate.queue import MergeQueue
 from lumi_actors.governance.gate.ratchet import Ratchet
 from lumi_actors.governance.gate.turns import Turns
-from lumi_actors.governance.lessor import Lessor
-from lumi_actors.governance.permits import Permits
+from lumi_actors.governance.leases.manager import Lessor
+from lumi_actors.governance.permissions.permits import Permits
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.checks import CheckSummary
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
+from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Merge, RunJobCheck, Violation
 from lumi_actors.messages.landing import Abandon, FindLanding, Inspect, Inspection, Rebase
-from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.runtime.mailbox import Mailbox
 
 

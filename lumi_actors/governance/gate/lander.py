@@ -6,7 +6,7 @@ from typing import Literal
 
 from lumi_actors.governance.gate.architecture import Reviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
-from lumi_actors.governance.lessor import Lessor
+from lumi_actors.governance.leases.manager import Lessor
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Event, FilesChanged, Notice

@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 
 from lumi_actors.governance.gate.check_runs import Check, CheckRuns
 from lumi_actors.messages.errors import LumiError
+from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.landing import Forecast, RunCheck
-from lumi_actors.messages.terminal import ShowStep
 from lumi_actors.runtime.mailbox import Mailbox
 
 CORES = os.cpu_count() or 1

@@ -13,7 +13,7 @@ from lumi_actors.messages.landing import Inspection
 from lumi_actors.messages.merging import Conflicts, FileConflict, LineConflict
 from lumi_actors.messages.patterns import outside
 from lumi_actors.messages.text import clip, some
-from lumi_actors.substrate.disk import MAX_DEPTH, MAX_FILE_BYTES
+from lumi_actors.substrate.fs.disk import MAX_DEPTH, MAX_FILE_BYTES
 
 MAX_CONFLICT_CHARACTERS = 30_000  # of all that is shown at once
 MAX_SIDE_CHARACTERS = 10_000

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 
 # By lock file; the first that exists names the project's tool. Cargo and Go fetch by themselves.
 _NODE = {

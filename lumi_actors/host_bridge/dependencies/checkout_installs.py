@@ -10,7 +10,7 @@ from lumi_actors.host_bridge.dependencies.folders import ENVIRONMENT, holds_depe
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.dependencies.tracking import InstallTracker, apply
 from lumi_actors.host_bridge.private_folder import PrivateFolder
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 
 _MADE_BY_CHECKS = (".tox", ".nox")  # each run of its tool brings such a folder up to date
 

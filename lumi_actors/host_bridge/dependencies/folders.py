@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.survey import DEPENDENCIES
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import DEPENDENCIES
 
 ENVIRONMENT = "@environment"  # stands for the active Python environment outside the workspace
 

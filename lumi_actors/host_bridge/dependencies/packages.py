@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 
 _RECORDS = re.compile(
     r"(^|/)(\.?package(-lock)?\.json|\.modules\.yaml|\.yarn-[\w.-]+|installed\.json|modules\.txt)$"

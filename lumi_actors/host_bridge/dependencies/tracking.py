@@ -15,8 +15,8 @@ from lumi_actors.host_bridge.dependencies.packages import (
 from lumi_actors.host_bridge.dependencies.store import Install, InstallStore
 from lumi_actors.host_bridge.mirror import clone
 from lumi_actors.host_bridge.private_folder import PrivateFolder, is_whiteout
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.survey import is_cache
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import is_cache
 
 Translate = Callable[[str], str]
 

@@ -11,19 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from lumi_actors import __version__
+from lumi_actors.config.locations import label
+from lumi_actors.config.trust import SCRIPT_SUFFIXES
 from lumi_actors.execution.command import environment
 from lumi_actors.execution.site import Site
-from lumi_actors.host_bridge.custom.locations import label
-from lumi_actors.host_bridge.custom.trust import SCRIPT_SUFFIXES
 from lumi_actors.host_bridge.hooks import process, protocol
-from lumi_actors.host_bridge.station import Station
 from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.view_runner import Station
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.customization import Hook
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS, HOOK_SECONDS, HookVerdict, RunHooks
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import plain, redact, some
 from lumi_actors.runtime.mailbox import Mailbox
 

@@ -15,12 +15,12 @@ from typing import NamedTuple
 from lumi_actors.host_bridge.lane_repository.settings import anchored_filters
 from lumi_actors.host_bridge.lane_repository.source import Source
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import git, names, try_git
+from lumi_actors.substrate.git.objects import EMPTY_TREE, blob_id
 from lumi_actors.substrate.git.repository import git_as_user
-from lumi_actors.substrate.objects import EMPTY_TREE, blob_id
-from lumi_actors.substrate.survey import user_git
-from lumi_actors.substrate.trees import Entry, Trees
+from lumi_actors.substrate.git.trees import Entry, Trees
 
 SUBMODULE = "160000"
 _REMOVED = Entry("0", "0" * 40)

@@ -22,10 +22,10 @@ from lumi_actors.host_bridge.lane_repository.settings import (
 )
 from lumi_actors.host_bridge.lane_repository.source import Source
 from lumi_actors.messages.host import FOLDER
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import git, make_repository
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.survey import user_git
-from lumi_actors.substrate.trees import Trees
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Trees
 
 _MESSAGE = "The workspace as this lane found it"
 _UNNAMED_BRANCH = "refs/heads/lumi-lane"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Set
 
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.gitignore import literal
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.git.gitignore import literal
 
 _MAX_SINGLE_FILES = 1000  # Git tries every pattern on every path
 

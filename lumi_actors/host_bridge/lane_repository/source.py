@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lumi_actors.substrate.enclosing import repository_prefix
+from lumi_actors.substrate.fs.enclosing import repository_prefix
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.survey import user_git
 
 _FACTS = ("--show-object-format", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
 

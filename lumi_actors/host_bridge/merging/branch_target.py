@@ -10,11 +10,11 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.files import TreeFiles
 from lumi_actors.messages.landing import Land
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.database import connect, transaction
-from lumi_actors.substrate.fencing import check_fence
+from lumi_actors.substrate.db.database import connect, transaction
+from lumi_actors.substrate.db.fencing import check_fence
 from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.message import commit_message
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 _REMEMBERED_REFUSALS = 256
 

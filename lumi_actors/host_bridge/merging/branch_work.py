@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
-from lumi_actors.substrate import patches
+from lumi_actors.substrate.db.positions import Positions
+from lumi_actors.substrate.db.views import merged_views
+from lumi_actors.substrate.git import patches
 from lumi_actors.substrate.git.branch import Branch
 from lumi_actors.substrate.git.position import Position
 from lumi_actors.substrate.git.reverts import reverts_in
-from lumi_actors.substrate.positions import Positions
-from lumi_actors.substrate.trees import Change, Entry
-from lumi_actors.substrate.views import merged_views
+from lumi_actors.substrate.git.trees import Change, Entry
 
 
 class BranchWork:

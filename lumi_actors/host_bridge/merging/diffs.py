@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain, readable
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.patches import diff
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.git.patches import diff
+from lumi_actors.substrate.git.trees import Change
 
 
 def paths_of(changes: Sequence[Change]) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from lumi_actors.merge.repair import adds_conflict_markers
 from lumi_actors.messages.landing import Inspection
 from lumi_actors.messages.merging import Conflicts
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 def inspect(view: LaneView) -> Inspection:

@@ -14,8 +14,8 @@ from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.host import MAX_SIDES, same_patch
 from lumi_actors.messages.landing import InstallAdvice, Land, Landing, Proposal
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.trees import Change, sides_of
-from lumi_actors.substrate.views import ViewKey, ViewState, load_view
+from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view
+from lumi_actors.substrate.git.trees import Change, sides_of
 
 
 def land(view: LaneView, request: Land) -> Landing:

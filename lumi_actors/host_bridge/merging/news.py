@@ -7,8 +7,8 @@ from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
 from lumi_actors.messages.errors import Refused, Waiting
 from lumi_actors.messages.text import clip, some
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.trees import Change
 
 MAX_WATCHED_FILES = 200  # each is read before every step of the lane
 MAX_DIFF_CHARACTERS = 2000

@@ -12,9 +12,9 @@ from lumi_actors.merge.files import Merged, MergeRules, TreeFiles, merge_files
 from lumi_actors.messages.checks import Checkable
 from lumi_actors.messages.landing import Proposal, Propose
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.trees import sides_of
-from lumi_actors.substrate.views import ViewState
+from lumi_actors.substrate.db.views import ViewState
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.trees import sides_of
 
 
 def propose(view: LaneView, request: Propose) -> Proposal:

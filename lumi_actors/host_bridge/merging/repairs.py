@@ -18,9 +18,9 @@ from lumi_actors.messages.merging import (
     collision_name,
 )
 from lumi_actors.messages.text import plain, readable
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.trees import Change, Entry, Trees
-from lumi_actors.substrate.views import Repair, ViewState
+from lumi_actors.substrate.db.views import Repair, ViewState
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 def rebase(view: LaneView, request: Rebase) -> Conflicts:

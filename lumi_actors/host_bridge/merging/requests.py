@@ -12,7 +12,7 @@ from lumi_actors.host_bridge.merging.landing import find_landing, install_advice
 from lumi_actors.host_bridge.merging.news import news
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
 from lumi_actors.host_bridge.merging.weakening import weakened_by_root
-from lumi_actors.host_bridge.stations import Stations
+from lumi_actors.host_bridge.view_runners import Stations
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import landing
 from lumi_actors.messages.checks import Checkable, Weakening
@@ -21,10 +21,11 @@ from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import FilesChanged, Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.merging import Conflicts
-from lumi_actors.messages.session import Apply, Session
+from lumi_actors.messages.orders import Apply
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.actor import Actor, handles
-from lumi_actors.substrate.views import ViewKey
+from lumi_actors.substrate.db.views import ViewKey
 
 
 class MergeRequests(Actor):

@@ -10,9 +10,9 @@ from lumi_actors.host_bridge.landed_work import LandedWork
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.folders import Files
 from lumi_actors.messages.landing import Land
-from lumi_actors.substrate.checkpoints import Cause, merge_label
-from lumi_actors.substrate.positions import Positions
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.db.checkpoints import Cause, merge_label
+from lumi_actors.substrate.db.positions import Positions
+from lumi_actors.substrate.git.trees import Change
 
 
 class Written(NamedTuple):

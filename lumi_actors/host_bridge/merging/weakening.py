@@ -10,8 +10,8 @@ from lumi_actors.messages.checks import Weakening
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.checkpoints import by_file, changes_of, standing
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.db.checkpoints import by_file, changes_of, standing
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 MAX_READ_BYTES = 5_000_000  # a larger file is neither a test nor a check's configuration
 

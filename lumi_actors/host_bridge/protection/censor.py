@@ -14,10 +14,10 @@ from lumi_actors.host_bridge.protection.history import earlier_versions
 from lumi_actors.host_bridge.protection.known_text import KnownText
 from lumi_actors.host_bridge.protection.open_text import found_in_open_files
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import PROTECTED, readable
-from lumi_actors.substrate.enclosing import project_folders
-from lumi_actors.substrate.ignore import IgnoreRules
+from lumi_actors.substrate.fs.enclosing import project_folders
+from lumi_actors.substrate.fs.ignore import IgnoreRules
 
 MAX_LEARNT_BYTES = 16_000_000  # of all the protected files together, the smallest first
 _ALWAYS_LEARNT_BYTES = 10_000  # of each

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.generated import is_generated, is_generated_folder
-from lumi_actors.substrate.ignore import CLINES, NAME, IgnoreRules
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.generated import is_generated, is_generated_folder
+from lumi_actors.substrate.fs.ignore import CLINES, NAME, IgnoreRules
 
 # People list these to spare the model's window, and their text is all over any build's output.
 _NOT_SECRET = (".lock", "-lock.json", "-lock.yaml", ".sum", ".min.js", ".min.css", ".map")

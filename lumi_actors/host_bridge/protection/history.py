@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lumi_actors.host_bridge.protection.files import may_hold_secrets
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import user_git
 
 MAX_COMMITS = 5000
 MAX_VERSIONS = 1000

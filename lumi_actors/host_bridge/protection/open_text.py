@@ -8,11 +8,11 @@ import subprocess
 from collections.abc import Callable, Collection
 
 from lumi_actors.host_bridge.search import MAX_SECONDS, ripgrep_program
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import readable
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import names
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import user_git
 
 MAX_EDITED_FILES = 1000
 

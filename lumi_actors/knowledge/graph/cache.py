@@ -6,8 +6,8 @@ import zlib
 from msgspec import MsgspecError, msgpack
 
 from lumi_actors.knowledge.graph.source import Source
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs.files import replace_file
 
 VERSION = 2  # raise it whenever a file would be read differently
 

@@ -10,11 +10,12 @@ from lumi_actors.knowledge.graph.listing import Listing, is_settled, stamp_of
 from lumi_actors.knowledge.graph.resolver import Resolver
 from lumi_actors.knowledge.graph.source import Source
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import printable
-from lumi_actors.substrate import disk, syntax
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import DEPENDENCIES
+from lumi_actors.substrate import syntax
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import DEPENDENCIES
 
 MAX_FILES = 50_000
 

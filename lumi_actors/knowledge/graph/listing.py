@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.knowledge.graph.cache import Stamp
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.survey import project_survey, user_git
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import project_survey, user_git
 
 CLOCK_TICK = 20_000_000  # ns; a second write within it could leave a file's times as they were
 

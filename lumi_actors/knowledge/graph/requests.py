@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from lumi_actors.messages import structure
 from lumi_actors.messages.architecture import Trespass
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 from lumi_actors.runtime.worker import Worker
 
 if TYPE_CHECKING:
-    from lumi_actors.knowledge.graph.atlas import Atlas
+    from lumi_actors.knowledge.graph.code_graph import Atlas
     from lumi_actors.knowledge.graph.rows import Row
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class _Keeper:
 
     @cached_property
     def _atlas(self) -> "Atlas":
-        from lumi_actors.knowledge.graph.atlas import Atlas
+        from lumi_actors.knowledge.graph.code_graph import Atlas
 
         return Atlas(self._session.places, self._session.options.architecture)
 

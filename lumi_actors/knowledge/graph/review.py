@@ -13,8 +13,8 @@ from lumi_actors.messages.architecture import Architecture, Trespass
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.structure import Draft, ReviewMerge
 from lumi_actors.messages.text import some
+from lumi_actors.substrate.git.trees import Trees
 from lumi_actors.substrate.syntax import bears_on_imports, is_manifest
-from lumi_actors.substrate.trees import Trees
 
 
 def review(

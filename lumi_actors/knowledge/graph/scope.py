@@ -8,7 +8,7 @@ from lumi_actors.knowledge.graph.graph import Graph
 from lumi_actors.knowledge.graph.rules import Rules
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import matcher, rooted
-from lumi_actors.substrate.disk import is_among
+from lumi_actors.substrate.fs.disk import is_among
 
 
 def relative(workspace: Path, given: str) -> str:

@@ -15,7 +15,7 @@ from lumi_actors.knowledge.history import History
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import counted, some
-from lumi_actors.substrate.disk import parents
+from lumi_actors.substrate.fs.disk import parents
 
 LONG_FILE = 1500
 LONG_FUNCTION = 80

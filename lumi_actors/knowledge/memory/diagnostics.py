@@ -10,9 +10,9 @@ from msgspec import DecodeError, Struct, json
 
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.knowledge import DIAGNOSTICS, STORE
-from lumi_actors.messages.session import Places
+from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs.files import replace_file
 
 MAX_BYTES = 200_000
 KEPT_LINES = 200

@@ -10,8 +10,8 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
 from lumi_actors.messages.knowledge import FileHistory
 from lumi_actors.messages.text import clip, one_line, readable
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.survey import user_git
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import user_git
 
 SHOWN = 15
 LARGEST_BYTES = 5_000_000

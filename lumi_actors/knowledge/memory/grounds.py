@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from lumi_actors.knowledge.memory.fact import MAX_FILES, Fact
 from lumi_actors.knowledge.memory.words import path_words
 from lumi_actors.messages.errors import Refused
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.ignore import IgnoreRules
-from lumi_actors.substrate.objects import blob_id
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.objects import blob_id
 
 
 class Grounds:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from lumi_actors.knowledge.memory import diagnostics, file_history
-from lumi_actors.knowledge.memory.keeper import Keeper
+from lumi_actors.knowledge.memory.service import Keeper
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 from lumi_actors.runtime.worker import Worker

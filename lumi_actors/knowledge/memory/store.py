@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lumi_actors.knowledge.memory.fact import Fact, Link
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.knowledge import STORE
-from lumi_actors.substrate.database import connect, migrate, transaction
+from lumi_actors.substrate.db.database import connect, migrate, transaction
 
 MAX_FACTS = 1000
 MAX_ENDED = 1000

@@ -11,10 +11,10 @@ from lumi_actors.knowledge.memory.fact import Fact
 from lumi_actors.knowledge.memory.grounds import Grounds
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.messages.knowledge import DIAGNOSTICS, JSON_VIEW, MARKDOWN_VIEW
-from lumi_actors.messages.session import Places
-from lumi_actors.substrate.disk import is_among
-from lumi_actors.substrate.files import replace_file
-from lumi_actors.substrate.survey import project_survey
+from lumi_actors.messages.places import Places
+from lumi_actors.substrate.fs.disk import is_among
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.survey import project_survey
 
 SCHEMA_VERSION = 2
 _SECTIONS = {"active": "Active", "stale": "Stale: their files have changed", "disputed": "Disputed"}

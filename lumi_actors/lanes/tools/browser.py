@@ -3,14 +3,14 @@
 import re
 from typing import Annotated
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.lanes.tools.urls import permit_private, web_url
 from lumi_actors.messages import host, web
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitWeb
 from lumi_actors.messages.text import clip, one_line, some
-from lumi_actors.substrate.images import save_image
+from lumi_actors.substrate.fs.images import save_image
 
 _ACTIONS = "launch, click, type, scroll_up, scroll_down or close"
 _POINT = re.compile(r"[(\[\s]*(\d{1,5})(?:\.\d*)?\s*,\s*(\d{1,5})(?:\.\d*)?[)\]\s]*")

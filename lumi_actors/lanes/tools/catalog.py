@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools import (
     commands,
     conversation,

@@ -5,12 +5,12 @@ from typing import Annotated
 from msgspec import Meta
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitCommand
 from lumi_actors.messages.host import Output, PollJob, RunCommand
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip
 
 DEFAULT_SECONDS = 300

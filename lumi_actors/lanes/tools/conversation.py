@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.lanes.tools.commands import run_on_the_side
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about

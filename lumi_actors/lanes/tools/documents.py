@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.kept import keep, kept
 from lumi_actors.lanes.tools.notebooks import notebook_text
 from lumi_actors.messages.errors import Refused

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.messages.architecture import ADVICE, CHECK_SECONDS, listed, unchecked
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Notice

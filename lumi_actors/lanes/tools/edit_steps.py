@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.edit_review import review
 from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Outcome, Tool
@@ -15,7 +15,7 @@ from lumi_actors.messages.governance import Acquire, Claim, PermitEdit, Release
 from lumi_actors.messages.host import File, Write
 from lumi_actors.messages.structure import Draft
 from lumi_actors.messages.text import clip, some
-from lumi_actors.substrate.objects import blob_id
+from lumi_actors.substrate.git.objects import blob_id
 
 MAX_ATTEMPTS = 50
 _OVERTAKEN = (

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded

@@ -4,7 +4,7 @@ import platform
 from typing import Annotated
 
 from lumi_actors import __version__
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused

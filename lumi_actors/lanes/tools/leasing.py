@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Claim, Lease, Release, TryAcquire

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import msgspec
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import host, mcp
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitMcp
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip, one_line, redact, some
-from lumi_actors.substrate.images import save_image
+from lumi_actors.substrate.fs.images import save_image
 
 MAX_IMAGES = 5  # in one result
 

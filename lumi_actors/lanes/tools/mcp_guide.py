@@ -1,6 +1,6 @@
 """The tool that tells a model how to give LUMI a new MCP server."""
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 
 _GUIDE = """\

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.leasing import LeaseResource
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import knowledge
@@ -12,7 +12,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadFile
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip
 
 _Id = Annotated[int, Meta(ge=1, le=10**15)]

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import TextFile, lines_of
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools import documents, paging
 from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
@@ -12,7 +12,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Excerpt
 from lumi_actors.messages.text import clip, one_line
 from lumi_actors.substrate import syntax
-from lumi_actors.substrate.images import MAX_IMAGE_BYTES, image_kind, save_image
+from lumi_actors.substrate.fs.images import MAX_IMAGE_BYTES, image_kind, save_image
 
 MAX_LISTED = 200
 MAX_OUTLINED = 50

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import lines_of
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.context import Project, Recall, Source

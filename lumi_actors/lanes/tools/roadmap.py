@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import field
 
 from lumi_actors.lanes import roadmap
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import RoadmapProposed
@@ -14,7 +14,7 @@ from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.roadmap import MAX_ENTRIES, NOTES, PATCHES, entry_of
 from lumi_actors.messages.roadmap_requests import FILL, REPORTS, FillRoadmap, Vet, action_of
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip
 
 _ACTIONS = REPORTS | FILL | {"note": ("local_roadmap",), "patch": ("propose_patch",)}

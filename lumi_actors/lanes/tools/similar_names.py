@@ -3,8 +3,8 @@
 import os
 import unicodedata
 
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.punctuation import straightened
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
 

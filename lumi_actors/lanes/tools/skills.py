@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import lines_of
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadGuide
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import some
 
 

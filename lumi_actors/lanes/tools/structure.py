@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import structure
 from lumi_actors.messages.jobs import Lane

@@ -1,7 +1,7 @@
 """The tool with which the root agent starts lanes."""
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.coordinator import RunLanes
 from lumi_actors.messages.errors import BadUsage, Refused

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Meta, Struct
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.messages.conversation import Image, ToolSchema
 from lumi_actors.messages.events import Event, Excerpt
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 
 
 @dataclass(frozen=True)

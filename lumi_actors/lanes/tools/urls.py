@@ -2,7 +2,7 @@
 
 import httpx
 
-from lumi_actors.lanes.desk import Desk
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitWeb
 from lumi_actors.messages.text import one_line, some

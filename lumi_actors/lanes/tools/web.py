@@ -3,8 +3,8 @@
 import re
 from typing import Annotated
 
-from lumi_actors.lanes.desk import Desk
 from lumi_actors.lanes.editing.text_file import lines_of
+from lumi_actors.lanes.lane_context import Desk
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.browser import BrowserAction
 from lumi_actors.lanes.tools.kept import keep, kept
@@ -14,7 +14,7 @@ from lumi_actors.messages import web
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitWeb
 from lumi_actors.messages.options import Web
-from lumi_actors.messages.session import Session
+from lumi_actors.messages.run_spec import Session
 from lumi_actors.messages.text import clip, one_line
 from lumi_actors.providers.keys import SEARCH_VARIABLES, is_well_formed, search_key
 

@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 from lumi_actors.messages.errors import BadUsage, Waiting
 from lumi_actors.substrate.git import refs
 from lumi_actors.substrate.git.commits import check_identity, write_commit
+from lumi_actors.substrate.git.objects import EMPTY_TREE
 from lumi_actors.substrate.git.repository import Repository
 from lumi_actors.substrate.git.staging import staging_area
-from lumi_actors.substrate.objects import EMPTY_TREE
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 def check_usable(workspace: Path, name: str) -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs.files import replace_file
 from lumi_actors.substrate.git import index
 from lumi_actors.substrate.git.repository import Repository
-from lumi_actors.substrate.trees import Change
+from lumi_actors.substrate.git.trees import Change
 
 # What a commit keeps when it is rebased, cherry-picked or given other content.
 _LIKENESS = "%at %ae %s"

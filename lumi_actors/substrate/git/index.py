@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate.git.isolated import names
+from lumi_actors.substrate.git.objects import Objects
+from lumi_actors.substrate.git.patches import Conflict
 from lumi_actors.substrate.git.repository import Repository
-from lumi_actors.substrate.objects import Objects
-from lumi_actors.substrate.patches import Conflict
-from lumi_actors.substrate.trees import Change, Entry
+from lumi_actors.substrate.git.trees import Change, Entry
 
 Merge = Callable[[Objects, Change, Entry | None], Entry | None]
 

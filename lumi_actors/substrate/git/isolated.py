@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.text import one_line, readable
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs.files import replace_file
 
 # A repository's own configuration can name a monitor program, which Git would run.
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from lumi_actors.substrate import disk
-from lumi_actors.substrate.survey import user_git
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import user_git
 
 # What Git keeps in its folder while it is in the middle of something.
 UNFINISHED = {

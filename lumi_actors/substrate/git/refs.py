@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage, Failed
-from lumi_actors.substrate import spelling
-from lumi_actors.substrate.files import replace_file
+from lumi_actors.substrate.fs import spelling
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.locks import locked
 from lumi_actors.substrate.git.position import UNFINISHED
 from lumi_actors.substrate.git.repository import Finished, Repository, complaint
-from lumi_actors.substrate.locks import locked
 
 BRANCHES = "refs/heads/"
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.git.position import git_folder
-from lumi_actors.substrate.survey import user_git
 
 NOT_CHECKED_OUT = (
     "the repository already has it, outside the user's sparse checkout, so a new file would replace"

@@ -14,11 +14,11 @@ from pathlib import Path
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain, some
-from lumi_actors.substrate import disk
+from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.git.index import entries_of
 from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.git.repository import Repository, complaint
-from lumi_actors.substrate.trees import Change, Entry, Trees
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 _SUBMODULE = "160000"
 # With the spellings that mean `.git` on Windows, which Git would leave out without a word.

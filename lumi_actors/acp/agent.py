@@ -1,0 +1,204 @@
+"""The protocol's own methods."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import acp
+from acp import schema
+
+from lumi_actors import __version__
+from lumi_actors.acp import catalog
+from lumi_actors.acp.client import Client, Json, front_of, servers_of
+from lumi_actors.acp.conversation import MODES, Conversation
+from lumi_actors.acp.preferences import Preferences
+from lumi_actors.cli import history
+from lumi_actors.engine import stored
+from lumi_actors.engine.failures import FAILURES, described
+from lumi_actors.engine.wiring import Spare, Spares
+from lumi_actors.messages.errors import BadUsage, NotSetUp
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.text import one_line
+from lumi_actors.substrate.db.journal import Journal
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_NOT_SET_UP = -32000
+_INVALID = -32602
+_INTERNAL = -32603
+
+
+def _code_of(error: Exception) -> int:
+    if isinstance(error, NotSetUp):
+        return _NOT_SET_UP
+    return _INVALID if isinstance(error, BadUsage) else _INTERNAL
+
+
+def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
+    """An error's message is fit to show."""
+
+    @functools.wraps(method)
+    async def explained(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return await method(*args, **kwargs)
+        except FAILURES as error:
+            text = described(error)
+            raise acp.RequestError(_code_of(error), text[:1].upper() + text[1:]) from None
+
+    return explained
+
+
+class Agent:
+    def __init__(self, folder: Path, flags: dict[str, Any]) -> None:
+        self.preferences = Preferences(flags)
+        self._folder = folder
+        self._front = front_of(None)
+        self._spares = Spares()
+        self._spares.prepare()
+        self._conversations: dict[str, Conversation] = {}
+        self._chores: set[asyncio.Task[None]] = set()
+
+    def on_connect(self, connection: acp.Client) -> None:
+        self._connection = connection
+
+    def conversation(self, session: str) -> Conversation:
+        if session not in self._conversations:
+            raise BadUsage(f"session {one_line(session)} is not open; load it first")
+        return self._conversations[session]
+
+    def places(self, cwd: str | None) -> Places:
+        folder = Path(cwd) if cwd else self._folder
+        if not (folder.is_absolute() and folder.is_dir()):
+            raise BadUsage(f"the workspace must be a folder, by its absolute path; not {folder}")
+        return stored.places_of(folder.resolve())
+
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
+    ) -> schema.InitializeResponse:
+        self._front = front_of(client_capabilities)
+        abilities = {
+            "loadSession": True,
+            "promptCapabilities": {"image": True, "embeddedContext": True},
+            "mcpCapabilities": {"http": True, "sse": True},
+            "sessionCapabilities": {"list": {}, "delete": {}},
+        }
+        about = {"name": "lumi", "title": "LUMI", "version": __version__}
+        fields = {"protocolVersion": 1, "agentCapabilities": abilities, "agentInfo": about}
+        return schema.InitializeResponse.model_validate(fields | {"authMethods": []})
+
+    @_explaining
+    async def new_session(
+        self, cwd: str, mcp_servers: list[Any] | None = None, **_: Any
+    ) -> schema.NewSessionResponse:
+        opened = self._open(cwd, stored.new_task_id())
+        opened.servers = servers_of(mcp_servers or [])
+        # The editor must have the session's id before it hears anything of it.
+        asyncio.get_running_loop().call_later(0.05, self._announce, opened)
+        return schema.NewSessionResponse.model_validate(
+            {"sessionId": opened.id, "modes": opened.modes}
+        )
+
+    @_explaining
+    async def load_session(
+        self, cwd: str, session_id: str, mcp_servers: list[Any] | None = None, **_: Any
+    ) -> schema.LoadSessionResponse:
+        task = stored.find_task(self.places(cwd), session_id)
+        opened = self._conversations.get(session_id)
+        if not opened:
+            opened = self._open(cwd, session_id)
+            opened.mode = task.options.mode
+        opened.servers = servers_of(mcp_servers or [])
+        async with opened.busy:
+            status = await opened.load()
+        await opened.announce_commands()
+        fields = {"modes": opened.modes, "_meta": {"lumi": {"status": status}}}
+        return schema.LoadSessionResponse.model_validate(fields)
+
+    @_explaining
+    async def list_sessions(
+        self, cwd: str | None = None, lumi: Json | None = None, **_: Any
+    ) -> schema.ListSessionsResponse:
+        query = str((lumi or {}).get("query") or "")
+        rows = []
+        for places in [self.places(cwd)] if cwd else stored.workspaces():
+            rows += await asyncio.to_thread(_listed, places, cwd or str(places.workspace), query)
+        return schema.ListSessionsResponse.model_validate({"sessions": rows})
+
+    @_explaining
+    async def delete_session(self, session_id: str, **_: Any) -> schema.DeleteSessionResponse:
+        opened = self._conversations.pop(session_id, None)
+        if opened:
+            opened.cancel()
+        async with opened.busy if opened else contextlib.nullcontext():
+            for places in stored.workspaces():
+                if session_id in (task.id for task in stored.all_tasks(places)):
+                    await asyncio.to_thread(history.remove, places, session_id, force=True)
+        return schema.DeleteSessionResponse()
+
+    @_explaining
+    async def set_session_mode(
+        self, session_id: str, mode_id: str, **_: Any
+    ) -> schema.SetSessionModeResponse:
+        if mode_id not in MODES:
+            raise BadUsage(f"the modes are {' and '.join(MODES)}, not {one_line(mode_id)}")
+        self.conversation(session_id).mode = mode_id
+        return schema.SetSessionModeResponse()
+
+    @_explaining
+    async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> schema.PromptResponse:
+        opened = self.conversation(session_id)
+        result = await opened.prompt(prompt)
+        status = result.status if result else "interrupted"
+        reason = "cancelled" if status == "interrupted" else "end_turn"
+        if result and opened.has_run_out_of_turns():
+            reason = "max_turn_requests"
+        fields = {"stopReason": reason, "_meta": {"lumi": {"status": status}}}
+        return schema.PromptResponse.model_validate(fields)
+
+    async def cancel(self, session_id: str, **_: Any) -> None:
+        opened = self._conversations.get(session_id)
+        if opened:
+            opened.cancel()
+
+    @_explaining
+    async def ext_method(self, method: str, params: Json) -> Json:
+        request = catalog.parsed(method, params)
+        if not request:
+            raise acp.RequestError.method_not_found(f"_{method}")
+        return await request.answer(self)
+
+    def _open(self, cwd: str, session: str) -> Conversation:
+        places = self.places(cwd)
+        client = Client(self._connection, self._front, session, cwd)
+        opened = Conversation(places, client, self.preferences, self._take_spare)
+        return self._conversations.setdefault(session, opened)
+
+    def _take_spare(self) -> Spare:
+        taken = self._spares.take()
+        self._spares.prepare()
+        return taken
+
+    def _announce(self, opened: Conversation) -> None:
+        self._chores.add(chore := asyncio.create_task(opened.announce_commands()))
+        chore.add_done_callback(self._chores.discard)
+
+
+def _listed(places: Places, cwd: str, query: str) -> list[Json]:
+    rows = []
+    for task in stored.all_tasks(places):
+        with contextlib.closing(Journal(places.database)) as journal:
+            said = journal.outline(task.id)
+            at = journal.last_active(task.id)
+        row = history.overview(places, task)
+        texts = [row["title"], *(getattr(event, "text", "") for event in said)]
+        if any(query.casefold() in text.casefold() for text in texts):
+            cost = (row["usage"] or {}).get("cost")
+            marks = {"status": row["status"], "favourite": task.favourite, "cost": cost}
+            fields = {"sessionId": task.id, "cwd": cwd, "title": one_line(row["title"])}
+            updated = datetime.fromtimestamp(at, UTC).isoformat()
+            rows.append(fields | {"updatedAt": updated, "_meta": {"lumi": marks}})
+    return rows

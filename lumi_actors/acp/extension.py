@@ -1,0 +1,25 @@
+"""A `_lumi/*` request is one class: its fields are the parameters, and `answer` does it."""
+
+from typing import ClassVar, Protocol
+
+from msgspec import Struct
+
+from lumi_actors.acp.client import Json
+from lumi_actors.acp.conversation import Conversation
+from lumi_actors.acp.preferences import Preferences
+from lumi_actors.messages.places import Places
+
+
+class Server(Protocol):
+    preferences: Preferences
+
+    def conversation(self, session: str) -> Conversation: ...
+
+    def places(self, cwd: str | None) -> Places: ...
+
+
+class Extension(Struct, frozen=True, rename="camel"):
+    method: ClassVar[str]
+
+    async def answer(self, server: Server) -> Json:
+        raise NotImplementedError

@@ -1,0 +1,243 @@
+"""A task's events as the updates that an editor shows. No I/O happens here."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lumi_actors.acp.client import Json
+from lumi_actors.cli.transcript import fenced
+from lumi_actors.coordinator.addressing import next_question
+from lumi_actors.engine.streaming import Streamed
+from lumi_actors.messages import events
+from lumi_actors.messages.events import Event, Question
+from lumi_actors.messages.frontend import ShowWords
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.task_state import JOB, TaskState
+from lumi_actors.messages.text import clip, one_line, some
+
+RESULT_CHARACTERS = 4000
+DIFF_CHARACTERS = 20_000
+
+_TOOLS = {  # the protocol's kind, and a verb
+    "read_file": ("read", "Read"),
+    "list_files": ("read", "List"),
+    "list_code_definition_names": ("read", "Outline"),
+    "search_files": ("search", "Search for"),
+    "recall_evidence": ("search", "Recall"),
+    "write_to_file": ("edit", "Write"),
+    "replace_in_file": ("edit", "Edit"),
+    "apply_patch": ("edit", "Patch"),
+    **dict.fromkeys(("move_files", "rename_files"), ("move", "Move")),
+    "delete_file": ("delete", "Delete"),
+    "execute_command": ("execute", ""),
+    "check_job": ("execute", "Check"),
+    "web_fetch": ("fetch", "Fetch"),
+    "web_search": ("fetch", "Search the web for"),
+    "browser_action": ("fetch", "Browser:"),
+    "list_mcp_tools": ("read", "List what MCP offers:"),
+    "use_mcp_tool": ("other", "MCP:"),
+    "access_mcp_resource": ("read", "Read from MCP:"),
+    "roadmap": ("read", "Roadmap:"),
+    "load_tools": ("think", "Load tools:"),
+    "use_skill": ("read", "Use the skill"),
+    "use_subagents": ("other", "Run"),
+    "condense": ("think", "Condense the conversation"),
+}
+_ON_ONE_FILE = ("read_file", "write_to_file", "replace_in_file")
+_SPEAKING = (  # their words are shown, and not their calls
+    *("attempt_completion", "plan_mode_respond", "act_mode_respond"),
+    *("ask_followup_question", "focus_chain", "new_task", "report_bug"),
+)
+_ENDINGS = {"plan_mode_respond": "plan", "new_task": "handoff"}
+_ITEM = re.compile(r"^\s*[-*] \[([ xX])\] +(.+)", re.MULTILINE)
+
+
+def text_content(text: str) -> Json:
+    return {"type": "content", "content": {"type": "text", "text": text}}
+
+
+class Updates:
+    def __init__(self, workspace: Path, state: TaskState, is_extended: bool) -> None:
+        """`state` is kept up to date by the caller."""
+        self._workspace = workspace
+        self._state = state
+        self._is_extended = is_extended
+        self._streamed = Streamed()
+        self._open = dict[str, None]()
+        self._unshown: dict[str, Question] = {}  # of lanes, by key
+        self._diff = ""  # of the current call, to go with its result
+        self._told = ""  # the last failure
+        self._result = self._last_words = self.last_tool = ""  # the root agent's
+        self.current_call: str | None = None  # the root agent's, if it is shown
+
+    def words(self, words: ShowWords) -> Iterator[Json]:
+        yield from self._speech(words.reply, *self._streamed.add(words))
+
+    def of(self, seq: int, event: Event, is_replay: bool) -> Iterator[Json]:
+        if isinstance(event, events.Answer) and event.key in self._unshown:  # on a terminal
+            yield self._posed(seq, self._unshown[event.key])
+        if is_replay or self._is_extended:
+            yield from self._of_the_user(seq, event)
+        match event:
+            case events.Question(kind="question") if event.lane == ROOT:
+                yield self._posed(seq, event)
+            case events.Question(kind="question"):  # the next prompt can answer only one
+                self._unshown[event.key] = event
+            case events.Question() if not self._is_of_the_current_call(event):
+                yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
+            case events.Answer() if event.key in self._open:
+                yield self._ended(event.key, event.choice != "no", event.text)
+            case events.Notice():
+                yield self.said(seq, _by(event.lane) + event.text, "notice")
+            case events.Result():
+                yield from self.closing(seq, event)
+            case events.LaneUpdated() if event.lane != ROOT and not self._is_extended:
+                yield from self._of_a_lane(event)
+            case events.LaneEvent() if event.lane == ROOT:
+                yield from self._of_the_root(seq, event)
+
+    def call_of(self, question: Question) -> str:
+        return str(self.current_call) if self._is_of_the_current_call(question) else question.key
+
+    def title(self, question: Question) -> str:
+        if question.kind == "command":
+            return _by(question.lane) + question.subject
+        if question.kind != "edit":
+            return f"{_by(question.lane)}May it {question.wish}? {one_line(question.subject, 200)}"
+        paths = some([file.path for file in question.files], 4) or "files"
+        return f"Edit {paths}" if question.lane == ROOT else f"Merge lane {question.lane}: {paths}"
+
+    def closing(self, seq: int, result: events.Result) -> Iterator[Json]:
+        yield from [self._ended(call, False, "") for call in list(self._open)]
+        lanes = self._state.lanes.values()
+        question = next_question(self._state)
+        if question and question.lane != ROOT and result.status != "interrupted":
+            yield self._posed(seq, question)
+        elif result.status == "failed":
+            text = self._state.shortfall(result)
+            # A lane that failed once is no news after every later message.
+            if text == result.summary or text != self._told:
+                yield self.said(seq, text, "error")
+            self._told = text
+        elif result.status == "waiting":
+            held = (s for s in lanes if s.swarm and s.status == "waiting" and not s.question)
+            reasons = "\n".join(_by(lane.lane.id) + lane.summary for lane in held)
+            if reasons:
+                yield self.said(seq, reasons, "notice")
+        elif result.status == "completed" and ROOT not in self._state.lanes:
+            yield self.said(seq, result.summary, "result")
+
+    def _posed(self, seq: int, question: Question) -> Json:
+        self._unshown.pop(question.key, None)
+        options = () if self._is_extended else question.options  # it shows them itself
+        listed = "".join(f"\n- {option}" for option in options)
+        return self.said(seq, _by(question.lane) + question.subject + listed, "question", question)
+
+    def said(self, seq: int, text: str, kind: str, question: Question | None = None) -> Json:
+        """A plain client may run one message into the next."""
+        marks = {"kind": kind} | ({"options": question.options} if question else {})
+        text = text if self._is_extended else f"\n\n{text}\n\n"
+        return _chunk("agent_message", f"e{seq}", text) | {"_meta": {"lumi": marks}}
+
+    def _of_the_user(self, seq: int, event: Event) -> Iterator[Json]:
+        match event:
+            case events.UserMessage() if event.lane == ROOT:
+                labels = "".join(f"\n[Image: {image.label}]" for image in event.images)
+                yield _chunk("user_message", f"m{seq}", event.text + labels)
+            case events.Answer(text=text) if text and event.choice != "no":
+                yield _chunk("user_message", f"m{seq}", text)
+            case events.LanesPlanned() if event.swarm == JOB:
+                yield _chunk("user_message", f"m{seq}", self._state.title)
+
+    def _of_the_root(self, seq: int, event: events.LaneEvent) -> Iterator[Json]:
+        match event:
+            case events.ModelReplied():
+                self._last_words = event.reply.message.text.strip()
+                self.last_tool = ""
+                yield from self._speech(event.id, *self._streamed.rest(event))
+            case events.ToolStarted():
+                self.last_tool = event.tool
+                self.current_call = None
+                if event.tool not in _SPEAKING:
+                    self.current_call = event.call
+                    yield self._call(event)
+            case events.FilesChanged() if self.current_call not in self._open:  # by LUMI itself
+                yield self.said(seq, f"Changed {some(event.paths)}.", "notice")
+            case events.FilesChanged():
+                self._diff = fenced(clip(event.diff, DIFF_CHARACTERS), "diff") + "\n"
+            case events.ToolFinished() if event.call in self._open:
+                result = self._diff + fenced(clip(event.text, RESULT_CHARACTERS))
+                self._diff = ""
+                yield self._ended(event.call, event.ok, result)
+            case events.Note():
+                yield _chunk("agent_message", f"e{seq}", f"{event.text}\n\n")
+            case events.Checklist():
+                yield {"sessionUpdate": "plan", "entries": list(_entries(event.text))}
+            case events.CompletionRefused():
+                yield self.said(seq, f"Not complete yet. {event.reason}", "notice")
+            case events.Condensed():
+                self._last_words = self._result  # which a summary leaves standing
+                yield self.said(seq, "The conversation has been condensed.", "notice")
+            case events.Concluded(summary=summary):
+                self._result = summary.strip()
+                kind = _ENDINGS.get(self.last_tool, "result")
+                if self._result != self._last_words or kind == "handoff":
+                    yield self.said(seq, summary, kind)
+
+    def _of_a_lane(self, event: events.LaneUpdated) -> Iterator[Json]:
+        call = f"lane {event.lane}"
+        lane = self._state.find(event.lane)
+        if event.status == "running" and lane:
+            yield self._started(call, _by(event.lane) + lane.lane.title, "other", lane=event.lane)
+        elif call in self._open and event.status != "queued":
+            yield self._ended(call, event.status == "completed", event.summary)
+
+    def _speech(self, reply: str, reasoning: str, text: str) -> Iterator[Json]:
+        if reasoning:
+            yield _chunk("agent_thought", f"{reply}-thought", reasoning)
+        if text:
+            yield _chunk("agent_message", reply, text)
+
+    def _call(self, event: events.ToolStarted) -> Json:
+        kind, verb = _TOOLS.get(event.tool, ("other", event.tool))
+        title = f"{verb} {event.subject}".strip() or event.tool
+        path = str(self._workspace / event.subject)
+        places = [{"path": path}] if event.tool in _ON_ONE_FILE else []
+        return self._started(event.call, title, kind, tool=event.tool) | {"locations": places}
+
+    def _started(self, call: str, title: str, kind: str, **marks: str) -> Json:
+        self._open[call] = None
+        marks = {name: value for name, value in marks.items() if value != ROOT}
+        fields = {"toolCallId": call, "title": one_line(title, 300), "kind": kind}
+        meta = {"lumi": marks}
+        return {"sessionUpdate": "tool_call", "status": "in_progress", **fields, "_meta": meta}
+
+    def _ended(self, call: str, ok: bool, text: str) -> Json:
+        del self._open[call]
+        fields: Json = {"toolCallId": call, "status": "completed" if ok else "failed"}
+        fields |= {"content": [text_content(text)]} if text else {}
+        return {"sessionUpdate": "tool_call_update", **fields}
+
+    def _is_of_the_current_call(self, question: Question) -> bool:
+        return question.lane == ROOT and self.current_call in self._open
+
+
+def _chunk(kind: str, message: str, text: str) -> Json:
+    content = {"type": "text", "text": text}
+    return {"sessionUpdate": f"{kind}_chunk", "messageId": message, "content": content}
+
+
+def kind_of(question: Question) -> str:
+    return {"edit": "edit", "command": "execute", "mcp": "other"}.get(question.kind, "fetch")
+
+
+def _by(lane: str) -> str:
+    return "" if lane == ROOT else f"Lane {lane}: "
+
+
+def _entries(checklist: str) -> Iterator[Json]:
+    """The first item that is not done is the one in progress."""
+    statuses = iter(["in_progress"])
+    for mark, text in _ITEM.findall(checklist):
+        status = "completed" if mark != " " else next(statuses, "pending")
+        yield {"content": text.strip(), "priority": "medium", "status": status}

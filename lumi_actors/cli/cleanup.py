@@ -1,0 +1,126 @@
+"""`storage`, and the maintenance that follows each run."""
+
+import contextlib
+import logging
+import os
+from pathlib import Path
+
+import apsw
+import click
+from msgspec import Struct
+
+from lumi_actors.cli.display import write_json, write_line
+from lumi_actors.cli.options import folder_option, json_option
+from lumi_actors.config import settings
+from lumi_actors.engine import stored
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.text import some
+from lumi_actors.substrate import retention
+from lumi_actors.substrate.fs.files import remove
+from lumi_actors.substrate.maintenance import Storage, Sweep, sizes
+from lumi_actors.substrate.workspaces import is_gone
+
+
+class Report(Struct, frozen=True):
+    parts: dict[str, int]  # bytes
+    total: int
+    quota: int
+    freed: int
+    notes: list[str]
+
+
+def storage_settings(places: Places) -> Storage:
+    return with_variables(settings.load(places).storage)
+
+
+def with_variables(saved: Storage) -> Storage:
+    """The environment wins over the settings."""
+    switch = os.environ.get("LUMI_AUTO_MAINTENANCE", "").strip().lower()
+    return Storage(
+        _count("LUMI_MAX_STORAGE_MB", saved.max_mb),
+        _count("LUMI_MAX_TASKS", saved.max_tasks),
+        switch not in ("0", "off", "false", "no") if switch else saved.auto_maintenance,
+    )
+
+
+def sweep_after_run(places: Places, limits: Storage) -> None:
+    """Its failure is no failure of the task."""
+    if not limits.auto_maintenance:
+        return
+    try:
+        with contextlib.closing(Sweep(places, limits)) as sweep:
+            sweep.as_due()
+    except Exception:
+        logging.exception("Maintenance failed")
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Enforce the quotas and remove strays.")
+@click.option(
+    "--full", is_flag=True, help="Also pack, and drop what belongs to long-gone workspaces."
+)
+@folder_option
+@json_option
+def storage(quick: bool, full: bool, folder: Path, as_json: bool) -> int:
+    """Show how much disk this workspace's data takes, or clean it up."""
+    places = stored.places_of(folder)
+    action = "full" if full else "quick" if quick else "report"
+    report = cleaned(places, storage_settings(places), action)
+    if as_json:
+        write_json(
+            report.parts | {"total": report.total, "quota": report.quota, "freed": report.freed}
+        )
+        return 0
+    for name, size in report.parts.items():
+        write_line(f"{name:12}{size / 1e6:10,.1f} MB")
+    most = f"{report.quota // 1_000_000:,} MB"
+    write_line(f"{'total':12}{report.total / 1e6:10,.1f} MB of {most}, in {places.data}")
+    if quick or full:
+        write_line(f"Freed {report.freed / 1e6:,.1f} MB.")
+    for note in report.notes:
+        write_line(note)
+    return 0
+
+
+def cleaned(places: Places, limits: Storage, action: str) -> Report:
+    """The action is `quick`, `full`, or `report` for none."""
+    before = sum(sizes(places).values())
+    quota = limits.max_mb * 1_000_000
+    notes = []
+    if action != "report" and places.database.exists():
+        stored.prepare(places).close()
+        with contextlib.closing(Sweep(places, limits)) as sweep:
+            if action == "full":
+                sweep.full()
+            else:
+                sweep.quick()
+        if sweep.deleted:
+            notes.append(f"Deleted these tasks, to keep to the quotas: {some(sweep.deleted, 5)}.")
+        if not sweep.was_alone:
+            notes.append("A task is running, so checkpoints were not packed.")
+    if action == "full":
+        notes += [f"Removed the data of {gone}, which is gone." for gone in _drop_orphans()]
+    parts = sizes(places)
+    total = sum(parts.values())
+    if action != "report" and total > quota:
+        notes.append("What is left is the latest task, favourites, and unfinished work.")
+    return Report(parts, total, quota, max(0, before - total), notes)
+
+
+def _drop_orphans() -> list[Path]:
+    """Only on request and after a while: a workspace on an unplugged disk looks gone too."""
+    gone = []
+    for places in stored.workspaces():
+        with contextlib.suppress(OSError, apsw.Error):  # another workspace's trouble is its own
+            if is_gone(places) and retention.is_abandoned(places):
+                remove(places.data)
+                gone.append(places.workspace)
+    return gone
+
+
+def _count(variable: str, default: int) -> int:
+    given = os.environ.get(variable, "").strip() or str(default)
+    if not (given.isdecimal() and int(given[:20]) > 0):
+        raise BadUsage(f"{variable} must be a whole number above 0, not {given!r}")
+    return int(given[:20])

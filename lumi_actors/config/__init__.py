@@ -1,0 +1,1 @@
+"""What the user and the project have set up: settings, rules, skills, hooks, servers and trust."""

@@ -1,1 +1,0 @@
-"""A scripted model and a sample project, so that LUMI can be tried with no key."""

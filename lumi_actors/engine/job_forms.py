@@ -1,0 +1,117 @@
+"""The user's ways to name lanes: a job file, `--lane` and `--each`."""
+
+import glob
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lumi_actors.config.toml_files import parsed
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, LaneSpec, plan
+from lumi_actors.messages.options import report_path
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.fs.survey import project_files
+from lumi_actors.substrate.fs.written import folded, read_text
+
+
+class _JobFile(Struct, forbid_unknown_fields=True):
+    lane: list[LaneSpec] = []
+    verify: str | None = None
+    setup: str | None = None
+    test_report: str | None = None
+
+
+def from_file(path: Path) -> Job:
+    return parsed(path, read_text(path), _job)
+
+
+def from_prompts(prompts: Sequence[str]) -> Job:
+    return Job(plan([LaneSpec(prompt) for prompt in prompts]))
+
+
+def for_each(workspace: Path, pattern: str, prompt: str, check: str | None) -> Job:
+    """`check` is each lane's own. Tags are read before `{}` is filled, so no name can be one."""
+    paths = _matches(workspace, pattern)
+    prompt += "" if "{}" in prompt else "\n\nThe file: {}"
+    lanes = plan([LaneSpec(prompt, verify=check)] * len(paths))
+    return Job(tuple(map(_filled, lanes, paths)))
+
+
+def _job(given: dict[str, Any]) -> Job:
+    table = _folded(given)
+    if isinstance(table.get("lane"), dict):
+        raise BadUsage("start each lane with [[lane]], in double brackets")
+    written = msgspec.convert(table, _JobFile)
+    report = written.test_report and report_path(written.test_report)
+    return Job(plan(written.lane), written.verify, written.setup, report)
+
+
+def _folded(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_folded, value))
+    if not isinstance(value, dict):
+        return value
+    table = {}
+    for key, item in value.items():
+        name = folded(key)
+        if name in table:
+            raise BadUsage(f"{name} is given twice, in different spellings")
+        table[name] = _folded(item)
+    return table
+
+
+def _matches(workspace: Path, pattern: str) -> list[str]:
+    rules = IgnoreRules(workspace)
+    files = project_files(workspace)
+    paths = set()
+    for match in glob.iglob(pattern, root_dir=workspace, recursive=True):
+        path = os.path.relpath(workspace / match, workspace)
+        if path.split("/")[0] == "..":
+            raise BadUsage(f"--each {pattern} reaches outside the workspace")
+        if path in files and (workspace / path).is_file() and not rules.hide(path):
+            if plain(path) != path:
+                raise BadUsage(f"--each matches {plain(path)}, whose name is not valid UTF-8")
+            paths.add(path)
+        if len(paths) > MAX_LANES:
+            raise BadUsage(f"--each {pattern} matches more than {MAX_LANES:,} files")
+    if not paths:
+        raise BadUsage(f"--each {pattern} matches no file that is not ignored in {workspace}")
+    return sorted(paths)
+
+
+def _filled(lane: Lane, path: str) -> Lane:
+    literal = re.sub(r"[][*?\\]", r"\\\g<0>", path)
+    quoted = shlex.quote(f"./{path}" if path.startswith("-") else path)
+    return replace(
+        lane,
+        title=path,
+        file=path,
+        prompt=lane.prompt.replace("{}", path),
+        read_set=tuple(item.replace("{}", path) for item in lane.read_set),
+        write_set=tuple(item.replace("{}", literal) for item in lane.write_set),
+        resources=tuple(item.replace("{}", path) for item in lane.resources),
+        verify=lane.verify and _quoted_into(lane.verify, quoted),
+    )
+
+
+def _quoted_into(command: str, word: str) -> str:
+    """Steps out of any quotes around `{}`, so that the word's own quoting holds."""
+    quote = ""
+
+    def fill(found: re.Match[str]) -> str:
+        nonlocal quote
+        if found[0] == "{}":
+            return quote + word + quote
+        if found[0] in "'\"" and quote in ("", found[0]):
+            quote = "" if quote else found[0]
+        return found[0]
+
+    return re.sub(r"""\\["\\]|\{\}|['"]""", fill, command)

@@ -1,0 +1,87 @@
+"""What a message in a conversation asks for: a slash command, or more work."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from lumi_actors.cli.transcript import fenced
+from lumi_actors.engine import stored
+from lumi_actors.messages.conversation import Image
+from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.events import Event, LaneUpdated, RunStarted
+from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.markup import summary_wanted
+from lumi_actors.messages.orders import Apply, Order, Resume, Retry, Start, Stop
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.task_state import TaskState
+
+GO_AHEAD = "Go ahead with the plan."
+# For a task that has begun: what each takes, and what it does.
+COMMANDS = {
+    "resume": ("", "Go on with an interrupted task"),
+    "retry": ("LANE [MESSAGE]", "Run a lane again, from its kept work"),
+    "apply": ("LANE", "Merge a lane's kept work, without its checks"),
+    "stop": ("LANE", "Stop a lane for good, keeping its work"),
+}
+
+
+def order_for(
+    places: Places, task: str, state: TaskState, text: str, images: tuple[Image, ...] = ()
+) -> Order:
+    """Any other word after a slash is ordinary text, such as a path."""
+    word, *rest = text.split(maxsplit=1) or [""]
+    name = word[1:].lower() if word.startswith("/") else ""
+    if not state.runs:
+        if name in COMMANDS or summary_wanted(text) is not None:
+            raise BadUsage(f"{word} is for a task that has begun")
+        return Start(text, images)
+    if name == "resume":
+        return Resume(rest[0] if rest else None, images)
+    if name not in ("retry", "apply", "stop"):
+        was_interrupted = state.result is None or state.result.status == "interrupted"
+        return Resume(text, images, changes_course=was_interrupted)
+    if not rest:
+        raise BadUsage(f"use: /{name} {COMMANDS[name][0]}")
+    lane, *message = [rest[0]] if rest[0] in state.lanes else rest[0].split(maxsplit=1)
+    if name == "apply":
+        return applying(places, task, state, lane)
+    if name == "stop":
+        return stopping(state, lane)
+    return Retry(stored.find_lane(state, lane).lane.id, False, "".join(message) or None, None, None)
+
+
+def taken_over(hand_off: str, more: str = "") -> str:
+    """A new task's prompt. The fence keeps a model's words from acting as commands or mentions."""
+    opening = "Carry on from this hand-off, which you wrote in an earlier task."
+    return f"{opening}\n\n{fenced(hand_off, 'markdown')}\n\n{more}".strip()
+
+
+def applying(places: Places, task: str, state: TaskState, name: str) -> Apply:
+    chosen = stored.find_lane(state, name)
+    lane = chosen.lane.id
+    if chosen.status == "completed" and _is_still_there(places, task, chosen):
+        raise BadUsage(f"lane {lane} has completed, so its work is merged already")
+    if not (chosen.lane.writes and stored.lane_diff(places, task, lane, chosen.attempt)):
+        raise BadUsage(f"lane {lane} has no changes to apply")
+    return Apply(lane)
+
+
+def stopping(state: TaskState, name: str) -> Stop:
+    lane = stored.find_lane(state, name)
+    if lane.status == "completed":
+        raise Failed(f"lane {lane.lane.id} has completed; `undo --lane` takes its work back")
+    if lane.is_stopped:
+        raise Failed(f"lane {lane.lane.id} is stopped already")
+    return Stop(lane.lane.id)
+
+
+def was_applied(events: Sequence[Event], lane: str) -> bool:
+    """In the latest run. A lane whose work had vanished was complete before it, too."""
+    latest = takewhile(lambda event: not isinstance(event, RunStarted), reversed(events))
+    updates = (event for event in latest if isinstance(event, LaneUpdated))
+    return any(each.lane == lane and each.status == "completed" for each in updates)
+
+
+def _is_still_there(places: Places, task: str, lane: LaneState) -> bool:
+    from lumi_actors.engine import landed  # which `run` need not wait for
+
+    return landed.is_still_there(places, stored.find_task(places, task), lane)

@@ -1,0 +1,1 @@
+"""What lanes claim to have found, and how far it can be trusted."""

@@ -1,0 +1,1 @@
+"""Who holds which paths and names, and who waits for whom."""

@@ -1,0 +1,1 @@
+"""Whether an edit, a command or a request may happen."""

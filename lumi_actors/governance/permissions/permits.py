@@ -1,0 +1,177 @@
+"""Whether an action may happen: never, at once, or if a person agrees."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+
+from lumi_actors.governance.permissions import policy, shell
+from lumi_actors.messages.coordinator import Ask
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import Answer, Question
+from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
+from lumi_actors.messages.host import FindHidden, LacksSandbox
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.patterns import outside
+from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.text import some
+from lumi_actors.roadmap import document
+from lumi_actors.runtime.mailbox import Mailbox
+
+
+class Permits:
+    def __init__(self, session: Session, mailbox: Mailbox) -> None:
+        self._options = session.options
+        self._custom = session.custom
+        self._mailbox = mailbox
+        self._workspace = session.places.workspace
+        self._asking = asyncio.Lock()
+        self._is_sandbox_missing: bool | None = None  # until the first command of a lane
+
+    @property
+    def edits_are_approved(self) -> bool:
+        return "edit" in self._options.approve
+
+    async def edit(self, request: PermitEdit) -> dict[str, bytes]:
+        lane = request.lane
+        reason = lane.bar("edit", self._options.mode)
+        if reason:
+            raise Refused(reason)
+        strays = outside(lane.write_set, request.paths)
+        if strays:
+            raise Refused(
+                f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
+            )
+        if not lane.is_root:  # its edits are private until it merges
+            self._keep_off_the_roadmap(lane, request.paths)
+            return {}
+        question = Question(lane.id, request.key, "edit", request.diff, files=request.files)
+        return await self.change_workspace(question)
+
+    async def change_workspace(self, question: Question) -> dict[str, bytes]:
+        """Returns the files that the person has amended."""
+        needs_a_person = bool(question.review and question.review.needs_a_person)
+
+        def is_allowed() -> bool:
+            return self.edits_are_approved and not needs_a_person
+
+        answer = await self._unless(is_allowed, lambda: question)
+        return answer.amended if answer else {}
+
+    async def command(self, request: PermitCommand) -> None:
+        lane = request.lane
+        reason = lane.bar("command", self._options.mode)
+        if reason:
+            raise Refused(reason)
+        parsed = shell.parse(request.command)
+        reason = policy.objection(self._custom.policy, request.command)
+        if reason:
+            raise Refused(f"The user's command permissions forbid this: {reason}.")
+        named = FindHidden(lane.id, tuple(parsed.files_read()), tuple(parsed.files_in_history()))
+        hidden = await self._mailbox.ask(named) if named.words or named.in_history else []
+        if hidden:
+            raise Refused(f"{some(hidden)} is protected by .dietcodeignore, so this did not run.")
+        by_pattern = parsed.certain and not request.risky
+        lacks_sandbox = not lane.is_root and await self._lacks_sandbox()
+
+        def is_command_allowed() -> bool:
+            if "command" in self._options.approve:
+                return True
+            return by_pattern and not parsed.unmatched(self._options.allow_command)
+
+        def must_ask_about_sandbox() -> bool:
+            return lacks_sandbox and "unconfined" not in self._options.approve
+
+        def question() -> Question:
+            needs_patterns = by_pattern and not is_command_allowed()
+            parts = parsed.unmatched(self._options.allow_command) if needs_patterns else []
+            return Question(
+                lane.id,
+                request.key,
+                "command",
+                request.command,
+                always=tuple(dict.fromkeys(map(shell.pattern_for, parts))),
+                is_unconfined=must_ask_about_sandbox(),
+            )
+
+        await self._unless(lambda: is_command_allowed() and not must_ask_about_sandbox(), question)
+
+    async def web(self, request: PermitWeb) -> None:
+        lane = request.lane.id
+        key = request.key
+        address = request.private
+        if not self._options.network:
+            raise Refused("This task runs with no network.")
+        if address is None:
+            question = Question(lane, key, "web", request.subject)
+            await self._unless(lambda: "web" in self._options.approve, lambda: question)
+        else:
+            question = Question(lane, key, "private", request.subject, always=(_literal(address),))
+            names = (address, address.rpartition(":")[0])
+            await self._unless(
+                lambda: _covers(self._options.allow_private, names), lambda: question
+            )
+
+    async def mcp(self, request: PermitMcp) -> None:
+        name = f"{request.server}/{request.tool}"
+        server = self._custom.servers[request.server]
+        is_local = server.transport == "stdio"
+        lacks_sandbox = is_local and not request.lane.is_root and await self._lacks_sandbox()
+
+        def is_tool_allowed() -> bool:
+            is_listed = request.tool in server.auto_approve or "mcp" in self._options.approve
+            return is_listed or _covers(self._options.allow_mcp, [name])
+
+        def must_ask_about_sandbox() -> bool:
+            return lacks_sandbox and "unconfined" not in self._options.approve
+
+        def question() -> Question:
+            return Question(
+                request.lane.id,
+                request.key,
+                "mcp",
+                request.subject,
+                always=() if is_tool_allowed() else (_literal(name),),
+                is_unconfined=must_ask_about_sandbox(),
+            )
+
+        await self._unless(lambda: is_tool_allowed() and not must_ask_about_sandbox(), question)
+
+    async def _lacks_sandbox(self) -> bool:
+        if self._is_sandbox_missing is None:
+            self._is_sandbox_missing = await self._mailbox.ask(LacksSandbox())
+        return self._is_sandbox_missing
+
+    def _keep_off_the_roadmap(self, lane: Lane, paths: Sequence[str]) -> None:
+        with contextlib.suppress(OSError):  # what cannot be read is not managed
+            path = document.existing(self._workspace) if self._options.roadmap.enabled else None
+            if path and path in paths and not lane.names(path):
+                data = document.load(self._workspace / path)
+                if document.Document(data, self._options.encoding).is_managed:
+                    raise Refused(f"{path} was not changed. {PROPOSE_INSTEAD}")
+
+    async def _unless(
+        self, is_allowed: Callable[[], bool], pose: Callable[[], Question]
+    ) -> Answer | None:
+        if is_allowed():
+            return None
+        async with self._asking:
+            if is_allowed():  # by an "always" given while this waited
+                return None
+            question = pose()
+            answer = await self._mailbox.ask(Ask(question))
+            if answer.choice == "always":
+                self._options = question.granted(self._options)
+        if answer.choice == "no":
+            feedback = f" They said: {answer.text}" if answer.text else ""
+            what = question.kind if question.kind in ("edit", "command") else "request"
+            raise Refused(f"The user declined this {what}.{feedback}")
+        return answer
+
+
+def _covers(patterns: Sequence[str], names: Sequence[str]) -> bool:
+    return any(shell.matches(p.lower(), name.lower()) for p in patterns for name in names)
+
+
+def _literal(name: str) -> str:
+    return name.replace("*", "?")

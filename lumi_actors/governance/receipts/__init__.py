@@ -1,0 +1,1 @@
+"""The sealed record of each attempt at a swarm."""

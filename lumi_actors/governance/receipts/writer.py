@@ -1,0 +1,136 @@
+"""Examines what lanes claim, and seals what swarms did, from the records that others keep."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from lumi_actors.governance.findings import examining
+from lumi_actors.governance.findings.convergence import weigh
+from lumi_actors.governance.receipts import audit, receipt
+from lumi_actors.governance.receipts.archive import Archive, Damaged
+from lumi_actors.messages.findings import Finding, Weighing
+from lumi_actors.messages.governance import Examine
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.text import plain
+from lumi_actors.messages.verdicts import Breach, LaneRecord, SwarmRecord, Verdict
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.db.journal import Journal
+from lumi_actors.substrate.db.lease_rows import Register
+from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view
+from lumi_actors.substrate.git.trees import Trees
+
+_ACCEPTING = ("accept", "accept_with_advisories")
+
+
+class Notary:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._places = session.places
+        self._database = connect(self._places.database)
+        self._journal = Journal(self._places.database)
+
+    def examine(self, request: Examine) -> list[Finding]:
+        statements = examining.stated(request.lane, request.result, request.findings)
+        seen = []
+        if any(statement.evidence for statement in statements):
+            rows = self._journal.since_start(self._session.task, request.lane.id)
+            seen = list(examining.sights(event for _, event in rows))
+        return examining.examined(request.lane.id, statements, seen)
+
+    def would_seal(self, swarm: SwarmRecord) -> bool:
+        facts = self._facts({each.lane.id: self._view(each) for each in swarm.lanes})
+        weighing = self._weigh(swarm)
+        violations = list(audit.audit(swarm, facts, weighing))
+        violations += _of_records(swarm, self._archive(swarm), {}, violations)
+        return audit.decide(swarm, violations, weighing)[1] in _ACCEPTING
+
+    def seal(self, swarm: SwarmRecord) -> Verdict:
+        archive = self._archive(swarm)
+        views = {each.lane.id: self._view(each) for each in swarm.lanes}
+        facts = self._facts(views)
+        trails = dict(self._trails(swarm, views, archive))
+        weighing = self._weigh(swarm)
+        violations = list(audit.audit(swarm, facts, weighing))
+        violations += _of_records(swarm, archive, trails, violations)
+        decision, continuation = audit.decide(swarm, violations, weighing)
+        attempt = f"{len(archive.recorded) + 1:03}-{os.urandom(4).hex()}"
+        is_sealed = continuation in _ACCEPTING
+        rulings = swarm.roadmap.rulings if swarm.roadmap else ()
+        verdict = Verdict(
+            attempt, "", is_sealed, decision, continuation, tuple(violations), weighing, rulings
+        )
+        written = receipt.drafted(self._session, archive.name, swarm, verdict, facts, trails)
+        verdict = replace(verdict, checksum=written["replayChecksum"])
+        archive.add(written, verdict)
+        return verdict
+
+    def _archive(self, swarm: SwarmRecord) -> Archive:
+        recorded = self._journal.verdicts(self._session.task).get(swarm.swarm, [])
+        return Archive(self._places, self._session.task, swarm.swarm, recorded)
+
+    def _weigh(self, swarm: SwarmRecord) -> Weighing:
+        ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
+        return weigh(
+            [finding for each in ended for finding in each.findings],
+            {each.lane.id for each in ended if each.status == "failed"},
+            swarm.probes,
+            self._session.options.max_probes,
+        )
+
+    def _view(self, record: LaneRecord) -> ViewState | None:
+        key = ViewKey(self._session.task, record.lane.id, record.attempt)
+        return load_view(self._database, key) if record.lane.writes else None
+
+    def _facts(self, views: dict[str, ViewState | None]) -> audit.Facts:
+        task = self._session.task
+        register = Register(self._database)
+        held = [grant for grant, _ in register.rows().values() if grant.task == task]
+        return audit.Facts(
+            claims=[entry for entry in register.history(task) if entry.grant.lane in views],
+            held=[grant for grant in held if grant.lane in views],
+            landed={lane for lane, view in views.items() if view and view.is_merged},
+        )
+
+    def _trails(
+        self, swarm: SwarmRecord, views: dict[str, ViewState | None], archive: Archive
+    ) -> Iterator[tuple[str, receipt.Trail]]:
+        with contextlib.closing((trees := Trees(self._places.shadow)).objects):
+            for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
+                lane = record.lane.id
+                digest = None
+                last, lines = self._journal.transcript(self._session.task, lane)
+                agent = f"{index}-{last}"
+                with contextlib.suppress(OSError):  # the receipt says that it is missing
+                    agent = archive.add_transcript(agent, lines)
+                    digest = hashlib.sha256(lines).hexdigest()
+                view = views.get(lane)
+                changes = view.changes(trees) if view else []
+                touched = [plain(change.path) for change in changes]
+                yield (
+                    lane,
+                    receipt.Trail(agent, touched, bool(view and view.is_merged), digest),
+                )
+
+
+def _of_records(
+    swarm: SwarmRecord, archive: Archive, trails: dict[str, receipt.Trail], others: list[Breach]
+) -> list[Breach]:
+    found = [
+        audit.breach("transcript_pointer_missing", lane, "its transcript could not be written")
+        for lane, trail in trails.items()
+        if not trail.transcript
+    ]
+    if swarm.parent:
+        try:
+            archive.checked(swarm.parent)
+        except Damaged as damaged:
+            found.append(damaged.breach)
+    elif any(other.severity != "advisory" for other in others) and any(
+        each.sealed for each in archive.recorded.values()
+    ):
+        detail = "this unfinished attempt does not follow from the sealed one, which still stands"
+        found.append(audit.breach("sealed_supersession", None, detail))
+    return found

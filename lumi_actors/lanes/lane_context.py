@@ -1,0 +1,70 @@
+"""What a lane works with: who it is, what it has done, and its way to the other actors."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from lumi_actors.lanes.history import History
+from lumi_actors.messages.coordinator import Record
+from lumi_actors.messages.customization import Customization
+from lumi_actors.messages.events import Event
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
+from lumi_actors.messages.jobs import Lane
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.providers.catalog import Endpoint
+from lumi_actors.runtime.mailbox import Mailbox
+
+LEAST_PAGE = 2000
+THRIFTY_WINDOW = 200_000  # tokens; filling a larger one makes every turn dearer
+
+
+def window_of(options: Options, lane: Lane, endpoint: Endpoint) -> int:
+    is_ours_to_choose = options.auto_condense and not lane.route(options).context_window
+    return min(endpoint.window, THRIFTY_WINDOW) if is_ours_to_choose else endpoint.window
+
+
+@dataclass
+class Desk:
+    session: Session
+    mailbox: Mailbox
+    lane: Lane
+    history: History
+    endpoint: Endpoint
+    # These begin as the endpoint's, and its errors can correct them.
+    window: int = field(init=False)
+    takes_images: bool = field(init=False)
+    room: int = MAX_PAGE_CHARACTERS  # for one result, as of the last request
+    # Of the resources that the model has asked for, each with the timer that ends it.
+    leases: dict[str, tuple[Lease, asyncio.Task[None]]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.window = window_of(self.options, self.lane, self.endpoint)
+        self.takes_images = self.endpoint.takes_images
+
+    @property
+    def options(self) -> Options:
+        return self.session.options
+
+    @property
+    def custom(self) -> Customization:
+        return self.session.custom
+
+    @property
+    def page(self) -> int:
+        """The most characters in one result: a quarter of the window, if there is that room."""
+        return max(LEAST_PAGE, min(MAX_PAGE_CHARACTERS, self.window, self.room))
+
+    def key(self, position: int = 0) -> str:
+        """Names a call of the current reply in a way that outlives this process."""
+        return f"{self.lane.id}/{self.history.reply_id}/{position}"
+
+    async def ask(self, request: Request[T]) -> T:
+        return await self.mailbox.ask(request)
+
+    async def record(self, *events: Event) -> None:
+        if events:
+            await self.ask(Record(events))
+        for event in events:
+            self.history.add(event)

@@ -1,0 +1,75 @@
+"""The actor that holds a run's MCP servers, for all its lanes."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from lumi_actors.execution.choice import find_sandbox
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.mcp.server import Server
+from lumi_actors.messages import mcp
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.runtime.actor import handles
+from lumi_actors.runtime.standby import Standby
+
+
+class Mcp(Standby):
+    name = "mcp"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._servers: dict[tuple[str, bool], Server] = {}  # by name, and whether it is confined
+        self._sandbox: asyncio.Task[Sandbox] | None = None
+
+    async def run(self) -> None:
+        try:
+            await super().run()
+        finally:
+            await asyncio.gather(*(server.stop() for server in self._servers.values()))
+
+    @handles
+    async def describe(self, request: mcp.Describe) -> mcp.Catalog:
+        server = await self._server(request.server, request.lane)
+        return await server.describe()
+
+    @handles
+    async def call_tool(self, request: mcp.CallTool) -> mcp.Reply:
+        server = await self._server(request.server, request.lane)
+        return await server.call(request.tool, request.arguments)
+
+    @handles
+    async def read_resource(self, request: mcp.ReadResource) -> mcp.Reply:
+        server = await self._server(request.server, request.lane)
+        return await server.read(request.uri)
+
+    @handles
+    async def get_prompt(self, request: mcp.GetPrompt) -> mcp.Reply:
+        server = await self._server(request.server, request.lane)
+        return await server.prompt(request.prompt, request.arguments)
+
+    async def _server(self, name: str, lane: str) -> Server:
+        """Lanes share a process of their own, which cannot write the workspace."""
+        session = self.session
+        declared = session.custom.servers[name]
+        is_local = declared.transport == "stdio"
+        if not (is_local or session.options.network):
+            raise Refused(f"This task runs with no network, and the MCP server {name} needs it.")
+        is_confined = is_local and lane != ROOT and await self._can_confine()
+        if (name, is_confined) not in self._servers:
+            run = f"{session.task}/{session.run}/{'lanes' if is_confined else ROOT}"
+            if is_confined:
+                declared = replace(declared, is_confined=True)
+            server = Server(name, declared, session.places, session.secrets, run)
+            self._servers[name, is_confined] = server
+        return self._servers[name, is_confined]
+
+    async def _can_confine(self) -> bool:
+        if self.session.options.sandbox == "off":
+            return False
+        if self._sandbox is None:
+            finding = asyncio.to_thread(find_sandbox, self.session.places.data)
+            self._sandbox = asyncio.create_task(finding)
+        sandbox = await asyncio.shield(self._sandbox)
+        return sandbox.confines

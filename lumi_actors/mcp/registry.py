@@ -1,0 +1,143 @@
+"""The servers that are declared, for a person to list, change and test."""
+
+import asyncio
+import importlib
+import os
+import re
+import shlex
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from lumi_actors.config import mcp_settings, trust
+from lumi_actors.config.mcp_settings import Json
+from lumi_actors.config.runnables import Runnables
+from lumi_actors.mcp.launch import HIDDEN
+from lumi_actors.messages.customization import McpServer
+from lumi_actors.messages.errors import BadUsage, Refused
+from lumi_actors.messages.mcp import Catalog
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.text import some
+from lumi_actors.providers.keys import secrets
+
+_NAME = re.compile(r"\w[\w.-]{0,63}")  # it must fit in SERVER/TOOL and /mcp:SERVER:PROMPT
+_CREDENTIALS = re.compile(
+    r"(?P<kept>://(?=[^/\s]+@)|://[^?\s]+\?|(?:key|token|secret|password|bearer)[= ])[^@\s']+",
+    re.IGNORECASE,
+)
+
+
+class Declared(NamedTuple):
+    name: str
+    level: str  # user or workspace
+    server: McpServer
+    trusted: bool
+
+    def summary(self) -> Json:
+        """It has no header and no variable, and hides what looks like a credential."""
+        server = self.server
+        is_local = self.server.transport == "stdio"
+        target = shlex.join([server.command, *server.args]) if is_local else server.url
+        return {
+            "name": self.name,
+            "level": self.level,
+            "transport": server.transport,
+            "target": _CREDENTIALS.sub(rf"\g<kept>{HIDDEN}", target),
+            "disabled": server.disabled,
+            "trusted": self.trusted,
+            "autoApprove": list(server.auto_approve),
+        }
+
+
+class Roster:
+    def __init__(
+        self, places: Places, also_trusted: Collection[str] = (), trusts_all: bool = False
+    ) -> None:
+        self._places = places
+        found = Runnables(places, None)
+        self.problems = found.server_problems
+        digests = {*also_trusted, *trust.granted(places)}
+        is_trusted = any(e.kind == "mcp" and e.digest in digests for e in found.needing_trust())
+        self.all = [Declared(name, "user", s, True) for name, s in found.users_servers.items()]
+        # Trust does not cover a server that is disabled.
+        for name, server in found.servers.items():
+            is_covered = trusts_all or (is_trusted and not server.disabled)
+            self.all.append(Declared(name, "workspace", server, is_covered))
+
+    def named(self, name: str, level: str | None = None) -> Declared:
+        """Of two with one name, the one that a run would use."""
+        found = [each for each in self.all if each.name == name and level in (None, each.level)]
+        if not found:
+            names = some([each.name for each in self.all if level in (None, each.level)])
+            known = f"there is no MCP server {name!r}; there are: {names or 'none'}."
+            raise BadUsage(" ".join([known, *self.problems]))
+        return found[-1] if found[-1].trusted else found[0]
+
+    async def test(self, declared: Declared) -> Catalog:
+        """Starts the server, asks what it has, and stops it."""
+        name = declared.name
+        places = self._places
+        if not declared.trusted:
+            advice = "Enable it, and review" if declared.server.disabled else "Review"
+            raise Refused(f"The MCP server {name} is untrusted. {advice} with `lumi-swarm trust`.")
+        # In a thread, so that an editor's other requests do not wait for the SDK.
+        await asyncio.to_thread(importlib.import_module, f"{__package__}.server")
+        from lumi_actors.mcp.server import Server
+
+        keys = secrets(places.home)
+        run = os.urandom(8).hex()
+        server = Server(name, declared.server, places, keys, run)
+        try:
+            return await server.describe()
+        finally:
+            await server.stop()
+
+
+def entry_for(words: Sequence[str], transport: str | None = None) -> Json:
+    """From a URL, or a command and its arguments."""
+    if not words:
+        raise BadUsage("give the server's URL, or its command")
+    is_url = words[0].lower().startswith(("http://", "https://"))
+    if transport == "stdio" or not (is_url or transport):
+        return {"command": words[0], "args": list(words[1:])}
+    if len(words) > 1 or not (is_url or words[0].startswith("${")):
+        raise BadUsage("give one URL, which begins with http:// or https://")
+    return {"type": transport or "http", "url": words[0]}
+
+
+def add(places: Places, level: str, name: str, entry: Json) -> None:
+    if not _NAME.fullmatch(name):
+        raise BadUsage(f"a server's name has up to 64 letters, digits, '.', '-' and '_': {name!r}")
+    words = [entry.get("command", ""), *entry.get("args", ())]
+    paths = (word for word in words if ("." in word or "/" in word) and not os.path.isabs(word))
+    if level == "user" and any(os.path.exists(places.workspace / path) for path in paths):
+        entry = entry | {"cwd": str(places.workspace)}  # so it means these files everywhere
+    with mcp_settings.editing(places, level) as entries:
+        if name in entries:
+            raise BadUsage(f"there is already a server {name}; remove it first")
+        if len(entries) >= mcp_settings.MAX_SERVERS:
+            raise BadUsage(f"a file has at most {mcp_settings.MAX_SERVERS} servers")
+        entries[name] = _checked(entry, entry, level)
+
+
+def change(places: Places, level: str | None, name: str, fields: Json | None) -> str:
+    """No fields removes it. With no level, it is the user's if there is one. Returns the level."""
+    files = mcp_settings.files(places)
+    levels = [level] if level else list(files)
+    holders = (each for each in levels if name in mcp_settings.document(files[each])["mcpServers"])
+    level = next(holders, None)
+    if not level:
+        raise BadUsage(f"there is no MCP server {name!r}; see `lumi-swarm mcp list`")
+    with mcp_settings.editing(places, level) as entries:
+        if fields is None:
+            entries.pop(name, None)
+        else:
+            mcp_settings.server(entries.get(name))
+            entries[name] = _checked(entries[name] | fields, fields, level)
+    return level
+
+
+def _checked(entry: Json, new: Json, level: str) -> Json:
+    if level == "workspace" and new.get("autoApprove"):
+        raise BadUsage("a workspace cannot approve its own tools; use --allow-mcp when you run")
+    mcp_settings.server(entry)
+    return entry

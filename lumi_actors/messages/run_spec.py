@@ -1,0 +1,46 @@
+"""What every process of a run knows from birth."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from lumi_actors.messages.customization import Customization
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.orders import Order
+from lumi_actors.messages.places import Places
+
+
+class Front(Struct, frozen=True):
+    """What the person's terminal or editor can do."""
+
+    can_ask: bool
+    streams: bool = False  # the root agent's words, as they come
+    reads: bool = False  # files, with their unsaved text
+    writes: bool = False
+    runs: bool = False  # commands
+    is_extended: bool = False  # it knows LUMI's additions to the protocol
+
+
+@dataclass(frozen=True)
+class Session:
+    places: Places
+    task: str
+    run: str
+    began: float  # when the task was first started
+    order: Order
+    options: Options
+    custom: Customization
+    front: Front
+    sockets: Path
+    secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything
+
+    @property
+    def log(self) -> Path:
+        return self.places.task(self.task) / "actors.log"
+
+    @cached_property
+    def output(self) -> Path:
+        """Holds command output that was too long for the model."""
+        return self.places.task(self.task) / "output"

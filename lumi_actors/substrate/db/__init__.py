@@ -1,0 +1,1 @@
+"""The workspace's SQLite database, with a module for each group of tables."""

@@ -1,0 +1,144 @@
+"""Tasks and their append-only journals. Only the coordinator writes; anyone may read."""
+
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import json
+
+from lumi_actors.messages.events import (
+    Event,
+    LaneEvent,
+    LaneRetried,
+    ReceiptWritten,
+    Result,
+    Rewound,
+)
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.tasks import Task
+from lumi_actors.messages.verdicts import Verdict
+from lumi_actors.substrate.db.database import connect, transaction
+
+Rows = list[tuple[int, Event]]
+
+_EVENT: json.Decoder[Event] = json.Decoder(Event)
+_RUN_ENDERS = ("result", "rewound")
+
+
+def in_force(rows: Rows) -> Rows:
+    """Without what a rewind has passed over. A rewind can itself be passed over."""
+    kept = []
+    limit = math.inf
+    for seq, event in reversed(rows):
+        if seq <= limit:
+            kept.append((seq, event))
+            limit = event.to if isinstance(event, Rewound) else limit
+    return kept[::-1]
+
+
+class Journal:
+    def __init__(self, database: Path) -> None:
+        self._database = connect(database)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def tasks(self) -> list[Task]:
+        """Newest first."""
+        query = "SELECT id, began, options, favourite FROM tasks ORDER BY rowid DESC"
+        return [
+            Task(name, began, json.decode(saved, type=Options), bool(favourite))
+            for name, began, saved, favourite in self._database.execute(query)
+        ]
+
+    def favour(self, task: str, is_favourite: bool) -> None:
+        self._database.execute("UPDATE tasks SET favourite = ? WHERE id = ?", (is_favourite, task))
+
+    def all_rows(self, task: str) -> Rows:
+        return self._rows("task = ?", task)
+
+    def rows_after(self, task: str, seq: int) -> Rows:
+        return self._rows("+task = ? AND seq > ?", task, seq)  # by seq, and not the task's index
+
+    def last_active(self, task: str) -> float:
+        query = "SELECT at FROM journal WHERE seq = (SELECT max(seq) FROM journal WHERE task = ?)"
+        return float(self._database.execute(query, (task,)).get or 0)
+
+    def events(self, task: str) -> list[Event]:
+        return [event for _, event in in_force(self.all_rows(task))]
+
+    def outline(self, task: str) -> list[Event]:
+        """The events of the task as a whole, and what the user said to its root agent."""
+        said = "lane = ? AND event ->> 'type' = 'user_message'"
+        rows = self._rows(f"task = ? AND (lane IS NULL OR {said})", task, ROOT)
+        return [event for _, event in in_force(rows)]
+
+    def lane_events(self, task: str, lane: str, after: int = 0) -> Rows:
+        """A task is never rewound while it runs, so only a first reading need look for that."""
+        rows = self._rows("task = ? AND lane = ? AND seq > ?", task, lane, after)
+        if after:
+            return rows
+        rewinds = self._rows("task = ? AND lane IS NULL AND event ->> 'type' = 'rewound'", task)
+        standing = in_force(sorted(rows + rewinds, key=lambda row: row[0]))
+        return [row for row in standing if not isinstance(row[1], Rewound)]
+
+    def verdicts(self, task: str) -> dict[str, list[Verdict]]:
+        """By swarm, oldest first. A rewind takes no receipt back."""
+        found: dict[str, list[Verdict]] = {}
+        for _, event in self._rows("task = ? AND lane IS NULL", task):
+            if isinstance(event, ReceiptWritten):
+                found.setdefault(event.swarm, []).append(event.verdict)
+        return found
+
+    def is_cut_off(self, task: str) -> bool:
+        """Whether the task's last run has no result."""
+        marks = "event ->> 'type' IN ('run_started', 'result')"
+        rows = self._rows(f"task = ? AND lane IS NULL AND {marks}", task)
+        return not (rows and isinstance(rows[-1][1], Result))
+
+    def since_start(self, task: str, lane: str) -> Rows:
+        """The lane's events, from where it last started over."""
+        rows = self.lane_events(task, lane)
+        starts = [at for at, (_, e) in enumerate(rows) if isinstance(e, LaneRetried) and e.fresh]
+        return rows[max(starts, default=0) :]
+
+    def transcript(self, task: str, lane: str) -> tuple[int, bytes]:
+        """Where the lane's last event is, and all of them as they are stored, one to a line."""
+        query = "SELECT seq, at, event FROM journal WHERE task = ? AND lane = ? ORDER BY seq"
+        rows = list(self._database.execute(query, (task, lane)))
+        lines = "".join(f'{{"seq":{seq},"at":{at},"event":{event}}}\n' for seq, at, event in rows)
+        return rows[-1][0] if rows else 0, lines.encode()
+
+    def seconds_spent(self, task: str) -> float:
+        """By all of the task's runs, each up to its last event. The present one is under way."""
+        query = "SELECT at, event ->> 'type' FROM journal WHERE task = ? ORDER BY seq"
+        spent = 0.0
+        last = None
+        for at, kind in [*self._database.execute(query, (task,)), (time.time(), "now")]:
+            if last is not None and kind not in ("run_started", "rewound"):
+                spent += max(0.0, at - last)
+            is_running = kind == "run_started" or (last is not None and kind not in _RUN_ENDERS)
+            last = at if is_running else None
+        return spent
+
+    def append(self, task: str, events: Sequence[Event], save: Task | None = None) -> None:
+        """Adds the events and, in the same transaction, saves the task's options if given."""
+        with transaction(self._database):
+            if save:
+                self._database.execute(
+                    "INSERT INTO tasks VALUES (?1, ?2, ?3, 0)"
+                    " ON CONFLICT DO UPDATE SET options = ?3",
+                    (save.id, save.began, json.encode(save.options).decode()),
+                )
+            for event in events:
+                lane = event.lane if isinstance(event, LaneEvent) else None
+                self._database.execute(
+                    "INSERT INTO journal (task, lane, at, event) VALUES (?, ?, ?, ?)",
+                    (task, lane, time.time(), json.encode(event).decode()),
+                )
+
+    def _rows(self, condition: str, *values: str | int) -> Rows:
+        query = f"SELECT seq, event FROM journal WHERE {condition} ORDER BY seq"
+        return [(seq, _EVENT.decode(event)) for seq, event in self._database.execute(query, values)]

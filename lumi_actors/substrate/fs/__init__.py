@@ -1,0 +1,1 @@
+"""Files on disk: the project's, and LUMI's own."""

@@ -1,0 +1,68 @@
+"""Ignore rules that a command took away, as `git stash -u` and `git clean` do.
+
+They hold until the person next saves the ignore file, so that no command can open what it hid.
+"""
+
+import hashlib
+from pathlib import Path
+
+from msgspec import DecodeError, Struct, json
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.places import data_home
+from lumi_actors.substrate.fs.files import replace_file
+
+Patterns = tuple[str, ...]
+
+
+class Version(Struct, frozen=True):
+    """Of a folder's ignore file."""
+
+    patterns: Patterns
+    saved_at: int | None  # None if there is no file
+
+
+class _Stored(Struct):
+    held: list[Patterns]
+    left_as: Version | None  # by the last command; None while one runs
+
+
+def in_force(folder: Path, present: Version) -> list[Patterns]:
+    stored = _read(folder)
+    if stored is None or stored.left_as not in (None, present):
+        return []
+    return [patterns for patterns in stored.held if patterns != present.patterns]
+
+
+def before_command(folder: Path, present: Version) -> None:
+    held = in_force(folder, present)
+    if present.patterns:
+        held.append(present.patterns)
+    _write(folder, _Stored(held, left_as=None))
+
+
+def after_command(folder: Path, present: Version) -> None:
+    stored = _read(folder)
+    if stored and stored.left_as is None:
+        _write(folder, _Stored(in_force(folder, present), left_as=present))
+
+
+def _read(folder: Path) -> _Stored | None:
+    try:
+        return json.decode(_file(folder).read_bytes(), type=_Stored)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, DecodeError) as error:
+        raise BadUsage(f"{_file(folder)}: {error}; delete it") from None
+
+
+def _write(folder: Path, stored: _Stored) -> None:
+    if stored.held:
+        replace_file(_file(folder), json.encode(stored), 0o600)
+    else:
+        _file(folder).unlink(missing_ok=True)
+
+
+def _file(folder: Path) -> Path:
+    """Apart from any workspace's data, since a repository's rules hold in all its subfolders."""
+    return data_home() / "held-rules" / f"{hashlib.sha256(bytes(folder)).hexdigest()[:16]}.json"

@@ -1,0 +1,91 @@
+"""The shadow Git repository's objects, read and written in process.
+
+An edit stores a blob and a few trees. Starting Git for each would cost more than a whole turn.
+"""
+
+import contextlib
+import hashlib
+import subprocess
+import threading
+import zlib
+from pathlib import Path
+
+from lumi_actors.messages.errors import Failed
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.locks import locked
+from lumi_actors.substrate.git.isolated import make_repository, start_git
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+
+def _framed(kind: str, data: bytes) -> bytes:
+    return b"%s %d\0%s" % (kind.encode(), len(data), data)
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(_framed("blob", data), usedforsecurity=False).hexdigest()
+
+
+class Objects:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.stamps = folder / "stamps"  # which of the workspace's files are stored already
+        self._unpacker: subprocess.Popen[bytes] | None = None
+        self._unpacking = threading.Lock()
+        with locked(folder.with_suffix(".lock")):
+            if not (folder / "HEAD").exists():
+                make_repository(folder, "[core]\nrepositoryformatversion = 0\nbare = true\n")
+        self.write(b"", "tree")
+
+    def write(self, data: bytes, kind: str = "blob") -> str:
+        framed = _framed(kind, data)
+        name = hashlib.sha1(framed, usedforsecurity=False).hexdigest()
+        if self._read_loose(name) != framed:  # so a damaged copy is mended
+            replace_file(self._path(name), zlib.compress(framed, 1))
+        return name
+
+    def read(self, name: str) -> bytes:
+        """Never returns other bytes than were written."""
+        framed = self._read_loose(name) or self._read_packed(name)
+        if hashlib.sha1(framed, usedforsecurity=False).hexdigest() != name:
+            self.stamps.unlink(missing_ok=True)  # the next snapshot stores every file anew
+            raise Failed(f"The saved object {name} in {self.folder} is missing or damaged.")
+        return framed.partition(b"\0")[2]
+
+    def close(self) -> None:
+        if self._unpacker:
+            self._unpacker.communicate()
+            self._unpacker = None
+
+    def unpin(self, ref: str) -> None:
+        (self.folder / f"refs/lumi/{ref}").unlink(missing_ok=True)
+
+    def pin(self, ref: str, name: str) -> None:
+        """Keeps an object, and all that it holds, from being collected."""
+        path = f"{self.folder}/refs/lumi/{ref}"
+        content = f"{name}\n".encode()
+        try:
+            with open(path, "r+b", 0) as file:  # ext4 would flush one that is renamed over another
+                file.write(content)
+        except FileNotFoundError:
+            replace_file(path, content)
+
+    def _read_loose(self, name: str) -> bytes:
+        try:
+            with open(self._path(name), "rb", 0) as file:
+                return zlib.decompress(file.read())
+        except (FileNotFoundError, zlib.error):
+            return b""
+
+    def _read_packed(self, name: str) -> bytes:
+        with self._unpacking, contextlib.suppress(OSError, ValueError):
+            self._unpacker = self._unpacker or start_git("cat-file", "--batch", cwd=self.folder)
+            assert self._unpacker.stdin and self._unpacker.stdout
+            self._unpacker.stdin.write(f"{name}\n".encode())
+            self._unpacker.stdin.flush()
+            _, kind, size = self._unpacker.stdout.readline().decode().split()
+            return _framed(kind, self._unpacker.stdout.read(int(size) + 1)[:-1])
+        return b""
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/objects/{name[:2]}/{name[2:]}"  # a Path costs more than the read

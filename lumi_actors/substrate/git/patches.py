@@ -1,0 +1,85 @@
+"""Diffs and three-way merges of stored files."""
+
+import operator
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from lumi_actors.messages.host import SYMLINK
+from lumi_actors.substrate.git.isolated import git
+from lumi_actors.substrate.git.merge_file import merge_file
+from lumi_actors.substrate.git.objects import EMPTY_TREE, Objects
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
+
+_CONTEXT = 3
+_BINARY_BYTES = 8000  # Git takes a file with a NUL among its first for binary
+_PLAIN_PATH = re.compile(r"[\w.-][\w./-]*")  # that Git would not quote
+
+
+class Conflict(Exception):
+    pass
+
+
+def diff(trees: Trees, changes: Sequence[Change], binary: bool = False) -> bytes:
+    """A unified diff. With `binary`, `git apply` can take it whatever the files hold."""
+    if not changes:
+        return b""
+    if len(changes) == 1 and (small := _small_diff(trees.objects, changes[0])):
+        return small
+    old = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.before for change in changes})
+    new = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.after for change in changes})
+    style = "--binary" if binary else "--patch"
+    return git("diff-tree", style, "-M", old, new, cwd=trees.objects.folder, GIT_DIR=".")
+
+
+def _small_diff(objects: Objects, change: Change) -> bytes | None:
+    """Most edits change a few neighbouring lines, and starting Git would double their cost."""
+    path, before, after = change
+    if not (before and after and before.mode == after.mode and _PLAIN_PATH.fullmatch(path)):
+        return None
+    texts = objects.read(before.id), objects.read(after.id)
+    if any(b"\0" in text or not text.endswith(b"\n") for text in texts):
+        return None
+    old, new = (text.split(b"\n")[:-1] for text in texts)
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
+    gone = old[head : len(old) - tail]
+    come = new[head : len(new) - tail]
+    if not (gone or come) or not set(gone).isdisjoint(come):
+        return None
+    above = old[max(0, head - _CONTEXT) : head]
+    below = old[len(old) - tail :][:_CONTEXT]
+    first = head - len(above) + 1
+    shared = len(above) + len(below)
+    header = f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n"
+    header += f"@@ -{first},{shared + len(gone)} +{first},{shared + len(come)} @@\n"
+    sides = ((b" ", above), (b"-", gone), (b"+", come), (b" ", below))
+    return header.encode() + b"".join(
+        sign + line + b"\n" for sign, lines in sides for line in lines
+    )
+
+
+def _alike(one: list[bytes], other: list[bytes]) -> int:
+    return sum(takewhile(bool, map(operator.eq, one, other)))
+
+
+def merge(objects: Objects, change: Change, current: Entry | None) -> Entry | None:
+    """What the file becomes if the change is made to its current version. Raises `Conflict`."""
+    base = change.before
+    wanted = change.after
+    if current in (base, wanted):
+        return wanted
+    if not (base and wanted and current) or SYMLINK in (base.mode, wanted.mode, current.mode):
+        raise Conflict
+    mode = wanted.mode if current.mode == base.mode else current.mode
+    if wanted.id in (base.id, current.id):
+        return Entry(mode, current.id)
+    if current.id == base.id:
+        return Entry(mode, wanted.id)
+    texts = [objects.read(entry.id) for entry in (base, current, wanted)]
+    if any(b"\0" in text[:_BINARY_BYTES] for text in texts):
+        raise Conflict
+    merged = merge_file(*texts)
+    if merged.has_conflicts:
+        raise Conflict
+    return Entry(mode, objects.write(merged.text))

@@ -1,0 +1,1 @@
+"""A scripted model behind a real HTTP server, for LUMI's tests, its demo, and your own tests."""

@@ -1,0 +1,70 @@
+"""The web actor. It starts on first use, so that no other task pays for its libraries."""
+
+import os
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from lumi_actors.messages import web
+from lumi_actors.messages.run_spec import Session
+from lumi_actors.providers.keys import KEY_VARIABLES, search_key
+from lumi_actors.runtime.actor import handles
+from lumi_actors.runtime.standby import Standby
+from lumi_actors.web import addresses, conversion, extras, fetching, searching
+
+if TYPE_CHECKING:
+    from lumi_actors.web.browser import Browser
+
+
+class Web(Standby):
+    name = "web"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._search_key = search_key(session.options.web.search)
+        self._browser: Browser | None = None
+        # Playwright's driver takes this process's environment, and so do all its other children.
+        for name, value in list(os.environ.items()):
+            if name in KEY_VARIABLES or value.strip() in session.secrets:
+                del os.environ[name]
+        # So that the browser's profile and crash reports go when the run does.
+        os.environ.update(TMPDIR=str(session.sockets), XDG_CONFIG_HOME=f"{session.sockets}/.config")
+
+    @handles
+    async def resolve(self, request: web.Resolve) -> web.Target:
+        return await addresses.target_of(request.url)
+
+    @handles
+    async def fetch(self, request: web.Fetch) -> web.Page:
+        return await fetching.fetch(request.url, request.ips)
+
+    @handles
+    async def search(self, request: web.Search) -> str:
+        return await searching.search(request, self.session.options.web, self._search_key)
+
+    @handles
+    async def read_document(self, request: web.ReadDocument) -> str:
+        return await conversion.document_text(request.kind, request.data)
+
+    @handles
+    async def visit(self, request: web.Visit) -> web.Sight:
+        return await self._the_browser().visit(request)
+
+    @handles
+    async def interact(self, request: web.Interact) -> web.Sight:
+        return await self._the_browser().interact(request)
+
+    @handles
+    async def leave(self, request: web.Leave) -> None:
+        await self.forget(request.lane)
+
+    async def forget(self, name: str) -> None:
+        if self._browser:
+            await self._browser.leave(name)
+
+    def _the_browser(self) -> "Browser":
+        if not find_spec("playwright"):
+            raise extras.missing("playwright", "browser")
+        from lumi_actors.web.browser import Browser
+
+        self._browser = self._browser or Browser(self.session.options)
+        return self._browser

@@ -1,0 +1,97 @@
+"""The one way out of a lane's browser: a SOCKS5 proxy that judges every connection.
+
+Playwright's own routes do not see redirects. A proxy sees them, and frames, workers and sockets.
+"""
+
+import asyncio
+import contextlib
+from asyncio import StreamReader, StreamWriter
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.web import Target
+from lumi_actors.web.addresses import resolve
+
+CONNECT_SECONDS = 10
+MAX_NOTED = 100
+
+_NO_PASSWORD = b"\x05\x00"
+_CONNECT_BY_NAME = b"\x05\x01\x00\x03"  # Chromium sends even a number as a name
+_CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
+
+
+class Proxy:
+    def __init__(self, allowed: Sequence[str]) -> None:
+        self._allowed = allowed  # patterns, as given to --allow-private
+        self.approved: set[str] = set()
+        self.blocked: set[str] = set()
+        self.failure = ""  # the latest; Chromium only says that the proxy failed
+        self._writers: set[StreamWriter] = set()
+
+    async def start(self) -> str:
+        """Returns its URL."""
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
+        return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+
+    def close(self) -> None:
+        self._server.close()
+        for writer in self._writers:
+            writer.close()
+
+    async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
+        self._writers.add(writer)
+        try:
+            far_reader, far_writer = await self._connect(*await _destination(reader, writer))
+            with contextlib.closing(far_writer):
+                _send(writer, _CONNECTED)
+                await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
+        except Refused as reason:
+            self.failure = str(reason)
+        except (OSError, EOFError):
+            pass  # the browser gave up
+        finally:
+            self._writers.remove(writer)
+            writer.close()
+
+    async def _connect(self, host: str, port: int) -> tuple[StreamReader, StreamWriter]:
+        target = await resolve(host, port)
+        if not self._allows(target):
+            if len(self.blocked) < MAX_NOTED:
+                self.blocked.add(target.address)
+            raise Refused(f"{target.address} is private.")
+        for ip in target.ips:
+            with contextlib.suppress(OSError):
+                return await asyncio.wait_for(asyncio.open_connection(ip, port), CONNECT_SECONDS)
+        raise Refused(f"Nothing answers at {target.address}.")
+
+    def _allows(self, target: Target) -> bool:
+        if target.is_public or target.address in self.approved:
+            return True
+        names = (target.address, target.address.rpartition(":")[0])
+        patterns = (pattern.lower().replace("[", "[[]") for pattern in self._allowed)
+        return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)
+
+
+async def _destination(reader: StreamReader, writer: StreamWriter) -> tuple[str, int]:
+    _, methods = await reader.readexactly(2)
+    await reader.readexactly(methods)
+    _send(writer, _NO_PASSWORD)
+    if await reader.readexactly(4) != _CONNECT_BY_NAME:
+        raise ConnectionAbortedError
+    (length,) = await reader.readexactly(1)
+    host = (await reader.readexactly(length)).decode(errors="replace")
+    return host, int.from_bytes(await reader.readexactly(2))
+
+
+async def _copy(reader: StreamReader, writer: StreamWriter) -> None:
+    with contextlib.closing(writer), contextlib.suppress(OSError):
+        while data := await reader.read(65_536):
+            _send(writer, data)
+            await writer.drain()
+
+
+def _send(writer: StreamWriter, data: bytes) -> None:
+    if writer.is_closing():  # uvloop would raise RuntimeError
+        raise ConnectionResetError
+    writer.write(data)
