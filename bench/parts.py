@@ -24,7 +24,7 @@ from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Start
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.run_spec import Front, Session
+from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
 from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.process import fork, live
@@ -49,8 +49,17 @@ def rate(work: Callable[[], object]) -> float:
 
 
 def messages(places: Places) -> None:
-    session = Session(
-        places, "t", "r", 0, Start(""), Options(), Customization(), Front(False), places.home, ()
+    session = RunSpec(
+        places,
+        "t",
+        "r",
+        0,
+        Start(""),
+        Options(),
+        Customization(),
+        FrontendAbilities(False),
+        places.home,
+        (),
     )
     ours, theirs = socket.socketpair()
     child = fork(lambda: live(lambda: Idle(session).run(), theirs), [ours])

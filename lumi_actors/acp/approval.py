@@ -11,16 +11,14 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question, Sides
 from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip, one_line, plain
 from lumi_actors.substrate.git.objects import Objects
 
 MAX_SHOWN_BYTES = 2_000_000  # of one file
 
 
-async def ask(
-    session: Session, client: Client, updates: Updates, question: Question
-) -> Answer | None:
+async def ask(spec: RunSpec, client: Client, updates: Updates, question: Question) -> Answer | None:
     """None if the editor withdraws the question."""
     is_edit = question.kind == "edit"
     covers = one_line(question.covered.replace("`", ""))
@@ -28,8 +26,8 @@ async def ask(
     marks: Json = {"always": question.always, "kind": question.kind}
     if question.lane != ROOT:
         marks["lane"] = question.lane
-    with contextlib.closing(Objects(session.places.shadow)) as objects:
-        content = _edit(session, client, objects, question) if is_edit else [_command(question)]
+    with contextlib.closing(Objects(spec.places.shadow)) as objects:
+        content = _edit(spec, client, objects, question) if is_edit else [_command(question)]
         call = {
             "toolCallId": updates.call_of(question),
             "title": updates.title(question),
@@ -43,7 +41,7 @@ async def ask(
                 question.lane, question.key, "no", plain(str(added.get("feedback") or ""))
             )
         texts = {client.inward(path): text for path, text in (added.get("amended") or {}).items()}
-        amended = dict(_amendments(session, objects, question, texts))
+        amended = dict(_amendments(spec, objects, question, texts))
     if choice is None:
         return None
     return Answer(
@@ -67,12 +65,12 @@ def _command(question: Question) -> Json:
     return text_content(fenced(question.subject, "sh" if question.kind == "command" else ""))
 
 
-def _edit(session: Session, client: Client, objects: Objects, question: Question) -> Iterator[Json]:
+def _edit(spec: RunSpec, client: Client, objects: Objects, question: Question) -> Iterator[Json]:
     """What two texts cannot show, such as a deletion or a new mode, the unified diff does."""
     is_all_shown = len(question.files) < MAX_SIDES and "\nnew mode " not in question.subject
     for sides in question.files:
         try:
-            old, new = compared(objects, sides, session.options.encoding)
+            old, new = compared(objects, sides, spec.options.encoding)
         except Refused:
             is_all_shown = False
         else:
@@ -86,13 +84,13 @@ def _edit(session: Session, client: Client, objects: Objects, question: Question
 
 
 def _amendments(
-    session: Session, objects: Objects, question: Question, texts: Json
+    spec: RunSpec, objects: Objects, question: Question, texts: Json
 ) -> Iterator[tuple[str, bytes]]:
     """In each file's own encoding and line endings."""
     for sides in question.files:
         text = texts.get(sides.path)
         if isinstance(text, str) and sides.after:
             proposed = objects.read(sides.after)
-            data = TextFile(sides.path, proposed, session.options.encoding).rewritten(plain(text))
+            data = TextFile(sides.path, proposed, spec.options.encoding).rewritten(plain(text))
             if data != proposed:
                 yield sides.path, data

@@ -11,16 +11,16 @@ from acp import schema
 
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.run_spec import Front
+from lumi_actors.messages.run_spec import FrontendAbilities
 from lumi_actors.messages.text import plain
 
 Json = dict[str, Any]
 
 
-def front_of(offered: schema.ClientCapabilities | None) -> Front:
+def front_of(offered: schema.ClientCapabilities | None) -> FrontendAbilities:
     offered = offered or schema.ClientCapabilities()
     reads = bool(offered.fs and offered.fs.read_text_file)
-    return Front(
+    return FrontendAbilities(
         can_ask=True,
         streams=True,
         reads=reads,
@@ -61,7 +61,9 @@ def refusals() -> Iterator[None]:
 
 
 class Client:
-    def __init__(self, connection: acp.Client, front: Front, session: str, cwd: str) -> None:
+    def __init__(
+        self, connection: acp.Client, front: FrontendAbilities, session: str, cwd: str
+    ) -> None:
         self.connection = connection
         self.front = front
         self.session = session

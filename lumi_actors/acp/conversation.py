@@ -133,8 +133,8 @@ class Conversation:
                 order = replace(order, was_queued=was_queued)
             opening = launch.opened(self.places, task, order, self.client.front, self.servers)
             run = await asyncio.to_thread(held.enter_context, opening)
-            if run.session.options.mode != task.options.mode:
-                await self._switch(run.session.options.mode)
+            if run.spec.options.mode != task.options.mode:
+                await self._switch(run.spec.options.mode)
             await self._feed.catch_up(is_replay=True)  # with what the command line has added
             self._feed.window = self._window(task.options)
             self._max_turns = task.options.max_turns
@@ -161,7 +161,7 @@ class Conversation:
         relay = self._relay = Relay(run, self.client, feed, self._approved)
         relay.interrupted = cancelled
         try:
-            await asyncio.to_thread(spare.start, run.session, run.schemes, run.locks)
+            await asyncio.to_thread(spare.start, run.spec, run.schemes, run.locks)
             result = await relay.attend(spare.lifeline)
         finally:
             self._relay = None

@@ -86,6 +86,6 @@ class McpRemove(Extension, frozen=True):
         return {}
 
 
-async def _roster(server: Server, places: Places) -> registry.Roster:
+async def _roster(server: Server, places: Places) -> registry.ServerRegistry:
     trusted = server.preferences.options(places).trusted
-    return await asyncio.to_thread(registry.Roster, places, trusted)
+    return await asyncio.to_thread(registry.ServerRegistry, places, trusted)

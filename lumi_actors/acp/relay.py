@@ -30,12 +30,12 @@ class Relay(Attendant):
         self, run: Run, client: Client, feed: Feed, approved: Callable[[], Collection[str]]
     ) -> None:
         """`approved` gives the kinds that the person pre-approves at this moment."""
-        super().__init__(run.session, run.state)
+        super().__init__(run.spec, run.state)
         self._client = client
         self._feed = feed
         self._approved = approved
         self._editor = client.connection
-        self._task = run.session.task
+        self._task = run.spec.task
         self._terminals: set[str] = set()
         self._openings: set[asyncio.Task[str]] = set()
 
@@ -67,7 +67,7 @@ class Relay(Attendant):
             return None
         if question.kind in self._approved():
             return Answer(question.lane, question.key, "yes")
-        return await approval.ask(self.session, self._client, self._feed.updates, question)
+        return await approval.ask(self.spec, self._client, self._feed.updates, question)
 
     @handles
     async def read_text(self, request: editor.ReadText) -> str | None:
@@ -105,7 +105,7 @@ class Relay(Attendant):
             said = await self._client.ask("lumi/diagnostics", paths=paths, settle=request.settle)
             found = msgspec.convert(said.get("diagnostics"), list[editor.Diagnostic])
             found = [replace(each, path=self._client.inward(each.path)) for each in found]
-            rules = IgnoreRules(self.session.places.workspace)
+            rules = IgnoreRules(self.spec.places.workspace)
             return [each for each in found if not rules.hide(each.path)]
         return []
 

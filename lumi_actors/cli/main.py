@@ -24,7 +24,7 @@ _MODULES = {
     **dict.fromkeys(("tasks", "show", "export", "favourite", "delete"), "history"),
     **dict.fromkeys(("checkpoints", "restore"), "undo"),
     **dict.fromkeys(("steer", "stop"), "steering"),
-    "storage": "upkeep",
+    "storage": "cleanup",
     "undo": "undo_lane",
     "chat": "chat.command",
 }

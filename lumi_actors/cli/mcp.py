@@ -12,7 +12,7 @@ from lumi_actors.config import mcp_settings
 from lumi_actors.config.mcp_settings import Json
 from lumi_actors.engine import stored
 from lumi_actors.mcp import registry
-from lumi_actors.mcp.registry import Declared, Roster
+from lumi_actors.mcp.registry import Declared, ServerRegistry
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.mcp import Catalog
 from lumi_actors.messages.text import one_line
@@ -42,7 +42,7 @@ def mcp(context: click.Context, folder: Path, as_json: bool) -> int:
 @json_option
 def list_servers(folder: Path, as_json: bool) -> int:
     """List the servers. None is started."""
-    found = Roster(stored.places_of(folder))
+    found = ServerRegistry(stored.places_of(folder))
     for row in map(Declared.summary, found.all):
         if as_json:
             write_json(row)
@@ -100,7 +100,7 @@ def add(
 @json_option
 def test(name: str | None, trust: bool, folder: Path, as_json: bool) -> int:
     """Connect to a server, or to each that is enabled, and print what it offers."""
-    found = Roster(stored.places_of(folder), trusts_all=trust)
+    found = ServerRegistry(stored.places_of(folder), trusts_all=trust)
     failures = 0
     names = [name] if name else [each.name for each in found.all if not each.server.disabled]
     for each in dict.fromkeys(names):
@@ -161,12 +161,12 @@ def _report(folder: Path, level: str, done: str) -> None:
     places = stored.places_of(folder)
     write_line(f"{done} {mcp_settings.files(places)[level]}.")
     if level == "workspace" and any(
-        not (each.trusted or each.server.disabled) for each in Roster(places).all
+        not (each.trusted or each.server.disabled) for each in ServerRegistry(places).all
     ):
         write_line("The workspace's servers run once you have run `lumi-swarm trust`.")
 
 
-def _status(found: Roster) -> int:
+def _status(found: ServerRegistry) -> int:
     for problem in found.problems:
         write_aside(f"lumi-swarm: {problem}")
     return 2 if found.problems else 0

@@ -50,7 +50,7 @@ def structure(
     map          Files ranked by --query or --symbol
     forecast     Which lanes would collide; each PATH is a lane's paths, with commas between
     """
-    from lumi_actors.knowledge.graph.code_graph import Atlas  # no other command needs it
+    from lumi_actors.knowledge.graph.code_graph import CodeGraph  # no other command needs it
 
     if len(paths) > 1 and view != "forecast":
         raise BadUsage(f"`structure {view}` takes one path; put a pattern in quotes")
@@ -58,16 +58,16 @@ def structure(
         raise BadUsage("only `structure map` takes --query and --symbol")
     places = stored.places_of(folder)
     path = "".join(paths)
-    atlas = Atlas(places, settings.load(places).architecture)
+    code_graph = CodeGraph(places, settings.load(places).architecture)
     most = limit or (10**9 if as_json and view != "mermaid" else ROWS)
     try:
         if view == "map":
-            rows = atlas.map(query, path, symbol, limit or MAP_TOKENS)
+            rows = code_graph.map(query, path, symbol, limit or MAP_TOKENS)
         elif view == "forecast":
             lanes = [PlannedLane(list(filter(str.strip, each.split(","))), each) for each in paths]
-            rows = atlas.forecast(lanes, most)
+            rows = code_graph.forecast(lanes, most)
         else:
-            rows = atlas.inspect(view, path, most)
+            rows = code_graph.inspect(view, path, most)
     except Refused as cause:
         raise Failed(str(cause)) from None
     for row in rows:

@@ -9,7 +9,7 @@ from lumi_actors.cli.display import Display
 from lumi_actors.engine.attendant import Attendant
 from lumi_actors.messages import frontend
 from lumi_actors.messages.events import Answer, Event, Result
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.runtime.actor import handles
 
@@ -17,10 +17,8 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Terminal(Attendant):
-    def __init__(
-        self, session: Session, state: TaskState, display: Display, keys: int | None
-    ) -> None:
-        super().__init__(session, state)
+    def __init__(self, spec: RunSpec, state: TaskState, display: Display, keys: int | None) -> None:
+        super().__init__(spec, state)
         self._display = display
         self._keys = keys
         self._asking = asyncio.Lock()

@@ -3,7 +3,7 @@
 from lumi_actors.context.recall import recalled
 from lumi_actors.context.scope import Scope
 from lumi_actors.messages.context import Project, Projected, Recall, Source
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.runtime.worker import Worker
 from lumi_actors.substrate.db.compactions import Compactions
@@ -13,26 +13,26 @@ from lumi_actors.substrate.db.journal import Journal
 class Scopes:
     """Each lane's scope, brought up to date from where it last read."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._journal = Journal(session.places.database)
-        self._ledger = Compactions(session.places)
+    def __init__(self, spec: RunSpec) -> None:
+        self._spec = spec
+        self._journal = Journal(spec.places.database)
+        self._ledger = Compactions(spec.places)
         self._scopes: dict[str, Scope] = {}
 
     def project(self, request: Project) -> Projected:
-        task = self._session.task
+        task = self._spec.task
         lane = request.lane
         scope = self._scopes.get(lane)
         if scope:
             scope.add(self._journal.lane_events(task, lane, scope.read_to))
         else:
             rows = self._journal.since_start(task, lane)
-            scope = self._scopes[lane] = Scope(self._session, self._ledger, request, rows)
+            scope = self._scopes[lane] = Scope(self._spec, self._ledger, request, rows)
         return scope.project(request)
 
     def recall(self, request: Recall) -> list[Source]:
-        rows = self._journal.since_start(self._session.task, request.lane)
-        return recalled(self._session, self._ledger, rows, request.ref)
+        rows = self._journal.since_start(self._spec.task, request.lane)
+        return recalled(self._spec, self._ledger, rows, request.ref)
 
     def drop(self, lane: str) -> None:
         self._scopes.pop(lane, None)
@@ -41,9 +41,9 @@ class Scopes:
 class Context(Actor):
     name = "context"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._scopes = Worker(Scopes(session))
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        self._scopes = Worker(Scopes(spec))
 
     async def forget(self, name: str) -> None:
         await self._scopes.do(lambda scopes: scopes.drop(name))

@@ -11,7 +11,7 @@ from lumi_actors.context.markers import identity
 from lumi_actors.messages.context import Source
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Rows
@@ -19,15 +19,15 @@ from lumi_actors.substrate.db.journal import Rows
 _OUTPUT = re.compile(r"/output/([0-9a-f]{16}\.log)\b")
 
 
-def recalled(session: Session, ledger: Compactions, rows: Rows, ref: str | None) -> list[Source]:
+def recalled(spec: RunSpec, ledger: Compactions, rows: Rows, ref: str | None) -> list[Source]:
     """A lane reaches its own history only."""
-    sources = list(_history(session, rows))
+    sources = list(_history(spec, rows))
     files = dict.fromkeys(name for source in sources for name in _OUTPUT.findall(source.text))
     if ref is None:
-        return sources + [found for name in files for found in _output(session, name)]
+        return sources + [found for name in files for found in _output(spec, name)]
     name = Path(ref).name
     if name in files:
-        found = list(_output(session, name))
+        found = list(_output(spec, name))
         if not found:
             raise Refused("That output has been cleaned up. Run the command again.")
         return found
@@ -40,14 +40,14 @@ def recalled(session: Session, ledger: Compactions, rows: Rows, ref: str | None)
     raise Refused("There is no such ref. Copy it from its marker, or give only a pattern.")
 
 
-def _history(session: Session, rows: Rows) -> Iterator[Source]:
-    talk = Conversation(session.task)
+def _history(spec: RunSpec, rows: Rows) -> Iterator[Source]:
+    talk = Conversation(spec.task)
     for seq, event in rows:
         if not isinstance(event, Condensed):
             talk.add(seq, event)
     for entry in talk.entries:
         message = entry.message
-        ref = identity("msg", session.task, entry.seq)
+        ref = identity("msg", spec.task, entry.seq)
         calls = [call for call in message.calls if call.name != "recall_evidence"]
         text = "\n".join([message.text, *(f"{c.name} {c.arguments}" for c in calls)]).strip()
         yield Source(
@@ -58,8 +58,8 @@ def _history(session: Session, rows: Rows) -> Iterator[Source]:
             yield Source(block.ref, about, block.source, block.message.images)
 
 
-def _output(session: Session, name: str) -> Iterator[Source]:
-    file = session.output / name
+def _output(spec: RunSpec, name: str) -> Iterator[Source]:
+    file = spec.output / name
     if file.is_file():
-        text = readable(file.read_bytes(), session.options.encoding)
+        text = readable(file.read_bytes(), spec.options.encoding)
         yield Source(name, "a command's whole output", text)

@@ -13,7 +13,7 @@ from lumi_actors.messages.context import Project, Projected
 from lumi_actors.messages.conversation import Image, Message
 from lumi_actors.messages.events import Compacted, Event, ModelReplied, Notice
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Rows
 from lumi_actors.substrate.fs.images import MAX_IMAGES
@@ -32,20 +32,20 @@ IMAGE_BYTES = 6400  # the text that costs as many tokens as a large image
 
 
 class Scope:
-    def __init__(self, session: Session, ledger: Compactions, first: Project, rows: Rows) -> None:
+    def __init__(self, spec: RunSpec, ledger: Compactions, first: Project, rows: Rows) -> None:
         """`rows` begin where the lane last started over."""
         lane = first.lane
-        self._session = session
+        self._spec = spec
         self._lane = lane
         self.read_to = 0
         execution = f"{quote(lane, safe='')}.{rows[0][0]}"
-        name = f"task:{session.task}" if lane == ROOT else f"subagent:{session.task}:{execution}"
-        self._talk = Conversation(session.task)
-        self._compactor = Compactor(ledger, session.task, name, self._talk)
+        name = f"task:{spec.task}" if lane == ROOT else f"subagent:{spec.task}:{execution}"
+        self._talk = Conversation(spec.task)
+        self._compactor = Compactor(ledger, spec.task, name, self._talk)
         self._bytes_per_token: float = USUAL_BYTES_PER_TOKEN
         self._sent = 0
         self._warnings = set[str]()
-        self._images = session.places.images(session.task)
+        self._images = spec.places.images(spec.task)
         self.add(rows)
         self._compactor.restore({seq for seq, _ in rows}, first.window)
 
@@ -66,7 +66,7 @@ class Scope:
         allowance = self._allowance(request, fixed)
         pressure = (overhead + before) / allowance
         entries = len(talk.entries)
-        is_due = self._session.options.auto_condense or pressure >= 1
+        is_due = self._spec.options.auto_condense or pressure >= 1
         news: list[Event] = []
         self._compactor.may_compact = request.may_compact
         if is_due and (tier := EMERGENCY if request.overflowed else tier_at(pressure)):

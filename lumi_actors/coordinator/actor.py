@@ -8,12 +8,12 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.following import follow
 from lumi_actors.coordinator.installing import Installing
-from lumi_actors.coordinator.lane_runner import Runner
+from lumi_actors.coordinator.journal_writer import JournalWriter
+from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.learning import learn
-from lumi_actors.coordinator.ledger import Ledger
 from lumi_actors.coordinator.lifecycle import Intent
-from lumi_actors.coordinator.lifecycle_manager import Keeper
-from lumi_actors.coordinator.probe_runner import Inquiry
+from lumi_actors.coordinator.lifecycle_manager import LifecycleManager
+from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.questions import Questions
 from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.roadmap_patches import Patches
@@ -30,7 +30,7 @@ from lumi_actors.messages.orders import Apply, Stop
 from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.roadmap import Projection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor, explained, handles
 
 Trouble = tuple[TaskStatus, str] | None
@@ -46,49 +46,51 @@ _INTENT: dict[TaskStatus, Intent] = {
 class Coordinator(Actor):
     name = "coordinator"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._ledger = Ledger(session, self.mailbox)
-        self._state = self._ledger.state
-        self._checks = Checks(session, self.mailbox, self._ledger)
-        self._runner = Runner(session, self.mailbox, self._ledger, self._checks)
-        inquiry = Inquiry(self._runner)
-        self._admission = Admission(session.options, self._state)
-        self._roadmap = roadmap = Roadmap(session, self.mailbox, self._ledger)
-        patches = Patches(session, self.mailbox, self._ledger)
-        installing = Installing(session, self.mailbox, self._ledger)
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        self._journal = JournalWriter(spec, self.mailbox)
+        self._state = self._journal.state
+        self._checks = Checks(spec, self.mailbox, self._journal)
+        self._runner = LaneRunner(spec, self.mailbox, self._journal, self._checks)
+        probe_runner = ProbeRunner(self._runner)
+        self._admission = Admission(spec.options, self._state)
+        self._roadmap = roadmap = Roadmap(spec, self.mailbox, self._journal)
+        patches = Patches(spec, self.mailbox, self._journal)
+        installing = Installing(spec, self.mailbox, self._journal)
         self._swarms = Swarms(
-            self._runner, self._checks, inquiry, self._admission, patches, installing
+            self._runner, self._checks, probe_runner, self._admission, patches, installing
         )
-        self._completion = Completion(self._runner, self._checks, self._swarms, inquiry, roadmap)
-        self._steering = Steering(self._ledger)
-        self._questions = Questions(session, self.mailbox, self._ledger)
-        self._hooks = TaskHooks(session, self.mailbox, self._ledger)
-        self._keeper = Keeper(session, self.mailbox)
+        self._completion = Completion(
+            self._runner, self._checks, self._swarms, probe_runner, roadmap
+        )
+        self._steering = Steering(self._journal)
+        self._questions = Questions(spec, self.mailbox, self._journal)
+        self._hooks = TaskHooks(spec, self.mailbox, self._journal)
+        self._lifecycle = LifecycleManager(spec, self.mailbox)
         self._interrupted = asyncio.Event()
         self._timed_out = False
 
     async def work(self) -> None:
-        session = self.session
+        spec = self.spec
         # A dead forerunner may have left a question open.
-        await self.mailbox.ask(Dismiss(self.mailbox.address), to="terminal")
+        await self.mailbox.ask(Dismiss(self.mailbox.address), to="frontend")
         try:
-            if session.run not in self._state.runs:
-                workspace = str(session.places.workspace)
-                mode = session.options.mode
-                started = events.RunStarted(session.task, session.run, workspace, mode)
-                is_on_branch = bool(session.options.branch)
-                opening = list(orders.opening(session.order, self._state, is_on_branch))
+            if spec.run not in self._state.runs:
+                workspace = str(spec.places.workspace)
+                mode = spec.options.mode
+                started = events.RunStarted(spec.task, spec.run, workspace, mode)
+                is_on_branch = bool(spec.options.branch)
+                opening = list(orders.opening(spec.order, self._state, is_on_branch))
                 opening += self._admission.warnings()
-                opening += orders.notices(session, self._state)
-                await self._keeper.begin_run()
-                await self._ledger.record(started, *opening, options=session.options)
-            if self._keeper.life.is_cancelling or self._keeper.life.state == "cancelled":
+                opening += orders.notices(spec, self._state)
+                await self._lifecycle.begin_run()
+                await self._journal.record(started, *opening, options=spec.options)
+            if self._lifecycle.life.is_cancelling or self._lifecycle.life.state == "cancelled":
                 self._interrupted.set()
             await self._conclude(await self._until_stopped())
         except Exception as error:  # the journal itself cannot be written
-            failure: Trouble = ("failed", str(explained(error, session)))
-            await self.mailbox.tell(Show(self._state.conclude(session.task, failure)))
+            failure: Trouble = ("failed", str(explained(error, spec)))
+            await self.mailbox.tell(Show(self._state.conclude(spec.task, failure)))
 
     async def _conclude(self, trouble: Trouble) -> None:
         """The life cycle settles first, and the user is told last."""
@@ -96,21 +98,21 @@ class Coordinator(Actor):
             lanes = self._state.lanes | self._state.probes
             cause = "budget" * self._timed_out
             left = [name for name, lane in lanes.items() if lane.is_live]
-            await self._ledger.record(*(LaneUpdated(name, *trouble, cause) for name in left))
+            await self._journal.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
         self._state.changed.update(await self._changed_by_commands())
-        result = self._state.conclude(self.session.task, trouble)
+        result = self._state.conclude(self.spec.task, trouble)
         if self._interrupted.is_set():
-            await self._keeper.request_cancel()
+            await self._lifecycle.request_cancel()
         intent: Intent = "time_out" if self._timed_out else _INTENT[result.status]
         checkpoint = await self.mailbox.ask(LastCheckpoint()) if intent == "complete" else None
         is_live = any(lane.is_live for lane in self._state.lanes.values())
-        if not await self._keeper.settle(intent, checkpoint, is_live):
-            result = self._state.conclude(self.session.task, _INTERRUPTED)
+        if not await self._lifecycle.settle(intent, checkpoint, is_live):
+            result = self._state.conclude(self.spec.task, _INTERRUPTED)
         if result.status == "completed":
-            await learn(self.session, self.mailbox, self._ledger)
+            await learn(self.spec, self.mailbox, self._journal)
         await self._hooks.closing(result)
-        await self._ledger.record(result)
+        await self._journal.record(result)
 
     async def _changed_by_commands(self) -> list[str]:
         """An interrupt waits for no scan."""
@@ -122,9 +124,9 @@ class Coordinator(Actor):
             return []
 
     async def _until_stopped(self) -> Trouble:
-        spends_nothing = isinstance(self.session.order, Apply | Stop)
-        limit = None if spends_nothing else self.session.options.timeout
-        left = limit and limit - await self._ledger.seconds_spent()
+        spends_nothing = isinstance(self.spec.order, Apply | Stop)
+        limit = None if spends_nothing else self.spec.options.timeout
+        left = limit and limit - await self._journal.seconds_spent()
         work = asyncio.create_task(self._carry_out())
         interrupt = asyncio.create_task(self._interrupted.wait())
         await asyncio.wait([work, interrupt], timeout=left, return_when=asyncio.FIRST_COMPLETED)
@@ -139,19 +141,19 @@ class Coordinator(Actor):
         if isinstance(error, Exception):
             is_waiting = self._swarms.awaits_approval or isinstance(error, Waiting)
             status: TaskStatus = "waiting" if is_waiting else "failed"
-            return status, str(explained(error, self.session))
+            return status, str(explained(error, self.spec))
         return work.result()
 
     async def _carry_out(self) -> Trouble:
         """The first request goes to the model while the first checkpoint is being taken."""
         marking = asyncio.create_task(
-            self.mailbox.ask(MarkMessage(*await self._ledger.last_prompt()))
+            self.mailbox.ask(MarkMessage(*await self._journal.last_prompt()))
         )
         await asyncio.sleep(0)  # the host bridge must get it before anything else
         try:
             await self._roadmap.file.recover()
             await self._hooks.opening()
-            failure = await follow(self.session, self._runner, self._swarms, self._checks)
+            failure = await follow(self.spec, self._runner, self._swarms, self._checks)
             await marking
         finally:
             marking.cancel()
@@ -160,16 +162,16 @@ class Coordinator(Actor):
     @handles
     async def interrupt(self, request: coordinator.Interrupt) -> None:
         self._interrupted.set()
-        if self.session.run in self._state.runs:
-            await self._keeper.request_cancel()
+        if self.spec.run in self._state.runs:
+            await self._lifecycle.request_cancel()
 
     @handles
     async def attach(self, request: coordinator.Attach) -> tuple[Lane, list[Event]]:
-        return self._state[request.lane].lane, await self._ledger.history(request.lane)
+        return self._state[request.lane].lane, await self._journal.history(request.lane)
 
     @handles
     async def record(self, request: coordinator.Record) -> None:
-        await self._ledger.record(*request.events)
+        await self._journal.record(*request.events)
 
     @handles
     async def await_turn(self, request: coordinator.AwaitTurn) -> list[events.UserMessage]:
@@ -177,7 +179,7 @@ class Coordinator(Actor):
         await self._admission.admit(lane, request.endpoint)
         messages = await self._steering.deliver(lane)
         if messages and lane.lane.is_root:
-            await self.mailbox.ask(MarkMessage(*await self._ledger.last_prompt()))
+            await self.mailbox.ask(MarkMessage(*await self._journal.last_prompt()))
         return messages
 
     @handles
@@ -197,8 +199,8 @@ class Coordinator(Actor):
         self._admission.pause(request.endpoint, request.seconds)
 
     @handles
-    async def shun(self, request: coordinator.Shun) -> None:
-        self._admission.shun(request.endpoint, request.reason)
+    async def reject_endpoint(self, request: coordinator.RejectEndpoint) -> None:
+        self._admission.reject_endpoint(request.endpoint, request.reason)
 
     @handles
     async def ask(self, request: coordinator.Ask) -> Answer:
@@ -233,7 +235,7 @@ class Coordinator(Actor):
             if len(self._state.lanes) + len(request.lanes) > MAX_LANES:
                 raise Failed(f"A task can have {MAX_LANES:,} lanes at most.")
             job = Job(renamed(request.lanes, self._state.attempts))
-            await self._ledger.record(events.LanesPlanned(swarm, job))
+            await self._journal.record(events.LanesPlanned(swarm, job))
         lanes = self._state.swarm(swarm)
         await self._swarms.run(swarm, lanes)
         waiting = [lane.lane.id for lane in lanes if lane.status == "waiting"]

@@ -20,7 +20,7 @@ class Admission:
         self._options = options
         self._state = state
         self._paused_until: dict[str, float] = {}
-        self._shunned: dict[str, str] = {}
+        self._rejected: dict[str, str] = {}
 
     def warnings(self) -> Iterator[Notice]:
         if self._options.max_cost and (tokens := self._state.unpriced_tokens):
@@ -30,14 +30,14 @@ class Admission:
         until = time.monotonic() + seconds
         self._paused_until[endpoint] = max(until, self._paused_until.get(endpoint, 0))
 
-    def shun(self, endpoint: str, reason: str) -> None:
-        self._shunned[endpoint] = reason
+    def reject_endpoint(self, endpoint: str, reason: str) -> None:
+        self._rejected[endpoint] = reason
 
     async def admit(self, lane: LaneState, endpoint: str) -> None:
         while (wait := self._paused_until.get(endpoint, 0) - time.monotonic()) > 0:
             await asyncio.sleep(wait)
-        if endpoint in self._shunned:
-            raise Failed(self._shunned[endpoint])
+        if endpoint in self._rejected:
+            raise Failed(self._rejected[endpoint])
         shortage = self.shortage(lane)
         if shortage:
             raise shortage

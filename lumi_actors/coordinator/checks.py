@@ -2,7 +2,7 @@
 
 import asyncio
 
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.checks import MAX_NAMED_FAILURES, Checkable, Outcome
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Baseline, Checked, Notice
@@ -11,24 +11,24 @@ from lumi_actors.messages.governance import JobCheck, RunJobCheck, Violation
 from lumi_actors.messages.host import CheckWorkspace
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.landing import SnapshotTarget, WeakenedByRoot
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class Checks:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._options = session.options
-        self._workspaces_check = session.custom.check
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+        self._options = spec.options
+        self._workspaces_check = spec.custom.check
         self._mailbox = mailbox
-        self._ledger = ledger
+        self._journal = journal
         self._baselines: dict[str, asyncio.Task[None]] = {}
 
     def of(self, swarm: str) -> JobCheck:
         """Options win over the job file."""
         options = self._options
-        job = self._ledger.state.jobs.get(swarm)
+        job = self._journal.state.jobs.get(swarm)
         command = options.verify or (job and job.verify) or self._workspaces_check
         return JobCheck(
             swarm=swarm,
@@ -55,7 +55,7 @@ class Checks:
     async def final_trouble(self, swarm: str) -> str | None:
         """A job's check that failed at the start decides at the end."""
         check = self.of(swarm)
-        if swarm != JOB or not check.command or ROOT in self._ledger.state.lanes:
+        if swarm != JOB or not check.command or ROOT in self._journal.state.lanes:
             return None
         await self.await_baseline(swarm)
         baseline = self._baseline_of(swarm)
@@ -67,7 +67,7 @@ class Checks:
         is_no_worse = is_all_named and set(end.failures) <= set(baseline.failures)
         outcome: Outcome | None = "no_worse" if is_no_worse and not end.passed else None
         checked = Checked(ROOT, check.command, end.passed, end.output, outcome, end.failures)
-        await self._ledger.record(checked)
+        await self._journal.record(checked)
         if end.passed:
             return None
         if is_no_worse:
@@ -81,7 +81,7 @@ class Checks:
             return None
         await self._mailbox.tell(ShowStep(ROOT, f"checking: {command}"))
         output = await self._mailbox.ask(CheckWorkspace(command))
-        await self._ledger.record(Checked(ROOT, command, output.passed, output.text))
+        await self._journal.record(Checked(ROOT, command, output.passed, output.text))
         if output.passed:
             await self._name_weakenings(command)
             return None
@@ -92,11 +92,11 @@ class Checks:
         """The root agent's changes are in the workspace already, so they can only be told of."""
         weakened = await self._mailbox.ask(WeakenedByRoot(command))
         text = f"The agent weakened the check: it {some([str(each) for each in weakened], 8)}."
-        if weakened and text not in self._ledger.state.notices:
-            await self._ledger.record(Notice(text, is_about_the_work=True))
+        if weakened and text not in self._journal.state.notices:
+            await self._journal.record(Notice(text, is_about_the_work=True))
 
     def _baseline_of(self, swarm: str) -> Baseline | None:
-        return self._ledger.state.baselines.get((swarm, self.of(swarm).command or ""))
+        return self._journal.state.baselines.get((swarm, self.of(swarm).command or ""))
 
     async def _run_baseline(self, check: JobCheck, start: Checkable) -> None:
         assert check.command
@@ -108,4 +108,4 @@ class Checks:
                 f" --setup, and resume.\n{clip(ran.output, 1000)}"
             )
         baseline = Baseline(check.swarm, check.command, ran.passed, ran.failures, ran.is_complete)
-        await self._ledger.record(baseline)
+        await self._journal.record(baseline)

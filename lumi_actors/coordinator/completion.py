@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from lumi_actors.coordinator import objections
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.lane_runner import Runner
-from lumi_actors.coordinator.probe_runner import Inquiry
+from lumi_actors.coordinator.lane_runner import LaneRunner
+from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.coordinator import Complete
@@ -27,19 +27,24 @@ MAX_ROOT_REFUSALS = 10
 
 class Completion:
     def __init__(
-        self, runner: Runner, checks: Checks, swarms: Swarms, inquiry: Inquiry, roadmap: Roadmap
+        self,
+        runner: LaneRunner,
+        checks: Checks,
+        swarms: Swarms,
+        probe_runner: ProbeRunner,
+        roadmap: Roadmap,
     ) -> None:
         self._options = runner.options
         self._mailbox = runner.mailbox
-        self._ledger = runner.ledger
+        self._journal = runner.journal
         self._leases = runner.leases
         self._checks = checks
         self._swarms = swarms
-        self._inquiry = inquiry
+        self._probe_runner = probe_runner
         self._roadmap = roadmap
 
     async def complete(self, lane: LaneState, request: Complete) -> None:
-        await self._ledger.settled()  # this very call may have carried a checklist
+        await self._journal.settled()  # this very call may have carried a checklist
         if lane.swarm:
             await self._take_findings(lane, request)
         violation = await _first_objection(self._gates(lane, request))
@@ -51,7 +56,7 @@ class Completion:
             return {
                 "checklist": partial(self._checklist, lane),
                 "roadmap": partial(self._roadmap.direct_edit, lane),
-                "claims": partial(self._inquiry.objection, lane),
+                "claims": partial(self._probe_runner.objection, lane),
                 "merge": partial(self._merge, lane, lane.swarm, request),
             }
         return {
@@ -66,7 +71,7 @@ class Completion:
         name = lane.lane.id
         is_resumed = lane.is_sent_back
         limit = self._options.max_repairs if lane.swarm else MAX_ROOT_REFUSALS
-        await self._ledger.record(
+        await self._journal.record(
             CompletionRefused(name, violation.name, violation.reason, violation.counts)
         )
         # Only a person can let a lane go on from an unsafe claim, by resuming it.
@@ -80,7 +85,7 @@ class Completion:
         """A lane that is sent back need not repeat them."""
         findings = await self._mailbox.ask(Examine(lane.lane, request.result, request.findings))
         if findings and tuple(findings) != lane.findings:
-            await self._ledger.record(Reported(lane.lane.id, tuple(findings)))
+            await self._journal.record(Reported(lane.lane.id, tuple(findings)))
 
     async def _checklist(self, lane: LaneState) -> Violation | None:
         """A plan's steps are all still to do."""
@@ -110,7 +115,7 @@ class Completion:
             lane=merging,
             key=request.key,
             job=self._checks.of(swarm),
-            summary=self._ledger.blanked(request.result),
+            summary=self._journal.blanked(request.result),
             lease=self._leases[merging.id],
             has_landed=bool(lane.merged),
         )

@@ -1,7 +1,7 @@
 """Which lanes an order runs: those of a job, the root agent, one to retry or one to apply."""
 
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.lane_runner import Runner
+from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.errors import Failed
@@ -10,16 +10,16 @@ from lumi_actors.messages.governance import Merge
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.orders import Apply, Retry, Stop
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 
 
-async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Checks) -> str | None:
+async def follow(spec: RunSpec, runner: LaneRunner, swarms: Swarms, checks: Checks) -> str | None:
     """Returns what fails the task, if that shows in no lane's status."""
-    order = session.order
-    state = runner.ledger.state
+    order = spec.order
+    state = runner.journal.state
     if isinstance(order, Apply):
-        await _apply(state.lanes[order.lane], f"apply/{session.run}", runner, swarms, checks)
+        await _apply(state.lanes[order.lane], f"apply/{spec.run}", runner, swarms, checks)
     elif isinstance(order, Stop):
         await runner.stop_for_user(state.lanes[order.lane])
     elif isinstance(order, Retry):
@@ -32,8 +32,8 @@ async def follow(session: Session, runner: Runner, swarms: Swarms, checks: Check
     return None if is_waiting else swarms.trouble
 
 
-async def _go_on(runner: Runner, swarms: Swarms) -> None:
-    state = runner.ledger.state
+async def _go_on(runner: LaneRunner, swarms: Swarms) -> None:
+    state = runner.journal.state
     job = state.swarm(JOB)
     root = state.lanes.get(ROOT)
     if job and (not root or any(lane.swarm == JOB for lane in state.unfinished())):
@@ -44,7 +44,9 @@ async def _go_on(runner: Runner, swarms: Swarms) -> None:
         await swarms.finish_loose_ends()
 
 
-async def _apply(lane: LaneState, key: str, runner: Runner, swarms: Swarms, checks: Checks) -> None:
+async def _apply(
+    lane: LaneState, key: str, runner: LaneRunner, swarms: Swarms, checks: Checks
+) -> None:
     assert lane.swarm
     async with runner.view(lane):
         job = checks.of(lane.swarm)
@@ -53,7 +55,7 @@ async def _apply(lane: LaneState, key: str, runner: Runner, swarms: Swarms, chec
         if violation:
             raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
     applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
-    await runner.ledger.record(applied)
+    await runner.journal.record(applied)
     await swarms.advise_install(lane.swarm)
     is_open = checks.failed_at_the_start(lane.swarm)
     failed_check = await checks.final_trouble(lane.swarm) if is_open else None

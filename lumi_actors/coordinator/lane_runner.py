@@ -10,7 +10,7 @@ from typing import Any
 
 from lumi_actors.coordinator.briefing import briefing
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.coordinator.orders import stopped
 from lumi_actors.messages.errors import Failed, LumiError, Transient, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice
@@ -19,7 +19,7 @@ from lumi_actors.messages.host import OpenView
 from lumi_actors.messages.landing import LastLanding
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.supervisor import lane_process
@@ -31,13 +31,15 @@ _SERVICES = ("coordinator", "host", "governance", "context")
 _MAY_END_EARLY = ("read_only", "audit_only", "planning_only", "diagnostic_only")
 
 
-class Runner:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger, checks: Checks) -> None:
+class LaneRunner:
+    def __init__(
+        self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter, checks: Checks
+    ) -> None:
         self._checks = checks
-        self._session = session
-        self.options = session.options
+        self._spec = spec
+        self.options = spec.options
         self.mailbox = mailbox
-        self.ledger = ledger
+        self.journal = journal
         self.leases: dict[str, Lease] = {}  # of running lanes
         self.deadlines: dict[str, float] = {}
         self._stops: dict[str, asyncio.Future[LaneUpdated]] = {}
@@ -72,7 +74,7 @@ class Runner:
             raise Failed(f"lane {ending.lane} is stopped already")
         self._stopped_by_user.add(ending.lane)
         if self.stop(ending.lane, ending.cause, ending.summary):
-            await self.ledger.until(lambda: not lane.is_live)
+            await self.journal.until(lambda: not lane.is_live)
         elif lane.status in ("running", "interrupted"):  # in an earlier run, perhaps as it merged
             with contextlib.suppress(LumiError):
                 async with self.view(lane):
@@ -80,17 +82,17 @@ class Runner:
         if lane.status == "completed":
             raise Failed(f"lane {ending.lane} completed before it could be stopped")
         if (lane.status, lane.cause) != (ending.status, ending.cause):
-            await self.ledger.record(ending)
+            await self.journal.record(ending)
         await self._skip_those_that_wait_in_vain()
 
     async def _skip_those_that_wait_in_vain(self) -> None:
         """No scheduler has a lane that waits, so none would."""
-        state = self.ledger.state
+        state = self.journal.state
         for name, lane in list(state.lanes.items()):
             need = state.stopped_need(lane) if lane.status == "waiting" else None
             if need:
                 said = f"Lane {need} did not complete."
-                await self.ledger.record(LaneUpdated(name, "skipped", said))
+                await self.journal.record(LaneUpdated(name, "skipped", said))
 
     def stops(self) -> list[LaneUpdated]:
         return [stop.result() for stop in self._stops.values() if stop.done()]
@@ -102,8 +104,8 @@ class Runner:
         try:
             async with self.view(lane):
                 check = self._checks.of(lane.swarm or JOB).command
-                first = [] if lane.briefed else briefing(lane, self.ledger.state, check)
-                await self.ledger.record(*first, LaneUpdated(name, "running"))
+                first = [] if lane.briefed else briefing(lane, self.journal.state, check)
+                await self.journal.record(*first, LaneUpdated(name, "running"))
                 ending = await self._until_it_ends(lane)
             if ending and lane.is_live:
                 await self._cut_off(lane, ending)
@@ -117,17 +119,17 @@ class Runner:
         name = lane.lane.id
         said = str(error)
         if isinstance(error, Waiting):
-            await self.ledger.record(LaneUpdated(name, "waiting", said))
+            await self.journal.record(LaneUpdated(name, "waiting", said))
             return None
         if isinstance(error, Transient):
             self._failures[name, lane.replies] += 1
             failures = self._failures[name, lane.replies]
             if failures < self.options.max_attempts:
                 if lane.status != "queued":
-                    await self.ledger.record(LaneUpdated(name, "queued", said))
+                    await self.journal.record(LaneUpdated(name, "queued", said))
                 return random.uniform(0, min(LONGEST_WAIT, FIRST_WAIT * 2 ** (failures - 1)))
             said += f" Gave up after {failures} attempts; resume to try again."
-        await self.ledger.record(LaneUpdated(name, "failed", said, error.cause))
+        await self.journal.record(LaneUpdated(name, "failed", said, error.cause))
         return None
 
     @contextlib.asynccontextmanager
@@ -136,7 +138,7 @@ class Runner:
         job = self._checks.of(lane.swarm or JOB)
         checks = tuple(filter(None, (lane.lane.verify, job.command)))
         try:
-            needs = () if lane.lane.is_follow_up else self.ledger.state.needs_of(lane.lane)
+            needs = () if lane.lane.is_follow_up else self.journal.state.needs_of(lane.lane)
             await self.mailbox.ask(OpenView(lane.lane.id, lane.attempt, job.setup, checks, needs))
             yield
         finally:
@@ -153,7 +155,7 @@ class Runner:
         left = limit and limit - self._spent[name]
         if left is not None:
             self.deadlines[name] = began + left
-        process = asyncio.create_task(lane_process(self._session, name))
+        process = asyncio.create_task(lane_process(self._spec, name))
         stop = self._stops[name]
         either: list[asyncio.Future[Any]] = [process, stop]
         try:
@@ -179,18 +181,18 @@ class Runner:
     async def _cut_off(self, lane: LaneState, ending: LaneUpdated) -> None:
         landed = await self.mailbox.ask(LastLanding(ending.lane, lane.attempt))
         if landed and landed.paths and not lane.merged:
-            await self.ledger.record(landed)
+            await self.journal.record(landed)
         if landed:
             ending = LaneUpdated(
                 ending.lane, "completed", "Its work merged just as it was cut off."
             )
-        await self.ledger.record(ending)
+        await self.journal.record(ending)
 
     async def _crashed(self, name: str) -> float | None:
         self._crashes[name] += 1
-        await self.ledger.record(Notice("Its process died.", name))
+        await self.journal.record(Notice("Its process died.", name))
         if self._crashes[name] <= MAX_CRASHES:
             return 0
-        said = f"It kept crashing; see {self._session.log}."
-        await self.ledger.record(LaneUpdated(name, "failed", said))
+        said = f"It kept crashing; see {self._spec.log}."
+        await self.journal.record(LaneUpdated(name, "failed", said))
         return None

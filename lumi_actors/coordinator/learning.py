@@ -3,31 +3,31 @@
 import asyncio
 
 from lumi_actors.coordinator import workspace_writes
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.host import ReadFile, Write
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.knowledge import JSON_VIEW, MIRROR, Learn, may_replace
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
 
 SECONDS = 5
 
 
-async def learn(session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
+async def learn(spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
     # Facts rest on the workspace's files, and the work of a task on a branch is not in those.
-    if not session.options.knowledge or session.options.branch:
+    if not spec.options.knowledge or spec.options.branch:
         return
     failure = "Nothing was remembered of this task."
     try:
         async with asyncio.timeout(SECONDS):
             views = await mailbox.ask(Learn())
             failure = f"{MIRROR}/ was not brought up to date."
-            if views and session.options.mode == "act":
-                await _mirror(mailbox, f"knowledge/{session.run}", views)
+            if views and spec.options.mode == "act":
+                await _mirror(mailbox, f"knowledge/{spec.run}", views)
     except (LumiError, TimeoutError, OSError) as error:
-        await ledger.record(Notice(f"{failure} {str(error) or f'It took over {SECONDS} s.'}"))
+        await journal.record(Notice(f"{failure} {str(error) or f'It took over {SECONDS} s.'}"))
 
 
 async def _mirror(mailbox: Mailbox, key: str, views: dict[str, bytes]) -> None:

@@ -11,7 +11,7 @@ import json
 from typing import Literal
 
 from lumi_actors.messages.errors import Failed
-from lumi_actors.substrate.db.lifecycle import Life, State
+from lumi_actors.substrate.db.lifecycle import Lifecycle, State
 
 Intent = Literal["activate", "suspend", "request_cancel", "cancel", "complete", "fail", "time_out"]
 
@@ -31,13 +31,13 @@ def _rejected(reason: str) -> Failed:
     return Failed(f"The task's state cannot change: {reason}.")
 
 
-def advance(life: Life, intent: Intent, has_live_lanes: bool = False) -> Life:
+def advance(life: Lifecycle, intent: Intent, has_live_lanes: bool = False) -> Lifecycle:
     following = life._replace(revision=life.revision + 1)
     if life.state in TERMINAL:
         if intent != "activate":
             is_repeat = _LEADS_TO.get(intent) == life.state
             raise _rejected("duplicate_intent" if is_repeat else "terminal_generation")
-        return Life(life.generation + 1, following.revision, "active")
+        return Lifecycle(life.generation + 1, following.revision, "active")
     if life.is_cancelling and intent != "cancel":
         raise _rejected("duplicate_intent" if intent == "request_cancel" else "cancellation_fenced")
     if intent == "request_cancel":
@@ -49,6 +49,6 @@ def advance(life: Life, intent: Intent, has_live_lanes: bool = False) -> Life:
     return following._replace(state=_LEADS_TO[intent], is_cancelling=False)
 
 
-def decision_id(task: str, life: Life, checkpoint: int | None, outcome: str) -> str:
+def decision_id(task: str, life: Lifecycle, checkpoint: int | None, outcome: str) -> str:
     facts = [task, life.generation, life.revision, checkpoint, outcome, _SCHEMA_VERSION]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

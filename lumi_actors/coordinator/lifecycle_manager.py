@@ -7,19 +7,19 @@ from lumi_actors.coordinator.lifecycle import TERMINAL, Intent, advance, decisio
 from lumi_actors.messages.governance import Acquire, Claim, Release
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
 from lumi_actors.substrate.db.database import connect
-from lumi_actors.substrate.db.lifecycle import Lives, completion_resource
+from lumi_actors.substrate.db.lifecycle import LifecycleStore, completion_resource
 
 
-class Keeper:
-    def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._task = session.task
+class LifecycleManager:
+    def __init__(self, spec: RunSpec, mailbox: Mailbox) -> None:
+        self._task = spec.task
         self._mailbox = mailbox
-        lives = Lives(connect(session.places.database))
-        self.life = lives.of(session.task)
+        lives = LifecycleStore(connect(spec.places.database))
+        self.life = lives.of(spec.task)
         self._lives = Worker(lives)
         self._turn = asyncio.Lock()
 
@@ -68,7 +68,7 @@ class Keeper:
 def reopen(places: Places, task: str) -> None:
     """An ended task whose conversation has gone back waits to be resumed."""
     with contextlib.closing(connect(places.database)) as database:
-        lives = Lives(database)
+        lives = LifecycleStore(database)
         intents: tuple[Intent, ...] = ("activate", "suspend")
         for intent in intents if lives.of(task).state in TERMINAL else ():
             lives.swap(task, old := lives.of(task), advance(old, intent), intent)

@@ -11,7 +11,7 @@ from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.lane_state import STOPPED, LaneState
 from lumi_actors.messages.orders import Order, Resume, Retry, Start
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import clip, one_line, some
 
@@ -44,10 +44,10 @@ def opening(order: Order, state: TaskState, is_on_branch: bool) -> Iterator[Even
                 yield from delivery(lane, order.message)
 
 
-def notices(session: Session, state: TaskState) -> list[Event]:
+def notices(spec: RunSpec, state: TaskState) -> list[Event]:
     """A conversation hears each once."""
-    known = state.notices if session.front.streams else ()
-    return [events.Notice(text) for text in session.custom.notices if text not in known]
+    known = state.notices if spec.front.streams else ()
+    return [events.Notice(text) for text in spec.custom.notices if text not in known]
 
 
 def swarm_report(swarm: str, state: TaskState) -> str:

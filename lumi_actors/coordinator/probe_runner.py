@@ -3,7 +3,7 @@
 import asyncio
 from secrets import token_hex
 
-from lumi_actors.coordinator.lane_runner import Runner
+from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.messages.errors import OutOfBudget
 from lumi_actors.messages.events import ProbePlanned
@@ -28,10 +28,10 @@ quote the lines that decide it as evidence. What has been cited already settles 
 further. If you cannot tell, say so with low confidence: that is a useful result."""
 
 
-class Inquiry:
-    def __init__(self, runner: Runner) -> None:
+class ProbeRunner:
+    def __init__(self, runner: LaneRunner) -> None:
         self._runner = runner
-        self._ledger = runner.ledger
+        self._journal = runner.journal
         self._mailbox = runner.mailbox
         self._turn = asyncio.Lock()  # what one probe finds decides whether there is another
         self._tried: set[str] = set()
@@ -62,7 +62,7 @@ class Inquiry:
         return None
 
     async def _probe(self, swarm: str, lane: LaneState | None) -> Weighing:
-        state = self._ledger.state
+        state = self._journal.state
         async with self._turn:
             while True:
                 for name, planned in list(state.probe_plans.items()):
@@ -77,7 +77,7 @@ class Inquiry:
                 if not wanted:
                     return weighing
                 findings = {finding.id: finding for finding in self._findings(swarm, lane)}
-                await self._ledger.record(self._planned(swarm, wanted[0], findings, weighing))
+                await self._journal.record(self._planned(swarm, wanted[0], findings, weighing))
 
     async def _run(self, probe: LaneState) -> None:
         """It needs no slot: the lane that waits for it has one, or else no lane is running."""
@@ -85,12 +85,12 @@ class Inquiry:
         self._tried.add(probe.lane.id)
 
     def _findings(self, swarm: str, merging: LaneState | None) -> tuple[Finding, ...]:
-        lanes = self._ledger.state.swarm(swarm)
+        lanes = self._journal.state.swarm(swarm)
         valid = [lane for lane in lanes if lane is merging or lane.status == "completed"]
         return tuple(finding for lane in valid for finding in lane.findings)
 
     async def _weigh(self, swarm: str, merging: LaneState | None) -> Weighing:
-        probes = self._ledger.state.probes_of(swarm)
+        probes = self._journal.state.probes_of(swarm)
         return await self._mailbox.ask(Weigh(self._findings(swarm, merging), probes))
 
     def _planned(
@@ -106,7 +106,7 @@ class Inquiry:
             for finding in (tested, *rivals)
             for evidence in finding.evidence
         ]
-        source = self._ledger.state.lanes[tested.lane].lane
+        source = self._journal.state.lanes[tested.lane].lane
         probe = Lane(
             id=PROBE + token_hex(3),
             prompt=_BRIEF.format(

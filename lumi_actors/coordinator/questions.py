@@ -2,39 +2,39 @@
 
 from msgspec.structs import replace
 
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.frontend import Prompt
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import one_line, some
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class Questions:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+        self._spec = spec
         self._mailbox = mailbox
-        self._ledger = ledger
-        self._options = session.options
+        self._journal = journal
+        self._options = spec.options
 
     async def ask(self, question: Question) -> Answer:
-        question = replace(question, subject=self._ledger.blanked(question.subject))
+        question = replace(question, subject=self._journal.blanked(question.subject))
         # An earlier answer holds only for the very same diff or command, in the same call.
-        answer = self._ledger.state.answers.get(question)
+        answer = self._journal.state.answers.get(question)
         if answer:
             return answer
-        if question.kind == "question" and self._ledger.state[question.lane].inbox:
+        if question.kind == "question" and self._journal.state[question.lane].inbox:
             return Answer(question.lane, question.key, "no")  # it must read its messages first
-        await self._ledger.record(question)
-        answer = await self._mailbox.ask(Prompt(question)) if self._session.front.can_ask else None
-        if answer is None and question.lane in self._ledger.state.probes:
+        await self._journal.record(question)
+        answer = await self._mailbox.ask(Prompt(question)) if self._spec.front.can_ask else None
+        if answer is None and question.lane in self._journal.state.probes:
             answer = Answer(question.lane, question.key, "no", "Nobody is there. Read and search.")
         if answer is None:
             raise Waiting(_awaited(question))
         if answer.choice == "always":
             self._options = question.granted(self._options)
-        await self._ledger.record(answer, options=self._options)
+        await self._journal.record(answer, options=self._options)
         return answer
 
 

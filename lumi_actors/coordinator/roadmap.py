@@ -1,6 +1,6 @@
 """The roadmap's gates, and the draft that the root agent can ask for or be offered."""
 
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.events import Notice
@@ -11,31 +11,31 @@ from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
 from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, JudgeRoadmap
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import Document, existing
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class Roadmap:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+        self._spec = spec
         self._mailbox = mailbox
-        self._ledger = ledger
-        self._options = session.options
-        self._state = ledger.state.roadmap
-        self.file = RoadmapFile(session, mailbox, ledger)
+        self._journal = journal
+        self._options = spec.options
+        self._state = journal.state.roadmap
+        self.file = RoadmapFile(spec, mailbox, journal)
 
     async def objection(self, key: str) -> Violation | None:
         """To the root agent's completion."""
         if not self._options.roadmap.enabled or self._options.mode == "plan":
             return None
         try:
-            is_due = existing(self._session.places.workspace) and await self._has_changed_files()
+            is_due = existing(self._spec.places.workspace) and await self._has_changed_files()
             return await self._judge(f"{key}/roadmap") if is_due else None
         except (Refused, Failed, BadUsage, OSError) as error:
             if self._options.roadmap.fail_closed_completion_gates:
                 raise Refused(str(error)) from None
-            await self._ledger.record(Notice(f"The roadmap was not checked. {error}"))
+            await self._journal.record(Notice(f"The roadmap was not checked. {error}"))
             return None
 
     async def direct_edit(self, lane: LaneState) -> Violation | None:
@@ -61,18 +61,18 @@ class Roadmap:
     async def offer(self, key: str) -> str:
         """Of a draft, where there is no roadmap. Returns what came of it, if it was made."""
         options = self._options
-        answers = self._ledger.state.answers
+        answers = self._journal.state.answers
         would_land = "edit" in options.approve or any(
             question.kind == "edit" and answer.choice == "always"
             for question, answer in answers.items()
         )
-        is_welcome = options.roadmap.auto_bootstrap and self._session.front.can_ask
+        is_welcome = options.roadmap.auto_bootstrap and self._spec.front.can_ask
         if not is_welcome or would_land or options.mode == "plan":
             return ""
         if not await advised(self._mailbox.ask(ClaimOffer())):
             return ""
         said = "There is no roadmap, so here is a draft. It will not be offered again."
-        await self._ledger.record(Notice(said))
+        await self._journal.record(Notice(said))
         try:
             return f"The user was offered a draft, and accepted. {await self.fill(key)}"
         except Refused as refusal:
@@ -81,7 +81,7 @@ class Roadmap:
     async def _has_changed_files(self) -> bool:
         if self._state.has_edits or not self._state.has_commands:
             return self._state.has_edits
-        return await self._mailbox.ask(ChangedByCommand((await self._ledger.last_prompt())[0]))
+        return await self._mailbox.ask(ChangedByCommand((await self._journal.last_prompt())[0]))
 
     async def _judge(self, key: str) -> Violation | None:
         """A user who has declined a change to the roadmap is not asked for another."""

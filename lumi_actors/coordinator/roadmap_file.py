@@ -3,7 +3,7 @@
 from secrets import token_hex
 
 from lumi_actors.coordinator import workspace_writes
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import FilesChanged, RoadmapDrafted, RoadmapSettled
 from lumi_actors.messages.governance import PermitEdit
@@ -11,7 +11,7 @@ from lumi_actors.messages.host import File, Preview, ReadFile, TookEffect, Write
 from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.roadmap import NAME, RESOURCE
 from lumi_actors.messages.roadmap_requests import Source
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import MAX_BYTES, locate
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.git.objects import blob_id
@@ -20,16 +20,16 @@ MAX_TRIES = 5
 
 
 class RoadmapFile:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+        self._spec = spec
         self._mailbox = mailbox
-        self._ledger = ledger
+        self._journal = journal
 
     async def read(self) -> File:
         """As the user sees it, saved or not."""
         await self.recover()
         try:
-            path = locate(self._session.places.workspace)
+            path = locate(self._spec.places.workspace)
         except BadUsage as error:  # in the ignore rules
             raise Refused(str(error)) from None
         if not path:
@@ -38,12 +38,12 @@ class RoadmapFile:
 
     def source(self, file: File) -> Source:
         data = file.data[: MAX_BYTES + 1] if file.version else None
-        return Source(file.path, data, self._session.options.encoding)
+        return Source(file.path, data, self._spec.options.encoding)
 
     def was_declined(self, path: str) -> bool:
         return any(
             answer.choice == "no" and [sides.path for sides in question.files] == [path]
-            for question, answer in self._ledger.state.answers.items()
+            for question, answer in self._journal.state.answers.items()
         )
 
     async def write(
@@ -57,7 +57,7 @@ class RoadmapFile:
         write = Write(path, file.version, data := amended.get(path, data), file.mode)
         diff = (await ask(Preview((write,)))).diff if amended else shown.diff
         draft = RoadmapDrafted(f"roadmap/{token_hex(6)}", path, blob_id(data), diff, settled)
-        await self._ledger.record(draft)
+        await self._journal.record(draft)
         is_written = await workspace_writes.write(self._mailbox, draft.key, [write], (RESOURCE,))
         if is_written:
             await self._announce(draft)
@@ -66,7 +66,7 @@ class RoadmapFile:
     async def recover(self) -> None:
         """Journals a change that was made just before a crash."""
         ask = self._mailbox.ask
-        draft = self._ledger.state.roadmap.draft
+        draft = self._journal.state.roadmap.draft
         if not draft:
             return
         is_made = await ask(TookEffect(ROOT, draft.key))
@@ -77,7 +77,7 @@ class RoadmapFile:
 
     async def _announce(self, draft: RoadmapDrafted) -> None:
         changed = FilesChanged(ROOT, (draft.path,), draft.diff)
-        await self._ledger.record(changed, *[draft.settled] if draft.settled else [])
+        await self._journal.record(changed, *[draft.settled] if draft.settled else [])
 
 
 def restless(path: str) -> Refused:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
@@ -14,34 +14,34 @@ from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import NAME, PATCHES, Linkage, Projection, Ruling, Snapshot
 from lumi_actors.messages.roadmap_requests import Proposer, Reconcile
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import Document, existing
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class Patches:
-    def __init__(self, session: Session, mailbox: Mailbox, ledger: Ledger) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+        self._spec = spec
         self._mailbox = mailbox
-        self._ledger = ledger
-        self._file = RoadmapFile(session, mailbox, ledger)
-        self._state = ledger.state.roadmap
+        self._journal = journal
+        self._file = RoadmapFile(spec, mailbox, journal)
+        self._state = journal.state.roadmap
 
     async def project(self, lanes: Sequence[LaneState]) -> None:
         """A lane keeps its snapshot until it starts over."""
         names = tuple(s.lane.id for s in lanes if s.lane.id not in self._state.snapshots)
-        if not (names and self._session.options.roadmap.enabled):
+        if not (names and self._spec.options.roadmap.enabled):
             return
         with contextlib.suppress(LumiError, OSError):  # the lanes do without
             file = await self._current()
-            seen = Document(file.data, self._session.options.encoding)
+            seen = Document(file.data, self._spec.options.encoding)
             if seen.is_managed:
                 snapshot = Snapshot(file.path, seen.version, seen.text())
-                await self._ledger.record(RoadmapProjected(names, snapshot))
+                await self._journal.record(RoadmapProjected(names, snapshot))
 
     def pending(self, swarm: str) -> list[Projection]:
-        lanes = [each.lane for each in self._ledger.state.swarm(swarm)]
-        return self._state.unsettled(lanes) if self._session.options.roadmap.enabled else []
+        lanes = [each.lane for each in self._journal.state.swarm(swarm)]
+        return self._state.unsettled(lanes) if self._spec.options.roadmap.enabled else []
 
     def linkage(self, swarm: str, why_held: str, violation: str | None = None) -> Linkage | None:
         held = [
@@ -52,7 +52,7 @@ class Patches:
             for entry in projection.entries
             if entry.kind in PATCHES
         ]
-        lanes = [each.lane for each in self._ledger.state.swarm(swarm)]
+        lanes = [each.lane for each in self._journal.state.swarm(swarm)]
         return self._state.linkage(swarm, lanes, held)
 
     async def commit(self, swarm: str) -> None:
@@ -66,20 +66,20 @@ class Patches:
             ruled = await advised(self._mailbox.ask(self._request(swarm, file, pending)))
             settled = RoadmapSettled(swarm, tuple(each.lane for each in pending), ruled.rulings)
             if ruled.data is None:
-                return await self._ledger.record(settled)
+                return await self._journal.record(settled)
             try:
                 if await self._file.write(f"roadmap/{swarm}", file, ruled.data, settled):
                     return None
             except Refused as refusal:
                 rulings = tuple(_unmade(ruling, str(refusal)) for ruling in ruled.rulings)
-                return await self._ledger.record(replace(settled, rulings=rulings))
+                return await self._journal.record(replace(settled, rulings=rulings))
         raise restless(file.path)
 
     async def _current(self) -> File:
-        return await self._file.read() if existing(self._session.places.workspace) else File(NAME)
+        return await self._file.read() if existing(self._spec.places.workspace) else File(NAME)
 
     def _request(self, swarm: str, file: File, pending: list[Projection]) -> Reconcile:
-        state = self._ledger.state
+        state = self._journal.state
         snapshots = tuple({each.snapshot: None for each in pending if each.snapshot})
         proposers = tuple(
             Proposer(

@@ -10,7 +10,7 @@ import time
 from collections.abc import Collection
 
 from lumi_actors.coordinator.lane_queue import LaneQueue
-from lumi_actors.coordinator.lane_runner import Runner
+from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.events import LaneUpdated
 from lumi_actors.messages.governance import Blocked, Claim, FindDeadlocks, Lease, TryAcquire
@@ -23,9 +23,9 @@ DEADLOCK_SECONDS = 2.0  # of standing still, before the waits are analysed
 
 
 class Scheduler:
-    def __init__(self, runner: Runner, lanes: Collection[LaneState]) -> None:
+    def __init__(self, runner: LaneRunner, lanes: Collection[LaneState]) -> None:
         self._runner = runner
-        self._ledger = runner.ledger
+        self._journal = runner.journal
         self._mailbox = runner.mailbox
         lanes = [lane for lane in lanes if not runner.is_stopped(lane)]
         self._lanes = {state.lane.id: state for state in lanes}
@@ -37,7 +37,7 @@ class Scheduler:
         """Returns when every one of the lanes has completed, failed or begun to wait."""
         stale = [name for name, state in self._lanes.items() if state.status != "queued"]
         with self._runner.expecting(self._lanes):
-            await self._ledger.record(*(LaneUpdated(name, "queued") for name in stale))
+            await self._journal.record(*(LaneUpdated(name, "queued") for name in stale))
             async with asyncio.TaskGroup() as group:
                 still_since = time.monotonic()
                 while await self._drop_those_that_cannot_run():
@@ -58,13 +58,13 @@ class Scheduler:
         while endings := [
             *(ending for ending in self._runner.stops() if ending.lane in queue.pending)
         ] or list(filter(None, map(self._held_back, queue.ready(time.monotonic())))):
-            await self._ledger.record(*endings)
+            await self._journal.record(*endings)
             for ending in endings:
                 queue.end(ending.lane)
         return bool(queue)
 
     def _held_back(self, lane: Lane) -> LaneUpdated | None:
-        needs = {name: self._ledger.state.lanes[name].status for name in lane.depends_on}
+        needs = {name: self._journal.state.lanes[name].status for name in lane.depends_on}
         failed = [name for name, status in needs.items() if status in ("failed", "skipped")]
         if failed:
             return LaneUpdated(lane.id, "skipped", f"Lane {failed[0]} did not complete.")

@@ -4,15 +4,15 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from lumi_actors.coordinator.ledger import Ledger
+from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Steered, UserMessage
 from lumi_actors.messages.lane_state import LaneState
 
 
 class Steering:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, journal: JournalWriter) -> None:
+        self._journal = journal
         self._turn = asyncio.Lock()
         self._completing: set[str] = set()
 
@@ -26,12 +26,12 @@ class Steering:
                     f"lane {name} is being checked and merged, so it was not sent the message;"
                     " send it again if the lane goes on, or stop the lane"
                 )
-            await self._ledger.record(Steered(name, text))
+            await self._journal.record(Steered(name, text))
 
     async def deliver(self, lane: LaneState) -> list[UserMessage]:
         """Only between turns: a message put before a reply that never saw it would look read."""
         messages = [UserMessage(lane.lane.id, text) for text in lane.inbox]
-        await self._ledger.record(*messages)
+        await self._journal.record(*messages)
         return messages
 
     @contextlib.asynccontextmanager

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.installing import Installing
-from lumi_actors.coordinator.lane_runner import Runner
-from lumi_actors.coordinator.probe_runner import Inquiry
+from lumi_actors.coordinator.lane_runner import LaneRunner
+from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.messages.errors import LumiError, Waiting
@@ -29,21 +29,21 @@ _TOLD_CHARACTERS = 4000
 class Swarms:
     def __init__(
         self,
-        runner: Runner,
+        runner: LaneRunner,
         checks: Checks,
-        inquiry: Inquiry,
+        probe_runner: ProbeRunner,
         admission: Admission,
         patches: Patches,
         installing: Installing,
     ) -> None:
         self._runner = runner
         self._checks = checks
-        self._inquiry = inquiry
+        self._probe_runner = probe_runner
         self._admission = admission
         self._patches = patches
         self._installing = installing
-        self._ledger = runner.ledger
-        self._state = runner.ledger.state
+        self._journal = runner.journal
+        self._state = runner.journal.state
         self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
         self._troubles: dict[str, str] = {}
         self.awaits_approval = False  # of a commit to the roadmap, which no lane's status shows
@@ -87,7 +87,7 @@ class Swarms:
             return await self.seal(swarm, "lanes")
         if statuses == {"completed"} and any(s.findings for s in self._state.swarm(swarm)):
             self._phases[swarm] = "probes"
-            await self._inquiry.settle(swarm)
+            await self._probe_runner.settle(swarm)
         self._phases[swarm] = "final_check"
         return await self.seal(swarm, "done", await self._checks.final_trouble(swarm))
 
@@ -102,7 +102,7 @@ class Swarms:
 
     async def seal(self, swarm: str, phase: Phase, failed_check: str | None = None) -> Verdict:
         cut_off = [name for name, probe in self._state.probes.items() if probe.status == "running"]
-        await self._ledger.record(*(LaneUpdated(name, "interrupted") for name in cut_off))
+        await self._journal.record(*(LaneUpdated(name, "interrupted") for name in cut_off))
         record = self._record(swarm, phase, failed_check)
         held = _HELD
         violation = None
@@ -145,7 +145,7 @@ class Swarms:
         linkage = self._patches.linkage(record.swarm, held, violation)
         verdict = await self._runner.mailbox.ask(Seal(replace(record, roadmap=linkage)))
         self._phases.pop(swarm, None)
-        await self._ledger.record(ReceiptWritten(swarm, verdict), *_told(linkage))
+        await self._journal.record(ReceiptWritten(swarm, verdict), *_told(linkage))
         # A lane that has failed says for itself why.
         failed = {each.lane.id for each in record.lanes if each.status == "failed"}
         hard = [f"{found}." for found in verdict.hard if found.lane not in failed]

@@ -10,7 +10,7 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Event, Result, TaskStatus
 from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS
 from lumi_actors.messages.request import Request, T
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.runtime.actor import Actor, handles
 
@@ -18,17 +18,17 @@ STOP_SECONDS = 0.7  # for the actors to say how they ended, after an interrupt
 
 
 class Attendant(Actor):
-    name = "terminal"
+    name = "frontend"
 
-    def __init__(self, session: Session, state: TaskState) -> None:
-        super().__init__(session)
+    def __init__(self, spec: RunSpec, state: TaskState) -> None:
+        super().__init__(spec)
         self.state = state
         self.interrupted = asyncio.Event()
         self._result = asyncio.Future[Result]()
 
     async def attend(self, lifeline: socket.socket) -> Result:
         loop = asyncio.get_running_loop()
-        crashed = f"LUMI's processes ended unexpectedly; see {self.session.log}, and resume."
+        crashed = f"LUMI's processes ended unexpectedly; see {self.spec.log}, and resume."
         loop.add_reader(lifeline.fileno(), self._end_alone, "failed", crashed)
         serving = asyncio.create_task(self.run())
         try:
@@ -42,7 +42,7 @@ class Attendant(Actor):
     async def work(self) -> None:
         await self.interrupted.wait()
         await self.mailbox.tell(Interrupt())
-        has_hook = self.session.custom.has_hook("TaskCancel")
+        has_hook = self.spec.custom.has_hook("TaskCancel")
         await asyncio.sleep(STOP_SECONDS + (CANCEL_HOOK_SECONDS if has_hook else 0))
         self._end_alone("interrupted", "Interrupted.")
 
@@ -72,4 +72,4 @@ class Attendant(Actor):
             for lane in self.state.lanes.values():
                 if lane.is_live:
                     lane.status = "interrupted"
-            self._result.set_result(self.state.conclude(self.session.task, (status, summary)))
+            self._result.set_result(self.state.conclude(self.spec.task, (status, summary)))

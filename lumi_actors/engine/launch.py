@@ -26,7 +26,7 @@ from lumi_actors.messages.markup import command_in
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Order, Resume, Retry, Start
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.run_spec import Front, Session
+from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.providers.catalog import freshened
@@ -38,7 +38,7 @@ from lumi_actors.substrate.workspaces import remember
 
 
 class Run(NamedTuple):
-    session: Session
+    spec: RunSpec
     state: TaskState  # before it
     schemes: list[str]  # of the URLs that it will ask
     locks: list[BinaryIO]
@@ -65,13 +65,13 @@ def launch(
     with contextlib.ExitStack() as held:
         supervisor = spare()  # first, since opening a run may ask for a list of models
         try:
-            front = Front(keyboard is not None, streams)
+            front = FrontendAbilities(keyboard is not None, streams)
             run = held.enter_context(opened(places, task, order, front, {}))
-            wiring.log_to_task(run.session)
-            supervisor.start(run.session, run.schemes, run.locks)
+            wiring.log_to_task(run.spec)
+            supervisor.start(run.spec, run.schemes, run.locks)
 
             async def watch() -> Result:
-                terminal = Terminal(run.session, run.state, display(), keyboard)
+                terminal = Terminal(run.spec, run.state, display(), keyboard)
                 return await terminal.watch(supervisor.lifeline, signals)
 
             result = uvloop.run(watch())
@@ -88,7 +88,11 @@ def launch(
 
 @contextlib.contextmanager
 def opened(
-    places: Places, task: Task, order: Order, front: Front, servers: Mapping[str, McpServer]
+    places: Places,
+    task: Task,
+    order: Order,
+    front: FrontendAbilities,
+    servers: Mapping[str, McpServer],
 ) -> Iterator[Run]:
     """Refuses what cannot work, and holds the task for one run. `servers` are the editor's."""
     require_git()
@@ -114,11 +118,11 @@ def opened(
         _sockets(places, task.id) as sockets,
     ):
         run = os.urandom(4).hex()
-        session = Session(
+        spec = RunSpec(
             places, task.id, run, task.began, order, options, custom, front, sockets, keys
         )
         schemes = [endpoint.server.base_url.scheme for endpoint in endpoints]
-        yield Run(session, stored.state_of(places, task.id), schemes, [in_use, claimed])
+        yield Run(spec, stored.state_of(places, task.id), schemes, [in_use, claimed])
         with contextlib.suppress(OSError):  # a full disk must not hide the result
             remember(places)  # as the run has left it
 

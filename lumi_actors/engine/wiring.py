@@ -16,7 +16,7 @@ import sys
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime import process, supervisor
 from lumi_actors.runtime.sockets import hang_up
 
@@ -41,13 +41,13 @@ class Spare:
 
     lifeline: socket.socket
 
-    def start(self, session: Session, schemes: Sequence[str], locks: Sequence[BinaryIO]) -> None:
+    def start(self, spec: RunSpec, schemes: Sequence[str], locks: Sequence[BinaryIO]) -> None:
         """It shares the locks, so that they are held for as long as any actor lives.
 
         `schemes` are those of the URLs that the run will ask.
         """
         _allow_more_open_files()  # each lane has a socket to this process too
-        data = pickle.dumps((session, schemes))
+        data = pickle.dumps((spec, schemes))
         length = len(data).to_bytes(_LENGTH_BYTES)
         socket.send_fds(self.lifeline, [length], [lock.fileno() for lock in locks])
         self.lifeline.sendall(data)
@@ -96,9 +96,9 @@ class SpawnedSpare(Spare):
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def start(self, session: Session, schemes: Sequence[str], locks: Sequence[BinaryIO]) -> None:
+    def start(self, spec: RunSpec, schemes: Sequence[str], locks: Sequence[BinaryIO]) -> None:
         self._has_started = True
-        super().start(session, schemes, locks)
+        super().start(spec, schemes, locks)
 
     def _wait(self) -> None:
         if not self._has_started:
@@ -127,20 +127,18 @@ class Spares:
         self._waiting = None
 
 
-def log_to_task(session: Session) -> None:
-    logging.basicConfig(
-        filename=session.log, format="%(asctime)s %(process)d %(message)s", force=True
-    )
+def log_to_task(spec: RunSpec) -> None:
+    logging.basicConfig(filename=spec.log, format="%(asctime)s %(process)d %(message)s", force=True)
     logging.raiseExceptions = False  # on a full disk, the log cannot be written either
 
 
-def _cast(schemes: Sequence[str]) -> supervisor.Cast:
+def _cast(schemes: Sequence[str]) -> supervisor.ActorSpecs:
     def lane() -> supervisor.LaneMain:
         from lumi_actors.lanes.forking import warmed
 
         return warmed(schemes)
 
-    return supervisor.Cast(_ACTORS, _STANDBYS, lane)
+    return supervisor.ActorSpecs(_ACTORS, _STANDBYS, lane)
 
 
 def _allow_more_open_files() -> None:
@@ -159,10 +157,10 @@ def _supervise(lifeline: socket.socket) -> None:
         data = stream.read(length)
     if not header or len(data) < length:  # the command has ended first
         return
-    session, schemes = pickle.loads(data)
-    log_to_task(session)
+    spec, schemes = pickle.loads(data)
+    log_to_task(spec)
     _allow_more_open_files()
-    supervisor.Supervisor(session, _cast(schemes), lifeline).run()
+    supervisor.Supervisor(spec, _cast(schemes), lifeline).run()
 
 
 def _serve_as_spare() -> None:

@@ -15,7 +15,7 @@ from lumi_actors.execution.capture import Capture
 from lumi_actors.execution.sandbox import Launch
 from lumi_actors.execution.site import Site
 from lumi_actors.messages.host import Output
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
@@ -37,12 +37,12 @@ _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a mo
 Censor = Callable[[str], str]
 
 
-def environment(session: Session, site: Site, mark: str, port: int) -> dict[str, str]:
+def environment(spec: RunSpec, site: Site, mark: str, port: int) -> dict[str, str]:
     variables = {**os.environ, **_NEVER_WAIT, **site.variables, MARK: mark, "LUMI_PORT": str(port)}
     return {
         name: value
         for name, value in variables.items()
-        if not (value is None or name in KEY_VARIABLES or value.strip() in session.secrets)
+        if not (value is None or name in KEY_VARIABLES or value.strip() in spec.secrets)
     }
 
 
@@ -51,13 +51,13 @@ class Running:
 
     _watcher: asyncio.Task[None]  # ends when the command has
 
-    def __init__(self, session: Session, site: Site, page: int, censor: Censor | None) -> None:
+    def __init__(self, spec: RunSpec, site: Site, page: int, censor: Censor | None) -> None:
         self.mark = os.urandom(8).hex()
-        self._session = session
+        self._spec = spec
         self._site = site
         self._censor = censor
-        keys = renewed(session.places.home, session.secrets)
-        self._paged = Capture(session.output / f"{self.mark}.log", keys, page)
+        keys = renewed(spec.places.home, spec.secrets)
+        self._paged = Capture(spec.output / f"{self.mark}.log", keys, page)
         # A censor must see all of it before any is cut, or written to a file.
         self._capture = Capture(None, keys, _CENSORED_BYTES) if censor else self._paged
         self._timed_out = False
@@ -87,7 +87,7 @@ class Running:
     async def output(self, job: int | None = None) -> Output:
         """What it has printed since the last call."""
         is_running = self.is_running
-        printed = self._capture.take(self._session.options.encoding)
+        printed = self._capture.take(self._spec.options.encoding)
         text = self._site.outward(_STYLING.sub("", printed))
         if self._censor:
             censored = await asyncio.to_thread(self._censor, text)
@@ -110,7 +110,7 @@ class Command(Running):
         launch = Launch(
             words=[SHELL, "-c", site.inward(text)],
             folder=site.folder,
-            variables=environment(self._session, site, self.mark, port),
+            variables=environment(self._spec, site, self.mark, port),
         )
         self._process = site.start(launch)
         assert self._process.stdout

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 
 EVERYWHERE = Path("/")
 
@@ -76,20 +76,20 @@ class Policy:
         return Policy(workspace=self.workspace, mounts=self.mounts)
 
 
-def confining(session: Session, private: PrivateFolders) -> Policy:
+def confining(spec: RunSpec, private: PrivateFolders) -> Policy:
     """Reads all but secrets, and writes only its private folders."""
     home = Path.home()
-    secrets = [session.places.home, session.sockets, *(home / name for name in _CREDENTIALS)]
+    secrets = [spec.places.home, spec.sockets, *(home / name for name in _CREDENTIALS)]
     private.temporary.mkdir(exist_ok=True)
     private.cache.mkdir(exist_ok=True)
     if not os.path.lexists(private.temporary_link):
         private.temporary_link.symlink_to(private.temporary)
     return Policy(
-        workspace=session.places.workspace,
+        workspace=spec.places.workspace,
         writable=(),
         hidden=tuple(path.resolve() for path in secrets if os.path.exists(path)),
         private=private,
-        network=session.options.network,
+        network=spec.options.network,
     )
 
 

@@ -17,7 +17,7 @@ from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.hooks import HookVerdict, RunHooks
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
 from lumi_actors.runtime.actor import handles
 from lumi_actors.substrate.db.views import ViewKey
@@ -27,38 +27,38 @@ from lumi_actors.substrate.fs.ignore import IgnoreRules
 class HostBridge(MergeRequests):
     name = "host"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._hooks = Hooks(session, self.mailbox)
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        self._hooks = Hooks(spec, self.mailbox)
         self._checks: dict[str, tuple[str, ...]] = {}  # of each lane
 
     async def run(self) -> None:
         try:
             await super().run()
         finally:
-            await self._stations.close_all()
+            await self._runners.close_all()
 
     async def forget(self, name: str) -> None:
-        station = self._stations.lanes.pop(name, None)
-        if station:
-            await self._stations.close(station)
+        runner = self._runners.lanes.pop(name, None)
+        if runner:
+            await self._runners.close(runner)
 
     @handles
     async def open_view(self, request: host.OpenView) -> None:
         if request.lane != ROOT:
-            await self._stations.root.do(
+            await self._runners.root.do(
                 lambda _: None
             )  # the first checkpoint comes before any merge
             self._checks[request.lane] = request.checks
             view = LaneView(self._shared, bool(request.setup), request.checks)
-            self._stations.lanes[request.lane] = station = self._stations.open(view, request.setup)
-            key = ViewKey(self.session.task, request.lane, request.attempt)
+            self._runners.lanes[request.lane] = runner = self._runners.open(view, request.setup)
+            key = ViewKey(self.spec.task, request.lane, request.attempt)
             await self._redirect(request.lane)
-            await station.do(lambda view: view.open(key, request.needs))
+            await runner.do(lambda view: view.open(key, request.needs))
 
     @handles
     async def lacks_sandbox(self, request: host.LacksSandbox) -> bool:
-        return await self._stations.lacks_sandbox()
+        return await self._runners.lacks_sandbox()
 
     @handles
     async def mark_message(self, request: host.MarkMessage) -> None:
@@ -69,78 +69,78 @@ class HostBridge(MergeRequests):
             view.branch_guard.watch_nested(view.workspace.repositories)
             return [moved, refusal]
 
-        for notice in filter(None, await self._stations.root.do(mark)):
+        for notice in filter(None, await self._runners.root.do(mark)):
             await self.mailbox.ask(Record((Notice(notice),)))
 
     @handles
     async def last_checkpoint(self, request: host.LastCheckpoint) -> int | None:
-        return await self._stations.root.do(RootView.last_checkpoint)
+        return await self._runners.root.do(RootView.last_checkpoint)
 
     @handles
     async def changed_paths(self, request: host.ChangedPaths) -> list[str]:
-        return await self._stations.root.do(RootView.changed_paths)
+        return await self._runners.root.do(RootView.changed_paths)
 
     @handles
     async def changed_by_command(self, request: host.ChangedByCommand) -> bool:
-        return await self._stations.root.do(lambda view: view.changed_by_command(request.seq))
+        return await self._runners.root.do(lambda view: view.changed_by_command(request.seq))
 
     @handles
     async def read_file(self, request: host.ReadFile) -> host.File:
         if request.lane == ROOT:
             return await self._editor.read(request)
-        return await self._stations[request.lane].do(
+        return await self._runners[request.lane].do(
             lambda view: view.read(request.path, request.to_write, request.follow)
         )
 
     @handles
     async def list_files(self, request: host.ListFiles) -> list[str]:
-        return await self._stations[request.lane].do(
+        return await self._runners[request.lane].do(
             lambda view: view.listing(request.path, request.recursive, request.limit)
         )
 
     @handles
     async def search(self, request: host.Search) -> str:
-        station = self._stations[request.lane]
-        path = await station.do(lambda view: view.resolve(request.path))
-        place = await station.do(lambda view: view.searchable(path))
+        runner = self._runners[request.lane]
+        path = await runner.do(lambda view: view.resolve(request.path))
+        place = await runner.do(lambda view: view.searchable(path))
         if not (place and place.exists()):
             raise Refused(f"There is no {request.path}.")
         refuse_special_file(request.path, place)
         rules = IgnoreRules(self._workspace.root)
-        encoding = self.session.options.encoding
+        encoding = self.spec.options.encoding
         return await asyncio.to_thread(
             search, place, path, request.regex, request.glob, rules, encoding
         )
 
     @handles
     async def read_guide(self, request: host.ReadGuide) -> str:
-        return await asyncio.to_thread(read_guide, self.session, request)
+        return await asyncio.to_thread(read_guide, self.spec, request)
 
     @handles
     async def show_commit(self, request: host.ShowCommit) -> str:
         root = self._workspace.root
-        encoding = self.session.options.encoding
+        encoding = self.spec.options.encoding
         return await asyncio.to_thread(git_history.commit, root, request.ref, encoding)
 
     @handles
     async def show_changes(self, request: host.ShowChanges) -> str:
         root = self._workspace.root
-        encoding = self.session.options.encoding
+        encoding = self.spec.options.encoding
         sides = request.start, request.end
         return await asyncio.to_thread(git_history.changes, root, *sides, encoding)
 
     @handles
     async def run_hooks(self, request: RunHooks) -> HookVerdict:
-        return await self._hooks.fire(request, self._stations[request.lane])
+        return await self._hooks.fire(request, self._runners[request.lane])
 
     @handles
     async def find_hidden(self, request: host.FindHidden) -> list[str]:
-        station = self._stations[request.lane]
-        return await station.do(lambda view: view.hidden(request.words, request.in_history))
+        runner = self._runners[request.lane]
+        return await runner.do(lambda view: view.hidden(request.words, request.in_history))
 
     @handles
     async def hide_secrets(self, request: host.HideSecrets) -> str:
-        censor = self._stations.censor
+        censor = self._runners.censor
         hide = censor.of_output if request.is_a_programs_output else censor.of_result
         return await asyncio.to_thread(hide, request.text)
 
@@ -152,7 +152,7 @@ class HostBridge(MergeRequests):
     async def write_files(self, request: host.WriteFiles) -> bool:
         if request.lane == ROOT:
             return await self._editor.write(request)
-        return await self._stations.lane(request.lane).do(
+        return await self._runners.lane(request.lane).do(
             lambda view: view.write(request.key, request.writes, request.lease)
         )
 
@@ -162,39 +162,39 @@ class HostBridge(MergeRequests):
 
     @handles
     async def took_effect(self, request: host.TookEffect) -> bool:
-        return await self._stations[request.lane].do(lambda view: view.took_effect(request.key))
+        return await self._runners[request.lane].do(lambda view: view.took_effect(request.key))
 
     @handles
     async def begin(self, request: host.Begin) -> bool:
-        return await self._stations[request.lane].do(lambda view: view.note_effect(request.key))
+        return await self._runners[request.lane].do(lambda view: view.note_effect(request.key))
 
     @handles
     async def run_command(self, request: host.RunCommand) -> host.Output:
-        station = self._stations[request.lane]
-        output = await station.run(
+        runner = self._runners[request.lane]
+        output = await runner.run(
             request.command, request.timeout, request.background, request.key, request.page
         )
         # If the lane has changed nothing, it did not break the set-up and cannot mend it.
-        if output.state == "unprepared" and await self._stations.lane(request.lane).do(
+        if output.state == "unprepared" and await self._runners.lane(request.lane).do(
             _is_untouched
         ):
             raise Failed(clip(output.text, 2000))
         if request.lane != ROOT and output.state == "exited":
-            lane = self._stations.lane(request.lane)
+            lane = self._runners.lane(request.lane)
             if any(runs_check(request.command, check) for check in self._checks[request.lane]):
                 await lane.do(lambda view: note_if_a_check_failed(view, output))
         return output
 
     @handles
     async def poll_job(self, request: host.PollJob) -> host.Output:
-        return await self._stations[request.lane].poll(request.job, request.wait, request.stop)
+        return await self._runners[request.lane].poll(request.job, request.wait, request.stop)
 
     @handles
     async def check_workspace(self, request: host.CheckWorkspace) -> host.Output:
-        limit = self.session.options.check_timeout
-        output = await self._stations.root.run(request.command, limit)
+        limit = self.spec.options.check_timeout
+        output = await self._runners.root.run(request.command, limit)
         if output.was_hindered and not output.passed:
-            output = await self._stations.root.run(request.command, limit)
+            output = await self._runners.root.run(request.command, limit)
         return output
 
 

@@ -20,7 +20,7 @@ from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.supply import Needs
-from lumi_actors.host_bridge.view_runner import Station
+from lumi_actors.host_bridge.view_runner import ViewRunner
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, SYMLINK, Output
 from lumi_actors.messages.landing import CheckRun, RunCheck
@@ -47,7 +47,7 @@ class CheckView(LaneView):
         with self.workspace.held():
             on_disk = self.workspace.last_snapshot()
         changed = [change.path for change in self.trees.changes(on_disk, tree)]
-        changed += landed_paths(self.database, self.session.task)
+        changed += landed_paths(self.database, self.spec.task)
         self.output = build_output.find(self.workspace.root, self.workspace.extras, changed)
 
     def rewrite_scripts(self, request: RunCheck) -> bool:
@@ -173,23 +173,23 @@ class CheckView(LaneView):
 
     def _paged(self, text: str) -> str:
         """As a model is shown any command's output, with the rest in a file."""
-        file = self.session.output / f"{os.urandom(8).hex()}.log"
+        file = self.spec.output / f"{os.urandom(8).hex()}.log"
         capture = Capture(file, (), MAX_PAGE_CHARACTERS)
         capture.add(plain(text).encode())
         return capture.take("utf-8")
 
 
-async def run_check(station: Station[CheckView], request: RunCheck, limit: float) -> CheckRun:
-    await station.do(lambda view: view.open_for(request))
+async def run_check(runner: ViewRunner[CheckView], request: RunCheck, limit: float) -> CheckRun:
+    await runner.do(lambda view: view.open_for(request))
     command = request.command
     if request.is_thorough:
         command = to_the_end(command)
-        may_show_more = await station.do(lambda view: view.rewrite_scripts(request))
+        may_show_more = await runner.do(lambda view: view.rewrite_scripts(request))
         if request.plain_run and not may_show_more:
             return request.plain_run
     began = time.monotonic()
-    output = await station.run(command, limit, page=MAX_READ_BYTES)
-    if await station.do(lambda view: view.must_run_again(output)):
-        output = await station.run(command, limit, page=MAX_READ_BYTES)
+    output = await runner.run(command, limit, page=MAX_READ_BYTES)
+    if await runner.do(lambda view: view.must_run_again(output)):
+        output = await runner.run(command, limit, page=MAX_READ_BYTES)
     seconds = time.monotonic() - began
-    return await station.do(lambda view: view.conclude(output, seconds))
+    return await runner.do(lambda view: view.conclude(output, seconds))

@@ -48,7 +48,7 @@ class Checkout:
         self.environment_layer = self.scratch / "environment"
         self.temporary = self.scratch / "tmp"
         self.cache = home / "cache"  # of package managers; it stays for the next borrower
-        self.borrowed_at = self.furnished_at = time.time_ns()
+        self.borrowed_at = self.prepared_at = time.time_ns()
         self.ignored: set[str] = set()  # as of the last look
         self._carried = CarriedCopies(workspace.root, self.folder, ())
         self.permissions = PermissionKeeper(self.folder)
@@ -184,7 +184,7 @@ class Checkout:
 
     def _is_by_command(self, path: str) -> bool:
         is_supplied = disk.is_among(path, self.supplied)
-        return not is_supplied or is_newer(self.folder / path, self.furnished_at)
+        return not is_supplied or is_newer(self.folder / path, self.prepared_at)
 
     def spare(self, path: str) -> Path:
         """Where the last borrower's copy of a dependency folder waits for a clone to reuse it."""

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lumi_actors.host_bridge.root_view import RootView
-from lumi_actors.host_bridge.view_runner import Station
+from lumi_actors.host_bridge.view_runner import ViewRunner
 from lumi_actors.messages import editor, host
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK, File
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import is_same_text, some, utf8_text
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.git.objects import blob_id
@@ -26,11 +26,11 @@ _NOT_SAVED = "The editor has not saved it, so commands and searches still see th
 
 
 class EditorFiles:
-    def __init__(self, session: Session, mailbox: Mailbox, root: Station[RootView]) -> None:
-        self._front = session.front
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, root: ViewRunner[RootView]) -> None:
+        self._front = spec.front
         self._mailbox = mailbox
         self._root = root
-        self._encoding = session.options.encoding
+        self._encoding = spec.options.encoding
         self._was_saved = True  # the last write
         self._known_problems: list[editor.Diagnostic] = []
 

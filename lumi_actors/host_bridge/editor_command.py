@@ -6,15 +6,15 @@ import os
 from lumi_actors.execution.command import SHELL, Censor, Running, environment
 from lumi_actors.execution.site import Site
 from lumi_actors.messages import editor
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class EditorCommand(Running):
     def __init__(
-        self, session: Session, mailbox: Mailbox, site: Site, page: int, censor: Censor | None
+        self, spec: RunSpec, mailbox: Mailbox, site: Site, page: int, censor: Censor | None
     ) -> None:
-        super().__init__(session, site, page, censor)
+        super().__init__(spec, site, page, censor)
         self._mailbox = mailbox
         self._terminal = ""
         self._printed = ""
@@ -22,7 +22,7 @@ class EditorCommand(Running):
 
     async def start(self, text: str, port: int, limit: float) -> None:
         """The terminal has the editor's environment, which may hold the same keys as ours."""
-        variables = environment(self._session, self._site, self.mark, port)
+        variables = environment(self._spec, self._site, self.mark, port)
         unset = [word for name in os.environ.keys() - variables.keys() for word in ("-u", name)]
         added = {name: value for name, value in variables.items() if os.environ.get(name) != value}
         words = (*(["env", *unset] if unset else []), SHELL, "-c", text)

@@ -23,7 +23,7 @@ from lumi_actors.host_bridge.intake import meant
 from lumi_actors.host_bridge.lane_git import LaneGit
 from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.obstacles import new_paths, one_name, refuse_blocked
-from lumi_actors.host_bridge.prepare_checkout import former_site, furnish
+from lumi_actors.host_bridge.prepare_checkout import former_site, prepare_checkout
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.host_bridge.supply import Needs
 from lumi_actors.host_bridge.view import View
@@ -31,7 +31,7 @@ from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.files import Merged, MergeRules, merge_files
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import FOLDER, SYMLINK, File
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.substrate.db.database import transaction
 from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view, save_view
 from lumi_actors.substrate.fs import disk, spelling
@@ -42,7 +42,7 @@ from lumi_actors.substrate.git.trees import Change, Entry
 
 @dataclass(frozen=True)
 class SharedByViews:
-    session: Session
+    spec: RunSpec
     workspace: Workspace
     target: MergeTarget
     git: private_git.Template
@@ -53,13 +53,13 @@ class LaneView(View):
     state: ViewState
 
     def __init__(self, shared: SharedByViews, has_setup: bool, checks: Sequence[str] = ()) -> None:
-        super().__init__(shared.session, shared.workspace)
+        super().__init__(shared.spec, shared.workspace)
         self.target = shared.target
         self.installs = shared.installs
         self.checks = checks  # that the lane's work must pass
         self.heard: dict[str, Entry | None] = {}  # the target's files, as the lane was told of them
         self.checkout: Checkout | None = None
-        self._git = LaneGit(shared.session.places, shared.git)
+        self._git = LaneGit(shared.spec.places, shared.git)
         self._deletions: Deletions | None = None  # a check has none
         self._is_set_up = not has_setup
         self._may_install = has_setup
@@ -78,7 +78,7 @@ class LaneView(View):
         self._key = key
         self._needed_lanes = needs
         name = hashlib.sha256(self._owner.encode()).hexdigest()[:16]
-        self._git.shelf = self.session.places.task(self.session.task) / f"{name}.git"
+        self._git.shelf = self.spec.places.task(self.spec.task) / f"{name}.git"
         self._deletions = Deletions(self._git.shelf.with_suffix(".swept"))
         saved = load_view(self.database, key)
         with self.workspace.held():
@@ -90,7 +90,7 @@ class LaneView(View):
         self.state = saved or ViewState(base, base, base, landed)
         self.save(self.state)
         self.checkout = Checkout.reserved_for(self.workspace, self._owner)
-        self._site = former_site(self.session, self.checkout) if self.checkout else None
+        self._site = former_site(self.spec, self.checkout) if self.checkout else None
         self.collect()
         self._give_back()
 
@@ -215,7 +215,7 @@ class LaneView(View):
         # A command may have moved away a folder that the sandbox mounts.
         if not (self._site and all(disk.is_folder(checkout.folder / p) for p in checkout.overlaid)):
             stores = self._git.install(checkout, self.state.base)
-            self._site = furnish(self.session, checkout, sandbox, self._needs(), stores)
+            self._site = prepare_checkout(self.spec, checkout, sandbox, self._needs(), stores)
             self._prepare(checkout)
             if self._is_set_up:
                 self._give_installs()
@@ -235,7 +235,7 @@ class LaneView(View):
         return True
 
     def _prepare(self, checkout: Checkout) -> None:
-        """Anything else that a newly furnished checkout needs."""
+        """Anything else that a newly prepared checkout needs."""
 
     def _wanted_installs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.installs.landed(), *self.state.installs)))

@@ -12,7 +12,7 @@ from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox
 from lumi_actors.execution.site import Site, moved_variables
 from lumi_actors.host_bridge import private_git, supply
 from lumi_actors.host_bridge.checkout import Checkout
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.files import replace_file
 
@@ -21,14 +21,14 @@ _ALIAS = "alias"
 _NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"))
 
 
-def furnish(
-    session: Session, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
+def prepare_checkout(
+    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
 ) -> Site:
     """The checkout has its Git directory, which borrows the objects in `stores`."""
     _make_empty_folders(checkout)
     if sandbox.can_mount:
-        return _mounted(session, checkout, sandbox, needs, stores)
-    site = _at_its_own_path(session, checkout, sandbox, stores)
+        return _mounted(spec, checkout, sandbox, needs, stores)
+    site = _at_its_own_path(spec, checkout, sandbox, stores)
     supply.copy_all(checkout, site.into_checkout)
     private_git.borrow_from(checkout.folder / ".git", stores)
     return site
@@ -55,7 +55,7 @@ def _is_empty(root: Path, folder: str) -> bool:
 
 
 def _mounted(
-    session: Session, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
+    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
 ) -> Site:
     mounts = supply.copy_or_mount(checkout, sandbox, needs)
     # They keep their places beside each other, which is how Git LFS finds its own.
@@ -64,27 +64,27 @@ def _mounted(
     return Site(
         folder=checkout.folder,
         sandbox=sandbox,
-        policy=replace(_confining(session, checkout), mounts=(*mounts, *objects)),
-        variables=_NO_GIT | {"PWD": str(session.places.workspace)},
+        policy=replace(_confining(spec, checkout), mounts=(*mounts, *objects)),
+        variables=_NO_GIT | {"PWD": str(spec.places.workspace)},
     )
 
 
 def _at_its_own_path(
-    session: Session, checkout: Checkout, sandbox: Sandbox, stores: list[Path]
+    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, stores: list[Path]
 ) -> Site:
-    root = session.places.workspace
+    root = spec.places.workspace
     # A name that needs no quoting can take the workspace's place anywhere in a command.
-    alias = session.sockets / f"view-{checkout.name}"
+    alias = spec.sockets / f"view-{checkout.name}"
     alias.unlink(missing_ok=True)
     alias.symlink_to(checkout.folder)
     replace_file(checkout.scratch / _ALIAS, os.fsencode(alias))
     policy = Policy(workspace=root)
     if sandbox.confines:
-        policy = _confining(session, checkout)
+        policy = _confining(spec, checkout)
         readable = (checkout.top / ".git", *stores)
         policy = replace(policy, writable=(checkout.folder,), readable=readable)
     return replace(
-        _aliased(session, checkout, alias),
+        _aliased(spec, checkout, alias),
         sandbox=sandbox,
         policy=policy,
         variables=_NO_GIT | moved_variables(root, alias, checkout.folder),
@@ -92,21 +92,21 @@ def _at_its_own_path(
     )
 
 
-def _confining(session: Session, checkout: Checkout) -> Policy:
-    link = session.sockets / f"tmp-{checkout.name}"
-    return confining(session, PrivateFolders(checkout.temporary, link, checkout.cache))
+def _confining(spec: RunSpec, checkout: Checkout) -> Policy:
+    link = spec.sockets / f"tmp-{checkout.name}"
+    return confining(spec, PrivateFolders(checkout.temporary, link, checkout.cache))
 
 
-def former_site(session: Session, checkout: Checkout) -> Site | None:
+def former_site(spec: RunSpec, checkout: Checkout) -> Site | None:
     """How commands knew this checkout before a crash, if it was not at the workspace's path."""
     noted = checkout.scratch / _ALIAS
     if not noted.exists():
         return None
-    return _aliased(session, checkout, Path(os.fsdecode(noted.read_bytes())))
+    return _aliased(spec, checkout, Path(os.fsdecode(noted.read_bytes())))
 
 
-def _aliased(session: Session, checkout: Checkout, alias: Path) -> Site:
-    root = session.places.workspace
+def _aliased(spec: RunSpec, checkout: Checkout, alias: Path) -> Site:
+    root = spec.places.workspace
     return Site(
         folder=alias,
         sandbox=SWITCHED_OFF,

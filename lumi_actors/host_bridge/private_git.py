@@ -14,7 +14,7 @@ from lumi_actors.host_bridge.lane_repository.building import Builder
 from lumi_actors.host_bridge.lane_repository.source import Source, find_source
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.substrate.db.checkpoints import Checkpoints, changes_of, standing
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.fs import disk, spelling
@@ -26,10 +26,10 @@ from lumi_actors.substrate.git.isolated import make_repository
 class Template:
     """The directory that was built last. It takes many runs of Git, and lanes start in crowds."""
 
-    def __init__(self, session: Session, workspace: Workspace) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
+        self._spec = spec
         self._workspace = workspace
-        self._folder = session.sockets / "git"
+        self._folder = spec.sockets / "git"
         self._lock = threading.RLock()
         self._base = ""
         self._began = 0
@@ -53,8 +53,8 @@ class Template:
             return self._source
 
     def _build(self, base: str) -> None:
-        places = self._session.places
-        branch = self._session.options.branch
+        places = self._spec.places
+        branch = self._spec.options.branch
         self._source = find_source(places.workspace)
         remove(self._folder)
         make_repository(self._folder, "")
@@ -74,8 +74,8 @@ class Template:
 
     def _made_by_task(self) -> set[str]:
         """A command of the root agent may have made anything, such as a worktree."""
-        with contextlib.closing(connect(self._session.places.database)) as database:
-            taken = Checkpoints(database, self._workspace.trees).of(self._session.task)
+        with contextlib.closing(connect(self._spec.places.database)) as database:
+            taken = Checkpoints(database, self._workspace.trees).of(self._spec.task)
         written = [each for each in standing(taken) if each.kind != "command"]
         changes = changes_of(self._workspace.trees, written)
         return {change.path for change in changes if not change.before}

@@ -19,7 +19,7 @@ from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, WriteFiles, begun
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import is_same_text, plain, readable, redact, some
 from lumi_actors.substrate.db.checkpoints import Cause, changes_of, standing
 from lumi_actors.substrate.db.database import transaction
@@ -33,26 +33,26 @@ from lumi_actors.substrate.git.trees import Change, Entry
 class RootView(View):
     is_shared = True
 
-    def __init__(self, session: Session, workspace: Workspace) -> None:
-        super().__init__(session, workspace)
-        self._may_watch = session.options.sandbox != "off"
+    def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
+        super().__init__(spec, workspace)
+        self._may_watch = spec.options.sandbox != "off"
         self._command = ""  # the agent's latest, until what it did has been taken in
 
     @cached_property
     def branch_guard(self) -> BranchGuard:
-        return BranchGuard(self.workspace.root, Positions(self.database, self.session.task))
+        return BranchGuard(self.workspace.root, Positions(self.database, self.spec.task))
 
     def settle(self) -> None:
         """Finishes what a crash cut off, before the agent sees half of a merge."""
         with contextlib.suppress(BadUsage):  # a faulty rule is reported where it is used
             IgnoreRules(self.workspace.root).hold_what_a_command_took()
         with self.workspace.held():
-            recorder.after_command(self.workspace, self.session.task)
+            recorder.after_command(self.workspace, self.spec.task)
 
     def mark_message(self, seq: int, text: str) -> str | None:
         """Returns why there will be no checkpoints, if the user has not asked for none."""
         workspace = self.workspace
-        task = self.session.task
+        task = self.spec.task
         if not workspace.writes.is_checkpointing:
             return None
         try:
@@ -70,14 +70,14 @@ class RootView(View):
 
     def last_checkpoint(self) -> int | None:
         with self.workspace.held():
-            last = self.workspace.checkpoints.last(self.session.task)
+            last = self.workspace.checkpoints.last(self.spec.task)
         return last and last.id
 
     def changed_paths(self) -> list[str]:
         """Those that the task's commands have changed. Every other change is in the journal."""
         self.settle()
         with self.workspace.held():
-            taken = self.workspace.checkpoints.of(self.session.task)
+            taken = self.workspace.checkpoints.of(self.spec.task)
         commands = [each for each in standing(taken) if each.kind == "command"]
         return sorted({plain(change.path) for change in changes_of(self.trees, commands)})
 
@@ -85,13 +85,13 @@ class RootView(View):
         """Only a command that changed something leaves a checkpoint."""
         self.settle()
         with self.workspace.held():
-            taken = self.workspace.checkpoints.of(self.session.task)
+            taken = self.workspace.checkpoints.of(self.spec.task)
         is_seen = any(each.kind == "command" and each.seq >= seq for each in taken)
         return is_seen or not self.workspace.writes.is_checkpointing
 
     def watch(self, text: str) -> Watch | None:
         if self._may_watch and self._records_commands and can_watch(text):
-            return Watch(recorder.write_log(self.workspace, self.session.task))
+            return Watch(recorder.write_log(self.workspace, self.spec.task))
         return None
 
     def stop_watching(self) -> None:
@@ -103,8 +103,8 @@ class RootView(View):
             self._command = text
         IgnoreRules(self.workspace.root).hold_during_command()
         if self._records_commands:
-            task = self.session.task
-            label = redact(text, self.session.secrets)
+            task = self.spec.task
+            label = redact(text, self.spec.secrets)
             with self.workspace.held():
                 recorder.before_command(self.workspace, Cause(task, "command", ROOT, label))
                 recorder.write_log(self.workspace, task).note("began")
@@ -112,7 +112,7 @@ class RootView(View):
 
     @property
     def _records_commands(self) -> bool:
-        return self.workspace.writes.is_checkpointing and self.session.options.mode != "plan"
+        return self.workspace.writes.is_checkpointing and self.spec.options.mode != "plan"
 
     def on_disk(self, path: str) -> Path:
         return self.workspace.root / path
@@ -126,7 +126,7 @@ class RootView(View):
         with self.workspace.held():
             self.branch_guard.require([change.path for change in changes])
             refuse_blocked(self.workspace.blocked(changes))
-            cause = Cause(self.session.task, "edit", ROOT, some([c.path for c in changes], 5))
+            cause = Cause(self.spec.task, "edit", ROOT, some([c.path for c in changes], 5))
             return self.workspace.apply(cause, key, changes, lease)
 
     def begin_in_editor(self, request: WriteFiles, shown: File) -> tuple[Change, Entry | None]:
@@ -146,7 +146,7 @@ class RootView(View):
             saved = self.workspace.writes.current(change.path)
             made = change._replace(after=saved) if saved != on_disk else change
             if self.workspace.writes.is_checkpointing:
-                cause = Cause(self.session.task, "edit", ROOT, change.path)
+                cause = Cause(self.spec.task, "edit", ROOT, change.path)
                 self.workspace.checkpoints.add_change(cause, [made])
             self.note_effect(key)
         return saved != on_disk or saved == change.after
@@ -154,7 +154,7 @@ class RootView(View):
     def has_just_replaced(self, path: str, text: str) -> bool:
         """Whether this is the file as it was before the task's last command or merge."""
         with self.workspace.held():
-            last = self.workspace.checkpoints.last(self.session.task)
+            last = self.workspace.checkpoints.last(self.spec.task)
         old = self.trees.file(last.before, path) if last and last.kind != "edit" else None
         return bool(old and is_same_text(text, readable(self.trees.objects.read(old.id))))
 
@@ -165,10 +165,10 @@ class RootView(View):
 
     def _confinement(self) -> Policy:
         root = self.workspace.root
-        sockets = self.session.sockets
+        sockets = self.spec.sockets
         private = PrivateFolders(sockets / "tmp", sockets / "tmp", sockets / "cache")
-        policy = confining(self.session, private)
-        if self.session.options.mode == "plan":
+        policy = confining(self.spec, private)
+        if self.spec.options.mode == "plan":
             return policy
         run_by_git = (root / ".git/hooks", root / ".git/config")  # later, and unconfined
         return replace(policy, writable=(root,), read_only=run_by_git)

@@ -77,7 +77,7 @@ def _copy(checkout: Checkout, path: str, translate: Callable[[str], str]) -> Non
     if checkout.spare(path).exists() and not disk.status(target):
         checkout.spare(path).rename(target)
     Mirror(checkout.workspace.root, checkout.folder, translate).update(path)
-    checkout.furnished_at = time.time_ns()
+    checkout.prepared_at = time.time_ns()
     own = trees.find(checkout.tree, path)
     if own:  # the view has files in an ignored folder
         checkout.put(list(trees.changes(EMPTY_TREE, own.id, f"{path}/")))

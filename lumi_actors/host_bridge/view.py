@@ -17,7 +17,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import File, Previewed, Write
 from lumi_actors.messages.patterns import is_valid
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import PROTECTED, plain, readable
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.fs import disk, spelling
@@ -39,11 +39,11 @@ class View(ABC):
 
     is_shared = False  # with the user
 
-    def __init__(self, session: Session, workspace: Workspace) -> None:
-        self.session = session
+    def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
+        self.spec = spec
         self.workspace = workspace
         self.trees = workspace.trees
-        self.database = connect(session.places.database)
+        self.database = connect(spec.places.database)
 
     @abstractmethod
     def on_disk(self, path: str) -> Path | None:
@@ -99,7 +99,7 @@ class View(ABC):
         place = self.on_disk(path)
         if not (place and (content := disk.load(place))):
             return File(path, mode=disk.NEW_FILE)
-        recent = place.lstat().st_ctime > self.session.began
+        recent = place.lstat().st_ctime > self.spec.began
         return File(path, blob_id(content[1]), content[1], content[0], recent)
 
     def searchable(self, path: str) -> Path | None:
@@ -107,7 +107,7 @@ class View(ABC):
 
     def resolve(self, given: str, to_write: bool = False, follow: bool = True) -> str:
         path = self.followed(given, follow)
-        is_data = (self.workspace.root / path).is_relative_to(self.session.places.home)
+        is_data = (self.workspace.root / path).is_relative_to(self.spec.places.home)
         if is_data or os.path.isabs(path):
             self._judge_outside(given, self.workspace.root / path, to_write)
         protector = None if is_data else self._protector(given, path)
@@ -160,7 +160,7 @@ class View(ABC):
     def preview(self, writes: Sequence[Write], shown: Mapping[str, File]) -> Previewed:
         """`shown` are files as an editor has them."""
         changes = self._changes(writes, shown)
-        text = readable(diff(self.trees, changes), self.session.options.encoding)
+        text = readable(diff(self.trees, changes), self.spec.options.encoding)
         return Previewed(text, sides_of(changes))
 
     def write(self, key: str, writes: Sequence[Write], lease: Lease) -> bool:
@@ -174,13 +174,11 @@ class View(ABC):
 
     def took_effect(self, key: str) -> bool:
         with self.workspace.held():  # a change that a crash cut off is settled first
-            return self.workspace.writes.has_made(self.session.task, key)
+            return self.workspace.writes.has_made(self.spec.task, key)
 
     def note_effect(self, key: str) -> bool:
         """Returns False if it was noted before."""
-        self.database.execute(
-            "INSERT OR IGNORE INTO effects VALUES (?, ?)", (self.session.task, key)
-        )
+        self.database.execute("INSERT OR IGNORE INTO effects VALUES (?, ?)", (self.spec.task, key))
         return self.database.changes() > 0
 
     def _clutter(self, start: str) -> GitIgnore:
@@ -257,11 +255,11 @@ class View(ABC):
         return None
 
     def _judge_outside(self, given: str, path: Path, to_write: bool) -> None:
-        if path.is_relative_to(self.session.output) and not to_write:
+        if path.is_relative_to(self.spec.output) and not to_write:
             return
-        if path.is_relative_to(self.session.places.home):
+        if path.is_relative_to(self.spec.places.home):
             raise Refused(f"{given} is in LUMI's own data folder, which tools cannot use.")
-        if "outside" not in self.session.options.approve:
+        if "outside" not in self.spec.options.approve:
             raise Refused(f"{given} is outside the workspace, and the user has not allowed that.")
         if to_write and not self.is_shared:
             raise Refused(f"{given} is outside the workspace, and a lane writes only in its view.")

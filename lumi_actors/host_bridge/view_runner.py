@@ -31,7 +31,7 @@ LOOK_DELAY_SECONDS = 0.05
 FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
 
 
-class Station(Generic[V]):
+class ViewRunner(Generic[V]):
     def __init__(
         self,
         view: V,
@@ -44,7 +44,7 @@ class Station(Generic[V]):
         """With an `editor`, commands that need no sandbox run in its terminal."""
         self.port = port
         self._editor = editor
-        self._session = view.session
+        self._spec = view.spec
         self._worker = Worker(view)
         self._sandbox = sandbox
         self._setup = setup
@@ -80,7 +80,7 @@ class Station(Generic[V]):
         if background and sum(job.is_running for job in self._jobs.values()) >= MAX_JOBS:
             raise Refused(f"{MAX_JOBS} jobs are running. Stop one first.")
         site = await self._site()
-        if self._is_shared and self._session.options.mode == "plan" and not site.sandbox.confines:
+        if self._is_shared and self._spec.options.mode == "plan" and not site.sandbox.confines:
             raise Refused(
                 "Plan mode runs commands only in a sandbox, and there is none. Read and search."
             )
@@ -175,7 +175,7 @@ class Station(Generic[V]):
     async def _set_up(self, site: Site) -> Output | None:
         """Once. Returns its failure."""
         if self._setup:
-            limit = self._session.options.check_timeout
+            limit = self._spec.options.check_timeout
             prepared = await self._finish(await self._start(site, self._setup, limit))
             await self._collect()
             if not prepared.passed:
@@ -192,9 +192,9 @@ class Station(Generic[V]):
             raise Refused("A command cannot hold a NUL character.")
         is_protecting = await asyncio.to_thread(self._censor.prepare, text)
         censor = self._censor.of_output if is_protecting else None
-        command: Running = Command(self._session, site, page, censor)
+        command: Running = Command(self._spec, site, page, censor)
         if self._editor and not site.sandbox.confines:
-            command = EditorCommand(self._session, self._editor, site, page, censor)
+            command = EditorCommand(self._spec, self._editor, site, page, censor)
         try:
             await command.start(text, self.port, timeout)
         except OSError as error:

@@ -10,48 +10,50 @@ from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.root_view import RootView
 from lumi_actors.host_bridge.view import View
-from lumi_actors.host_bridge.view_runner import Station
+from lumi_actors.host_bridge.view_runner import ViewRunner
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
 
 Private = TypeVar("Private", bound=LaneView)
 
 
-class Stations:
-    def __init__(self, session: Session, mailbox: Mailbox, workspace: Workspace) -> None:
-        self._session = session
+class ViewRunners:
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, workspace: Workspace) -> None:
+        self._spec = spec
         self._mailbox = mailbox
         self._ports: set[int] = set()
         self._probe: asyncio.Task[Sandbox] | None = None
-        self.censor = Censor(session)
-        self.lanes: dict[str, Station[LaneView]] = {}
-        editor = mailbox if session.front.runs else None
-        view = RootView(session, workspace)
-        self.root = Station(view, self._root_sandbox, self.censor, self._free_port(), None, editor)
+        self.censor = Censor(spec)
+        self.lanes: dict[str, ViewRunner[LaneView]] = {}
+        editor = mailbox if spec.front.runs else None
+        view = RootView(spec, workspace)
+        self.root = ViewRunner(
+            view, self._root_sandbox, self.censor, self._free_port(), None, editor
+        )
 
-    def __getitem__(self, name: str) -> Station[View]:
+    def __getitem__(self, name: str) -> ViewRunner[View]:
         return self.root if name == ROOT else self.lane(name)
 
-    def lane(self, name: str) -> Station[LaneView]:
+    def lane(self, name: str) -> ViewRunner[LaneView]:
         if name not in self.lanes:
             raise Failed(f"Lane {name} has no open view.")
         return self.lanes[name]
 
-    def open(self, view: Private, setup: str | None) -> Station[Private]:
-        return Station(view, self._lane_sandbox, self.censor, self._free_port(), setup)
+    def open(self, view: Private, setup: str | None) -> ViewRunner[Private]:
+        return ViewRunner(view, self._lane_sandbox, self.censor, self._free_port(), setup)
 
-    async def close(self, station: Station[LaneView]) -> None:
-        self._ports.discard(station.port)
-        await station.close()
+    async def close(self, runner: ViewRunner[LaneView]) -> None:
+        self._ports.discard(runner.port)
+        await runner.close()
 
     async def close_all(self) -> None:
-        stations: list[Station[View]] = [self.root, *self.lanes.values()]
-        await asyncio.gather(*(station.close() for station in stations))
+        runners: list[ViewRunner[View]] = [self.root, *self.lanes.values()]
+        await asyncio.gather(*(runner.close() for runner in runners))
 
     async def lacks_sandbox(self) -> bool:
         sandbox = await self._lane_sandbox()
@@ -67,20 +69,20 @@ class Stations:
                 return port
 
     async def _root_sandbox(self) -> Sandbox:
-        options = self._session.options
+        options = self._spec.options
         if options.confining_flag or options.mode == "plan":
             return await self._lane_sandbox()
         return SWITCHED_OFF
 
     async def _lane_sandbox(self) -> Sandbox:
-        if self._session.options.sandbox == "off":
+        if self._spec.options.sandbox == "off":
             return SWITCHED_OFF
         self._probe = self._probe or asyncio.create_task(self._find_sandbox())
         return await asyncio.shield(self._probe)
 
     async def _find_sandbox(self) -> Sandbox:
-        options = self._session.options
-        sandbox = await asyncio.to_thread(find_sandbox, self._session.places.data, options.network)
+        options = self._spec.options
+        sandbox = await asyncio.to_thread(find_sandbox, self._spec.places.data, options.network)
         if isinstance(sandbox, Unconfined):
             if options.confining_flag:
                 raise Failed(f"{options.confining_flag} cannot be met: {sandbox.reason}.")

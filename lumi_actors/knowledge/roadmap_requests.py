@@ -42,8 +42,8 @@ class RoadmapRequests(Standby):
     @handles
     async def claim_offer(self, request: asked.ClaimOffer) -> bool:
         try:
-            self.session.places.knowledge.mkdir(exist_ok=True)
-            (self.session.places.knowledge / "roadmap-offered").touch(exist_ok=False)
+            self.spec.places.knowledge.mkdir(exist_ok=True)
+            (self.spec.places.knowledge / "roadmap-offered").touch(exist_ok=False)
         except OSError:  # an offer that cannot be remembered would be made for ever
             return False
         return True
@@ -56,14 +56,14 @@ class RoadmapRequests(Standby):
         patches.vet(await asyncio.to_thread(Document, request.snapshot.text.encode()), entry)
         if entry.kind not in PATCHES:
             return "Noted."
-        if entry.kind == "mark_complete" and not self.session.options.roadmap.completion_update:
+        if entry.kind == "mark_complete" and not self.spec.options.roadmap.completion_update:
             return f"{NOT_COMPLETING} The user will be shown your proposal."
         return "Proposed. It is decided when all lanes have completed."
 
     @handles
     async def reconcile_patches(self, request: asked.Reconcile) -> asked.Ruled:
-        may_complete = self.session.options.roadmap.completion_update
+        may_complete = self.spec.options.roadmap.completion_update
         return await asyncio.to_thread(reconcile, request, may_complete, date.today())
 
     async def _surveyed(self, source: asked.Source, use: Callable[[Survey], T]) -> T:
-        return await asyncio.to_thread(lambda: use(Survey(self.session.places.workspace, source)))
+        return await asyncio.to_thread(lambda: use(Survey(self.spec.places.workspace, source)))

@@ -5,7 +5,7 @@ import contextlib
 from lumi_actors.lanes.answers import why_no_answer
 from lumi_actors.lanes.calls import run_calls
 from lumi_actors.lanes.history import History
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.model import Model
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.recalling import before_condensing
@@ -20,7 +20,7 @@ from lumi_actors.messages.events import (
     Reminder,
 )
 from lumi_actors.messages.request import Address
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import endpoint
 from lumi_actors.runtime.actor import explained
@@ -29,55 +29,55 @@ from lumi_actors.runtime.mailbox import Mailbox
 MAX_REMINDERS = 3
 
 
-async def run_lane(session: Session, name: str) -> None:
-    mailbox = Mailbox(session.sockets, Address("lane", name))
+async def run_lane(spec: RunSpec, name: str) -> None:
+    mailbox = Mailbox(spec.sockets, Address("lane", name))
     lane, journal = await mailbox.ask(Attach(name))
     try:
-        chosen = endpoint(session.options, lane, session.places.home)
-        answer = await work(Desk(session, mailbox, lane, History(journal), chosen))
+        chosen = endpoint(spec.options, lane, spec.places.home)
+        answer = await work(LaneContext(spec, mailbox, lane, History(journal), chosen))
         ending = LaneUpdated(name, "completed", answer)
     except Waiting as reason:
         ending = LaneUpdated(name, "waiting", str(reason))
     except Exception as error:
-        known = explained(error, session)
+        known = explained(error, spec)
         status: LaneStatus = "queued" if isinstance(known, Transient) else "failed"
         ending = LaneUpdated(name, status, plain(str(known)), known.cause)
     with contextlib.suppress(Failed):  # the coordinator reports a journal that cannot be written
         await mailbox.ask(Record((ending,)))
 
 
-async def work(desk: Desk) -> str:
+async def work(context: LaneContext) -> str:
     """Query, then act, until there is an answer. After a restart it may begin with the acting."""
-    model = Model(desk)
-    history = desk.history
+    model = Model(context)
+    history = context.history
     while history.answer is None:
         if history.reply is None:
-            await desk.record(await model.query())
+            await context.record(await model.query())
         elif history.reply.message.calls:
-            await run_calls(desk)
+            await run_calls(context)
         else:
-            await take_as_answer(desk, history.reply)
+            await take_as_answer(context, history.reply)
     return history.answer
 
 
-async def take_as_answer(desk: Desk, reply: Reply) -> None:
+async def take_as_answer(context: LaneContext, reply: Reply) -> None:
     """A reply with no call passes the same gates as `attempt_completion`."""
-    lane = desk.lane.id
+    lane = context.lane.id
     text = reply.message.text.strip()
     reminder = why_no_answer(reply)
     if reminder:
-        await desk.record(Reminder(lane, reminder, is_malformed=True))
-        if desk.history.reminders > MAX_REMINDERS:
+        await context.record(Reminder(lane, reminder, is_malformed=True))
+        if context.history.reminders > MAX_REMINDERS:
             raise Failed("The model keeps replying with neither a tool call nor an answer.")
         return
-    if desk.history.owes_summary and not desk.history.has_unread_message:
-        await before_condensing(desk)
-        earlier = desk.history.answer_before_summary
-        await desk.record(Condensed(lane, text), *[Concluded(lane, earlier)] if earlier else [])
+    if context.history.owes_summary and not context.history.has_unread_message:
+        await before_condensing(context)
+        earlier = context.history.answer_before_summary
+        await context.record(Condensed(lane, text), *[Concluded(lane, earlier)] if earlier else [])
         return
     try:
-        await complete(desk, desk.key(), text)
+        await complete(context, context.key(), text)
     except Refused as refusal:
-        await desk.record(Reminder(lane, str(refusal), is_malformed=False))
+        await context.record(Reminder(lane, str(refusal), is_malformed=False))
     else:
-        await desk.record(Concluded(lane, text))
+        await context.record(Concluded(lane, text))

@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable, Iterable
 
 from lumi_actors.lanes.agent import run_lane
 from lumi_actors.lanes.tools.catalog import schemas
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.providers.exchange import tls
 
 
-def warmed(schemes: Iterable[str]) -> Callable[[Session, str], Awaitable[None]]:
+def warmed(schemes: Iterable[str]) -> Callable[[RunSpec, str], Awaitable[None]]:
     """Returns what a lane runs. `schemes` are those of the URLs that it will ask."""
     for module in ("httpcore", "anyio._backends._asyncio"):  # httpx leaves these until first use
         importlib.import_module(module)

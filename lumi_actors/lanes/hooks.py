@@ -4,47 +4,49 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.conversation import Message
 from lumi_actors.messages.errors import Cancelled, Refused
 from lumi_actors.messages.events import Event, ToolFinished, UserMessage
 from lumi_actors.messages.hooks import HookVerdict, RunHooks, ulid
 
 
-async def submitted(desk: Desk, message: UserMessage) -> list[Event]:
+async def submitted(context: LaneContext, message: UserMessage) -> list[Event]:
     """Returns what the model is to be told, as the others here do."""
     fields = {"prompt": message.text, "attachments": [image.label for image in message.images]}
-    return await _told(desk, RunHooks(desk.lane.id, "UserPromptSubmit", fields))
+    return await _told(context, RunHooks(context.lane.id, "UserPromptSubmit", fields))
 
 
-async def before_tool(desk: Desk, name: str, arguments: dict[str, Any]) -> None:
+async def before_tool(context: LaneContext, name: str, arguments: dict[str, Any]) -> None:
     """A guard that fails has not agreed."""
-    request = RunHooks(desk.lane.id, "PreToolUse", _call(name, arguments))
-    verdict = await _fired(desk, request)
+    request = RunHooks(context.lane.id, "PreToolUse", _call(name, arguments))
+    verdict = await _fired(context, request)
     if verdict.failure:
         raise Refused(f"This did not run. {verdict.failure} Tell the user.")
     if verdict.context:
-        await desk.record(*verdict.told(request.name, request.lane))
+        await context.record(*verdict.told(request.name, request.lane))
 
 
 async def after_tool(
-    desk: Desk, name: str, arguments: dict[str, Any], result: ToolFinished, seconds: float
+    context: LaneContext, name: str, arguments: dict[str, Any], result: ToolFinished, seconds: float
 ) -> list[Event]:
     fields = {"result": result.text, "success": result.ok, "executionTimeMs": int(seconds * 1000)}
     has_changed = result.effect == "command" or (result.effect == "edit" and result.ok)
     fields = _call(name, arguments) | fields
-    return await _told(desk, RunHooks(desk.lane.id, "PostToolUse", fields, {}, has_changed))
+    return await _told(context, RunHooks(context.lane.id, "PostToolUse", fields, {}, has_changed))
 
 
-async def before_compaction(desk: Desk, strategy: str, messages: Sequence[Message]) -> None:
-    session = desk.session
-    usage = desk.history.usage
+async def before_compaction(
+    context: LaneContext, strategy: str, messages: Sequence[Message]
+) -> None:
+    spec = context.spec
+    usage = context.history.usage
     fields = {
-        "taskId": session.task,
-        "ulid": ulid(session.task, session.began),
+        "taskId": spec.task,
+        "ulid": ulid(spec.task, spec.began),
         "contextSize": len(messages),
         "compactionStrategy": strategy,
-        "previousApiReqIndex": desk.history.turn,
+        "previousApiReqIndex": context.history.turn,
         "tokensIn": usage.input_tokens,
         "tokensOut": usage.output_tokens,
         "tokensInCache": usage.cache_write_tokens,
@@ -54,15 +56,17 @@ async def before_compaction(desk: Desk, strategy: str, messages: Sequence[Messag
     rows = [{"role": each.role, "content": _whole(each)} for each in messages]
     raw = "\n\n".join(f"[{row['role']}]\n{row['content']}" for row in rows)
     files = {"contextJsonPath": json.dumps(rows), "contextRawPath": raw}
-    await desk.record(*await _told(desk, RunHooks(desk.lane.id, "PreCompact", fields, files)))
+    await context.record(
+        *await _told(context, RunHooks(context.lane.id, "PreCompact", fields, files))
+    )
 
 
-async def _told(desk: Desk, request: RunHooks) -> list[Event]:
-    return [*(await _fired(desk, request)).told(request.name, request.lane)]
+async def _told(context: LaneContext, request: RunHooks) -> list[Event]:
+    return [*(await _fired(context, request)).told(request.name, request.lane)]
 
 
-async def _fired(desk: Desk, request: RunHooks) -> HookVerdict:
-    verdict = await desk.ask(request) if desk.custom.has_hook(request.name) else HookVerdict()
+async def _fired(context: LaneContext, request: RunHooks) -> HookVerdict:
+    verdict = await context.ask(request) if context.custom.has_hook(request.name) else HookVerdict()
     if verdict.cancelled:
         raise Cancelled(verdict.cancelled)
     return verdict

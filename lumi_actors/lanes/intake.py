@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 
 from lumi_actors.lanes import hooks, roadmap, slash
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.messages.customization import Rule
 from lumi_actors.messages.editor import ListOpen
@@ -19,71 +19,73 @@ from lumi_actors.messages.markup import paths_in
 BRIEF_SECONDS = 5
 
 
-async def take_in(desk: Desk) -> None:
-    history = desk.history
+async def take_in(context: LaneContext) -> None:
+    history = context.history
     while history.expanded < len(history.unanswered):
-        await _expand(desk, history.expanded, history.unanswered[history.expanded])
-    await _brief(desk)
-    await roadmap.steer(desk)
-    await _hear_of_other_changes(desk)
+        await _expand(context, history.expanded, history.unanswered[history.expanded])
+    await _brief(context)
+    await roadmap.steer(context)
+    await _hear_of_other_changes(context)
     touched = history.touched
     history.touched = set()
-    waiting = [r for r in desk.custom.rules if r.paths and r.name not in history.informed]
+    waiting = [r for r in context.custom.rules if r.paths and r.name not in history.informed]
     if waiting:
-        touched |= await _in_view(desk) if history.unanswered else set()
-        await desk.record(*(_applied(desk, rule) for rule in waiting if _applies(rule, touched)))
+        touched |= await _in_view(context) if history.unanswered else set()
+        await context.record(
+            *(_applied(context, rule) for rule in waiting if _applies(rule, touched))
+        )
 
 
-async def _expand(desk: Desk, position: int, message: UserMessage) -> None:
-    lane = desk.lane.id
-    key = desk.key(-1 - position)
+async def _expand(context: LaneContext, position: int, message: UserMessage) -> None:
+    lane = context.lane.id
+    key = context.key(-1 - position)
     try:
-        told = [] if message.by_model else await hooks.submitted(desk, message)
-        command = await slash.expanded(desk, message)
+        told = [] if message.by_model else await hooks.submitted(context, message)
+        command = await slash.expanded(context, message)
     except (Cancelled, Refused) as reason:  # without its command, it would mean something else
-        await desk.record(Expanded(lane, position, withheld=True))
+        await context.record(Expanded(lane, position, withheld=True))
         if isinstance(reason, Refused):
             raise Failed(f"Your message was not sent. {reason}") from None
         raise
-    added = await mentioned(desk, key, message.text, message.by_model)
+    added = await mentioned(context, key, message.text, message.by_model)
     expanded = Expanded(
         lane, position, command.text, added.text, added.seen, added.images, excerpts=added.excerpts
     )
-    if command.text or added.text or desk.custom.has_hook("UserPromptSubmit"):
-        await desk.record(expanded, *command.events, *told)
+    if command.text or added.text or context.custom.has_hook("UserPromptSubmit"):
+        await context.record(expanded, *command.events, *told)
     else:  # a plain message costs the journal nothing more
-        desk.history.add(expanded)
+        context.history.add(expanded)
 
 
-async def _hear_of_other_changes(desk: Desk) -> None:
-    lane = desk.lane
-    if lane.writes and not lane.is_root and desk.history.may_have_changed_files:
-        text = await desk.ask(AskForNews(lane.id))
+async def _hear_of_other_changes(context: LaneContext) -> None:
+    lane = context.lane
+    if lane.writes and not lane.is_root and context.history.may_have_changed_files:
+        text = await context.ask(AskForNews(lane.id))
         if text:
-            await desk.record(Informed(lane.id, "merge", text))
+            await context.record(Informed(lane.id, "merge", text))
 
 
-async def _brief(desk: Desk) -> None:
+async def _brief(context: LaneContext) -> None:
     """Once, before the first reply. A probe must find things out for itself."""
-    history = desk.history
-    store = desk.session.places.knowledge / STORE
-    is_due = not (history.turn or "knowledge" in history.informed or desk.lane.is_probe)
-    if is_due and desk.options.knowledge and os.path.exists(store):
+    history = context.history
+    store = context.spec.places.knowledge / STORE
+    is_due = not (history.turn or "knowledge" in history.informed or context.lane.is_probe)
+    if is_due and context.options.knowledge and os.path.exists(store):
         history.informed.add("knowledge")
         with contextlib.suppress(LumiError, TimeoutError, OSError):  # the log has the cause
             request = Brief(" ".join(message.text[:4000] for message in history.unanswered))
-            text = await asyncio.wait_for(desk.ask(request), BRIEF_SECONDS)
+            text = await asyncio.wait_for(context.ask(request), BRIEF_SECONDS)
             if text:
-                await desk.record(Informed(desk.lane.id, "knowledge", text))
+                await context.record(Informed(context.lane.id, "knowledge", text))
 
 
-async def _in_view(desk: Desk) -> set[str]:
+async def _in_view(context: LaneContext) -> set[str]:
     """The paths that the new messages name, and those that the person has open."""
-    root = f"{desk.session.places.workspace}/"
-    named = (paths_in(each.text.replace(root, "")) for each in desk.history.unanswered)
+    root = f"{context.spec.places.workspace}/"
+    named = (paths_in(each.text.replace(root, "")) for each in context.history.unanswered)
     paths = {path.removeprefix("./").lstrip("/") for found in named for path in found}
-    if desk.session.front.is_extended and desk.lane.is_root:
-        paths.update(await desk.ask(ListOpen()))
+    if context.spec.front.is_extended and context.lane.is_root:
+        paths.update(await context.ask(ListOpen()))
     return paths
 
 
@@ -102,6 +104,6 @@ def _applies(rule: Rule, paths: Collection[str]) -> bool:
         return True
 
 
-def _applied(desk: Desk, rule: Rule) -> Informed:
+def _applied(context: LaneContext, rule: Rule) -> Informed:
     scope = f"The user's rule {rule.name}, for {', '.join(rule.paths or ())}"
-    return Informed(desk.lane.id, rule.name, f"{scope}, applies from now on:\n{rule.text}", True)
+    return Informed(context.lane.id, rule.name, f"{scope}, applies from now on:\n{rule.text}", True)

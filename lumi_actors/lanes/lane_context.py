@@ -12,7 +12,7 @@ from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.request import Request, T
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.providers.catalog import Endpoint
 from lumi_actors.runtime.mailbox import Mailbox
 
@@ -26,8 +26,8 @@ def window_of(options: Options, lane: Lane, endpoint: Endpoint) -> int:
 
 
 @dataclass
-class Desk:
-    session: Session
+class LaneContext:
+    spec: RunSpec
     mailbox: Mailbox
     lane: Lane
     history: History
@@ -45,11 +45,11 @@ class Desk:
 
     @property
     def options(self) -> Options:
-        return self.session.options
+        return self.spec.options
 
     @property
     def custom(self) -> Customization:
-        return self.session.custom
+        return self.spec.custom
 
     @property
     def page(self) -> int:

@@ -2,7 +2,7 @@
 
 import html
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.reading import ListFiles, ReadFile
 from lumi_actors.lanes.tools.tool import Outcome
 from lumi_actors.lanes.tools.web import fetched
@@ -19,21 +19,23 @@ _NO_ROOM = "There is no room for it in one message."
 _LEAST_ROOM = 1000
 
 
-async def mentioned(desk: Desk, key: str, text: str, by_model: bool) -> Outcome:
+async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -> Outcome:
     """A model's prompt can name only files: anything else would get round an approval."""
     found = [each for each in mentions_in(text) if each.kind == "path" or not by_model]
     if len(found) > MAX_MENTIONS:
-        await desk.record(Notice(f"Only the first {MAX_MENTIONS} mentions count.", desk.lane.id))
+        await context.record(
+            Notice(f"Only the first {MAX_MENTIONS} mentions count.", context.lane.id)
+        )
     parts = list[tuple[Mention, Outcome]]()
-    room = min(MAX_CHARACTERS, desk.window)
+    room = min(MAX_CHARACTERS, context.window)
     for mention in found[:MAX_MENTIONS]:
         try:
             if room < _LEAST_ROOM:
                 raise Refused(_NO_ROOM)
-            outcome = await _content(desk, key, mention, room)
+            outcome = await _content(context, key, mention, room)
         except Refused as reason:
             said = f"{one_line(str(mention), 200)} is not attached. {reason}"
-            await desk.record(Notice(said, desk.lane.id))
+            await context.record(Notice(said, context.lane.id))
             outcome = Outcome(f"[Not attached. {reason}]")
         if len(outcome.text) > room:
             outcome = Outcome(clip(outcome.text, max(room, _LEAST_ROOM)))
@@ -42,39 +44,39 @@ async def mentioned(desk: Desk, key: str, text: str, by_model: bool) -> Outcome:
     return _joined([(str(mention), outcome) for mention, outcome in parts])
 
 
-async def _content(desk: Desk, key: str, mention: Mention, room: int) -> Outcome:
-    workspace = desk.session.places.workspace
+async def _content(context: LaneContext, key: str, mention: Mention, room: int) -> Outcome:
+    workspace = context.spec.places.workspace
     if mention.root and mention.root.lower() != workspace.name.lower():
         raise Refused(f"This task works in {workspace.name}, and not in {mention.root}.")
     if mention.kind == "path":
         path = mention.target.removeprefix(f"{workspace}/").strip("/") or "."
-        return await _file_or_folder(desk, key, path, room)
+        return await _file_or_folder(context, key, path, room)
     if mention.kind == "url":
-        return Outcome(await fetched(desk, key, mention.target))
+        return Outcome(await fetched(context, key, mention.target))
     if mention.kind == "commit":
-        return Outcome(clip(await desk.ask(host.ShowCommit(mention.target)), desk.page))
+        return Outcome(clip(await context.ask(host.ShowCommit(mention.target)), context.page))
     readers = {"problems": _problems, "terminal": _terminal, "git-changes": uncommitted}
-    return Outcome(clip(await readers[mention.target](desk), desk.page))
+    return Outcome(clip(await readers[mention.target](context), context.page))
 
 
-async def _file_or_folder(desk: Desk, key: str, path: str, room: int) -> Outcome:
+async def _file_or_folder(context: LaneContext, key: str, path: str, room: int) -> Outcome:
     try:
-        outcome = await ReadFile(path).run(desk, key)
+        outcome = await ReadFile(path).run(context, key)
     except Refused:  # if it is no folder either, the listing says why
-        return await _folder(desk, key, path, room)
+        return await _folder(context, key, path, room)
     if not outcome.ok:
         raise Refused(outcome.text.removeprefix("Error: "))
     return outcome
 
 
-async def _folder(desk: Desk, key: str, path: str, room: int) -> Outcome:
+async def _folder(context: LaneContext, key: str, path: str, room: int) -> Outcome:
     """Its entries, and as many of its own text files as there is room for."""
-    listing = await ListFiles(path).run(desk, key)
+    listing = await ListFiles(path).run(context, key)
     parts = [(f"the entries of {path}/", listing)]
-    room = min(room, desk.page) - len(listing.text)
+    room = min(room, context.page) - len(listing.text)
     for name in (name for name in listing.text.split("\n") if not name.endswith("/")):
         try:
-            outcome = await ReadFile(name, raw=True).run(desk, key)  # converts no document
+            outcome = await ReadFile(name, raw=True).run(context, key)  # converts no document
         except Refused:
             continue
         if outcome.ok and not outcome.images and (size := len(name + outcome.text) + 50) < room:
@@ -83,28 +85,30 @@ async def _folder(desk: Desk, key: str, path: str, room: int) -> Outcome:
     return _joined(parts)
 
 
-async def uncommitted(desk: Desk) -> str:
-    return await desk.ask(host.ShowChanges())
+async def uncommitted(context: LaneContext) -> str:
+    return await context.ask(host.ShowChanges())
 
 
-async def _problems(desk: Desk) -> str:
+async def _problems(context: LaneContext) -> str:
     """With no editor to ask, the check says what is wrong."""
-    if desk.session.front.is_extended:
-        found = await desk.ask(editor.Diagnose(None, settle=False))
+    if context.spec.front.is_extended:
+        found = await context.ask(editor.Diagnose(None, settle=False))
         return "\n".join(map(str, found)) or "The editor reports no problems."
-    check = desk.options.verify or desk.custom.check
-    if not check or desk.options.mode == "plan":
+    check = context.options.verify or context.custom.check
+    if not check or context.options.mode == "plan":
         raise Refused("Outside VS Code it is the output of --verify, in act mode.")
-    if desk.lane.is_root:
-        return f"$ {check}\n{await desk.ask(host.CheckWorkspace(check))}"
-    run = await desk.ask(RunCheck(check, await desk.ask(SnapshotTarget()), desk.options.setup))
+    if context.lane.is_root:
+        return f"$ {check}\n{await context.ask(host.CheckWorkspace(check))}"
+    run = await context.ask(
+        RunCheck(check, await context.ask(SnapshotTarget()), context.options.setup)
+    )
     return f"$ {check}\n{run.output}"
 
 
-async def _terminal(desk: Desk) -> str:
-    has_one = desk.session.front.is_extended
-    text = await desk.ask(editor.ReadUsersTerminal()) if has_one else ""
-    text = text.strip() or desk.history.last_output
+async def _terminal(context: LaneContext) -> str:
+    has_one = context.spec.front.is_extended
+    text = await context.ask(editor.ReadUsersTerminal()) if has_one else ""
+    text = text.strip() or context.history.last_output
     if not text:
         raise Refused("No command has run yet where LUMI can see it. Paste the output instead.")
     return text

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from lumi_actors.lanes import hooks
 from lumi_actors.lanes.intake import take_in
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.lanes.tools.catalog import offered
 from lumi_actors.messages.context import Project, Projected
 from lumi_actors.messages.conversation import Usage
-from lumi_actors.messages.coordinator import AwaitTurn, Pause, Shun
+from lumi_actors.messages.coordinator import AwaitTurn, Pause, RejectEndpoint
 from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
 from lumi_actors.messages.frontend import ShowStep, ShowWords
@@ -38,22 +38,22 @@ def _may_be_for_images(error: ProviderError) -> bool:
 
 
 class Model:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._endpoint = desk.endpoint
-        self._client = Client(self._endpoint, desk.options.stall_timeout)
-        self._system = redact(system_prompt(desk.session, desk.lane), desk.session.secrets)
+    def __init__(self, context: LaneContext) -> None:
+        self._context = context
+        self._endpoint = context.endpoint
+        self._client = Client(self._endpoint, context.options.stall_timeout)
+        self._system = redact(system_prompt(context.spec, context.lane), context.spec.secrets)
         self._shown_at = 0.0
         self._warned = False
         self._is_unpriced = False
         self._families: set[str] | None = None  # that `_tools` and `_overhead` were made for
 
     async def query(self) -> ModelReplied:
-        desk = self._desk
+        context = self._context
         failures = 0
         overflows = 0
         overflowed = False
-        with_images = desk.takes_images
+        with_images = context.takes_images
         if self._is_unpriced:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
         await self._take_in()
@@ -64,13 +64,13 @@ class Model:
             self._shown_at = time.monotonic()
             self._reply = token_hex(6)
             try:
-                reply = await self._client.send(body, desk.history.call_ids, self._show)
+                reply = await self._client.send(body, context.history.call_ids, self._show)
             except ProviderError as error:
                 is_images = any(m.images for m in talk.messages) and _may_be_for_images(error)
                 overflowed = error.is_overflow and not is_images
                 if is_images:
                     with_images = False
-                    desk.takes_images = error.status == _TOO_LARGE
+                    context.takes_images = error.status == _TOO_LARGE
                     await self._notice(f"{self._said(error)} Trying without the images.")
                 elif overflowed:
                     overflows += 1
@@ -81,38 +81,40 @@ class Model:
             else:
                 await self._warn_if_cut(talk.size, reply.usage.input_tokens)
                 usage = self._priced(reply.usage)
-                self._is_unpriced = usage.cost is None and bool(desk.options.max_cost)
-                return ModelReplied(desk.lane.id, self._reply, replace(reply, usage=usage))
+                self._is_unpriced = usage.cost is None and bool(context.options.max_cost)
+                return ModelReplied(context.lane.id, self._reply, replace(reply, usage=usage))
 
     async def _take_in(self) -> None:
-        await take_in(desk := self._desk)
-        if self._families != desk.history.families:
-            self._families = set(desk.history.families)
-            self._tools = offered(desk)
+        await take_in(context := self._context)
+        if self._families != context.history.families:
+            self._families = set(context.history.families)
+            self._tools = offered(context)
             self._overhead = len(json.encode([self._system, self._tools]))
 
     async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
-        desk = self._desk
+        context = self._context
         talk, messages = await asyncio.gather(
             self._projected(with_images, overflowed),
-            desk.ask(AwaitTurn(desk.lane.id, self._endpoint.name)),
+            context.ask(AwaitTurn(context.lane.id, self._endpoint.name)),
         )
         for message in messages:
-            desk.history.add(message)
+            context.history.add(message)
         if messages:
             await self._take_in()
             talk = await self._projected(with_images, overflowed=False)
-        desk.room = desk.room if overflowed else talk.page
+        context.room = context.room if overflowed else talk.page
         return talk
 
     async def _projected(self, with_images: bool, overflowed: bool) -> Projected:
-        desk = self._desk
-        wanted = Project(desk.lane.id, desk.window, self._overhead, with_images, overflowed)
-        talk = await desk.ask(replace(wanted, may_compact=not desk.custom.has_hook("PreCompact")))
+        context = self._context
+        wanted = Project(context.lane.id, context.window, self._overhead, with_images, overflowed)
+        talk = await context.ask(
+            replace(wanted, may_compact=not context.custom.has_hook("PreCompact"))
+        )
         if talk.due:
-            await hooks.before_compaction(desk, talk.due, talk.messages)
-            talk = await desk.ask(wanted)
-        await desk.record(*talk.news)
+            await hooks.before_compaction(context, talk.due, talk.messages)
+            talk = await context.ask(wanted)
+        await context.record(*talk.news)
         return talk
 
     def _priced(self, usage: Usage) -> Usage:
@@ -120,33 +122,33 @@ class Model:
         return replace(usage, cost=price.of(usage)) if usage.cost is None and price else usage
 
     async def _narrow_or_give_up(self, error: ProviderError, overflows: int, sent: int) -> None:
-        desk = self._desk
+        context = self._context
         if overflows > MAX_OVERFLOWS:
             raise Failed(
                 f"{self._said(error)} The request does not fit, however it is shortened: your"
                 " messages and the tools are always sent whole. Resume with a larger model."
             )
-        is_explained = error.window and error.window < desk.window
-        guess = min(desk.window, max(LEAST_WINDOW, int(sent * 0.9)))
-        desk.window = error.window if error.window and is_explained else guess
-        await self._notice(f"The request was too long. Keeping to {desk.window:,} tokens now.")
+        is_explained = error.window and error.window < context.window
+        guess = min(context.window, max(LEAST_WINDOW, int(sent * 0.9)))
+        context.window = error.window if error.window and is_explained else guess
+        await self._notice(f"The request was too long. Keeping to {context.window:,} tokens now.")
 
     async def _wait_or_give_up(self, error: ProviderError, failures: int) -> None:
-        desk = self._desk
+        context = self._context
         name = self._endpoint.name
         said = self._said(error)
         wait = backoff(failures) if error.wait is None else error.wait
         if error.spent:
-            await desk.record(Dropped(desk.lane.id, self._priced(error.spent)))
+            await context.record(Dropped(context.lane.id, self._priced(error.spent)))
         if error.status == 401:
             said += f" {self._endpoint.remedy}"
-            await desk.ask(Shun(name, said))
+            await context.ask(RejectEndpoint(name, said))
         if not error.transient:
             raise Failed(said)
         if wait > LONGEST_WAIT:
             raise Failed(f"{said} It asks for a wait of {wait:,.0f} s; resume after that.")
         if error.status == 429 or (error.wait and failures == MAX_REQUESTS):
-            await desk.ask(Pause(name, wait))
+            await context.ask(Pause(name, wait))
         if failures == MAX_REQUESTS:
             raise Transient(said)
         await self._notice(f"{said} Trying again in {wait:.1f} s.")
@@ -164,12 +166,14 @@ class Model:
         return plain(f"{self._endpoint.name}: {error}").rstrip(".") + "."
 
     async def _notice(self, text: str) -> None:
-        await self._desk.record(Notice(text, self._desk.lane.id))
+        await self._context.record(Notice(text, self._context.lane.id))
 
     async def _show(self, progress: Progress) -> None:
-        is_watched = self._desk.session.front.streams and self._desk.lane.is_root
+        is_watched = self._context.spec.front.streams and self._context.lane.is_root
         if is_watched and any(words := progress.take_words()):
-            await self._desk.mailbox.tell(ShowWords(self._reply, *words))
+            await self._context.mailbox.tell(ShowWords(self._reply, *words))
         if (now := time.monotonic()) - self._shown_at > _STEP_SECONDS:
             self._shown_at = now
-            await self._desk.mailbox.tell(ShowStep(self._desk.lane.id, plain(progress.activity)))
+            await self._context.mailbox.tell(
+                ShowStep(self._context.lane.id, plain(progress.activity))
+            )

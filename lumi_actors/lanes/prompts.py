@@ -3,7 +3,7 @@
 import platform
 
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 
 _ROLE = """\
 You are LUMI, a software engineer working in the user's repository through tools.
@@ -74,16 +74,16 @@ _SKILLS = """\
 When a task fits one of these, call use_skill before you begin."""
 
 
-def system_prompt(session: Session, lane: Lane) -> str:
-    is_planning = session.options.mode == "plan"
-    custom = session.custom
+def system_prompt(spec: RunSpec, lane: Lane) -> str:
+    is_planning = spec.options.mode == "plan"
+    custom = spec.custom
     facts = [
-        f"Workspace: {session.places.workspace}. Relative paths and commands start there.",
+        f"Workspace: {spec.places.workspace}. Relative paths and commands start there.",
         f"System: {platform.system()}, with Bash.",
     ]
-    if not session.front.can_ask:
+    if not spec.front.can_ask:
         facts.append("Nobody is watching this run, and a question halts it. Assume, and say so.")
-    if not session.options.network:
+    if not spec.options.network:
         facts.append(
             "Commands have no network. If localhost works at all, each command has its own: start"
             " a server and its client in one command."
@@ -96,7 +96,7 @@ def system_prompt(session: Session, lane: Lane) -> str:
         patterns = ", ".join(lane.write_set)
         facts.append(f"You may change only these, where / is the workspace: {patterns}")
     if not is_planning:
-        own = [lane.verify, (session.options.verify or custom.check) if lane.is_root else None]
+        own = [lane.verify, (spec.options.verify or custom.check) if lane.is_root else None]
         facts += [f"You cannot complete until this passes: {check}" for check in own if check]
     if custom.servers:
         facts.append(f"MCP servers, which list_mcp_tools describes: {', '.join(custom.servers)}.")
@@ -106,7 +106,7 @@ def system_prompt(session: Session, lane: Lane) -> str:
     skills = [f"- {name}: {skill.description}" for name, skill in custom.skills.items()]
     sections = [
         _ROLE,
-        _DESIGN * session.options.master_of_design,
+        _DESIGN * spec.options.master_of_design,
         _LANE * (not lane.is_root),
         _PLAN * is_planning,
         "\n\n".join([_RULES, *rules]) * bool(rules),

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Informed
 from lumi_actors.messages.host import ReadFile
@@ -25,40 +25,40 @@ EXCERPT_SECONDS = 5
 _SOURCE = "roadmap"
 
 
-async def steer(desk: Desk) -> None:
+async def steer(context: LaneContext) -> None:
     """Once, beside a message. It is background, so the lane goes on without it if need be."""
-    lane = desk.lane
-    history = desk.history
-    workspace = desk.session.places.workspace
+    lane = context.lane
+    history = context.history
+    workspace = context.spec.places.workspace
     is_due = history.unanswered and _SOURCE not in history.informed and history.command != _SOURCE
-    if not (is_due and desk.options.roadmap.enabled) or lane.is_probe:
+    if not (is_due and context.options.roadmap.enabled) or lane.is_probe:
         return
     with contextlib.suppress(LumiError, OSError, TimeoutError):
         path = existing(workspace)
         if path:
             # From the disk, since the host bridge may be busy with the first checkpoint.
-            on_disk = Source(path, load(workspace / path), desk.options.encoding)
-            source = _snapshot(await projection(desk)) or on_disk
-            asked = desk.ask(Excerpt(source, lane.roadmap_items, lane.is_root))
+            on_disk = Source(path, load(workspace / path), context.options.encoding)
+            source = _snapshot(await projection(context)) or on_disk
+            asked = context.ask(Excerpt(source, lane.roadmap_items, lane.is_root))
             text = await asyncio.wait_for(asked, EXCERPT_SECONDS)
-            await desk.record(Informed(lane.id, _SOURCE, text))
+            await context.record(Informed(lane.id, _SOURCE, text))
 
 
-async def projection(desk: Desk) -> Projection:
-    if desk.lane.is_root:
+async def projection(context: LaneContext) -> Projection:
+    if context.lane.is_root:
         return Projection(ROOT, None, ())
-    return await desk.ask(GetProjection(desk.lane.id))
+    return await context.ask(GetProjection(context.lane.id))
 
 
-async def report(desk: Desk, key: str, action: str, item: str = "") -> str:
-    own = await projection(desk)
+async def report(context: LaneContext, key: str, action: str, item: str = "") -> str:
+    own = await projection(context)
     offered = ""
-    source = _snapshot(own) or await advised(_current(desk))
-    if source.data is None and desk.lane.is_root and action != "template":
-        offered = await desk.ask(FillRoadmap(key, is_offer=True))
-        source = await advised(_current(desk))
-    items = (item,) if item else desk.lane.roadmap_items
-    text = await advised(desk.ask(Report(source, action, items)))
+    source = _snapshot(own) or await advised(_current(context))
+    if source.data is None and context.lane.is_root and action != "template":
+        offered = await context.ask(FillRoadmap(key, is_offer=True))
+        source = await advised(_current(context))
+    items = (item,) if item else context.lane.roadmap_items
+    text = await advised(context.ask(Report(source, action, items)))
     entries = "".join(f"\n- {entry}: {one_line(entry.text, 200)}" for entry in own.entries)
     return "\n\n".join(filter(None, [offered, text, entries and f"Yours so far:{entries}"]))
 
@@ -68,9 +68,11 @@ def _snapshot(own: Projection) -> Source | None:
     return Source(seen.path, seen.text.encode(), "utf-8") if seen else None
 
 
-async def _current(desk: Desk) -> Source:
-    path = locate(desk.session.places.workspace)
+async def _current(context: LaneContext) -> Source:
+    path = locate(context.spec.places.workspace)
     if not path:
         raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
-    file = await desk.ask(ReadFile(desk.lane.id, path))
-    return Source(path, file.data[: MAX_BYTES + 1] if file.version else None, desk.options.encoding)
+    file = await context.ask(ReadFile(context.lane.id, path))
+    return Source(
+        path, file.data[: MAX_BYTES + 1] if file.version else None, context.options.encoding
+    )

@@ -1,7 +1,7 @@
 """What a slash command puts before the user's message."""
 
 from lumi_actors.lanes import roadmap, slash_prompts
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import uncommitted
 from lumi_actors.lanes.tools.mcp import prompt_text
 from lumi_actors.lanes.tools.tool import Outcome
@@ -16,33 +16,33 @@ _FAMILIES = dict.fromkeys(("newtask", "reportbug", "deep-planning", "explain-cha
 _FAMILIES["roadmap"] = "roadmap"
 
 
-async def expanded(desk: Desk, message: UserMessage) -> Outcome:
+async def expanded(context: LaneContext, message: UserMessage) -> Outcome:
     """A word that names nothing is plain text. A model can name only a skill or a workflow."""
     command = command_in(message.text)
     if not command:
         return Outcome("")
     if command.name in SLASH_COMMANDS and not message.by_model:
         family = _FAMILIES.get(command.name)
-        loaded = (ToolsLoaded(desk.lane.id, family),) if family else ()
-        return Outcome(_framed(command, await _built_in(desk, command)), events=loaded)
-    return Outcome(_framed(command, await _users_own(desk, command, message.by_model)))
+        loaded = (ToolsLoaded(context.lane.id, family),) if family else ()
+        return Outcome(_framed(command, await _built_in(context, command)), events=loaded)
+    return Outcome(_framed(command, await _users_own(context, command, message.by_model)))
 
 
-async def _built_in(desk: Desk, command: Command) -> str:
-    text = slash_prompts.instructions(command.name, desk.session, desk.lane)
+async def _built_in(context: LaneContext, command: Command) -> str:
+    text = slash_prompts.instructions(command.name, context.spec, context.lane)
     if command.name == "explain-changes" and not command.remainder:
         try:
-            text += f"\n\nWhat is not committed:\n{clip(await uncommitted(desk), desk.page)}"
+            text += f"\n\nWhat is not committed:\n{clip(await uncommitted(context), context.page)}"
         except Refused as reason:
             text += f"\n\n{reason} Explain the changes that you have made in this task."
     if command.name == "roadmap":
-        text += f"\n\n{clip(await _roadmap_report(desk, command), desk.page)}"
+        text += f"\n\n{clip(await _roadmap_report(context, command), context.page)}"
     return text
 
 
-async def _roadmap_report(desk: Desk, command: Command) -> str:
+async def _roadmap_report(context: LaneContext, command: Command) -> str:
     """Words that name no action are the user's request, and get the status."""
-    if not desk.options.roadmap.enabled:
+    if not context.options.roadmap.enabled:
         return roadmap.OFF
     try:
         action = action_of(command.line.strip().partition(" ")[0], REPORTS | FILL)
@@ -51,22 +51,22 @@ async def _roadmap_report(desk: Desk, command: Command) -> str:
     try:
         if action in FILL:
             return "The user asks you to call the roadmap tool with the action fill."
-        return await roadmap.report(desk, f"{desk.key(-1)}/roadmap", action)
+        return await roadmap.report(context, f"{context.key(-1)}/roadmap", action)
     except Refused as reason:
         return f"There is no report. {reason}"
 
 
-async def _users_own(desk: Desk, command: Command, by_model: bool) -> str:
+async def _users_own(context: LaneContext, command: Command, by_model: bool) -> str:
     name = command.name
-    custom = desk.custom
+    custom = context.custom
     kind, server, prompt = [*name.split(":", 2), "", ""][:3]
     if kind == "mcp" and prompt and not by_model:
-        return await prompt_text(desk, server, prompt, command.line)
+        return await prompt_text(context, server, prompt, command.line)
     if name in custom.skills:
-        return await desk.ask(ReadGuide("skill", name))
+        return await context.ask(ReadGuide("skill", name))
     # A workflow goes by its file's name, with or without `.md`.
     for workflow in filter(custom.workflows.__contains__, (name, f"{name}.md")):
-        text = await desk.ask(ReadGuide("workflow", workflow))
+        text = await context.ask(ReadGuide("workflow", workflow))
         return text.replace("$ARGUMENTS", command.line.strip())
     return ""
 

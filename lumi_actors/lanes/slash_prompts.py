@@ -1,7 +1,7 @@
 """What the built-in slash commands ask of the model."""
 
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 
 _NEW_TASK = """\
 Write a hand-off for a new task, which will know nothing else, and give it with {hand_over}. Do no \
@@ -73,8 +73,8 @@ _PROMPTS = {
 }
 
 
-def instructions(command: str, session: Session, lane: Lane) -> str:
+def instructions(command: str, spec: RunSpec, lane: Lane) -> str:
     """Nothing for `/compact`, which the context actor words."""
     hand_over = "new_task" if lane.is_root else "attempt_completion"
-    text = _PROMPTS.get(command, "").format(hand_over=hand_over, rules=session.custom.rules_folder)
-    return text + _DESIGNED * (command == "deep-planning" and session.options.master_of_design)
+    text = _PROMPTS.get(command, "").format(hand_over=hand_over, rules=spec.custom.rules_folder)
+    return text + _DESIGNED * (command == "deep-planning" and spec.options.master_of_design)

@@ -1,1 +1,1 @@
-"""MCP servers. `launch`, `relay` and `roster` do without the SDK, which is slow to import."""
+"""MCP servers. `launch`, `relay` and `registry` do without the SDK, which is slow to import."""

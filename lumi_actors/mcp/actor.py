@@ -10,7 +10,7 @@ from lumi_actors.mcp.server import Server
 from lumi_actors.messages import mcp
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 
@@ -18,8 +18,8 @@ from lumi_actors.runtime.standby import Standby
 class Mcp(Standby):
     name = "mcp"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
         self._servers: dict[tuple[str, bool], Server] = {}  # by name, and whether it is confined
         self._sandbox: asyncio.Task[Sandbox] | None = None
 
@@ -51,25 +51,25 @@ class Mcp(Standby):
 
     async def _server(self, name: str, lane: str) -> Server:
         """Lanes share a process of their own, which cannot write the workspace."""
-        session = self.session
-        declared = session.custom.servers[name]
+        spec = self.spec
+        declared = spec.custom.servers[name]
         is_local = declared.transport == "stdio"
-        if not (is_local or session.options.network):
+        if not (is_local or spec.options.network):
             raise Refused(f"This task runs with no network, and the MCP server {name} needs it.")
         is_confined = is_local and lane != ROOT and await self._can_confine()
         if (name, is_confined) not in self._servers:
-            run = f"{session.task}/{session.run}/{'lanes' if is_confined else ROOT}"
+            run = f"{spec.task}/{spec.run}/{'lanes' if is_confined else ROOT}"
             if is_confined:
                 declared = replace(declared, is_confined=True)
-            server = Server(name, declared, session.places, session.secrets, run)
+            server = Server(name, declared, spec.places, spec.secrets, run)
             self._servers[name, is_confined] = server
         return self._servers[name, is_confined]
 
     async def _can_confine(self) -> bool:
-        if self.session.options.sandbox == "off":
+        if self.spec.options.sandbox == "off":
             return False
         if self._sandbox is None:
-            finding = asyncio.to_thread(find_sandbox, self.session.places.data)
+            finding = asyncio.to_thread(find_sandbox, self.spec.places.data)
             self._sandbox = asyncio.create_task(finding)
         sandbox = await asyncio.shield(self._sandbox)
         return sandbox.confines

@@ -48,7 +48,7 @@ class Declared(NamedTuple):
         }
 
 
-class Roster:
+class ServerRegistry:
     def __init__(
         self, places: Places, also_trusted: Collection[str] = (), trusts_all: bool = False
     ) -> None:

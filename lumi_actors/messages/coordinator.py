@@ -39,7 +39,7 @@ class Pause(ToCoordinator[None], frozen=True):
     seconds: float
 
 
-class Shun(ToCoordinator[None], frozen=True):
+class RejectEndpoint(ToCoordinator[None], frozen=True):
     """The endpoint rejects the key, so no other lane need try it."""
 
     endpoint: str

@@ -5,7 +5,7 @@ Paths are relative to the workspace.
 
 from msgspec import Struct
 
-from lumi_actors.messages.frontend import ToTerminal
+from lumi_actors.messages.frontend import ToFrontend
 from lumi_actors.messages.text import one_line
 
 
@@ -19,53 +19,53 @@ class Diagnostic(Struct, frozen=True):
         return f"{self.path}:{self.line}: {self.severity}: {one_line(self.message, 300)}"
 
 
-class ReadText(ToTerminal[str | None], frozen=True):
+class ReadText(ToFrontend[str | None], frozen=True):
     """The text as the person sees it, saved or not. None if the editor cannot give it."""
 
     path: str
 
 
-class WriteText(ToTerminal[None], frozen=True):
+class WriteText(ToFrontend[None], frozen=True):
     path: str
     text: str
     expected: str | None
 
 
-class ListUnsaved(ToTerminal[list[str]], frozen=True):
+class ListUnsaved(ToFrontend[list[str]], frozen=True):
     pass
 
 
-class ListOpen(ToTerminal[list[str]], frozen=True):
+class ListOpen(ToFrontend[list[str]], frozen=True):
     pass
 
 
-class ReadUsersTerminal(ToTerminal[str], frozen=True):
+class ReadUsersTerminal(ToFrontend[str], frozen=True):
     """The latest output in the terminal that the person works in."""
 
 
-class Diagnose(ToTerminal[list[Diagnostic]], frozen=True):
+class Diagnose(ToFrontend[list[Diagnostic]], frozen=True):
     paths: tuple[str, ...] | None  # None is all of the workspace
     settle: bool  # wait for them to be worked out anew
 
 
-class OpenTerminal(ToTerminal[str], frozen=True):
+class OpenTerminal(ToFrontend[str], frozen=True):
     words: tuple[str, ...]
     variables: dict[str, str]
 
 
-class AwaitExit(ToTerminal[int], frozen=True):
+class AwaitExit(ToFrontend[int], frozen=True):
     terminal: str
 
 
-class ReadTerminal(ToTerminal[str], frozen=True):
+class ReadTerminal(ToFrontend[str], frozen=True):
     """All that it has printed, or the end of that."""
 
     terminal: str
 
 
-class KillTerminal(ToTerminal[None], frozen=True):
+class KillTerminal(ToFrontend[None], frozen=True):
     terminal: str
 
 
-class ReleaseTerminal(ToTerminal[None], frozen=True):
+class ReleaseTerminal(ToFrontend[None], frozen=True):
     terminal: str

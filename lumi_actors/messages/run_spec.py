@@ -12,7 +12,7 @@ from lumi_actors.messages.orders import Order
 from lumi_actors.messages.places import Places
 
 
-class Front(Struct, frozen=True):
+class FrontendAbilities(Struct, frozen=True):
     """What the person's terminal or editor can do."""
 
     can_ask: bool
@@ -24,7 +24,7 @@ class Front(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Session:
+class RunSpec:
     places: Places
     task: str
     run: str
@@ -32,7 +32,7 @@ class Session:
     order: Order
     options: Options
     custom: Customization
-    front: Front
+    front: FrontendAbilities
     sockets: Path
     secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything
 

@@ -14,9 +14,9 @@ from msgspec import msgpack
 
 from lumi_actors.messages.errors import UNAVAILABLE, Failed, LumiError, Transient
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
-from lumi_actors.runtime.mailbox import Letter, Mailbox, Response
+from lumi_actors.runtime.mailbox import Envelope, Mailbox, Response
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -28,30 +28,30 @@ def handles(method: Handler) -> Handler:
     return method
 
 
-def explained(error: Exception, session: Session) -> LumiError:
+def explained(error: Exception, spec: RunSpec) -> LumiError:
     """Any error, in words for the user. A defect leaves its traceback in the task's log."""
     if isinstance(error, ExceptionGroup):
-        return explained(error.exceptions[0], session)
+        return explained(error.exceptions[0], spec)
     if isinstance(error, LumiError):
         return error
     if isinstance(error, apsw.Error):
         kind = Transient if isinstance(error, apsw.BusyError) else Failed
-        return kind(f"{UNAVAILABLE}: {session.places.database} cannot be used: {error}.")
+        return kind(f"{UNAVAILABLE}: {spec.places.database} cannot be used: {error}.")
     if isinstance(error, OSError) and error.errno in _NO_ROOM:
-        place = error.filename or f"{session.places.workspace} or {session.places.home}"
+        place = error.filename or f"{spec.places.workspace} or {spec.places.home}"
         return Failed(f"{error.strerror}: {place}. Make room on the disk, and resume.")
     logging.error("Unexpected error", exc_info=error)
     if isinstance(error, OSError):
-        return Failed(f"{error.strerror or error}: {error.filename or session.places.data}.")
-    return Failed(f"LUMI hit a defect ({type(error).__name__}); see {session.log}.")
+        return Failed(f"{error.strerror or error}: {error.filename or spec.places.data}.")
+    return Failed(f"LUMI hit a defect ({type(error).__name__}); see {spec.log}.")
 
 
 class Actor:
     name: ClassVar[str]
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.mailbox = Mailbox(session.sockets, Address("actor", self.name))
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
+        self.mailbox = Mailbox(spec.sockets, Address("actor", self.name))
         self._inbox = self.mailbox.listen(self._receive)
         self._handlers = {
             method.request_type: getattr(self, name)
@@ -59,7 +59,7 @@ class Actor:
             if hasattr(method, "request_type")
         }
         self._decoder = msgpack.Decoder(reduce(operator.or_, self._handlers))
-        self._serving: dict[asyncio.Task[None], Letter] = {}
+        self._serving: dict[asyncio.Task[None], Envelope] = {}
         self._is_open = True
 
     async def run(self) -> None:
@@ -80,32 +80,32 @@ class Actor:
     @handles
     async def dismiss(self, request: Dismiss) -> None:
         ended = request.process
-        theirs = [task for task, letter in self._serving.items() if letter.sender == ended]
+        theirs = [task for task, envelope in self._serving.items() if envelope.sender == ended]
         await _cancel([task for task in theirs if task is not asyncio.current_task()])
         if ended.kind == "lane":
             await self.forget(ended.name)
 
-    def _receive(self, route: bytes, letter: Letter) -> None:
-        if not letter.request:
+    def _receive(self, route: bytes, envelope: Envelope) -> None:
+        if not envelope.request:
             for task, served in self._serving.items():
-                if (served.sender, served.ticket) == (letter.sender, letter.ticket):
+                if (served.sender, served.ticket) == (envelope.sender, envelope.ticket):
                     task.cancel()
         elif self._is_open:
-            task = asyncio.create_task(self._serve(route, letter))
-            self._serving[task] = letter
+            task = asyncio.create_task(self._serve(route, envelope))
+            self._serving[task] = envelope
             task.add_done_callback(self._serving.pop)
 
-    async def _serve(self, route: bytes, letter: Letter) -> None:
+    async def _serve(self, route: bytes, envelope: Envelope) -> None:
         try:
-            request = self._decoder.decode(letter.request)
+            request = self._decoder.decode(envelope.request)
             kind = None
             reply = msgpack.encode(await self._handlers[type(request)](request))
         except Exception as error:
-            known = explained(error, self.session)
+            known = explained(error, self.spec)
             kind = type(known).__name__
             reply = plain(str(known)).encode()
-        if letter.ticket is not None:
-            await self._inbox.send(msgpack.encode(Response(letter.ticket, kind, reply)), route)
+        if envelope.ticket is not None:
+            await self._inbox.send(msgpack.encode(Response(envelope.ticket, kind, reply)), route)
 
 
 async def _cancel(tasks: list[asyncio.Task[None]]) -> None:

@@ -23,7 +23,7 @@ from lumi_actors.runtime.sockets import connected
 QUEUE_LIMIT = 20_000  # messages to one peer; a sender waits when it is full
 
 
-class Letter(Struct, array_like=True):
+class Envelope(Struct, array_like=True):
     ticket: int | None  # None wants no reply
     sender: Address
     request: bytes  # empty cancels the request with this ticket
@@ -35,7 +35,7 @@ class Response(Struct, array_like=True):
     reply: bytes
 
 
-_LETTER = msgpack.Decoder(Letter)
+_ENVELOPE = msgpack.Decoder(Envelope)
 _RESPONSE = msgpack.Decoder(Response)
 
 
@@ -69,10 +69,10 @@ class Mailbox:
         ticket = next(self._tickets)
         self._awaited[ticket] = peer, (waiter := asyncio.Future[Response]())
         try:
-            await peer.send(self._letter(ticket, msgpack.encode(request)))
+            await peer.send(self._envelope(ticket, msgpack.encode(request)))
             response = await waiter
         except asyncio.CancelledError:
-            peer.offer(self._letter(ticket, b""))
+            peer.offer(self._envelope(ticket, b""))
             raise
         finally:
             del self._awaited[ticket]
@@ -84,13 +84,13 @@ class Mailbox:
     async def tell(self, request: Request[Any]) -> None:
         """Sends without waiting for the effect. Messages to one peer keep their order."""
         peer = self._peer(request.to, request.wakes)
-        await peer.send(self._letter(None, msgpack.encode(request)))
+        await peer.send(self._envelope(None, msgpack.encode(request)))
 
-    def listen(self, deliver: Callable[[bytes, Letter], None]) -> Channel:
+    def listen(self, deliver: Callable[[bytes, Envelope], None]) -> Channel:
         """`deliver` gets each letter with the route by which to answer it."""
         inbox = self._context.socket(zmq.ROUTER)
         inbox.bind(self._url(self.address.name))
-        self._inbox = Channel(inbox, lambda route, frame: deliver(route, _LETTER.decode(frame)))
+        self._inbox = Channel(inbox, lambda route, frame: deliver(route, _ENVELOPE.decode(frame)))
         return self._inbox
 
     def close(self) -> None:
@@ -99,8 +99,8 @@ class Mailbox:
             channel.close()
         self._context.destroy()
 
-    def _letter(self, ticket: int | None, request: bytes) -> bytes:
-        return msgpack.encode(Letter(ticket, self.address, request))
+    def _envelope(self, ticket: int | None, request: bytes) -> bytes:
+        return msgpack.encode(Envelope(ticket, self.address, request))
 
     def _url(self, name: str) -> str:
         return f"ipc://{self._sockets / name}"

@@ -8,15 +8,15 @@ from collections import Counter
 from msgspec import DecodeError, json
 
 from lumi_actors.messages.request import Address, Dismiss
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor
 
 
 class Standby(Actor):
     """Each process that uses it keeps a line to it open, so that either sees the other end."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
         self._lines = Counter[Address]()  # that are open, by their process
 
     async def attend(self, door: socket.socket, first: socket.socket) -> None:

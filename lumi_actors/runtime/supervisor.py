@@ -19,7 +19,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime import orphans
 from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.mailbox import door_of
@@ -27,14 +27,14 @@ from lumi_actors.runtime.process import GRACE, fork, live
 from lumi_actors.runtime.sockets import accepted, hang_up, listening, open_streams
 from lumi_actors.runtime.standby import Standby
 
-LaneMain = Callable[[Session, str], Awaitable[None]]
+LaneMain = Callable[[RunSpec, str], Awaitable[None]]
 
 MAX_RESTARTS = 5
 RESTART_WINDOW = 30.0
 _NAME_BYTES = 512
 
 
-class Cast(NamedTuple):
+class ActorSpecs(NamedTuple):
     """An actor is named as module:class. Each process imports its own, so they start at once."""
 
     actors: Sequence[str]
@@ -42,9 +42,9 @@ class Cast(NamedTuple):
     lane: Callable[[], LaneMain]  # loads it
 
 
-async def lane_process(session: Session, lane: str) -> None:
+async def lane_process(spec: RunSpec, lane: str) -> None:
     """Has a lane forked, and waits for its end. Cancelling this ends it."""
-    reader, writer = await open_streams(session.sockets / "fork")
+    reader, writer = await open_streams(spec.sockets / "fork")
     with contextlib.closing(writer), contextlib.suppress(ConnectionError):
         writer.write(lane.encode().ljust(_NAME_BYTES, b"\0"))
         try:
@@ -57,8 +57,8 @@ async def lane_process(session: Session, lane: str) -> None:
 
 
 class Supervisor:
-    def __init__(self, session: Session, cast: Cast, terminal: socket.socket) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, cast: ActorSpecs, terminal: socket.socket) -> None:
+        self._spec = spec
         self._cast = cast
         self._terminal = terminal
         self._doors: dict[str, socket.socket] = {}
@@ -66,7 +66,7 @@ class Supervisor:
         self._forks = socket.socket(socket.AF_UNIX)
         self._lifelines: list[socket.socket] = []
         self._signals, self._wakeup = socket.socketpair()
-        self._adopts_orphans = orphans.adopt_or_mark(session.run)
+        self._adopts_orphans = orphans.adopt_or_mark(spec.run)
 
     def run(self) -> None:
         self._detach()
@@ -82,11 +82,11 @@ class Supervisor:
                 self._end_all()
         finally:
             self._end_all()
-            shutil.rmtree(self._session.sockets, ignore_errors=True)
+            shutil.rmtree(self._spec.sockets, ignore_errors=True)
 
     def _detach(self) -> None:
         os.chdir("/")
-        with open(os.devnull) as nothing, self._session.log.open("a") as log:
+        with open(os.devnull) as nothing, self._spec.log.open("a") as log:
             for stream, number in ((nothing, 0), (log, 1), (log, 2)):
                 os.dup2(stream.fileno(), number)
         self._wakeup.setblocking(False)
@@ -95,7 +95,7 @@ class Supervisor:
             signal.signal(number, lambda *_: None)
 
     def _start_actors(self) -> None:
-        sockets = self._session.sockets
+        sockets = self._spec.sockets
         self._forks = listening(sockets / "fork")
         self._doors = {name: listening(door_of(sockets, name)) for name in self._cast.standbys}
         for actor in self._cast.actors:
@@ -110,7 +110,7 @@ class Supervisor:
         def main() -> None:
             with _importing():
                 actor: type[Actor] = pkgutil.resolve_name(name)
-            live(lambda: actor(self._session).run(), theirs)
+            live(lambda: actor(self._spec).run(), theirs)
 
         self._fork(main, theirs)
 
@@ -122,7 +122,7 @@ class Supervisor:
         def main() -> None:
             name = lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode()
             if name:
-                live(lambda: self._lane(self._session, name), lifeline)
+                live(lambda: self._lane(self._spec, name), lifeline)
 
         self._fork(main, lifeline)
 
@@ -137,7 +137,7 @@ class Supervisor:
             def main() -> None:
                 with _importing():
                     actor: type[Standby] = pkgutil.resolve_name(self._cast.standbys[name])
-                live(lambda: actor(self._session).attend(door, first), theirs)
+                live(lambda: actor(self._spec).attend(door, first), theirs)
 
             self._fork(main, theirs)
 
@@ -182,7 +182,7 @@ class Supervisor:
         while orphans.reap() and time.monotonic() < deadline + GRACE:
             orphans.kill_descendants()
         if not self._adopts_orphans:
-            orphans.kill_marked(self._session.run)
+            orphans.kill_marked(self._spec.run)
 
 
 @contextlib.contextmanager

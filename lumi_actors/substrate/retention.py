@@ -9,7 +9,7 @@ import apsw
 
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.database import connect, transaction
-from lumi_actors.substrate.db.lifecycle import Lives
+from lumi_actors.substrate.db.lifecycle import LifecycleStore
 from lumi_actors.substrate.db.views import has_unmerged_work
 from lumi_actors.substrate.fs.files import remove
 from lumi_actors.substrate.fs.locks import is_held
@@ -24,7 +24,7 @@ _TABLES = (
 
 
 def reason_to_keep(places: Places, database: apsw.Connection, task: str) -> str | None:
-    state = Lives(database).of(task).state
+    state = LifecycleStore(database).of(task).state
     if is_held(places.task_lock(task)):
         return "it is running"
     if database.execute("SELECT favourite FROM tasks WHERE id = ?", (task,)).get:

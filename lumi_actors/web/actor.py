@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from lumi_actors.messages import web
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.providers.keys import KEY_VARIABLES, search_key
 from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 class Web(Standby):
     name = "web"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._search_key = search_key(session.options.web.search)
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        self._search_key = search_key(spec.options.web.search)
         self._browser: Browser | None = None
         # Playwright's driver takes this process's environment, and so do all its other children.
         for name, value in list(os.environ.items()):
-            if name in KEY_VARIABLES or value.strip() in session.secrets:
+            if name in KEY_VARIABLES or value.strip() in spec.secrets:
                 del os.environ[name]
         # So that the browser's profile and crash reports go when the run does.
-        os.environ.update(TMPDIR=str(session.sockets), XDG_CONFIG_HOME=f"{session.sockets}/.config")
+        os.environ.update(TMPDIR=str(spec.sockets), XDG_CONFIG_HOME=f"{spec.sockets}/.config")
 
     @handles
     async def resolve(self, request: web.Resolve) -> web.Target:
@@ -39,7 +39,7 @@ class Web(Standby):
 
     @handles
     async def search(self, request: web.Search) -> str:
-        return await searching.search(request, self.session.options.web, self._search_key)
+        return await searching.search(request, self.spec.options.web, self._search_key)
 
     @handles
     async def read_document(self, request: web.ReadDocument) -> str:
@@ -66,5 +66,5 @@ class Web(Standby):
             raise extras.missing("playwright", "browser")
         from lumi_actors.web.browser import Browser
 
-        self._browser = self._browser or Browser(self.session.options)
+        self._browser = self._browser or Browser(self.spec.options)
         return self._browser

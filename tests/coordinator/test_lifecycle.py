@@ -11,7 +11,7 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.database import connect
-from lumi_actors.substrate.db.lifecycle import Life, Lives, completion_resource
+from lumi_actors.substrate.db.lifecycle import Lifecycle, LifecycleStore, completion_resource
 from lumi_actors.testing.scripted_model import shell
 
 from harness import Running, until
@@ -21,7 +21,7 @@ INTENTS = ["activate", "suspend", "request_cancel", "cancel", "complete", "fail"
 
 @given(st.lists(st.sampled_from(INTENTS), max_size=12))
 def test_each_generation_has_one_outcome_and_a_cancellation_fences_it(intents):
-    life = Life()
+    life = Lifecycle()
     outcomes = {}
     cancelled = set()
     for intent in intents:
@@ -40,7 +40,7 @@ def test_each_generation_has_one_outcome_and_a_cancellation_fences_it(intents):
 
 def test_a_live_lane_blocks_completion():
     with pytest.raises(Failed, match="parent_constraint"):
-        advance(Life(state="active"), "complete", has_live_lanes=True)
+        advance(Lifecycle(state="active"), "complete", has_live_lanes=True)
 
 
 def test_completion_needs_the_live_lease_and_the_current_state(tmp_path):
@@ -48,17 +48,17 @@ def test_completion_needs_the_live_lease_and_the_current_state(tmp_path):
     prepare(places).close()
     database = connect(places.database)
     leases = Leases(places, "task")
-    lives = Lives(database)
+    lives = LifecycleStore(database)
     claim = Claim(names=(completion_resource("task"),))
-    active = advance(Life(), "activate")
-    lives.swap("task", Life(), active, "activate")
+    active = advance(Lifecycle(), "activate")
+    lives.swap("task", Lifecycle(), active, "activate")
     done = advance(active, "complete")
     leases.release(stale := leases.acquire("root", claim))
     live = leases.acquire("root", claim)
     for old, lease, said in [
         (active, stale, "FENCING"),
         (active, (), "lease"),
-        (Life(), live, "swap"),
+        (Lifecycle(), live, "swap"),
     ]:
         with pytest.raises(Failed, match=said):
             lives.complete("task", old, done, "decision", lease)

@@ -17,7 +17,7 @@ from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.db.fencing import check_fence
-from lumi_actors.substrate.db.lease_rows import Register
+from lumi_actors.substrate.db.lease_rows import LeaseRows
 from lumi_actors.substrate.fs.locks import try_lock
 
 LIFETIME = 30
@@ -43,7 +43,7 @@ class LeaseMachine(RuleBasedStateMachine):
         self.renewed = set()  # the grants that a living process still renews
         self.tokens = {f"name:{name}": FIRST_TOKEN for name in "xyz"}
         for resource in self.tokens:
-            Register(self.database).set_counters(resource, "0", str(FIRST_TOKEN))
+            LeaseRows(self.database).set_counters(resource, "0", str(FIRST_TOKEN))
 
     def teardown(self):
         for life in self.lives.values():
@@ -127,7 +127,7 @@ class LeaseMachine(RuleBasedStateMachine):
 
     @invariant()
     def the_database_and_the_copies_agree_with_the_model(self):
-        assert {r: list(row) for r, row in Register(self.database).rows().items()} == self.rows
+        assert {r: list(row) for r, row in LeaseRows(self.database).rows().items()} == self.rows
         for resource in self.tokens:
             holder = self.rows.get(resource, [None])[0]
             assert Projections(self.places).read(resource) == [holder, holder]

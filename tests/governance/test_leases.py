@@ -17,7 +17,7 @@ from lumi_actors.messages.patterns import outside, rooted
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.db.fencing import check_fence
-from lumi_actors.substrate.db.lease_rows import Register
+from lumi_actors.substrate.db.lease_rows import LeaseRows
 from lumi_actors.substrate.fs.locks import try_lock
 
 FILE = Claim(paths=("src/a.py",))
@@ -106,14 +106,14 @@ def test_an_outage_grants_and_deletes_nothing(places):
             attempt()
     assert sorted(places.data.glob("governed/*/*")) == copies
     assert len(copies) == 2
-    assert [row.grant for row in Register(database).rows().values()] == list(lease)
+    assert [row.grant for row in LeaseRows(database).rows().values()] == list(lease)
 
 
 def test_a_lease_whose_copy_cannot_be_written_is_given_back(places):
     (places.data / "governed").write_text("")
     with pytest.raises(Failed, match="cannot be recorded"):
         Leases(places, "task").acquire("lane", FILE)
-    assert not Register(connect(places.database)).rows()
+    assert not LeaseRows(connect(places.database)).rows()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from lumi_actors.config import settings
 from lumi_actors.knowledge.graph import reading
-from lumi_actors.knowledge.graph.code_graph import Atlas
+from lumi_actors.knowledge.graph.code_graph import CodeGraph
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.structure import Draft, ReviewEdit
@@ -41,12 +41,12 @@ def loaded(project):
 
 def reviewed(project, files):
     """What an edit to these contents would be told."""
-    atlas = Atlas(Places(project.root, project.data), loaded(project).architecture)
+    code_graph = CodeGraph(Places(project.root, project.data), loaded(project).architecture)
     drafts = tuple(
         Draft(path, project[path].encode() if path in project else None, text and text.encode())
         for path, text in files.items()
     )
-    return [str(each) for each in atlas.review_edit(ReviewEdit("", drafts, ()))]
+    return [str(each) for each in code_graph.review_edit(ReviewEdit("", drafts, ()))]
 
 
 def test_a_module_can_be_forbidden_though_it_is_the_workspaces_own(layered):

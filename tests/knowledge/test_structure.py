@@ -1,7 +1,7 @@
 import pytest
 
 from lumi_actors.knowledge.graph import listing, reading
-from lumi_actors.knowledge.graph.code_graph import Atlas
+from lumi_actors.knowledge.graph.code_graph import CodeGraph
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.fs.files import replace_file
@@ -25,7 +25,7 @@ def shop(project):
 
 
 def atlas_of(project):
-    return Atlas(Places(project.root, project.data), Architecture())
+    return CodeGraph(Places(project.root, project.data), Architecture())
 
 
 def inspect(view, path=""):
@@ -119,9 +119,12 @@ def test_what_is_hidden_is_in_no_answer_even_from_the_cache(shop):
     warm = atlas_of(shop)
     assert "Secret" in str(warm.map("", "", "", 9999))
     shop[".dietcodeignore"] = "vault/\n"
-    for atlas in (warm, atlas_of(shop)):
-        answers = [atlas.map("secret", "", "Secret", 9999), atlas.inspect("importers", "shop", 99)]
-        answers += [atlas.inspect(view, "", 99) for view in ("summary", "mermaid")]
+    for code_graph in (warm, atlas_of(shop)):
+        answers = [
+            code_graph.map("secret", "", "Secret", 9999),
+            code_graph.inspect("importers", "shop", 99),
+        ]
+        answers += [code_graph.inspect(view, "", 99) for view in ("summary", "mermaid")]
         assert "secret" not in str(answers).lower()
     assert "secret" not in shop.command("structure", "forecast", "**", "main.py", "--json").out
 

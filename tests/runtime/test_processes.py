@@ -86,7 +86,7 @@ def test_a_task_runs_in_one_place_at_a_time(project, model):
 
 
 def test_a_lane_may_have_any_name(project, model):
-    names = ["governance", "coordinator", "host", "terminal", "knowledge", "job", "../a", "../A"]
+    names = ["governance", "coordinator", "host", "frontend", "knowledge", "job", "../a", "../A"]
     pause = model.paused("last", write("last", ""))
     for number, _ in enumerate(names):
         model.play(f"model {number}", write(f"file {number}", ""))

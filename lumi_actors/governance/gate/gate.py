@@ -13,7 +13,7 @@ from lumi_actors.governance.gate.lander import Lander, told_of
 from lumi_actors.governance.gate.queue import MergeQueue
 from lumi_actors.governance.gate.ratchet import Ratchet
 from lumi_actors.governance.gate.turns import Turns
-from lumi_actors.governance.leases.manager import Lessor
+from lumi_actors.governance.leases.manager import LeaseManager
 from lumi_actors.governance.permissions.permits import Permits
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.checks import CheckSummary
@@ -27,14 +27,14 @@ from lumi_actors.runtime.mailbox import Mailbox
 
 class Gate:
     def __init__(
-        self, mailbox: Mailbox, permits: Permits, lessor: Lessor, rules: Architecture
+        self, mailbox: Mailbox, permits: Permits, lease_manager: LeaseManager, rules: Architecture
     ) -> None:
         runs = CheckRuns(mailbox)
         self._mailbox = mailbox
         self._permits = permits
         self._reviewer = Reviewer(mailbox, rules)
         self._ratchet = Ratchet(mailbox, runs)
-        self._lander = Lander(mailbox, lessor, self._reviewer)
+        self._lander = Lander(mailbox, lease_manager, self._reviewer)
         self._turns = Turns()
         self._queues = defaultdict[str | None, MergeQueue](lambda: MergeQueue(mailbox, runs))
         self._warned = defaultdict[str, set[str]](set)  # what each lane is told only once

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lumi_actors.governance.gate.architecture import Reviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
-from lumi_actors.governance.leases.manager import Lessor
+from lumi_actors.governance.leases.manager import LeaseManager
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Event, FilesChanged, Notice
@@ -21,9 +21,9 @@ LOG_AFTER_GROWTHS = 3  # a file that grows during this many checks is taken for 
 
 
 class Lander:
-    def __init__(self, mailbox: Mailbox, lessor: Lessor, reviewer: Reviewer) -> None:
+    def __init__(self, mailbox: Mailbox, lease_manager: LeaseManager, reviewer: Reviewer) -> None:
         self._mailbox = mailbox
-        self._lessor = lessor
+        self._lease_manager = lease_manager
         self._reviewer = reviewer
         self._growths = Counter[str]()  # by path
         self._outside_moves = Counter[str]()  # by merge
@@ -32,14 +32,14 @@ class Lander:
         """Outside any queue, which the holder of a lease may need in order to finish."""
         lane = request.lane.id
         claim = _claim(request, paths)
-        if claim.paths and await self._lessor.blocked({lane: claim}):
-            await self._lessor.release(await self._lessor.acquire(lane, claim))
+        if claim.paths and await self._lease_manager.blocked({lane: claim}):
+            await self._lease_manager.release(await self._lease_manager.acquire(lane, claim))
 
     async def land(self, candidate: Candidate) -> Literal["landed", "outdated"] | Rejection:
         """It is outdated if the target has moved, or its files are leased, since it passed."""
         request = candidate.request
         claim = _claim(request, candidate.proposal.paths)
-        lease = await self._lessor.try_acquire(request.lane.id, claim) if claim.paths else ()
+        lease = await self._lease_manager.try_acquire(request.lane.id, claim) if claim.paths else ()
         if lease is None:
             return "outdated"
         try:
@@ -48,7 +48,7 @@ class Lander:
                     return Rejection(review.violation, allow_checked=False)
                 landing = await self._mailbox.ask(self._order(candidate, lease))
         finally:
-            await self._lessor.release(lease)
+            await self._lease_manager.release(lease)
         if landing.landed:
             texts = filter(None, (review.warning, *landing.notes))
             warnings = [Notice(text, request.lane.id) for text in texts]

@@ -17,7 +17,7 @@ from lumi_actors.substrate.db.fencing import NAME, PATH, PATTERN
 from lumi_actors.substrate.db.lease_rows import (
     ClaimEvent,
     Ending,
-    Register,
+    LeaseRows,
     Row,
     corrupt,
     is_counter,
@@ -43,7 +43,7 @@ class Leases:
         self._lifetime = lifetime
         self._clock = clock
         self._database = connect(places.database)
-        self._register = Register(self._database)
+        self._register = LeaseRows(self._database)
         self._projections = Projections(places)
         self._held: set[Grant] = set()
         self._turned_away: set[str] = set()  # so that one wait is logged once

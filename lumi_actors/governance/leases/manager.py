@@ -12,7 +12,7 @@ from lumi_actors.messages.coordinator import FailLane
 from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Claim, Lease
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.waits import Edge, Node
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
@@ -23,12 +23,12 @@ FIRST_POLL, LONGEST_POLL = 0.002, 0.5  # seconds; another process cannot wake th
 RENEWALS_PER_LIFETIME = 4
 
 
-class Lessor:
-    def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._task = session.task
+class LeaseManager:
+    def __init__(self, spec: RunSpec, mailbox: Mailbox) -> None:
+        self._task = spec.task
         self._mailbox = mailbox
-        self._lifetime = session.options.lease_seconds
-        self._leases = Worker(Leases(session.places, session.task, self._lifetime))
+        self._lifetime = spec.options.lease_seconds
+        self._leases = Worker(Leases(spec.places, spec.task, self._lifetime))
         self._released = asyncio.Event()
         self._waiting: dict[str, Claim] = {}
         self._version = 0  # of who holds and who waits

@@ -14,7 +14,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
 from lumi_actors.substrate.db.database import connect, transaction
 from lumi_actors.substrate.db.fencing import NAME, PATH, PATTERN
-from lumi_actors.substrate.db.lease_rows import ClaimEvent, Register, Row, corrupt, is_counter
+from lumi_actors.substrate.db.lease_rows import ClaimEvent, LeaseRows, Row, corrupt, is_counter
 from lumi_actors.substrate.fs.blobs import digest
 from lumi_actors.substrate.fs.files import remove
 
@@ -33,7 +33,7 @@ class Oversight:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._database = connect(places.database)
-        self._register = Register(self._database)
+        self._register = LeaseRows(self._database)
         self._projections = Projections(places)
 
     def close(self) -> None:

@@ -13,18 +13,18 @@ from lumi_actors.messages.host import FindHidden, LacksSandbox
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.patterns import outside
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
 from lumi_actors.roadmap import document
 from lumi_actors.runtime.mailbox import Mailbox
 
 
 class Permits:
-    def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._options = session.options
-        self._custom = session.custom
+    def __init__(self, spec: RunSpec, mailbox: Mailbox) -> None:
+        self._options = spec.options
+        self._custom = spec.custom
         self._mailbox = mailbox
-        self._workspace = session.places.workspace
+        self._workspace = spec.places.workspace
         self._asking = asyncio.Lock()
         self._is_sandbox_missing: bool | None = None  # until the first command of a lane
 

@@ -11,7 +11,7 @@ from lumi_actors.governance.receipts.audit import Facts
 from lumi_actors.messages.findings import CONFIDENCES
 from lumi_actors.messages.governance import Grant
 from lumi_actors.messages.roadmap import NOTES, RESOURCE, Linkage
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import redact
 from lumi_actors.messages.verdicts import LaneRecord, SwarmRecord, Verdict
 from lumi_actors.substrate.db.lease_rows import ClaimEvent
@@ -42,7 +42,7 @@ def checksum(receipt: Json) -> str:
 
 
 def drafted(
-    session: Session,
+    spec: RunSpec,
     name: str,
     swarm: SwarmRecord,
     verdict: Verdict,
@@ -61,14 +61,14 @@ def drafted(
     receipt = {
         "schemaVersion": SCHEMA_VERSION,
         "swarmId": name,
-        "executionId": session.run,
-        "taskId": session.task,
+        "executionId": spec.run,
+        "taskId": spec.task,
         "attemptId": verdict.attempt,
         "parentAttemptId": swarm.parent,
         "sealed": verdict.sealed,
         "phase": swarm.phase,
         "continuationDecision": verdict.continuation,
-        "admission": {_camel(key): getattr(session.options, key) for key in (*_RULES, *_LIMITS)},
+        "admission": {_camel(key): getattr(spec.options, key) for key in (*_RULES, *_LIMITS)},
         "laneDag": list(map(_node, swarm.lanes)),
         "laneReceipts": [lane(*numbered) for numbered in enumerate(swarm.lanes)],
         "probeReceipts": [lane(*numbered) for numbered in enumerate(swarm.probe_lanes)],
@@ -85,7 +85,7 @@ def drafted(
         "roadmapLinkage": swarm.roadmap and _linkage(swarm, swarm.roadmap),
         "integrity": {"valid": not damage, "problems": damage},
     }
-    plain: Json = json.loads(redact(msgspec.json.encode(receipt).decode(), session.secrets))
+    plain: Json = json.loads(redact(msgspec.json.encode(receipt).decode(), spec.secrets))
     return plain | {"replayChecksum": checksum(plain)}
 
 

@@ -13,22 +13,22 @@ from lumi_actors.governance.receipts import audit, receipt
 from lumi_actors.governance.receipts.archive import Archive, Damaged
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Examine
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
 from lumi_actors.messages.verdicts import Breach, LaneRecord, SwarmRecord, Verdict
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.db.journal import Journal
-from lumi_actors.substrate.db.lease_rows import Register
+from lumi_actors.substrate.db.lease_rows import LeaseRows
 from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view
 from lumi_actors.substrate.git.trees import Trees
 
 _ACCEPTING = ("accept", "accept_with_advisories")
 
 
-class Notary:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._places = session.places
+class ReceiptWriter:
+    def __init__(self, spec: RunSpec) -> None:
+        self._spec = spec
+        self._places = spec.places
         self._database = connect(self._places.database)
         self._journal = Journal(self._places.database)
 
@@ -36,7 +36,7 @@ class Notary:
         statements = examining.stated(request.lane, request.result, request.findings)
         seen = []
         if any(statement.evidence for statement in statements):
-            rows = self._journal.since_start(self._session.task, request.lane.id)
+            rows = self._journal.since_start(self._spec.task, request.lane.id)
             seen = list(examining.sights(event for _, event in rows))
         return examining.examined(request.lane.id, statements, seen)
 
@@ -62,14 +62,14 @@ class Notary:
         verdict = Verdict(
             attempt, "", is_sealed, decision, continuation, tuple(violations), weighing, rulings
         )
-        written = receipt.drafted(self._session, archive.name, swarm, verdict, facts, trails)
+        written = receipt.drafted(self._spec, archive.name, swarm, verdict, facts, trails)
         verdict = replace(verdict, checksum=written["replayChecksum"])
         archive.add(written, verdict)
         return verdict
 
     def _archive(self, swarm: SwarmRecord) -> Archive:
-        recorded = self._journal.verdicts(self._session.task).get(swarm.swarm, [])
-        return Archive(self._places, self._session.task, swarm.swarm, recorded)
+        recorded = self._journal.verdicts(self._spec.task).get(swarm.swarm, [])
+        return Archive(self._places, self._spec.task, swarm.swarm, recorded)
 
     def _weigh(self, swarm: SwarmRecord) -> Weighing:
         ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
@@ -77,16 +77,16 @@ class Notary:
             [finding for each in ended for finding in each.findings],
             {each.lane.id for each in ended if each.status == "failed"},
             swarm.probes,
-            self._session.options.max_probes,
+            self._spec.options.max_probes,
         )
 
     def _view(self, record: LaneRecord) -> ViewState | None:
-        key = ViewKey(self._session.task, record.lane.id, record.attempt)
+        key = ViewKey(self._spec.task, record.lane.id, record.attempt)
         return load_view(self._database, key) if record.lane.writes else None
 
     def _facts(self, views: dict[str, ViewState | None]) -> audit.Facts:
-        task = self._session.task
-        register = Register(self._database)
+        task = self._spec.task
+        register = LeaseRows(self._database)
         held = [grant for grant, _ in register.rows().values() if grant.task == task]
         return audit.Facts(
             claims=[entry for entry in register.history(task) if entry.grant.lane in views],
@@ -101,7 +101,7 @@ class Notary:
             for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
                 lane = record.lane.id
                 digest = None
-                last, lines = self._journal.transcript(self._session.task, lane)
+                last, lines = self._journal.transcript(self._spec.task, lane)
                 agent = f"{index}-{last}"
                 with contextlib.suppress(OSError):  # the receipt says that it is missing
                     agent = archive.add_transcript(agent, lines)

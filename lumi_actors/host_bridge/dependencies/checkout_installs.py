@@ -30,7 +30,7 @@ class CheckoutInstalls:
         touched = {folder for install in installs for folder in install.folders}
         apply(installs, self._folders(touched), site.into_checkout)
         checkout.supplied |= touched
-        checkout.furnished_at = time.time_ns()
+        checkout.prepared_at = time.time_ns()
         self._applied = list(names)
 
     def mark(self) -> None:

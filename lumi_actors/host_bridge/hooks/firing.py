@@ -17,13 +17,13 @@ from lumi_actors.execution.command import environment
 from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge.hooks import process, protocol
 from lumi_actors.host_bridge.view import View
-from lumi_actors.host_bridge.view_runner import Station
+from lumi_actors.host_bridge.view_runner import ViewRunner
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.customization import Hook
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS, HOOK_SECONDS, HookVerdict, RunHooks
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain, redact, some
 from lumi_actors.runtime.mailbox import Mailbox
 
@@ -34,21 +34,21 @@ _OWN_PATH = re.compile(
 
 
 class Hooks:
-    def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._session = session
+    def __init__(self, spec: RunSpec, mailbox: Mailbox) -> None:
+        self._spec = spec
         self._mailbox = mailbox
         self._said: set[str] = set()
 
-    async def fire(self, request: RunHooks, station: Station[View]) -> HookVerdict:
-        hooks = [hook for hook in self._session.custom.hooks if hook.name == request.name]
-        changed = await station.do(lambda view: [list(_changed(view, hook)) for hook in hooks])
-        with tempfile.TemporaryDirectory(dir=self._session.sockets) as name:
+    async def fire(self, request: RunHooks, runner: ViewRunner[View]) -> HookVerdict:
+        hooks = [hook for hook in self._spec.custom.hooks if hook.name == request.name]
+        changed = await runner.do(lambda view: [list(_changed(view, hook)) for hook in hooks])
+        with tempfile.TemporaryDirectory(dir=self._spec.sockets) as name:
             scratch = Path(name)
             sources = os.fsdecode(b"\n".join(hook.source for hook in hooks))
-            lending = station.lent(f"{request.name} hook", sources, request.follows_change)
+            lending = runner.lent(f"{request.name} hook", sources, request.follows_change)
             async with lending as lent:
                 site = self._reaching(lent, scratch)
-                env = environment(self._session, site, "hook", station.port)
+                env = environment(self._spec, site, "hook", runner.port)
                 fields = request.fields | self._written(request.files, scratch)
                 runs = (
                     self._run(hook, paths, site, env, fields, scratch)
@@ -69,7 +69,7 @@ class Hooks:
         scratch: Path,
     ) -> protocol.Output | str:
         """Its output, or why it failed."""
-        title = f"The hook {plain(label(Path(hook.file), self._session.places.workspace))}"
+        title = f"The hook {plain(label(Path(hook.file), self._spec.places.workspace))}"
         seconds = CANCEL_HOOK_SECONDS if hook.name == "TaskCancel" else HOOK_SECONDS
         program = os.path.join(".", hook.file)
         try:
@@ -82,7 +82,7 @@ class Hooks:
             elif changed:
                 raise Refused(f"{some(changed)} changed after you trusted it, so it did not run")
             given = protocol.given(hook.name, fields, self._common(hook))
-            given = redact(given.decode(), self._session.secrets).encode()
+            given = redact(given.decode(), self._spec.secrets).encode()
             output = protocol.output(await process.run(program, site, env, given, seconds))
         except (Refused, OSError) as error:
             await self._say(failure := f"{title} failed: {error}.{_hint(hook)}")
@@ -99,14 +99,14 @@ class Hooks:
         return ({"clineVersion": __version__} if is_clines else {}) | {
             "dietcodeVersion": __version__,
             "timestamp": str(time.time_ns() // 1_000_000),
-            "taskId": self._session.task,
-            "workspaceRoots": [str(self._session.places.workspace)],
+            "taskId": self._spec.task,
+            "workspaceRoots": [str(self._spec.places.workspace)],
             "userId": os.environ.get("USER") or str(os.getuid()),
         }
 
     def _reaching(self, site: Site, scratch: Path) -> Site:
         """A hook is the user's own code, so it is confined only if everything must be."""
-        if not self._session.options.confining_flag:
+        if not self._spec.options.confining_flag:
             return site.unconfined()
         policy = replace(site.policy, readable=(*site.policy.readable, scratch))
         return replace(site, policy=policy)

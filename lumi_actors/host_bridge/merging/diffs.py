@@ -16,7 +16,7 @@ def paths_of(changes: Sequence[Change]) -> tuple[str, ...]:
 
 
 def shown_diff(view: View, changes: Sequence[Change]) -> str:
-    text = readable(diff(view.trees, changes), view.session.options.encoding)
+    text = readable(diff(view.trees, changes), view.spec.options.encoding)
     return text + "".join(map(_unshown_permissions, changes))
 
 

@@ -60,7 +60,7 @@ def rebase(view: LaneView, request: Rebase) -> Conflicts:
 
 def line_conflicts(view: LaneView) -> tuple[LineConflict, ...]:
     """The collisions that the lane has neither redone nor given up."""
-    encoding = view.session.options.encoding
+    encoding = view.spec.options.encoding
     found = []
     for repair in view.state.repairs:
         text = _text(view.trees, view.state.head, repair.path)

@@ -12,7 +12,7 @@ from lumi_actors.host_bridge.merging.landing import find_landing, install_advice
 from lumi_actors.host_bridge.merging.news import news
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
 from lumi_actors.host_bridge.merging.weakening import weakened_by_root
-from lumi_actors.host_bridge.view_runners import Stations
+from lumi_actors.host_bridge.view_runners import ViewRunners
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import landing
 from lumi_actors.messages.checks import Checkable, Weakening
@@ -22,54 +22,54 @@ from lumi_actors.messages.events import FilesChanged, Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.merging import Conflicts
 from lumi_actors.messages.orders import Apply
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.substrate.db.views import ViewKey
 
 
 class MergeRequests(Actor):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        places = session.places
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        places = spec.places
         self._workspace = Workspace(places)
-        self._workspace.writes.is_checkpointing = session.options.checkpoints
-        self._stations = Stations(session, self.mailbox, self._workspace)
-        self._editor = EditorFiles(session, self.mailbox, self._stations.root)
+        self._workspace.writes.is_checkpointing = spec.options.checkpoints
+        self._runners = ViewRunners(spec, self.mailbox, self._workspace)
+        self._editor = EditorFiles(spec, self.mailbox, self._runners.root)
         self._shared = SharedByViews(
-            session=session,
+            spec=spec,
             workspace=self._workspace,
-            target=_target(session, self._workspace),
-            git=private_git.Template(session, self._workspace),
-            installs=InstallStore(places.task(session.task) / "installs"),
+            target=_target(spec, self._workspace),
+            git=private_git.Template(spec, self._workspace),
+            installs=InstallStore(places.task(spec.task) / "installs"),
         )
 
     @handles
     async def snapshot_target(self, request: landing.SnapshotTarget) -> Checkable:
-        return await self._stations.root.do(lambda _: self._snapshot())
+        return await self._runners.root.do(lambda _: self._snapshot())
 
     @handles
     async def run_check(self, request: landing.RunCheck) -> landing.CheckRun:
         view = CheckView(self._shared, bool(request.setup))
-        station = self._stations.open(view, request.setup)
+        runner = self._runners.open(view, request.setup)
         try:
-            return await run_check(station, request, self.session.options.check_timeout)
+            return await run_check(runner, request, self.spec.options.check_timeout)
         finally:
-            await self._stations.close(station)
+            await self._runners.close(runner)
 
     @handles
     async def inspect(self, request: landing.Inspect) -> landing.Inspection:
-        station = self._stations.lane(request.lane)
-        await station.stop_jobs()
-        return await station.do(inspect)
+        runner = self._runners.lane(request.lane)
+        await runner.stop_jobs()
+        return await runner.do(inspect)
 
     @handles
     async def weakened_by_root(self, request: landing.WeakenedByRoot) -> tuple[Weakening, ...]:
-        return await self._stations.root.do(lambda view: weakened_by_root(view, request.check))
+        return await self._runners.root.do(lambda view: weakened_by_root(view, request.check))
 
     @handles
     async def propose(self, request: landing.Propose) -> landing.Proposal:
-        return await self._stations.lane(request.lane).do(
+        return await self._runners.lane(request.lane).do(
             lambda view: proposing.propose(view, request)
         )
 
@@ -77,61 +77,59 @@ class MergeRequests(Actor):
     async def forecast(self, request: landing.Forecast) -> dict[str, Checkable]:
         states = {}
         for lane in request.lanes:
-            if lane in self._stations.lanes:  # unless it has just been stopped
-                states[lane] = await self._stations.lanes[lane].do(lambda view: view.state)
-        return await self._stations.root.do(
+            if lane in self._runners.lanes:  # unless it has just been stopped
+                states[lane] = await self._runners.lanes[lane].do(lambda view: view.state)
+        return await self._runners.root.do(
             lambda _: proposing.forecast(self._workspace, self._snapshot(), states)
         )
 
     @handles
     async def land(self, request: landing.Land) -> landing.Landing:
-        if not self.session.options.branch:
+        if not self.spec.options.branch:
             unsaved = await self._editor.unsaved(request.proposal.paths)
             if unsaved:
                 raise Waiting(
                     f"Save or revert {some(unsaved)}, and resume: it has unsaved changes."
                 )
-        return await self._stations.lane(request.lane).do(lambda view: land(view, request))
+        return await self._runners.lane(request.lane).do(lambda view: land(view, request))
 
     @handles
     async def find_landing(self, request: landing.FindLanding) -> FilesChanged | None:
-        return await self._stations.lane(request.lane).do(
+        return await self._runners.lane(request.lane).do(
             lambda view: find_landing(view, request.key)
         )
 
     @handles
     async def last_landing(self, request: landing.LastLanding) -> FilesChanged | None:
-        key = ViewKey(self.session.task, request.lane, request.attempt)
-        return await self._stations.root.do(lambda view: last_landing(view, key))
+        key = ViewKey(self.spec.task, request.lane, request.attempt)
+        return await self._runners.root.do(lambda view: last_landing(view, key))
 
     @handles
     async def rebase(self, request: landing.Rebase) -> Conflicts:
-        return await self._stations.lane(request.lane).do(
-            lambda view: repairs.rebase(view, request)
-        )
+        return await self._runners.lane(request.lane).do(lambda view: repairs.rebase(view, request))
 
     @handles
     async def abandon(self, request: landing.Abandon) -> list[str]:
-        station = self._stations.lane(request.lane)
-        await station.stop_jobs()
-        return await station.do(lambda view: repairs.abandon(view, request.names))
+        runner = self._runners.lane(request.lane)
+        await runner.stop_jobs()
+        return await runner.do(lambda view: repairs.abandon(view, request.names))
 
     @handles
     async def ask_for_news(self, request: landing.AskForNews) -> str:
-        return await self._stations.lane(request.lane).glance(news)
+        return await self._runners.lane(request.lane).glance(news)
 
     @handles
     async def advise_install(self, request: landing.AdviseInstall) -> landing.InstallAdvice:
-        return await self._stations.root.do(
+        return await self._runners.root.do(
             lambda _: install_advice(self._shared, request.manifests)
         )
 
     async def _redirect(self, lane: str) -> None:
         """`apply` lands on whichever branch is checked out, and says so."""
         target = self._shared.target
-        if not (isinstance(self.session.order, Apply) and isinstance(target, WorkspaceTarget)):
+        if not (isinstance(self.spec.order, Apply) and isinstance(target, WorkspaceTarget)):
             return
-        notice = await self._stations.root.do(lambda _: target.redirect(lane))
+        notice = await self._runners.root.do(lambda _: target.redirect(lane))
         if notice:
             await self.mailbox.ask(Record((Notice(notice, lane),)))
 
@@ -140,8 +138,8 @@ class MergeRequests(Actor):
             return proposing.snapshot(self._shared.target, self._shared.installs)
 
 
-def _target(session: Session, workspace: Workspace) -> MergeTarget:
-    on_users_word = isinstance(session.order, Apply)
-    if session.options.branch:
-        return BranchTarget(workspace, session.task, session.options.branch, on_users_word)
-    return WorkspaceTarget(workspace, session.task, on_users_word)
+def _target(spec: RunSpec, workspace: Workspace) -> MergeTarget:
+    on_users_word = isinstance(spec.order, Apply)
+    if spec.options.branch:
+        return BranchTarget(workspace, spec.task, spec.options.branch, on_users_word)
+    return WorkspaceTarget(workspace, spec.task, on_users_word)

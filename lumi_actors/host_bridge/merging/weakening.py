@@ -49,7 +49,7 @@ def is_after_failure(view: LaneView, weakened: Sequence[Weakening]) -> bool:
 
 def weakened_by_root(view: View, check: str) -> tuple[Weakening, ...]:
     with view.workspace.held():
-        taken = view.workspace.checkpoints.of(view.session.task)
+        taken = view.workspace.checkpoints.of(view.spec.task)
     own = [each for each in standing(taken) if each.lane == ROOT]
     chains = by_file(changes_of(view.trees, own)).values()
     changes = [chain[0]._replace(after=chain[-1].after) for chain in chains]

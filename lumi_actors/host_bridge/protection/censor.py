@@ -14,7 +14,7 @@ from lumi_actors.host_bridge.protection.history import earlier_versions
 from lumi_actors.host_bridge.protection.known_text import KnownText
 from lumi_actors.host_bridge.protection.open_text import found_in_open_files
 from lumi_actors.host_bridge.protection.sections import without_protected_sections
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import PROTECTED, readable
 from lumi_actors.substrate.fs.enclosing import project_folders
 from lumi_actors.substrate.fs.ignore import IgnoreRules
@@ -29,10 +29,10 @@ _RUN_OF_TEXT = re.compile(r"[ -~]{6,}")
 class Censor:
     """It forgets nothing during a run, so a file that a command prints and deletes is covered."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._workspace = session.places.workspace
-        self._files = ProtectedFiles(session.places.home)
+    def __init__(self, spec: RunSpec) -> None:
+        self._spec = spec
+        self._workspace = spec.places.workspace
+        self._files = ProtectedFiles(spec.places.home)
         self._known = KnownText()
         self._versions: dict[Path, tuple[int, int]] = {}
         self._learnt_bytes = 0
@@ -110,7 +110,7 @@ class Censor:
     def _learn(self, data: bytes) -> None:
         """Of a binary file, such as a database, the runs of text that `strings` would print."""
         self._learnt_bytes += len(data)
-        text = readable(data, self._session.options.encoding)
+        text = readable(data, self._spec.options.encoding)
         self._known.learn("\n".join(_RUN_OF_TEXT.findall(text)) if "\0" in text else text)
 
     @property
@@ -121,7 +121,7 @@ class Censor:
         """A line such as `import os` is no secret, if the model could have read it elsewhere."""
         doubts = [text for text in texts if text not in self._is_public][:_MAX_DOUBTS]
         if doubts:
-            found = found_in_open_files(doubts, self._session, rules)
+            found = found_in_open_files(doubts, self._spec, rules)
             self._is_public |= {text: text in found for text in doubts}
         return {text for text in texts if not self._is_public.get(text)}
 

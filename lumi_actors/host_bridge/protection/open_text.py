@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable, Collection
 
 from lumi_actors.host_bridge.search import MAX_SECONDS, ripgrep_program
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import readable
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.fs.survey import user_git
@@ -17,16 +17,16 @@ from lumi_actors.substrate.git.isolated import names
 MAX_EDITED_FILES = 1000
 
 
-def found_in_open_files(texts: Collection[str], session: Session, rules: IgnoreRules) -> set[str]:
-    found = _on_disk(texts, session, rules)
+def found_in_open_files(texts: Collection[str], spec: RunSpec, rules: IgnoreRules) -> set[str]:
+    found = _on_disk(texts, spec, rules)
     rest = [text for text in texts if text not in found]
-    return found | _committed(rest, session, rules) if rest else found
+    return found | _committed(rest, spec, rules) if rest else found
 
 
-def _on_disk(texts: Collection[str], session: Session, rules: IgnoreRules) -> set[str]:
+def _on_disk(texts: Collection[str], spec: RunSpec, rules: IgnoreRules) -> set[str]:
     def is_open(path: str) -> bool:
         try:
-            is_old = os.stat(session.places.workspace / path).st_ctime < session.began
+            is_old = os.stat(spec.places.workspace / path).st_ctime < spec.began
         except OSError:
             return False
         return is_old and not rules.hide(path)
@@ -36,7 +36,7 @@ def _on_disk(texts: Collection[str], session: Session, rules: IgnoreRules) -> se
     try:
         done = subprocess.run(
             [ripgrep_program(), *options, "--max-filesize=1M", "."],
-            cwd=session.places.workspace,
+            cwd=spec.places.workspace,
             input=_as_patterns(texts),
             capture_output=True,
             timeout=MAX_SECONDS,
@@ -46,10 +46,10 @@ def _on_disk(texts: Collection[str], session: Session, rules: IgnoreRules) -> se
     return _among_hits(texts, done.stdout, is_open)
 
 
-def _committed(texts: Collection[str], session: Session, rules: IgnoreRules) -> set[str]:
+def _committed(texts: Collection[str], spec: RunSpec, rules: IgnoreRules) -> set[str]:
     """In the files that have been edited since the last commit before the task."""
-    workspace = session.places.workspace
-    before = f"--before=@{int(session.began) - 1}"  # Git keeps whole seconds
+    workspace = spec.places.workspace
+    before = f"--before=@{int(spec.began) - 1}"  # Git keeps whole seconds
     commit = user_git(workspace, "rev-list", "-1", before, "HEAD").decode().strip()
     if not commit:
         return set()

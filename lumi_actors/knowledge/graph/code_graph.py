@@ -17,7 +17,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.structure import VIEWS, PlannedLane, ReviewEdit, ReviewMerge
 
 
-class Atlas:
+class CodeGraph:
     def __init__(self, places: Places, architecture: Architecture) -> None:
         self._index = Index(places)
         self._architecture = architecture

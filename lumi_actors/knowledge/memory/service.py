@@ -16,7 +16,7 @@ from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.knowledge.memory.words import telling_words, words_of
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import one_line, redact
 from lumi_actors.substrate.db.journal import Journal
 
@@ -30,21 +30,21 @@ _BRIEF = (
 )
 
 
-class Keeper:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._places = session.places
+class MemoryService:
+    def __init__(self, spec: RunSpec) -> None:
+        self._spec = spec
+        self._places = spec.places
 
     @cached_property
     def _store(self) -> Store:
         return Store(self._places.knowledge)
 
     def learn(self) -> dict[str, bytes]:
-        session = self._session
+        spec = self._spec
         places = self._places
         grounds = self._grounds()
         with contextlib.closing(Journal(places.database)) as journal:
-            found = lessons(journal.events(session.task), session.run)
+            found = lessons(journal.events(spec.task), spec.run)
         if not (found or os.path.lexists(places.knowledge)):  # so the next task wakes nobody
             return {}
         facts = [self._fact(lesson, grounds) for lesson in found]
@@ -52,7 +52,7 @@ class Keeper:
             for fact in facts:
                 self._store.add(fact)
             self._store.trim()
-        said = f"Task {session.task} recorded {len(facts)} facts."
+        said = f"Task {spec.task} recorded {len(facts)} facts."
         diagnostics.log(places, Diagnostic("info", "recorded", said, now(), "completion"))
         made = views.publish(places, self._store, grounds)
         return made if views.is_mirrored(places) else {}
@@ -73,7 +73,7 @@ class Keeper:
         return "\n".join([_BRIEF, *lines]) if lines else ""
 
     def save(self, request: knowledge.SaveNote) -> str:
-        text = redact(request.text.strip(), self._session.secrets)
+        text = redact(request.text.strip(), self._spec.secrets)
         grounds = self._grounds()
         if not 0 < len(text) <= MAX_CHARACTERS:
             raise Refused(f"A note has 1 to {MAX_CHARACTERS:,} characters.")
@@ -111,7 +111,7 @@ class Keeper:
         return "\n".join(lines) or "Nothing is remembered about that."
 
     def link(self, request: knowledge.LinkNotes) -> str:
-        relation = redact(one_line(request.relation, 60), self._session.secrets)
+        relation = redact(one_line(request.relation, 60), self._spec.secrets)
         if not relation or request.source == request.target:
             raise Refused("A link joins two different notes, and names their relation.")
         self._store.link(link := Link(request.source, relation, request.target))
@@ -140,9 +140,9 @@ class Keeper:
         return list(known.values())
 
     def _fact(self, lesson: Lesson, grounds: Grounds) -> Fact:
-        session = self._session
+        spec = self._spec
         text = one_line(lesson.text, MAX_CHARACTERS)
-        source = Provenance(lesson.source, lesson.description, now(), session.task, session.run)
+        source = Provenance(lesson.source, lesson.description, now(), spec.task, spec.run)
         files = grounds.pinned([*grounds.named_in(text), *lesson.paths])
         return Fact(
             type=lesson.type,
@@ -154,7 +154,7 @@ class Keeper:
         )
 
     def _by(self, lane: str, deed: str) -> Provenance:
-        return Provenance("note", f"{deed} by {lane}", now(), self._session.task, self._session.run)
+        return Provenance("note", f"{deed} by {lane}", now(), self._spec.task, self._spec.run)
 
     def _grounds(self) -> Grounds:
         return Grounds(self._places.workspace)

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.lanes.tools.urls import permit_private, web_url
 from lumi_actors.messages import host, web
@@ -34,44 +34,50 @@ class BrowserAction(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.action} {self.url or self.coordinate or self.text}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        lane = desk.lane.id
-        in_words = not desk.takes_images
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        lane = context.lane.id
+        in_words = not context.takes_images
         match self.action.strip().lower():
             case "launch":
-                sight = await self._launch(desk, key)
+                sight = await self._launch(context, key)
             case "click":
-                sight = await _once(desk, key, web.Interact(lane, in_words, "click", self._point()))
+                sight = await _once(
+                    context, key, web.Interact(lane, in_words, "click", self._point())
+                )
             case "type" if self.text:
-                sight = await _once(desk, key, web.Interact(lane, in_words, "type", text=self.text))
+                sight = await _once(
+                    context, key, web.Interact(lane, in_words, "type", text=self.text)
+                )
             case "type":
                 raise Refused("type needs text.")
             case "scroll_up":
-                sight = await desk.ask(web.Interact(lane, in_words, "scroll_up"))
+                sight = await context.ask(web.Interact(lane, in_words, "scroll_up"))
             case "scroll_down":
-                sight = await desk.ask(web.Interact(lane, in_words, "scroll_down"))
+                sight = await context.ask(web.Interact(lane, in_words, "scroll_down"))
             case "close":
-                await desk.ask(web.Leave(lane))
+                await context.ask(web.Leave(lane))
                 return Outcome("The browser is closed.")
             case _:
                 raise Refused(f"The action is {_ACTIONS}.")
-        text = clip(_told(sight), desk.page - 100)
+        text = clip(_told(sight), context.page - 100)
         if in_words:
             return Outcome(text)
-        image = save_image(desk.session.places, desk.session.task, sight.screenshot, "screenshot")
+        image = save_image(context.spec.places, context.spec.task, sight.screenshot, "screenshot")
         return Outcome(text, images=(image,))
 
-    async def _launch(self, desk: Desk, key: str) -> web.Sight:
+    async def _launch(self, context: LaneContext, key: str) -> web.Sight:
         if not self.url:
             raise Refused("launch needs a url.")
         url = web_url(self.url)
-        await desk.ask(PermitWeb(desk.lane, key, f"Open in a browser, to click and type: {url}"))
-        target = await desk.ask(web.Resolve(url))
+        await context.ask(
+            PermitWeb(context.lane, key, f"Open in a browser, to click and type: {url}")
+        )
+        target = await context.ask(web.Resolve(url))
         private = None
         if not target.is_public:
-            await permit_private(desk, key, url, target)
+            await permit_private(context, key, url, target)
             private = target.address
-        return await desk.ask(web.Visit(desk.lane.id, not desk.takes_images, url, private))
+        return await context.ask(web.Visit(context.lane.id, not context.takes_images, url, private))
 
     def _point(self) -> tuple[int, int]:
         found = _POINT.fullmatch(self.coordinate)
@@ -80,16 +86,16 @@ class BrowserAction(Tool, frozen=True):
         raise Refused(f"click needs a coordinate x,y in {web.SCREEN_WIDTH}x{web.SCREEN_HEIGHT}.")
 
 
-async def _once(desk: Desk, key: str, request: web.Interact) -> web.Sight:
+async def _once(context: LaneContext, key: str, request: web.Interact) -> web.Sight:
     """A click or a key may buy or delete something."""
-    if desk.options.mode == "plan":
+    if context.options.mode == "plan":
         raise Refused("Plan mode changes nothing, so it cannot click or type. It can look.")
-    if not await desk.ask(host.Begin(desk.lane.id, key)):
+    if not await context.ask(host.Begin(context.lane.id, key)):
         raise Refused(
             "LUMI was interrupted during this action, so its outcome is unknown. It was not"
             " repeated. Launch the browser again, and look."
         )
-    return await desk.ask(request)
+    return await context.ask(request)
 
 
 def _told(sight: web.Sight) -> str:

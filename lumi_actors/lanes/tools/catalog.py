@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import (
     commands,
     conversation,
@@ -72,15 +72,17 @@ def schemas(family: str) -> dict[str, ToolSchema]:
     return {tool.name: tool.schema() for tool in _ALL if tool.belongs_to == family}
 
 
-def offered(desk: Desk) -> list[ToolSchema]:
+def offered(context: LaneContext) -> list[ToolSchema]:
     """By name, so that requests repeat byte for byte."""
 
     def is_offered(tool: type[Tool]) -> bool:
-        return not tool.bar(desk.lane, desk.options.mode) and tool.is_set_up(desk.session)
+        return not tool.bar(context.lane, context.options.mode) and tool.is_set_up(context.spec)
 
-    loaded = {n: s for family in ("", *desk.history.families) for n, s in schemas(family).items()}
+    loaded = {
+        n: s for family in ("", *context.history.families) for n, s in schemas(family).items()
+    }
     usable = [loaded[name] for name in sorted(loaded) if is_offered(TOOLS[name])]
-    return list(map(_for_the_root, usable)) if desk.lane.is_root else usable
+    return list(map(_for_the_root, usable)) if context.lane.is_root else usable
 
 
 def _for_the_root(schema: ToolSchema) -> ToolSchema:
@@ -90,7 +92,7 @@ def _for_the_root(schema: ToolSchema) -> ToolSchema:
     return ToolSchema(schema.name, schema.description, schema.parameters | {"properties": shown})
 
 
-def build(call: Call, desk: Desk) -> tuple[Tool, str | None]:
+def build(call: Call, context: LaneContext) -> tuple[Tool, str | None]:
     """The tool with its arguments, and the checklist that any call may carry."""
     if call.fault:
         raise Refused(call.fault)
@@ -98,10 +100,10 @@ def build(call: Call, desk: Desk) -> tuple[Tool, str | None]:
         loading = f" load_tools has it, under {successor.belongs_to}." * bool(successor.belongs_to)
         raise Refused(f"The job of {call.name} is done by {successor.name} here.{loading}")
     if call.name not in TOOLS:
-        names = ", ".join(schema.name for schema in offered(desk))
+        names = ", ".join(schema.name for schema in offered(context))
         raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")
     kind = TOOLS[call.name]
-    reason = kind.bar(desk.lane, desk.options.mode)
+    reason = kind.bar(context.lane, context.options.mode)
     if reason:
         raise Refused(reason)
     fields = schemas(kind.belongs_to)[kind.name].parameters["properties"]

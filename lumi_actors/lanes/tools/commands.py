@@ -5,12 +5,12 @@ from typing import Annotated
 from msgspec import Meta
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitCommand
 from lumi_actors.messages.host import Output, PollJob, RunCommand
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
 
 DEFAULT_SECONDS = 300
@@ -34,27 +34,29 @@ class ExecuteCommand(Tool, frozen=True):
     ] = False
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
-        return _may_run_commands(session)
+    def is_set_up(cls, spec: RunSpec) -> bool:
+        return _may_run_commands(spec)
 
     @property
     def subject(self) -> str:
         return self.command
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         if not self.command.strip() or len(self.command.encode()) > MAX_COMMAND_BYTES:
             raise Refused(f"A command has 1 to {MAX_COMMAND_BYTES:,} bytes. Put more in a file.")
-        await desk.ask(PermitCommand(desk.lane, key, self.command, self.requires_approval))
+        await context.ask(PermitCommand(context.lane, key, self.command, self.requires_approval))
         default = LONGEST_SECONDS if self.background else DEFAULT_SECONDS
         seconds = min(LONGEST_SECONDS, self.timeout or default)
-        request = RunCommand(desk.lane.id, key, self.command, seconds, self.background, desk.page)
-        return _outcome(desk, await desk.ask(request))
+        request = RunCommand(
+            context.lane.id, key, self.command, seconds, self.background, context.page
+        )
+        return _outcome(context, await context.ask(request))
 
 
-async def run_on_the_side(desk: Desk, key: str, command: str) -> Outcome:
+async def run_on_the_side(context: LaneContext, key: str, command: str) -> Outcome:
     """A command that is an argument of another tool gets past no guard that way."""
-    await hooks.before_tool(desk, ExecuteCommand.name, {"command": command})
-    return await ExecuteCommand(command).run(desk, key)
+    await hooks.before_tool(context, ExecuteCommand.name, {"command": command})
+    return await ExecuteCommand(command).run(context, key)
 
 
 class CheckJob(Tool, frozen=True):
@@ -68,23 +70,23 @@ class CheckJob(Tool, frozen=True):
     stop: bool = False
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
-        return _may_run_commands(session)
+    def is_set_up(cls, spec: RunSpec) -> bool:
+        return _may_run_commands(spec)
 
     @property
     def subject(self) -> str:
         return f"{'stop ' if self.stop else ''}job {self.job}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        request = PollJob(desk.lane.id, self.job, min(DEFAULT_SECONDS, self.wait), self.stop)
-        return _outcome(desk, await desk.ask(request))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        request = PollJob(context.lane.id, self.job, min(DEFAULT_SECONDS, self.wait), self.stop)
+        return _outcome(context, await context.ask(request))
 
 
-def _may_run_commands(session: Session) -> bool:
+def _may_run_commands(spec: RunSpec) -> bool:
     """Only a sandbox can keep a command from changing things in plan mode."""
-    return session.options.mode != "plan" or session.options.sandbox != "off"
+    return spec.options.mode != "plan" or spec.options.sandbox != "off"
 
 
-def _outcome(desk: Desk, output: Output) -> Outcome:
+def _outcome(context: LaneContext, output: Output) -> Outcome:
     ok = output.passed or output.state in ("running", "stopped")
-    return Outcome(clip(str(output), desk.page - 200), ok)
+    return Outcome(clip(str(output), context.page - 200), ok)

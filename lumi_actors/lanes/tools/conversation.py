@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.lanes.tools.commands import run_on_the_side
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
@@ -19,13 +19,15 @@ from lumi_actors.messages.options import Mode
 from lumi_actors.messages.text import one_line, some
 
 
-async def complete(desk: Desk, key: str, result: str, findings: tuple[Statement, ...] = ()) -> None:
-    _require_read_messages(desk)
-    await desk.ask(Complete(desk.lane.id, key, result, findings))
+async def complete(
+    context: LaneContext, key: str, result: str, findings: tuple[Statement, ...] = ()
+) -> None:
+    _require_read_messages(context)
+    await context.ask(Complete(context.lane.id, key, result, findings))
 
 
-def _require_read_messages(desk: Desk) -> None:
-    if desk.history.has_unread_message:
+def _require_read_messages(context: LaneContext) -> None:
+    if context.history.has_unread_message:
         raise Refused("Not complete yet. The user has written to you; read that first.")
 
 
@@ -37,9 +39,9 @@ class AskFollowupQuestion(Tool, frozen=True):
     question: str
     options: Annotated[tuple[str, ...], about("A few likely answers.")] = ()
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        question = Question(desk.lane.id, key, "question", self.question, self.options)
-        reply = await desk.ask(Ask(question))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        question = Question(context.lane.id, key, "question", self.question, self.options)
+        reply = await context.ask(Ask(question))
         if reply.choice == "no":
             return Outcome(
                 "The user has not seen this question: they wrote the message that follows before"
@@ -47,7 +49,7 @@ class AskFollowupQuestion(Tool, frozen=True):
             )
         answer = reply.text
         is_models = any(option.strip() in answer for option in self.options if "@" in option)
-        added = await mentioned(desk, key, answer, is_models)
+        added = await mentioned(context, key, answer, is_models)
         return replace(added, text=f"The user answered: {answer}\n\n{added.text}".strip())
 
 
@@ -64,13 +66,13 @@ class PlanModeRespond(Tool, frozen=True):
     def bar(cls, lane: Lane, mode: Mode) -> str | None:
         return None if mode == "plan" else "This is act mode. Do the work, then attempt completion."
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         if self.needs_more_exploration:
-            if desk.history.last_tool == self.name:
+            if context.history.last_tool == self.name:
                 raise Refused("Investigate with the read tools now, or give the plan.")
-            await desk.record(Note(desk.lane.id, self.response))
+            await context.record(Note(context.lane.id, self.response))
             return Outcome("Go on investigating.")
-        await complete(desk, key, self.response)
+        await complete(context, key, self.response)
         plan = "\n".join([self.response, *(f"- {option}" for option in self.options)])
         return Outcome("The user has the plan.", answer=plan)
 
@@ -86,10 +88,10 @@ class ActModeRespond(Tool, frozen=True):
     def bar(cls, lane: Lane, mode: Mode) -> str | None:
         return None if mode == "act" else "This is plan mode. Use plan_mode_respond."
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        if desk.history.last_tool == self.name:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        if context.history.last_tool == self.name:
             raise Refused("You have just given an update. Go on with the work.")
-        await desk.record(Note(desk.lane.id, self.response))
+        await context.record(Note(context.lane.id, self.response))
         return Outcome("Shown to the user.")
 
 
@@ -101,7 +103,7 @@ class FocusChain(Tool, frozen=True):
 
     task_progress: Annotated[str, about("All of it, in lines of - [ ] and - [x].")]
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         return Outcome("Shown to the user.")  # as is the checklist of any call
 
 
@@ -132,28 +134,28 @@ class AttemptCompletion(Tool, frozen=True):
         about("What you found out that others will rely on. Evidence is checked."),
     ] = ()
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        lane = desk.lane
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        lane = context.lane
         if self.outcome == "blocked":
-            _require_read_messages(desk)
+            _require_read_messages(context)
             raise Blocked(self.result.strip() or "The agent could not do the task.")
-        if not all(desk.history.results.values()):
+        if not all(context.history.results.values()):
             raise Refused("Not complete yet. A call before this one failed; deal with it first.")
         if self.abandon and not lane.is_root:
-            dropped = await desk.ask(Abandon(lane.id, self.abandon))
+            dropped = await context.ask(Abandon(lane.id, self.abandon))
             if dropped:
                 text = f"Gave up its changes to {some(dropped)}."
-                await desk.record(Notice(text, lane.id, is_about_the_work=True))
-        if self.command and desk.options.mode == "act":
-            await self._demonstrate(desk, key, self.command)
-        await complete(desk, key, self.result, self.findings)
+                await context.record(Notice(text, lane.id, is_about_the_work=True))
+        if self.command and context.options.mode == "act":
+            await self._demonstrate(context, key, self.command)
+        await complete(context, key, self.result, self.findings)
         facts = tuple(filter(None, (one_line(fact, 600) for fact in self.learned[:5])))
         learned = (Learned(lane.id, facts),) if facts else ()
         return Outcome("Accepted.", events=learned, answer=self.result)
 
-    async def _demonstrate(self, desk: Desk, key: str, command: str) -> None:
+    async def _demonstrate(self, context: LaneContext, key: str, command: str) -> None:
         try:
-            said = (await run_on_the_side(desk, f"{key}/command", command)).text
+            said = (await run_on_the_side(context, f"{key}/command", command)).text
         except Refused as refusal:
             said = str(refusal)
-        await desk.record(Note(desk.lane.id, f"$ {command}\n{said}"))
+        await context.record(Note(context.lane.id, f"$ {command}\n{said}"))

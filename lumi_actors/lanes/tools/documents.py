@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.kept import keep, kept
 from lumi_actors.lanes.tools.notebooks import notebook_text
 from lumi_actors.messages.errors import Refused
@@ -17,13 +17,13 @@ def is_document(path: str) -> bool:
     return _suffix(path) in (_NOTEBOOK, *_KINDS)
 
 
-async def rendered(desk: Desk, path: str, file: File) -> str:
+async def rendered(context: LaneContext, path: str, file: File) -> str:
     suffix = _suffix(path)
     name = f"{file.version}{suffix}"
     try:
         if suffix == _NOTEBOOK:
             return notebook_text(file.data)
-        return kept(name) or keep(name, await desk.ask(ReadDocument(_KINDS[suffix], file.data)))
+        return kept(name) or keep(name, await context.ask(ReadDocument(_KINDS[suffix], file.data)))
     except Refused as reason:
         raise Refused(f"{path} cannot be read. {reason}") from None
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.architecture import ADVICE, CHECK_SECONDS, listed, unchecked
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Notice
@@ -11,16 +11,16 @@ from lumi_actors.messages.structure import Draft, ReviewEdit
 from lumi_actors.substrate.syntax import bears_on_imports
 
 
-async def review(desk: Desk, changes: Iterable[Draft]) -> tuple[str, Notice] | None:
+async def review(context: LaneContext, changes: Iterable[Draft]) -> tuple[str, Notice] | None:
     """A warning, for the model and for the user. If the rules block, raises `Refused` instead."""
-    rules = desk.options.architecture
-    lane = desk.lane
+    rules = context.options.architecture
+    lane = context.lane
     if not rules.has_rules or not (drafts := [d for d in changes if bears_on_imports(d.path)]):
         return None
-    in_view = () if lane.is_root else tuple(path for path, v in desk.history.seen.items() if v)
+    in_view = () if lane.is_root else tuple(path for path, v in context.history.seen.items() if v)
     try:
         async with asyncio.timeout(CHECK_SECONDS):
-            found = await desk.ask(ReviewEdit(lane.id, tuple(drafts), in_view))
+            found = await context.ask(ReviewEdit(lane.id, tuple(drafts), in_view))
     except (LumiError, OSError) as cause:
         said = unchecked(cause)
         advice = "If you cannot put that right, tell the user."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lumi_actors.lanes.editing.text_file import TextFile
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.edit_review import review
 from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Outcome, Tool
@@ -27,8 +27,8 @@ _OVERTAKEN = (
 class Plan:
     """The writes that a call comes to, against the files as they are now."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, context: LaneContext) -> None:
+        self._context = context
         self._files: dict[str, File] = {}
         self._writes: list[Write] = []
         self._moved_from: dict[str, File] = {}
@@ -44,18 +44,18 @@ class Plan:
     async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
         if path.endswith("/"):
             raise Refused(f"{path} names a folder. This tool takes a file.")
-        file = await self._desk.ask(host.ReadFile(self._desk.lane.id, path, True, follow))
+        file = await self._context.ask(host.ReadFile(self._context.lane.id, path, True, follow))
         if file.path in self._files:
             raise Refused(f"{file.path} is named twice. Put all its changes in one place.")
         if exists and not file.version:
-            raise Refused(await no_such_file(self._desk, path, file.path))
+            raise Refused(await no_such_file(self._context, path, file.path))
         if exists is False and file.version:
             raise Refused(f"{path} already exists.")
         self._files[file.path] = file
         return file
 
     def text(self, file: File) -> TextFile:
-        return TextFile(file.path, file.data, self._desk.options.encoding)
+        return TextFile(file.path, file.data, self._context.options.encoding)
 
     def put(self, file: File, data: bytes | None, mode: str | None = None) -> None:
         self._writes.append(Write(file.path, file.version, data, mode or file.mode))
@@ -76,7 +76,7 @@ class Plan:
             return
         if not self._is_current(file):
             raise _changed(file)
-        reading = self._desk.history.reading
+        reading = self._context.history.reading
         if reading.keeps_unread_text(file.path, file.version, self.text(file).text, content):
             return
         raise Refused(
@@ -87,7 +87,7 @@ class Plan:
     def require_deletable(self, file: File) -> None:
         """Deleting a file must not wipe out somebody's change unseen."""
         # In the workspace, a recent file that was never read is mostly a command's litter.
-        is_litter = self._desk.lane.is_root and file.path not in self._desk.history.seen
+        is_litter = self._context.lane.is_root and file.path not in self._context.history.seen
         if not (self._is_current(file) or is_litter):
             raise _changed(file)
 
@@ -110,13 +110,13 @@ class Plan:
         return tuple(write.path for write in self.writes if not self._files[write.path].changed)
 
     def _is_read(self, file: File) -> bool:
-        return not file.data or self._desk.history.reading.knows_all_of(file.path, file.version)
+        return not file.data or self._context.history.reading.knows_all_of(file.path, file.version)
 
     def _is_current(self, file: File) -> bool:
         """Whether it is as it was when the model last looked or, if it never has, began."""
         if self._is_read(file):
             return True
-        seen = self._desk.history.seen
+        seen = self._context.history.seen
         if file.path in seen:
             return seen[file.path] == file.version
         return not file.recent
@@ -135,61 +135,65 @@ class EditTool(Tool, frozen=True):
     async def draft(self, plan: Plan) -> None:
         raise NotImplementedError
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        lane = desk.lane
-        if desk.history.is_replay and await desk.ask(host.TookEffect(lane.id, key)):
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        lane = context.lane
+        if context.history.is_replay and await context.ask(host.TookEffect(lane.id, key)):
             return Outcome("The edit was made.")
-        if desk.history.is_replay and await desk.ask(host.TookEffect(lane.id, host.begun(key))):
+        if context.history.is_replay and await context.ask(
+            host.TookEffect(lane.id, host.begun(key))
+        ):
             raise Refused("LUMI was interrupted during this edit. Read the file before you go on.")
-        plan = await self._plan(desk)
+        plan = await self._plan(context)
         attempt = self._try_workspace if lane.is_root else self._try_view
         for _ in range(MAX_ATTEMPTS):
             if not plan.writes:
                 return plan.outcome()
-            warning = await review(desk, plan.drafts())
-            outcome = await attempt(desk, key, plan)
+            warning = await review(context, plan.drafts())
+            outcome = await attempt(context, key, plan)
             if outcome:
                 return _warned(outcome, *warning) if warning else outcome
-            plan = await self._plan(desk)
+            plan = await self._plan(context)
         raise Refused("Something else keeps changing the file, so nothing was written.")
 
-    async def _plan(self, desk: Desk) -> Plan:
-        plan = Plan(desk)
+    async def _plan(self, context: LaneContext) -> Plan:
+        plan = Plan(context)
         await self.draft(plan)
         return plan
 
-    async def _try_view(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
-        await desk.ask(PermitEdit(desk.lane, key, plan.newly_touched()))
-        is_written = await desk.ask(host.WriteFiles(desk.lane.id, key, plan.writes))
+    async def _try_view(self, context: LaneContext, key: str, plan: Plan) -> Outcome | None:
+        await context.ask(PermitEdit(context.lane, key, plan.newly_touched()))
+        is_written = await context.ask(host.WriteFiles(context.lane.id, key, plan.writes))
         return plan.outcome() if is_written else None
 
-    async def _try_workspace(self, desk: Desk, key: str, plan: Plan) -> Outcome | None:
+    async def _try_workspace(self, context: LaneContext, key: str, plan: Plan) -> Outcome | None:
         """No lease is held while a person thinks, so the plan may need making again under it."""
-        lane = desk.lane.id
+        lane = context.lane.id
         paths = tuple(write.path for write in plan.writes)
-        approved = shown = await desk.ask(host.Preview(plan.writes))
-        amended = await desk.ask(PermitEdit(desk.lane, key, paths, shown.diff, shown.files))
+        approved = shown = await context.ask(host.Preview(plan.writes))
+        amended = await context.ask(PermitEdit(context.lane, key, paths, shown.diff, shown.files))
         if amended:
             plan.amend(amended)
-            shown = await desk.ask(host.Preview(plan.writes))
-        lease = await desk.ask(Acquire(lane, Claim(paths=paths)))
+            shown = await context.ask(host.Preview(plan.writes))
+        lease = await context.ask(Acquire(lane, Claim(paths=paths)))
         try:
-            if plan.writes and not await desk.ask(host.WriteFiles(lane, key, plan.writes, lease)):
+            if plan.writes and not await context.ask(
+                host.WriteFiles(lane, key, plan.writes, lease)
+            ):
                 if amended:
                     raise Refused(f"{_OVERTAKEN}\n{shown.diff}")
-                plan = await self._plan(desk)
-                shown = await desk.ask(host.Preview(plan.writes))
+                plan = await self._plan(context)
+                shown = await context.ask(host.Preview(plan.writes))
                 is_approved = host.same_patch(shown.diff, approved.diff)
                 write = host.WriteFiles(lane, key, plan.writes, lease)
-                if not (is_approved and await desk.ask(write)):
+                if not (is_approved and await context.ask(write)):
                     return None
         finally:
-            await desk.mailbox.tell(Release(lease))
+            await context.mailbox.tell(Release(lease))
         outcome = plan.outcome()
         notes = [f"The user amended your change. What was made is:\n{shown.diff}"] * bool(amended)
-        if desk.session.front.writes:
-            notes += await desk.ask(host.EditorRemarks(paths))
-        text = clip("\n".join([outcome.text, *notes]), desk.page)
+        if context.spec.front.writes:
+            notes += await context.ask(host.EditorRemarks(paths))
+        text = clip("\n".join([outcome.text, *notes]), context.page)
         return replace(outcome, text=text, events=(FilesChanged(lane, paths, shown.diff),))
 
 

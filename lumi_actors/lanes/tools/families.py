@@ -2,7 +2,7 @@
 
 import contextlib
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded
@@ -25,11 +25,11 @@ class LoadTools(Tool, frozen=True):
     def subject(self) -> str:
         return self.family
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         family = self.family.strip().lower()
         if family not in FAMILIES:
             raise Refused(f"The families are: {', '.join(FAMILIES)}.")
         if family == "structure":  # the index is made while the model thinks
             with contextlib.suppress(OSError):
-                await desk.mailbox.tell(StartIndexing())
-        return Outcome("Loaded.", events=(ToolsLoaded(desk.lane.id, family),))
+                await context.mailbox.tell(StartIndexing())
+        return Outcome("Loaded.", events=(ToolsLoaded(context.lane.id, family),))

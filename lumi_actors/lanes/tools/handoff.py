@@ -4,7 +4,7 @@ import platform
 from typing import Annotated
 
 from lumi_actors import __version__
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
@@ -15,11 +15,11 @@ from lumi_actors.messages.options import Mode
 from lumi_actors.messages.text import clip
 
 
-async def _end_turn(desk: Desk, key: str, text: str, *commands: str) -> None:
+async def _end_turn(context: LaneContext, key: str, text: str, *commands: str) -> None:
     """Only on the user's own command may the root agent stop short of the gates."""
-    is_asked_for = desk.lane.is_root and desk.history.command in commands
-    if desk.history.has_unread_message or not is_asked_for:
-        await complete(desk, key, text)
+    is_asked_for = context.lane.is_root and context.history.command in commands
+    if context.history.has_unread_message or not is_asked_for:
+        await complete(context, key, text)
 
 
 class NewTask(Tool, frozen=True):
@@ -34,13 +34,13 @@ class NewTask(Tool, frozen=True):
     def bar(cls, lane: Lane, mode: Mode) -> str | None:
         return None if lane.is_root else "A lane cannot start a task. Attempt completion."
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        context = self.context.strip()
-        if not context:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        hand_off = self.context.strip()
+        if not hand_off:
             raise Refused("The hand-off is empty.")
-        await _end_turn(desk, key, context, "newtask", "deep-planning")
-        handed_off = HandedOff(desk.lane.id, context)
-        return Outcome("The user has the hand-off.", events=(handed_off,), answer=context)
+        await _end_turn(context, key, hand_off, "newtask", "deep-planning")
+        handed_off = HandedOff(context.lane.id, hand_off)
+        return Outcome("The user has the hand-off.", events=(handed_off,), answer=hand_off)
 
 
 class ReportBug(Tool, frozen=True):
@@ -55,10 +55,10 @@ class ReportBug(Tool, frozen=True):
     api_request_output: Annotated[str, about("Error messages, exactly.")] = ""
     additional_context: str = ""
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         setting = (
             f"LUMI {__version__}, Python {platform.python_version()},"
-            f" {platform.system()} {platform.release()}; {desk.endpoint.model}"
+            f" {platform.system()} {platform.release()}; {context.endpoint.model}"
         )
         parts = {
             "What happened": self.what_happened,
@@ -69,7 +69,7 @@ class ReportBug(Tool, frozen=True):
         }
         sections = (f"## {title}\n\n{text.strip()}" for title, text in parts.items() if text)
         draft = "\n\n".join([f"# {self.title}", *sections])
-        await _end_turn(desk, key, draft, "reportbug")
+        await _end_turn(context, key, draft, "reportbug")
         return Outcome("The user has the draft.", answer=draft)
 
 
@@ -88,5 +88,7 @@ class GenerateExplanation(Tool, frozen=True):
     def subject(self) -> str:
         return self.title or f"{self.from_ref}..{self.to_ref or ''}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        return Outcome(clip(await desk.ask(ShowChanges(self.from_ref, self.to_ref)), desk.page))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        return Outcome(
+            clip(await context.ask(ShowChanges(self.from_ref, self.to_ref)), context.page)
+        )

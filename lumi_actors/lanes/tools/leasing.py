@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Claim, Lease, Release, TryAcquire
@@ -34,33 +34,33 @@ class LeaseResource(Tool, frozen=True):
     def subject(self) -> str:
         return self.resource
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         name = self.resource.strip()
-        if name in desk.lane.resources:
+        if name in context.lane.resources:
             return Outcome("This lane holds that for as long as it runs.")
         if not (name and name.isprintable()) or name.startswith(_LUMIS_OWN):
             raise Refused("That name cannot be leased.")
-        lease, timer = desk.leases.pop(name, ((), None))
+        lease, timer = context.leases.pop(name, ((), None))
         if timer:
             timer.cancel()
         if not self.seconds:
-            await desk.ask(Release(lease))
+            await context.ask(Release(lease))
             return Outcome("Released." if lease else "You did not hold that any more.")
-        lease = lease or await _acquired(desk, name)
-        desk.leases[name] = lease, asyncio.create_task(_lapse(desk, name, self.seconds))
+        lease = lease or await _acquired(context, name)
+        context.leases[name] = lease, asyncio.create_task(_lapse(context, name, self.seconds))
         return Outcome(f"Yours for {self.seconds:g} s, with fencing token {lease[0].token}.")
 
 
-async def _acquired(desk: Desk, name: str) -> Lease:
+async def _acquired(context: LaneContext, name: str) -> Lease:
     """Both the wait and the hold are bounded, so these leases cannot deadlock."""
     deadline = time.monotonic() + WAIT_SECONDS
-    while not (lease := await desk.ask(TryAcquire(desk.lane.id, Claim(names=(name,))))):
+    while not (lease := await context.ask(TryAcquire(context.lane.id, Claim(names=(name,))))):
         if time.monotonic() > deadline:
             raise Refused("Someone else still holds that. Do other work, and ask again.")
         await asyncio.sleep(_POLL_SECONDS)
     return lease
 
 
-async def _lapse(desk: Desk, name: str, seconds: float) -> None:
+async def _lapse(context: LaneContext, name: str, seconds: float) -> None:
     await asyncio.sleep(seconds)
-    await desk.mailbox.tell(Release(desk.leases.pop(name)[0]))
+    await context.mailbox.tell(Release(context.leases.pop(name)[0]))

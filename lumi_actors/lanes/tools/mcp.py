@@ -6,13 +6,13 @@ from typing import Annotated
 
 import msgspec
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import host, mcp
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitMcp
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip, one_line, redact, some
 from lumi_actors.substrate.fs.images import save_image
 
@@ -25,8 +25,8 @@ class _McpTool(Tool, frozen=True):
     server_name: str
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
-        return bool(session.custom.servers)
+    def is_set_up(cls, spec: RunSpec) -> bool:
+        return bool(spec.custom.servers)
 
 
 class ListMcpTools(_McpTool, frozen=True):
@@ -42,16 +42,18 @@ class ListMcpTools(_McpTool, frozen=True):
     def subject(self) -> str:
         return self.server_name
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        catalog = await desk.ask(mcp.Describe(_known(desk, self.server_name), desk.lane.id))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        catalog = await context.ask(
+            mcp.Describe(_known(context, self.server_name), context.lane.id)
+        )
         if self.tool_name:
             tool = _named(catalog.tools, self.tool_name, f"{self.server_name} has no tool")
-            return Outcome(_fitted(desk, _entry(tool, None)))
+            return Outcome(_fitted(context, _entry(tool, None)))
         for width in (None, 300, 80, 0):
-            text = _listing(catalog, width, desk.page // 4)
-            if len(text) <= desk.page - 200:
+            text = _listing(catalog, width, context.page // 4)
+            if len(text) <= context.page - 200:
                 break
-        return Outcome(_fitted(desk, text))
+        return Outcome(_fitted(context, text))
 
 
 class UseMcpTool(_McpTool, frozen=True):
@@ -67,22 +69,22 @@ class UseMcpTool(_McpTool, frozen=True):
     def subject(self) -> str:
         return f"{self.server_name}/{self.tool_name}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        server = _known(desk, self.server_name)
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        server = _known(context, self.server_name)
         try:
             given = msgspec.json.decode(self.arguments.strip() or "{}", type=dict)
             arguments = json.dumps(given, ensure_ascii=False)  # what is approved is what is sent
         except (msgspec.DecodeError, RecursionError) as error:
             raise Refused(f"arguments must be one JSON object: {error}.") from None
         shown = f"{self.subject} {arguments}"
-        await desk.ask(PermitMcp(desk.lane, key, server, self.tool_name, shown))
-        if not await desk.ask(host.Begin(desk.lane.id, key)):
+        await context.ask(PermitMcp(context.lane, key, server, self.tool_name, shown))
+        if not await context.ask(host.Begin(context.lane.id, key)):
             raise Refused(
                 "LUMI was interrupted during this call. It was not repeated, and its outcome is "
                 "unknown. Check what it did before you call it again."
             )
-        reply = await desk.ask(mcp.CallTool(server, desk.lane.id, self.tool_name, arguments))
-        return _outcome(desk, reply, self.subject)
+        reply = await context.ask(mcp.CallTool(server, context.lane.id, self.tool_name, arguments))
+        return _outcome(context, reply, self.subject)
 
 
 class AccessMcpResource(_McpTool, frozen=True):
@@ -97,24 +99,24 @@ class AccessMcpResource(_McpTool, frozen=True):
     def subject(self) -> str:
         return f"{self.server_name} {self.uri}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        server = _known(desk, self.server_name)
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        server = _known(context, self.server_name)
         shown = f"{server}/resources {self.uri}"
-        await desk.ask(PermitMcp(desk.lane, key, server, "resources", shown))
-        reply = await desk.ask(mcp.ReadResource(server, desk.lane.id, self.uri))
-        return _outcome(desk, reply, self.uri)
+        await context.ask(PermitMcp(context.lane, key, server, "resources", shown))
+        reply = await context.ask(mcp.ReadResource(server, context.lane.id, self.uri))
+        return _outcome(context, reply, self.uri)
 
 
 TOOLS: tuple[type[Tool], ...] = (ListMcpTools, UseMcpTool, AccessMcpResource)
 
 
-async def prompt_text(desk: Desk, server: str, prompt: str, words: str) -> str:
+async def prompt_text(context: LaneContext, server: str, prompt: str, words: str) -> str:
     """The user has asked for it by name, so it needs no approval."""
-    catalog = await desk.ask(mcp.Describe(_known(desk, server), desk.lane.id))
+    catalog = await context.ask(mcp.Describe(_known(context, server), context.lane.id))
     found = _named(catalog.prompts, prompt, f"{server} has no prompt")
     arguments = prompt_arguments(found, words)
-    reply = await desk.ask(mcp.GetPrompt(server, desk.lane.id, prompt, arguments))
-    return _fitted(desk, "\n\n".join(part for part in reply.parts if isinstance(part, str)))
+    reply = await context.ask(mcp.GetPrompt(server, context.lane.id, prompt, arguments))
+    return _fitted(context, "\n\n".join(part for part in reply.parts if isinstance(part, str)))
 
 
 def prompt_arguments(prompt: mcp.Offer, words: str) -> dict[str, str]:
@@ -139,8 +141,8 @@ def prompt_arguments(prompt: mcp.Offer, words: str) -> dict[str, str]:
     return given
 
 
-def _known(desk: Desk, server: str) -> str:
-    servers = desk.session.custom.servers
+def _known(context: LaneContext, server: str) -> str:
+    servers = context.spec.custom.servers
     if server not in servers:
         raise Refused(f"There is no MCP server {server!r}. There are: {some(servers) or 'none'}.")
     return server
@@ -174,21 +176,21 @@ def _entry(offer: mcp.Offer, width: int | None) -> str:
     return f"- {offer.name}: {one_line(offer.description, width)}" if width else f"- {offer.name}"
 
 
-def _outcome(desk: Desk, reply: mcp.Reply, label: str) -> Outcome:
-    session = desk.session
+def _outcome(context: LaneContext, reply: mcp.Reply, label: str) -> Outcome:
+    spec = context.spec
     lines = []
     images: list[Image] = []
     for part in reply.parts:
         if isinstance(part, str):
             lines.append(part)
-        elif desk.takes_images and len(images) < MAX_IMAGES:
-            images.append(save_image(session.places, session.task, part.data, label))
+        elif context.takes_images and len(images) < MAX_IMAGES:
+            images.append(save_image(spec.places, spec.task, part.data, label))
             lines.append(f"[An image of {len(part.data):,} bytes.]")
         else:
             lines.append("[An image, which cannot be shown.]")
-    text = _fitted(desk, "\n".join(lines)) or "[The result is empty.]"
+    text = _fitted(context, "\n".join(lines)) or "[The result is empty.]"
     return Outcome(text if reply.ok else f"Error: {text}", reply.ok, images=tuple(images))
 
 
-def _fitted(desk: Desk, text: str) -> str:
-    return clip(redact(text, desk.session.secrets), desk.page - 200)
+def _fitted(context: LaneContext, text: str) -> str:
+    return clip(redact(text, context.spec.secrets), context.page - 200)

@@ -1,6 +1,6 @@
 """The tool that tells a model how to give LUMI a new MCP server."""
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 
 _GUIDE = """\
@@ -28,5 +28,5 @@ class LoadMcpDocumentation(Tool, frozen=True):
     name = "load_mcp_documentation"
     belongs_to = "web"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         return Outcome(_GUIDE)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.leasing import LeaseResource
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import knowledge
@@ -12,7 +12,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadFile
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
 
 _Id = Annotated[int, Meta(ge=1, le=10**15)]
@@ -20,8 +20,8 @@ _Line = Annotated[int, Meta(ge=1, le=10**9)]
 _FEW = Meta(max_length=20)
 
 
-async def _answer(desk: Desk, request: knowledge.ToKnowledge[str]) -> Outcome:
-    return Outcome(clip(await knowledge.advised(desk.ask(request)), desk.page))
+async def _answer(context: LaneContext, request: knowledge.ToKnowledge[str]) -> Outcome:
+    return Outcome(clip(await knowledge.advised(context.ask(request)), context.page))
 
 
 class NoteTool(Tool, frozen=True):
@@ -32,16 +32,16 @@ class NoteTool(Tool, frozen=True):
         return "Find this out from the workspace alone." if lane.is_probe else None
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
-        return session.options.knowledge
+    def is_set_up(cls, spec: RunSpec) -> bool:
+        return spec.options.knowledge
 
-    async def request(self, desk: Desk) -> knowledge.ToKnowledge[str]:
+    async def request(self, context: LaneContext) -> knowledge.ToKnowledge[str]:
         raise NotImplementedError
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        if not desk.options.knowledge:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        if not context.options.knowledge:
             raise Refused("The user has switched the memory off.")
-        return await _answer(desk, await self.request(desk))
+        return await _answer(context, await self.request(context))
 
 
 class SaveNote(NoteTool, frozen=True):
@@ -62,13 +62,13 @@ class SaveNote(NoteTool, frozen=True):
     def subject(self) -> str:
         return self.content
 
-    async def request(self, desk: Desk) -> knowledge.SaveNote:
-        files = [await desk.ask(ReadFile(desk.lane.id, path)) for path in self.files]
+    async def request(self, context: LaneContext) -> knowledge.SaveNote:
+        files = [await context.ask(ReadFile(context.lane.id, path)) for path in self.files]
         missing = [file.path for file in files if not file.version or file.path[0] == "/"]
         if missing:
             raise Refused(f"The workspace has no file {missing[0]}.")
         versions = {file.path: file.version for file in files}
-        return knowledge.SaveNote(desk.lane.id, self.content, versions, self.replaces)
+        return knowledge.SaveNote(context.lane.id, self.content, versions, self.replaces)
 
 
 class SearchMemory(NoteTool, frozen=True):
@@ -87,7 +87,7 @@ class SearchMemory(NoteTool, frozen=True):
     def subject(self) -> str:
         return self.text
 
-    async def request(self, desk: Desk) -> knowledge.SearchMemory:
+    async def request(self, context: LaneContext) -> knowledge.SearchMemory:
         return knowledge.SearchMemory(self.text, self.id, self.depth, self.limit)
 
 
@@ -100,7 +100,7 @@ class LinkNotes(NoteTool, frozen=True):
     target: _Id
     relation: Annotated[str, about("Such as: explains, depends on, contradicts.")]
 
-    async def request(self, desk: Desk) -> knowledge.LinkNotes:
+    async def request(self, context: LaneContext) -> knowledge.LinkNotes:
         return knowledge.LinkNotes(self.source, self.target, self.relation)
 
 
@@ -113,8 +113,8 @@ class ReviewNote(NoteTool, frozen=True):
     id: _Id
     holds: bool
 
-    async def request(self, desk: Desk) -> knowledge.ReviewNote:
-        return knowledge.ReviewNote(desk.lane.id, self.id, self.holds)
+    async def request(self, context: LaneContext) -> knowledge.ReviewNote:
+        return knowledge.ReviewNote(context.lane.id, self.id, self.holds)
 
 
 class FileHistory(Tool, frozen=True):
@@ -132,10 +132,10 @@ class FileHistory(Tool, frozen=True):
     end_line: _Line | None = None
     at: Annotated[str | None, about("Instead, the file's text in this commit.")] = None
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         start = self.start_line or (1 if self.end_line else None)
         lines = (start, self.end_line or start) if start else None
-        return await _answer(desk, knowledge.FileHistory(self.path, lines, self.at))
+        return await _answer(context, knowledge.FileHistory(self.path, lines, self.at))
 
 
 TOOLS = (SaveNote, SearchMemory, LinkNotes, ReviewNote, FileHistory, LeaseResource)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from lumi_actors.lanes.editing.text_file import TextFile, lines_of
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import documents, paging
 from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
@@ -33,40 +33,40 @@ class ReadFile(Tool, frozen=True):
     start_column: paging.StartColumn = 1
     raw: Annotated[bool, about("A notebook's own JSON, to edit it.")] = False
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        file = await desk.ask(host.ReadFile(desk.lane.id, self.path))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        file = await context.ask(host.ReadFile(context.lane.id, self.path))
         if file.version is None:
-            said = await no_such_file(desk, self.path, file.path)
+            said = await no_such_file(context, self.path, file.path)
             return Outcome(f"Error: {said}", False, {file.path: None})
         if file.data and documents.is_document(self.path) and not self.raw:
             # A rendering leaves things out, so the file does not count as seen.
-            rendering = await documents.rendered(desk, self.path, file)
-            return Outcome(str(self._page(desk, lines_of(rendering))))
+            rendering = await documents.rendered(context, self.path, file)
+            return Outcome(str(self._page(context, lines_of(rendering))))
         seen: dict[str, str | None] = {file.path: file.version}
-        if image_kind(file.data) and desk.takes_images:
+        if image_kind(file.data) and context.takes_images:
             if len(file.data) > MAX_IMAGE_BYTES:
                 said = f"The image is larger than {MAX_IMAGE_BYTES / 1e6} MB. Read a smaller copy."
                 return Outcome(said, seen=seen)
-            image = save_image(desk.session.places, desk.session.task, file.data, file.path)
+            image = save_image(context.spec.places, context.spec.task, file.data, file.path)
             return Outcome(f"An image of {len(file.data):,} bytes.", seen=seen, images=(image,))
         try:
-            text = TextFile(self.path, file.data, desk.options.encoding).text
+            text = TextFile(self.path, file.data, context.options.encoding).text
         except Refused as description:
             return Outcome(str(description), seen=seen)
         if not text:
             return Outcome("[The file is empty.]", seen=seen)
         lines = lines_of(text)
-        page = self._page(desk, lines)
+        page = self._page(context, lines)
         if not page.heading:
             return Outcome(page.text, seen=seen)
         start = sum(map(len, lines[: max(0, self.start_line - 1)])) + self.start_column - 1
         excerpt = Excerpt(file.version, start, start + len(page.text), len(text))
         # A part of the new version does not bring what was read of an old one up to date.
-        is_stale = desk.history.seen.get(file.path)
+        is_stale = context.history.seen.get(file.path)
         return Outcome(str(page), seen={} if is_stale else seen, excerpts={file.path: excerpt})
 
-    def _page(self, desk: Desk, lines: list[str]) -> paging.Page:
-        size = desk.page - 200
+    def _page(self, context: LaneContext, lines: list[str]) -> paging.Page:
+        size = context.page - 200
         return paging.cut(lines, self.start_line, self.end_line, self.start_column, size)
 
 
@@ -79,9 +79,9 @@ class ListFiles(Tool, frozen=True):
     path: str = "."
     recursive: bool = False
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        found = await desk.ask(
-            host.ListFiles(desk.lane.id, self.path, self.recursive, MAX_LISTED + 1)
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        found = await context.ask(
+            host.ListFiles(context.lane.id, self.path, self.recursive, MAX_LISTED + 1)
         )
         more = ["[There is more. List a subfolder, or search.]"] if len(found) > MAX_LISTED else []
         return Outcome("\n".join(sorted(found[:MAX_LISTED]) + more) or "[The folder is empty.]")
@@ -102,9 +102,11 @@ class SearchFiles(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.regex} in {self.path}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        found = await desk.ask(host.Search(desk.lane.id, self.path, self.regex, self.file_pattern))
-        return Outcome(clip(found, desk.page))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        found = await context.ask(
+            host.Search(context.lane.id, self.path, self.regex, self.file_pattern)
+        )
+        return Outcome(clip(found, context.page))
 
 
 class ListDefinitions(Tool, frozen=True):
@@ -116,18 +118,20 @@ class ListDefinitions(Tool, frozen=True):
 
     path: str
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        listed = await desk.ask(host.ListFiles(desk.lane.id, self.path, False, 10_000))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        listed = await context.ask(host.ListFiles(context.lane.id, self.path, False, 10_000))
         paths = list(filter(syntax.is_known, listed))
-        parts = [f"{path}\n{await self._outline(desk, path)}" for path in paths[:MAX_OUTLINED]]
+        parts = [f"{path}\n{await self._outline(context, path)}" for path in paths[:MAX_OUTLINED]]
         if len(paths) > MAX_OUTLINED:
             parts.append(f"[{len(paths) - MAX_OUTLINED} more files are not shown.]")
-        return Outcome(clip("\n\n".join(parts), desk.page) or "No source file in a known language.")
+        return Outcome(
+            clip("\n\n".join(parts), context.page) or "No source file in a known language."
+        )
 
-    async def _outline(self, desk: Desk, path: str) -> str:
+    async def _outline(self, context: LaneContext, path: str) -> str:
         try:
-            file = await desk.ask(host.ReadFile(desk.lane.id, path))
-            text = TextFile(path, file.data, desk.options.encoding).text
+            file = await context.ask(host.ReadFile(context.lane.id, path))
+            text = TextFile(path, file.data, context.options.encoding).text
         except Refused as refusal:
             return f"[{refusal}]"
         if len(text) > MAX_OUTLINED_CHARACTERS:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from lumi_actors.lanes import hooks
 from lumi_actors.lanes.editing.text_file import lines_of
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.context import Project, Recall, Source
@@ -37,17 +37,17 @@ class RecallEvidence(Tool, frozen=True):
     def subject(self) -> str:
         return f"ref {self.ref} {self.pattern or ''}" if self.ref else f"pattern {self.pattern}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         ref = (self.ref or "").strip() or None
         if not (ref or self.pattern):
             raise Refused("Give a ref, a pattern, or both.")
-        sources = await desk.ask(Recall(desk.lane.id, ref))
+        sources = await context.ask(Recall(context.lane.id, ref))
         if self.pattern:
             sources = [each for each in sources if ref or not each.about.startswith(self.name)]
-            return Outcome(self._search(self.pattern, sources, desk.page - 200))
+            return Outcome(self._search(self.pattern, sources, context.page - 200))
         lines = lines_of(sources[0].text) or ["[It was empty.]"]
         text = paging.page(
-            lines, self.start_line, self.end_line, self.start_column, desk.page - 200
+            lines, self.start_line, self.end_line, self.start_column, context.page - 200
         )
         return Outcome(text, images=sources[0].images)
 
@@ -101,10 +101,12 @@ def _time_limit() -> Iterator[None]:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-async def before_condensing(desk: Desk) -> None:
-    if desk.custom.has_hook("PreCompact"):
-        talk = await desk.ask(Project(desk.lane.id, desk.window, 0, False, may_compact=False))
-        await hooks.before_compaction(desk, "condense", talk.messages)
+async def before_condensing(context: LaneContext) -> None:
+    if context.custom.has_hook("PreCompact"):
+        talk = await context.ask(
+            Project(context.lane.id, context.window, 0, False, may_compact=False)
+        )
+        await hooks.before_compaction(context, "condense", talk.messages)
 
 
 class Condense(Tool, frozen=True):
@@ -117,11 +119,13 @@ class Condense(Tool, frozen=True):
         str, about("Decisions, files changed, facts learned, what failed, and the next steps.")
     ]
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        if desk.history.reply and len(desk.history.reply.message.calls) > 1:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        if context.history.reply and len(context.history.reply.message.calls) > 1:
             raise Refused("Call condense alone, or you would lose the other calls' results.")
-        if not 0 < len(self.context.strip()) <= desk.page:
-            raise Refused(f"A summary has 1 to {desk.page:,} characters.")
-        await before_condensing(desk)
-        condensed = Condensed(desk.lane.id, self.context.strip())
-        return Outcome("Condensed.", events=(condensed,), answer=desk.history.answer_before_summary)
+        if not 0 < len(self.context.strip()) <= context.page:
+            raise Refused(f"A summary has 1 to {context.page:,} characters.")
+        await before_condensing(context)
+        condensed = Condensed(context.lane.id, self.context.strip())
+        return Outcome(
+            "Condensed.", events=(condensed,), answer=context.history.answer_before_summary
+        )

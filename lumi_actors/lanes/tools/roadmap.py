@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import field
 
 from lumi_actors.lanes import roadmap
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import RoadmapProposed
@@ -14,7 +14,7 @@ from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.roadmap import MAX_ENTRIES, NOTES, PATCHES, entry_of
 from lumi_actors.messages.roadmap_requests import FILL, REPORTS, FillRoadmap, Vet, action_of
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
 
 _ACTIONS = REPORTS | FILL | {"note": ("local_roadmap",), "patch": ("propose_patch",)}
@@ -56,8 +56,8 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
     policy: Annotated[str, about("Seldom needed: fail_on_conflict, require_explicit_reopen.")] = ""
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
-        return session.options.roadmap.enabled
+    def is_set_up(cls, spec: RunSpec) -> bool:
+        return spec.options.roadmap.enabled
 
     @classmethod
     def bar(cls, lane: Lane, mode: Mode) -> str | None:
@@ -67,24 +67,26 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
     def subject(self) -> str:
         return " ".join(filter(None, (self.action, self.type, self.item)))
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        if not desk.options.roadmap.enabled:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        if not context.options.roadmap.enabled:
             raise Refused(roadmap.OFF)
         try:
             action = action_of(self.action, _ACTIONS)
             if action in ("note", "patch"):
-                return await self._propose(desk, NOTES if action == "note" else PATCHES)
+                return await self._propose(context, NOTES if action == "note" else PATCHES)
         except BadUsage as error:
             raise Refused(str(error)) from None
         if action in REPORTS:
-            return Outcome(clip(await roadmap.report(desk, key, action, self.item), desk.page))
-        if not desk.lane.is_root:
+            return Outcome(
+                clip(await roadmap.report(context, key, action, self.item), context.page)
+            )
+        if not context.lane.is_root:
             raise Refused("A lane cannot write the roadmap. Use the action patch.")
-        return Outcome(await desk.ask(FillRoadmap(key)))
+        return Outcome(await context.ask(FillRoadmap(key)))
 
-    async def _propose(self, desk: Desk, kinds: tuple[str, ...]) -> Outcome:
-        lane = desk.lane
-        own = await roadmap.projection(desk)
+    async def _propose(self, context: LaneContext, kinds: tuple[str, ...]) -> Outcome:
+        lane = context.lane
+        own = await roadmap.projection(context)
         if lane.is_root:
             raise Refused("Notes and patches are for lanes. Edit the file itself.")
         if not own.snapshot:
@@ -94,7 +96,7 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
         keys = {"rationale": self.text, "evidence": self.evidence, "policy": self.policy}
         keys |= {"confidence": str(self.confidence), "from": self.origin, "to": self.to}
         entry = entry_of(kinds, self.type, self.item or next(iter(lane.roadmap_items), ""), keys)
-        said = await advised(desk.ask(Vet(own.snapshot, entry)))
+        said = await advised(context.ask(Vet(own.snapshot, entry)))
         return Outcome(said, events=(RoadmapProposed(lane.id, entry),))
 
 

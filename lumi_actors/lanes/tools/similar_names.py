@@ -4,17 +4,17 @@ import os
 import unicodedata
 
 from lumi_actors.lanes.editing.punctuation import straightened
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
 
 _MAX_ENTRIES = 10_000
 
 
-async def no_such_file(desk: Desk, given: str, resolved: str) -> str:
+async def no_such_file(context: LaneContext, given: str, resolved: str) -> str:
     """What the model is told."""
     said = f"There is no file {given}."
-    similar = await _similar(desk, resolved)
+    similar = await _similar(context, resolved)
     if not similar or similar == resolved:
         return said
     odd = sorted(mark for mark in set(similar) - set(resolved) if not mark.isascii())
@@ -23,23 +23,25 @@ async def no_such_file(desk: Desk, given: str, resolved: str) -> str:
     return f'{said} Did you mean "{similar}"?{hint}'
 
 
-async def _similar(desk: Desk, path: str) -> str | None:
+async def _similar(context: LaneContext, path: str) -> str | None:
     """Goes by listings, so it never names what the ignore rules hide."""
     folder, name = os.path.split(path)
     if not name:
         return None
-    entries = await _entries(desk, folder)
+    entries = await _entries(context, folder)
     if entries is None:
-        similar_folder = await _similar(desk, folder)
-        entries = await _entries(desk, similar_folder) if similar_folder else None
+        similar_folder = await _similar(context, folder)
+        entries = await _entries(context, similar_folder) if similar_folder else None
     wanted = _folded(name)
     alike = (entry for entry in entries or () if _folded(os.path.basename(entry)) == wanted)
     return next(alike, None)
 
 
-async def _entries(desk: Desk, folder: str) -> list[str] | None:
+async def _entries(context: LaneContext, folder: str) -> list[str] | None:
     try:
-        found = await desk.ask(host.ListFiles(desk.lane.id, folder or ".", False, _MAX_ENTRIES))
+        found = await context.ask(
+            host.ListFiles(context.lane.id, folder or ".", False, _MAX_ENTRIES)
+        )
     except Refused:
         return None
     return [entry.removesuffix("/") for entry in found]

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from lumi_actors.lanes.editing.text_file import lines_of
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadGuide
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
 
 
@@ -24,19 +24,21 @@ class UseSkill(Tool, frozen=True):
     start_column: paging.StartColumn = 1
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
-        return bool(session.custom.skills)
+    def is_set_up(cls, spec: RunSpec) -> bool:
+        return bool(spec.custom.skills)
 
     @property
     def subject(self) -> str:
         return f"{self.skill_name} {self.file or ''}".strip()
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        skills = {name.lower(): name for name in desk.custom.skills}
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        skills = {name.lower(): name for name in context.custom.skills}
         name = skills.get(self.skill_name.strip().lower())
         if not name:
             raise Refused(f"There is no such skill. There are: {some(skills.values()) or 'none'}.")
-        lines = lines_of(await desk.ask(ReadGuide("skill", name, self.file))) or ["[It is empty.]"]
+        lines = lines_of(await context.ask(ReadGuide("skill", name, self.file))) or [
+            "[It is empty.]"
+        ]
         return Outcome(
-            paging.page(lines, self.start_line, None, self.start_column, desk.page - 200)
+            paging.page(lines, self.start_line, None, self.start_column, context.page - 200)
         )

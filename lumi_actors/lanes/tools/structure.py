@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import structure
 from lumi_actors.messages.jobs import Lane
@@ -34,9 +34,11 @@ class ProjectMap(Tool, frozen=True):
     def subject(self) -> str:
         return " ".join(filter(None, (self.query, self.symbol, self.path)))
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        tokens = max(LEAST_TOKENS, min(self.max_tokens, desk.page // 4))
-        return await _answer(desk, structure.MapProject(self.query, self.path, self.symbol, tokens))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        tokens = max(LEAST_TOKENS, min(self.max_tokens, context.page // 4))
+        return await _answer(
+            context, structure.MapProject(self.query, self.path, self.symbol, tokens)
+        )
 
 
 class InspectStructure(Tool, frozen=True):
@@ -62,10 +64,10 @@ class InspectStructure(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.view} {self.path}"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         view = self.view.strip().lower()
-        limit = max(1, min(self.limit, desk.page))
-        return await _answer(desk, structure.InspectGraph(view, self.path, limit))
+        limit = max(1, min(self.limit, context.page))
+        return await _answer(context, structure.InspectGraph(view, self.path, limit))
 
 
 class ForecastLanes(Tool, frozen=True):
@@ -86,14 +88,14 @@ class ForecastLanes(Tool, frozen=True):
     def subject(self) -> str:
         return f"{len(self.lanes)} lanes"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
-        return await _answer(desk, structure.ForecastCollisions(self.lanes))
+    async def run(self, context: LaneContext, key: str) -> Outcome:
+        return await _answer(context, structure.ForecastCollisions(self.lanes))
 
 
-async def _answer(desk: Desk, request: Request[str]) -> Outcome:
-    text = await advised(desk.ask(request))
-    caveat = "" if desk.lane.is_root else "\n[Of the workspace, without your unmerged changes.]"
-    return Outcome(clip(text, desk.page) + caveat)
+async def _answer(context: LaneContext, request: Request[str]) -> Outcome:
+    text = await advised(context.ask(request))
+    caveat = "" if context.lane.is_root else "\n[Of the workspace, without your unmerged changes.]"
+    return Outcome(clip(text, context.page) + caveat)
 
 
 TOOLS: tuple[type[Tool], ...] = (ProjectMap, InspectStructure, ForecastLanes)

@@ -1,7 +1,7 @@
 """The tool with which the root agent starts lanes."""
 
 from lumi_actors.lanes import hooks
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool
 from lumi_actors.messages.coordinator import RunLanes
 from lumi_actors.messages.errors import BadUsage, Refused
@@ -33,23 +33,23 @@ class UseSubagents(Tool, frozen=True):
     def subject(self) -> str:
         return f"{len(self.lanes)} lanes"
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         try:
             lanes = plan(self.lanes, MAX_LANES)
             for lane in lanes:
-                _require_chosen(desk, lane.provider)
-                endpoint(desk.options, lane, desk.session.places.home)
+                _require_chosen(context, lane.provider)
+                endpoint(context.options, lane, context.spec.places.home)
         except BadUsage as error:
             raise Refused(f"No lane was started: {error}.") from None
         for check in dict.fromkeys(lane.verify for lane in lanes if lane.verify):
-            await hooks.before_tool(desk, "execute_command", {"command": check})
-            await desk.ask(PermitCommand(desk.lane, key, check))
-        return Outcome(clip(await desk.ask(RunLanes(key, lanes)), desk.page))
+            await hooks.before_tool(context, "execute_command", {"command": check})
+            await context.ask(PermitCommand(context.lane, key, check))
+        return Outcome(clip(await context.ask(RunLanes(key, lanes)), context.page))
 
 
-def _require_chosen(desk: Desk, provider: str | None) -> None:
+def _require_chosen(context: LaneContext, provider: str | None) -> None:
     """Only the user may send the workspace, and spend money, somewhere new."""
-    routes = (desk.options, desk.options.plan, desk.options.act)
-    chosen = {(route.provider or "").lower() for route in routes} | desk.history.users_words
+    routes = (context.options, context.options.plan, context.options.act)
+    chosen = {(route.provider or "").lower() for route in routes} | context.history.users_words
     if provider and provider.strip().lower() not in chosen:
         raise BadUsage(f"the user has not named the provider {provider!r}, so leave it out")

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Meta, Struct
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.conversation import Image, ToolSchema
 from lumi_actors.messages.events import Event, Excerpt
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
         return lane.bar(cls.effect, mode)
 
     @classmethod
-    def is_set_up(cls, session: Session) -> bool:
+    def is_set_up(cls, spec: RunSpec) -> bool:
         """A tool that has nothing to work with is not offered."""
         return True
 
@@ -60,7 +60,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
         """What this call is about, for the person watching."""
         return str(getattr(self, "path", ""))
 
-    async def run(self, desk: Desk, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> Outcome:
         """Raises `Refused` to give the model an error."""
         raise NotImplementedError
 

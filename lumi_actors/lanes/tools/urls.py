@@ -2,7 +2,7 @@
 
 import httpx
 
-from lumi_actors.lanes.lane_context import Desk
+from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitWeb
 from lumi_actors.messages.text import one_line, some
@@ -28,6 +28,6 @@ def web_url(text: str) -> str:
     return str(url)
 
 
-async def permit_private(desk: Desk, key: str, url: str, target: Target) -> None:
+async def permit_private(context: LaneContext, key: str, url: str, target: Target) -> None:
     subject = f"{url} (at {some(target.ips, 4)})"
-    await desk.ask(PermitWeb(desk.lane, key, subject, target.address))
+    await context.ask(PermitWeb(context.lane, key, subject, target.address))

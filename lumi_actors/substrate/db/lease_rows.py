@@ -42,7 +42,7 @@ def corrupt(resource: str, problem: str) -> Failed:
     )
 
 
-class Register:
+class LeaseRows:
     def __init__(self, database: apsw.Connection) -> None:
         self._database = database
 

@@ -15,7 +15,7 @@ State = Literal[
 ]
 
 
-class Life(NamedTuple):
+class Lifecycle(NamedTuple):
     generation: int = 1
     revision: int = 0
     state: State = "registered"
@@ -26,22 +26,24 @@ def completion_resource(task: str) -> str:
     return f"task-completion:{task}"
 
 
-class Lives:
+class LifecycleStore:
     """Only the coordinator writes these tables."""
 
     def __init__(self, database: apsw.Connection) -> None:
         self._database = database
 
-    def of(self, task: str) -> Life:
+    def of(self, task: str) -> Lifecycle:
         query = "SELECT generation, revision, state, cancelling FROM task_lifecycle_records"
         row = self._database.execute(f"{query} WHERE task = ?", (task,)).get
-        return Life(row[0], row[1], row[2], bool(row[3])) if row else Life()
+        return Lifecycle(row[0], row[1], row[2], bool(row[3])) if row else Lifecycle()
 
-    def swap(self, task: str, old: Life, new: Life, intent: str) -> None:
+    def swap(self, task: str, old: Lifecycle, new: Lifecycle, intent: str) -> None:
         with transaction(self._database):
             self._swap(task, old, new, intent)
 
-    def complete(self, task: str, old: Life, new: Life, decision: str, lease: Lease) -> None:
+    def complete(
+        self, task: str, old: Lifecycle, new: Lifecycle, decision: str, lease: Lease
+    ) -> None:
         """The row and the new state commit together, under a live lease and the evaluated state."""
         with transaction(self._database, durable=True):
             if [grant.resource for grant in lease] != [NAME + completion_resource(task)]:
@@ -53,7 +55,7 @@ class Lives:
                 (task, new.generation, decision, lease[0].token, time.time()),
             )
 
-    def _swap(self, task: str, old: Life, new: Life, intent: str) -> None:
+    def _swap(self, task: str, old: Lifecycle, new: Lifecycle, intent: str) -> None:
         stored = self.of(task)
         if stored != old:
             is_stale = stored.generation != old.generation

@@ -10,7 +10,7 @@ from lumi_actors.messages.events import Event, LanesPlanned, UserMessage
 from lumi_actors.messages.frontend import Show
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
-from lumi_actors.messages.run_spec import Session
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import redact
@@ -20,16 +20,16 @@ from lumi_actors.runtime.worker import Worker
 from lumi_actors.substrate.db.journal import Journal, in_force
 
 
-class Ledger:
-    def __init__(self, session: Session, mailbox: Mailbox) -> None:
-        self._session = session
+class JournalWriter:
+    def __init__(self, spec: RunSpec, mailbox: Mailbox) -> None:
+        self._spec = spec
         self._mailbox = mailbox
-        journal = Journal(session.places.database)
-        self.state = TaskState(journal.events(session.task))
-        self.last_active = journal.last_active(session.task)  # before this run
+        journal = Journal(spec.places.database)
+        self.state = TaskState(journal.events(spec.task))
+        self.last_active = journal.last_active(spec.task)  # before this run
         self._journal = Worker(journal)
         self._added = asyncio.Event()
-        self._secrets = session.secrets
+        self._secrets = spec.secrets
 
     async def record(self, *events: Event, options: Options | None = None) -> None:
         if not events:
@@ -46,16 +46,16 @@ class Ledger:
             await self._added.wait()
 
     async def seconds_spent(self) -> float:
-        return await self._journal.do(lambda journal: journal.seconds_spent(self._session.task))
+        return await self._journal.do(lambda journal: journal.seconds_spent(self._spec.task))
 
     async def history(self, lane: str) -> list[Event]:
-        task = self._session.task
+        task = self._spec.task
         rows = await self._journal.do(lambda journal: journal.lane_events(task, lane))
         return [event for _, event in rows]
 
     async def last_prompt(self) -> tuple[int, str]:
         """Where in the journal the user last gave the task something to do, and what."""
-        task = self._session.task
+        task = self._spec.task
         for seq, event in reversed(in_force(await self._journal.do(lambda j: j.all_rows(task)))):
             if isinstance(event, UserMessage) and event.lane == ROOT:
                 return seq, event.text
@@ -64,8 +64,8 @@ class Ledger:
         raise Failed("The task has no prompt. Give it one with `resume --message`.")
 
     async def _record(self, events: list[Event], options: Options | None) -> None:
-        task = self._session.task
-        save = Task(task, self._session.began, options) if options else None
+        task = self._spec.task
+        save = Task(task, self._spec.began, options) if options else None
         await self._journal.do(lambda j: j.append(task, events, save) if events else None)
         for event in events:
             self.state.add(event)
@@ -75,7 +75,7 @@ class Ledger:
             await self._mailbox.tell(Show(event))
 
     def blanked(self, text: str) -> str:
-        self._secrets = renewed(self._session.places.home, self._secrets)
+        self._secrets = renewed(self._spec.places.home, self._secrets)
         return redact(text, self._secrets)
 
     def _redacted(self, event: Event) -> Event:
