@@ -12,6 +12,7 @@ from lumi_actors.runtime.standby import Standby
 from lumi_actors.runtime.worker import Worker
 
 if TYPE_CHECKING:
+    from lumi_actors.knowledge.graph.code_graph import CodeGraph
     from lumi_actors.knowledge.graph.rows import Row
 
 T = TypeVar("T")
