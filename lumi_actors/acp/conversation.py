@@ -13,10 +13,9 @@ from lumi_actors.acp.preferences import Preferences
 from lumi_actors.acp.prompts import message_of
 from lumi_actors.acp.relay import Relay
 from lumi_actors.acp.updates import text_content
-from lumi_actors.cli import cleanup
-from lumi_actors.cli.attachments import saved
-from lumi_actors.engine import launch, stored
+from lumi_actors.engine import cleanup, launch, stored
 from lumi_actors.engine.failures import FAILURES
+from lumi_actors.engine.images import saved
 from lumi_actors.engine.orders import GO_AHEAD, order_for
 from lumi_actors.engine.suggestions import slash_commands
 from lumi_actors.engine.wiring import Spare

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from lumi_actors.cli.options import overlaid
 from lumi_actors.config import settings
+from lumi_actors.engine.options import overlaid
 from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState

@@ -7,8 +7,9 @@ from msgspec.structs import asdict
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.cli import auth, cleanup, models
+from lumi_actors.cli import auth, models
 from lumi_actors.config import settings, settings_edits
+from lumi_actors.engine import cleanup
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode, Route, thinking_of
 from lumi_actors.messages.places import Places

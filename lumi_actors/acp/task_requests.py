@@ -12,8 +12,8 @@ from lumi_actors.acp.approval import compared
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.conversation import Conversation
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.cli.running import checked_text
 from lumi_actors.engine import restoring, stored
+from lumi_actors.engine.typed_text import checked_text
 from lumi_actors.execution.write_log import WriteLog
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace

@@ -24,7 +24,7 @@ _MODULES = {
     **dict.fromkeys(("tasks", "show", "export", "favourite", "delete"), "history"),
     **dict.fromkeys(("checkpoints", "restore"), "undo"),
     **dict.fromkeys(("steer", "stop"), "steering"),
-    "storage": "cleanup",
+    "storage": "storage",
     "undo": "undo_lane",
     "chat": "chat.command",
 }

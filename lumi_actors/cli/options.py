@@ -7,13 +7,10 @@ from typing import Any
 
 import click
 import msgspec
-from msgspec.structs import replace
 
-from lumi_actors.config.customization import as_first_seen
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import APPROVABLE, Options, Route, report_path, thinking_of
-from lumi_actors.messages.places import Places
+from lumi_actors.messages.options import APPROVABLE, Options, report_path, thinking_of
 from lumi_actors.messages.text import encoding_named
 
 Command = Callable[..., Any]
@@ -107,6 +104,14 @@ folder_option = click.option(
 task_argument = click.argument("name", metavar="[TASK]", required=False)
 here_option = click.option(
     "--here", is_flag=True, help="Use the checkout as it is, though its branch is another."
+)
+image_option = click.option(
+    "--image",
+    "pictures",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A PNG, JPEG, GIF or WebP image to go with the prompt or message. Repeatable.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
@@ -232,18 +237,3 @@ def shared_options(command: Command) -> Command:
     for option in reversed(_SHARED):
         command = option(command)
     return command
-
-
-def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
-    """The options given now win over those that a task was saved with."""
-    changes = {name: value for name, value in given.items() if value is not None}
-    if changes.pop("trust", False):
-        changes["trusted"] = as_first_seen(places)
-    if changes.pop("yes", False):
-        changes["approve"] = (*changes.get("approve", ()), "edit", "command", "web", "mcp")
-    route = Route(**{name: changes.pop(name, None) for name in Route.__struct_fields__})
-    changes["prices"] = saved.prices | changes.get("prices", {})
-    options = replace(saved, **changes).rerouted(route)
-    if options.sandbox == "off" and not options.network:
-        raise BadUsage("--no-network needs the sandbox, so it cannot go with --sandbox off")
-    return options

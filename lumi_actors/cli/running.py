@@ -7,30 +7,28 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from lumi_actors.cli.attachments import attached, image_option
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
 from lumi_actors.cli.options import (
     folder_option,
     here_option,
+    image_option,
     json_option,
-    overlaid,
     shared_options,
     task_argument,
 )
-from lumi_actors.config import settings
 from lumi_actors.engine import job_forms, stored
+from lumi_actors.engine.images import attached
 from lumi_actors.engine.launch import launch
+from lumi_actors.engine.options import new_options, resumed
 from lumi_actors.engine.orders import applying, taken_over, was_applied
+from lumi_actors.engine.typed_text import checked_text, read_text
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
 from lumi_actors.messages.jobs import Job
-from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Order, Resume, Retry, Start
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
-from lumi_actors.providers.catalog import pinned
-from lumi_actors.substrate.fs import written
 
 EXIT = {"completed": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
@@ -65,7 +63,7 @@ def run(
         context = stored.state_of(places, stored.find_task(places, handoff).id).hand_off
         if not context:
             raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
-        prompt = taken_over(context, "" if prompt is None else checked_text(prompt))
+        prompt = taken_over(context, "" if prompt is None else text_of(prompt))
     forms = [prompt is not None, bool(prompts), job is not None]
     if each and not prompt:
         raise BadUsage("--each needs a PROMPT, in which {} stands for each file")
@@ -77,13 +75,13 @@ def run(
     elif prompt is None:
         work = job_forms.from_prompts(prompts)
     elif each is None and options.branch:  # the root agent works only in the checkout
-        work = job_forms.from_prompts([checked_text(prompt)])
+        work = job_forms.from_prompts([text_of(prompt)])
     elif each is None:
-        work = checked_text(prompt)
+        work = text_of(prompt)
     else:
         own_check = options.verify if "{}" in (options.verify or "") else None
         options = replace(options, verify=None) if own_check else options
-        work = job_forms.for_each(folder, each, checked_text(prompt), own_check)
+        work = job_forms.for_each(folder, each, text_of(prompt), own_check)
     task = stored.new_task(options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image is not for lanes or --branch; a lane can read an image file")
@@ -133,7 +131,7 @@ def go_on(
         display.finish(state.result)
         return 0
     task = resumed(places, task, given)
-    text = None if message is None else checked_text(message)
+    text = None if message is None else text_of(message)
     order = Resume(text, attached(places, task, pictures))
     return EXIT[_launch(places, task, order, as_json, message == "-").status]
 
@@ -158,7 +156,7 @@ def retry(
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
     chosen = stored.find_lane(state, lane).lane
-    text = None if message is None else checked_text(message)
+    text = None if message is None else text_of(message)
     order = Retry(chosen.id, fresh, text, given["model"], given["provider"])
     task = resumed(places, task, given)
     return EXIT[_launch(places, task, order, as_json, message == "-").status]
@@ -179,15 +177,8 @@ def apply(name: str | None, lane: str, folder: Path, as_json: bool) -> int:
     return 0 if was_applied(stored.events_of(places, task.id), order.lane) else EXIT[result.status]
 
 
-def checked_text(given: str) -> str:
-    try:
-        data = sys.stdin.buffer.read(written.MAX_TEXT_BYTES + 1) if given == "-" else given.encode()
-        text = written.text_from(data).strip()
-    except BadUsage as error:
-        raise BadUsage(f"standard input: {error}") from None
-    if not text:
-        raise BadUsage("the prompt or message is empty")
-    return text
+def text_of(given: str) -> str:
+    return read_text(sys.stdin.buffer) if given == "-" else checked_text(given)
 
 
 def _launch(places: Places, task: Task, order: Order, as_json: bool, used_stdin: bool) -> Result:
@@ -200,17 +191,3 @@ def _display(as_json: bool) -> Display:
     from lumi_actors.cli.narration import Narration  # after the fork: the actors need no rich
 
     return Narration()
-
-
-def new_options(places: Places, given: dict[str, Any]) -> Options:
-    """For a new task: the settings, under the options that are given."""
-    return overlaid(pinned(settings.load(places).options, places.home), given, places)
-
-
-def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
-    """The task, under the options that are given now."""
-    has_blank = "{}" in (given.get("verify") or "")
-    if has_blank and any(s.lane.file for s in stored.state_of(places, task.id).lanes.values()):
-        raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
-    saved = replace(task.options, providers=settings.load(places).providers)
-    return replace(task, options=overlaid(saved, given, places))

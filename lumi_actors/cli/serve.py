@@ -9,7 +9,8 @@ from typing import Any, cast
 
 import click
 
-from lumi_actors.cli.options import overlaid, shared_options
+from lumi_actors.cli.options import shared_options
+from lumi_actors.engine.options import overlaid
 from lumi_actors.engine.stored import places_of
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options

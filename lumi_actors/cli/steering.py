@@ -10,7 +10,7 @@ import uvloop
 
 from lumi_actors.cli.display import SilentDisplay, write_line
 from lumi_actors.cli.options import folder_option, task_argument
-from lumi_actors.cli.running import checked_text
+from lumi_actors.cli.running import text_of
 from lumi_actors.engine import stored
 from lumi_actors.engine.launch import launch
 from lumi_actors.engine.orders import stopping
@@ -39,7 +39,7 @@ def steer(words: tuple[str, ...], lane: str | None, message: str | None, folder:
     if len(words) not in (1, 2):
         raise BadUsage("give one message, in quotes: steer [TASK] --lane ID MESSAGE")
     places = stored.places_of(folder)
-    text = checked_text(words[-1])
+    text = text_of(words[-1])
     task = _running(places, words[0] if len(words) == 2 else None)
     state = stored.state_of(places, task)
     if lane is None and ROOT not in state.lanes:

@@ -12,12 +12,11 @@ from typing import BinaryIO, NamedTuple
 import uvloop
 from msgspec.structs import replace
 
-from lumi_actors.cli import cleanup
 from lumi_actors.cli.display import Display
 from lumi_actors.cli.terminal import STOP_SIGNALS, Terminal
 from lumi_actors.config import customization
 from lumi_actors.coordinator.addressing import addressee
-from lumi_actors.engine import stored, wiring
+from lumi_actors.engine import cleanup, stored, wiring
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result

@@ -12,11 +12,12 @@ from lumi_actors.cli.chat.composer import KEYS, Composer, read_piped
 from lumi_actors.cli.chat.screen import Screen
 from lumi_actors.cli.display import write_aside, write_line
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
-from lumi_actors.cli.running import EXIT, new_options, resumed
+from lumi_actors.cli.running import EXIT
 from lumi_actors.cli.terminal import STOP_SIGNALS
 from lumi_actors.engine import stored
 from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.engine.launch import launch
+from lumi_actors.engine.options import new_options, resumed
 from lumi_actors.engine.orders import GO_AHEAD, order_for, taken_over
 from lumi_actors.engine.suggestions import slash_commands
 from lumi_actors.engine.wiring import Spares

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import click
-
 from lumi_actors.engine import stored
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
@@ -12,15 +10,6 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
 from lumi_actors.providers.catalog import root_endpoint
 from lumi_actors.substrate.fs.images import MAX_IMAGE_BYTES, MAX_IMAGES, image_kind, save_image
-
-image_option = click.option(
-    "--image",
-    "pictures",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="A PNG, JPEG, GIF or WebP image to go with the prompt or message. Repeatable.",
-)
 
 
 def attached(places: Places, task: Task, paths: tuple[Path, ...]) -> tuple[Image, ...]:

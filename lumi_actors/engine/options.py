@@ -1,0 +1,43 @@
+"""A task's options: from the settings, under those that are given."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from lumi_actors.config import settings
+from lumi_actors.config.customization import as_first_seen
+from lumi_actors.engine import stored
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.options import Options, Route
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.tasks import Task
+from lumi_actors.providers.catalog import pinned
+
+
+def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
+    """The options given now win over those that a task was saved with."""
+    changes = {name: value for name, value in given.items() if value is not None}
+    if changes.pop("trust", False):
+        changes["trusted"] = as_first_seen(places)
+    if changes.pop("yes", False):
+        changes["approve"] = (*changes.get("approve", ()), "edit", "command", "web", "mcp")
+    route = Route(**{name: changes.pop(name, None) for name in Route.__struct_fields__})
+    changes["prices"] = saved.prices | changes.get("prices", {})
+    options = replace(saved, **changes).rerouted(route)
+    if options.sandbox == "off" and not options.network:
+        raise BadUsage("--no-network needs the sandbox, so it cannot go with --sandbox off")
+    return options
+
+
+def new_options(places: Places, given: dict[str, Any]) -> Options:
+    """For a new task: the settings, under the options that are given."""
+    return overlaid(pinned(settings.load(places).options, places.home), given, places)
+
+
+def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
+    """The task, under the options that are given now."""
+    has_blank = "{}" in (given.get("verify") or "")
+    if has_blank and any(s.lane.file for s in stored.state_of(places, task.id).lanes.values()):
+        raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
+    saved = replace(task.options, providers=settings.load(places).providers)
+    return replace(task, options=overlaid(saved, given, places))

@@ -1,0 +1,24 @@
+"""A prompt or a message, as a person typed or piped it."""
+
+from typing import BinaryIO
+
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.substrate.fs.written import MAX_TEXT_BYTES, text_from
+
+
+def checked_text(given: str) -> str:
+    return _not_empty(text_from(given.encode()))
+
+
+def read_text(stream: BinaryIO) -> str:
+    try:
+        text = text_from(stream.read(MAX_TEXT_BYTES + 1))
+    except BadUsage as error:
+        raise BadUsage(f"standard input: {error}") from None
+    return _not_empty(text)
+
+
+def _not_empty(text: str) -> str:
+    if not text.strip():
+        raise BadUsage("the prompt or message is empty")
+    return text.strip()
