@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from lumi_actors.acp.client import Client, Json
 from lumi_actors.acp.updates import DIFF_CHARACTERS, Updates, kind_of, text_content
-from lumi_actors.cli.transcript import fenced
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question, Sides
 from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.markdown import fenced
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip, one_line, plain
 from lumi_actors.substrate.git.objects import Objects

@@ -7,8 +7,8 @@ from urllib.parse import unquote, urlsplit
 
 from acp import schema
 
-from lumi_actors.cli.transcript import fenced
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.markdown import fenced
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.fs.written import text_from
 

@@ -7,14 +7,15 @@ from msgspec.structs import asdict
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.cli import auth, models
+from lumi_actors.cli import auth
 from lumi_actors.config import settings, settings_edits
 from lumi_actors.engine import cleanup
+from lumi_actors.engine.setup.models import list_models
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode, Route, thinking_of
 from lumi_actors.messages.places import Places
 from lumi_actors.providers import keys
-from lumi_actors.providers.catalog import named, root_endpoint, server_of
+from lumi_actors.providers.catalog import named, root_endpoint
 from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.providers.provider import Provider
 from lumi_actors.providers.table import PROVIDERS
@@ -84,9 +85,10 @@ class Models(Extension, frozen=True):
     async def answer(self, server: Server) -> Json:
         places = server.places(self.cwd)
         route = Route(provider=self.provider, base_url=self.base_url or None)
-        there = server_of(server.preferences.options(places), route, places.home)
-        known = await asyncio.to_thread(models.listed, there, False)
-        return {"models": [{"id": name, "window": known[name].window} for name in sorted(known)]}
+        options = server.preferences.options(places)
+        listed = await asyncio.to_thread(list_models, options, route, places.home)
+        models = [{"id": name, "window": model.window} for name, model in listed.models.items()]
+        return {"models": models}
 
 
 class SetRoute(Extension, frozen=True):

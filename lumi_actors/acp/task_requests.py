@@ -12,13 +12,15 @@ from lumi_actors.acp.approval import compared
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.conversation import Conversation
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.engine import restoring, stored
+from lumi_actors.engine import stored
+from lumi_actors.engine.history.checkpoints import find_checkpoint, open_workspace
 from lumi_actors.engine.typed_text import checked_text
+from lumi_actors.engine.undoing.restore import planned_restore
 from lumi_actors.execution.write_log import WriteLog
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import coordinator
-from lumi_actors.messages.errors import BadUsage, Failed, Refused
+from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import UserMessage
 from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.jobs import ROOT
@@ -67,7 +69,7 @@ class Changes(Extension, frozen=True):
         """Those that are not text are left out."""
         files = []
         encoding = stored.find_task(opened.places, opened.id).options.encoding
-        with restoring.opened(opened.places) as workspace:
+        with open_workspace(opened.places) as workspace:
             for sides in sides_of(list(islice(self._changes(opened, workspace), MAX_SIDES))):
                 with contextlib.suppress(Refused):
                     old, new = compared(workspace.trees.objects, sides, encoding)
@@ -80,7 +82,7 @@ class Changes(Extension, frozen=True):
             lane = stored.find_lane(stored.state_of(opened.places, opened.id), self.lane)
             view = stored.lane_view(opened.places, opened.id, lane.lane.id, lane.attempt)
             return view.changes(workspace.trees) if view else []
-        target = _own_checkpoint(workspace, opened, self.checkpoint)
+        target = find_checkpoint(workspace, str(self.checkpoint), opened.id)
         if not (self.since_then or target.kind == "message"):
             return list(workspace.trees.changes(target.before, target.tree))
         with workspace.held():
@@ -110,9 +112,9 @@ class Restore(Extension, frozen=True):
         return result
 
     def _restore(self, opened: Conversation, unsaved: set[str]) -> Json:
-        with restoring.opened(opened.places) as workspace, stored.claim(opened.places, opened.id):
-            target = _own_checkpoint(workspace, opened, self.checkpoint)
-            restore = restoring.Restore(workspace, target, self.only)
+        checkpoint = str(self.checkpoint)
+        with planned_restore(opened.places, checkpoint, only=self.only, task=opened.id) as restore:
+            target = restore.target
             blocked = [path for path in restore.paths if path in unsaved]
             if blocked:
                 raise Failed(f"nothing was restored: save or revert {some(blocked)} first")
@@ -166,10 +168,3 @@ def _images(opened: Conversation, message: Checkpoint) -> list[Json]:
         data = base64.b64encode((folder / image.file).read_bytes()).decode()
         images.append({"mimeType": image.media_type, "data": data})
     return images
-
-
-def _own_checkpoint(workspace: Workspace, opened: Conversation, number: int | None) -> Checkpoint:
-    target = restoring.find(workspace, str(number))
-    if target.task != opened.id:
-        raise BadUsage(f"checkpoint {number} belongs to another task")
-    return target

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lumi_actors.acp.client import Json
-from lumi_actors.cli.transcript import fenced
 from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question
 from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.markdown import fenced
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import clip, one_line, some
 

@@ -8,9 +8,10 @@ import click
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.previews import uninterrupted
-from lumi_actors.engine import landed, restoring, stored
+from lumi_actors.engine import landed, stored
 from lumi_actors.engine.commit_plan import plan_steps
 from lumi_actors.engine.committing import Replay
+from lumi_actors.engine.history.checkpoints import open_workspace
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage, Failed
@@ -36,7 +37,7 @@ def commit(name: str | None, branch: str | None, folder: Path) -> int:
         raise BadUsage(
             f"task {task.id} ran with --branch, so its commits are on {task.options.branch} already"
         )
-    with restoring.opened(places) as workspace, stored.claim(places, task.id):
+    with open_workspace(places) as workspace, stored.claim(places, task.id):
         checkpoints = landed.checkpoints_of(workspace, task)
         target = Branch(workspace.root, _usable_branch(workspace.root, branch), workspace.trees)
         _Committer(workspace, task, target, is_checked_out=branch is None).commit(checkpoints)

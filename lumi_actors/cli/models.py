@@ -9,17 +9,10 @@ from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.config import settings
 from lumi_actors.engine import stored
-from lumi_actors.messages.errors import Failed
+from lumi_actors.engine.setup.models import list_models
 from lumi_actors.messages.options import Route
-from lumi_actors.messages.text import one_line, redact
-from lumi_actors.providers import listing
-from lumi_actors.providers.catalog import server_of
-from lumi_actors.providers.endpoint import Server
-from lumi_actors.providers.errors import ProviderError
-from lumi_actors.providers.keys import secrets
+from lumi_actors.messages.text import one_line
 from lumi_actors.providers.known_models import Model
-
-_SECONDS = 20
 
 
 @click.command()
@@ -44,38 +37,21 @@ def models(
     places = stored.places_of(folder)
     options = settings.load(places).options
     route = options.route.under(Route(provider=provider, base_url=base_url))
-    server = server_of(options, route, places.home)
-    known = listed(server, refresh)
+    listed = list_models(options, route, places.home, refresh)
+    if listed.warning:
+        write_aside(listed.warning)
+    known = listed.models
     names = sorted(name for name in known if all(w.lower() in name.lower() for w in words))
     width = min(60, max(map(len, names), default=0))
     for name in names:
         if as_json:
-            write_json({"provider": server.provider.id, **asdict(known[name])})
+            write_json({"provider": listed.provider, **asdict(known[name])})
         else:
             write_line(f"{one_line(name, 200):{width}}  {_described(known[name])}".rstrip())
     if not (names or as_json):
         said = "no such model" if known else "no list of the models"
-        write_line(f"LUMI has {said} of {server.provider.id}. --model takes any id.")
+        write_line(f"LUMI has {said} of {listed.provider}. --model takes any id.")
     return 0
-
-
-def listed(server: Server, refresh: bool) -> dict[str, Model]:
-    if server.provider.lists and (refresh or listing.is_stale(server)):
-        _fetch(server, must=refresh)
-    return listing.models(server)
-
-
-def _fetch(server: Server, must: bool) -> None:
-    try:
-        listing.fetch(server, _SECONDS)
-    except ProviderError as error:
-        said = redact(str(error), secrets(server.home)).rstrip(".")
-        problem = f"the models of {server.provider.id} cannot be listed: {said}"
-        if error.status == 401:
-            problem += f"; {server.how_to_enter}"
-        if must or not listing.models(server):
-            raise Failed(problem) from None
-        write_aside(f"These may be out of date, since {problem}.")
 
 
 def _described(model: Model) -> str:

@@ -7,11 +7,11 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lumi_actors.cli.transcript import fenced, inline_code
 from lumi_actors.messages.checks import CheckResult, Outcome
 from lumi_actors.messages.events import Event, UserMessage
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.markdown import fenced, inline_code
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import clip, counted, one_line, printable

@@ -9,7 +9,8 @@ import click
 from lumi_actors.cli.display import write
 from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.pull_request import Work, markdown
-from lumi_actors.engine import landed, restoring, stored
+from lumi_actors.engine import landed, stored
+from lumi_actors.engine.history.checkpoints import open_workspace
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.task_state import TaskState
@@ -29,7 +30,7 @@ def report(name: str | None, folder: Path) -> int:
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
     journal = stored.events_of(places, task.id)
-    with restoring.opened(places) as workspace:
+    with open_workspace(places) as workspace:
         if task.options.branch:
             work = _on_branch(workspace, task, task.options.branch)
         else:

@@ -1,6 +1,5 @@
 """A task as Markdown. Text from models and tools is fenced, so it cannot become markup."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +7,7 @@ from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.markdown import fenced, inline_code
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import clip, one_line, some
 
@@ -103,17 +103,3 @@ def _finding(finding: Finding) -> str:
     for mark, cited in (("seen", finding.evidence), ("NEVER SEEN", finding.unseen)):
         lines += (f"  {mark}: {each.path} {one_line(each.excerpt, 200)}" for each in cited)
     return "\n".join([*lines, *(f"  assumes: {each}" for each in finding.assumptions)])
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def fenced(text: str, language: str = "") -> str:
-    return f"{_ticks(text, 3)}{language}\n{text.rstrip()}\n{_ticks(text, 3)}"
-
-
-def inline_code(text: str) -> str:
-    line = one_line(text, 500)
-    space = " " if "`" in line or not line else ""
-    return f"{_ticks(line, 1)}{space}{line}{space}{_ticks(line, 1)}"

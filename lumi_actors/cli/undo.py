@@ -9,10 +9,12 @@ from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.history import when
 from lumi_actors.cli.options import folder_option, here_option, json_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
-from lumi_actors.engine import restoring, stored
+from lumi_actors.engine import stored
+from lumi_actors.engine.history.checkpoints import restorable_checkpoints
+from lumi_actors.engine.typed_text import checked_text
+from lumi_actors.engine.undoing.restore import planned_restore
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line
-from lumi_actors.substrate.git import patches
 
 
 @click.command()
@@ -23,8 +25,7 @@ def checkpoints(name: str | None, folder: Path, as_json: bool) -> int:
     """List a task's checkpoints, oldest first."""
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
-    with restoring.opened(places) as workspace:
-        listed = [each for each in workspace.checkpoints.of(task.id) if each.kind != "restored"]
+    listed = restorable_checkpoints(places, task.id)
     for each in listed:
         if as_json:
             fields = {key: getattr(each, key) for key in ("id", "task", "kind", "lane", "label")}
@@ -59,17 +60,15 @@ def restore(
     places = stored.places_of(folder)
     if (only == "files" and message is not None) or (only == "task" and all_files):
         raise BadUsage(f"--only {only} rules out {'--all-files' if all_files else '--message'}")
-    message = None if message is None else running.checked_text(message)
-    with restoring.opened(places) as workspace:
-        target = restoring.find(workspace, name)
-        with stored.claim(places, target.task):
-            planned = restoring.Restore(workspace, target, only, all_files, here)
-            if planned.undo.changes:
-                show_patch(patches.diff(workspace.trees, planned.undo.changes))
-            write_line("\n".join(planned.notes()))
-            if not yes:
-                confirm("Restore?", "nothing was restored")
-            with uninterrupted():
-                safety = planned.carry_out(drops_message=message is not None)
+    message = None if message is None else checked_text(message)
+    with planned_restore(places, name, only=only, all_files=all_files, here=here) as planned:
+        if planned.paths:
+            show_patch(planned.patch())
+        write_line("\n".join(planned.notes()))
+        if not yes:
+            confirm("Restore?", "nothing was restored")
+        with uninterrupted():
+            safety = planned.carry_out(drops_message=message is not None)
+    target = planned.target
     write_line(f"Restored checkpoint {target.id}. To undo this: lumi-swarm restore {safety}")
     return running.go_on(places, target.task, message, False, {}) if message else 0

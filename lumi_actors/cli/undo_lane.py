@@ -8,7 +8,9 @@ import click
 from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, here_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
-from lumi_actors.engine import landed, restoring, stored
+from lumi_actors.engine import landed, stored
+from lumi_actors.engine.history.checkpoints import open_workspace
+from lumi_actors.engine.undoing.write_back import require_branch, write_back
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.lane_undo import plan_lane_undo
 from lumi_actors.host_bridge.workspace import Workspace
@@ -36,7 +38,7 @@ def undo(name: str | None, lane: str, yes: bool, here: bool, folder: Path) -> in
     """Take back one lane that has landed, and keep the rest. This can itself be undone."""
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
-    with restoring.opened(places) as workspace, stored.claim(places, task.id):
+    with open_workspace(places) as workspace, stored.claim(places, task.id):
         lane_undo = _LaneUndo(workspace, task, lane, asks=not yes)
         if task.options.branch:
             lane_undo.on_branch(task.options.branch)
@@ -65,7 +67,7 @@ class _LaneUndo:
             return
         if not on_any_branch:
             own = changes_of(workspace.trees, merges)
-            restoring.require_branch(workspace, self._task.id, self._lane, own, _REFUSAL)
+            require_branch(workspace, self._task.id, self._lane, own, _REFUSAL)
         with workspace.held():
             recorder.after_command(workspace, self._task.id)
             planned = plan_lane_undo(workspace, merges, undone_merges(checkpoints))
@@ -77,7 +79,7 @@ class _LaneUndo:
         self._preview(planned.changes, "the workspace", [each.lane for each in kept])
         cause = Cause(self._task.id, "restored", self._lane, f"before undoing lane {self._lane}")
         with uninterrupted():
-            safety = restoring.write_back(workspace, cause, planned.changes, leftovers.moves)
+            safety = write_back(workspace, cause, planned.changes, leftovers.moves)
         for note in leftovers.notes():
             write_line(note)
         write_line(f"Undid lane {self._lane}. To bring it back: lumi-swarm restore {safety}")

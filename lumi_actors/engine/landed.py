@@ -3,7 +3,8 @@
 import contextlib
 from typing import NamedTuple
 
-from lumi_actors.engine import restoring, stored
+from lumi_actors.engine import stored
+from lumi_actors.engine.history.checkpoints import open_workspace
 from lumi_actors.host_bridge.landed_work import LandedWork, Remains, go_on_here
 from lumi_actors.host_bridge.merging.branch_work import BranchWork
 from lumi_actors.host_bridge.workspace import Workspace
@@ -41,7 +42,7 @@ def commits_of(places: Places, task: Task) -> list[LaneCommit]:
 
 def is_still_there(places: Places, task: Task, lane: LaneState) -> bool:
     """Whether a lane's work is in the workspace, or on the task's branch, as it landed."""
-    with restoring.opened(places) as workspace, workspace.held():
+    with open_workspace(places) as workspace, workspace.held():
         if task.options.branch:
             branch = Branch(workspace.root, task.options.branch, workspace.trees)
             return not BranchWork(workspace, task.id, branch).missing([lane.lane.id])
@@ -50,7 +51,7 @@ def is_still_there(places: Places, task: Task, lane: LaneState) -> bool:
 
 def accept_checkout(places: Places, task: Task) -> None:
     """For `--here`."""
-    with restoring.opened(places) as workspace, stored.claim(places, task.id), workspace.held():
+    with open_workspace(places) as workspace, stored.claim(places, task.id), workspace.held():
         if task.options.branch:
             branch = Branch(workspace.root, task.options.branch, workspace.trees)
             BranchWork(workspace, task.id, branch).go_on_without()

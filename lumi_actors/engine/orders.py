@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from lumi_actors.cli.transcript import fenced
 from lumi_actors.engine import stored
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.events import Event, LaneUpdated, RunStarted
 from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.markdown import fenced
 from lumi_actors.messages.markup import summary_wanted
 from lumi_actors.messages.orders import Apply, Order, Resume, Retry, Start, Stop
 from lumi_actors.messages.places import Places

@@ -1,0 +1,1 @@
+"""Reading back what tasks have done."""

@@ -1,0 +1,1 @@
+"""What a person sets up: providers and keys, settings, rules, trust and MCP servers."""

@@ -1,0 +1,46 @@
+"""The models that a provider offers."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.options import Options, Route
+from lumi_actors.messages.text import redact
+from lumi_actors.providers import listing
+from lumi_actors.providers.catalog import server_of
+from lumi_actors.providers.endpoint import Server
+from lumi_actors.providers.errors import ProviderError
+from lumi_actors.providers.keys import secrets
+from lumi_actors.providers.known_models import Model
+
+_SECONDS = 20
+
+
+class ModelList(NamedTuple):
+    provider: str
+    models: dict[str, Model]  # by id, sorted
+    warning: str | None  # says why the list may be out of date
+
+
+def list_models(options: Options, route: Route, home: Path, refresh: bool = False) -> ModelList:
+    """Of the route's provider. It asks the provider if the saved list is old, and so may block."""
+    server = server_of(options, route, home)
+    problem = None
+    if server.provider.lists and (refresh or listing.is_stale(server)):
+        problem = _fetch(server)
+    models = listing.models(server)
+    if problem and (refresh or not models):
+        raise Failed(problem)
+    warning = problem and f"These may be out of date, since {problem}."
+    return ModelList(server.provider.id, dict(sorted(models.items())), warning)
+
+
+def _fetch(server: Server) -> str | None:
+    """Returns what went wrong."""
+    try:
+        listing.fetch(server, _SECONDS)
+    except ProviderError as error:
+        said = redact(str(error), secrets(server.home)).rstrip(".")
+        problem = f"the models of {server.provider.id} cannot be listed: {said}"
+        return f"{problem}; {server.how_to_enter}" if error.status == 401 else problem
+    return None

@@ -1,0 +1,1 @@
+"""Taking back what a task, or one of its lanes, has done."""
