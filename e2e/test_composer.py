@@ -15,9 +15,9 @@ def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):
     expect(code.suggestions.last).to_have_attribute("aria-selected", "true")
     keyboard.press("Enter")
     keyboard.type("with @note")
-    expect(code.suggestions).to_have_text(["@/notes.txt"])
+    expect(code.suggestions).to_have_text(["@notes.txt"])
     keyboard.press("Tab")
-    expect(code.message).to_have_value("/shop.md with @/notes.txt ")
+    expect(code.message).to_have_value("/shop.md with @notes.txt ")
     keyboard.press("Enter")
 
     pause.reached()
@@ -29,7 +29,7 @@ def test_commands_and_mentions_are_completed_by_keyboard(code, project, model):
     code.finishes()
     code.message.clear()
     assert "shop-steps" in model.first()[1]
-    assert 'from="@/notes.txt"' in model.first()[1]
+    assert 'from="@notes.txt"' in model.first()[1]
 
 
 def test_the_model_hears_of_the_terminal_the_problems_and_the_open_files(code, project, model):

@@ -4,8 +4,11 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
+from rich.console import Console
 from rich.text import Text
 
+from lumi_actors.cli.board import Board
+from lumi_actors.cli.markdown import rendered_markdown
 from lumi_actors.cli.styles import STATUS, text
 from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.messages.events import Question, Result
@@ -15,14 +18,19 @@ from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import counted, some
 from lumi_actors.messages.verdicts import Verdict
 
-_FITS_IN_THE_TABLE = 50
+_SHORT_SUMMARY = 50  # in a pipe, the lane's own line has said it
 _FINDINGS = 10
 
 
-def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
+def closing(result: Result, state: TaskState, board: Board, console: Console) -> Iterator[Text]:
+    longest_told = _SHORT_SUMMARY
+    if console.is_terminal and board.lanes:
+        yield Text()
+        yield board.table(console.width, max(2, console.height - 6))
+        longest_told = board.step_width(console.width)
     alike = defaultdict[tuple[str, str], list[str]](list)
     for lane in result.lanes:
-        is_told = ROOT in state.lanes or len(lane.summary) <= _FITS_IN_THE_TABLE
+        is_told = ROOT in state.lanes or len(lane.summary) <= longest_told
         if lane.status in ("failed", "waiting") or not is_told:
             alike[lane.status, lane.summary].append(lane.id)
     for (status, summary), names in alike.items():
@@ -32,7 +40,10 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
     if verdict and ROOT not in state.lanes and _is_news(verdict):
         yield from (Text(), text(verdict.synthesis(_FINDINGS)))
     yield Text()
-    yield text(result.summary)
+    if result.status == "completed":
+        yield rendered_markdown(result.summary, console)
+    else:  # an error's text is not Markdown
+        yield text(result.summary)
     for lane in result.lanes:
         if lane.weakened and lane.status == "completed":
             what = some([str(each) for each in lane.weakened], 5)
@@ -41,7 +52,7 @@ def closing(result: Result, state: TaskState, totals: str) -> Iterator[Text]:
     yield Text.assemble(
         (f"Task {result.task} ", "bold"),
         (result.status, f"bold {STATUS[result.status]}"),
-        (f" ({files}{totals})", "dim"),
+        (f" ({files}{board.totals})", "dim"),
     )
     yield from (text(line) for line in _next_steps(result, state))
 

@@ -27,9 +27,11 @@ class Display:
 
     def pose(self, question: Question) -> None:
         """Shows a question, and leaves the terminal to the person until `resume`."""
-        from lumi_actors.cli.styles import console, posed  # most programs never need rich
+        from lumi_actors.cli.questions import posed  # most programs never need rich
+        from lumi_actors.cli.styles import console
 
-        console(stderr=True).print(posed(question))
+        terminal = console(stderr=True)
+        terminal.print(posed(question, terminal))
 
     def resume(self) -> None:
         pass

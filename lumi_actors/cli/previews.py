@@ -15,9 +15,11 @@ from lumi_actors.messages.text import readable
 
 def show_patch(patch: bytes) -> None:
     if sys.stdout.isatty():
-        from lumi_actors.cli.styles import coloured, console  # the actors need no rich
+        from lumi_actors.cli.diffs import rendered_diff  # the actors need no rich
+        from lumi_actors.cli.styles import console
 
-        console().print(coloured(readable(patch) or "No changes."))
+        terminal = console()
+        terminal.print(rendered_diff(readable(patch) or "No changes.", terminal))
     else:
         write(patch)
 

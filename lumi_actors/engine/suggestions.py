@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lumi_actors.config import customization, settings
 from lumi_actors.engine.orders import COMMANDS
-from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS
+from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS, mentions_in
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate.fs.disk import parents
@@ -58,8 +58,7 @@ class Suggester:
                 yield Suggestion(f"@{line[:12]}", one_line(line.partition(" ")[2]))
         if not typed.startswith(("http:", "https:")):
             for path in self._matching(typed.lstrip('"/').lower()):
-                is_bare = re.fullmatch(r"\S*[^\s.,;:!?()]", path)
-                yield Suggestion(f"@/{path}" if is_bare else f'@"/{path}"')
+                yield Suggestion(_mention_of(path, has_slash=typed.lstrip('"').startswith("/")))
 
     def _matching(self, typed: str) -> Iterator[str]:
         """A path that starts so comes first, then a name that does, and shallow before deep."""
@@ -78,3 +77,12 @@ class Suggester:
         for path in heapq.nsmallest(10 * MAX_SUGGESTIONS, found, rank):
             if not rules.hide(path.rstrip("/"), path.endswith("/")):
                 yield path
+
+
+def _mention_of(path: str, has_slash: bool) -> str:
+    """The plainest spelling that is read back as this path: a file may be called `problems`."""
+    target = f"/{path}" if has_slash else path
+    for spelling in (f"@{target}", f'@"{target}"'):
+        if [each.target for each in mentions_in(spelling) if each.is_path] == [target]:
+            return spelling
+    return f"@/{path}"

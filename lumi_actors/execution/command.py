@@ -16,7 +16,7 @@ from lumi_actors.execution.sandbox import Launch
 from lumi_actors.execution.site import Site
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.messages.text import plain
+from lumi_actors.messages.text import without_colours, plain
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
 
@@ -32,7 +32,6 @@ _NEVER_WAIT = {
 _PIPE_BYTES = 65_536
 _LAG_SECONDS = 0.2
 _CENSORED_BYTES = 20_000_000
-_STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours mean nothing to a model
 
 Censor = Callable[[str], str]
 
@@ -88,7 +87,7 @@ class Running:
         """What it has printed since the last call."""
         is_running = self.is_running
         printed = self._capture.take(self._spec.options.encoding)
-        text = self._site.outward(_STYLING.sub("", printed))
+        text = self._site.outward(without_colours(printed))
         if self._censor:
             censored = await asyncio.to_thread(self._censor, text)
             self._paged.add(plain(censored).encode())

@@ -1,6 +1,7 @@
 """What the mentions in a message stand for, read as the lane's own tools would read it."""
 
 import html
+import os
 
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.reading import ListFiles, ReadFile
@@ -17,11 +18,13 @@ MAX_MENTIONS = 100
 MAX_CHARACTERS = 200_000
 _NO_ROOM = "There is no room for it in one message."
 _LEAST_ROOM = 1000
+_MAX_LOOKUPS = 1000
 
 
 async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -> Outcome:
     """A model's prompt can name only files: anything else would get round an approval."""
-    found = [each for each in mentions_in(text) if each.kind == "path" or not by_model]
+    allowed = [each for each in mentions_in(text) if each.is_path or not by_model]
+    found = await _without_plain_words(context, allowed)
     if len(found) > MAX_MENTIONS:
         await context.record(
             Notice(f"Only the first {MAX_MENTIONS} mentions count.", context.lane.id)
@@ -44,11 +47,26 @@ async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -
     return _joined([(str(mention), outcome) for mention, outcome in parts])
 
 
+async def _without_plain_words(context: LaneContext, mentions: list[Mention]) -> list[Mention]:
+    """`@property` and `@types/node` are plain words, unless the workspace has such a file."""
+    bare = [each for each in mentions if each.kind == "bare_path"][:_MAX_LOOKUPS]
+    files = {each for each in bare if await _is_there(context, each.target)}
+    return [each for each in mentions if each.kind != "bare_path" or each in files]
+
+
+async def _is_there(context: LaneContext, path: str) -> bool:
+    try:
+        await context.ask(host.ListFiles(context.lane.id, path, recursive=False, limit=1))
+    except Refused:  # if it is there but ignored, the person should hear why it is not attached
+        return os.path.lexists(context.spec.places.workspace / path)
+    return True
+
+
 async def _content(context: LaneContext, key: str, mention: Mention, room: int) -> Outcome:
     workspace = context.spec.places.workspace
     if mention.root and mention.root.lower() != workspace.name.lower():
         raise Refused(f"This task works in {workspace.name}, and not in {mention.root}.")
-    if mention.kind == "path":
+    if mention.is_path:
         path = mention.target.removeprefix(f"{workspace}/").strip("/") or "."
         return await _file_or_folder(context, key, path, room)
     if mention.kind == "url":

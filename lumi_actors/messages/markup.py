@@ -25,7 +25,10 @@ NAMED_MENTIONS = {
 _PUNCTUATION = ".,;:!?()"
 _FENCED = re.compile(r"^(`{3,})[^`\n]*\n.*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
 _COMMAND = re.compile(r"(?<!\S)/(\w[\w.:@-]{0,200})[,;!?]?(?!\S)")
-_MENTION = re.compile(r'(?<![^\s(])@(?:([\w.-]{1,100}):(?!//))?(?:"(/[^"\n]{0,4000})"|(\S+))')
+_MENTION = re.compile(r'(?<![^\s(])@(?:([\w.-]{1,100}):(?!//))?(?:"([^"\n]{1,4000})"|(\S+))')
+# What follows a bare path in a sentence: a line number, a possessive, or closing marks.
+_AFTER_A_PATH = re.compile(r"""(?::\d[\d:-]*)?(?:['\u2019]s)?[.,;:!?()'"`*\]}>\u2019\u201d]*\Z""")
+_LONGEST_BARE_PATH = 250
 _WORD = re.compile(r"""[^\s"'`()<>,;:#]{1,500}""")
 
 
@@ -36,9 +39,14 @@ class Command(NamedTuple):
 
 
 class Mention(NamedTuple):
-    kind: Literal["path", "url", "commit", "named"]
-    target: str  # a path starts with /, which is the workspace
+    # A path starts with /, which is the workspace. A bare one counts only if there is such a file.
+    kind: Literal["path", "bare_path", "url", "commit", "named"]
+    target: str
     root: str | None = None  # the folder, of an editor's several, that a path is in
+
+    @property
+    def is_path(self) -> bool:
+        return self.kind in ("path", "bare_path")
 
     def __str__(self) -> str:
         return f"@{self.root}:{self.target}" if self.root else f"@{self.target}"
@@ -67,7 +75,7 @@ def mentions_in(text: str) -> list[Mention]:
 def paths_in(text: str) -> set[str]:
     """The words that might name a file."""
     words = (word.removeprefix("@").rstrip(".!?") for word in _WORD.findall(text))
-    named = (each.target for each in _mentions(text) if each.kind == "path")
+    named = (each.target for each in _mentions(text) if each.is_path)
     return {*filter(None, words), *named}
 
 
@@ -76,14 +84,25 @@ def _mentions(text: str) -> Iterator[Mention]:
         target = quoted or word.rstrip(_PUNCTUATION)
         if target.startswith("/"):
             yield Mention("path", target, root or None)
+        elif quoted and not root:
+            yield Mention("bare_path", quoted)
         elif root:
-            continue
+            yield from _bare_path(f"{root}:{word}")
         elif re.match(r"https?://.", target, re.IGNORECASE):
             yield Mention("url", target)
         elif re.fullmatch(r"[0-9a-fA-F]{7,40}", target):
             yield Mention("commit", target)
         elif target in NAMED_MENTIONS:
             yield Mention("named", target)
+        else:
+            yield from _bare_path(word)
+
+
+def _bare_path(word: str) -> Iterator[Mention]:
+    if len(word) <= _LONGEST_BARE_PATH:
+        path = _AFTER_A_PATH.sub("", word, count=1)
+        if path:
+            yield Mention("bare_path", path)
 
 
 def prose(text: str) -> str:

@@ -16,6 +16,7 @@ _KEY_PREFIX = 20  # longer than the part that all keys of one provider share
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Control characters, and the direction overrides that make a line read as something else.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def decode(data: bytes, encoding: str = "utf-8") -> tuple[str, webencodings.Encoding]:
@@ -56,6 +57,11 @@ def printable(text: str) -> str:
     """Text that a terminal shows and does not obey."""
     lines = plain(text).replace("\r\n", "\n")
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], lines)
+
+
+def without_colours(output: str) -> str:
+    """A command's output, less the codes that colour it or move the cursor."""
+    return _STYLING.sub("", output)
 
 
 def one_line(text: str, limit: int = 100) -> str:

@@ -21,7 +21,9 @@ from harness import PNG, Screen, once
             ["@app:/a", "@https://x.test/a?b=1", "@abc1234"],
         ),
         ("@problems @problems @git-changes: @terminal", ["@problems", "@git-changes", "@terminal"]),
-        ("me@problems @property @abc123 '@/alias' @problemsX", []),
+        ("me@problems '@/alias' me@example.com @ @.", []),
+        ("@README.md, (@src/) @a.py:12 @b/c.py:3-9.", ["@README.md", "@src/", "@a.py", "@b/c.py"]),
+        ("""@a.py's @"my notes.txt" @.env?\"""", ["@a.py", "@my notes.txt", "@.env"]),
         ("```ts\n@/pasted\n```\n@/typed", ["@/typed"]),
     ],
 )
@@ -73,6 +75,22 @@ def test_mentions_are_attached_and_obey_the_ignore_file(project, model):
     assert ended.code == 0
     assert ended.notices.count("is not attached") == 3
     assert (project.root / ".git/index").read_bytes() == index
+
+
+def test_a_bare_mention_counts_only_if_there_is_such_a_file(project, model):
+    project["README.md"] = "in-readme"
+    project["src/a.py"] = "in-a"
+    project["secret"] = "hush"
+    project[".dietcodeignore"] = "secret"
+    model.play("agent")
+    plain_words = f"@property @types/node @README.md/x @app.route('/x') @{'é' * 200}"
+    ended = project.run(f"See @README.md, @src/ and @secret. {plain_words}")
+    words = model.first()[1]
+    assert "in-readme" in words
+    assert "in-a" in words
+    assert "hush" not in words
+    assert words.count("<attached from=\"@") == 3
+    assert [each["text"].split()[0] for each in ended.events("notice")] == ["@secret"]
 
 
 def test_mentions_fit_the_window_and_a_lane_gets_its_own_files(project, model):
@@ -180,7 +198,7 @@ async def test_an_editor_supplies_problems_tabs_and_trust(project, model):
         listed = editor.of("available_commands_update")[0]["availableCommands"]
         assert {"ship.md", "deep-planning"} <= {each["name"] for each in listed}
         found = (await editor.ask("suggest", word="@A.r"))["suggestions"]
-        assert [each["text"] for each in found] == ["@/a.rs"]
+        assert [each["text"] for each in found] == ["@a.rs"]
         (hooks,) = (await editor.ask("project"))["runnables"]
         await editor.ask("trust", digests=[hooks["digest"]])
         assert await editor.say("Mend @problems and @terminal") == "completed"

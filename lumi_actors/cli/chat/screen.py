@@ -49,12 +49,15 @@ class Screen(Narration):
         super().resume()
 
     def words(self, words: ShowWords) -> None:
-        for line in self._lines(*self._streamed.add(words)):
+        for line in self._whole_lines(*self._streamed.add(words)):
             self._console.print(line)
 
-    @property
-    def _has_lanes_to_show(self) -> bool:
-        return self._has_run_lanes
+    def finish(self, result: Result) -> None:
+        self._stop_live()
+        if self._console.is_terminal and self._has_run_lanes:
+            self._console.print(self._board.table(self._console.width, self._console.height))
+        for line in self._closing(result):
+            self._console.print(line)
 
     def _footer(self) -> RenderableType:
         footer = super()._footer()
@@ -64,7 +67,7 @@ class Screen(Narration):
         self._has_run_lanes |= isinstance(event, events.LaneUpdated) and event.lane != ROOT
         if isinstance(event, events.ModelReplied) and event.lane == ROOT:
             self._said = event.reply.message.text.strip()
-            yield from self._lines(*self._streamed.rest(event))
+            yield from self._whole_lines(*self._streamed.rest(event))
             yield from self._end_line()
         elif isinstance(event, events.ToolStarted) and event.tool in _SPEAKING:
             self.has_planned |= event.lane == ROOT and event.tool == "plan_mode_respond"
@@ -89,7 +92,7 @@ class Screen(Narration):
             yield text(f"Your next message answers lane {question.lane}: {question.subject}")
         yield text(f"({self._board.totals})\n", "dim")
 
-    def _lines(self, reasoning: str, words: str) -> Iterator[Text]:
+    def _whole_lines(self, reasoning: str, words: str) -> Iterator[Text]:
         for piece, style in ((reasoning, _REASONING), (words, "")):
             if piece:
                 if style != self._style:

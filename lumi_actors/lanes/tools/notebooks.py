@@ -8,12 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.text import clip, plain, readable
+from lumi_actors.messages.text import without_colours, clip, plain, readable
 
 MAX_OUTPUT_CHARACTERS = 10_000
 
 _HEADING = "[A notebook, rendered. To edit it, first read its JSON with raw=true.]"
-_STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _INLINE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
 
 _Text = str | list[str]
@@ -48,7 +47,7 @@ def notebook_text(data: bytes) -> str:
 
 
 def _cell(number: int, cell: _Cell) -> str:
-    outputs = (_STYLING.sub("", _output(output)).rstrip() for output in cell.outputs)
+    outputs = (without_colours(_output(output)).rstrip() for output in cell.outputs)
     shown = [f"[Output]\n{clip(output, MAX_OUTPUT_CHARACTERS)}" for output in outputs]
     return "\n".join([f"[Cell {number}, {cell.cell_type}]", "".join(cell.source).rstrip(), *shown])
 
