@@ -1,6 +1,5 @@
 """A patch as a person reads it: a heading for each file, line numbers and colour."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import groupby, islice
@@ -105,8 +104,13 @@ def _mark_difference(before: Text, after: Text) -> None:
     """Only where most of the line is the same, so that the eye needs the help."""
     old = before.plain[1:]
     new = after.plain[1:]
-    start = len(os.path.commonprefix([old, new]))
-    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _shared_length(old, new)
+    end = _shared_length(old[start:][::-1], new[start:][::-1])
     if start + end > max(len(old), len(new), 20) / 2:
         for line in (before, after):
             line.stylize("reverse", 1 + start, len(line) - end)
+
+
+def _shared_length(one: str, other: str) -> int:
+    shortest = min(len(one), len(other))
+    return next((n for n in range(shortest) if one[n] != other[n]), shortest)

@@ -108,7 +108,8 @@ class _Renderer:
             yield Text.assemble(" " * len(marker), line) if line else line
 
     def _table(self, table: SyntaxTreeNode, width: int) -> Iterator[Text]:
-        rows = [[_inline(cell) for cell in row] for part in table for row in part]
+        nodes = [row for part in table.children for row in part.children]
+        rows = [[_inline(cell) for cell in row.children] for row in nodes]
         for cell in rows[0]:
             cell.stylize("bold")
         widths = [max(1, *(cell.cell_len for cell in column)) for column in zip(*rows, strict=True)]

@@ -81,4 +81,3 @@ class Narration(Display):
         if self._live:
             self._live.stop()
             self._live = None
-

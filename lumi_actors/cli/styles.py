@@ -1,14 +1,9 @@
 """Turning text from models, tools and files into styled text that a terminal cannot obey."""
 
-from collections.abc import Iterator
-
 from rich.console import Console
 from rich.text import Text
 
 from lumi_actors.cli.display import drop_output
-from lumi_actors.messages.events import Question
-from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.merging import MergeReview
 from lumi_actors.messages.text import printable
 
 STATUS = {
@@ -44,5 +39,3 @@ def count(number: int) -> str:
 def duration(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}m{rest:02}s" if minutes else f"{seconds:.1f}s"
-
-

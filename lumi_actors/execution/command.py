@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import re
 import shutil
 import signal
 import time
@@ -16,7 +15,7 @@ from lumi_actors.execution.sandbox import Launch
 from lumi_actors.execution.site import Site
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.messages.text import without_colours, plain
+from lumi_actors.messages.text import plain, without_colours
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
 

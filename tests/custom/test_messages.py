@@ -89,7 +89,7 @@ def test_a_bare_mention_counts_only_if_there_is_such_a_file(project, model):
     assert "in-readme" in words
     assert "in-a" in words
     assert "hush" not in words
-    assert words.count("<attached from=\"@") == 3
+    assert words.count('<attached from="@') == 3
     assert [each["text"].split()[0] for each in ended.events("notice")] == ["@secret"]
 
 

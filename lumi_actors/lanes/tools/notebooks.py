@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.text import without_colours, clip, plain, readable
+from lumi_actors.messages.text import clip, plain, readable, without_colours
 
 MAX_OUTPUT_CHARACTERS = 10_000
 
