@@ -10,7 +10,8 @@ from lumi_actors.config import settings
 from lumi_actors.engine import stored
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.roadmap import NAME
-from lumi_actors.messages.roadmap_requests import REPORTS, Source, action_of
+from lumi_actors.messages.roadmap_requests import Source
+from lumi_actors.roadmap.actions import REPORTS, action_of
 from lumi_actors.roadmap.document import load, locate
 
 

@@ -1,8 +1,9 @@
 """The coordinator: carries out the user's order, from wherever the journal says the task is."""
 
 import asyncio
+from functools import partial
 
-from lumi_actors.coordinator import orders
+from lumi_actors.coordinator import orders, workspace_writes
 from lumi_actors.coordinator.admission import Admission, out_of
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
@@ -15,8 +16,6 @@ from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.lifecycle_manager import LifecycleManager
 from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.questions import Questions
-from lumi_actors.coordinator.roadmap import Roadmap
-from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
@@ -31,6 +30,10 @@ from lumi_actors.messages.request import Dismiss
 from lumi_actors.messages.roadmap import Projection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
 from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.roadmap.file import RoadmapFile
+from lumi_actors.roadmap.gates import RoadmapGates
+from lumi_actors.roadmap.offering import DraftOffers
+from lumi_actors.roadmap.swarm_patches import SwarmPatches
 from lumi_actors.runtime.actor import Actor, explained, handles
 
 Trouble = tuple[TaskStatus, str] | None
@@ -54,8 +57,11 @@ class Coordinator(Actor):
         self._runner = LaneRunner(spec, self.mailbox, self._journal, self._checks)
         probe_runner = ProbeRunner(self._runner)
         self._admission = Admission(spec.options, self._state)
-        self._roadmap = roadmap = Roadmap(spec, self.mailbox, self._journal)
-        patches = Patches(spec, self.mailbox, self._journal)
+        write_files = partial(workspace_writes.write, self.mailbox)
+        self._roadmap_file = RoadmapFile(spec, self.mailbox, self._journal, write_files)
+        self._draft_offers = DraftOffers(spec, self.mailbox, self._journal, self._roadmap_file)
+        roadmap = RoadmapGates(spec, self.mailbox, self._journal, self._roadmap_file)
+        patches = SwarmPatches(spec, self.mailbox, self._journal, self._roadmap_file)
         installing = Installing(spec, self.mailbox, self._journal)
         self._swarms = Swarms(
             self._runner, self._checks, probe_runner, self._admission, patches, installing
@@ -151,7 +157,7 @@ class Coordinator(Actor):
         )
         await asyncio.sleep(0)  # the host bridge must get it before anything else
         try:
-            await self._roadmap.file.recover()
+            await self._roadmap_file.recover()
             await self._hooks.opening()
             failure = await follow(self.spec, self._runner, self._swarms, self._checks)
             await marking
@@ -226,7 +232,7 @@ class Coordinator(Actor):
 
     @handles
     async def fill_roadmap(self, request: FillRoadmap) -> str:
-        return await (self._roadmap.offer if request.is_offer else self._roadmap.fill)(request.key)
+        return await self._draft_offers.serve(request)
 
     @handles
     async def run_lanes(self, request: coordinator.RunLanes) -> str:

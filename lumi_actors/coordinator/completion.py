@@ -9,7 +9,6 @@ from lumi_actors.coordinator import objections
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.probe_runner import ProbeRunner
-from lumi_actors.coordinator.roadmap import Roadmap
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.coordinator import Complete
 from lumi_actors.messages.errors import Refused, TurnedBack, Waiting
@@ -19,6 +18,7 @@ from lumi_actors.messages.governance import Examine, Merge, Violation
 from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.text import counted, some
+from lumi_actors.roadmap.gates import RoadmapGates
 
 Gates = dict[str, Callable[[], Awaitable[Violation | None]]]
 
@@ -32,7 +32,7 @@ class Completion:
         checks: Checks,
         swarms: Swarms,
         probe_runner: ProbeRunner,
-        roadmap: Roadmap,
+        roadmap: RoadmapGates,
     ) -> None:
         self._options = runner.options
         self._mailbox = runner.mailbox

@@ -10,7 +10,6 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.installing import Installing
 from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.probe_runner import ProbeRunner
-from lumi_actors.coordinator.roadmap_patches import Patches
 from lumi_actors.coordinator.scheduler import Scheduler
 from lumi_actors.messages.errors import LumiError, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice, ReceiptWritten
@@ -19,6 +18,7 @@ from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import Linkage
 from lumi_actors.messages.text import clip
 from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict
+from lumi_actors.roadmap.swarm_patches import SwarmPatches
 
 _CUT_OFF = ("queued", "running", "waiting", "interrupted")
 _HELD = "It waits until all of the swarm's lanes have completed and passed the gate."
@@ -33,7 +33,7 @@ class Swarms:
         checks: Checks,
         probe_runner: ProbeRunner,
         admission: Admission,
-        patches: Patches,
+        patches: SwarmPatches,
         installing: Installing,
     ) -> None:
         self._runner = runner

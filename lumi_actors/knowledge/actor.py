@@ -2,7 +2,7 @@
 
 from lumi_actors.knowledge.graph.requests import GraphRequests
 from lumi_actors.knowledge.memory.requests import MemoryRequests
-from lumi_actors.knowledge.roadmap_requests import RoadmapRequests
+from lumi_actors.roadmap.requests import RoadmapRequests
 
 
 class Knowledge(MemoryRequests, GraphRequests, RoadmapRequests):

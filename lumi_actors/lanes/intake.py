@@ -5,7 +5,8 @@ import contextlib
 import os
 from collections.abc import Collection
 
-from lumi_actors.lanes import hooks, roadmap, slash
+from lumi_actors.lanes import hooks, slash
+from lumi_actors.lanes.history import History
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.messages.customization import Rule
@@ -15,6 +16,7 @@ from lumi_actors.messages.events import Expanded, Informed, UserMessage
 from lumi_actors.messages.knowledge import STORE, Brief
 from lumi_actors.messages.landing import AskForNews
 from lumi_actors.messages.markup import paths_in
+from lumi_actors.roadmap import for_lanes
 
 BRIEF_SECONDS = 5
 
@@ -24,7 +26,8 @@ async def take_in(context: LaneContext) -> None:
     while history.expanded < len(history.unanswered):
         await _expand(context, history.expanded, history.unanswered[history.expanded])
     await _brief(context)
-    await roadmap.steer(context)
+    if _is_roadmap_due(context.history):
+        await for_lanes.tell_excerpt(context)
     await _hear_of_other_changes(context)
     touched = history.touched
     history.touched = set()
@@ -107,3 +110,9 @@ def _applies(rule: Rule, paths: Collection[str]) -> bool:
 def _applied(context: LaneContext, rule: Rule) -> Informed:
     scope = f"The user's rule {rule.name}, for {', '.join(rule.paths or ())}"
     return Informed(context.lane.id, rule.name, f"{scope}, applies from now on:\n{rule.text}", True)
+
+
+def _is_roadmap_due(history: History) -> bool:
+    """Once, beside a message."""
+    is_told = for_lanes.TOPIC in history.informed or history.command == for_lanes.TOPIC
+    return bool(history.unanswered) and not is_told

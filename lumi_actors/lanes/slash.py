@@ -1,16 +1,16 @@
 """What a slash command puts before the user's message."""
 
-from lumi_actors.lanes import roadmap, slash_prompts
+from lumi_actors.lanes import slash_prompts
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import uncommitted
 from lumi_actors.lanes.tools.mcp import prompt_text
 from lumi_actors.lanes.tools.tool import Outcome
-from lumi_actors.messages.errors import BadUsage, Refused
+from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded, UserMessage
 from lumi_actors.messages.host import ReadGuide
 from lumi_actors.messages.markup import SLASH_COMMANDS, Command, command_in
-from lumi_actors.messages.roadmap_requests import FILL, REPORTS, action_of
 from lumi_actors.messages.text import clip
+from lumi_actors.roadmap import for_lanes
 
 _FAMILIES = dict.fromkeys(("newtask", "reportbug", "deep-planning", "explain-changes"), "handoff")
 _FAMILIES["roadmap"] = "roadmap"
@@ -36,24 +36,9 @@ async def _built_in(context: LaneContext, command: Command) -> str:
         except Refused as reason:
             text += f"\n\n{reason} Explain the changes that you have made in this task."
     if command.name == "roadmap":
-        text += f"\n\n{clip(await _roadmap_report(context, command), context.page)}"
+        report = await for_lanes.slash_report(context, f"{context.key(-1)}/roadmap", command.line)
+        text += f"\n\n{clip(report, context.page)}"
     return text
-
-
-async def _roadmap_report(context: LaneContext, command: Command) -> str:
-    """Words that name no action are the user's request, and get the status."""
-    if not context.options.roadmap.enabled:
-        return roadmap.OFF
-    try:
-        action = action_of(command.line.strip().partition(" ")[0], REPORTS | FILL)
-    except BadUsage:
-        action = "status"
-    try:
-        if action in FILL:
-            return "The user asks you to call the roadmap tool with the action fill."
-        return await roadmap.report(context, f"{context.key(-1)}/roadmap", action)
-    except Refused as reason:
-        return f"There is no report. {reason}"
 
 
 async def _users_own(context: LaneContext, command: Command, by_model: bool) -> str:

@@ -4,20 +4,17 @@ from typing import Annotated
 
 from msgspec import field
 
-from lumi_actors.lanes import roadmap
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages.errors import BadUsage, Refused
-from lumi_actors.messages.events import RoadmapProposed
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.roadmap import MAX_ENTRIES, NOTES, PATCHES, entry_of
-from lumi_actors.messages.roadmap_requests import FILL, REPORTS, FillRoadmap, Vet, action_of
+from lumi_actors.messages.roadmap import NOTES, PATCHES
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
+from lumi_actors.roadmap import for_lanes
+from lumi_actors.roadmap.actions import FILL, PROPOSALS, REPORTS, action_of
 
-_ACTIONS = REPORTS | FILL | {"note": ("local_roadmap",), "patch": ("propose_patch",)}
 _TYPES = (
     f"For action note, which stays private, one of: {', '.join(NOTES)}. For action patch, which"
     f" proposes a change and is the only way for a lane to make one: {', '.join(PATCHES)}."
@@ -69,35 +66,29 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
 
     async def run(self, context: LaneContext, key: str) -> Outcome:
         if not context.options.roadmap.enabled:
-            raise Refused(roadmap.OFF)
+            raise Refused(for_lanes.OFF)
         try:
-            action = action_of(self.action, _ACTIONS)
-            if action in ("note", "patch"):
+            action = action_of(self.action, REPORTS | FILL | PROPOSALS)
+            if action in PROPOSALS:
                 return await self._propose(context, NOTES if action == "note" else PATCHES)
         except BadUsage as error:
             raise Refused(str(error)) from None
-        if action in REPORTS:
-            return Outcome(
-                clip(await roadmap.report(context, key, action, self.item), context.page)
-            )
-        if not context.lane.is_root:
-            raise Refused("A lane cannot write the roadmap. Use the action patch.")
-        return Outcome(await context.ask(FillRoadmap(key)))
+        if action in FILL:
+            return Outcome(await for_lanes.fill(context, key))
+        report = await for_lanes.report(context, key, action, self.item)
+        return Outcome(clip(report, context.page))
 
     async def _propose(self, context: LaneContext, kinds: tuple[str, ...]) -> Outcome:
-        lane = context.lane
-        own = await roadmap.projection(context)
-        if lane.is_root:
-            raise Refused("Notes and patches are for lanes. Edit the file itself.")
-        if not own.snapshot:
-            raise Refused("There is no roadmap in LUMI's format. Say it in your result instead.")
-        if len(own.entries) >= MAX_ENTRIES:
-            raise Refused(f"A lane can have {MAX_ENTRIES} notes and patches at most.")
-        keys = {"rationale": self.text, "evidence": self.evidence, "policy": self.policy}
-        keys |= {"confidence": str(self.confidence), "from": self.origin, "to": self.to}
-        entry = entry_of(kinds, self.type, self.item or next(iter(lane.roadmap_items), ""), keys)
-        said = await advised(context.ask(Vet(own.snapshot, entry)))
-        return Outcome(said, events=(RoadmapProposed(lane.id, entry),))
+        fields = {
+            "rationale": self.text,
+            "evidence": self.evidence,
+            "policy": self.policy,
+            "confidence": str(self.confidence),
+            "from": self.origin,
+            "to": self.to,
+        }
+        said, proposed = await for_lanes.propose(context, kinds, self.type, self.item, fields)
+        return Outcome(said, events=(proposed,))
 
 
 class RoadmapCheckpoint(Roadmap, frozen=True):

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.coordinator.journal_writer import JournalWriter
-from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
 from lumi_actors.messages.host import File
@@ -16,15 +14,19 @@ from lumi_actors.messages.roadmap import NAME, PATCHES, Linkage, Projection, Rul
 from lumi_actors.messages.roadmap_requests import Proposer, Reconcile
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import Document, existing
+from lumi_actors.roadmap.file import MAX_TRIES, RoadmapFile, kept_changing
+from lumi_actors.roadmap.protocols import TaskJournal
 from lumi_actors.runtime.mailbox import Mailbox
 
 
-class Patches:
-    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+class SwarmPatches:
+    def __init__(
+        self, spec: RunSpec, mailbox: Mailbox, journal: TaskJournal, file: RoadmapFile
+    ) -> None:
         self._spec = spec
         self._mailbox = mailbox
         self._journal = journal
-        self._file = RoadmapFile(spec, mailbox, journal)
+        self._file = file
         self._state = journal.state.roadmap
 
     async def project(self, lanes: Sequence[LaneState]) -> None:
@@ -73,7 +75,7 @@ class Patches:
             except Refused as refusal:
                 rulings = tuple(_unmade(ruling, str(refusal)) for ruling in ruled.rulings)
                 return await self._journal.record(replace(settled, rulings=rulings))
-        raise restless(file.path)
+        raise kept_changing(file.path)
 
     async def _current(self) -> File:
         return await self._file.read() if existing(self._spec.places.workspace) else File(NAME)

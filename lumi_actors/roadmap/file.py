@@ -1,9 +1,8 @@
 """The one way in which LUMI changes the roadmap: as an edit of the root agent's, made once."""
 
+from pathlib import Path
 from secrets import token_hex
 
-from lumi_actors.coordinator import workspace_writes
-from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.events import FilesChanged, RoadmapDrafted, RoadmapSettled
 from lumi_actors.messages.governance import PermitEdit
@@ -13,6 +12,7 @@ from lumi_actors.messages.roadmap import NAME, RESOURCE
 from lumi_actors.messages.roadmap_requests import Source
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import MAX_BYTES, locate
+from lumi_actors.roadmap.protocols import TaskJournal, WorkspaceWriter
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.git.objects import blob_id
 
@@ -20,25 +20,25 @@ MAX_TRIES = 5
 
 
 class RoadmapFile:
-    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+    def __init__(
+        self, spec: RunSpec, mailbox: Mailbox, journal: TaskJournal, write_files: WorkspaceWriter
+    ) -> None:
         self._spec = spec
         self._mailbox = mailbox
         self._journal = journal
+        self._write_files = write_files
 
     async def read(self) -> File:
         """As the user sees it, saved or not."""
         await self.recover()
         try:
-            path = locate(self._spec.places.workspace)
+            path = required_path(self._spec.places.workspace)
         except BadUsage as error:  # in the ignore rules
             raise Refused(str(error)) from None
-        if not path:
-            raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
         return await self._mailbox.ask(ReadFile(ROOT, path))
 
     def source(self, file: File) -> Source:
-        data = file.data[: MAX_BYTES + 1] if file.version else None
-        return Source(file.path, data, self._spec.options.encoding)
+        return source_of(file, self._spec.options.encoding)
 
     def was_declined(self, path: str) -> bool:
         return any(
@@ -54,11 +54,12 @@ class RoadmapFile:
         path = file.path
         shown = await ask(Preview((Write(path, file.version, data, file.mode),)))
         amended = await ask(PermitEdit(Lane(id=ROOT), key, (path,), shown.diff, shown.files))
-        write = Write(path, file.version, data := amended.get(path, data), file.mode)
+        data = amended.get(path, data)
+        write = Write(path, file.version, data, file.mode)
         diff = (await ask(Preview((write,)))).diff if amended else shown.diff
         draft = RoadmapDrafted(f"roadmap/{token_hex(6)}", path, blob_id(data), diff, settled)
         await self._journal.record(draft)
-        is_written = await workspace_writes.write(self._mailbox, draft.key, [write], (RESOURCE,))
+        is_written = await self._write_files(draft.key, [write], (RESOURCE,))
         if is_written:
             await self._announce(draft)
         return is_written
@@ -80,5 +81,17 @@ class RoadmapFile:
         await self._journal.record(changed, *[draft.settled] if draft.settled else [])
 
 
-def restless(path: str) -> Refused:
+def required_path(workspace: Path) -> str:
+    path = locate(workspace)
+    if not path:
+        raise Refused(f"{NAME} is ignored, or is no file of the workspace.")
+    return path
+
+
+def source_of(file: File, encoding: str) -> Source:
+    data = file.data[: MAX_BYTES + 1] if file.version else None
+    return Source(file.path, data, encoding)
+
+
+def kept_changing(path: str) -> Refused:
     return Refused(f"Something else keeps changing {path}, so nothing was written.")

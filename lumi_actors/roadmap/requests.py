@@ -1,4 +1,4 @@
-"""The requests that this part of the knowledge actor serves. It keeps no state of a roadmap."""
+"""The roadmap's requests, which the knowledge actor serves. It keeps no state of a roadmap."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,7 +1,5 @@
-"""The roadmap's gates, and the draft that the root agent can ask for or be offered."""
+"""What the roadmap holds up: a completion, and a lane's own edit of the file."""
 
-from lumi_actors.coordinator.journal_writer import JournalWriter
-from lumi_actors.coordinator.roadmap_file import MAX_TRIES, RoadmapFile, restless
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation
@@ -10,20 +8,24 @@ from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
-from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, JudgeRoadmap
+from lumi_actors.messages.roadmap_requests import JudgeRoadmap
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import Document, existing
+from lumi_actors.roadmap.file import MAX_TRIES, RoadmapFile, kept_changing
+from lumi_actors.roadmap.protocols import TaskJournal
 from lumi_actors.runtime.mailbox import Mailbox
 
 
-class Roadmap:
-    def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
+class RoadmapGates:
+    def __init__(
+        self, spec: RunSpec, mailbox: Mailbox, journal: TaskJournal, file: RoadmapFile
+    ) -> None:
         self._spec = spec
         self._mailbox = mailbox
         self._journal = journal
         self._options = spec.options
         self._state = journal.state.roadmap
-        self.file = RoadmapFile(spec, mailbox, journal)
+        self._file = file
 
     async def objection(self, key: str) -> Violation | None:
         """To the root agent's completion."""
@@ -48,36 +50,6 @@ class Roadmap:
         advice = f"{PROPOSE_INSTEAD} Then attempt completion again, with {seen.path} in `abandon`."
         return Violation("roadmap_merge_safety", f"It changed {seen.path} directly.", advice)
 
-    async def fill(self, key: str) -> str:
-        for _ in range(MAX_TRIES):
-            file = await self.file.read()
-            data = await advised(self._mailbox.ask(Fill(self.file.source(file))))
-            if data == file.data:
-                return f"{file.path} has all that evidence can give it."
-            if await self.file.write(key, file, data):
-                return f"{'Updated' if file.version else 'Created'} {file.path}."
-        raise restless(file.path)
-
-    async def offer(self, key: str) -> str:
-        """Of a draft, where there is no roadmap. Returns what came of it, if it was made."""
-        options = self._options
-        answers = self._journal.state.answers
-        would_land = "edit" in options.approve or any(
-            question.kind == "edit" and answer.choice == "always"
-            for question, answer in answers.items()
-        )
-        is_welcome = options.roadmap.auto_bootstrap and self._spec.front.can_ask
-        if not is_welcome or would_land or options.mode == "plan":
-            return ""
-        if not await advised(self._mailbox.ask(ClaimOffer())):
-            return ""
-        said = "There is no roadmap, so here is a draft. It will not be offered again."
-        await self._journal.record(Notice(said))
-        try:
-            return f"The user was offered a draft, and accepted. {await self.fill(key)}"
-        except Refused as refusal:
-            return f"The user was offered a draft. {refusal}"
-
     async def _has_changed_files(self) -> bool:
         if self._state.has_edits or not self._state.has_commands:
             return self._state.has_edits
@@ -86,20 +58,20 @@ class Roadmap:
     async def _judge(self, key: str) -> Violation | None:
         """A user who has declined a change to the roadmap is not asked for another."""
         for _ in range(MAX_TRIES):
-            file = await self.file.read()
+            file = await self._file.read()
             document = Document(file.data, self._options.encoding)
             # This needs no other process, so that no fault can hold up a user's own format.
-            if not (document.is_managed or document.is_empty) or self.file.was_declined(file.path):
+            if not (document.is_managed or document.is_empty) or self._file.was_declined(file.path):
                 return None
-            gated = await advised(self._mailbox.ask(JudgeRoadmap(self.file.source(file))))
+            gated = await advised(self._mailbox.ask(JudgeRoadmap(self._file.source(file))))
             if gated.mended is None:
                 return gated.violation
             try:
-                if await self.file.write(key, file, gated.mended):
+                if await self._file.write(key, file, gated.mended):
                     return None
             except Refused as refusal:  # the model must hear what the user said
                 advice = "Leave the roadmap as it is, and attempt completion again."
-                if self.file.was_declined(file.path):
+                if self._file.was_declined(file.path):
                     return Violation("denied", str(refusal), advice, counts=False)
                 return gated.violation
-        raise restless(file.path)
+        raise kept_changing(file.path)
