@@ -9,20 +9,26 @@ A strongly connected part of the wait-for graph is a deadlock, unless something 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from lumi_actors.messages.waits import Edge, Node
+from lumi_actors.substrate.graphs import cyclic_groups
 
 
 def deadlocks(edges: Sequence[Edge], now: float) -> Iterator[list[Edge]]:
     """For each deadlock, one of its cycles."""
     leaving = defaultdict[Node, list[Edge]](list)
+    waits_for: dict[Node, list[Node]] = {}
     for edge in edges:
         leaving[edge.source].append(edge)
-    for members in _components([edge for edge in edges if edge.kind != "timer"]):
+        if edge.kind != "timer":
+            waits_for.setdefault(edge.source, []).append(edge.target)
+            waits_for.setdefault(edge.target, [])
+    for group in cyclic_groups(waits_for):
+        members = set(group)
         own = [edge for node in members for edge in leaving[node]]
-        if len(members) > 1 and not any(_is_escape(edge, members, now) for edge in own):
-            yield _cycle(members, leaving)
+        if not any(_is_escape(edge, members, now) for edge in own):
+            yield _loop_to_report(members, leaving)
 
 
 def _is_escape(edge: Edge, members: set[Node], now: float) -> bool:
@@ -31,39 +37,7 @@ def _is_escape(edge: Edge, members: set[Node], now: float) -> bool:
     return edge.kind == "owned_by" and (not edge.is_renewed or edge.target not in members)
 
 
-def _components(edges: Sequence[Edge]) -> Iterator[set[Node]]:
-    """Kosaraju's algorithm."""
-    forward = defaultdict[Node, list[Node]](list)
-    backward = defaultdict[Node, list[Node]](list)
-    for edge in edges:
-        forward[edge.source].append(edge.target)
-        backward[edge.target].append(edge.source)
-    seen: set[Node] = set()
-    finished = list(_finishing(list(forward), forward, set()))
-    for node in reversed(finished):
-        members = set(_finishing([node], backward, seen))
-        if members:
-            yield members
-
-
-def _finishing(
-    starts: Iterable[Node], after: Mapping[Node, list[Node]], seen: set[Node]
-) -> Iterator[Node]:
-    """Depth first, without recursion, since a chain can have a thousand lanes."""
-    stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(starts))]
-    while stack:
-        node, rest = stack[-1]
-        following = next((each for each in rest if each not in seen), None)
-        if following is not None:
-            seen.add(following)
-            stack.append((following, iter(after.get(following, ()))))
-        else:
-            stack.pop()
-            if node:
-                yield node
-
-
-def _cycle(members: set[Node], leaving: Mapping[Node, list[Edge]]) -> list[Edge]:
+def _loop_to_report(members: set[Node], leaving: Mapping[Node, list[Edge]]) -> list[Edge]:
     path: dict[Node, Edge] = {}
     node = min(members)
     while node not in path:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict
 
-from lumi_actors.knowledge.graph import walks
 from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.mermaid import mermaid
 from lumi_actors.knowledge.graph.rows import Row, at_most, note, row
@@ -15,6 +14,7 @@ from lumi_actors.knowledge.history import History
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import counted, some
+from lumi_actors.substrate import graphs
 from lumi_actors.substrate.fs.disk import parents
 
 LONG_FILE = 1500
@@ -44,7 +44,7 @@ class Views:
     def importers(self, limit: int) -> list[Row]:
         if len(self.paths) == len(self.graph.paths) > 1:
             raise BadUsage("Give the path of the file or folder whose importers you want.")
-        steps = walks.distances(self.graph.importers, self.paths)
+        steps = graphs.distances(self.graph.importers, self.paths)
         reached = sorted(filter(steps.get, steps), key=lambda p: (steps[p], is_test(p), p))
         direct = sum(steps[p] == 1 for p in reached)
         tests = sum(map(is_test, reached))
@@ -65,8 +65,8 @@ class Views:
         }
         rows = []
         wanted = set(self.paths)
-        for group in (group for group in walks.tangles(eager) if wanted.intersection(group)):
-            loop = walks.shortest_loop(eager, min(wanted.intersection(group)))
+        for group in (group for group in graphs.cyclic_groups(eager) if wanted.intersection(group)):
+            loop = graphs.shortest_loop(eager, min(wanted.intersection(group)))
             shown = loop if len(loop) <= 12 else [*loop[:10], "…", loop[-1]]
             text = f"{len(group):,} files depend on each other: {' -> '.join(shown)}"
             rows.append(row("cycle", text, files=group, loop=loop))
@@ -97,7 +97,7 @@ class Views:
             path: [*others, *graph.paths.intersection(f"{p}/__init__.py" for p in parents(path))]
             for path, others in graph.imports.items()
         }
-        reached = walks.distances(loads, entries)
+        reached = graphs.distances(loads, entries)
         rows = [row("unreachable", p, path=p) for p in self.paths if p not in reached]
         caution = note("No entry point or test leads to these. One may still be loaded by name.")
         return [*[caution] * bool(rows), *at_most(limit, rows, "Every file is reached.")]

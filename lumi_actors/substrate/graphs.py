@@ -2,11 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
-Edges = Mapping[str, Sequence[str]]
+# A name, or a tuple of names, so that results can be sorted.
+N = TypeVar("N", bound=str | tuple[str, ...])
+Edges = Mapping[N, Sequence[N]]  # every node is a key
 
 
-def distances(edges: Edges, starts: Iterable[str]) -> dict[str, int]:
+def distances(edges: Edges[N], starts: Iterable[N]) -> dict[N, int]:
     """Of all that can be reached, the nearest first."""
     found = dict.fromkeys(starts, 0)
     waiting = deque(found)
@@ -19,14 +22,14 @@ def distances(edges: Edges, starts: Iterable[str]) -> dict[str, int]:
     return found
 
 
-def tangles(edges: Edges) -> list[list[str]]:
+def cyclic_groups(edges: Edges[N]) -> list[list[N]]:
     """The groups in which each node reaches every other, the largest first (Kosaraju's way)."""
-    backwards: dict[str, list[str]] = {node: [] for node in edges}
+    backwards: dict[N, list[N]] = {node: [] for node in edges}
     for node, others in edges.items():
         for other in others:
             backwards[other].append(node)
     groups = []
-    placed = set[str]()
+    placed = set[N]()
     for start in reversed(_finishing_order(edges)):
         group = []
         waiting = [start]
@@ -41,9 +44,9 @@ def tangles(edges: Edges) -> list[list[str]]:
     return sorted(groups, key=lambda group: (-len(group), group))
 
 
-def shortest_loop(edges: Edges, start: str) -> list[str]:
-    """From a node of a tangle back to itself."""
-    came_from: dict[str, str] = {}
+def shortest_loop(edges: Edges[N], start: N) -> list[N]:
+    """From a node of a cyclic group back to itself."""
+    came_from: dict[N, N] = {}
     waiting = deque([start])
     while start not in came_from:
         node = waiting.popleft()
@@ -57,9 +60,9 @@ def shortest_loop(edges: Edges, start: str) -> list[str]:
     return loop[::-1]
 
 
-def _finishing_order(edges: Edges) -> list[str]:
+def _finishing_order(edges: Edges[N]) -> list[N]:
     order = []
-    seen = set[str]()
+    seen = set[N]()
     waiting = [(node, False) for node in edges]
     while waiting:
         node, is_done = waiting.pop()

@@ -4,25 +4,26 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lumi_actors.knowledge.graph import reading, walks
+from lumi_actors.knowledge.graph import reading
 from lumi_actors.knowledge.graph.layout import Layout
 from lumi_actors.knowledge.graph.resolver import Resolver
+from lumi_actors.substrate import graphs
 
 NODES = "abcdefg"
-graphs = st.fixed_dictionaries(dict.fromkeys(NODES, st.lists(st.sampled_from(NODES), max_size=3)))
+random_graphs = st.fixed_dictionaries(dict.fromkeys(NODES, st.lists(st.sampled_from(NODES), max_size=3)))
 WORDS = """import from . .. * , ( ) { } ; :: " ' a b use mod crate super self require export as"""
 code = st.lists(st.sampled_from([*WORDS.split(), "\n"]), max_size=20).map(" ".join)
 
 
 @settings(max_examples=60)
-@given(graphs)
-def test_a_tangle_is_all_the_nodes_that_reach_each_other(edges):
-    reach = {node: walks.distances(edges, [node]) for node in edges}
+@given(random_graphs)
+def test_a_cyclic_group_is_all_the_nodes_that_reach_each_other(edges):
+    reach = {node: graphs.distances(edges, [node]) for node in edges}
     groups = {tuple(b for b in NODES if b in reach[a] and a in reach[b]) for a in NODES}
-    found = walks.tangles(edges)
+    found = graphs.cyclic_groups(edges)
     assert sorted(map(tuple, found)) == sorted(group for group in groups if len(group) > 1)
     for start, *_ in found:
-        loop = walks.shortest_loop(edges, start)
+        loop = graphs.shortest_loop(edges, start)
         assert loop[0] == loop[-1] == start
         assert all(b in edges[a] for a, b in pairwise(loop))
         assert len(loop) == 2 + min(far for n, far in reach[start].items() if start in edges[n])
@@ -30,8 +31,8 @@ def test_a_tangle_is_all_the_nodes_that_reach_each_other(edges):
 
 def test_depth_overflows_nothing():
     ring = {str(number): [str((number + 1) % 5000)] for number in range(5000)}
-    assert [len(group) for group in walks.tangles(ring)] == [5000]
-    assert len(walks.shortest_loop(ring, "0")) == 5001
+    assert [len(group) for group in graphs.cyclic_groups(ring)] == [5000]
+    assert len(graphs.shortest_loop(ring, "0")) == 5001
     nested = "[" * 2000 + '"import"' + "]" * 2000
     for path, text in {
         "a.py": f"x = {nested}\nimport b",
