@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lumi_actors.acp.client import Json
-from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question
@@ -110,7 +109,7 @@ class Updates:
     def closing(self, seq: int, result: events.Result) -> Iterator[Json]:
         yield from [self._ended(call, False, "") for call in list(self._open)]
         lanes = self._state.lanes.values()
-        question = next_question(self._state)
+        question = self._state.next_question
         if question and question.lane != ROOT and result.status != "interrupted":
             yield self._posed(seq, question)
         elif result.status == "failed":

@@ -10,7 +10,6 @@ from rich.text import Text
 from lumi_actors.cli.board import Board
 from lumi_actors.cli.markdown import rendered_markdown
 from lumi_actors.cli.styles import STATUS, text
-from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.messages.events import Question, Result
 from lumi_actors.messages.findings import UNSTATED
 from lumi_actors.messages.jobs import ROOT
@@ -70,7 +69,7 @@ def _next_steps(result: Result, state: TaskState) -> Iterator[str]:
     kinds = {_kind_of(question) for question in waiting if question}
     if "weakening" in kinds:
         yield f"To decide: lumi-swarm resume {result.task} (on a terminal), or apply --lane ID"
-    question = next_question(state)
+    question = state.next_question
     if question and "question" in kinds:
         whom = "" if question.lane == ROOT else f" lane {question.lane}"
         yield f"To answer{whom}: lumi-swarm resume {result.task} --message TEXT"

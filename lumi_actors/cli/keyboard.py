@@ -6,9 +6,15 @@ import os
 import select
 import sys
 import termios
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.text import printable, readable
+
+YES = ("y", "yes")
+NO = ("n", "no")
 
 
 def find_keyboard(stdin_is_used: bool) -> int | None:
@@ -40,35 +46,45 @@ def set_echo(keyboard: int | None, is_on: bool) -> None:
 async def answer(keyboard: int, question: Question) -> Answer | None:
     """None if the input closes first."""
     try:
-        if question.kind == "question":
-            return await _reply(keyboard, question)
-        return await _decide(keyboard, question)
+        return await _ask_until_answered(keyboard, question)
     except EOFError:
         return None
     finally:
         print(file=sys.stderr)
 
 
-async def _reply(keyboard: int, question: Question) -> Answer:
-    while not (said := await _line(keyboard, "Your answer: ")):
-        pass
-    options = {str(number): option for number, option in enumerate(question.options, 1)}
-    return Answer(question.lane, question.key, "yes", options.get(said, said))
+def option_from(options: Sequence[str], said: str) -> str | None:
+    """The option with that number."""
+    return {str(number): option for number, option in enumerate(options, 1)}.get(said)
 
 
-async def _decide(keyboard: int, question: Question) -> Answer:
+def answer_from(question: Question, said: str) -> Answer | None:
+    """None if the words are no answer to it."""
+    lane = question.lane
+    if not said:
+        return None
+    if question.kind == "question":
+        return Answer(lane, question.key, "yes", option_from(question.options, said) or said)
+    if said.lower() in YES:
+        return Answer(lane, question.key, "yes")
+    if said.lower() in ("a", "always") and question.covered:
+        return Answer(lane, question.key, "always")
+    first, *feedback = said.split(maxsplit=1)
+    if first.lower().rstrip(",:") in NO:
+        return Answer(lane, question.key, "no", "".join(feedback))
+    return None
+
+
+async def _ask_until_answered(keyboard: int, question: Question) -> Answer:
     covers = question.covered
     always = f", [a]lways allow {covers} in this task" if covers else ""
-    while True:
-        said = await _line(keyboard, f"[y]es{always}, or [n]o? ")
-        first, _, feedback = said.partition(" ")
-        if said.lower() in ("y", "yes"):
-            return Answer(question.lane, question.key, "yes")
-        if said.lower() in ("a", "always") and covers:
-            return Answer(question.lane, question.key, "always")
-        if first.lower().rstrip(",:") in ("n", "no"):
-            feedback = feedback or await _line(keyboard, "What should it do instead? (optional) ")
-            return Answer(question.lane, question.key, "no", feedback.strip())
+    prompt = "Your answer: " if question.kind == "question" else f"[y]es{always}, or [n]o? "
+    found = None
+    while found is None:
+        found = answer_from(question, await _line(keyboard, prompt))
+    if found.choice == "no" and not found.text:
+        return replace(found, text=await _line(keyboard, "What should it do instead? (optional) "))
+    return found
 
 
 async def _line(keyboard: int, prompt: str) -> str:

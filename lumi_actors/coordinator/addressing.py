@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.events import Answer, Event, Question, Steered, UserMessage
+from lumi_actors.messages.events import Answer, Event, Steered, UserMessage
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.orders import Resume
@@ -15,32 +15,12 @@ from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import some
 
 
-def _asking(state: TaskState) -> list[LaneState]:
-    """The lanes that wait for the user, in the order in which messages reach them.
-
-    That is the job's order, and not the order of asking, so that a script can rely on it.
-    """
-    questions: list[LaneState] = []
-    approvals: list[LaneState] = []
-    for lane in state.lanes.values():
-        if lane.question and (lane.status == "waiting" or lane.lane.is_root):
-            (questions if lane.question.kind == "question" else approvals).append(lane)
-    return questions + approvals
-
-
-def next_question(state: TaskState) -> Question | None:
-    """The model's own question that the next message answers, if it answers one."""
-    waiting = _asking(state)
-    question = waiting[0].question if waiting else None
-    return question if question and question.kind == "question" else None
-
-
 def addressee(order: Resume, state: TaskState) -> LaneState | None:
     """None if no lane has work left, so that the message begins new work."""
     root = state.lanes.get(ROOT)
     if root and (order.changes_course or order.was_queued):
         return root
-    waiting = _asking(state)
+    waiting = state.asking()
     if waiting and not order.was_queued:
         return waiting[0]
     if root:

@@ -159,6 +159,25 @@ class TaskState:
         left = [lane for lane in self.lanes.values() if lane.status != "completed"]
         return [lane for lane in left if not (lane.is_stopped or self.stopped_need(lane))]
 
+    def asking(self) -> list[LaneState]:
+        """The lanes that wait for the user, in the order in which messages reach them.
+
+        That is the job's order, and not the order of asking, so that a script can rely on it.
+        """
+        questions: list[LaneState] = []
+        approvals: list[LaneState] = []
+        for lane in self.lanes.values():
+            if lane.question and (lane.status == "waiting" or lane.lane.is_root):
+                (questions if lane.question.kind == "question" else approvals).append(lane)
+        return questions + approvals
+
+    @property
+    def next_question(self) -> Question | None:
+        """The model's own question that the next message answers, if it answers one."""
+        waiting = self.asking()
+        question = waiting[0].question if waiting else None
+        return question if question and question.kind == "question" else None
+
     def stopped_need(self, lane: LaneState) -> str | None:
         return next((name for name in self.needs_of(lane.lane) if self[name].is_stopped), None)
 

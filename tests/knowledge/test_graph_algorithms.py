@@ -10,7 +10,9 @@ from lumi_actors.knowledge.graph.resolver import Resolver
 from lumi_actors.substrate import graphs
 
 NODES = "abcdefg"
-random_graphs = st.fixed_dictionaries(dict.fromkeys(NODES, st.lists(st.sampled_from(NODES), max_size=3)))
+random_graphs = st.fixed_dictionaries(
+    dict.fromkeys(NODES, st.lists(st.sampled_from(NODES), max_size=3))
+)
 WORDS = """import from . .. * , ( ) { } ; :: " ' a b use mod crate super self require export as"""
 code = st.lists(st.sampled_from([*WORDS.split(), "\n"]), max_size=20).map(" ".join)
 

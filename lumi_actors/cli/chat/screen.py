@@ -8,7 +8,6 @@ from rich.text import Text
 from lumi_actors.cli.keyboard import set_echo
 from lumi_actors.cli.narration import Narration
 from lumi_actors.cli.styles import STATUS, text
-from lumi_actors.coordinator.addressing import next_question
 from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question, Result
@@ -87,7 +86,7 @@ class Screen(Narration):
             yield text(shortfall, STATUS[result.status])
         if is_news and (failed := [lane.id for lane in result.lanes if lane.status == "failed"]):
             yield text(f"A failed lane's work is kept: /retry {failed[0]}, or /apply {failed[0]}")
-        question = next_question(self._state)
+        question = self._state.next_question
         if question and question.lane != ROOT and result.status == "waiting":
             yield text(f"Your next message answers lane {question.lane}: {question.subject}")
         yield text(f"({self._board.totals})\n", "dim")
