@@ -16,9 +16,9 @@ from lumi_actors.acp import catalog
 from lumi_actors.acp.client import Client, Json, front_of, servers_of
 from lumi_actors.acp.conversation import MODES, Conversation
 from lumi_actors.acp.preferences import Preferences
-from lumi_actors.cli import history
 from lumi_actors.engine import stored
 from lumi_actors.engine.failures import FAILURES, described
+from lumi_actors.engine.history.tasks import delete_task, overview
 from lumi_actors.engine.wiring import Spare, Spares
 from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.places import Places
@@ -136,7 +136,7 @@ class Agent:
         async with opened.busy if opened else contextlib.nullcontext():
             for places in stored.workspaces():
                 if session_id in (task.id for task in stored.all_tasks(places)):
-                    await asyncio.to_thread(history.remove, places, session_id, force=True)
+                    await asyncio.to_thread(delete_task, places, session_id, force=True)
         return schema.DeleteSessionResponse()
 
     @_explaining
@@ -193,7 +193,7 @@ def _listed(places: Places, cwd: str, query: str) -> list[Json]:
         with contextlib.closing(Journal(places.database)) as journal:
             said = journal.outline(task.id)
             at = journal.last_active(task.id)
-        row = history.overview(places, task)
+        row = overview(places, task)
         texts = [row["title"], *(getattr(event, "text", "") for event in said)]
         if any(query.casefold() in text.casefold() for text in texts):
             cost = (row["usage"] or {}).get("cost")

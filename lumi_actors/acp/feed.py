@@ -1,48 +1,39 @@
 """Follows a task's journal, and tells the editor. A replay and a live run take the same path."""
 
 import asyncio
-import contextlib
 from collections.abc import Iterable, Iterator
 
 from lumi_actors.acp.client import Client, Json
 from lumi_actors.acp.updates import Updates
+from lumi_actors.engine.history.follower import Follower, Mark, News
 from lumi_actors.messages import events
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import one_line
-from lumi_actors.substrate.db.checkpoints import Checkpoint, checkpoints_after
-from lumi_actors.substrate.db.database import connect
-from lumi_actors.substrate.db.journal import Journal, Rows, in_force
 
 
 class Feed:
     def __init__(self, places: Places, client: Client) -> None:
-        self._places = places
         self._client = client
-        self._task = client.session
+        self._follower = Follower(places, client.session)
         self.state = TaskState()
         self.window = 0
         self.updates = Updates(client.cwd, self.state, client.front.is_extended)
         self._turn = asyncio.Lock()  # updates go out in order, whoever sends them
         self.seq = 0  # of the last event that was told
-        self._marked_to = 0  # the last checkpoint that was
         self._used = 0  # tokens of the root agent's window
         self._steps: dict[str, str] = {}
         self._board: dict[str, Json] = {}  # as the editor has it
 
     async def replay(self, is_silent: bool = False) -> None:
-        with contextlib.closing(Journal(self._places.database)) as journal:
-            rows = in_force(journal.all_rows(self._task))
-        updates = list(self._told(rows, is_replay=True))
+        updates = list(self._told(self._follower.so_far(), is_replay=True))
         await self.send([] if is_silent else updates)
 
     async def catch_up(self, is_replay: bool = False) -> None:
         async with self._turn:
-            with contextlib.closing(Journal(self._places.database)) as journal:
-                rows = journal.rows_after(self._task, self.seq)
-            for update in list(self._told(rows, is_replay)):
+            for update in list(self._told(self._follower.after(self.seq), is_replay)):
                 await self._client.update(update)
 
     async def send(self, updates: Iterable[Json]) -> None:
@@ -61,11 +52,11 @@ class Feed:
                 lane.status = "interrupted"
         await self.send(self._lanes(self.state.lanes | self.state.probes))
 
-    def _told(self, rows: Rows, is_replay: bool) -> Iterator[Json]:
-        marks = self._marks(rows)[::-1]
+    def _told(self, news: News, is_replay: bool) -> Iterator[Json]:
+        marks = news.marks[::-1]
         moved = dict[str, None]()
         used = self.state.usage
-        for seq, event in rows:
+        for seq, event in news.rows:
             while marks and marks[-1].seq < seq:
                 yield _mark(marks.pop())
             self.state.add(event)
@@ -98,15 +89,6 @@ class Feed:
             case events.LanesPlanned() | events.ReceiptWritten():
                 return [lane.lane.id for lane in self.state.swarm(event.swarm)]
         return [event.lane] if isinstance(event, events.LaneEvent) else []
-
-    def _marks(self, rows: Rows) -> list[Checkpoint]:
-        """Those that are finished, and that no restore has passed over."""
-        with contextlib.closing(connect(self._places.database)) as database:
-            found = checkpoints_after(database, self._task, self._marked_to)
-        self._marked_to = max((each.id for each in found if each.after), default=self._marked_to)
-        gaps = [(event.to, seq) for seq, event in rows if isinstance(event, events.Rewound)]
-        shown = [each for each in found if each.after and not each.kind.startswith("restore")]
-        return [each for each in shown if not any(to < each.seq < seq for to, seq in gaps)]
 
     def _lanes(self, names: Iterable[str]) -> Iterator[Json]:
         lanes = filter(None, map(self.state.find, names))
@@ -141,7 +123,7 @@ class Feed:
         }
 
 
-def _mark(checkpoint: Checkpoint) -> Json:
+def _mark(checkpoint: Mark) -> Json:
     fields = {"id": checkpoint.id, "kind": checkpoint.kind, "label": one_line(checkpoint.label)}
     message = {"messageId": f"m{checkpoint.seq}"} if checkpoint.kind == "message" else {}
     return {"sessionUpdate": "lumi/checkpoint", **fields, **message}

@@ -6,9 +6,13 @@ from typing import Literal
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.cli.mcp import offers
-from lumi_actors.config import mcp_settings
-from lumi_actors.mcp import registry
+from lumi_actors.engine.setup.mcp_servers import (
+    ServerRegistry,
+    add_server,
+    change_server,
+    entry_for,
+    offers,
+)
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
 
@@ -22,10 +26,10 @@ class McpList(Extension, frozen=True):
 
     async def answer(self, server: Server) -> Json:
         places = server.places(self.cwd)
-        found = await _roster(server, places)
+        found = await _servers(server, places)
         return {
             "servers": [each.summary() for each in found.all],
-            "files": {level: str(file) for level, file in mcp_settings.files(places).items()},
+            "files": {level: str(file) for level, file in found.files.items()},
             "problems": found.problems,
         }
 
@@ -38,7 +42,7 @@ class McpTest(Extension, frozen=True):
     level: Level | None = None
 
     async def answer(self, server: Server) -> Json:
-        found = await _roster(server, server.places(self.cwd))
+        found = await _servers(server, server.places(self.cwd))
         return offers(await found.test(found.named(self.name, self.level)))
 
 
@@ -54,7 +58,7 @@ class McpAdd(Extension, frozen=True):
             words = shlex.split(self.target)
         except ValueError as error:
             raise BadUsage(f"the command cannot be read: {error}") from None
-        registry.add(server.places(self.cwd), "user", self.name.strip(), registry.entry_for(words))
+        add_server(server.places(self.cwd), "user", self.name.strip(), entry_for(words))
         return {}
 
 
@@ -70,7 +74,7 @@ class McpSet(Extension, frozen=True):
     async def answer(self, server: Server) -> Json:
         given = {"disabled": self.disabled, "autoApprove": self.auto_approve}
         fields = {key: value for key, value in given.items() if value is not None}
-        registry.change(server.places(self.cwd), self.level, self.name, fields)
+        change_server(server.places(self.cwd), self.level, self.name, fields)
         return {}
 
 
@@ -82,10 +86,10 @@ class McpRemove(Extension, frozen=True):
     level: Level | None = None
 
     async def answer(self, server: Server) -> Json:
-        registry.change(server.places(self.cwd), self.level, self.name, None)
+        change_server(server.places(self.cwd), self.level, self.name, None)
         return {}
 
 
-async def _roster(server: Server, places: Places) -> registry.ServerRegistry:
+async def _servers(server: Server, places: Places) -> ServerRegistry:
     trusted = server.preferences.options(places).trusted
-    return await asyncio.to_thread(registry.ServerRegistry, places, trusted)
+    return await asyncio.to_thread(ServerRegistry, places, trusted)

@@ -5,11 +5,10 @@ from functools import cache
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.cli import rules, trust
-from lumi_actors.config import customization
-from lumi_actors.config.trust import granted
 from lumi_actors.engine import stored
 from lumi_actors.engine.orders import taken_over
+from lumi_actors.engine.setup.rules import list_rules, switch_rule
+from lumi_actors.engine.setup.trust import set_trusted, survey_trust
 from lumi_actors.engine.suggestions import Suggester
 from lumi_actors.messages.errors import BadUsage
 
@@ -23,13 +22,13 @@ class Project(Extension, frozen=True):
 
     async def answer(self, server: Server) -> Json:
         places = server.places(self.cwd)
-        items, notices = await asyncio.to_thread(rules.listed, places)
-        known = {*granted(places), *server.preferences.options(places).trusted}
-        runnables = [
-            trust.described(each) | {"trusted": each.digest in known}
-            for each in customization.runnables(places).needing_trust()
-        ]
-        return {"items": [i._asdict() for i in items], "runnables": runnables, "problems": notices}
+        items, notices = await asyncio.to_thread(list_rules, places)
+        survey = survey_trust(places, server.preferences.options(places).trusted)
+        return {
+            "items": [item._asdict() for item in items],
+            "runnables": survey.rows(),
+            "problems": notices,
+        }
 
 
 class Switch(Extension, frozen=True):
@@ -40,7 +39,7 @@ class Switch(Extension, frozen=True):
     cwd: str | None = None
 
     async def answer(self, server: Server) -> Json:
-        await asyncio.to_thread(rules.switch, server.places(self.cwd), self.name, self.on)
+        await asyncio.to_thread(switch_rule, server.places(self.cwd), self.name, self.on)
         return {}
 
 
@@ -53,7 +52,7 @@ class Trust(Extension, frozen=True):
     cwd: str | None = None
 
     async def answer(self, server: Server) -> Json:
-        trust.save(server.places(self.cwd), self.digests)
+        set_trusted(server.places(self.cwd), self.digests)
         return {}
 
 

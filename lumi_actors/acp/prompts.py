@@ -7,10 +7,9 @@ from urllib.parse import unquote, urlsplit
 
 from acp import schema
 
+from lumi_actors.engine.typed_text import prompt_text
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.markdown import fenced
-from lumi_actors.messages.text import plain
-from lumi_actors.substrate.fs.written import text_from
 
 
 def message_of(blocks: Sequence[object], workspace: Path) -> tuple[str, list[tuple[bytes, str]]]:
@@ -29,10 +28,7 @@ def message_of(blocks: Sequence[object], workspace: Path) -> tuple[str, list[tup
                 images.append((_decoded(block.data), f"pasted image {len(images) + 1}"))
             case _:
                 raise BadUsage("a prompt can hold text, images, and files of text")
-    try:
-        text = text_from(plain(" ".join(parts)).encode()).strip()
-    except BadUsage as error:
-        raise BadUsage(f"the prompt: {error}") from None
+    text = prompt_text(" ".join(parts))
     if not (text or images):
         raise BadUsage("the prompt is empty")
     return text or "See the image.", images

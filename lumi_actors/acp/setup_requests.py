@@ -7,18 +7,13 @@ from msgspec.structs import asdict
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.extension import Extension, Server
-from lumi_actors.cli import auth
-from lumi_actors.config import settings, settings_edits
 from lumi_actors.engine import cleanup
+from lumi_actors.engine.setup.credentials import Credential
 from lumi_actors.engine.setup.models import list_models
-from lumi_actors.messages.errors import BadUsage
+from lumi_actors.engine.setup.providers import ProviderStatus, provider_statuses, route_problem
+from lumi_actors.engine.setup.settings import checked_editor_settings, save_route
 from lumi_actors.messages.options import Mode, Route, thinking_of
 from lumi_actors.messages.places import Places
-from lumi_actors.providers import keys
-from lumi_actors.providers.catalog import named, root_endpoint
-from lumi_actors.providers.endpoint import checked_url
-from lumi_actors.providers.provider import Provider
-from lumi_actors.providers.table import PROVIDERS
 
 
 class Configure(Extension, frozen=True):
@@ -27,7 +22,7 @@ class Configure(Extension, frozen=True):
     settings: Json
 
     async def answer(self, server: Server) -> Json:
-        server.preferences.editor = settings.validated(self.settings, "the editor's settings")
+        server.preferences.editor = checked_editor_settings(self.settings)
         return {}
 
 
@@ -54,7 +49,7 @@ class Providers(Extension, frozen=True):
         routes = {
             mode: await asyncio.to_thread(_route, server, places, mode) for mode in ("plan", "act")
         }
-        return {"providers": [_provider(each, places) for each in PROVIDERS.values()], **routes}
+        return {"providers": [_provider(each) for each in provider_statuses(places.home)], **routes}
 
 
 class SetKey(Extension, frozen=True):
@@ -65,13 +60,7 @@ class SetKey(Extension, frozen=True):
     base_url: str | None = None
 
     async def answer(self, server: Server) -> Json:
-        provider = named(self.provider)
-        home = server.places(None).home
-        name = auth.server_for_key(provider, self.base_url)
-        if not name and _access(provider) != "key":
-            raise BadUsage(f"no key is stored for {provider.id}; {provider.how_to_enter}")
-        with keys.lock(home):
-            keys.store(provider, auth.checked_key(self.key), home, name)
+        Credential(server.places(None), self.provider, self.base_url).set_key(self.key)
         return {}
 
 
@@ -102,16 +91,13 @@ class SetRoute(Extension, frozen=True):
     thinking: str | int | None = None
 
     async def answer(self, server: Server) -> Json:
-        if self.base_url:
-            checked_url(self.base_url, "the base URL")
-        fields = {
-            "provider": self.provider and named(self.provider).id,
-            "model": self.model and self.model.strip(),
-            "base_url": self.base_url and self.base_url.strip(),
-            "thinking": self.thinking and str(thinking_of(self.thinking)),
-        }
-        changes = {f"{self.mode}.{name}": value or None for name, value in fields.items()}
-        settings_edits.change(settings.files(server.places(self.cwd))["user"], "user", changes)
+        route = Route(
+            provider=self.provider,
+            model=self.model,
+            base_url=self.base_url,
+            thinking=thinking_of(self.thinking) if self.thinking else None,
+        )
+        save_route(server.places(self.cwd), self.mode, route)
         return {}
 
 
@@ -127,16 +113,13 @@ class Storage(Extension, frozen=True):
         return asdict(await asyncio.to_thread(cleanup.cleaned, places, limits, self.action))
 
 
-def _access(provider: Provider) -> str:
-    return "sign_in" if provider.sign_in else "key" if provider.secret else "none"
-
-
-def _provider(provider: Provider, places: Places) -> Json:
+def _provider(status: ProviderStatus) -> Json:
+    provider = status.provider
     return {
         "id": provider.id,
         "title": provider.title,
-        "access": _access(provider),
-        "ready": not provider.needs_key or bool(keys.key_of(provider, places.home)),
+        "access": status.access,
+        "ready": status.status != "missing",
         "defaultModel": provider.default_model,
         "needsUrl": not provider.base_url,
     }
@@ -144,11 +127,7 @@ def _provider(provider: Provider, places: Places) -> Json:
 
 def _route(server: Server, places: Places, mode: str) -> Json:
     options = server.preferences.options(places, mode)
-    problem = None
-    try:
-        root_endpoint(options, places.home)
-    except BadUsage as error:
-        problem = str(error)
+    problem = route_problem(options, places.home)
     route = options.route
     provider = route.provider or ("any-chat" if route.base_url else None)
     fields = {"model": route.model, "baseUrl": route.base_url, "thinking": route.thinking}

@@ -7,17 +7,10 @@ import click
 
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.config import settings
 from lumi_actors.engine import stored
-from lumi_actors.messages.errors import BadUsage, Failed
-from lumi_actors.messages.text import readable
-from lumi_actors.providers import keys
-from lumi_actors.providers.catalog import named, settings_of
-from lumi_actors.providers.endpoint import checked_url, server_name
-from lumi_actors.providers.errors import ProviderError
-from lumi_actors.providers.oauth import Account
-from lumi_actors.providers.provider import Provider
-from lumi_actors.providers.table import PROVIDERS
+from lumi_actors.engine.setup.credentials import Credential
+from lumi_actors.engine.setup.providers import ProviderStatus, provider_statuses
+from lumi_actors.messages.errors import BadUsage
 
 _ACTIONS = click.Choice(["list", "set", "login", "logout"], case_sensitive=False)
 
@@ -52,39 +45,30 @@ def auth(
         raise BadUsage("--base-url goes with `auth set` and `auth logout`")
     places = stored.places_of(folder)
     if action == "list":
-        _list([named(name)] if name else list(PROVIDERS.values()), places.home, as_json)
+        _list(provider_statuses(places.home, name), as_json)
         return 0
     if not name:
         raise BadUsage(f"use: auth {action} PROVIDER; `lumi-swarm auth` lists them")
-    provider = named(name)
-    server = server_for_key(provider, base_url)
-    if not (server or provider.secret) or action == ("set" if provider.sign_in else "login"):
+    credential = Credential(places, name, base_url)
+    provider = credential.provider
+    wrong_action = "set" if provider.sign_in else "login"
+    if not credential.can_be_stored or action == wrong_action:
         raise BadUsage(f"`auth {action}` is not for {provider.id}; {provider.how_to_enter}")
     if action == "logout":
-        _remove(provider, places.home, server)
+        _remove(credential)
     elif action == "set":
-        _store(provider, _read_key(provider), places.home, server)
+        _set_key(credential)
+        _say_stored(credential)
     else:
-        own = settings_of(provider, settings.load(places).options)
-        _store(provider, _sign_in(Account(provider, own, places.home), port), places.home)
-    if keys.variable_key(provider) and not server:
-        write_line(f"{provider.key_variable} is set, and is used before any stored key.")
+        credential.sign_in(port, _show)
+        _say_stored(credential)
+    if credential.overriding_variable:
+        write_line(f"{credential.overriding_variable} is set, and is used before any stored key.")
     return 0
 
 
-def server_for_key(provider: Provider, base_url: str | None) -> str | None:
-    """None if the key is the provider's own."""
-    if not base_url:
-        return None
-    if provider.sign_in:
-        raise BadUsage(f"{provider.id} takes no key; {provider.how_to_enter}")
-    return server_name(provider, checked_url(base_url, "the base URL"))
-
-
-def _list(providers: list[Provider], home: Path, as_json: bool) -> None:
-    for provider in providers:
-        status, detail = _status(provider, home)
-        servers = keys.servers_with_keys(provider, home)
+def _list(statuses: list[ProviderStatus], as_json: bool) -> None:
+    for provider, status, detail, servers in statuses:
         if as_json:
             row = {"provider": provider.id, "title": provider.title, "protocol": provider.wire}
             write_json(row | {"status": status, "detail": detail, "servers": servers})
@@ -94,68 +78,33 @@ def _list(providers: list[Provider], home: Path, as_json: bool) -> None:
                 write_line(f"{'':17}{'set':10}for {server}")
 
 
-def _status(provider: Provider, home: Path) -> tuple[str, str]:
-    if keys.variable_key(provider):
-        return "set", f"from {provider.key_variable}"
-    if keys.key_of(provider, home):
-        return "set", "signed in" if provider.sign_in else "stored in secrets.json"
-    if provider.needs_key:
-        return "missing", provider.how_to_enter
-    return "optional", f"if it needs a key, {provider.how_to_enter}"
-
-
-def _read_key(provider: Provider) -> str:
-    if sys.stdin and sys.stdin.isatty():
-        key = str(click.prompt(f"Key for {provider.title}", hide_input=True, err=True))
+def _set_key(credential: Credential) -> None:
+    if not sys.stdin:
+        credential.set_key("")
+    elif sys.stdin.isatty():
+        question = f"Key for {credential.provider.title}"
+        credential.set_key(str(click.prompt(question, hide_input=True, err=True)))
     else:
-        key = readable(sys.stdin.buffer.read(keys.MAX_KEY_CHARACTERS + 1)) if sys.stdin else ""
-    return checked_key(key)
-
-
-def checked_key(key: str) -> str:
-    if len(key) > keys.MAX_KEY_CHARACTERS:
-        raise BadUsage(f"that is no key: it has over {keys.MAX_KEY_CHARACTERS:,} characters")
-    key = key.strip()
-    if not key:
-        raise BadUsage("no key was given; type it at the prompt, or pipe it in")
-    if " " in key or not keys.is_well_formed(key):
-        raise BadUsage("that is no key: it has a space, a line break or a character outside ASCII")
-    return key
-
-
-def _sign_in(account: Account, port: int) -> keys.Tokens:
-    from lumi_actors.providers import sign_in  # no other command needs an HTTP server
-
-    keys.stored_key(account.provider, account.home)  # a damaged file is named before, not after
-    try:
-        if account.rules.flow == "browser":
-            return sign_in.by_browser(account, port, _show)
-        return sign_in.by_device_code(account, _show)
-    except ProviderError as error:
-        raise Failed(f"you are not signed in: {error}") from None
+        credential.set_key_from(sys.stdin.buffer)
 
 
 def _show(page: str, code: str | None) -> None:
     write_line(f"To sign in, open this page{f' and enter {code}' if code else ''}:\n{page}")
 
 
-def _store(
-    provider: Provider, value: str | keys.Tokens, home: Path, server: str | None = None
-) -> None:
-    with keys.lock(home):
-        keys.store(provider, value, home, server)
-    if server:
-        write_line(f"Stored in {keys.secrets_file(home)}, for {server} alone.")
+def _say_stored(credential: Credential) -> None:
+    if credential.server:
+        write_line(f"Stored in {credential.file}, for {credential.server} alone.")
         return
-    write_line(f"Stored in {keys.secrets_file(home)}.")
-    write_line(f"To use it always: lumi-swarm config set provider {provider.id}")
+    write_line(f"Stored in {credential.file}.")
+    write_line(f"To use it always: lumi-swarm config set provider {credential.provider.id}")
 
 
-def _remove(provider: Provider, home: Path, server: str | None) -> None:
-    whose = f"{provider.id} at {server}" if server else provider.id
-    if not keys.stored_key(provider, home, server):
+def _remove(credential: Credential) -> None:
+    whose = credential.provider.id
+    if credential.server:
+        whose += f" at {credential.server}"
+    if credential.remove():
+        write_line(f"Removed {whose} from {credential.file}.")
+    else:
         write_line(f"Nothing is stored for {whose}.")
-        return
-    with keys.lock(home):
-        keys.store(provider, None, home, server)
-    write_line(f"Removed {whose} from {keys.secrets_file(home)}.")

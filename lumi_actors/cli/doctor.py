@@ -1,42 +1,13 @@
 """`doctor`: what protection this machine gives, and how to get more."""
 
-import contextlib
-import os
-import re
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-import apsw
 import click
-from msgspec.structs import replace
 
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.config import settings
 from lumi_actors.engine import stored
-from lumi_actors.execution.choice import find_sandbox
-from lumi_actors.execution.sandbox import Unconfined
-from lumi_actors.governance.leases.oversight import Oversight
-from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import Mode
-from lumi_actors.messages.places import Places
-from lumi_actors.messages.text import some
-from lumi_actors.providers.catalog import root_endpoint
-from lumi_actors.substrate.db.database import connect, migrate
-from lumi_actors.substrate.requirements import require_git, require_local_disk
-
-_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-
-
-class Finding(NamedTuple):
-    check: str
-    status: Literal["ok", "limited", "broken"]
-    detail: str
-    advice: str = ""
+from lumi_actors.engine.setup.doctor import examine
 
 
 @click.command()
@@ -47,8 +18,7 @@ def doctor(folder: Path, as_json: bool) -> int:
 
     The status is 1 if LUMI cannot work here as things are.
     """
-    places = stored.places_of(folder)
-    findings = [_git(), *_confinement(), *_data(places), *_models(places)]
+    findings = examine(stored.places_of(folder))
     for finding in findings:
         if as_json:
             write_json(finding._asdict())
@@ -56,108 +26,4 @@ def doctor(folder: Path, as_json: bool) -> int:
             write_line(f"{finding.status:8}{finding.check:10}{finding.detail}")
             if finding.advice:
                 write_line(f"{'':18}{finding.advice}")
-    return int(any(finding.status == "broken" for finding in findings))
-
-
-def _git() -> Finding:
-    try:
-        version = require_git()
-    except BadUsage as error:
-        return Finding("git", "broken", f"{error}.")
-    return Finding("git", "ok", f"Git {version}. Lanes get private views, on any machine.")
-
-
-def _confinement() -> Iterator[Finding]:
-    scratch = Path(tempfile.gettempdir()).resolve()
-    sandbox = find_sandbox(scratch)
-    if isinstance(sandbox, Unconfined):
-        detail = f"None, so each command of a lane needs an approval of its own: {sandbox.reason}."
-        yield Finding("sandbox", "limited", detail, _how_to_get_a_sandbox())
-        return
-    detail = f"{sandbox.name}: lanes' commands write only in their view, and read no credentials."
-    yield Finding("sandbox", "ok", detail, "--sandbox require confines the root agent too.")
-    if sandbox.can_overlay:
-        yield Finding("overlays", "ok", "Lanes get throw-away layers over dependency folders.")
-    elif sandbox.can_mount:
-        advice = "Overlays need bubblewrap 0.11 and Linux 5.11, or later ones."
-        yield Finding("overlays", "limited", "Dependency folders are read-only in lanes.", advice)
-    elif sys.platform == "linux":
-        detail = "Each lane gets a copy of the dependency folders. Bubblewrap would spare that."
-        yield Finding("overlays", "limited", detail, _how_to_get_a_sandbox())
-    offline = find_sandbox(scratch, network=False)
-    if isinstance(offline, Unconfined):
-        advice = "Allow network namespaces (user.max_net_namespaces, or the container's profile)."
-        yield Finding("network", "limited", f"It cannot be cut off: {offline.reason}.", advice)
-    else:
-        yield Finding("network", "ok", "Open to commands, unless you give --no-network.")
-
-
-def _how_to_get_a_sandbox() -> str:
-    if sys.platform == "darwin":
-        return "Seatbelt cannot start inside another sandbox. Run LUMI from a plain terminal."
-    if sys.platform != "linux":
-        return "Run LUMI in a Linux container or virtual machine."
-    if not shutil.which("bwrap"):
-        return "Run apt install bubblewrap, dnf install bubblewrap or pacman -S bubblewrap."
-    if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
-        return "AppArmor restricts user namespaces. Give bwrap a profile with the rule `userns,`."
-    return (
-        "Bubblewrap needs user namespaces: see the sysctls user.max_user_namespaces and"
-        " kernel.unprivileged_userns_clone or, in a container, its seccomp profile."
-    )
-
-
-def _data(places: Places) -> Iterator[Finding]:
-    nearest = next(folder for folder in (places.data, *places.data.parents) if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        advice = "Make it a folder that you can write in, or set LUMI_HOME."
-        yield Finding("data", "broken", f"{nearest} cannot be written in.", advice)
-        return
-    try:
-        require_local_disk(places.data)
-    except BadUsage as error:
-        yield Finding("data", "broken", f"No task can run, since {error}.")
-        return
-    free = shutil.disk_usage(nearest).free
-    yield Finding("data", "ok", f"{places.data}, with {free / 1e9:,.1f} GB free.")
-    if places.database.exists():
-        try:
-            yield from _database(places)
-        except (apsw.Error, BadUsage) as error:
-            advice = f"Nothing can be leased. To start afresh, move {places.data} aside."
-            yield Finding("database", "broken", f"{places.database}: {error}.", advice)
-
-
-def _database(places: Places) -> Iterator[Finding]:
-    migrate(places.database)
-    with contextlib.closing(connect(places.database)) as database:
-        verdict = database.execute("PRAGMA quick_check(1)").get
-        if verdict != "ok":
-            raise apsw.CorruptError(re.sub(r"\s+", " ", verdict))
-        with contextlib.closing(Oversight(places)) as oversight:
-            entries = oversight.survey()
-    damaged = [entry.resource for entry in entries if entry.state == "corrupt"]
-    if damaged:
-        yield Finding(
-            "leases", "broken", f"Corrupt: {some(damaged, 5)}.", "See `lumi-swarm leases`."
-        )
-    else:
-        live = sum(entry.state == "live" for entry in entries)
-        yield Finding("leases", "ok", f"The database is sound, and has {live} live.")
-
-
-def _models(places: Places) -> Iterator[Finding]:
-    try:
-        options = settings.load(places).options
-    except BadUsage as error:
-        yield Finding("settings", "broken", f"{error}.")
-        return
-    modes: tuple[Mode, ...] = ("act", "plan") if options.plan != options.act else ("act",)
-    for mode in modes:
-        check = "model" if mode == "act" else "planner"
-        try:
-            chosen = root_endpoint(replace(options, mode=mode), places.home)
-        except BadUsage as error:
-            yield Finding(check, "limited", f"With no options, {error}.")
-        else:
-            yield Finding(check, "ok", f"{chosen.model} at {chosen.name}. It was asked nothing.")
+    return 1 if any(finding.status == "broken" for finding in findings) else 0

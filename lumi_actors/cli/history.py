@@ -1,31 +1,17 @@
 """The commands that look back on tasks."""
 
-import contextlib
-import time
 from pathlib import Path
-from typing import Any
 
 import click
-import msgspec
 
 from lumi_actors.cli.display import write, write_json, write_line
-from lumi_actors.cli.knowledge import forget_task
 from lumi_actors.cli.options import folder_option, json_option, task_argument
 from lumi_actors.cli.transcript import markdown
 from lumi_actors.engine import stored
-from lumi_actors.messages.errors import BadUsage
+from lumi_actors.engine.history.tasks import delete_task, overview, set_favourite
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import one_line, printable
-from lumi_actors.substrate import retention
-from lumi_actors.substrate.db.database import connect
-from lumi_actors.substrate.db.journal import Journal
-from lumi_actors.substrate.fs.locks import is_held
-
-
-def when(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
 
 
 @click.command()
@@ -88,8 +74,7 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
     """Keep a task from ever being cleaned up."""
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
-    with contextlib.closing(Journal(places.database)) as journal:
-        journal.favour(task.id, not remove)
+    set_favourite(places, task, not remove)
     write_line(f"Task {task.id} is {'no longer ' if remove else ''}a favourite.")
     return 0
 
@@ -100,35 +85,9 @@ def favourite(name: str | None, remove: bool, folder: Path) -> int:
 @folder_option
 def delete(name: str, force: bool, folder: Path) -> int:
     """Delete a task and its checkpoints. The workspace's files stay as they are."""
-    remove(stored.places_of(folder), name, force)
+    delete_task(stored.places_of(folder), name, force)
     write_line(f"Deleted task {name}.")
     return 0
-
-
-def remove(places: Places, name: str, force: bool) -> None:
-    task = stored.find_task(places, name)
-    with contextlib.closing(connect(places.database)) as database:
-        reason = retention.reason_to_keep(places, database, task.id)
-        if reason and not force:
-            raise BadUsage(f"task {task.id} was not deleted, since {reason}; see --force")
-        with stored.claim(places, task.id):
-            retention.delete(places, database, task.id)
-    forget_task(places, task.id)
-
-
-def overview(places: Places, task: Task) -> dict[str, Any]:
-    with contextlib.closing(Journal(places.database)) as journal:
-        state = TaskState(journal.outline(task.id))
-    is_running = is_held(places.task_lock(task.id))
-    status = state.result.status if state.result else "running" if is_running else "interrupted"
-    return {
-        "id": task.id,
-        "began": when(task.began),
-        "status": status,
-        "favourite": task.favourite,
-        "title": state.title,
-        "usage": msgspec.to_builtins(state.result.usage) if state.result else None,
-    }
 
 
 def _document(places: Places, task: Task, in_full: bool) -> bytes:

@@ -1,7 +1,5 @@
 """`leases`: who holds what, and the operator's ways to put that right."""
 
-import contextlib
-import getpass
 import time
 from pathlib import Path
 
@@ -9,12 +7,18 @@ import click
 from msgspec.structs import asdict
 
 from lumi_actors.cli.display import write_aside, write_json, write_line
-from lumi_actors.cli.history import when
 from lumi_actors.cli.options import folder_option, json_option
 from lumi_actors.engine import stored
-from lumi_actors.governance.leases.oversight import Entry, Oversight
+from lumi_actors.engine.leases import (
+    LeaseStatus,
+    list_leases,
+    override_lease,
+    past_overrides,
+    reconcile_leases,
+)
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.text import one_line
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.text import local_time
 
 _ACTIONS = click.Choice(["list", "reconcile", "override", "log"], case_sensitive=False)
 
@@ -38,37 +42,36 @@ def leases(
     if action != "override" and (resource or reason):
         raise BadUsage("only `leases override` takes a resource and a reason")
     places = stored.places_of(folder)
-    if not (places.database.exists() or resource):
-        return _print([], as_json, "No leases.")
-    with stored.prepare(places), contextlib.closing(Oversight(places)) as oversight:
-        if action == "log":
-            return _log(oversight, as_json)
-        if resource and reason:
-            entry = oversight.override(resource, f"{one_line(reason, 2000)} ({_user()})")
-            if entry.state == "live":
-                said = "Its lane can write nothing now, but runs on until its next renewal fails."
-                write_aside(f"{said} `lumi-swarm stop --lane` ends it at once.")
-            return _print([(entry, "overridden")], as_json, "")
-        if action == "reconcile":
-            return _print(oversight.reconcile(), as_json, "Nothing to reconcile.")
-        return _print([(entry, "") for entry in oversight.survey()], as_json, "No leases.")
+    if action == "log":
+        return _log(places, as_json)
+    if resource and reason:
+        overridden = override_lease(places, resource, reason)
+        if overridden.lease.state == "live":
+            said = "Its lane can write nothing now, but runs on until its next renewal fails."
+            write_aside(f"{said} `lumi-swarm stop --lane` ends it at once.")
+        return _print([overridden], as_json, "")
+    if action == "reconcile":
+        return _print(reconcile_leases(places), as_json, "Nothing to reconcile.")
+    return _print(list_leases(places), as_json, "No leases.")
 
 
-def _print(entries: list[tuple[Entry, str]], as_json: bool, if_none: str) -> int:
+def _print(entries: list[LeaseStatus], as_json: bool, if_none: str) -> int:
     """The status is 1 if a reconciliation has had to leave something untouched."""
-    for entry, done in entries:
+    for each in entries:
         if as_json:
-            write_json(asdict(entry) | ({"action": done} if done else {}))
+            write_json(asdict(each.lease) | ({"action": each.action} if each.action else {}))
         else:
-            write_line(_described(entry, done))
+            write_line(_described(each))
     if not (entries or as_json):
         write_line(if_none)
     if not as_json and any(e.state == "corrupt" and done != "overridden" for e, done in entries):
         write_line("To clear a corrupt one: lumi-swarm leases override RESOURCE --reason TEXT")
-    return int(any(done == "untouched" for _, done in entries))
+    return 1 if any(each.action == "untouched" for each in entries) else 0
 
 
-def _described(entry: Entry, done: str) -> str:
+def _described(status: LeaseStatus) -> str:
+    entry = status.lease
+    done = status.action
     facts = [f"{entry.state:8} {entry.resource}"]
     if entry.owner:
         facts.append(f"held by {entry.owner}, epoch {entry.epoch}, token {entry.token}")
@@ -77,22 +80,15 @@ def _described(entry: Entry, done: str) -> str:
     return "  ".join(filter(None, [*facts, entry.problem, done and f"-> {done}"]))
 
 
-def _log(oversight: Oversight, as_json: bool) -> int:
-    entries = oversight.overrides()
+def _log(places: Places, as_json: bool) -> int:
+    entries = past_overrides(places)
     for entry in entries:
         grant = entry.grant
         if as_json:
-            write_json({"at": when(entry.at), **asdict(grant), "reason": entry.detail})
+            write_json({"at": local_time(entry.at), **asdict(grant), "reason": entry.detail})
         else:
             owner = f" from {grant.owner}" if grant.owner else ""
-            write_line(f"{when(entry.at)}  {grant.resource}{owner}: {entry.detail}")
+            write_line(f"{local_time(entry.at)}  {grant.resource}{owner}: {entry.detail}")
     if not (entries or as_json):
         write_line("No overrides.")
     return 0
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "unknown user"

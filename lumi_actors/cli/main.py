@@ -8,6 +8,7 @@ import click
 
 from lumi_actors import __version__
 from lumi_actors.cli import running
+from lumi_actors.cli.other_frontends import OtherFrontends
 from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
@@ -54,8 +55,8 @@ def cli(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def run() -> None:
-    status = _status()
+def run(frontends: OtherFrontends) -> None:
+    status = _status(frontends)
     sys.stdout.flush()
     os._exit(status)  # all is saved and every process has ended; tearing down modules is slow
 
@@ -69,13 +70,14 @@ def _words() -> list[str]:
     return ["chat", *words] if is_option else words
 
 
-def _status() -> int:
+def _status(frontends: OtherFrontends) -> int:
     status = BAD_USAGE
     try:
         garbled = [word for word in sys.argv if plain(word) != word]
         if garbled:
             raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
-        return int(cli.main(_words(), prog_name="lumi-swarm", standalone_mode=False) or 0)
+        returned = cli.main(_words(), prog_name="lumi-swarm", standalone_mode=False, obj=frontends)
+        return int(returned or 0)
     except click.Abort:
         return running.EXIT["interrupted"]
     except click.ClickException as error:

@@ -3,21 +3,25 @@
 import asyncio
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.config import mcp_settings
-from lumi_actors.config.mcp_settings import Json
 from lumi_actors.engine import stored
-from lumi_actors.mcp import registry
-from lumi_actors.mcp.registry import Declared, ServerRegistry
+from lumi_actors.engine.setup.mcp_servers import (
+    Declared,
+    ServerRegistry,
+    add_server,
+    change_server,
+    entry_for,
+    offers,
+)
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.mcp import Catalog
 from lumi_actors.messages.text import one_line
 
-_KINDS = ("tools", "resources", "templates", "prompts")
 _TRANSPORTS = click.Choice(["stdio", "http", "streamableHttp", "sse"], case_sensitive=False)
 _workspace_option = click.option(
     "--workspace", "level", flag_value="workspace", help="Use the workspace's file, not your own."
@@ -78,7 +82,7 @@ def add(
 ) -> None:
     """Add a server. Write a secret as '${env:NAME}' to keep it out of the file."""
     places = stored.places_of(folder)
-    entry = registry.entry_for(words, transport)
+    entry = entry_for(words, transport)
     misplaced = env if "url" in entry else header
     if misplaced:
         raise BadUsage("--env goes with a command, and --header with a URL")
@@ -89,7 +93,7 @@ def add(
         "timeout": timeout,
     }
     level = level or "user"
-    registry.add(places, level, name, entry | {key: value for key, value in more.items() if value})
+    add_server(places, level, name, entry | {key: value for key, value in more.items() if value})
     _report(folder, level, f"Added {name} to")
 
 
@@ -117,26 +121,19 @@ def test(name: str | None, trust: bool, folder: Path, as_json: bool) -> int:
     return _status(found) or min(1, failures)
 
 
-def _changing(command: str, done: str, fields: Json | None) -> None:
+def _changing(command: str, done: str, fields: dict[str, Any] | None) -> None:
     @mcp.command(command, help=f"{command.capitalize()} a server.")
     @click.argument("name")
     @_workspace_option
     @folder_option
     def change(name: str, level: str | None, folder: Path) -> None:
-        level = registry.change(stored.places_of(folder), level, name, fields)
+        level = change_server(stored.places_of(folder), level, name, fields)
         _report(folder, level, f"{done} {name} in")
 
 
 _changing("remove", "Removed", None)
 _changing("enable", "Enabled", {"disabled": False})
 _changing("disable", "Disabled", {"disabled": True})
-
-
-def offers(catalog: Catalog) -> Json:
-    return {
-        kind: [{"name": o.name, "description": o.description} for o in getattr(catalog, kind)]
-        for kind in _KINDS
-    }
 
 
 def _print(name: str, catalog: Catalog, as_json: bool) -> None:
@@ -158,11 +155,10 @@ def _pairs(given: Sequence[str], sign: str, form: str) -> dict[str, str]:
 
 
 def _report(folder: Path, level: str, done: str) -> None:
-    places = stored.places_of(folder)
-    write_line(f"{done} {mcp_settings.files(places)[level]}.")
-    if level == "workspace" and any(
-        not (each.trusted or each.server.disabled) for each in ServerRegistry(places).all
-    ):
+    found = ServerRegistry(stored.places_of(folder))
+    write_line(f"{done} {found.files[level]}.")
+    untrusted = [each for each in found.all if not (each.trusted or each.server.disabled)]
+    if level == "workspace" and untrusted:
         write_line("The workspace's servers run once you have run `lumi-swarm trust`.")
 
 

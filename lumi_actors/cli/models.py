@@ -7,12 +7,12 @@ from msgspec.structs import asdict
 
 from lumi_actors.cli.display import write_aside, write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.config import settings
 from lumi_actors.engine import stored
 from lumi_actors.engine.setup.models import list_models
+from lumi_actors.engine.setup.settings import saved_options
+from lumi_actors.messages.models import Model
 from lumi_actors.messages.options import Route
 from lumi_actors.messages.text import one_line
-from lumi_actors.providers.known_models import Model
 
 
 @click.command()
@@ -35,7 +35,7 @@ def models(
     Prices are in US dollars for a million tokens, in and out.
     """
     places = stored.places_of(folder)
-    options = settings.load(places).options
+    options = saved_options(places)
     route = options.route.under(Route(provider=provider, base_url=base_url))
     listed = list_models(options, route, places.home, refresh)
     if listed.warning:

@@ -5,8 +5,8 @@ All that a model wrote, and every file's name, is set as code, so it cannot beco
 
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
+from lumi_actors.engine.history.work import Work
 from lumi_actors.messages.checks import CheckResult, Outcome
 from lumi_actors.messages.events import Event, UserMessage
 from lumi_actors.messages.jobs import ROOT
@@ -27,15 +27,6 @@ _OUTCOMES: dict[Outcome, str] = {
     "not_compared": "**fails**, as it did before, and **could not test this change** in full",
     "flaky": "is **flaky**: it failed, and then passed on the same files",
 }
-
-
-@dataclass
-class Work:
-    """What one lane, or the root agent, has landed."""
-
-    files: list[str] = field(default_factory=list)
-    commits: list[str] = field(default_factory=list)
-    is_undone: bool = False
 
 
 def markdown(task: Task, journal: Sequence[Event], work: Mapping[str, Work]) -> str:

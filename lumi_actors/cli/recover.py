@@ -1,6 +1,5 @@
 """`recover`: the exact source of a block that was shortened for the model."""
 
-import contextlib
 import sys
 from pathlib import Path
 
@@ -9,9 +8,8 @@ import click
 from lumi_actors.cli.display import write, write_aside
 from lumi_actors.cli.options import folder_option
 from lumi_actors.engine import stored
-from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.text import one_line, printable
-from lumi_actors.substrate.db.compactions import Compactions
+from lumi_actors.engine.history.tasks import recover_block
+from lumi_actors.messages.text import printable
 
 
 @click.command()
@@ -19,16 +17,7 @@ from lumi_actors.substrate.db.compactions import Compactions
 @folder_option
 def recover(ref: str, folder: Path) -> int:
     """Write the exact source of a compacted block. REF is its marker's ref."""
-    places = stored.places_of(folder)
-    found = None
-    if stored.all_tasks(places):
-        with contextlib.closing(Compactions(places)) as ledger:
-            found = ledger.recover(ref.strip().removeprefix("ref=").strip('"').lower())
-    if not found:
-        raise BadUsage(
-            f"no block of this workspace has the ref {one_line(ref)}; a ref looks like"
-            " ctx_msg_ID:ctx_blk_ID, and goes when its task is deleted"
-        )
+    found = recover_block(stored.places_of(folder), ref)
     if found.was_damaged:
         write_aside("Its blob was damaged or missing, and has been rebuilt from the journal.")
     write((printable(found.text) if sys.stdout.isatty() else found.text).encode())

@@ -6,11 +6,12 @@ import click
 
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import folder_option, json_option
-from lumi_actors.config import settings
 from lumi_actors.engine import stored
-from lumi_actors.messages.errors import BadUsage, Failed, Refused
-from lumi_actors.messages.structure import MAP_TOKENS, ROWS, VIEWS, PlannedLane
+from lumi_actors.engine.project.structure import structure_view
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.structure import MAP_TOKENS, ROWS, VIEWS
 
+_ALL_ROWS = 10**9
 _VIEWS = click.Choice([*VIEWS, "map", "forecast"], case_sensitive=False)
 
 
@@ -50,29 +51,23 @@ def structure(
     map          Files ranked by --query or --symbol
     forecast     Which lanes would collide; each PATH is a lane's paths, with commas between
     """
-    from lumi_actors.knowledge.graph.code_graph import CodeGraph  # no other command needs it
-
     if len(paths) > 1 and view != "forecast":
         raise BadUsage(f"`structure {view}` takes one path; put a pattern in quotes")
     if (query or symbol) and view != "map":
         raise BadUsage("only `structure map` takes --query and --symbol")
     places = stored.places_of(folder)
-    path = "".join(paths)
-    code_graph = CodeGraph(places, settings.load(places).architecture)
-    most = limit or (10**9 if as_json and view != "mermaid" else ROWS)
-    try:
-        if view == "map":
-            rows = code_graph.map(query, path, symbol, limit or MAP_TOKENS)
-        elif view == "forecast":
-            lanes = [PlannedLane(list(filter(str.strip, each.split(","))), each) for each in paths]
-            rows = code_graph.forecast(lanes, most)
-        else:
-            rows = code_graph.inspect(view, path, most)
-    except Refused as cause:
-        raise Failed(str(cause)) from None
+    limit = limit or _default_limit(view, as_json)
+    rows = structure_view(places, view, paths, query=query, symbol=symbol, limit=limit)
     for row in rows:
         if as_json:
             write_json(row.facts)
         else:
             write_line(row.text)
-    return int(view == "violations" and any(row.facts["type"] == "violation" for row in rows))
+    is_broken = view == "violations" and any(row.facts["type"] == "violation" for row in rows)
+    return 1 if is_broken else 0
+
+
+def _default_limit(view: str, as_json: bool) -> int:
+    if view == "map":
+        return MAP_TOKENS
+    return _ALL_ROWS if as_json and view != "mermaid" else ROWS

@@ -6,10 +6,7 @@ import click
 
 from lumi_actors.cli.display import write_json, write_line
 from lumi_actors.cli.options import json_option
-from lumi_actors.lanes.tools.catalog import TOOLS, schemas
-from lumi_actors.lanes.tools.families import FAMILIES
-from lumi_actors.lanes.tools.upstream import REMARKS, SUCCESSORS
-from lumi_actors.messages.conversation import ToolSchema
+from lumi_actors.engine.tool_reference import ToolFacts, renamings, tools_by_family
 
 _OPENING = """\
 # Tool reference
@@ -27,30 +24,30 @@ def tools(as_json: bool) -> None:
     if not as_json:
         write_line("\n".join(_page()))
         return
-    for name, schema in sorted(each for f in ("", *FAMILIES) for each in schemas(f).items()):
-        facts = {"family": TOOLS[name].belongs_to or "core", "effect": TOOLS[name].effect}
-        formerly = [old for old, new in SUCCESSORS.items() if new == name]
-        write_json({"name": name, **facts, "formerly": formerly, "schema": schema.parameters})
+    every = [tool for family in tools_by_family().values() for tool in family]
+    for tool in sorted(every, key=lambda tool: tool.name):
+        write_json(tool._asdict() | {"schema": tool.schema.parameters})
 
 
 def _page() -> Iterator[str]:
     yield _OPENING
-    for family in ("", *FAMILIES):
+    for family, members in tools_by_family().items():
         yield f"\n## {f'After `load_tools` with `{family}`' if family else 'From the start'}\n"
         yield "| Tool | Effect | Arguments | Description |\n|---|---|---|---|"
-        yield from (_row(*each) for each in sorted(schemas(family).items()))
+        yield from map(_row, members)
     yield "\n## From LUMI for TypeScript\n"
     yield "A tool that is not in this table has kept its name.\n"
     yield "| There | Here | |\n|---|---|---|"
-    for old, new in sorted(SUCCESSORS.items()):
-        yield f"| `{old}` | `{new}` | {REMARKS.get(old, '')} |"
+    for old, new, remark in renamings():
+        yield f"| `{old}` | `{new}` | {remark} |"
 
 
-def _row(name: str, schema: ToolSchema) -> str:
+def _row(tool: ToolFacts) -> str:
+    schema = tool.schema
     required = schema.parameters.get("required", ())
     fields = (
         f"`{each}*`" if each in required else f"`{each}`"
         for each in schema.parameters["properties"]
     )
     said = " ".join(schema.description.split()).translate({ord(c): f"\\{c}" for c in "|*<["})
-    return f"| `{name}` | {TOOLS[name].effect} | {', '.join(fields)} | {said} |"
+    return f"| `{tool.name}` | {tool.effect} | {', '.join(fields)} | {said} |"

@@ -6,7 +6,6 @@ import click
 
 from lumi_actors.cli import running
 from lumi_actors.cli.display import write_json, write_line
-from lumi_actors.cli.history import when
 from lumi_actors.cli.options import folder_option, here_option, json_option, task_argument
 from lumi_actors.cli.previews import confirm, show_patch, uninterrupted
 from lumi_actors.engine import stored
@@ -14,7 +13,7 @@ from lumi_actors.engine.history.checkpoints import restorable_checkpoints
 from lumi_actors.engine.typed_text import checked_text
 from lumi_actors.engine.undoing.restore import planned_restore
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.text import one_line
+from lumi_actors.messages.text import local_time, one_line
 
 
 @click.command()
@@ -29,9 +28,11 @@ def checkpoints(name: str | None, folder: Path, as_json: bool) -> int:
     for each in listed:
         if as_json:
             fields = {key: getattr(each, key) for key in ("id", "task", "kind", "lane", "label")}
-            write_json({**fields, "at": when(each.at)})
+            write_json({**fields, "at": local_time(each.at)})
         else:
-            write_line(f"{each.id:5}  {when(each.at)}  {each.kind:8} {one_line(each.label, 70)}")
+            write_line(
+                f"{each.id:5}  {local_time(each.at)}  {each.kind:8} {one_line(each.label, 70)}"
+            )
     if not (listed or as_json):
         write_line("This task has no checkpoints.")
     return 0

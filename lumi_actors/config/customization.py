@@ -10,11 +10,11 @@ from lumi_actors.config import guards, settings, switches, trust
 from lumi_actors.config.guides import Guides
 from lumi_actors.config.locations import label, projects, rule_holders
 from lumi_actors.config.runnables import Runnables
-from lumi_actors.engine import stored
 from lumi_actors.messages.customization import CommandPolicy, Customization, Hook, McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.places import Places
+from lumi_actors.substrate.workspaces import make_data_folder
 
 MAX_RULE_CHARACTERS = 400_000
 _POLICY_VARIABLES = ("DIETCODE_COMMAND_PERMISSIONS", "CLINE_COMMAND_PERMISSIONS")
@@ -76,8 +76,8 @@ def keep_guard(places: Places, found: Runnables) -> None:
     if hook and digest:
         guard = guards.KeptGuard(hook, digest, digest in trust.granted(places))
         if guard not in guards.kept(places)[-1:]:
-            with stored.prepare(places):
-                guards.keep(places, guard)
+            make_data_folder(places)
+            guards.keep(places, guard)
 
 
 def missing_guard(places: Places, found: Runnables) -> Hook | None:

@@ -21,7 +21,7 @@ from lumi_actors.substrate.fs.locks import locked, try_lock
 from lumi_actors.substrate.git.patches import diff
 from lumi_actors.substrate.git.trees import Trees
 from lumi_actors.substrate.requirements import require_git, require_local_disk
-from lumi_actors.substrate.workspaces import all_known, locate, remember
+from lumi_actors.substrate.workspaces import all_known, locate, make_data_folder
 
 _LOCK_SECONDS = 3  # the processes of a run that was just killed take a moment to go
 
@@ -51,10 +51,8 @@ def prepare(places: Places) -> BinaryIO:
     """Makes the data fit to use, and keeps its objects from collection until the file is closed."""
     require_git()
     require_local_disk(places.data)
-    places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    places.data.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_data_folder(places)
     migrate(places.database)
-    remember(places)
     return locked(places.use_lock, shared=True)
 
 

@@ -3,11 +3,20 @@
 from typing import BinaryIO
 
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.text import plain
 from lumi_actors.substrate.fs.written import MAX_TEXT_BYTES, text_from
 
 
 def checked_text(given: str) -> str:
     return _not_empty(text_from(given.encode()))
+
+
+def prompt_text(given: str) -> str:
+    """From an editor. It may be empty, since an image can be all of a prompt."""
+    try:
+        return text_from(plain(given).encode()).strip()
+    except BadUsage as error:
+        raise BadUsage(f"the prompt: {error}") from None
 
 
 def read_text(stream: BinaryIO) -> str:

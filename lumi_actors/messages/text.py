@@ -1,6 +1,7 @@
 """Bytes to text, and text made fit to show."""
 
 import re
+import time
 from collections.abc import Collection, Iterable
 from itertools import islice
 
@@ -75,6 +76,10 @@ def clip(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+
+
+def local_time(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
 
 
 def counted(number: int, noun: str) -> str:

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 
 from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.messages.models import Model
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
 from lumi_actors.providers.endpoint import Endpoint, Server, checked_url, server_name
@@ -22,7 +23,6 @@ from lumi_actors.providers.keys import (
     stored_key,
     variable_key,
 )
-from lumi_actors.providers.known_models import Model
 from lumi_actors.providers.provider import Provider
 from lumi_actors.providers.table import PROVIDERS, ZAI_LINES
 

@@ -1,28 +1,13 @@
-"""What is known of a model, and a fixed table for providers whose lists do not tell.
+"""A fixed table of models, for providers whose lists do not tell.
 
 The figures are those of LiteLLM 1.114's table. Where the price rises beyond some length of input,
 the window stops there, so that the price holds. A subscription has no price for a token.
 """
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from lumi_actors.messages.conversation import Price
-
-
-class Model(Struct, frozen=True, omit_defaults=True):
-    """None means that it is not known."""
-
-    id: str
-    window: int | None = None  # tokens
-    price: Price | None = None
-    takes_images: bool | None = None
-
-    def under(self, other: "Model") -> "Model":
-        """`other` wins in what it knows."""
-        images = self.takes_images if other.takes_images is None else other.takes_images
-        return Model(other.id, other.window or self.window, other.price or self.price, images)
-
+from lumi_actors.messages.models import Model
 
 _OPENAI = (
     Model("gpt-6.2-astra", 272_000, Price(8, 40, 0.4, 10), True),

@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 
 from lumi_actors.messages.conversation import Price
+from lumi_actors.messages.models import Model
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.endpoint import Server
 from lumi_actors.providers.errors import ProviderError, reported
 from lumi_actors.providers.exchange import exchange
-from lumi_actors.providers.known_models import KNOWN, Model
+from lumi_actors.providers.known_models import KNOWN
 from lumi_actors.substrate.fs.files import replace_file
 
 VERSION = 1

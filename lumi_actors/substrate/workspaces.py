@@ -53,6 +53,13 @@ def locate(workspace: Path, home: Path) -> Places:
     return places
 
 
+def make_data_folder(places: Places) -> None:
+    """For the user alone, and labelled with its workspace."""
+    places.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    places.data.mkdir(parents=True, exist_ok=True, mode=0o700)
+    remember(places)
+
+
 def remember(places: Places) -> None:
     """Stores what the workspace is like now, unless another folder has taken its path."""
     present = identity_of(places.workspace)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.messages.errors import Failed
+from lumi_actors.messages.models import Model
 from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.text import redact
 from lumi_actors.providers import listing
@@ -11,7 +12,6 @@ from lumi_actors.providers.catalog import server_of
 from lumi_actors.providers.endpoint import Server
 from lumi_actors.providers.errors import ProviderError
 from lumi_actors.providers.keys import secrets
-from lumi_actors.providers.known_models import Model
 
 _SECONDS = 20
 

@@ -87,6 +87,17 @@ class Restore:
         if self._rewinds:
             yield f"The conversation will go back to: {target.kind} {one_line(target.label)}"
 
+    def message_images(self) -> list[tuple[str, bytes]]:
+        """The media type and data of each image of the checkpoint's message, to send it again."""
+        places = self._workspace.places
+        target = self.target
+        with contextlib.closing(Journal(places.database)) as journal:
+            event = dict(journal.rows_after(target.task, target.seq - 1)).get(target.seq)
+        if not isinstance(event, UserMessage):
+            return []
+        folder = places.images(target.task)
+        return [(each.media_type, (folder / each.file).read_bytes()) for each in event.images]
+
     def carry_out(self, drops_message: bool) -> int:
         """Returns the checkpoint that undoes it."""
         self._require_branch()  # the person may have switched since the preview

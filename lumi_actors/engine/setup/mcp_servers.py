@@ -19,6 +19,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
 from lumi_actors.providers.keys import secrets
 
+_KINDS = ("tools", "resources", "templates", "prompts")
 _NAME = re.compile(r"\w[\w.-]{0,63}")  # it must fit in SERVER/TOOL and /mcp:SERVER:PROMPT
 _CREDENTIALS = re.compile(
     r"(?P<kept>://(?=[^/\s]+@)|://[^?\s]+\?|(?:key|token|secret|password|bearer)[= ])[^@\s']+",
@@ -55,6 +56,7 @@ class ServerRegistry:
         self._places = places
         found = Runnables(places, None)
         self.problems = found.server_problems
+        self.files = mcp_settings.files(places)  # by level
         digests = {*also_trusted, *trust.granted(places)}
         is_trusted = any(e.kind == "mcp" and e.digest in digests for e in found.needing_trust())
         self.all = [Declared(name, "user", s, True) for name, s in found.users_servers.items()]
@@ -80,7 +82,7 @@ class ServerRegistry:
             advice = "Enable it, and review" if declared.server.disabled else "Review"
             raise Refused(f"The MCP server {name} is untrusted. {advice} with `lumi-swarm trust`.")
         # In a thread, so that an editor's other requests do not wait for the SDK.
-        await asyncio.to_thread(importlib.import_module, f"{__package__}.server")
+        await asyncio.to_thread(importlib.import_module, "lumi_actors.mcp.server")
         from lumi_actors.mcp.server import Server
 
         keys = secrets(places.home)
@@ -90,6 +92,13 @@ class ServerRegistry:
             return await server.describe()
         finally:
             await server.stop()
+
+
+def offers(catalog: Catalog) -> Json:
+    return {
+        kind: [{"name": o.name, "description": o.description} for o in getattr(catalog, kind)]
+        for kind in _KINDS
+    }
 
 
 def entry_for(words: Sequence[str], transport: str | None = None) -> Json:
@@ -104,7 +113,7 @@ def entry_for(words: Sequence[str], transport: str | None = None) -> Json:
     return {"type": transport or "http", "url": words[0]}
 
 
-def add(places: Places, level: str, name: str, entry: Json) -> None:
+def add_server(places: Places, level: str, name: str, entry: Json) -> None:
     if not _NAME.fullmatch(name):
         raise BadUsage(f"a server's name has up to 64 letters, digits, '.', '-' and '_': {name!r}")
     words = [entry.get("command", ""), *entry.get("args", ())]
@@ -119,7 +128,7 @@ def add(places: Places, level: str, name: str, entry: Json) -> None:
         entries[name] = _checked(entry, entry, level)
 
 
-def change(places: Places, level: str | None, name: str, fields: Json | None) -> str:
+def change_server(places: Places, level: str | None, name: str, fields: Json | None) -> str:
     """No fields removes it. With no level, it is the user's if there is one. Returns the level."""
     files = mcp_settings.files(places)
     levels = [level] if level else list(files)

@@ -3,7 +3,7 @@
 import stat
 from collections.abc import Sequence
 
-from lumi_actors.engine.commit_plan import Step
+from lumi_actors.engine.commits.plan import Step
 from lumi_actors.merge.carrying import carry, take_back
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.host import SYMLINK

@@ -1,0 +1,1 @@
+"""Turning what a task has landed in the workspace into commits."""
