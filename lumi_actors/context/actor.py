@@ -5,20 +5,22 @@ from lumi_actors.context.scope import Scope
 from lumi_actors.messages.context import Project, Projected, Recall, Source
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor, handles
-from lumi_actors.runtime.worker import Worker
+from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Journal
 
 
-class Scopes:
+class ScopesActor(ThreadActor):
     """Each lane's scope, brought up to date from where it last read."""
 
     def __init__(self, spec: RunSpec) -> None:
+        super().__init__()
         self._spec = spec
         self._journal = Journal(spec.places.database)
-        self._ledger = Compactions(spec.places)
+        self._compactions = Compactions(spec.places)
         self._scopes: dict[str, Scope] = {}
 
+    @on_thread
     def project(self, request: Project) -> Projected:
         task = self._spec.task
         lane = request.lane
@@ -27,13 +29,16 @@ class Scopes:
             scope.add(self._journal.lane_events(task, lane, scope.read_to))
         else:
             rows = self._journal.since_start(task, lane)
-            scope = self._scopes[lane] = Scope(self._spec, self._ledger, request, rows)
+            scope = Scope(self._spec, self._compactions, request, rows)
+            self._scopes[lane] = scope
         return scope.project(request)
 
+    @on_thread
     def recall(self, request: Recall) -> list[Source]:
         rows = self._journal.since_start(self._spec.task, request.lane)
-        return recalled(self._spec, self._ledger, rows, request.ref)
+        return recalled(self._spec, self._compactions, rows, request.ref)
 
+    @on_thread
     def drop(self, lane: str) -> None:
         self._scopes.pop(lane, None)
 
@@ -43,15 +48,15 @@ class Context(Actor):
 
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
-        self._scopes = Worker(Scopes(spec))
+        self._scopes = ScopesActor(spec)
 
     async def forget(self, name: str) -> None:
-        await self._scopes.do(lambda scopes: scopes.drop(name))
+        await self._scopes.drop(name)
 
     @handles
     async def project(self, request: Project) -> Projected:
-        return await self._scopes.do(lambda scopes: scopes.project(request))
+        return await self._scopes.project(request)
 
     @handles
     async def recall(self, request: Recall) -> list[Source]:
-        return await self._scopes.do(lambda scopes: scopes.recall(request))
+        return await self._scopes.recall(request)

@@ -91,7 +91,10 @@ class Coordinator(Actor):
                 opening += orders.notices(spec, self._state)
                 await self._lifecycle.begin_run()
                 await self._journal.record(started, *opening, options=spec.options)
-            if self._lifecycle.life.is_cancelling or self._lifecycle.life.state == "cancelled":
+            if (
+                self._lifecycle.current.is_cancelling
+                or self._lifecycle.current.state == "cancelled"
+            ):
                 self._interrupted.set()
             await self._conclude(await self._until_stopped())
         except Exception as error:  # the journal itself cannot be written

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec import json
 
+from lumi_actors.coordinator.journal_actor import JournalActor
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Event, LanesPlanned, UserMessage
 from lumi_actors.messages.frontend import Show
@@ -16,8 +17,7 @@ from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import redact
 from lumi_actors.providers.keys import renewed
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.runtime.worker import Worker
-from lumi_actors.substrate.db.journal import Journal, in_force
+from lumi_actors.substrate.db.journal import Journal
 
 
 class JournalWriter:
@@ -27,7 +27,7 @@ class JournalWriter:
         journal = Journal(spec.places.database)
         self.state = TaskState(journal.events(spec.task))
         self.last_active = journal.last_active(spec.task)  # before this run
-        self._journal = Worker(journal)
+        self._journal = JournalActor(journal, spec.task)
         self._added = asyncio.Event()
         self._secrets = spec.secrets
 
@@ -46,17 +46,14 @@ class JournalWriter:
             await self._added.wait()
 
     async def seconds_spent(self) -> float:
-        return await self._journal.do(lambda journal: journal.seconds_spent(self._spec.task))
+        return await self._journal.seconds_spent()
 
     async def history(self, lane: str) -> list[Event]:
-        task = self._spec.task
-        rows = await self._journal.do(lambda journal: journal.lane_events(task, lane))
-        return [event for _, event in rows]
+        return await self._journal.lane_events(lane)
 
     async def last_prompt(self) -> tuple[int, str]:
         """Where in the journal the user last gave the task something to do, and what."""
-        task = self._spec.task
-        for seq, event in reversed(in_force(await self._journal.do(lambda j: j.all_rows(task)))):
+        for seq, event in reversed(await self._journal.rows_in_force()):
             if isinstance(event, UserMessage) and event.lane == ROOT:
                 return seq, event.text
             if isinstance(event, LanesPlanned) and event.swarm == JOB:
@@ -66,7 +63,7 @@ class JournalWriter:
     async def _record(self, events: list[Event], options: Options | None) -> None:
         task = self._spec.task
         save = Task(task, self._spec.began, options) if options else None
-        await self._journal.do(lambda j: j.append(task, events, save) if events else None)
+        await self._journal.append(events, save)
         for event in events:
             self.state.add(event)
         self._added.set()

@@ -16,7 +16,6 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.messages.waits import Edge
 from lumi_actors.runtime.actor import Actor, handles
-from lumi_actors.runtime.worker import Worker
 
 
 class Governance(Actor):
@@ -29,7 +28,7 @@ class Governance(Actor):
         self._gate = Gate(
             self.mailbox, self._permits, self._lease_manager, spec.options.architecture
         )
-        self._receipt_writer = Worker(ReceiptWriter(spec))
+        self._receipt_writer = ReceiptWriter(spec)
 
     async def work(self) -> None:
         await self._lease_manager.keep_renewing()
@@ -85,7 +84,7 @@ class Governance(Actor):
 
     @handles
     async def examine(self, request: governance.Examine) -> list[Finding]:
-        return await self._receipt_writer.do(lambda writer: writer.examine(request))
+        return await self._receipt_writer.examine(request)
 
     @handles
     async def weigh(self, request: governance.Weigh) -> Weighing:
@@ -94,9 +93,9 @@ class Governance(Actor):
     @handles
     async def would_seal(self, request: governance.WouldSeal) -> bool:
         await self._lease_manager.sweep()
-        return await self._receipt_writer.do(lambda writer: writer.would_seal(request.swarm))
+        return await self._receipt_writer.would_seal(request.swarm)
 
     @handles
     async def seal(self, request: governance.Seal) -> Verdict:
         await self._lease_manager.sweep()  # what a crash has left is no fault of this attempt
-        return await self._receipt_writer.do(lambda writer: writer.seal(request.swarm))
+        return await self._receipt_writer.seal(request.swarm)

@@ -1,4 +1,4 @@
-"""The knowledge actor. Each part has its own worker, so an index never holds up a brief."""
+"""The knowledge actor. Each part has its own thread, so an index never holds up a brief."""
 
 from lumi_actors.knowledge.graph.requests import GraphRequests
 from lumi_actors.knowledge.memory.requests import MemoryRequests

@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Iterator
 
 import apsw
 
-from lumi_actors.governance.leases.leases import Leases
+from lumi_actors.governance.leases.lease_actor import LeaseActor
 from lumi_actors.messages.coordinator import FailLane
 from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Claim, Lease
@@ -15,7 +15,6 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.waits import Edge, Node
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.runtime.worker import Worker
 from lumi_actors.substrate.db.fencing import rejection
 from lumi_actors.substrate.db.lease_rows import Row
 
@@ -28,7 +27,7 @@ class LeaseManager:
         self._task = spec.task
         self._mailbox = mailbox
         self._lifetime = spec.options.lease_seconds
-        self._leases = Worker(Leases(spec.places, spec.task, self._lifetime))
+        self._leases = LeaseActor(spec)
         self._released = asyncio.Event()
         self._waiting: dict[str, Claim] = {}
         self._version = 0  # of who holds and who waits
@@ -39,18 +38,18 @@ class LeaseManager:
             while True:
                 await asyncio.sleep(self._lifetime / RENEWALS_PER_LIFETIME)
                 with contextlib.suppress(apsw.Error):  # the fence decides, when it comes to it
-                    for lost in await self._leases.do(Leases.renew):
+                    for lost in await self._leases.renew():
                         if lost.lane != ROOT:
                             await self._mailbox.tell(FailLane(lost.lane, "fenced", rejection(lost)))
         finally:
-            await self._if_possible(Leases.release_all)
+            await self._if_possible(self._leases.release_all())
 
     async def sweep(self) -> None:
-        await self._if_possible(Leases.sweep)
+        await self._if_possible(self._leases.sweep())
 
     async def try_acquire(self, lane: str, claim: Claim) -> Lease | None:
         self._version += 1
-        lease = await self._leases.do(lambda leases: leases.acquire(lane, claim))
+        lease = await self._leases.acquire(lane, claim)
         if lease is None:
             await self._show_holder(lane, claim)
         return lease
@@ -60,7 +59,7 @@ class LeaseManager:
         try:
             while True:
                 released = self._released
-                lease = await self._leases.do(lambda x: x.acquire(lane, claim))
+                lease = await self._leases.acquire(lane, claim)
                 if lease is not None:
                     return lease
                 if lane not in self._waiting:
@@ -74,20 +73,20 @@ class LeaseManager:
             self._version += 1
 
     async def blocked(self, claims: dict[str, Claim]) -> list[str]:
-        blockers = await self._leases.do(lambda leases: leases.blockers(claims))
+        blockers = await self._leases.blockers(claims)
         return [lane for lane, rows in blockers.items() if rows]
 
     async def release(self, lease: Lease) -> None:
-        await self._if_possible(lambda leases: leases.release(lease))
+        await self._if_possible(self._leases.release(lease))
 
     async def release_all(self, lane: str) -> None:
-        await self._if_possible(lambda leases: leases.release_all(lane))
+        await self._if_possible(self._leases.release_all(lane))
 
     async def waits(self, queued: dict[str, Claim]) -> list[Edge]:
         """What these lanes and those in `acquire` wait for; nothing, if that changed meanwhile."""
         version = self._version
         claims = queued | self._waiting
-        blockers = await self._leases.do(lambda leases: leases.blockers(claims))
+        blockers = await self._leases.blockers(claims)
         if version != self._version:
             return []
         return [
@@ -102,13 +101,14 @@ class LeaseManager:
         yield Edge("owned_by", resource, holder, is_renewed=row.expires > time.time())
 
     async def _show_holder(self, lane: str, claim: Claim) -> None:
-        for row in (await self._leases.do(lambda leases: leases.blockers({lane: claim})))[lane][:1]:
+        blockers = await self._leases.blockers({lane: claim})
+        for row in blockers[lane][:1]:
             await self._mailbox.tell(ShowStep(lane, f"waiting for the lease of {row.grant.owner}"))
 
-    async def _if_possible(self, release: Callable[[Leases], object]) -> None:
+    async def _if_possible(self, release: Awaitable[None]) -> None:
         """What cannot be released is no longer renewed, so it lapses."""
         self._version += 1
         with contextlib.suppress(apsw.Error):
-            await self._leases.do(release)
+            await release
         self._released.set()
         self._released = asyncio.Event()

@@ -16,6 +16,7 @@ from lumi_actors.messages.governance import Examine
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
 from lumi_actors.messages.verdicts import Breach, LaneRecord, SwarmRecord, Verdict
+from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.db.journal import Journal
 from lumi_actors.substrate.db.lease_rows import LeaseRows
@@ -25,13 +26,15 @@ from lumi_actors.substrate.git.trees import Trees
 _ACCEPTING = ("accept", "accept_with_advisories")
 
 
-class ReceiptWriter:
+class ReceiptWriter(ThreadActor):
     def __init__(self, spec: RunSpec) -> None:
+        super().__init__()
         self._spec = spec
         self._places = spec.places
         self._database = connect(self._places.database)
         self._journal = Journal(self._places.database)
 
+    @on_thread
     def examine(self, request: Examine) -> list[Finding]:
         statements = examining.stated(request.lane, request.result, request.findings)
         seen = []
@@ -40,6 +43,7 @@ class ReceiptWriter:
             seen = list(examining.sights(event for _, event in rows))
         return examining.examined(request.lane.id, statements, seen)
 
+    @on_thread
     def would_seal(self, swarm: SwarmRecord) -> bool:
         facts = self._facts({each.lane.id: self._view(each) for each in swarm.lanes})
         weighing = self._weigh(swarm)
@@ -47,6 +51,7 @@ class ReceiptWriter:
         violations += _of_records(swarm, self._archive(swarm), {}, violations)
         return audit.decide(swarm, violations, weighing)[1] in _ACCEPTING
 
+    @on_thread
     def seal(self, swarm: SwarmRecord) -> Verdict:
         archive = self._archive(swarm)
         views = {each.lane.id: self._view(each) for each in swarm.lanes}
