@@ -12,7 +12,7 @@ from pathlib import Path
 import uvloop
 
 from lumi_actors.context.compactor import Compactor
-from lumi_actors.context.conversation import Conversation
+from lumi_actors.context.conversation import LaneConversation
 from lumi_actors.context.tiers import EMERGENCY
 from lumi_actors.engine import stored
 from lumi_actors.governance.leases.leases import Leases
@@ -105,7 +105,7 @@ def compaction(places: Places) -> None:
     source = Path(asyncio.base_events.__file__).read_text()[:20_000]
 
     def shorten() -> None:
-        talk = Conversation("task")
+        talk = LaneConversation("task")
         for number in itertools.islice(numbers, RESULTS):
             call = Call(str(number), "read_file", '{"path": "a.py"}')
             reply = Reply(Message("assistant", "", calls=(call,)), Usage())

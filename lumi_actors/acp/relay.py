@@ -98,12 +98,12 @@ class Relay(Attendant):
         return plain(str((await self._client.ask("lumi/terminal")).get("text") or ""))
 
     @handles
-    async def diagnose(self, request: editor.Diagnose) -> list[editor.Diagnostic]:
+    async def diagnose(self, request: editor.Diagnose) -> list[editor.EditorDiagnostic]:
         """They are advice, so an edit does not fail for want of them."""
         with contextlib.suppress(Refused, msgspec.ValidationError):
             paths = request.paths and list(map(self._client.outward, request.paths))
             said = await self._client.ask("lumi/diagnostics", paths=paths, settle=request.settle)
-            found = msgspec.convert(said.get("diagnostics"), list[editor.Diagnostic])
+            found = msgspec.convert(said.get("diagnostics"), list[editor.EditorDiagnostic])
             found = [replace(each, path=self._client.inward(each.path)) for each in found]
             rules = IgnoreRules(self.spec.places.workspace)
             return [each for each in found if not rules.hide(each.path)]

@@ -34,13 +34,13 @@ class Word(NamedTuple):
     end: int
 
 
-class Command(NamedTuple):
+class SimpleCommand(NamedTuple):
     """A simple command, less any wrapper: that of `uv run python -m pytest` is pytest."""
 
     words: Sequence[Word]
 
     @classmethod
-    def of(cls, words: Sequence[Word]) -> "Command":
+    def of(cls, words: Sequence[Word]) -> "SimpleCommand":
         return cls(_unwrapped(list(words)))
 
     @property
@@ -69,14 +69,14 @@ def parse(script: str) -> Node:
     return Parser(_bash()).parse(script.encode(errors="replace")).root_node
 
 
-def commands_in(root: Node) -> Iterator[Command]:
+def commands_in(root: Node) -> Iterator[SimpleCommand]:
     """In the order of the text."""
     nodes = [root]
     while nodes:
         node = nodes.pop()
         nodes += reversed(node.named_children)
         if node.type == "command" and (words := words_of(node)):
-            yield Command.of(words)
+            yield SimpleCommand.of(words)
 
 
 def words_of(command: Node) -> list[Word]:

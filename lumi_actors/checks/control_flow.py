@@ -19,14 +19,14 @@ _OWN_FOLDER = re.compile(r"\$\(dirname [^()]*\)(.*)")
 _ERREXIT = re.compile(r"([-+])[a-zA-Z]*e[a-zA-Z]*|([-+])[a-zA-Z]*o errexit")
 
 
-class Call(NamedTuple):
+class ShellCall(NamedTuple):
     words: Sequence[Word]  # with any wrapper
     folder: str
     is_fatal: bool  # if it fails, the code goes no further and fails too
     has_errexit: bool
 
 
-class _Place(NamedTuple):
+class _FailureRoutes(NamedTuple):
     """The ways in which a failure here can become that of the whole code."""
 
     by_status: bool
@@ -34,7 +34,7 @@ class _Place(NamedTuple):
     by_exit: bool
 
 
-_IGNORED = _Place(by_status=False, by_errexit=False, by_exit=False)
+_IGNORED = _FailureRoutes(by_status=False, by_errexit=False, by_exit=False)
 
 
 def sets_errexit(options: Sequence[str], otherwise: bool = False) -> bool:
@@ -55,10 +55,10 @@ class ControlFlow:
         self._has_errexit = has_errexit
         self._functions: dict[str, Node] = {}
 
-    def calls(self, root: Node) -> Iterator[Call]:
-        return self._visit(root, _Place(by_status=True, by_errexit=True, by_exit=True))
+    def calls(self, root: Node) -> Iterator[ShellCall]:
+        return self._visit(root, _FailureRoutes(by_status=True, by_errexit=True, by_exit=True))
 
-    def _visit(self, node: Node, place: _Place) -> Iterator[Call]:
+    def _visit(self, node: Node, place: _FailureRoutes) -> Iterator[ShellCall]:
         body = node.child_by_field_name("body")
         if node.type == "command":
             yield from self._command(node, place)
@@ -79,7 +79,7 @@ class ControlFlow:
         else:
             yield from self._block(node.named_children, _IGNORED)
 
-    def _block(self, nodes: Sequence[Node], place: _Place) -> Iterator[Call]:
+    def _block(self, nodes: Sequence[Node], place: _FailureRoutes) -> Iterator[ShellCall]:
         statements = [node for node in nodes if node.type != "comment"]
         for statement in statements:
             if statement.next_sibling and statement.next_sibling.type == "&":
@@ -89,7 +89,9 @@ class ControlFlow:
             else:
                 yield from self._visit(statement, place._replace(by_status=False))
 
-    def _list(self, node: Node, place: _Place, last_place: _Place) -> Iterator[Call]:
+    def _list(
+        self, node: Node, place: _FailureRoutes, last_place: _FailureRoutes
+    ) -> Iterator[ShellCall]:
         first, *_, last = node.named_children
         # `set -e` does not act on what stands before an operator.
         first_place = place._replace(by_errexit=False)
@@ -99,14 +101,14 @@ class ControlFlow:
         yield from self._visit(first, first_place)
         yield from self._visit(last, last_place)
 
-    def _subshell(self, node: Node, place: _Place) -> Iterator[Call]:
+    def _subshell(self, node: Node, place: _FailureRoutes) -> Iterator[ShellCall]:
         outside = self._folder, self._has_errexit
         is_fatal = self._is_fatal(place)
-        inner = _Place(is_fatal, is_fatal and place.by_errexit, is_fatal)
+        inner = _FailureRoutes(is_fatal, is_fatal and place.by_errexit, is_fatal)
         yield from self._block(node.named_children, inner)
         self._folder, self._has_errexit = outside
 
-    def _if(self, node: Node, place: _Place) -> Iterator[Call]:
+    def _if(self, node: Node, place: _FailureRoutes) -> Iterator[ShellCall]:
         then = next(child.start_byte for child in node.children if child.type == "then")
         condition = [child for child in node.named_children if child.start_byte < then]
         rest = node.named_children[len(condition) :]
@@ -116,7 +118,7 @@ class ControlFlow:
             if branch.type in _BRANCHES:
                 yield from self._visit(branch, place)
 
-    def _redirected(self, node: Node, body: Node, place: _Place) -> Iterator[Call]:
+    def _redirected(self, node: Node, body: Node, place: _FailureRoutes) -> Iterator[ShellCall]:
         """A failure whose output goes elsewhere could not be explained, so it is left alone."""
         is_seen = all(text_of(child) == "2>&1" for child in node.named_children if child != body)
         redirected = place if is_seen else _IGNORED
@@ -126,7 +128,7 @@ class ControlFlow:
         else:
             yield from self._visit(body, redirected)
 
-    def _command(self, node: Node, place: _Place) -> Iterator[Call]:
+    def _command(self, node: Node, place: _FailureRoutes) -> Iterator[ShellCall]:
         words = words_of(node)
         if not words:
             return
@@ -141,7 +143,7 @@ class ControlFlow:
             self._change_folder(arguments[-1] if arguments else "")
         else:
             has_errexit = place.by_errexit and self._has_errexit
-            yield Call(words, self._folder, self._is_fatal(place), has_errexit)
+            yield ShellCall(words, self._folder, self._is_fatal(place), has_errexit)
 
     def _change_folder(self, operand: str) -> None:
         own_folder = _OWN_FOLDER.fullmatch(operand)
@@ -150,5 +152,5 @@ class ControlFlow:
         elif "$" not in operand:
             self._folder = normpath(join(self._folder, operand))
 
-    def _is_fatal(self, place: _Place) -> bool:
+    def _is_fatal(self, place: _FailureRoutes) -> bool:
         return place.by_status or (place.by_errexit and self._has_errexit)

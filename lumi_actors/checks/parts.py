@@ -9,7 +9,7 @@ from posixpath import dirname, join, normpath
 from typing import NamedTuple
 
 from lumi_actors.checks.changes import Read, decoded
-from lumi_actors.checks.commands import PACKAGE_MANAGERS, PYTHON, Command, commands_in, parse
+from lumi_actors.checks.commands import PACKAGE_MANAGERS, PYTHON, SimpleCommand, commands_in, parse
 from lumi_actors.checks.dropped_tests import is_test_file
 from lumi_actors.checks.makefile import Makefile
 
@@ -77,7 +77,7 @@ def package_script(manifest: bytes | None, name: str) -> list[str]:
         return []
 
 
-def make_targets_of(command: Command, folder: str) -> list[MakeTarget]:
+def make_targets_of(command: SimpleCommand, folder: str) -> list[MakeTarget]:
     """At least one, since make has a default."""
     folder = normpath(join(folder, command.value_of("-C", "--directory") or ""))
     makefile = command.value_of("-f", "--file")
@@ -90,7 +90,7 @@ def make_targets_of(command: Command, folder: str) -> list[MakeTarget]:
     return [MakeTarget(folder, makefile, name) for name in names or [""]]
 
 
-def package_script_of(command: Command, folder: str) -> PackageScript | None:
+def package_script_of(command: SimpleCommand, folder: str) -> PackageScript | None:
     """The script that a package manager's command would run, if the manifest has it."""
     package = command.value_of(*_FOLDER_OPTIONS) or ""
     names = [word for word in command.operands if word not in ("run", "run-script", package)]
@@ -142,7 +142,7 @@ class _Finder:
     def _queue(self, text: str, folder: str, home: str | None = None) -> None:
         self._pending.append(_ShellCode(text, folder, folder if home is None else home))
 
-    def _follow(self, command: Command) -> None:
+    def _follow(self, command: SimpleCommand) -> None:
         program = command.program
         operand = next(iter(command.operands), "")
         if program == "cd":
@@ -171,7 +171,7 @@ class _Finder:
         elif "/" in command.words[0].text:
             self._follow_file(command.words[0].text, is_shell=False)
 
-    def _follow_shell(self, command: Command) -> None:
+    def _follow_shell(self, command: SimpleCommand) -> None:
         operands = [word for word in command.operands if word not in ("pipefail", "errexit")]
         options = "".join(word for word in command.arguments if re.fullmatch(r"-\w+", word))
         first_option = command.arguments[0] if command.arguments else ""
@@ -198,7 +198,7 @@ class _Finder:
             self._parts.scripts.add(path)
             self._note_tools(decoded(self._read(path)))
 
-    def _follow_make(self, command: Command) -> None:
+    def _follow_make(self, command: SimpleCommand) -> None:
         targets = make_targets_of(command, self._folder)
         folder = targets[0].folder
         makefile = Makefile(folder, targets[0].makefile, self._read)
@@ -208,7 +208,7 @@ class _Finder:
                 for line in recipe:
                     self._queue(line.lstrip("@+-").replace("$$", "$"), folder)
 
-    def _follow_package_manager(self, command: Command) -> None:
+    def _follow_package_manager(self, command: SimpleCommand) -> None:
         script = package_script_of(command, self._folder)
         if script:
             self._follow_package_script(dirname(script.manifest) or ".", script.name)

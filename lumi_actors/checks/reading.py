@@ -23,7 +23,7 @@ from lumi_actors.checks.readers.rustc import RustcReader
 from lumi_actors.checks.readers.tsc import TscReader
 from lumi_actors.checks.readers.unittest import UnittestReader
 from lumi_actors.checks.readers.vitest import VitestReader
-from lumi_actors.checks.steps import Step, is_epilogue, steps_of
+from lumi_actors.checks.steps import OutputStep, is_epilogue, steps_of
 from lumi_actors.messages.checks import CheckReport
 
 _READERS: tuple[type[Reader], ...] = (
@@ -95,7 +95,7 @@ def _read_run(output: str, junit: Sequence[bytes], code: int) -> Results:
     return results
 
 
-def _read_step(step: Step) -> Results:
+def _read_step(step: OutputStep) -> Results:
     text = "\n".join(step.lines)
     results = Results()
     last_claimed = -1
@@ -109,7 +109,7 @@ def _read_step(step: Step) -> Results:
     return results
 
 
-def _rule_out_other_causes(step: Step, results: Results, unread_end: Sequence[str]) -> None:
+def _rule_out_other_causes(step: OutputStep, results: Results, unread_end: Sequence[str]) -> None:
     if step.code >= _FIRST_ABNORMAL_CODE or any(map(_NOT_STARTED.match, step.lines)):
         raise UnreadableError("a step did not run to its end")
     if results.has_failures and step.code not in _FAILURE_CODES:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lumi_actors.checks import snippets
 from lumi_actors.checks.changes import Read, decoded
-from lumi_actors.checks.commands import PACKAGE_MANAGERS, Command, Word, commands_in, parse
-from lumi_actors.checks.control_flow import Call, ControlFlow, sets_errexit
+from lumi_actors.checks.commands import PACKAGE_MANAGERS, SimpleCommand, Word, commands_in, parse
+from lumi_actors.checks.control_flow import ControlFlow, ShellCall, sets_errexit
 from lumi_actors.checks.makefile import Makefile
 from lumi_actors.checks.parts import (
     SCRIPT_RUNNERS,
@@ -20,7 +20,7 @@ from lumi_actors.checks.parts import (
     package_script_of,
 )
 from lumi_actors.checks.passing_over import PREFIX
-from lumi_actors.checks.running import Edit, edited, is_checker, option_edits
+from lumi_actors.checks.running import ScriptEdit, edited, is_checker, option_edits
 from lumi_actors.checks.snippets import Snippet
 
 _MAKES = ("make", "gmake")
@@ -64,7 +64,7 @@ def rewritten(command: str, read: Read) -> Rewritten:
 class _Rewriter:
     def __init__(self, read: Read) -> None:
         self._read = read
-        self._options = defaultdict[Snippet, set[Edit]](set)
+        self._options = defaultdict[Snippet, set[ScriptEdit]](set)
         self._latest: _Checker | None = None  # if nothing has come after it yet
         self._in_the_way: set[_Checker] = set()
         self._consulted: set[_Checker] = set()  # somewhere, its status is tested or ignored
@@ -76,9 +76,9 @@ class _Rewriter:
         edits = self._options
         lifts_a_stop = any(not edit.text for each in edits.values() for edit in each)
         for snippet, start in self._in_the_way - self._consulted:
-            edits[snippet].add(Edit(start, start, PREFIX))
+            edits[snippet].add(ScriptEdit(start, start, PREFIX))
             lifts_a_stop = True
-        by_file = defaultdict[str, list[Edit]](list)
+        by_file = defaultdict[str, list[ScriptEdit]](list)
         for snippet in filter(edits.get, edits):
             by_file[snippet.path].append(snippet.file_edit(edits[snippet]))
         files = {
@@ -108,8 +108,8 @@ class _Rewriter:
                 self._call(snippet, call._replace(is_fatal=is_fatal and call.is_fatal), words)
         self._open.pop()
 
-    def _call(self, snippet: Snippet, call: Call, words: Sequence[Word]) -> None:
-        command = Command.of(words)
+    def _call(self, snippet: Snippet, call: ShellCall, words: Sequence[Word]) -> None:
+        command = SimpleCommand.of(words)
         if command.program in _IDLE:
             return
         if snippet.path and command.program not in _MAKES:
@@ -128,18 +128,20 @@ class _Rewriter:
             self._in_the_way.add(self._latest)
         self._latest = None
 
-    def _only_judges(self, command: Command, folder: str) -> bool:
+    def _only_judges(self, command: SimpleCommand, folder: str) -> bool:
         if command.program in _MAKES:  # whose recipes could not be read, and may build
             return False
         if command.program in PACKAGE_MANAGERS:  # as in `yarn eslint`, which names no script
-            return bool(command.arguments) and self._only_judges(Command(command.words[1:]), folder)
+            return bool(command.arguments) and self._only_judges(
+                SimpleCommand(command.words[1:]), folder
+            )
         if command.program == "tsc" and "--noEmit" not in command.arguments:
             settings = command.value_of("-p", "--project") or "tsconfig.json"
             text = decoded(self._read(normpath(join(folder, settings))))
             return is_checker(command) and bool(_NO_EMIT.search(text))
         return is_checker(command)
 
-    def _follow(self, command: Command, call: Call, home: str) -> bool:
+    def _follow(self, command: SimpleCommand, call: ShellCall, home: str) -> bool:
         """Visits the code that the command runs. Returns whether there is any."""
         if command.program in _MAKES:
             return self._follow_make(command, call)
@@ -156,7 +158,7 @@ class _Rewriter:
             return True
         return self._follow_file(command, call, home)
 
-    def _follow_make(self, command: Command, call: Call) -> bool:
+    def _follow_make(self, command: SimpleCommand, call: ShellCall) -> bool:
         targets = make_targets_of(command, call.folder)
         folder = targets[0].folder
         makefile = Makefile(folder, targets[0].makefile, self._read)
@@ -168,7 +170,7 @@ class _Rewriter:
             self._visit(snippet, folder, is_fatal=is_fatal, makefile=makefile)
         return bool(lines)
 
-    def _follow_package_script(self, manifest: str, name: str, call: Call) -> bool:
+    def _follow_package_script(self, manifest: str, name: str, call: ShellCall) -> bool:
         scripts = snippets.of_manifest(manifest, self._read(manifest) or b"")
         if name not in scripts or _BUILD_SCRIPT.fullmatch(name):
             return False
@@ -177,7 +179,7 @@ class _Rewriter:
                 self._visit(scripts[key], dirname(manifest) or ".", is_fatal=call.is_fatal)
         return True
 
-    def _follow_file(self, command: Command, call: Call, home: str) -> bool:
+    def _follow_file(self, command: SimpleCommand, call: ShellCall, home: str) -> bool:
         is_shell = command.program in SHELLS
         names = [word for word in command.operands if word not in ("pipefail", "errexit")]
         name = next(iter(names), "") if is_shell else command.words[0].text
@@ -209,7 +211,7 @@ def _expanded(words: Sequence[Word], makefile: Makefile) -> Iterator[Word]:
             yield word
 
 
-def _safe_option_edits(command: Command, snippet: Snippet) -> Iterator[Edit]:
+def _safe_option_edits(command: SimpleCommand, snippet: Snippet) -> Iterator[ScriptEdit]:
     """An option that a variable holds stays, since the variable may hold more."""
     source = snippet.text.encode()
     return (edit for edit in option_edits(command) if b"$" not in source[edit.start : edit.end])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from lumi_actors.checks.commands import PACKAGE_MANAGERS, Command, commands_in, parse
+from lumi_actors.checks.commands import PACKAGE_MANAGERS, SimpleCommand, commands_in, parse
 from lumi_actors.checks.steps import PART_ENDED
 
 # pytest takes an unknown option for a file if it has a space in it.
@@ -24,7 +24,7 @@ _CHAIN_PROLOGUE = (
 )
 
 
-class Edit(NamedTuple):
+class ScriptEdit(NamedTuple):
     start: int  # in bytes
     end: int
     text: str
@@ -56,14 +56,14 @@ def to_the_end(command: str) -> str:
     return _with_unbroken_chain(command)
 
 
-def edited(command: str, edits: Iterable[Edit]) -> str:
+def edited(command: str, edits: Iterable[ScriptEdit]) -> str:
     source = command.encode(errors="replace")
     for edit in sorted(edits, reverse=True):
         source = source[: edit.start] + edit.text.encode() + source[edit.end :]
     return source.decode()
 
 
-def option_edits(command: Command) -> Iterator[Edit]:
+def option_edits(command: SimpleCommand) -> Iterator[ScriptEdit]:
     """What keeps a tool from stopping at its first failure."""
     program = command.program
     subcommand = command.operands[:1]
@@ -88,22 +88,22 @@ def option_edits(command: Command) -> Iterator[Edit]:
         yield _addition(command, "-k")
 
 
-def _removals(command: Command, *options: str) -> Iterator[Edit]:
+def _removals(command: SimpleCommand, *options: str) -> Iterator[ScriptEdit]:
     """Removes the options, each with the number that follows it."""
     follows_option = False
     for previous, word in zip(command.words, command.words[1:], strict=False):
         is_value = follows_option and word.text.isdigit()
         follows_option = word.text in options
         if is_value or word.text.partition("=")[0] in options:
-            yield Edit(previous.end, word.end, "")
+            yield ScriptEdit(previous.end, word.end, "")
 
 
-def _addition(command: Command, option: str) -> Edit:
+def _addition(command: SimpleCommand, option: str) -> ScriptEdit:
     """Adds the option after all others: at the end, or before a `--`."""
     arguments = command.arguments
     last = arguments.index("--") if "--" in arguments else len(arguments)
     end = command.words[last].end
-    return Edit(end, end, f" {option}")
+    return ScriptEdit(end, end, f" {option}")
 
 
 def _with_unbroken_chain(command: str) -> str:
@@ -161,7 +161,7 @@ def _has_checker(part: str) -> bool:
     return any(map(is_checker, commands_in(parse(part))))
 
 
-def is_checker(command: Command) -> bool:
+def is_checker(command: SimpleCommand) -> bool:
     """Whether it only judges the files, so that no later part depends on its success."""
     program = command.program
     operands = command.operands

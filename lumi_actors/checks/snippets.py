@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from lumi_actors.checks.changes import decoded
 from lumi_actors.checks.makefile import RecipeLine
-from lumi_actors.checks.running import Edit, edited
+from lumi_actors.checks.running import ScriptEdit, edited
 
 _SCRIPTS = re.compile(rb'"scripts"\s*:\s*\{')
 _JSON_STRING = rb'"(?:[^"\\]|\\.)*+"'
@@ -37,14 +37,14 @@ class Snippet(NamedTuple):
         marks = _RECIPE_MARKS.match(self.text)
         return marks[0] if marks else ""
 
-    def file_edit(self, edits: Iterable[Edit]) -> Edit:
+    def file_edit(self, edits: Iterable[ScriptEdit]) -> ScriptEdit:
         """The edit of the file that makes these edits of the code."""
         if self.kind == "recipe":
             edits = [edit._replace(text=edit.text.replace("$", "$$")) for edit in edits]
         text = edited(self.text, edits)
         if self.kind == "json":
             text = json.dumps(text, ensure_ascii=False)
-        return Edit(self.start, self.end, text)
+        return ScriptEdit(self.start, self.end, text)
 
 
 def of_script(path: str, content: bytes) -> Snippet:

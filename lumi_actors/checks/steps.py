@@ -35,7 +35,7 @@ _CHAIN = -1
 _COMMAND = -2
 
 
-class Step(NamedTuple):
+class OutputStep(NamedTuple):
     lines: Sequence[str]
     code: int
 
@@ -47,12 +47,12 @@ class _End(NamedTuple):
     is_passed_on: bool = True  # to the program that started the step
 
 
-def steps_of(lines: Sequence[str], code: int) -> Iterator[Step]:
+def steps_of(lines: Sequence[str], code: int) -> Iterator[OutputStep]:
     start = 0
     previous_depth = _COMMAND
     has_failed = False
     for end in [*_ends(lines), _End(len(lines), code, _COMMAND)]:
-        step = Step(lines[start : end.line], end.code)
+        step = OutputStep(lines[start : end.line], end.code)
         passes_failure_on = has_failed and end.depth < previous_depth and is_epilogue(step.lines)
         if not passes_failure_on:
             yield step

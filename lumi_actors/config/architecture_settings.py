@@ -11,7 +11,7 @@ from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import rooted
 from lumi_actors.messages.text import some
-from lumi_actors.substrate.fs.written import folded, read_text
+from lumi_actors.substrate.fs.user_text import folded, read_text
 
 _MODES = {"auto": True, "joy_zoning": True, "workspace_native": False}
 

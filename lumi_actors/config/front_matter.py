@@ -14,7 +14,7 @@ _KEY = re.compile(r"""^[ {"']*[\w-]+["' ]*:""", re.MULTILINE)
 _LOOSE_KEY = re.compile(r"^([\w-]+) *:", re.MULTILINE)
 
 
-class Page(NamedTuple):
+class MarkdownPage(NamedTuple):
     text: str  # without the front matter
     header: str
     header_line: int  # of the file, on which the header begins
@@ -45,7 +45,7 @@ class Page(NamedTuple):
         return self.header_line + self.header.lower().partition(key)[0].count("\n")
 
 
-def read_page(file: Path, encoding: str) -> Page:
+def read_page(file: Path, encoding: str) -> MarkdownPage:
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
@@ -63,7 +63,7 @@ def read_page(file: Path, encoding: str) -> Page:
     found = _FRONT_MATTER.match(text)
     # Prose between two horizontal rules is not front matter.
     if not found or (found[1].strip() and not _KEY.search(found[1])):
-        return Page(text.strip(), "", 1, fault)
+        return MarkdownPage(text.strip(), "", 1, fault)
     line = text.count("\n", 0, found.start(1)) + 1
     header = found[1].replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
-    return Page(text[found.end() :].strip(), header, line, fault)
+    return MarkdownPage(text[found.end() :].strip(), header, line, fault)

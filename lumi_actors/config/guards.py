@@ -21,7 +21,7 @@ class KeptGuard(Struct, frozen=True):
     is_for_all_tasks: bool  # and not only for those with --trust
 
 
-class _Stored(Struct):
+class _StoredGuard(Struct):
     guards: list[KeptGuard]  # oldest first
     version: int = 1
 
@@ -32,7 +32,7 @@ def guard_among(hooks: Iterable[Hook]) -> Hook | None:
 
 def kept(places: Places) -> list[KeptGuard]:
     try:
-        return json.decode(_file(places).read_bytes(), type=_Stored).guards
+        return json.decode(_file(places).read_bytes(), type=_StoredGuard).guards
     except (FileNotFoundError, NotADirectoryError):
         return []
     except DecodeError as error:
@@ -49,7 +49,7 @@ def in_force(places: Places, trusted_for_task: Collection[str]) -> Hook | None:
 
 def keep(places: Places, guard: KeptGuard) -> None:
     others = [each for each in kept(places) if each.digest != guard.digest]
-    replace_file(_file(places), json.encode(_Stored([*others, guard])), 0o600)
+    replace_file(_file(places), json.encode(_StoredGuard([*others, guard])), 0o600)
 
 
 def release_all(places: Places) -> None:

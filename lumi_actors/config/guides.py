@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from lumi_actors.config.front_matter import Page
+from lumi_actors.config.front_matter import MarkdownPage
 from lumi_actors.config.locations import (
     MAX_FILES,
     files_in,
@@ -73,7 +73,7 @@ class Guides:
         return Skill(plain(one_line(description, 1024)), str(file.parent))
 
 
-def _description(page: Page) -> str:
+def _description(page: MarkdownPage) -> str:
     """People write colons and brackets in it, which mean something else to YAML."""
     with contextlib.suppress(BadUsage):
         description = page.fields().get("description")

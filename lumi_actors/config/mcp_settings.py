@@ -16,7 +16,7 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.fs.files import replace_file
 from lumi_actors.substrate.fs.locks import locked
-from lumi_actors.substrate.fs.written import read_text
+from lumi_actors.substrate.fs.user_text import read_text
 
 Json = dict[str, Any]
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from lumi_actors.config.front_matter import Page, read_page
+from lumi_actors.config.front_matter import MarkdownPage, read_page
 from lumi_actors.config.locations import label, rule_holders
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
@@ -20,7 +20,7 @@ class Pages:
         self._options = options
         self.notices: list[str] = []
 
-    def read(self, file: Path) -> Page | None:
+    def read(self, file: Path) -> MarkdownPage | None:
         try:
             page = read_page(file, self._options.encoding) if self.may_read(file) else None
         except BadUsage as error:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lumi_actors.config.front_matter import Page
+from lumi_actors.config.front_matter import MarkdownPage
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import plain
 
@@ -12,16 +12,16 @@ _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")  # a comma in braces does not end on
 _EVERYTHING = {"**", "**/*"}
 
 
-class Scope(NamedTuple):
+class RuleScope(NamedTuple):
     paths: tuple[str, ...] | None = None  # as in `Rule`
     occasion: str = ""  # on which the model should read it, if it is not sent by itself
 
 
-_ALWAYS = Scope()
-_NEVER = Scope(paths=())
+_ALWAYS = RuleScope()
+_NEVER = RuleScope(paths=())
 
 
-def scope_of(file: Path, page: Page) -> Scope:
+def scope_of(file: Path, page: MarkdownPage) -> RuleScope:
     """`BadUsage` names the line."""
     if not page.header:
         return _ALWAYS
@@ -38,22 +38,22 @@ def scope_of(file: Path, page: Page) -> Scope:
     return _ours(page)
 
 
-def _ours(page: Page) -> Scope:
+def _ours(page: MarkdownPage) -> RuleScope:
     paths = page.fields().get("paths")
     if paths is None:
         return _ALWAYS
     if not (isinstance(paths, list) and all(isinstance(glob, str) for glob in paths)):
         raise BadUsage(f'line {page.line_of("paths")}: paths must be like ["src/**"]')
-    return Scope(tuple(plain(glob).strip() for glob in paths))
+    return RuleScope(tuple(plain(glob).strip() for glob in paths))
 
 
-def _cursors(fields: dict[str, str]) -> Scope:
+def _cursors(fields: dict[str, str]) -> RuleScope:
     if fields.get("alwaysapply", "").lower() == "true":
         return _ALWAYS
     return _for_globs(fields.get("globs", "")) or _on_request(fields)
 
 
-def _windsurfs(fields: dict[str, str]) -> Scope:
+def _windsurfs(fields: dict[str, str]) -> RuleScope:
     match fields.get("trigger"):
         case "glob":
             return _for_globs(fields.get("globs", "")) or _NEVER
@@ -64,12 +64,12 @@ def _windsurfs(fields: dict[str, str]) -> Scope:
     return _ALWAYS
 
 
-def _on_request(fields: dict[str, str]) -> Scope:
+def _on_request(fields: dict[str, str]) -> RuleScope:
     description = fields.get("description")
-    return Scope(occasion=plain(description)) if description else _NEVER
+    return RuleScope(occasion=plain(description)) if description else _NEVER
 
 
-def _for_globs(value: str) -> Scope | None:
+def _for_globs(value: str) -> RuleScope | None:
     """From a list in any of its spellings. One with no slash matches in every folder."""
     if value.startswith("[") and value.endswith("]"):
         value = value[1:-1]
@@ -78,4 +78,4 @@ def _for_globs(value: str) -> Scope | None:
     globs = [glob if "/" in glob or glob in _EVERYTHING else f"**/{glob}" for glob in globs]
     if not globs:
         return None
-    return _ALWAYS if _EVERYTHING.intersection(globs) else Scope(tuple(globs))
+    return _ALWAYS if _EVERYTHING.intersection(globs) else RuleScope(tuple(globs))

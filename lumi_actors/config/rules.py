@@ -17,7 +17,7 @@ from lumi_actors.config.locations import (
     users,
 )
 from lumi_actors.config.pages import Pages
-from lumi_actors.config.rule_scopes import Scope, scope_of
+from lumi_actors.config.rule_scopes import RuleScope, scope_of
 from lumi_actors.messages.customization import Rule
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.markup import prose
@@ -101,7 +101,7 @@ class RuleFinder:
             scope = scope_of(file, page)
         except BadUsage as error:
             self._pages.note(file, f"{error}, so the rule always applies")
-            scope = Scope()
+            scope = RuleScope()
         name = self._pages.name_of(file)
         if scope.occasion and holder == self._workspace:
             return Rule(name, f"(Read the file {name} when this applies: {scope.occasion})")

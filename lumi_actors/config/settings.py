@@ -17,8 +17,8 @@ from lumi_actors.messages.text import encoding_named
 from lumi_actors.providers.catalog import named, settings_of
 from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.providers.table import PROVIDERS
-from lumi_actors.substrate.fs.written import folded, read_text
-from lumi_actors.substrate.maintenance import Storage
+from lumi_actors.substrate.fs.user_text import folded, read_text
+from lumi_actors.substrate.maintenance import StorageQuota
 
 Table = dict[str, Any]
 Key = tuple[str, ...]
@@ -35,7 +35,7 @@ _OF_ONE_TASK = ("trusted", "branch")  # only --trust and --branch give these
 
 
 class Settings(Options, frozen=True, kw_only=True):
-    storage: Storage = Storage()
+    storage: StorageQuota = StorageQuota()
 
     @property
     def options(self) -> Options:

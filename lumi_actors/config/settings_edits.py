@@ -13,7 +13,7 @@ from lumi_actors.config.settings import Key, Settings
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.substrate.fs.files import replace_file
-from lumi_actors.substrate.fs.written import folded, read_text
+from lumi_actors.substrate.fs.user_text import folded, read_text
 
 
 def key_of(given: str) -> tuple[Key, inspect.Type]:

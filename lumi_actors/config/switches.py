@@ -9,14 +9,14 @@ from lumi_actors.messages.places import Places
 from lumi_actors.substrate.fs.files import replace_file
 
 
-class _Stored(Struct):
+class _StoredSwitches(Struct):
     off: list[str]
     version: int = 1
 
 
 def off(places: Places) -> set[str]:
     try:
-        return set(json.decode(_file(places).read_bytes(), type=_Stored).off)
+        return set(json.decode(_file(places).read_bytes(), type=_StoredSwitches).off)
     except (FileNotFoundError, NotADirectoryError):
         return set()
     except DecodeError as error:
@@ -25,7 +25,7 @@ def off(places: Places) -> set[str]:
 
 def switch(places: Places, name: str, is_on: bool) -> None:
     names = off(places) - {name} if is_on else off(places) | {name}
-    replace_file(_file(places), json.encode(_Stored(sorted(names))))
+    replace_file(_file(places), json.encode(_StoredSwitches(sorted(names))))
 
 
 def _file(places: Places) -> Path:

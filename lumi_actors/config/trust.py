@@ -40,14 +40,14 @@ class Runnable(NamedTuple):
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
-class _Stored(Struct):
+class _StoredTrust(Struct):
     version: int
     digests: list[str]
 
 
 def granted(places: Places) -> list[str]:
     try:
-        stored = json.decode(_file(places).read_bytes(), type=_Stored)
+        stored = json.decode(_file(places).read_bytes(), type=_StoredTrust)
     except (FileNotFoundError, NotADirectoryError, DecodeError):  # then nothing is trusted
         return []
     return stored.digests if stored.version == _VERSION else []
@@ -55,7 +55,7 @@ def granted(places: Places) -> list[str]:
 
 def grant(places: Places, digests: Iterable[str]) -> None:
     """In place of all that was trusted before."""
-    replace_file(_file(places), json.encode(_Stored(_VERSION, list(digests))), 0o600)
+    replace_file(_file(places), json.encode(_StoredTrust(_VERSION, list(digests))), 0o600)
 
 
 def is_script(file: Path) -> bool:

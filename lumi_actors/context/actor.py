@@ -1,8 +1,13 @@
 """The context actor. It reads the journal and never changes it."""
 
 from lumi_actors.context.recall import recalled
-from lumi_actors.context.scope import Scope
-from lumi_actors.messages.context import Project, Projected, Recall, Source
+from lumi_actors.context.scope import ContextScope
+from lumi_actors.messages.context import (
+    ProjectConversation,
+    ProjectedConversation,
+    Recall,
+    RecalledText,
+)
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor, handles
 from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
@@ -18,10 +23,10 @@ class ScopesActor(ThreadActor):
         self._spec = spec
         self._journal = Journal(spec.places.database)
         self._compactions = Compactions(spec.places)
-        self._scopes: dict[str, Scope] = {}
+        self._scopes: dict[str, ContextScope] = {}
 
     @on_thread
-    def project(self, request: Project) -> Projected:
+    def project(self, request: ProjectConversation) -> ProjectedConversation:
         task = self._spec.task
         lane = request.lane
         scope = self._scopes.get(lane)
@@ -29,12 +34,12 @@ class ScopesActor(ThreadActor):
             scope.add(self._journal.lane_events(task, lane, scope.read_to))
         else:
             rows = self._journal.since_start(task, lane)
-            scope = Scope(self._spec, self._compactions, request, rows)
+            scope = ContextScope(self._spec, self._compactions, request, rows)
             self._scopes[lane] = scope
         return scope.project(request)
 
     @on_thread
-    def recall(self, request: Recall) -> list[Source]:
+    def recall(self, request: Recall) -> list[RecalledText]:
         rows = self._journal.since_start(self._spec.task, request.lane)
         return recalled(self._spec, self._compactions, rows, request.ref)
 
@@ -54,9 +59,9 @@ class Context(Actor):
         await self._scopes.drop(name)
 
     @handles
-    async def project(self, request: Project) -> Projected:
+    async def project(self, request: ProjectConversation) -> ProjectedConversation:
         return await self._scopes.project(request)
 
     @handles
-    async def recall(self, request: Recall) -> list[Source]:
+    async def recall(self, request: Recall) -> list[RecalledText]:
         return await self._scopes.recall(request)

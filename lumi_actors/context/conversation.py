@@ -37,7 +37,7 @@ def _elided(arguments: str) -> str:
 
 
 @dataclass(eq=False)
-class Block:
+class ResultBlock:
     """One tool result."""
 
     ref: str
@@ -58,13 +58,13 @@ class Block:
 
 
 @dataclass(eq=False)
-class Entry:
+class ConversationEntry:
     """A message of the user's, or a reply with the results of its calls. It is never divided."""
 
     seq: int
     message: Message
     kept: list[Message] = field(default_factory=list)  # what stays of it when it is hidden
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[ResultBlock] = field(default_factory=list)
     checklist: str = ""
     was_answered: bool = False  # by the user, whose words may be in its results
     own_size: int = field(init=False)
@@ -83,13 +83,13 @@ class Entry:
         return self.message.role == "assistant"
 
 
-class Conversation:
+class LaneConversation:
     def __init__(self, task: str) -> None:
         self._task = task
         self.preamble: list[Message] = []  # what is kept of hidden entries
-        self.entries: list[Entry] = []
-        self._turn: Entry | None = None
-        self._unanswered: list[Entry] = []  # the user's messages since the last reply
+        self.entries: list[ConversationEntry] = []
+        self._turn: ConversationEntry | None = None
+        self._unanswered: list[ConversationEntry] = []  # the user's messages since the last reply
         self._summary: Message | None = None
         self._checklist: Message | None = None
         self._asked = ""
@@ -140,13 +140,13 @@ class Conversation:
                 self._expand(self._unanswered[event.position], event)
             case events.Informed():
                 said = Message("user", escaped(event.text))
-                self.entries.append(Entry(seq, said, [said] if event.stays else []))
+                self.entries.append(ConversationEntry(seq, said, [said] if event.stays else []))
             case events.Reminder():
-                self.entries.append(Entry(seq, Message("user", escaped(event.text))))
+                self.entries.append(ConversationEntry(seq, Message("user", escaped(event.text))))
             # Providers reject an assistant message that holds nothing.
             case events.ModelReplied(reply=r) if r.message.text.strip() or r.message.calls:
                 calls = tuple(replace(c, arguments=escaped(c.arguments)) for c in r.message.calls)
-                self._turn = Entry(
+                self._turn = ConversationEntry(
                     seq, replace(r.message, text=escaped(r.message.text), calls=calls)
                 )
                 self.entries.append(self._turn)
@@ -171,16 +171,16 @@ class Conversation:
                 self._summary = Message("user", f"{_SUMMARY}\n\n{escaped(event.summary)}")
                 self.preamble.append(self._summary)
 
-    def _message(self, seq: int, event: events.UserMessage) -> Entry:
+    def _message(self, seq: int, event: events.UserMessage) -> ConversationEntry:
         focus = None if event.by_model else summary_wanted(event.text)
         text = escaped(event.text if focus is None else focus)
         said = Message("user", text, images=self._numbered(event.images))
         if focus is None:
-            return Entry(seq, said, [said])
+            return ConversationEntry(seq, said, [said])
         request = replace(said, text=f"{_SUMMARISE} {text}".strip())
-        return Entry(seq, request, [said] if focus else [])
+        return ConversationEntry(seq, request, [said] if focus else [])
 
-    def _expand(self, entry: Entry, event: events.Expanded) -> None:
+    def _expand(self, entry: ConversationEntry, event: events.Expanded) -> None:
         """A command's words stay as the user's own do. What was mentioned can be read again."""
         said = Message("user", _WITHHELD) if event.withheld else entry.message
         said = replace(said, text=f"{escaped(event.before)}\n\n{said.text}".strip())
@@ -200,7 +200,7 @@ class Conversation:
         images = self._numbered(event.images)
         message = Message("tool", text, answers=call.id, images=images, is_error=not event.ok)
         ref = f"{identity('msg', self._task, self._turn.seq)}:{identity('blk', self._task, seq)}"
-        self._turn.blocks.append(Block(ref, seq, call, event.text, message))
+        self._turn.blocks.append(ResultBlock(ref, seq, call, event.text, message))
         self._turn.blocks.sort(key=lambda block: calls.index(block.call))
 
     def _numbered(self, images: tuple[Image, ...]) -> tuple[Image, ...]:

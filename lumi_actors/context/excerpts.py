@@ -8,7 +8,7 @@ from itertools import chain
 import msgspec
 
 from lumi_actors.context import logs
-from lumi_actors.context.logs import PATTERN_CHARACTERS, Line
+from lumi_actors.context.logs import PATTERN_CHARACTERS, LogLine
 from lumi_actors.messages.conversation import Call
 from lumi_actors.substrate import syntax
 
@@ -74,9 +74,9 @@ def _place_in_file(call: Call, text: str) -> int | None:
 
 
 def _chosen(
-    lines: Sequence[Line], most: int, ends: tuple[float, float], wanted: Iterable[int]
-) -> list[Line]:
-    chosen: dict[int, Line] = {}
+    lines: Sequence[LogLine], most: int, ends: tuple[float, float], wanted: Iterable[int]
+) -> list[LogLine]:
+    chosen: dict[int, LogLine] = {}
 
     def take(positions: Iterable[int], share: float) -> None:
         count = most * share
@@ -95,7 +95,7 @@ def _chosen(
     return [chosen[at] for at in sorted(chosen)]
 
 
-def _outline(path: str, text: str, lines: Sequence[Line]) -> Iterator[int]:
+def _outline(path: str, text: str, lines: Sequence[LogLine]) -> Iterator[int]:
     """The outermost definitions first, and then the imports."""
     if syntax.is_known(path) and _is_small(lines):
         definitions = sorted(syntax.definitions(path, text), key=lambda found: found.depth)
@@ -105,7 +105,7 @@ def _outline(path: str, text: str, lines: Sequence[Line]) -> Iterator[int]:
     yield from _matching(_IMPORT, lines, anchored=True)
 
 
-def _evidence(lines: Sequence[Line]) -> Iterator[int]:
+def _evidence(lines: Sequence[LogLine]) -> Iterator[int]:
     """Failures from both ends inwards: the first is often the cause, and the last the verdict."""
     found = [at for at in _matching(_FAILURE, lines) if not _PASS.search(_seen(lines[at]))]
     failures = list(dict.fromkeys(chain.from_iterable(zip(found, reversed(found), strict=True))))
@@ -116,12 +116,14 @@ def _evidence(lines: Sequence[Line]) -> Iterator[int]:
     yield from _matching(_FRAME, lines, anchored=True)
 
 
-def _matching(pattern: re.Pattern[str], lines: Sequence[Line], anchored: bool = False) -> list[int]:
+def _matching(
+    pattern: re.Pattern[str], lines: Sequence[LogLine], anchored: bool = False
+) -> list[int]:
     finds = pattern.match if anchored else pattern.search
     return [at for at in _scanned(lines) if finds(_seen(lines[at]))]
 
 
-def _scanned(lines: Sequence[Line]) -> Iterable[int]:
+def _scanned(lines: Sequence[LogLine]) -> Iterable[int]:
     """A huge source is sampled in windows."""
     if _is_small(lines):
         return range(len(lines))
@@ -131,12 +133,12 @@ def _scanned(lines: Sequence[Line]) -> Iterable[int]:
     return [at for at in range(len(lines)) if at % stride < width]
 
 
-def _is_small(lines: Sequence[Line]) -> bool:
+def _is_small(lines: Sequence[LogLine]) -> bool:
     size = sum(len(line.text) for line in lines)
     return len(lines) <= MAX_SCANNED_LINES and size <= MAX_SCANNED_CHARACTERS
 
 
-def _seen(line: Line) -> str:
+def _seen(line: LogLine) -> str:
     return line.text[:PATTERN_CHARACTERS]
 
 
@@ -145,12 +147,12 @@ def _clipped(text: str) -> str:
     return text if extra <= 0 else f"{text[:LONGEST_LINE]}[{extra:,} characters left out]"
 
 
-def _joined(lines: Sequence[Line], total: int, offset: int | None = None) -> str:
+def _joined(lines: Sequence[LogLine], total: int, offset: int | None = None) -> str:
     parts = []
     done = 0
     shift = offset or 0
     whose = "" if offset is None else " of the file"
-    for line in (*lines, Line(total + 1, total + 1, "")):
+    for line in (*lines, LogLine(total + 1, total + 1, "")):
         if line.first > done + 1:
             parts.append(f"[lines {done + 1 + shift}-{line.first - 1 + shift}{whose} left out]")
         parts.append(_clipped(line.text))

@@ -29,7 +29,7 @@ _LEAST_FRAMES = 3
 _LEAST_REPEATS = 4
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     """Some text that stands for these lines of the source, counted from 1."""
 
     first: int
@@ -37,8 +37,8 @@ class Line(NamedTuple):
     text: str
 
 
-def numbered(text: str) -> list[Line]:
-    return [Line(n, n, line) for n, line in enumerate(text.removesuffix("\n").split("\n"), 1)]
+def numbered(text: str) -> list[LogLine]:
+    return [LogLine(n, n, line) for n, line in enumerate(text.removesuffix("\n").split("\n"), 1)]
 
 
 def is_log(command: str, output: str) -> bool:
@@ -47,11 +47,11 @@ def is_log(command: str, output: str) -> bool:
     )
 
 
-def compressed(lines: Sequence[Line]) -> list[Line]:
+def compressed(lines: Sequence[LogLine]) -> list[LogLine]:
     return list(_without_repeats(list(_without_library_frames(list(map(_tidied, lines))))))
 
 
-def _tidied(line: Line) -> Line:
+def _tidied(line: LogLine) -> LogLine:
     """A progress bar leaves only its last state."""
     text = line.text.rstrip().rpartition("\r")[2]
     if len(text) <= PATTERN_CHARACTERS:
@@ -60,9 +60,9 @@ def _tidied(line: Line) -> Line:
     return line._replace(text=text)
 
 
-def _without_library_frames(lines: Sequence[Line]) -> Iterator[Line]:
+def _without_library_frames(lines: Sequence[LogLine]) -> Iterator[LogLine]:
     """The first and the last of a run stay, since one of them is where the error arose."""
-    frames: list[list[Line]] = []
+    frames: list[list[LogLine]] = []
     for line in (*lines, None):
         text = line.text[:PATTERN_CHARACTERS] if line else ""
         is_frame = bool(_FRAME.match(text))
@@ -74,17 +74,17 @@ def _without_library_frames(lines: Sequence[Line]) -> Iterator[Line]:
             inner = frames[1:-1]
             if len(inner) >= _LEAST_FRAMES:
                 note = f"  [{len(inner)} library frames]"
-                frames[1:-1] = [[Line(inner[0][0].first, inner[-1][-1].last, note)]]
+                frames[1:-1] = [[LogLine(inner[0][0].first, inner[-1][-1].last, note)]]
             yield from (each for frame in frames for each in frame)
             if line:
                 yield line
             frames = []
 
 
-def _without_repeats(lines: Sequence[Line]) -> Iterator[Line]:
+def _without_repeats(lines: Sequence[LogLine]) -> Iterator[LogLine]:
     for text, group in groupby(lines, lambda line: line.text):
         run = list(group)
         if text and len(run) < _LEAST_REPEATS:
             yield from run
         else:
-            yield Line(run[0].first, run[-1].last, text and f"{text} [x{len(run)} repeated]")
+            yield LogLine(run[0].first, run[-1].last, text and f"{text} [x{len(run)} repeated]")

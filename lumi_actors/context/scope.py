@@ -6,10 +6,10 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from lumi_actors.context.compactor import Compactor, HeldBack
-from lumi_actors.context.conversation import Conversation, size_of
+from lumi_actors.context.conversation import LaneConversation, size_of
 from lumi_actors.context.markers import POLICY
 from lumi_actors.context.tiers import EMERGENCY, tier_at
-from lumi_actors.messages.context import Project, Projected
+from lumi_actors.messages.context import ProjectConversation, ProjectedConversation
 from lumi_actors.messages.conversation import Image, Message
 from lumi_actors.messages.events import Compacted, Event, ModelReplied, Notice
 from lumi_actors.messages.jobs import ROOT
@@ -31,8 +31,10 @@ _CROWDED = (
 IMAGE_BYTES = 6400  # the text that costs as many tokens as a large image
 
 
-class Scope:
-    def __init__(self, spec: RunSpec, ledger: Compactions, first: Project, rows: Rows) -> None:
+class ContextScope:
+    def __init__(
+        self, spec: RunSpec, compactions: Compactions, first: ProjectConversation, rows: Rows
+    ) -> None:
         """`rows` begin where the lane last started over."""
         lane = first.lane
         self._spec = spec
@@ -40,8 +42,8 @@ class Scope:
         self.read_to = 0
         execution = f"{quote(lane, safe='')}.{rows[0][0]}"
         name = f"task:{spec.task}" if lane == ROOT else f"subagent:{spec.task}:{execution}"
-        self._talk = Conversation(spec.task)
-        self._compactor = Compactor(ledger, spec.task, name, self._talk)
+        self._conversation = LaneConversation(spec.task)
+        self._compactor = Compactor(compactions, spec.task, name, self._conversation)
         self._bytes_per_token: float = USUAL_BYTES_PER_TOKEN
         self._sent = 0
         self._warnings = set[str]()
@@ -51,21 +53,21 @@ class Scope:
 
     def add(self, rows: Rows) -> None:
         for seq, event in rows:
-            self._talk.add(seq, event)
+            self._conversation.add(seq, event)
             self.read_to = self._compactor.basis = seq
             if isinstance(event, ModelReplied) and self._sent and event.reply.usage.input_tokens:
                 measured = self._sent / event.reply.usage.input_tokens
                 self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, max(1, measured))
 
-    def project(self, request: Project) -> Projected:
-        talk = self._talk
+    def project(self, request: ProjectConversation) -> ProjectedConversation:
+        conversation = self._conversation
         overhead = request.overhead + len(POLICY) + self._image_bytes(request)
-        kept = (said for entry in talk.entries for said in entry.kept)
-        fixed = overhead + talk.preamble_size + sum(map(size_of, kept))
-        before = talk.size
+        kept = (said for entry in conversation.entries for said in entry.kept)
+        fixed = overhead + conversation.preamble_size + sum(map(size_of, kept))
+        before = conversation.size
         allowance = self._allowance(request, fixed)
         pressure = (overhead + before) / allowance
-        entries = len(talk.entries)
+        entries = len(conversation.entries)
         is_due = self._spec.options.auto_condense or pressure >= 1
         news: list[Event] = []
         self._compactor.may_compact = request.may_compact
@@ -73,29 +75,33 @@ class Scope:
             try:
                 self._compactor.fit(allowance, overhead, tier, self._lane != ROOT)
             except HeldBack as kind:
-                return Projected(list(talk.messages()), "", 0, 0, 0, [], str(kind))
-            if talk.size != before:
+                return ProjectedConversation(
+                    list(conversation.messages()), "", 0, 0, 0, [], str(kind)
+                )
+            if conversation.size != before:
                 was = self._tokens(overhead + before)
-                now = self._tokens(overhead + talk.size)
-                news.append(Compacted(self._lane, tier.name, was, now, entries - len(talk.entries)))
+                now = self._tokens(overhead + conversation.size)
+                news.append(
+                    Compacted(self._lane, tier.name, was, now, entries - len(conversation.entries))
+                )
         trouble = self._compactor.trouble
         if trouble:
             news += self._once(f"Old results cannot be stored, and so are sent whole: {trouble}")
         if fixed > allowance * CROWDED and not request.overflowed:
             news += self._once(_CROWDED)
-        has_markers = any(block.level for entry in talk.entries for block in entry.blocks)
+        has_markers = any(block.level for entry in conversation.entries for block in entry.blocks)
         policy = POLICY if has_markers else ""
-        self._sent = overhead - len(POLICY) + len(policy) + talk.size
+        self._sent = overhead - len(POLICY) + len(policy) + conversation.size
         fresh = self._fresh(request)
         can_see = request.takes_images
         messages = [
-            self._with_images(m, fresh, can_see) if m.images else m for m in talk.messages()
+            self._with_images(m, fresh, can_see) if m.images else m for m in conversation.messages()
         ]
         page = int((allowance - fixed) * PAGE)
         tokens = self._tokens(self._sent)
-        return Projected(messages, policy, self._sent, tokens, page, news)
+        return ProjectedConversation(messages, policy, self._sent, tokens, page, news)
 
-    def _allowance(self, request: Project, fixed: int) -> float:
+    def _allowance(self, request: ProjectConversation, fixed: int) -> float:
         """In bytes, at the rate of the last reported usage. `fixed` is what can never go."""
         window = request.window * self._bytes_per_token
         allowance = max(window * ALLOWANCE, fixed + window * LEAST_ROOM)
@@ -112,12 +118,12 @@ class Scope:
     def _tokens(self, size: int) -> int:
         return round(size / self._bytes_per_token)
 
-    def _fresh(self, request: Project) -> list[Image]:
+    def _fresh(self, request: ProjectConversation) -> list[Image]:
         """Those that have come since the model last spoke."""
-        images = [image for message in self._talk.unseen() for image in message.images]
+        images = [image for message in self._conversation.unseen() for image in message.images]
         return images[:MAX_IMAGES] if request.takes_images else []
 
-    def _image_bytes(self, request: Project) -> int:
+    def _image_bytes(self, request: ProjectConversation) -> int:
         return IMAGE_BYTES * len(self._fresh(request))
 
     def _with_images(self, message: Message, fresh: list[Image], can_see: bool) -> Message:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lumi_actors.context import excerpts
-from lumi_actors.context.conversation import Block, Entry, size_of
+from lumi_actors.context.conversation import ConversationEntry, ResultBlock, size_of
 from lumi_actors.context.markers import escaped, marker
 from lumi_actors.substrate.fs.blobs import line_count
 
@@ -38,8 +38,8 @@ _FURTHER_SAVING = 0.05
 _LEAST_SAVING_BYTES = 200
 
 
-class Change(NamedTuple):
-    block: Block
+class Shortening(NamedTuple):
+    block: ResultBlock
     level: int
     text: str
     saving: int
@@ -49,7 +49,7 @@ def tier_at(pressure: float) -> Tier | None:
     return next((tier for tier in reversed(TIERS) if pressure >= tier.pressure), None)
 
 
-def shortenable(entries: Sequence[Entry], recent: int) -> list[Block]:
+def shortenable(entries: Sequence[ConversationEntry], recent: int) -> list[ResultBlock]:
     """Oldest first. With any recent messages at all, the whole of the last turn is among them."""
     found = []
     later = 0
@@ -65,7 +65,9 @@ def shortenable(entries: Sequence[Entry], recent: int) -> list[Block]:
     return found[::-1]
 
 
-def planned(blocks: Sequence[Block], scope: str, tier: Tier, room: float) -> Iterator[Change]:
+def planned(
+    blocks: Sequence[ResultBlock], scope: str, tier: Tier, room: float
+) -> Iterator[Shortening]:
     """`room` is how many bytes the blocks may take, beyond what their stubs would."""
     for block in reversed(blocks):
         chosen = stub = changed(block, scope, STUB)
@@ -78,7 +80,7 @@ def planned(blocks: Sequence[Block], scope: str, tier: Tier, room: float) -> Ite
             yield chosen
 
 
-def changed(block: Block, scope: str, level: int) -> Change | None:
+def changed(block: ResultBlock, scope: str, level: int) -> Shortening | None:
     """Always from the source, and only if it saves enough."""
     if level <= block.level or not (level == STUB or _is_long(block.source, TIERS[level - 1])):
         return None
@@ -86,7 +88,7 @@ def changed(block: Block, scope: str, level: int) -> Change | None:
     saving = block.size - size
     share = _FURTHER_SAVING if block.level else _FIRST_SAVING
     is_worth_it = saving >= max(_LEAST_SAVING_BYTES, block.size * share)
-    return Change(block, level, text, saving) if is_worth_it else None
+    return Shortening(block, level, text, saving) if is_worth_it else None
 
 
 def _is_long(source: str, tier: Tier) -> bool:
@@ -94,7 +96,7 @@ def _is_long(source: str, tier: Tier) -> bool:
 
 
 @lru_cache(maxsize=2048)  # a pass is planned on many turns before it is worth making
-def _projected(block: Block, scope: str, level: int) -> tuple[str, int]:
+def _projected(block: ResultBlock, scope: str, level: int) -> tuple[str, int]:
     if level == STUB:
         body = excerpts.stub(block.call, block.source)
     else:

@@ -7,8 +7,7 @@ from lumi_actors.coordinator import orders, workspace_writes
 from lumi_actors.coordinator.admission import Admission, out_of
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
-from lumi_actors.coordinator.following import follow
-from lumi_actors.coordinator.installing import Installing
+from lumi_actors.coordinator.install_adviser import InstallAdviser
 from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.learning import learn
@@ -16,6 +15,7 @@ from lumi_actors.coordinator.lifecycle import Intent
 from lumi_actors.coordinator.lifecycle_manager import LifecycleManager
 from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.questions import Questions
+from lumi_actors.coordinator.run_order import run_order
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
@@ -27,8 +27,8 @@ from lumi_actors.messages.host import ChangedPaths, LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
 from lumi_actors.messages.orders import Apply, Stop
 from lumi_actors.messages.request import Dismiss
-from lumi_actors.messages.roadmap import Projection
-from lumi_actors.messages.roadmap_requests import FillRoadmap, GetProjection
+from lumi_actors.messages.roadmap import RoadmapProjection
+from lumi_actors.messages.roadmap_requests import FillRoadmap, GetRoadmapProjection
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.file import RoadmapFile
 from lumi_actors.roadmap.gates import RoadmapGates
@@ -62,9 +62,9 @@ class Coordinator(Actor):
         self._draft_offers = DraftOffers(spec, self.mailbox, self._journal, self._roadmap_file)
         roadmap = RoadmapGates(spec, self.mailbox, self._journal, self._roadmap_file)
         patches = SwarmPatches(spec, self.mailbox, self._journal, self._roadmap_file)
-        installing = Installing(spec, self.mailbox, self._journal)
+        install_adviser = InstallAdviser(spec, self.mailbox, self._journal)
         self._swarms = Swarms(
-            self._runner, self._checks, probe_runner, self._admission, patches, installing
+            self._runner, self._checks, probe_runner, self._admission, patches, install_adviser
         )
         self._completion = Completion(
             self._runner, self._checks, self._swarms, probe_runner, roadmap
@@ -78,7 +78,7 @@ class Coordinator(Actor):
 
     async def work(self) -> None:
         spec = self.spec
-        # A dead forerunner may have left a question open.
+        # A coordinator that crashed may have left a question open.
         await self.mailbox.ask(Dismiss(self.mailbox.address), to="frontend")
         try:
             if spec.run not in self._state.runs:
@@ -162,7 +162,7 @@ class Coordinator(Actor):
         try:
             await self._roadmap_file.recover()
             await self._hooks.opening()
-            failure = await follow(self.spec, self._runner, self._swarms, self._checks)
+            failure = await run_order(self.spec, self._runner, self._swarms, self._checks)
             await marking
         finally:
             marking.cancel()
@@ -230,7 +230,7 @@ class Coordinator(Actor):
         return self._state.checks_of_other_side(request.lane, request.paths)
 
     @handles
-    async def get_projection(self, request: GetProjection) -> Projection:
+    async def get_projection(self, request: GetRoadmapProjection) -> RoadmapProjection:
         return self._state.roadmap.projection(self._state[request.lane].lane)
 
     @handles

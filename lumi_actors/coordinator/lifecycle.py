@@ -31,24 +31,24 @@ def _rejected(reason: str) -> Failed:
     return Failed(f"The task's state cannot change: {reason}.")
 
 
-def advance(life: Lifecycle, intent: Intent, has_live_lanes: bool = False) -> Lifecycle:
-    following = life._replace(revision=life.revision + 1)
-    if life.state in TERMINAL:
+def advance(current: Lifecycle, intent: Intent, has_live_lanes: bool = False) -> Lifecycle:
+    next_revision = current._replace(revision=current.revision + 1)
+    if current.state in TERMINAL:
         if intent != "activate":
-            is_repeat = _LEADS_TO.get(intent) == life.state
+            is_repeat = _LEADS_TO.get(intent) == current.state
             raise _rejected("duplicate_intent" if is_repeat else "terminal_generation")
-        return Lifecycle(life.generation + 1, following.revision, "active")
-    if life.is_cancelling and intent != "cancel":
+        return Lifecycle(current.generation + 1, next_revision.revision, "active")
+    if current.is_cancelling and intent != "cancel":
         raise _rejected("duplicate_intent" if intent == "request_cancel" else "cancellation_fenced")
     if intent == "request_cancel":
-        return following._replace(is_cancelling=True)
-    if _LEADS_TO[intent] == life.state:
+        return next_revision._replace(is_cancelling=True)
+    if _LEADS_TO[intent] == current.state:
         raise _rejected("duplicate_intent")
     if intent == "complete" and has_live_lanes:
         raise _rejected("parent_constraint")
-    return following._replace(state=_LEADS_TO[intent], is_cancelling=False)
+    return next_revision._replace(state=_LEADS_TO[intent], is_cancelling=False)
 
 
-def decision_id(task: str, life: Lifecycle, checkpoint: int | None, outcome: str) -> str:
-    facts = [task, life.generation, life.revision, checkpoint, outcome, _SCHEMA_VERSION]
+def decision_id(task: str, current: Lifecycle, checkpoint: int | None, outcome: str) -> str:
+    facts = [task, current.generation, current.revision, checkpoint, outcome, _SCHEMA_VERSION]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

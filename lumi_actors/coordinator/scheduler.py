@@ -13,7 +13,7 @@ from lumi_actors.coordinator.lane_queue import LaneQueue
 from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.events import LaneUpdated
-from lumi_actors.messages.governance import Blocked, Claim, FindDeadlocks, Lease, TryAcquire
+from lumi_actors.messages.governance import Claim, FindBlocked, FindDeadlocks, Lease, TryAcquire
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.waits import Edge, Node, named
@@ -95,7 +95,9 @@ class Scheduler:
         self._busy = {name: self._busy[name] for name in self._busy.keys() & self._queue.pending}
         with contextlib.suppress(LumiError):  # a try at the lease will meet it again
             if self._busy:
-                return {self._busy[name] for name in await self._mailbox.ask(Blocked(self._busy))}
+                return {
+                    self._busy[name] for name in await self._mailbox.ask(FindBlocked(self._busy))
+                }
         return set()
 
     async def _try_to_start(self, group: asyncio.TaskGroup, lane: Lane, claim: Claim) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lumi_actors.coordinator.admission import Admission
 from lumi_actors.coordinator.checks import Checks
-from lumi_actors.coordinator.installing import Installing
+from lumi_actors.coordinator.install_adviser import InstallAdviser
 from lumi_actors.coordinator.lane_runner import LaneRunner
 from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.scheduler import Scheduler
@@ -15,7 +15,7 @@ from lumi_actors.messages.errors import LumiError, Waiting
 from lumi_actors.messages.events import LaneUpdated, Notice, ReceiptWritten
 from lumi_actors.messages.governance import Seal, WouldSeal
 from lumi_actors.messages.lane_state import LaneState
-from lumi_actors.messages.roadmap import Linkage
+from lumi_actors.messages.roadmap import RoadmapLinkage
 from lumi_actors.messages.text import clip
 from lumi_actors.messages.verdicts import LaneRecord, Phase, SwarmRecord, Verdict
 from lumi_actors.roadmap.swarm_patches import SwarmPatches
@@ -34,14 +34,14 @@ class Swarms:
         probe_runner: ProbeRunner,
         admission: Admission,
         patches: SwarmPatches,
-        installing: Installing,
+        install_adviser: InstallAdviser,
     ) -> None:
         self._runner = runner
         self._checks = checks
         self._probe_runner = probe_runner
         self._admission = admission
         self._patches = patches
-        self._installing = installing
+        self._install_adviser = install_adviser
         self._journal = runner.journal
         self._state = runner.journal.state
         self._phases: dict[str, Phase] = {}  # of attempts that have no receipt yet
@@ -92,7 +92,7 @@ class Swarms:
         return await self.seal(swarm, "done", await self._checks.final_trouble(swarm))
 
     async def advise_install(self, swarm: str) -> None:
-        await self._installing.advise(swarm, self._state.swarm(swarm))
+        await self._install_adviser.advise(swarm, self._state.swarm(swarm))
 
     async def abandon(self) -> None:
         """An attempt that was cut off still leaves a receipt, if one can be written."""
@@ -153,7 +153,7 @@ class Swarms:
         return verdict
 
 
-def _told(linkage: Linkage | None) -> list[Notice]:
+def _told(linkage: RoadmapLinkage | None) -> list[Notice]:
     lines = [str(ruling) for ruling in linkage.news] if linkage else []
     return [Notice(clip("\n".join(lines), _TOLD_CHARACTERS))] if lines else []
 

@@ -15,7 +15,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
 from lumi_actors.substrate import retention
 from lumi_actors.substrate.fs.files import remove
-from lumi_actors.substrate.maintenance import Storage, Sweep, sizes
+from lumi_actors.substrate.maintenance import StorageCleaner, StorageQuota, sizes
 from lumi_actors.substrate.workspaces import is_gone
 
 
@@ -27,39 +27,39 @@ class Report(Struct, frozen=True):
     notes: list[str]
 
 
-def storage_settings(places: Places) -> Storage:
+def storage_settings(places: Places) -> StorageQuota:
     return with_variables(settings.load(places).storage)
 
 
-def with_variables(saved: Storage) -> Storage:
+def with_variables(saved: StorageQuota) -> StorageQuota:
     """The environment wins over the settings."""
     switch = os.environ.get("LUMI_AUTO_MAINTENANCE", "").strip().lower()
-    return Storage(
+    return StorageQuota(
         _count("LUMI_MAX_STORAGE_MB", saved.max_mb),
         _count("LUMI_MAX_TASKS", saved.max_tasks),
         switch not in ("0", "off", "false", "no") if switch else saved.auto_maintenance,
     )
 
 
-def sweep_after_run(places: Places, limits: Storage) -> None:
+def sweep_after_run(places: Places, limits: StorageQuota) -> None:
     """Its failure is no failure of the task."""
     if not limits.auto_maintenance:
         return
     try:
-        with contextlib.closing(Sweep(places, limits)) as sweep:
+        with contextlib.closing(StorageCleaner(places, limits)) as sweep:
             sweep.as_due()
     except Exception:
         logging.exception("Maintenance failed")
 
 
-def cleaned(places: Places, limits: Storage, action: str) -> Report:
+def cleaned(places: Places, limits: StorageQuota, action: str) -> Report:
     """The action is `quick`, `full`, or `report` for none."""
     before = sum(sizes(places).values())
     quota = limits.max_mb * 1_000_000
     notes = []
     if action != "report" and places.database.exists():
         stored.prepare(places).close()
-        with contextlib.closing(Sweep(places, limits)) as sweep:
+        with contextlib.closing(StorageCleaner(places, limits)) as sweep:
             if action == "full":
                 sweep.full()
             else:

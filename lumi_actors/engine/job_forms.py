@@ -19,7 +19,7 @@ from lumi_actors.messages.options import report_path
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.fs.survey import project_files
-from lumi_actors.substrate.fs.written import folded, read_text
+from lumi_actors.substrate.fs.user_text import folded, read_text
 
 
 class _JobFile(Struct, forbid_unknown_fields=True):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lumi_actors.engine import stored
 from lumi_actors.engine.history.checkpoints import open_workspace
-from lumi_actors.host_bridge.landed_work import LandedWork, Remains, go_on_here
+from lumi_actors.host_bridge.landed_work import LandedWork, LostWork, go_on_here
 from lumi_actors.host_bridge.merging.branch_work import BranchWork
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
@@ -46,7 +46,7 @@ def is_still_there(places: Places, task: Task, lane: LaneState) -> bool:
         if task.options.branch:
             branch = Branch(workspace.root, task.options.branch, workspace.trees)
             return not BranchWork(workspace, task.id, branch).missing([lane.lane.id])
-        return LandedWork(workspace, task.id).remains(lane.lane.id) == Remains()
+        return LandedWork(workspace, task.id).remains(lane.lane.id) == LostWork()
 
 
 def accept_checkout(places: Places, task: Task) -> None:

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import plain
-from lumi_actors.substrate.fs.written import MAX_TEXT_BYTES, text_from
+from lumi_actors.substrate.fs.user_text import MAX_TEXT_BYTES, text_from
 
 
 def checked_text(given: str) -> str:

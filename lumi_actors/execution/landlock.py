@@ -10,7 +10,7 @@ from typing import Self
 from lumi_actors.execution.caches import private_caches
 from lumi_actors.execution.linux import interception, ruleset, seccomp
 from lumi_actors.execution.linux.attempts import Attempt, Kind
-from lumi_actors.execution.linux.interception import Rules
+from lumi_actors.execution.linux.interception import InterceptionRules
 from lumi_actors.execution.linux.ruleset import Access, Ruleset
 from lumi_actors.execution.linux.system_calls import machine
 from lumi_actors.execution.policy import (
@@ -58,7 +58,7 @@ class Landlock(Sandbox):
                     seccomp.cut_network_of_this_thread()
 
             guard = PathGuard(policy, shared, self._began)
-            rules = Rules(observer=launch.observer, guard=guard, restrict=restrict)
+            rules = InterceptionRules(observer=launch.observer, guard=guard, restrict=restrict)
             return interception.start(launch.spawn, rules)
 
 

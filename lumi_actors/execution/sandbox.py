@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from lumi_actors.execution.linux import interception
-from lumi_actors.execution.linux.interception import Observer, Rules
+from lumi_actors.execution.linux.interception import InterceptionRules, Observer
 from lumi_actors.execution.policy import Policy
 
 Process = subprocess.Popen[bytes]
@@ -44,7 +44,9 @@ class Launch:
     def spawn_observed(self) -> Process:
         if self.observer is None:
             return self.spawn()
-        return interception.start(self.spawn, Rules(observer=self.observer), keeps_thread=True)
+        return interception.start(
+            self.spawn, InterceptionRules(observer=self.observer), keeps_thread=True
+        )
 
 
 class Sandbox(ABC):

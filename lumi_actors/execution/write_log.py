@@ -38,7 +38,7 @@ Kind = Literal[
 ]
 
 
-class Record(NamedTuple):
+class WriteRecord(NamedTuple):
     kind: Kind
     path: str = ""
     # The file at that moment, by its name among the copies. There is no copy of a missing file.
@@ -67,7 +67,7 @@ class WriteLog:
                 self.append(file, kind, path, with_copy=True)
 
     @contextlib.contextmanager
-    def taken(self) -> Iterator[list[Record]]:
+    def taken(self) -> Iterator[list[WriteRecord]]:
         """Commands that write wait meanwhile. If all goes well, it is empty afterwards."""
         if self.is_empty:
             yield []
@@ -75,7 +75,7 @@ class WriteLog:
         with self.held():
             # A crash may have cut the last line short.
             *lines, _ = self._file.read_bytes().split(b"\n")
-            yield [Record(*json.loads(line)) for line in lines]
+            yield [WriteRecord(*json.loads(line)) for line in lines]
             self._file.unlink()
             remove(self.copies)
 
@@ -88,7 +88,7 @@ class WriteLog:
         return self._file.open("ab", buffering=0)
 
     def append(self, file: BinaryIO, kind: Kind, path: str = "", with_copy: bool = False) -> None:
-        record = Record(kind, path, self._copy(path) if with_copy else None)
+        record = WriteRecord(kind, path, self._copy(path) if with_copy else None)
         file.write(json.dumps(record).encode() + b"\n")
 
     def _copy(self, path: str) -> str | None:

@@ -62,7 +62,7 @@ class Governance(Actor):
         return await self._lease_manager.try_acquire(request.lane, request.claim)
 
     @handles
-    async def blocked(self, request: governance.Blocked) -> list[str]:
+    async def blocked(self, request: governance.FindBlocked) -> list[str]:
         return await self._lease_manager.blocked(request.claims)
 
     @handles

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from lumi_actors.execution.write_log import Record
+from lumi_actors.execution.write_log import WriteRecord
 from lumi_actors.host_bridge.scan import store
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.git.patches import Conflict, merge
@@ -11,7 +11,7 @@ from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
 class Attribution:
-    def __init__(self, trees: Trees, records: Sequence[Record], copies: Path) -> None:
+    def __init__(self, trees: Trees, records: Sequence[WriteRecord], copies: Path) -> None:
         self._trees = trees
         self._copies = copies
         kinds = {record.kind for record in records}
@@ -40,14 +40,14 @@ class Attribution:
     def _was_written(self, path: str) -> bool:
         return path.casefold() in self._written or disk.is_among(path.casefold(), self._moved)
 
-    def _with_copies(self) -> dict[str, list[Record]]:
-        by_path: dict[str, list[Record]] = {}
+    def _with_copies(self) -> dict[str, list[WriteRecord]]:
+        by_path: dict[str, list[WriteRecord]] = {}
         for record in self._records:
             if record.copy:
                 by_path.setdefault(record.path, []).append(record)
         return by_path
 
-    def _without_the_command(self, whole: Change, records: list[Record]) -> Entry | None:
+    def _without_the_command(self, whole: Change, records: list[WriteRecord]) -> Entry | None:
         """The file as the command found it, with what the person has saved since."""
         version = whole.before
         first_write = next((each for each in records if each.kind in ("wrote", "moved")), None)
@@ -63,7 +63,7 @@ class Attribution:
                 version = save.after  # they have made the command's lines their own
         return version
 
-    def _saves(self, whole: Change, records: list[Record]) -> Iterator[Change]:
+    def _saves(self, whole: Change, records: list[WriteRecord]) -> Iterator[Change]:
         """An editor does not announce every save, and the last may have come after the scan."""
         old = whole.before
         is_saving = False
@@ -79,14 +79,14 @@ class Attribution:
         if is_saving:
             yield Change(whole.path, old, whole.after)
 
-    def _stored(self, record: Record) -> Entry | None:
+    def _stored(self, record: WriteRecord) -> Entry | None:
         assert record.copy
         return store(self._trees, self._copies / record.copy)
 
 
-def _with_pauses_as_saves(records: Sequence[Record]) -> Iterator[Record]:
+def _with_pauses_as_saves(records: Sequence[WriteRecord]) -> Iterator[WriteRecord]:
     """What happens to a file after the command has left it, and until it returns, is a save."""
-    left: dict[str, Record] = {}
+    left: dict[str, WriteRecord] = {}
     for record in records:
         earlier = left.pop(record.path, None)
         if earlier and record.copy and record.kind in ("returning", "saving", "saved"):

@@ -19,7 +19,7 @@ from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_view import LaneView
-from lumi_actors.host_bridge.supply import Needs
+from lumi_actors.host_bridge.supply import CopyNeeds
 from lumi_actors.host_bridge.view_runner import ViewRunner
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, SYMLINK, Output
@@ -108,10 +108,10 @@ class CheckView(LaneView):
     def _wanted_installs(self) -> tuple[str, ...]:
         return self.state.installs
 
-    def _needs(self) -> Needs:
+    def _needs(self) -> CopyNeeds:
         needs = super()._needs()
         written = self._extras_holding([*self.output.stale, *self._report_files(self._root)])
-        return Needs(needs.written | written, self._extras_holding(self.output.postdated))
+        return CopyNeeds(needs.written | written, self._extras_holding(self.output.postdated))
 
     def _prepare(self, checkout: Checkout) -> None:
         """Before the set-up command, which may be what builds."""

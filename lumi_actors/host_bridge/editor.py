@@ -32,7 +32,7 @@ class EditorFiles:
         self._root = root
         self._encoding = spec.options.encoding
         self._was_saved = True  # the last write
-        self._known_problems: list[editor.Diagnostic] = []
+        self._known_problems: list[editor.EditorDiagnostic] = []
 
     async def read(self, request: host.ReadFile) -> File:
         return (await self._open(request))[0]
@@ -125,7 +125,7 @@ class EditorFiles:
         self._was_saved = await asyncio.shield(ending)
         return True
 
-    async def _diagnose(self, paths: Sequence[str], settle: bool) -> list[editor.Diagnostic]:
+    async def _diagnose(self, paths: Sequence[str], settle: bool) -> list[editor.EditorDiagnostic]:
         request = editor.Diagnose(tuple(paths), settle)
         return await self._mailbox.ask(request) if self._front.is_extended else []
 

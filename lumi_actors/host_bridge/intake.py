@@ -9,7 +9,7 @@ from lumi_actors.substrate.git.patches import Conflict, merge
 from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
-def meant(
+def intended_changes(
     trees: Trees, changes: Sequence[Change], set_up: Mapping[str, Change], site: Site | None
 ) -> dict[str, Entry | None]:
     """The new version of each file, less what the set-up command had done to it."""
@@ -19,8 +19,12 @@ def meant(
         if not (entry and site and site.stands_for):
             return entry
         data = trees.objects.read(entry.id)
-        meant = data if b"\0" in data else os.fsencode(site.outward(os.fsdecode(data)))
-        return entry if meant == data else Entry(entry.mode, trees.objects.write(meant))
+        intended_changes = data if b"\0" in data else os.fsencode(site.outward(os.fsdecode(data)))
+        return (
+            entry
+            if intended_changes == data
+            else Entry(entry.mode, trees.objects.write(intended_changes))
+        )
 
     files = {}
     for path, _, after in changes:

@@ -21,7 +21,7 @@ from lumi_actors.substrate.git.trees import Change, Entry
 
 
 @dataclass
-class Remains:
+class LostWork:
     """The files of one lane in which its change is not as it landed."""
 
     missing: list[str] = field(default_factory=list)  # nothing of it is left
@@ -45,8 +45,8 @@ class LandedWork:
             self._writes[write.change.path].append(write)
             self._paths[write.lane].add(write.change.path)
 
-    def remains(self, lane: str) -> Remains:
-        found = Remains()
+    def remains(self, lane: str) -> LostWork:
+        found = LostWork()
         for path in sorted(self._paths[lane]):
             writes = self._writes[path]
             own = max(number for number, write in enumerate(writes) if write.lane == lane)
@@ -65,7 +65,7 @@ class LandedWork:
                     " or go on without it with `lumi-swarm resume --here`."
                 )
 
-    def _judge(self, change: Change, later: Sequence[Change], found: Remains) -> None:
+    def _judge(self, change: Change, later: Sequence[Change], found: LostWork) -> None:
         """What the task itself did to the file afterwards is taken out first."""
         last = later[-1] if later else change
         on_disk = self._workspace.current_or(change.path, last.after)

@@ -12,7 +12,7 @@ from lumi_actors.substrate.fs.files import remove
 
 
 class LaneGit:
-    def __init__(self, places: Places, template: private_git.Template) -> None:
+    def __init__(self, places: Places, template: private_git.GitTemplate) -> None:
         self._places = places
         self._template = template
         self.based_at = time.time_ns()  # the user's refs are taken as of then, or later

@@ -19,13 +19,13 @@ from lumi_actors.host_bridge.deletions import Deletions
 from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.dependencies.store import InstallStore
-from lumi_actors.host_bridge.intake import meant
+from lumi_actors.host_bridge.intake import intended_changes
 from lumi_actors.host_bridge.lane_git import LaneGit
 from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.obstacles import new_paths, one_name, refuse_blocked
 from lumi_actors.host_bridge.prepare_checkout import former_site, prepare_checkout
 from lumi_actors.host_bridge.scan import store
-from lumi_actors.host_bridge.supply import Needs
+from lumi_actors.host_bridge.supply import CopyNeeds
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.merge.files import Merged, MergeRules, merge_files
@@ -45,7 +45,7 @@ class SharedByViews:
     spec: RunSpec
     workspace: Workspace
     target: MergeTarget
-    git: private_git.Template
+    git: private_git.GitTemplate
     installs: InstallStore
 
 
@@ -195,7 +195,7 @@ class LaneView(View):
         if keep and self._deletions:
             self._deletions.note_changes(changes)
         if keep and changes:
-            files = meant(self.trees, changes, self.checkout.set_up, self._site)
+            files = intended_changes(self.trees, changes, self.checkout.set_up, self._site)
             self.save(replace(state, head=self.trees.edit(state.head, files)))
         self.checkout.tree = tree  # only now, so that what could not be saved is found again
         if not keep:  # set-up has run, and may have overwritten the lane's earlier edits
@@ -240,11 +240,11 @@ class LaneView(View):
     def _wanted_installs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.installs.landed(), *self.state.installs)))
 
-    def _needs(self) -> Needs:
+    def _needs(self) -> CopyNeeds:
         if self._may_install:
-            return Needs(written=self.workspace.extras)
+            return CopyNeeds(written=self.workspace.extras)
         installs = map(self.installs.load, self._wanted_installs())
-        return Needs(written=frozenset(folder for each in installs for folder in each.folders))
+        return CopyNeeds(written=frozenset(folder for each in installs for folder in each.folders))
 
     def _dependency_folders(self) -> set[str]:
         root = self.workspace.root

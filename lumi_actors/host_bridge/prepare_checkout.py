@@ -22,7 +22,7 @@ _NO_GIT = dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 
 
 def prepare_checkout(
-    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
+    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, needs: supply.CopyNeeds, stores: list[Path]
 ) -> Site:
     """The checkout has its Git directory, which borrows the objects in `stores`."""
     _make_empty_folders(checkout)
@@ -55,7 +55,7 @@ def _is_empty(root: Path, folder: str) -> bool:
 
 
 def _mounted(
-    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, needs: supply.Needs, stores: list[Path]
+    spec: RunSpec, checkout: Checkout, sandbox: Sandbox, needs: supply.CopyNeeds, stores: list[Path]
 ) -> Site:
     mounts = supply.copy_or_mount(checkout, sandbox, needs)
     # They keep their places beside each other, which is how Git LFS finds its own.

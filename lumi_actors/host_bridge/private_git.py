@@ -10,8 +10,8 @@ import threading
 import time
 from pathlib import Path
 
-from lumi_actors.host_bridge.lane_repository.building import Builder
-from lumi_actors.host_bridge.lane_repository.source import Source, find_source
+from lumi_actors.host_bridge.lane_repository.building import LaneRepositoryBuilder
+from lumi_actors.host_bridge.lane_repository.source import SourceRepository, find_source
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.run_spec import RunSpec
@@ -23,7 +23,7 @@ from lumi_actors.substrate.fs.survey import excludes_file
 from lumi_actors.substrate.git.isolated import make_repository
 
 
-class Template:
+class GitTemplate:
     """The directory that was built last. It takes many runs of Git, and lanes start in crowds."""
 
     def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
@@ -33,7 +33,7 @@ class Template:
         self._lock = threading.RLock()
         self._base = ""
         self._began = 0
-        self._source: Source | None = None
+        self._source: SourceRepository | None = None
 
     def prepare(self, base: str, since: int) -> None:
         """Afterwards it is at this base, with the user's refs as of `since` or later."""
@@ -44,7 +44,7 @@ class Template:
                 self._build(base)
                 self._base = base
 
-    def copy(self, base: str, since: int, target: Path) -> Source | None:
+    def copy(self, base: str, since: int, target: Path) -> SourceRepository | None:
         """Returns the repository that it was made from."""
         remove(target)
         with self._lock:
@@ -59,7 +59,7 @@ class Template:
         remove(self._folder)
         make_repository(self._folder, "")
         borrow_from(self._folder, stores(places, self._source))
-        builder = Builder(
+        builder = LaneRepositoryBuilder(
             folder=self._folder,
             trees=self._workspace.trees,
             base=base,
@@ -81,7 +81,7 @@ class Template:
         return {change.path for change in changes if not change.before}
 
 
-def stores(places: Places, source: Source | None) -> list[Path]:
+def stores(places: Places, source: SourceRepository | None) -> list[Path]:
     """The folders that a lane borrows from: of objects, and of the files of Git LFS."""
     found = [places.shadow / "objects"]
     for each in (source, *source.all_submodules()) if source else ():
@@ -99,7 +99,7 @@ def borrow_from(folder: Path, borrowed: list[Path]) -> None:
         (folder / alternates).write_bytes(b"".join(lines))
 
 
-def link(top: Path, checkout: Path, source: Source) -> None:
+def link(top: Path, checkout: Path, source: SourceRepository) -> None:
     """Lets Git find the directory from each submodule and, in a subfolder, from the top."""
     for submodule in source.all_submodules():
         module = f".git/modules/{submodule.module_name}"

@@ -6,7 +6,7 @@ Everything here needs the workspace's lock.
 import os
 from pathlib import Path
 
-from lumi_actors.execution.write_log import Record, WriteLog
+from lumi_actors.execution.write_log import WriteLog, WriteRecord
 from lumi_actors.host_bridge import ignored_backups
 from lumi_actors.host_bridge.attribution import Attribution
 from lumi_actors.host_bridge.workspace import Workspace
@@ -55,14 +55,16 @@ def write_log(workspace: Workspace, task: str) -> WriteLog:
     return WriteLog(workspace.root, workspace.places.task(task))
 
 
-def _begin_for_jobs(workspace: Workspace, task: str, records: list[Record]) -> list[Record]:
+def _begin_for_jobs(
+    workspace: Workspace, task: str, records: list[WriteRecord]
+) -> list[WriteRecord]:
     """Between commands, only what a job was seen to write is the task's."""
     written = (record.path for record in records if record.kind in ("wrote", "moved"))
     last = workspace.checkpoints.last(task)
     if last and not all(disk.is_among(path, workspace.left_out) for path in written):
         cause = Cause(task, "command", ROOT, "a background job")
         workspace.checkpoints.add(cause, last.tree, None, last.left_out)
-    return [Record("watched"), *(record for record in records if record.kind != "unwatched")]
+    return [WriteRecord("watched"), *(record for record in records if record.kind != "unwatched")]
 
 
 def _finish(workspace: Workspace, checkpoint: Checkpoint, attribution: Attribution) -> None:

@@ -26,7 +26,7 @@ _KINDS = (stat.S_IFREG, stat.S_IFLNK)
 Status = tuple[str, os.stat_result | None]  # None if it cannot be had
 
 
-class _Saved(Struct):
+class _SavedScan(Struct):
     tree: str
     paths: bytes  # of the tree's files, each ended by a NUL
     stamps: list[int]
@@ -133,12 +133,12 @@ class Scanner:
     def _save(self, memory: _Memory) -> None:
         self._trees.objects.pin(f"scans/{self._name}", memory.tree)
         paths = os.fsencode("\0".join([*memory.stamps, ""]))
-        saved = _Saved(memory.tree, paths, list(memory.stamps.values()))
+        saved = _SavedScan(memory.tree, paths, list(memory.stamps.values()))
         replace_file(self._memory, msgpack.encode(saved))
 
     def _load(self) -> _Memory:
         try:
-            saved = msgpack.decode(self._memory.read_bytes(), type=_Saved)
+            saved = msgpack.decode(self._memory.read_bytes(), type=_SavedScan)
             self._trees.children(saved.tree)  # it may have gone with the repository
             return _Memory(saved.tree, dict(zip(names(saved.paths), saved.stamps, strict=True)))
         except (FileNotFoundError, ValueError, msgspec.DecodeError, Failed):

@@ -23,7 +23,7 @@ MAX_MOUNTS = 500
 
 
 @dataclass(frozen=True)
-class Needs:
+class CopyNeeds:
     """What a mount cannot give. Each names ignored paths that must then be copied."""
 
     written: frozenset[str] = frozenset()  # only an overlay will do
@@ -35,7 +35,7 @@ def copy_all(checkout: Checkout, translate: Callable[[str], str]) -> None:
         _copy(checkout, path, translate)
 
 
-def copy_or_mount(checkout: Checkout, sandbox: Sandbox, needs: Needs) -> list[Bind | Overlay]:
+def copy_or_mount(checkout: Checkout, sandbox: Sandbox, needs: CopyNeeds) -> list[Bind | Overlay]:
     root = checkout.workspace.root
     mounts: list[Bind | Overlay] = [Bind(checkout.folder, root, is_writable=True)]
     checkout.overlaid.clear()

@@ -14,7 +14,7 @@ SWEEPING = 40  # files; a larger commit, such as a reformatting, relates none of
 LEAST_TOGETHER = 2  # once is chance
 
 
-class History:
+class GitHistory:
     """Of the files that exist and are not ignored. Without a repository, it is empty."""
 
     def __init__(self, workspace: Path) -> None:

@@ -4,9 +4,9 @@ import contextlib
 
 from lumi_actors.lanes.answers import why_no_answer
 from lumi_actors.lanes.calls import run_calls
-from lumi_actors.lanes.history import History
+from lumi_actors.lanes.history import LaneHistory
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.model import Model
+from lumi_actors.lanes.model import ModelCaller
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.recalling import before_condensing
 from lumi_actors.messages.conversation import Reply
@@ -34,7 +34,7 @@ async def run_lane(spec: RunSpec, name: str) -> None:
     lane, journal = await mailbox.ask(Attach(name))
     try:
         chosen = endpoint(spec.options, lane, spec.places.home)
-        answer = await work(LaneContext(spec, mailbox, lane, History(journal), chosen))
+        answer = await work(LaneContext(spec, mailbox, lane, LaneHistory(journal), chosen))
         ending = LaneUpdated(name, "completed", answer)
     except Waiting as reason:
         ending = LaneUpdated(name, "waiting", str(reason))
@@ -48,7 +48,7 @@ async def run_lane(spec: RunSpec, name: str) -> None:
 
 async def work(context: LaneContext) -> str:
     """Query, then act, until there is an answer. After a restart it may begin with the acting."""
-    model = Model(context)
+    model = ModelCaller(context)
     history = context.history
     while history.answer is None:
         if history.reply is None:

@@ -14,7 +14,7 @@ def _sameness(call: Call, effect: Effect) -> tuple[Effect, str, str, str | None]
     return effect, call.name, call.arguments, call.fault
 
 
-class History:
+class LaneHistory:
     def __init__(self, journal: Iterable[events.Event]) -> None:
         self.turn = 0
         self.reply_id = ""

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 
 from lumi_actors.lanes import hooks, slash
-from lumi_actors.lanes.history import History
+from lumi_actors.lanes.history import LaneHistory
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.messages.customization import Rule
@@ -112,7 +112,7 @@ def _applied(context: LaneContext, rule: Rule) -> Informed:
     return Informed(context.lane.id, rule.name, f"{scope}, applies from now on:\n{rule.text}", True)
 
 
-def _is_roadmap_due(history: History) -> bool:
+def _is_roadmap_due(history: LaneHistory) -> bool:
     """Once, beside a message."""
     is_told = for_lanes.TOPIC in history.informed or history.command == for_lanes.TOPIC
     return bool(history.unanswered) and not is_told

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from lumi_actors.lanes.history import History
+from lumi_actors.lanes.history import LaneHistory
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.customization import Customization
 from lumi_actors.messages.events import Event
@@ -30,7 +30,7 @@ class LaneContext:
     spec: RunSpec
     mailbox: Mailbox
     lane: Lane
-    history: History
+    history: LaneHistory
     endpoint: Endpoint
     # These begin as the endpoint's, and its errors can correct them.
     window: int = field(init=False)

@@ -4,7 +4,7 @@ import html
 import os
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.reading import ListFiles, ReadFile
+from lumi_actors.lanes.tools.reading import ListFilesTool, ReadFileTool
 from lumi_actors.lanes.tools.tool import Outcome
 from lumi_actors.lanes.tools.web import fetched
 from lumi_actors.messages import editor, host
@@ -79,7 +79,7 @@ async def _content(context: LaneContext, key: str, mention: Mention, room: int) 
 
 async def _file_or_folder(context: LaneContext, key: str, path: str, room: int) -> Outcome:
     try:
-        outcome = await ReadFile(path).run(context, key)
+        outcome = await ReadFileTool(path).run(context, key)
     except Refused:  # if it is no folder either, the listing says why
         return await _folder(context, key, path, room)
     if not outcome.ok:
@@ -89,12 +89,12 @@ async def _file_or_folder(context: LaneContext, key: str, path: str, room: int) 
 
 async def _folder(context: LaneContext, key: str, path: str, room: int) -> Outcome:
     """Its entries, and as many of its own text files as there is room for."""
-    listing = await ListFiles(path).run(context, key)
+    listing = await ListFilesTool(path).run(context, key)
     parts = [(f"the entries of {path}/", listing)]
     room = min(room, context.page) - len(listing.text)
     for name in (name for name in listing.text.split("\n") if not name.endswith("/")):
         try:
-            outcome = await ReadFile(name, raw=True).run(context, key)  # converts no document
+            outcome = await ReadFileTool(name, raw=True).run(context, key)  # converts no document
         except Refused:
             continue
         if outcome.ok and not outcome.images and (size := len(name + outcome.text) + 50) < room:

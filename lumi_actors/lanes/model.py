@@ -12,14 +12,14 @@ from lumi_actors.lanes.intake import take_in
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.lanes.tools.catalog import offered
-from lumi_actors.messages.context import Project, Projected
+from lumi_actors.messages.context import ProjectConversation, ProjectedConversation
 from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.coordinator import AwaitTurn, Pause, RejectEndpoint
 from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
 from lumi_actors.messages.frontend import ShowStep, ShowWords
 from lumi_actors.messages.text import plain, redact
-from lumi_actors.providers.client import Client, Progress
+from lumi_actors.providers.client import ModelClient, Progress
 from lumi_actors.providers.errors import ProviderError, backoff
 
 MAX_REQUESTS = 3  # in a row; then the lane gives up its slot and lease, and is tried again
@@ -37,11 +37,11 @@ def _may_be_for_images(error: ProviderError) -> bool:
     return is_refusal or error.status == _TOO_LARGE or "image" in str(error).lower()
 
 
-class Model:
+class ModelCaller:
     def __init__(self, context: LaneContext) -> None:
         self._context = context
         self._endpoint = context.endpoint
-        self._client = Client(self._endpoint, context.options.stall_timeout)
+        self._client = ModelClient(self._endpoint, context.options.stall_timeout)
         self._system = redact(system_prompt(context.spec, context.lane), context.spec.secrets)
         self._shown_at = 0.0
         self._warned = False
@@ -58,15 +58,15 @@ class Model:
             raise Failed(f"{self._endpoint.name} did not say what a reply cost; give --price.")
         await self._take_in()
         while True:
-            talk = await self._conversation(with_images, overflowed)
-            system = f"{self._system}\n\n{talk.policy}".strip()
-            body = self._client.encode(system, talk.messages, self._tools)
+            projected = await self._conversation(with_images, overflowed)
+            system = f"{self._system}\n\n{projected.policy}".strip()
+            body = self._client.encode(system, projected.messages, self._tools)
             self._shown_at = time.monotonic()
             self._reply = token_hex(6)
             try:
                 reply = await self._client.send(body, context.history.call_ids, self._show)
             except ProviderError as error:
-                is_images = any(m.images for m in talk.messages) and _may_be_for_images(error)
+                is_images = any(m.images for m in projected.messages) and _may_be_for_images(error)
                 overflowed = error.is_overflow and not is_images
                 if is_images:
                     with_images = False
@@ -74,12 +74,12 @@ class Model:
                     await self._notice(f"{self._said(error)} Trying without the images.")
                 elif overflowed:
                     overflows += 1
-                    await self._narrow_or_give_up(error, overflows, talk.tokens)
+                    await self._narrow_or_give_up(error, overflows, projected.tokens)
                 else:
                     failures += 1
                     await self._wait_or_give_up(error, failures)
             else:
-                await self._warn_if_cut(talk.size, reply.usage.input_tokens)
+                await self._warn_if_cut(projected.size, reply.usage.input_tokens)
                 usage = self._priced(reply.usage)
                 self._is_unpriced = usage.cost is None and bool(context.options.max_cost)
                 return ModelReplied(context.lane.id, self._reply, replace(reply, usage=usage))
@@ -91,9 +91,9 @@ class Model:
             self._tools = offered(context)
             self._overhead = len(json.encode([self._system, self._tools]))
 
-    async def _conversation(self, with_images: bool, overflowed: bool) -> Projected:
+    async def _conversation(self, with_images: bool, overflowed: bool) -> ProjectedConversation:
         context = self._context
-        talk, messages = await asyncio.gather(
+        projected, messages = await asyncio.gather(
             self._projected(with_images, overflowed),
             context.ask(AwaitTurn(context.lane.id, self._endpoint.name)),
         )
@@ -101,21 +101,23 @@ class Model:
             context.history.add(message)
         if messages:
             await self._take_in()
-            talk = await self._projected(with_images, overflowed=False)
-        context.room = context.room if overflowed else talk.page
-        return talk
+            projected = await self._projected(with_images, overflowed=False)
+        context.room = context.room if overflowed else projected.page
+        return projected
 
-    async def _projected(self, with_images: bool, overflowed: bool) -> Projected:
+    async def _projected(self, with_images: bool, overflowed: bool) -> ProjectedConversation:
         context = self._context
-        wanted = Project(context.lane.id, context.window, self._overhead, with_images, overflowed)
-        talk = await context.ask(
+        wanted = ProjectConversation(
+            context.lane.id, context.window, self._overhead, with_images, overflowed
+        )
+        projected = await context.ask(
             replace(wanted, may_compact=not context.custom.has_hook("PreCompact"))
         )
-        if talk.due:
-            await hooks.before_compaction(context, talk.due, talk.messages)
-            talk = await context.ask(wanted)
-        await context.record(*talk.news)
-        return talk
+        if projected.due:
+            await hooks.before_compaction(context, projected.due, projected.messages)
+            projected = await context.ask(wanted)
+        await context.record(*projected.news)
+        return projected
 
     def _priced(self, usage: Usage) -> Usage:
         price = self._endpoint.price

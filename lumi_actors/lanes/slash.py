@@ -8,7 +8,7 @@ from lumi_actors.lanes.tools.tool import Outcome
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded, UserMessage
 from lumi_actors.messages.host import ReadGuide
-from lumi_actors.messages.markup import SLASH_COMMANDS, Command, command_in
+from lumi_actors.messages.markup import SLASH_COMMANDS, SlashCommand, command_in
 from lumi_actors.messages.text import clip
 from lumi_actors.roadmap import for_lanes
 
@@ -28,7 +28,7 @@ async def expanded(context: LaneContext, message: UserMessage) -> Outcome:
     return Outcome(_framed(command, await _users_own(context, command, message.by_model)))
 
 
-async def _built_in(context: LaneContext, command: Command) -> str:
+async def _built_in(context: LaneContext, command: SlashCommand) -> str:
     text = slash_prompts.instructions(command.name, context.spec, context.lane)
     if command.name == "explain-changes" and not command.remainder:
         try:
@@ -41,7 +41,7 @@ async def _built_in(context: LaneContext, command: Command) -> str:
     return text
 
 
-async def _users_own(context: LaneContext, command: Command, by_model: bool) -> str:
+async def _users_own(context: LaneContext, command: SlashCommand, by_model: bool) -> str:
     name = command.name
     custom = context.custom
     kind, server, prompt = [*name.split(":", 2), "", ""][:3]
@@ -56,6 +56,6 @@ async def _users_own(context: LaneContext, command: Command, by_model: bool) -> 
     return ""
 
 
-def _framed(command: Command, text: str) -> str:
+def _framed(command: SlashCommand, text: str) -> str:
     opening = f"The user's message below has the command /{command.name}, which stands for this:"
     return f"{opening}\n<command>\n{text}\n</command>" if text else ""

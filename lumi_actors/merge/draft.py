@@ -15,14 +15,14 @@ _SHARED_LINES_WORTH_CUTTING = 4
 
 
 @dataclass
-class Draft:
+class MergeDraft:
     path: str
     lines: list[bytes] = field(default_factory=list)
     joins: list[Join] = field(default_factory=list)
     collisions: list[Collision] = field(default_factory=list)
 
     @classmethod
-    def of(cls, path: str, regions: Iterable[Region]) -> "Draft":
+    def of(cls, path: str, regions: Iterable[Region]) -> "MergeDraft":
         draft = cls(path)
         ongoing: Join | None = None  # one join may span many regions
         for region in regions:

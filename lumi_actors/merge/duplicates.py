@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lumi_actors.merge.diffing import hunks
 from lumi_actors.merge.lines import Versions, split_lines
-from lumi_actors.merge.outline.items import Item, Role
+from lumi_actors.merge.outline.items import OutlineItem, Role
 from lumi_actors.merge.validity import Syntax
 
 MAX_DEPTH = 60
@@ -20,8 +20,8 @@ class Binding(NamedTuple):
 
     name: str
     meaning: str | bytes  # equal for two definitions if either will do
-    item: Item  # the most that defines nothing else, such as a whole import statement
-    container: Item  # which has `item` among its parts
+    item: OutlineItem  # the most that defines nothing else, such as a whole import statement
+    container: OutlineItem  # which has `item` among its parts
 
 
 class Duplicate(NamedTuple):
@@ -35,7 +35,7 @@ def find_duplicates(merged: bytes, sides: Versions[bytes], syntax: Syntax) -> It
     if file is None:
         return
     changes = _Changes(sides.current, merged)
-    scopes: list[tuple[Item, Scope]] = [(file, ())]
+    scopes: list[tuple[OutlineItem, Scope]] = [(file, ())]
     while scopes:
         container, scope = scopes.pop()
         repeated = {
@@ -65,7 +65,7 @@ class _Changes:
         self._starts = [offsets[hunk.new_start] for hunk in found]
         self._ends = [offsets[hunk.new_end] for hunk in found]
 
-    def meet(self, item: Item) -> bool:
+    def meet(self, item: OutlineItem) -> bool:
         index = bisect_right(self._ends, item.start)
         return index < len(self._starts) and self._starts[index] < item.end
 
@@ -80,14 +80,14 @@ def _attributed(bindings: list[Binding], landed: list[Binding], changes: _Change
     return Duplicate(landed=ordered[0], own=ordered[-1])
 
 
-def _by_name(container: Item) -> defaultdict[str, list[Binding]]:
+def _by_name(container: OutlineItem) -> defaultdict[str, list[Binding]]:
     found = defaultdict(list)
     for binding in _bindings(container):
         found[binding.name].append(binding)
     return found
 
 
-def _bindings(container: Item, depth: int = 0) -> list[Binding]:
+def _bindings(container: OutlineItem, depth: int = 0) -> list[Binding]:
     found = []
     for part in container.parts:
         traits = part.traits
@@ -101,7 +101,7 @@ def _bindings(container: Item, depth: int = 0) -> list[Binding]:
     return found
 
 
-def _lists_in(file: Item | None, scope: Scope) -> list[defaultdict[str, list[Binding]]]:
+def _lists_in(file: OutlineItem | None, scope: Scope) -> list[defaultdict[str, list[Binding]]]:
     """The names in each of the lists that the scope may stand for."""
     containers = [file] if file else []
     for kind, name in scope:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lumi_actors.merge.draft import Draft
+from lumi_actors.merge.draft import MergeDraft
 from lumi_actors.merge.file_kinds import Unmergeable, why_not_handwritten, why_not_text
 from lumi_actors.merge.joining.attempts import join_attempts
 from lumi_actors.merge.line_merge import Region, has_collisions, merge_lines
@@ -50,7 +50,7 @@ def merge_text(
     if has_outline(path) and max(len(current), len(wanted), len(base)) <= MAX_OUTLINED_BYTES:
         draft = _merge_with_syntax(path, texts, by_line, allow_checked)
     else:
-        draft = Draft.of(path, by_line)
+        draft = MergeDraft.of(path, by_line)
     if not_handwritten and (draft.collisions or draft.joins):
         raise Unmergeable(not_handwritten)
     collisions = tuple(_with_line_ends(collision, framing) for collision in draft.collisions)
@@ -64,15 +64,15 @@ def _with_line_ends(collision: Collision, framing: Framing) -> Collision:
 
 def _merge_with_syntax(
     path: str, texts: Versions[bytes], by_line: list[Region], allow_checked: bool
-) -> Draft:
+) -> MergeDraft:
     syntax = Syntax(path, texts)
     if has_collisions(by_line):
         for regions in join_attempts(texts, by_line, syntax, allow_checked):
-            draft = Draft.of(path, regions)
+            draft = MergeDraft.of(path, regions)
             settle_duplicates(draft, texts, syntax)
             if syntax.is_sound(draft.text):
                 return draft
-    draft = Draft.of(path, by_line)
+    draft = MergeDraft.of(path, by_line)
     settle_duplicates(draft, texts, syntax)
     # While there are collisions, the lines that they hold back may be all that is missing.
     if not draft.collisions and syntax.is_broken(draft.text):

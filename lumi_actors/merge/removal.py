@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lumi_actors.merge.joining.slots import Slot, slots_of
 from lumi_actors.merge.lines import split_lines
-from lumi_actors.merge.outline.items import Item
+from lumi_actors.merge.outline.items import OutlineItem
 
 
 class LineEdit(NamedTuple):
@@ -16,7 +16,7 @@ class LineEdit(NamedTuple):
 class Placement:
     """Where an item stands in its list, and in the lines of its file."""
 
-    def __init__(self, item: Item, container: Item, base: bytes) -> None:
+    def __init__(self, item: OutlineItem, container: OutlineItem, base: bytes) -> None:
         """A comment above the item counts as part of it, unless `base` had that comment."""
         self._item = item
         self._lines = split_lines(item.source)

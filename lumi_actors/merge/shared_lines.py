@@ -9,7 +9,7 @@ from collections.abc import Container, Sequence
 from pathlib import PurePosixPath
 
 from lumi_actors.merge.lines import split_lines
-from lumi_actors.merge.taking_back import Edit, applied, line_edits
+from lumi_actors.merge.taking_back import Replacement, applied, line_edits
 from lumi_actors.substrate import syntax
 
 _IMPORT = re.compile(
@@ -59,14 +59,14 @@ def keep_shared_lines(
     return applied(lines, edits)
 
 
-def _needed_imports(lines: Sequence[bytes], removal: Edit, used: set[bytes]) -> list[int]:
+def _needed_imports(lines: Sequence[bytes], removal: Replacement, used: set[bytes]) -> list[int]:
     still_bound = {name for line in removal.new for name in _bound_names(line)}
     lacking = used - still_bound
     removed = range(removal.start, removal.end)
     return [index for index in removed if _bound_names(lines[index]) & lacking]
 
 
-def _newly_used(lines: Sequence[bytes], additions: Sequence[Edit]) -> set[bytes]:
+def _newly_used(lines: Sequence[bytes], additions: Sequence[Replacement]) -> set[bytes]:
     used: set[bytes] = set()
     for edit in additions:
         used |= _used_names(edit.new) - _used_names(lines[edit.start : edit.end])
@@ -84,7 +84,7 @@ def _bound_names(line: bytes) -> set[bytes]:
     return set(_BOUND_NAME.findall(found[found.lastgroup].partition(b"#")[0]))
 
 
-def _with_longer_imports(removal: Edit, kept: Sequence[bytes]) -> Edit:
+def _with_longer_imports(removal: Replacement, kept: Sequence[bytes]) -> Replacement:
     """`from a import b, c` stays, in place of the `from a import b` that would come back."""
     bound = {name for line in kept for name in _bound_names(line)}
     others = [line for line in removal.new if not _bound_names(line) & bound]
@@ -92,7 +92,10 @@ def _with_longer_imports(removal: Edit, kept: Sequence[bytes]) -> Edit:
 
 
 def _needed_headings(
-    heading: re.Pattern[bytes], lines: Sequence[bytes], removal: Edit, additions: Sequence[Edit]
+    heading: re.Pattern[bytes],
+    lines: Sequence[bytes],
+    removal: Replacement,
+    additions: Sequence[Replacement],
 ) -> list[int]:
     """Each that has gained an entry, with its underline and its section's blank lines."""
     if removal.new:

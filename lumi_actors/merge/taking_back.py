@@ -24,7 +24,7 @@ _OPENING = (b"(", b"[", b"{")
 _CLOSING = (b")", b"]", b"}")
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     """`base[start:end]` becomes `new`."""
 
     start: int
@@ -35,7 +35,7 @@ class Edit(NamedTuple):
     def only_adds(self) -> bool:
         return self.start == self.end
 
-    def overlaps(self, other: "Edit") -> bool:
+    def overlaps(self, other: "Replacement") -> bool:
         return self.start < other.end and other.start < self.end
 
 
@@ -60,12 +60,14 @@ def merge_neighbours(texts: Versions[bytes]) -> bytes:
     return framing.restore(applied(lines, merged))
 
 
-def line_edits(old: Pieces, new: Pieces) -> list[Edit]:
+def line_edits(old: Pieces, new: Pieces) -> list[Replacement]:
     parts = [part for hunk in hunks(old, new) for part in _split_at_lists(old, new, hunk)]
     return _slid_down(old, [_edit_of(new, part) for part in parts])
 
 
-def applied(base: Pieces, edits: Sequence[Edit], start: int = 0, end: int | None = None) -> bytes:
+def applied(
+    base: Pieces, edits: Sequence[Replacement], start: int = 0, end: int | None = None
+) -> bytes:
     """`base[start:end]` with these edits, which are in order."""
     pieces: list[bytes] = []
     for edit in edits:
@@ -76,8 +78,8 @@ def applied(base: Pieces, edits: Sequence[Edit], start: int = 0, end: int | None
     return b"".join(pieces)
 
 
-def _edit_of(new: Pieces, hunk: Hunk) -> Edit:
-    return Edit(hunk.old_start, hunk.old_end, tuple(new[hunk.new_start : hunk.new_end]))
+def _edit_of(new: Pieces, hunk: Hunk) -> Replacement:
+    return Replacement(hunk.old_start, hunk.old_end, tuple(new[hunk.new_start : hunk.new_end]))
 
 
 def _split_at_lists(old: Pieces, new: Pieces, hunk: Hunk) -> list[Hunk]:
@@ -99,9 +101,9 @@ def _stem(line: bytes) -> bytes:
     return _LIST_START.split(line, maxsplit=1)[0]
 
 
-def _slid_down(base: Pieces, edits: Sequence[Edit]) -> list[Edit]:
+def _slid_down(base: Pieces, edits: Sequence[Replacement]) -> list[Replacement]:
     """Where pieces repeat, a diff can place one change in several ways. This takes the last."""
-    slid: list[Edit] = []
+    slid: list[Replacement] = []
     limit = len(base)
     for edit in reversed(edits):
         start, end, new = edit
@@ -112,12 +114,12 @@ def _slid_down(base: Pieces, edits: Sequence[Edit]) -> list[Edit]:
         while end < limit and not new and base[start] == base[end]:
             start += 1
             end += 1
-        slid.append(Edit(start, end, new))
+        slid.append(Replacement(start, end, new))
         limit = start
     return slid[::-1]
 
 
-def _placings(base: Pieces, edit: Edit, limit: int) -> Iterator[Edit]:
+def _placings(base: Pieces, edit: Replacement, limit: int) -> Iterator[Replacement]:
     """The edit, and then each earlier way to place the same change, as far up as `limit`."""
     yield edit
     start, end, new = edit
@@ -128,12 +130,14 @@ def _placings(base: Pieces, edit: Edit, limit: int) -> Iterator[Edit]:
             return
         start -= 1
         end -= 1
-        yield Edit(start, end, new)
+        yield Replacement(start, end, new)
 
 
-def _moved_clear(base: Pieces, edits: Sequence[Edit], others: Sequence[Edit]) -> list[Edit]:
+def _moved_clear(
+    base: Pieces, edits: Sequence[Replacement], others: Sequence[Replacement]
+) -> list[Replacement]:
     """An edit can seem to overlap one of the other side's, only because pieces repeat."""
-    moved: list[Edit] = []
+    moved: list[Replacement] = []
     for edit in edits:
         limit = moved[-1].end if moved else 0
         placings = [edit] if edit in others else _placings(base, edit, limit)
@@ -142,7 +146,9 @@ def _moved_clear(base: Pieces, edits: Sequence[Edit], others: Sequence[Edit]) ->
     return moved
 
 
-def _refuse_orphans(lines: Pieces, removals: Sequence[Edit], additions: Sequence[Edit]) -> None:
+def _refuse_orphans(
+    lines: Pieces, removals: Sequence[Replacement], additions: Sequence[Replacement]
+) -> None:
     """Lines that go on with a removed block, or decorate it, would join another block."""
     added_at = {edit.start: edit for edit in additions if edit.only_adds and _filled(edit.new)}
     for removal in removals:
@@ -157,7 +163,7 @@ def _refuse_orphans(lines: Pieces, removals: Sequence[Edit], additions: Sequence
             raise Conflict
 
 
-def _ends_with_decorator(edit: Edit) -> bool:
+def _ends_with_decorator(edit: Replacement) -> bool:
     return _filled(edit.new)[-1].lstrip().startswith((b"@", b"#["))
 
 
@@ -169,9 +175,11 @@ def _indent(line: bytes) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _overlapping(ours: Sequence[Edit], theirs: Sequence[Edit]) -> list[list[Edit]]:
+def _overlapping(
+    ours: Sequence[Replacement], theirs: Sequence[Replacement]
+) -> list[list[Replacement]]:
     """All the edits in order, with those that overlap in one group. A shared one comes once."""
-    groups: list[list[Edit]] = []
+    groups: list[list[Replacement]] = []
     reach = 0
     for edit in sorted({*ours, *theirs}):
         last = groups[-1][-1] if groups else None
@@ -184,7 +192,9 @@ def _overlapping(ours: Sequence[Edit], theirs: Sequence[Edit]) -> list[list[Edit
     return groups
 
 
-def _merge_overlap(lines: Pieces, ours: Sequence[Edit], theirs: Sequence[Edit]) -> Edit:
+def _merge_overlap(
+    lines: Pieces, ours: Sequence[Replacement], theirs: Sequence[Replacement]
+) -> Replacement:
     start = min(edit.start for edit in (*ours, *theirs))
     end = max(edit.end for edit in (*ours, *theirs))
     current = applied(lines, ours, start, end)
@@ -193,7 +203,7 @@ def _merge_overlap(lines: Pieces, ours: Sequence[Edit], theirs: Sequence[Edit]) 
         merged = _longer_addition(current, wanted)
     else:
         merged = _merge_items(b"".join(lines[start:end]), current, wanted)
-    return Edit(start, end, (merged,))
+    return Replacement(start, end, (merged,))
 
 
 def _longer_addition(one: bytes, other: bytes) -> bytes:
@@ -218,18 +228,18 @@ def _merge_items(base: bytes, current: bytes, wanted: bytes) -> bytes:
     return applied(tokens, edits)
 
 
-def _as_one(tokens: Pieces, group: Sequence[Edit]) -> Edit:
+def _as_one(tokens: Pieces, group: Sequence[Replacement]) -> Replacement:
     """Two removals that empty a list between them both take the comma in its middle."""
     if len(group) == 1:
         return group[0]
-    whole = Edit(group[0].start, max(edit.end for edit in group), ())
+    whole = Replacement(group[0].start, max(edit.end for edit in group), ())
     if any(edit.new for edit in group) or not _fills_brackets(tokens, whole):
         raise Conflict
     return whole
 
 
-def _item_edits(old: Pieces, new: Pieces) -> list[Edit]:
-    edits: list[Edit] = []
+def _item_edits(old: Pieces, new: Pieces) -> list[Replacement]:
+    edits: list[Replacement] = []
     for edit in _slid_down(old, [_edit_of(new, hunk) for hunk in hunks(old, new)]):
         limit = edits[-1].end if edits else 0
         whole = [placing for placing in _placings(old, edit, limit) if _is_items(old, placing)]
@@ -239,20 +249,20 @@ def _item_edits(old: Pieces, new: Pieces) -> list[Edit]:
     return edits
 
 
-def _is_items(tokens: Pieces, edit: Edit) -> bool:
+def _is_items(tokens: Pieces, edit: Replacement) -> bool:
     if edit.new and not edit.only_adds:
         return False
     text = b"".join(edit.new or tokens[edit.start : edit.end]).strip()
     return text.startswith(b",") or text.endswith(b",") or _fills_brackets(tokens, edit)
 
 
-def _fills_brackets(tokens: Pieces, edit: Edit) -> bool:
+def _fills_brackets(tokens: Pieces, edit: Replacement) -> bool:
     before = b"".join(tokens[: edit.start]).rstrip()
     after = b"".join(tokens[edit.end :]).lstrip()
     return before.endswith(_OPENING) and after.startswith(_CLOSING)
 
 
-def _without_spare_comma(removal: Edit, edits: Sequence[Edit]) -> list[Edit]:
+def _without_spare_comma(removal: Replacement, edits: Sequence[Replacement]) -> list[Replacement]:
     """With all the old items gone, one comma that parted new items from them is too many."""
     mended = list(edits)
     for index, edit in enumerate(edits):

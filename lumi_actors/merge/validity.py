@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 
 from lumi_actors.merge.lines import Versions
-from lumi_actors.merge.outline.items import Item
+from lumi_actors.merge.outline.items import OutlineItem
 from lumi_actors.merge.outline.languages import outliner_for, suffix_of
 
 DOES_NOT_PARSE = "the two changes do not parse together"
@@ -19,10 +19,10 @@ class Syntax:
         self._path = path
         self._outliner = outliner_for(path)
         self._sides = (sides.current, sides.wanted)
-        self._outlines: dict[bytes, Item | None] = {}
+        self._outlines: dict[bytes, OutlineItem | None] = {}
         self._verdicts: dict[bytes, bool] = {}
 
-    def outline(self, text: bytes) -> Item | None:
+    def outline(self, text: bytes) -> OutlineItem | None:
         if text not in self._outlines:
             self._outlines[text] = self._outliner(text)
         return self._outlines[text]

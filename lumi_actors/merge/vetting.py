@@ -1,7 +1,7 @@
 """Mending a merge whose lines fit together, but whose meaning does not."""
 
 from lumi_actors.merge.diffing import Hunk, hunks
-from lumi_actors.merge.draft import Draft
+from lumi_actors.merge.draft import MergeDraft
 from lumi_actors.merge.duplicates import Duplicate, find_duplicates
 from lumi_actors.merge.joining.alignment import words_of
 from lumi_actors.merge.lines import Versions, split_lines
@@ -13,7 +13,7 @@ MAX_DUPLICATES = 24  # each costs a parse
 MAX_SUSPECTS = 16  # hunks that are left out one at a time, to find the one that does not parse
 
 
-def settle_duplicates(draft: Draft, texts: Versions[bytes], syntax: Syntax) -> None:
+def settle_duplicates(draft: MergeDraft, texts: Versions[bytes], syntax: Syntax) -> None:
     """Of two equal definitions one stays. Of two rivals, the lane's becomes a collision."""
     for _ in range(MAX_DUPLICATES):
         duplicates = list(find_duplicates(draft.text, texts, syntax))
@@ -25,7 +25,7 @@ def settle_duplicates(draft: Draft, texts: Versions[bytes], syntax: Syntax) -> N
     _take_back(draft, hunks(current, draft.lines), current, "many names are defined twice")
 
 
-def take_back_what_breaks(draft: Draft, texts: Versions[bytes], syntax: Syntax) -> None:
+def take_back_what_breaks(draft: MergeDraft, texts: Versions[bytes], syntax: Syntax) -> None:
     """For a draft that does not parse: the hunk that is to blame, or else all of the lane's."""
     current = split_lines(texts.current)
     changes = hunks(current, draft.lines)
@@ -39,7 +39,7 @@ def take_back_what_breaks(draft: Draft, texts: Versions[bytes], syntax: Syntax) 
     _take_back(draft, [culprit] if culprit else changes, current, DOES_NOT_PARSE)
 
 
-def _take_back(draft: Draft, changes: list[Hunk], current: list[bytes], reason: str) -> bool:
+def _take_back(draft: MergeDraft, changes: list[Hunk], current: list[bytes], reason: str) -> bool:
     free = [hunk for hunk in changes if draft.is_free(hunk.new_start, hunk.new_end)]
     for hunk in reversed(free):
         lines = current[hunk.old_start : hunk.old_end]
@@ -47,7 +47,7 @@ def _take_back(draft: Draft, changes: list[Hunk], current: list[bytes], reason: 
     return bool(free)
 
 
-def _settle(draft: Draft, duplicate: Duplicate, texts: Versions[bytes]) -> bool:
+def _settle(draft: MergeDraft, duplicate: Duplicate, texts: Versions[bytes]) -> bool:
     """Says whether it changed the draft."""
     landed = Placement(duplicate.landed.item, duplicate.landed.container, texts.base)
     own = Placement(duplicate.own.item, duplicate.own.container, texts.base)
@@ -83,7 +83,7 @@ def _only_adds(hunk: Hunk, old: list[bytes], new: list[bytes]) -> bool:
     return words_of(before) <= words_of(after)
 
 
-def _keep_one(draft: Draft, kept: Placement, spare: Placement, what: str) -> bool:
+def _keep_one(draft: MergeDraft, kept: Placement, spare: Placement, what: str) -> bool:
     removal = spare.removal()
     loses_comments = spare.comments and spare.comments != kept.comments
     if loses_comments or not draft.is_free(removal.start, removal.end):
@@ -93,7 +93,7 @@ def _keep_one(draft: Draft, kept: Placement, spare: Placement, what: str) -> boo
     return True
 
 
-def _set_against(draft: Draft, landed: Placement, own: Placement, reason: str) -> bool:
+def _set_against(draft: MergeDraft, landed: Placement, own: Placement, reason: str) -> bool:
     """Removes the lane's definition, and makes it collide with the one that landed."""
     removal = own.removal()
     if not draft.is_free(removal.start, removal.end):

@@ -40,7 +40,7 @@ class Architecture(Struct, frozen=True, kw_only=True):
         return list(self.layers | (JOY_ZONING if self.joy_zoning else {}))
 
 
-class Trespass(Struct, frozen=True, order=True):
+class ForbiddenImport(Struct, frozen=True, order=True):
     """An import that a rule forbids."""
 
     path: str
@@ -52,9 +52,9 @@ class Trespass(Struct, frozen=True, order=True):
         return f"{self.path}:{self.line} imports {self.target}, but {self.rule}"
 
 
-def listed(trespasses: Sequence[Trespass]) -> str:
-    shown = "; ".join(map(str, trespasses[:_MOST_SHOWN]))
-    more = len(trespasses) - _MOST_SHOWN
+def listed(forbidden_imports: Sequence[ForbiddenImport]) -> str:
+    shown = "; ".join(map(str, forbidden_imports[:_MOST_SHOWN]))
+    more = len(forbidden_imports) - _MOST_SHOWN
     return f"{shown}; and {more:,} more" if more > 0 else shown
 
 

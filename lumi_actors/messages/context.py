@@ -7,7 +7,7 @@ from lumi_actors.messages.events import Event
 from lumi_actors.messages.request import Request, T
 
 
-class Projected(Struct, frozen=True):
+class ProjectedConversation(Struct, frozen=True):
     messages: list[Message]
     policy: str  # for the end of the system prompt
     size: int  # bytes of the whole request, less its images
@@ -17,7 +17,7 @@ class Projected(Struct, frozen=True):
     due: str | None = None  # the kind of compaction that was held back, as the request asked
 
 
-class Source(Struct, frozen=True):
+class RecalledText(Struct, frozen=True):
     ref: str
     about: str
     text: str
@@ -28,7 +28,7 @@ class ToContext(Request[T], frozen=True):
     to = "context"
 
 
-class Project(ToContext[Projected], frozen=True):
+class ProjectConversation(ToContext[ProjectedConversation], frozen=True):
     """The conversation for a lane's next request."""
 
     lane: str
@@ -39,7 +39,7 @@ class Project(ToContext[Projected], frozen=True):
     may_compact: bool = True
 
 
-class Recall(ToContext[list[Source]], frozen=True):
+class Recall(ToContext[list[RecalledText]], frozen=True):
     """One source or, with no reference, all that the lane has ever said and been shown."""
 
     lane: str

@@ -9,7 +9,7 @@ from lumi_actors.messages.frontend import ToFrontend
 from lumi_actors.messages.text import one_line
 
 
-class Diagnostic(Struct, frozen=True):
+class EditorDiagnostic(Struct, frozen=True):
     path: str
     line: int
     severity: str
@@ -43,7 +43,7 @@ class ReadUsersTerminal(ToFrontend[str], frozen=True):
     """The latest output in the terminal that the person works in."""
 
 
-class Diagnose(ToFrontend[list[Diagnostic]], frozen=True):
+class Diagnose(ToFrontend[list[EditorDiagnostic]], frozen=True):
     paths: tuple[str, ...] | None  # None is all of the workspace
     settle: bool  # wait for them to be worked out anew
 

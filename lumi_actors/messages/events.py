@@ -11,7 +11,7 @@ from lumi_actors.messages.findings import Finding
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.merging import Join, MergeReview
 from lumi_actors.messages.options import Effect, Mode, Options
-from lumi_actors.messages.roadmap import Entry, Ruling, Snapshot
+from lumi_actors.messages.roadmap import PatchRuling, RoadmapEntry, RoadmapSnapshot
 from lumi_actors.messages.text import some
 from lumi_actors.messages.verdicts import Verdict
 
@@ -99,11 +99,11 @@ class ReceiptWritten(TaskEvent, frozen=True, tag="receipt_written"):
 
 class RoadmapProjected(TaskEvent, frozen=True, tag="roadmap_projected"):
     lanes: tuple[str, ...]
-    snapshot: Snapshot
+    snapshot: RoadmapSnapshot
 
 
 class RoadmapProposed(LaneEvent, frozen=True, tag="roadmap_proposed"):
-    entry: Entry
+    entry: RoadmapEntry
 
 
 class RoadmapSettled(TaskEvent, frozen=True, tag="roadmap_settled"):
@@ -111,7 +111,7 @@ class RoadmapSettled(TaskEvent, frozen=True, tag="roadmap_settled"):
 
     swarm: str
     lanes: tuple[str, ...]
-    rulings: tuple[Ruling, ...]
+    rulings: tuple[PatchRuling, ...]
 
 
 class RoadmapDrafted(TaskEvent, frozen=True, tag="roadmap_drafted"):

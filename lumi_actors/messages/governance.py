@@ -114,7 +114,7 @@ class TryAcquire(ToGovernance[Lease | None], frozen=True):
     claim: Claim
 
 
-class Blocked(ToGovernance[list[str]], frozen=True):
+class FindBlocked(ToGovernance[list[str]], frozen=True):
     """Which of these lanes would still have to wait."""
 
     claims: dict[str, Claim]

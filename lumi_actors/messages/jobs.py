@@ -65,7 +65,7 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
     provider: str | None = None
     thinking: Thinking | None = None
     roadmap_items: tuple[str, ...] = ()  # that it works on, and then those that it only reads
-    roadmap_entries: tuple[roadmap.Entry, ...] = ()
+    roadmap_entries: tuple[roadmap.RoadmapEntry, ...] = ()
     is_follow_up: bool = False  # a later message on a branch, about that branch as it is by then
 
     @property

@@ -32,7 +32,7 @@ _LONGEST_BARE_PATH = 250
 _WORD = re.compile(r"""[^\s"'`()<>,;:#]{1,500}""")
 
 
-class Command(NamedTuple):
+class SlashCommand(NamedTuple):
     name: str
     line: str  # the rest of its line
     remainder: str  # the message without it
@@ -52,14 +52,14 @@ class Mention(NamedTuple):
         return f"@{self.root}:{self.target}" if self.root else f"@{self.target}"
 
 
-def command_in(text: str) -> Command | None:
+def command_in(text: str) -> SlashCommand | None:
     """Only the first counts."""
     found = _COMMAND.search(prose(text))
     if not found:
         return None
     before = text[: found.start()]
     after = text[found.end() :].lstrip(" \t")
-    return Command(found[1].rstrip(".:"), after.partition("\n")[0], (before + after).strip())
+    return SlashCommand(found[1].rstrip(".:"), after.partition("\n")[0], (before + after).strip())
 
 
 def summary_wanted(text: str) -> str | None:

@@ -34,7 +34,7 @@ _TAG = re.compile(
 )
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class RoadmapEntry(Struct, frozen=True, omit_defaults=True):
     """A note or a patch. Every field is one line, so none can add a heading to the file."""
 
     kind: str
@@ -51,23 +51,23 @@ class Entry(Struct, frozen=True, omit_defaults=True):
         return f"{said} to {one_line(self.to)}" if self.to else said
 
 
-class Snapshot(Struct, frozen=True):
+class RoadmapSnapshot(Struct, frozen=True):
     path: str
     version: str  # of the text, however it is saved
     text: str
 
 
-class Projection(Struct, frozen=True):
+class RoadmapProjection(Struct, frozen=True):
     """A lane's own view of the roadmap. It has no snapshot unless LUMI manages the file."""
 
     lane: str
-    snapshot: Snapshot | None
-    entries: tuple[Entry, ...]
+    snapshot: RoadmapSnapshot | None
+    entries: tuple[RoadmapEntry, ...]
 
 
-class Ruling(Struct, frozen=True):
+class PatchRuling(Struct, frozen=True):
     lane: str
-    patch: Entry
+    patch: RoadmapEntry
     outcome: Literal["committed", "rebased", "noted", "refused", "held"]
     reason: str = ""
     violation: str | None = None
@@ -77,17 +77,17 @@ class Ruling(Struct, frozen=True):
         return f"{said} {self.reason}".strip()
 
 
-class Linkage(Struct, frozen=True):
+class RoadmapLinkage(Struct, frozen=True):
     """What a swarm has had to do with the roadmap."""
 
-    projections: tuple[Projection, ...]  # without the snapshots' text
-    rulings: tuple[Ruling, ...]
-    news: tuple[Ruling, ...]  # those that no receipt has reported
+    projections: tuple[RoadmapProjection, ...]  # without the snapshots' text
+    rulings: tuple[PatchRuling, ...]
+    news: tuple[PatchRuling, ...]  # those that no receipt has reported
 
 
-def entry_of(kinds: tuple[str, ...], kind: str, item: str, given: dict[str, str]) -> Entry:
+def entry_of(kinds: tuple[str, ...], kind: str, item: str, given: dict[str, str]) -> RoadmapEntry:
     keys = {key: _line(given.get(key, "")) for key in _KEYS}
-    return Entry(
+    return RoadmapEntry(
         kind=_choice(kind, kinds),
         item=_line(item),
         text=keys["rationale"],
@@ -115,7 +115,7 @@ def without_tags(prompt: str) -> str:
     return _TAG.sub("", prompt)
 
 
-def tagged(prompt: str) -> Iterator[Entry]:
+def tagged(prompt: str) -> Iterator[RoadmapEntry]:
     tags = _TAG.findall(prompt)
     if len(tags) > MAX_ENTRIES:
         raise BadUsage(f"a lane can have {MAX_ENTRIES} roadmap notes and patches at most")

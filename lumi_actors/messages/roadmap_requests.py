@@ -5,10 +5,15 @@ from msgspec import Struct
 from lumi_actors.messages.coordinator import ToCoordinator
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.knowledge import ToKnowledge
-from lumi_actors.messages.roadmap import Entry, Projection, Ruling, Snapshot
+from lumi_actors.messages.roadmap import (
+    PatchRuling,
+    RoadmapEntry,
+    RoadmapProjection,
+    RoadmapSnapshot,
+)
 
 
-class Source(Struct, frozen=True):
+class RoadmapSource(Struct, frozen=True):
     """The roadmap as its reader sees it, which may be unsaved text or a lane's snapshot."""
 
     path: str
@@ -16,66 +21,66 @@ class Source(Struct, frozen=True):
     encoding: str
 
 
-class Ruled(Struct, frozen=True):
-    rulings: tuple[Ruling, ...]
+class Reconciliation(Struct, frozen=True):
+    rulings: tuple[PatchRuling, ...]
     data: bytes | None  # the file with the patches that stand, if that differs
 
 
 class Proposer(Struct, frozen=True):
     lane: str
     snapshot: int | None  # its place in the request's snapshots, which lanes mostly share
-    entries: tuple[Entry, ...]
+    entries: tuple[RoadmapEntry, ...]
     merged: tuple[str, ...]
 
 
-class Gated(Struct, frozen=True):
+class RoadmapVerdict(Struct, frozen=True):
     violation: Violation | None
     mended: bytes | None  # the file with its blanks filled, if it then passes
 
 
-class Report(ToKnowledge[str], frozen=True):
-    source: Source
+class GetRoadmapReport(ToKnowledge[str], frozen=True):
+    source: RoadmapSource
     action: str
     items: tuple[str, ...] = ()  # to give in full
 
 
-class Excerpt(ToKnowledge[str], frozen=True):
+class GetRoadmapExcerpt(ToKnowledge[str], frozen=True):
     """For the start of a task."""
 
-    source: Source
+    source: RoadmapSource
     items: tuple[str, ...]
     is_root: bool
 
 
-class JudgeRoadmap(ToKnowledge[Gated], frozen=True):
-    source: Source
+class JudgeRoadmap(ToKnowledge[RoadmapVerdict], frozen=True):
+    source: RoadmapSource
 
 
-class Fill(ToKnowledge[bytes], frozen=True):
+class DraftRoadmap(ToKnowledge[bytes], frozen=True):
     """A draft or, of a managed file, the same with what it lacks."""
 
-    source: Source
+    source: RoadmapSource
 
 
-class ClaimOffer(ToKnowledge[bool], frozen=True):
+class ClaimRoadmapOffer(ToKnowledge[bool], frozen=True):
     """True once for each workspace."""
 
 
-class Vet(ToKnowledge[str], frozen=True):
+class VetRoadmapEntry(ToKnowledge[str], frozen=True):
     """`Refused` says why the entry could never stand; the reply, what will become of it."""
 
-    snapshot: Snapshot
-    entry: Entry
+    snapshot: RoadmapSnapshot
+    entry: RoadmapEntry
 
 
-class Reconcile(ToKnowledge[Ruled], frozen=True):
-    source: Source
-    snapshots: tuple[Snapshot, ...]
+class ReconcilePatches(ToKnowledge[Reconciliation], frozen=True):
+    source: RoadmapSource
+    snapshots: tuple[RoadmapSnapshot, ...]
     proposers: tuple[Proposer, ...]
     needs: dict[str, tuple[str, ...]]  # of every lane of the swarm
 
 
-class GetProjection(ToCoordinator[Projection], frozen=True):
+class GetRoadmapProjection(ToCoordinator[RoadmapProjection], frozen=True):
     lane: str
 
 

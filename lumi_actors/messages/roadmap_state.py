@@ -7,16 +7,22 @@ from msgspec.structs import replace
 
 from lumi_actors.messages import events
 from lumi_actors.messages.jobs import ROOT, Lane
-from lumi_actors.messages.roadmap import Entry, Linkage, Projection, Ruling, Snapshot
+from lumi_actors.messages.roadmap import (
+    PatchRuling,
+    RoadmapEntry,
+    RoadmapLinkage,
+    RoadmapProjection,
+    RoadmapSnapshot,
+)
 
 
 class RoadmapState:
     def __init__(self) -> None:
-        self.snapshots: dict[str, Snapshot] = {}  # by lane, as are the next two
+        self.snapshots: dict[str, RoadmapSnapshot] = {}  # by lane, as are the next two
         self.settled: set[str] = set()
-        self._entries = defaultdict[str, list[Entry]](list)
-        self._rulings: dict[str, tuple[Ruling, ...]] = {}  # by swarm, as is the next
-        self._news: dict[str, tuple[Ruling, ...]] = {}
+        self._entries = defaultdict[str, list[RoadmapEntry]](list)
+        self._rulings: dict[str, tuple[PatchRuling, ...]] = {}  # by swarm, as is the next
+        self._news: dict[str, tuple[PatchRuling, ...]] = {}
         self.draft: events.RoadmapDrafted | None = None  # that may or may not have been written
         self.has_edits = self.has_commands = False  # since the root agent last completed
 
@@ -53,15 +59,17 @@ class RoadmapState:
                 self.has_edits = False
                 self.has_commands = False
 
-    def projection(self, lane: Lane) -> Projection:
+    def projection(self, lane: Lane) -> RoadmapProjection:
         entries = (*lane.roadmap_entries, *self._entries.get(lane.id, ()))
-        return Projection(lane.id, self.snapshots.get(lane.id), entries)
+        return RoadmapProjection(lane.id, self.snapshots.get(lane.id), entries)
 
-    def unsettled(self, lanes: Sequence[Lane]) -> list[Projection]:
+    def unsettled(self, lanes: Sequence[Lane]) -> list[RoadmapProjection]:
         projections = (self.projection(lane) for lane in lanes if lane.id not in self.settled)
         return [projection for projection in projections if projection.entries]
 
-    def linkage(self, swarm: str, lanes: Sequence[Lane], held: Sequence[Ruling]) -> Linkage | None:
+    def linkage(
+        self, swarm: str, lanes: Sequence[Lane], held: Sequence[PatchRuling]
+    ) -> RoadmapLinkage | None:
         projections = tuple(
             replace(each, snapshot=each.snapshot and replace(each.snapshot, text=""))
             for each in map(self.projection, lanes)
@@ -69,4 +77,6 @@ class RoadmapState:
         )
         rulings = self._rulings.get(swarm, ())
         news = self._news.get(swarm, ())
-        return Linkage(projections, (*rulings, *held), (*news, *held)) if projections else None
+        return (
+            RoadmapLinkage(projections, (*rulings, *held), (*news, *held)) if projections else None
+        )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from lumi_actors.messages.architecture import Trespass
+from lumi_actors.messages.architecture import ForbiddenImport
 from lumi_actors.messages.events import Sides
 from lumi_actors.messages.knowledge import ToKnowledge
 
@@ -19,7 +19,7 @@ class PlannedLane(Struct, frozen=True, forbid_unknown_fields=True):
     id: str | int | None = None
 
 
-class Draft(Struct, frozen=True):
+class FileDraft(Struct, frozen=True):
     """A file before and after a change. None is no file."""
 
     path: str
@@ -27,8 +27,8 @@ class Draft(Struct, frozen=True):
     after: bytes | None
 
 
-class MergeReview(Struct, frozen=True):
-    trespasses: tuple[Trespass, ...] = ()
+class ArchitectureReview(Struct, frozen=True):
+    forbidden_imports: tuple[ForbiddenImport, ...] = ()
     is_news: bool = False  # the lane has not been told of them all
 
 
@@ -53,15 +53,15 @@ class ForecastCollisions(ToKnowledge[str], frozen=True):
     lanes: list[PlannedLane]
 
 
-class ReviewEdit(ToKnowledge[list[Trespass]], frozen=True):
+class ReviewEdit(ToKnowledge[list[ForbiddenImport]], frozen=True):
     """The reply has only what the edit adds; as does the next, of the merge."""
 
     lane: str
-    drafts: tuple[Draft, ...]
+    drafts: tuple[FileDraft, ...]
     in_view: tuple[str, ...]  # files that the lane has, and the workspace may not
 
 
-class ReviewMerge(ToKnowledge[MergeReview], frozen=True):
+class ReviewMerge(ToKnowledge[ArchitectureReview], frozen=True):
     lane: str
     files: tuple[Sides, ...]
     snapshots: tuple[str, str] | None  # before and after, if the files are too many to list

@@ -10,7 +10,7 @@ from lumi_actors.messages.conversation import Usage
 from lumi_actors.messages.findings import UNSTATED, Finding, Judgement, Probe, Weighing
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.merging import Join
-from lumi_actors.messages.roadmap import Linkage, Ruling
+from lumi_actors.messages.roadmap import PatchRuling, RoadmapLinkage
 from lumi_actors.messages.text import one_line
 
 Phase = Literal["baseline", "lanes", "probes", "final_check", "roadmap", "done"]
@@ -68,7 +68,7 @@ class SwarmRecord(Struct, frozen=True, kw_only=True):
     probes: tuple[Probe, ...] = ()
     failed_check: str | None = None  # the job's, if it was run at the end
     parent: str | None = None  # the attempt before
-    roadmap: Linkage | None = None
+    roadmap: RoadmapLinkage | None = None
 
 
 class Breach(Struct, frozen=True):
@@ -90,7 +90,7 @@ class Verdict(Struct, frozen=True):
     continuation: Continuation
     violations: tuple[Breach, ...]
     convergence: Weighing
-    roadmap: tuple[Ruling, ...] = ()
+    roadmap: tuple[PatchRuling, ...] = ()
 
     @property
     def passed(self) -> bool:

@@ -12,7 +12,7 @@ _PIECE = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta"
 
 
 @dataclass
-class _Block:
+class _ContentBlock:
     start: Json
     pieces: list[str] = field(default_factory=list)
     signature: str = ""
@@ -23,8 +23,8 @@ class MessagesAssembly(Assembly):
 
     def __init__(self) -> None:
         super().__init__()
-        self._blocks: list[_Block] = []
-        self._by_index: dict[object, _Block] = {}
+        self._blocks: list[_ContentBlock] = []
+        self._by_index: dict[object, _ContentBlock] = {}
         self._figures: Json = {}
 
     def add(self, event: Json) -> bool:
@@ -45,7 +45,9 @@ class MessagesAssembly(Assembly):
         return kind in ("content_block_start", "content_block_delta")
 
     def _start(self, index: object, start: Json) -> None:
-        block = self._by_index[index] = _Block(start, signature=string(start.get("signature")))
+        block = self._by_index[index] = _ContentBlock(
+            start, signature=string(start.get("signature"))
+        )
         self._blocks.append(block)
         kind = start["type"]
         if kind == "tool_use":
@@ -54,7 +56,7 @@ class MessagesAssembly(Assembly):
         elif kind in ("text", "thinking"):
             self._extend(block, {"type": f"{kind}_delta", kind: start.get(kind)})
 
-    def _extend(self, block: _Block, delta: Json) -> None:
+    def _extend(self, block: _ContentBlock, delta: Json) -> None:
         if delta["type"] == "signature_delta":
             block.signature += string(delta["signature"])
         elif name := _PIECE.get(delta["type"]):

@@ -34,7 +34,7 @@ _FORMAT_TOKEN = re.compile("<[|\uff5c][^<>]*>?")
 
 
 @dataclass
-class Draft:
+class PartialCall:
     """A call that is arriving."""
 
     id: str = ""
@@ -51,7 +51,7 @@ class Assembly(ABC):
         self.is_over = False  # nothing more will come, not even usage figures
         self._text: list[str] = []
         self._reasoning: list[str] = []
-        self._drafts: list[Draft] = []
+        self._drafts: list[PartialCall] = []
         self._usage: Usage | None = None
         self._taken = 0, 0
 
@@ -119,10 +119,10 @@ class Assembly(ABC):
     def _estimate(self, request: bytes) -> Usage:
         return Usage(len(_BASE64.sub(b"", request)) // 4, self.written // 4)
 
-    def _start_call(self, call_id: str = "", name: str = "") -> Draft:
+    def _start_call(self, call_id: str = "", name: str = "") -> PartialCall:
         if len(self._drafts) == MAX_CALLS:
             raise ProviderError(f"the reply holds over {MAX_CALLS} tool calls", transient=False)
-        self._drafts.append(Draft(joined([call_id]), name))
+        self._drafts.append(PartialCall(joined([call_id]), name))
         return self._drafts[-1]
 
 

@@ -15,7 +15,7 @@ from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.models import Model
 from lumi_actors.messages.options import Options, ProviderSettings, Route
 from lumi_actors.providers import listing
-from lumi_actors.providers.endpoint import Endpoint, Server, checked_url, server_name
+from lumi_actors.providers.endpoint import Endpoint, ProviderServer, checked_url, server_name
 from lumi_actors.providers.keys import (
     KEY_VARIABLES,
     key_for_server,
@@ -73,7 +73,7 @@ def pinned(options: Options, home: Path) -> Options:
     return options
 
 
-def server_of(options: Options, route: Route, home: Path) -> Server:
+def server_of(options: Options, route: Route, home: Path) -> ProviderServer:
     """It may lack its key."""
     if route.provider or route.base_url:
         provider = named(route.provider or "any-chat")
@@ -84,8 +84,8 @@ def server_of(options: Options, route: Route, home: Path) -> Server:
     name = None if provider.sign_in else server_name(provider, url)
     own_key = key_for_server(provider, home, name) if name else None
     if name and (own_key or _is_one_of_several(provider, route, options)):
-        return Server(provider, settings, url, own_key, home, name)
-    return Server(provider, settings, url, key_of(provider, home), home)
+        return ProviderServer(provider, settings, url, own_key, home, name)
+    return ProviderServer(provider, settings, url, key_of(provider, home), home)
 
 
 def _is_one_of_several(provider: Provider, route: Route, options: Options) -> bool:
@@ -98,7 +98,7 @@ def _is_one_of_several(provider: Provider, route: Route, options: Options) -> bo
     return len(names) > 1
 
 
-def entered(server: Server) -> Server:
+def entered(server: ProviderServer) -> ProviderServer:
     provider = server.provider
     if provider.needs_key and not server.key:
         lack = "a sign-in" if provider.sign_in else "a key"
@@ -160,7 +160,7 @@ def _base_url(provider: Provider, settings: ProviderSettings, given: str | None)
     return checked_url(url, setting)
 
 
-def _only_model(server: Server, models: dict[str, Model]) -> str:
+def _only_model(server: ProviderServer, models: dict[str, Model]) -> str:
     """A local server tells a window only for a model that it has loaded."""
     candidates = [name for name, model in models.items() if model.window] or list(models)
     if len(candidates) == 1:

@@ -10,7 +10,7 @@ import re
 
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.arguments import is_whole
-from lumi_actors.providers.assembly import Assembly, Draft, joined, string, usage_of
+from lumi_actors.providers.assembly import Assembly, PartialCall, joined, string, usage_of
 from lumi_actors.providers.errors import reported
 from lumi_actors.providers.history import Json
 
@@ -28,7 +28,7 @@ class ChatAssembly(Assembly):
         super().__init__()
         self._reasoning_content: list[str] = []
         self._details: list[list[Json]] = []  # the fragments of each block
-        self._by_index: dict[object, Draft] = {}
+        self._by_index: dict[object, PartialCall] = {}
         self._shown_form: str | None = None
 
     def add(self, event: Json) -> bool:
@@ -108,7 +108,7 @@ class ChatAssembly(Assembly):
         if extra:  # Gemini's thought signature
             draft.echo["extra_content"] = extra
 
-    def _draft_for(self, index: object, call_id: str, name: str) -> Draft | None:
+    def _draft_for(self, index: object, call_id: str, name: str) -> PartialCall | None:
         draft = self._by_index.get(index)
         if call_id and (draft.id != call_id if draft else index is None or not name):
             draft = next((d for d in reversed(self._drafts) if d.id == call_id), draft)
@@ -117,7 +117,7 @@ class ChatAssembly(Assembly):
         return draft
 
 
-def _starts_anew(draft: Draft, call_id: str, name: str, has_arguments: bool) -> bool:
+def _starts_anew(draft: PartialCall, call_id: str, name: str, has_arguments: bool) -> bool:
     if not draft.name or (draft.id and call_id and call_id != draft.id):
         return bool(draft.name)
     last_piece = next(filter(None, map(str.strip, reversed(draft.pieces))), "")

@@ -54,7 +54,7 @@ _WIRES = {
 }
 
 
-class Client:
+class ModelClient:
     def __init__(self, endpoint: Endpoint, patience: float) -> None:
         server = endpoint.server
         provider = endpoint.provider

@@ -16,7 +16,7 @@ _ANTHROPIC_VERSION = "2023-06-01"  # which other servers of the protocol know to
 
 
 @dataclass(frozen=True)
-class Server:
+class ProviderServer:
     provider: Provider
     settings: ProviderSettings
     base_url: httpx.URL
@@ -53,7 +53,7 @@ class Server:
 
 @dataclass(frozen=True)
 class Endpoint:
-    server: Server
+    server: ProviderServer
     model: str
     window: int  # tokens
     price: Price | None = None

@@ -12,7 +12,7 @@ import msgspec
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.models import Model
 from lumi_actors.messages.text import plain
-from lumi_actors.providers.endpoint import Server
+from lumi_actors.providers.endpoint import ProviderServer
 from lumi_actors.providers.errors import ProviderError, reported
 from lumi_actors.providers.exchange import exchange
 from lumi_actors.providers.known_models import KNOWN
@@ -29,19 +29,19 @@ _PRICES = {
 }
 
 
-class _Saved(msgspec.Struct, frozen=True):
+class _SavedListing(msgspec.Struct, frozen=True):
     version: int
     fetched: float
     models: tuple[Model, ...]
 
 
-def models(server: Server) -> dict[str, Model]:
+def models(server: ProviderServer) -> dict[str, Model]:
     """By id, from the fixed table and the saved list. No request is made."""
     saved = _load(_path(server)) if server.provider.lists else None
     return _merged([*KNOWN.get(server.provider.id, ()), *(saved.models if saved else ())])
 
 
-def is_stale(server: Server) -> bool:
+def is_stale(server: ProviderServer) -> bool:
     """A local server may have been started anew, with another model or window, at any time."""
     if not server.provider.lists:
         return False
@@ -49,14 +49,14 @@ def is_stale(server: Server) -> bool:
     return server.provider.is_local or not (saved and 0 <= time.time() - saved.fetched < MAX_AGE)
 
 
-def freshen(server: Server) -> None:
+def freshen(server: ProviderServer) -> None:
     """For a launch, which goes on with what it has if this fails."""
     if is_stale(server):
         with contextlib.suppress(ProviderError, OSError):
             fetch(server, LAUNCH_SECONDS)
 
 
-def fetch(server: Server, seconds: float) -> None:
+def fetch(server: ProviderServer, seconds: float) -> None:
     found: list[Model] = []
     for relative in server.provider.lists:
         status, answer = exchange(server.at(relative), seconds, server.headers)
@@ -65,7 +65,7 @@ def fetch(server: Server, seconds: float) -> None:
         found += reduced(answer)
     if not (found or server.provider.is_local):
         raise ProviderError("its list of models is empty", transient=True)
-    saved = _Saved(VERSION, time.time(), tuple(_merged(found).values()))
+    saved = _SavedListing(VERSION, time.time(), tuple(_merged(found).values()))
     server.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     replace_file(_path(server), msgspec.json.encode(saved))
     _load.cache_clear()
@@ -129,15 +129,15 @@ def _merged(found: list[Model]) -> dict[str, Model]:
     return merged
 
 
-def _path(server: Server) -> Path:
+def _path(server: ProviderServer) -> Path:
     digest = hashlib.sha256(str(server.url).encode()).hexdigest()[:12]
     return server.home / "models" / f"{server.provider.id}-{digest}.json"
 
 
 @cache
-def _load(path: Path) -> _Saved | None:
+def _load(path: Path) -> _SavedListing | None:
     try:
-        saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
+        saved = msgspec.json.decode(path.read_bytes(), type=_SavedListing)
     except (OSError, msgspec.DecodeError, UnicodeError):
         return None
     return saved if saved.version == VERSION else None

@@ -25,7 +25,7 @@ from lumi_actors.providers.keys import Tokens
 from lumi_actors.providers.provider import Provider, SignIn
 
 _SECONDS = 20
-_USUAL_LIFE = 3600  # seconds, of a token that comes without its own
+_USUAL_LIFETIME = 3600  # seconds, of a token that comes without its own
 
 
 class Denied(ProviderError):
@@ -107,12 +107,12 @@ class Account:
         answer = self.ask(url, **form)
         now = round(time.time() * 1000)
         access = answer.get("access_token")
-        life = seconds(answer.get("expires_in"), _USUAL_LIFE)
+        lifetime = seconds(answer.get("expires_in"), _USUAL_LIFETIME)
         if not (isinstance(access, str) and keys.is_well_formed(access)):
             raise ProviderError("the sign-in service gave no access token", transient=False)
         refresh = str(answer.get("refresh_token") or form.get("refresh_token", ""))
         account = _account_id(str(answer.get("id_token"))) or _account_id(access)
-        return Tokens(self.provider.id, access, refresh, now + round(life * 1000), now, account)
+        return Tokens(self.provider.id, access, refresh, now + round(lifetime * 1000), now, account)
 
     def _stored(self) -> Tokens:
         tokens = keys.tokens_of(self.provider, self.home)

@@ -1,6 +1,6 @@
 """Builds a reply from the events of a Responses stream. No I/O happens here."""
 
-from lumi_actors.providers.assembly import Assembly, Draft, echo_of, joined, string, usage_of
+from lumi_actors.providers.assembly import Assembly, PartialCall, echo_of, joined, string, usage_of
 from lumi_actors.providers.errors import broken, reported
 from lumi_actors.providers.history import Json
 
@@ -76,7 +76,7 @@ class ResponsesAssembly(Assembly):
             return {"fields": {name: value for name, value in item.items() if value is not None}}
         return None
 
-    def _add_unfinished(self, drafts: list[Draft]) -> None:
+    def _add_unfinished(self, drafts: list[PartialCall]) -> None:
         if drafts and self.finish == "stop":
             raise broken("the reply ended inside a call")
         self._drafts += drafts[:1]  # as the last call of a reply that was cut, it never runs

@@ -4,18 +4,18 @@ from datetime import date
 
 from lumi_actors.roadmap import edits
 from lumi_actors.roadmap.document import AUDIT, CHECKPOINT, GRAVITY, HEALTH, SECTIONS, Document
-from lumi_actors.roadmap.evidence import Evidence
+from lumi_actors.roadmap.evidence import ProjectEvidence
 from lumi_actors.roadmap.review import BLANK, STATUSES, checkpoint, heading, is_blank
 
 _COMMITS = 10
 
 
-def drafted(evidence: Evidence, today: date) -> str:
+def drafted(evidence: ProjectEvidence, today: date) -> str:
     sections = (_section(number, evidence, today) for number in SECTIONS)
     return "\n\n".join(["# Roadmap", *sections]) + "\n"
 
 
-def mended(document: Document, evidence: Evidence, today: date) -> Document:
+def mended(document: Document, evidence: ProjectEvidence, today: date) -> Document:
     """Fills the blanks that evidence can, and gives a checkpoint with no date today's."""
     for (number, name), value in _known(evidence).items():
         part = document.sections.get(number)
@@ -27,7 +27,7 @@ def mended(document: Document, evidence: Evidence, today: date) -> Document:
     return document
 
 
-def completed(document: Document, evidence: Evidence, today: date) -> Document:
+def completed(document: Document, evidence: ProjectEvidence, today: date) -> Document:
     """Also adds the sections that are missing, each before the next that is there."""
     for number in [number for number in SECTIONS if number not in document.sections]:
         later = [part.start for part in document.sections.values() if part.section > number]
@@ -36,12 +36,12 @@ def completed(document: Document, evidence: Evidence, today: date) -> Document:
     return mended(document, evidence, today)
 
 
-def _known(evidence: Evidence) -> dict[tuple[int, str], str]:
+def _known(evidence: ProjectEvidence) -> dict[tuple[int, str], str]:
     known = {"Core Purpose": evidence.purpose, "Manifests": ", ".join(evidence.manifests)}
     return {(GRAVITY, name): value for name, value in known.items() if value}
 
 
-def _section(number: int, evidence: Evidence, today: date) -> str:
+def _section(number: int, evidence: ProjectEvidence, today: date) -> str:
     def field(name: str, hint: str) -> str:
         return f"**{name}:** {_known(evidence).get((number, name)) or f'_{BLANK}: {hint}._'}"
 

@@ -24,7 +24,7 @@ _DESCRIPTION = re.compile(r"""(?:^|[{,])[ \t]*"?description"? *[:=] *(["'])(.{1,
 _NOT_A_SENTENCE = re.compile(r"[#<|=~:+-]|\[?!\[|\.\. |\* ")
 
 
-class Evidence(Struct, frozen=True):
+class ProjectEvidence(Struct, frozen=True):
     purpose: str = ""  # in the project's own words, with where they are from
     manifests: tuple[str, ...] = ()
     # Of the days after `since`, if there is one:
@@ -32,7 +32,7 @@ class Evidence(Struct, frozen=True):
     changed_manifests: tuple[str, ...] = ()
 
 
-def gather(workspace: Path, encoding: str, since: date | None) -> Evidence:
+def gather(workspace: Path, encoding: str, since: date | None) -> ProjectEvidence:
     rules = IgnoreRules(workspace)
 
     def is_open(name: str) -> bool:
@@ -53,7 +53,7 @@ def gather(workspace: Path, encoding: str, since: date | None) -> Evidence:
     )
     window = [f"--since={after:.0f} +0000"] if since else []
     commits = _log(workspace, f"-{MAX_COMMITS}", *window, "--format=%cs %s", "--", ".")
-    return Evidence(
+    return ProjectEvidence(
         purpose=next((f"{words} (from {name})" for words, name in said if words), ""),
         manifests=tuple(manifests),
         commits=tuple(one_line(commit, 150) for commit in commits),

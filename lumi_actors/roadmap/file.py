@@ -9,7 +9,7 @@ from lumi_actors.messages.governance import PermitEdit
 from lumi_actors.messages.host import File, Preview, ReadFile, TookEffect, Write, begun
 from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.roadmap import NAME, RESOURCE
-from lumi_actors.messages.roadmap_requests import Source
+from lumi_actors.messages.roadmap_requests import RoadmapSource
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import MAX_BYTES, locate
 from lumi_actors.roadmap.protocols import TaskJournal, WorkspaceWriter
@@ -37,7 +37,7 @@ class RoadmapFile:
             raise Refused(str(error)) from None
         return await self._mailbox.ask(ReadFile(ROOT, path))
 
-    def source(self, file: File) -> Source:
+    def source(self, file: File) -> RoadmapSource:
         return source_of(file, self._spec.options.encoding)
 
     def was_declined(self, path: str) -> bool:
@@ -88,9 +88,9 @@ def required_path(workspace: Path) -> str:
     return path
 
 
-def source_of(file: File, encoding: str) -> Source:
+def source_of(file: File, encoding: str) -> RoadmapSource:
     data = file.data[: MAX_BYTES + 1] if file.version else None
-    return Source(file.path, data, encoding)
+    return RoadmapSource(file.path, data, encoding)
 
 
 def kept_changing(path: str) -> Refused:

@@ -8,14 +8,14 @@ from lumi_actors.messages.events import Informed, RoadmapProposed
 from lumi_actors.messages.host import ReadFile
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.knowledge import advised
-from lumi_actors.messages.roadmap import MAX_ENTRIES, Projection, entry_of
+from lumi_actors.messages.roadmap import MAX_ENTRIES, RoadmapProjection, entry_of
 from lumi_actors.messages.roadmap_requests import (
-    Excerpt,
     FillRoadmap,
-    GetProjection,
-    Report,
-    Source,
-    Vet,
+    GetRoadmapExcerpt,
+    GetRoadmapProjection,
+    GetRoadmapReport,
+    RoadmapSource,
+    VetRoadmapEntry,
 )
 from lumi_actors.messages.text import one_line
 from lumi_actors.roadmap.actions import FILL, REPORTS, action_of
@@ -38,9 +38,9 @@ async def tell_excerpt(context: CallingLane) -> None:
         path = existing(workspace)
         if path:
             # From the disk, since the host bridge may be busy with the first checkpoint.
-            on_disk = Source(path, load(workspace / path), context.spec.options.encoding)
+            on_disk = RoadmapSource(path, load(workspace / path), context.spec.options.encoding)
             source = _snapshot(await _projection(context)) or on_disk
-            asked = context.ask(Excerpt(source, lane.roadmap_items, lane.is_root))
+            asked = context.ask(GetRoadmapExcerpt(source, lane.roadmap_items, lane.is_root))
             text = await asyncio.wait_for(asked, EXCERPT_SECONDS)
             await context.record(Informed(lane.id, TOPIC, text))
 
@@ -53,7 +53,7 @@ async def report(context: CallingLane, key: str, action: str, item: str = "") ->
         offered = await context.ask(FillRoadmap(key, is_offer=True))
         source = await advised(_current(context))
     items = (item,) if item else context.lane.roadmap_items
-    text = await advised(context.ask(Report(source, action, items)))
+    text = await advised(context.ask(GetRoadmapReport(source, action, items)))
     entries = "".join(f"\n- {entry}: {one_line(entry.text, 200)}" for entry in own.entries)
     return "\n\n".join(filter(None, [offered, text, entries and f"Yours so far:{entries}"]))
 
@@ -94,22 +94,22 @@ async def propose(
         raise Refused(f"A lane can have {MAX_ENTRIES} notes and patches at most.")
     item = item or next(iter(lane.roadmap_items), "")
     entry = entry_of(kinds, kind, item, fields)
-    said = await advised(context.ask(Vet(own.snapshot, entry)))
+    said = await advised(context.ask(VetRoadmapEntry(own.snapshot, entry)))
     return said, RoadmapProposed(lane.id, entry)
 
 
-async def _projection(context: CallingLane) -> Projection:
+async def _projection(context: CallingLane) -> RoadmapProjection:
     if context.lane.is_root:
-        return Projection(ROOT, None, ())
-    return await context.ask(GetProjection(context.lane.id))
+        return RoadmapProjection(ROOT, None, ())
+    return await context.ask(GetRoadmapProjection(context.lane.id))
 
 
-def _snapshot(own: Projection) -> Source | None:
+def _snapshot(own: RoadmapProjection) -> RoadmapSource | None:
     seen = own.snapshot
-    return Source(seen.path, seen.text.encode(), "utf-8") if seen else None
+    return RoadmapSource(seen.path, seen.text.encode(), "utf-8") if seen else None
 
 
-async def _current(context: CallingLane) -> Source:
+async def _current(context: CallingLane) -> RoadmapSource:
     path = required_path(context.spec.places.workspace)
     file = await context.ask(ReadFile(context.lane.id, path))
     return source_of(file, context.spec.options.encoding)

@@ -3,7 +3,7 @@
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.knowledge import advised
-from lumi_actors.messages.roadmap_requests import ClaimOffer, Fill, FillRoadmap
+from lumi_actors.messages.roadmap_requests import ClaimRoadmapOffer, DraftRoadmap, FillRoadmap
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.file import MAX_TRIES, RoadmapFile, kept_changing
 from lumi_actors.roadmap.protocols import TaskJournal
@@ -27,7 +27,7 @@ class DraftOffers:
     async def _fill(self, key: str) -> str:
         for _ in range(MAX_TRIES):
             file = await self._file.read()
-            data = await advised(self._mailbox.ask(Fill(self._file.source(file))))
+            data = await advised(self._mailbox.ask(DraftRoadmap(self._file.source(file))))
             if data == file.data:
                 return f"{file.path} has all that evidence can give it."
             if await self._file.write(key, file, data):
@@ -45,7 +45,7 @@ class DraftOffers:
         is_welcome = options.roadmap.auto_bootstrap and self._spec.front.can_ask
         if not is_welcome or would_land or options.mode == "plan":
             return ""
-        if not await advised(self._mailbox.ask(ClaimOffer())):
+        if not await advised(self._mailbox.ask(ClaimRoadmapOffer())):
             return ""
         said = "There is no roadmap, so here is a draft. It will not be offered again."
         await self._journal.record(Notice(said))

@@ -7,7 +7,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from lumi_actors.messages.errors import BadUsage, Refused
-from lumi_actors.messages.roadmap import LEAST_CONFIDENCE, PATCHES, Entry, confidence_of
+from lumi_actors.messages.roadmap import LEAST_CONFIDENCE, PATCHES, RoadmapEntry, confidence_of
 from lumi_actors.messages.text import one_line, some
 from lumi_actors.roadmap import edits
 from lumi_actors.roadmap.document import (
@@ -34,12 +34,12 @@ _CHANGE = re.compile(
 _DEPENDS = re.compile(r"(?<!not )(?<!longer )\b(?:depends on|blocked by) +(\S.*)", re.IGNORECASE)
 
 
-def smuggles(note: Entry) -> bool:
+def smuggles(note: RoadmapEntry) -> bool:
     """Whether a private list asks for a change to what is shared."""
     return note.kind in ("todo_state", "evidence_checklist") and bool(_CHANGE.search(note.text))
 
 
-def implied(entries: Sequence[Entry], merged: Sequence[str]) -> Iterator[Entry]:
+def implied(entries: Sequence[RoadmapEntry], merged: Sequence[str]) -> Iterator[RoadmapEntry]:
     """The patches that a lane's last notes of each kind amount to, unless it made them itself."""
     last = {(entry.kind, slug(entry.item)): entry for entry in entries}
     for (kind, item), note in last.items():
@@ -50,12 +50,14 @@ def implied(entries: Sequence[Entry], merged: Sequence[str]) -> Iterator[Entry]:
             listed = last.get(("evidence_checklist", item))
             evidence = note.evidence or (listed.text if listed else some(merged, 10))
             why = f"Its lane is sure: {note.text}"
-            patch = Entry("mark_complete", note.item, why, one_line(evidence, 1000), confidence)
+            patch = RoadmapEntry(
+                "mark_complete", note.item, why, one_line(evidence, 1000), confidence
+            )
         if patch and (patch.kind, item) not in last:
             yield patch
 
 
-def vet(document: Document, entry: Entry) -> None:
+def vet(document: Document, entry: RoadmapEntry) -> None:
     """Raises `Refused` if it could not stand, whatever other lanes do."""
     if entry.kind not in TARGETLESS:
         item_of(document, entry)
@@ -74,7 +76,7 @@ def vet(document: Document, entry: Entry) -> None:
         raise Refused("`to` must be Now, Next, Later or Discovery.")
 
 
-def item_of(document: Document, entry: Entry) -> Part:
+def item_of(document: Document, entry: RoadmapEntry) -> Part:
     item = document.find(entry.item)
     if not item:
         known = some([item.id for item in document.items], 30) or "none"
@@ -82,7 +84,7 @@ def item_of(document: Document, entry: Entry) -> Part:
     return item
 
 
-def applied(document: Document, patch: Entry, today: date) -> Document:
+def applied(document: Document, patch: RoadmapEntry, today: date) -> Document:
     if patch.kind == "suggest_follow_up":
         return _followed_up(document, patch)
     item = item_of(document, patch)
@@ -103,7 +105,7 @@ def applied(document: Document, patch: Entry, today: date) -> Document:
     return edits.moved(document, item_of(document, patch), section)
 
 
-def _check_place(item: Part, patch: Entry) -> None:
+def _check_place(item: Part, patch: RoadmapEntry) -> None:
     is_archived = item.section == ARCHIVE
     here = SECTIONS[item.section]
     if patch.kind == "reopen_item" and not is_archived:
@@ -117,7 +119,7 @@ def _check_place(item: Part, patch: Entry) -> None:
         raise Refused(f"The item is in {here}, not in {one_line(patch.origin)}.")
 
 
-def _followed_up(document: Document, patch: Entry) -> Document:
+def _followed_up(document: Document, patch: RoadmapEntry) -> Document:
     source = document.find(patch.item)
     title = one_line(patch.to or (patch.text if source else patch.item or patch.text), 120)
     if any(slug(title) == slug(item.title) for item in document.items):
@@ -141,7 +143,7 @@ def _stage(name: str) -> int | None:
     return _OPEN.get(slug(name).lstrip("0123456789-"))
 
 
-def _confidence(note: Entry) -> float:
+def _confidence(note: RoadmapEntry) -> float:
     """A tag has it as its text."""
     try:
         return confidence_of(note.text.split()[0].rstrip(".,:;"))

@@ -13,8 +13,8 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.roadmap import ADDITIONS, PATCHES, Entry, Ruling
-from lumi_actors.messages.roadmap_requests import Proposer, Reconcile, Ruled
+from lumi_actors.messages.roadmap import ADDITIONS, PATCHES, PatchRuling, RoadmapEntry
+from lumi_actors.messages.roadmap_requests import Proposer, ReconcilePatches, Reconciliation
 from lumi_actors.messages.text import some
 from lumi_actors.roadmap import patches
 from lumi_actors.roadmap.document import Document
@@ -31,12 +31,12 @@ _COMPATIBLE = (
 )
 
 
-def reconcile(request: Reconcile, may_complete: bool, today: date) -> Ruled:
+def reconcile(request: ReconcilePatches, may_complete: bool, today: date) -> Reconciliation:
     start = document = Document(request.source.data or b"", request.source.encoding)
     seen = [Document(snapshot.text.encode()) for snapshot in request.snapshots]
     before = _ancestors(request.needs)
     version = start.version
-    rulings = list[Ruling]()
+    rulings = list[PatchRuling]()
     stale = set[str]()
     for each in sorted(request.proposers, key=lambda each: len(before[each.lane])):
         is_managed = start.is_managed and each.snapshot is not None
@@ -61,14 +61,14 @@ def reconcile(request: Reconcile, may_complete: bool, today: date) -> Ruled:
             else:
                 document = changed
                 rulings[at] = replace(ruling, outcome="rebased") if is_stale else ruling
-    return Ruled(tuple(rulings), None if document.data == start.data else document.data)
+    return Reconciliation(tuple(rulings), None if document.data == start.data else document.data)
 
 
-def _vetted(proposer: Proposer, seen: Document | None) -> Iterator[Ruling]:
+def _vetted(proposer: Proposer, seen: Document | None) -> Iterator[PatchRuling]:
     entries = [_pinned(entry, seen) for entry in proposer.entries]
     entries += list(patches.implied(entries, proposer.merged))
     for entry in reversed(dict.fromkeys(reversed(entries))):  # of repeats, the last
-        ruling = Ruling(proposer.lane, entry, "committed")
+        ruling = PatchRuling(proposer.lane, entry, "committed")
         if seen and patches.smuggles(entry):
             yield _refused(ruling, SMUGGLED, "roadmap_merge_safety")
         elif entry.kind == "advisory_only":
@@ -83,7 +83,7 @@ def _vetted(proposer: Proposer, seen: Document | None) -> Iterator[Ruling]:
                 yield _refused(ruling, str(reason))
 
 
-def _pinned(entry: Entry, seen: Document | None) -> Entry:
+def _pinned(entry: RoadmapEntry, seen: Document | None) -> RoadmapEntry:
     """One name for an item, which still means it once items have moved."""
     if not (seen and (item := seen.find(entry.item))):
         return entry
@@ -97,7 +97,7 @@ def _ancestors(needs: dict[str, tuple[str, ...]]) -> dict[str, set[str]]:
     return found
 
 
-def _rivals(rulings: list[Ruling], before: dict[str, set[str]]) -> dict[int, set[str]]:
+def _rivals(rulings: list[PatchRuling], before: dict[str, set[str]]) -> dict[int, set[str]]:
     by_item = defaultdict[str, list[int]](list)
     for at, ruling in enumerate(rulings):
         if ruling.outcome == "committed" and ruling.patch.kind not in patches.TARGETLESS:
@@ -113,17 +113,17 @@ def _rivals(rulings: list[Ruling], before: dict[str, set[str]]) -> dict[int, set
     return rivals
 
 
-def _check_allowed(patch: Entry, is_stale: bool, may_complete: bool) -> None:
+def _check_allowed(patch: RoadmapEntry, is_stale: bool, may_complete: bool) -> None:
     if is_stale and (patch.kind not in ADDITIONS or patch.policy == "fail_on_conflict"):
         raise Refused("It is stale: the roadmap has changed since the lane saw it.")
     if patch.kind == "mark_complete" and not may_complete:
         raise Refused(NOT_COMPLETING)
 
 
-def _is_damaged(old: Document, new: Document, patch: Entry) -> bool:
+def _is_damaged(old: Document, new: Document, patch: RoadmapEntry) -> bool:
     items = len(old.items) + (patch.kind == "suggest_follow_up")
     return len(new.items) != items or len([*errors(new)]) > len([*errors(old)])
 
 
-def _refused(ruling: Ruling, reason: str, violation: str | None = None) -> Ruling:
+def _refused(ruling: PatchRuling, reason: str, violation: str | None = None) -> PatchRuling:
     return replace(ruling, outcome="refused", reason=reason, violation=violation)

@@ -6,7 +6,7 @@ from lumi_actors.messages.text import one_line, some
 from lumi_actors.roadmap.document import ARCHIVE, GRAVITY, NEXT, NOW, SECTIONS, STAGES
 from lumi_actors.roadmap.draft import drafted
 from lumi_actors.roadmap.review import MAX_NOW, is_blank
-from lumi_actors.roadmap.survey import Survey
+from lumi_actors.roadmap.survey import RoadmapSurvey
 
 EXCERPT_CHARACTERS = 2000
 ITEM_CHARACTERS = 4000
@@ -15,7 +15,7 @@ MAX_ITEMS = 30  # listed for one section
 _FOR_LANES = 'To record progress or propose a change to it, load the tools of the family "roadmap".'
 
 
-def report(survey: Survey, action: str, items: Sequence[str] = ()) -> str:
+def report(survey: RoadmapSurvey, action: str, items: Sequence[str] = ()) -> str:
     if action == "template":
         return drafted(survey.evidence, survey.today).rstrip()
     lines = [_standing(survey)]
@@ -30,7 +30,7 @@ def report(survey: Survey, action: str, items: Sequence[str] = ()) -> str:
     return "\n".join(lines)
 
 
-def excerpt(survey: Survey, items: Sequence[str], is_root: bool) -> str:
+def excerpt(survey: RoadmapSurvey, items: Sequence[str], is_root: bool) -> str:
     document = survey.document
     path = survey.path
     advice = ""
@@ -55,7 +55,7 @@ def excerpt(survey: Survey, items: Sequence[str], is_root: bool) -> str:
     return f"{opening}\n<roadmap>\n{body}\n</roadmap>\n{advice}".rstrip()
 
 
-def _standing(survey: Survey) -> str:
+def _standing(survey: RoadmapSurvey) -> str:
     if survey.format == "missing":
         return f"There is no {survey.path}."
     if survey.format == "own":
@@ -66,7 +66,7 @@ def _standing(survey: Survey) -> str:
     return " ".join(parts + [f"Checkpoint: {survey.since}."] * bool(survey.since))
 
 
-def _listing(survey: Survey, sections: Sequence[int], limit: int) -> Iterator[str]:
+def _listing(survey: RoadmapSurvey, sections: Sequence[int], limit: int) -> Iterator[str]:
     for section in sections:
         items = [item for item in survey.document.items if item.section == section]
         part = survey.document.sections.get(section)
@@ -80,7 +80,7 @@ def _listing(survey: Survey, sections: Sequence[int], limit: int) -> Iterator[st
             yield f"{SECTIONS[section]}: {one_line(body, 400)}"
 
 
-def _in_full(survey: Survey, names: Sequence[str]) -> Iterator[str]:
+def _in_full(survey: RoadmapSurvey, names: Sequence[str]) -> Iterator[str]:
     for name in names[:MAX_NOW]:
         item = survey.document.find(name)
         if item:
@@ -90,7 +90,7 @@ def _in_full(survey: Survey, names: Sequence[str]) -> Iterator[str]:
             yield f"\n{one_line(name)!r} names no one item."
 
 
-def _evidence(survey: Survey) -> Iterator[str]:
+def _evidence(survey: RoadmapSurvey) -> Iterator[str]:
     evidence = survey.evidence
     yield f"Today: {survey.today}"
     yield f"Purpose: {evidence.purpose or 'no README or manifest states one'}"

@@ -11,7 +11,7 @@ from lumi_actors.messages.roadmap import PATCHES
 from lumi_actors.roadmap import patches, reports
 from lumi_actors.roadmap.document import Document
 from lumi_actors.roadmap.reconcile import NOT_COMPLETING, SMUGGLED, reconcile
-from lumi_actors.roadmap.survey import Survey
+from lumi_actors.roadmap.survey import RoadmapSurvey
 from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 
@@ -20,27 +20,27 @@ T = TypeVar("T")
 
 class RoadmapRequests(Standby):
     @handles
-    async def roadmap_report(self, request: asked.Report) -> str:
+    async def roadmap_report(self, request: asked.GetRoadmapReport) -> str:
         return await self._surveyed(
             request.source, lambda survey: reports.report(survey, request.action, request.items)
         )
 
     @handles
-    async def roadmap_excerpt(self, request: asked.Excerpt) -> str:
+    async def roadmap_excerpt(self, request: asked.GetRoadmapExcerpt) -> str:
         return await self._surveyed(
             request.source, lambda survey: reports.excerpt(survey, request.items, request.is_root)
         )
 
     @handles
-    async def judge_roadmap(self, request: asked.JudgeRoadmap) -> asked.Gated:
-        return await self._surveyed(request.source, Survey.gated)
+    async def judge_roadmap(self, request: asked.JudgeRoadmap) -> asked.RoadmapVerdict:
+        return await self._surveyed(request.source, RoadmapSurvey.gated)
 
     @handles
-    async def fill_roadmap(self, request: asked.Fill) -> bytes:
-        return await self._surveyed(request.source, Survey.filled)
+    async def fill_roadmap(self, request: asked.DraftRoadmap) -> bytes:
+        return await self._surveyed(request.source, RoadmapSurvey.filled)
 
     @handles
-    async def claim_offer(self, request: asked.ClaimOffer) -> bool:
+    async def claim_offer(self, request: asked.ClaimRoadmapOffer) -> bool:
         try:
             self.spec.places.knowledge.mkdir(exist_ok=True)
             (self.spec.places.knowledge / "roadmap-offered").touch(exist_ok=False)
@@ -49,7 +49,7 @@ class RoadmapRequests(Standby):
         return True
 
     @handles
-    async def vet_entry(self, request: asked.Vet) -> str:
+    async def vet_entry(self, request: asked.VetRoadmapEntry) -> str:
         entry = request.entry
         if patches.smuggles(entry):
             raise Refused(SMUGGLED)
@@ -61,9 +61,11 @@ class RoadmapRequests(Standby):
         return "Proposed. It is decided when all lanes have completed."
 
     @handles
-    async def reconcile_patches(self, request: asked.Reconcile) -> asked.Ruled:
+    async def reconcile_patches(self, request: asked.ReconcilePatches) -> asked.Reconciliation:
         may_complete = self.spec.options.roadmap.completion_update
         return await asyncio.to_thread(reconcile, request, may_complete, date.today())
 
-    async def _surveyed(self, source: asked.Source, use: Callable[[Survey], T]) -> T:
-        return await asyncio.to_thread(lambda: use(Survey(self.spec.places.workspace, source)))
+    async def _surveyed(self, source: asked.RoadmapSource, use: Callable[[RoadmapSurvey], T]) -> T:
+        return await asyncio.to_thread(
+            lambda: use(RoadmapSurvey(self.spec.places.workspace, source))
+        )

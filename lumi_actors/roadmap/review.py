@@ -19,7 +19,7 @@ from lumi_actors.roadmap.document import (
     Field,
     slug,
 )
-from lumi_actors.roadmap.evidence import Evidence
+from lumi_actors.roadmap.evidence import ProjectEvidence
 
 STATUSES = (
     *("Coherent", "Accelerating", "Drifting", "Fragmenting", "Blocked", "Overloaded"),
@@ -81,7 +81,7 @@ def _date_in(field: Field | None) -> date | None:
         return None
 
 
-def review(document: Document, evidence: Evidence, today: date) -> list[Problem]:
+def review(document: Document, evidence: ProjectEvidence, today: date) -> list[Problem]:
     """What holds up a task comes first. A roadmap in a format of its own has no problems."""
     if document.is_empty:
         return [Problem("error", None, "The file is empty.")]
@@ -109,7 +109,7 @@ def errors(document: Document) -> Iterator[Problem]:
         yield Problem("error", part.start + 1, said)
 
 
-def _staleness(document: Document, evidence: Evidence, today: date) -> Iterator[Problem]:
+def _staleness(document: Document, evidence: ProjectEvidence, today: date) -> Iterator[Problem]:
     part = document.sections.get(CHECKPOINT)
     if not part:
         return

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Violation
-from lumi_actors.messages.roadmap_requests import Gated, Source
+from lumi_actors.messages.roadmap_requests import RoadmapSource, RoadmapVerdict
 from lumi_actors.roadmap import draft, review
 from lumi_actors.roadmap.document import HEALTH, SECTIONS, Document
 from lumi_actors.roadmap.evidence import gather
@@ -14,8 +14,8 @@ from lumi_actors.roadmap.evidence import gather
 _TOOL = 'the roadmap tool (load_tools, family "roadmap")'
 
 
-class Survey:
-    def __init__(self, workspace: Path, source: Source) -> None:
+class RoadmapSurvey:
+    def __init__(self, workspace: Path, source: RoadmapSource) -> None:
         self.path = source.path
         self.today = date.today()
         self.document = document = Document(source.data or b"", source.encoding)
@@ -62,15 +62,15 @@ class Survey:
         text = draft.drafted(self.evidence, self.today)
         return Document(b"", self._encoding).encoding.codec_info.encode(text, "replace")[0]
 
-    def gated(self) -> Gated:
+    def gated(self) -> RoadmapVerdict:
         """A mend is proposed only if the file then passes, so none ever needs undoing."""
         if not self.document.is_managed:
-            return Gated(self.violation(), None)
+            return RoadmapVerdict(self.violation(), None)
         mended = draft.mended(self.document, self.evidence, self.today)
         left = review.review(mended, self.evidence, self.today)
         is_enough = all(problem.severity == "warning" for problem in left)
         is_useful = is_enough and mended.data != self.document.data
-        return Gated(self.violation(), mended.data if is_useful else None)
+        return RoadmapVerdict(self.violation(), mended.data if is_useful else None)
 
     def violation(self) -> Violation | None:
         found = [problem for problem in self.problems if problem.severity != "warning"]

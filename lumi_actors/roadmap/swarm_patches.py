@@ -10,8 +10,15 @@ from lumi_actors.messages.events import RoadmapProjected, RoadmapSettled
 from lumi_actors.messages.host import File
 from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.lane_state import LaneState
-from lumi_actors.messages.roadmap import NAME, PATCHES, Linkage, Projection, Ruling, Snapshot
-from lumi_actors.messages.roadmap_requests import Proposer, Reconcile
+from lumi_actors.messages.roadmap import (
+    NAME,
+    PATCHES,
+    PatchRuling,
+    RoadmapLinkage,
+    RoadmapProjection,
+    RoadmapSnapshot,
+)
+from lumi_actors.messages.roadmap_requests import Proposer, ReconcilePatches
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.roadmap.document import Document, existing
 from lumi_actors.roadmap.file import MAX_TRIES, RoadmapFile, kept_changing
@@ -38,16 +45,18 @@ class SwarmPatches:
             file = await self._current()
             seen = Document(file.data, self._spec.options.encoding)
             if seen.is_managed:
-                snapshot = Snapshot(file.path, seen.version, seen.text())
+                snapshot = RoadmapSnapshot(file.path, seen.version, seen.text())
                 await self._journal.record(RoadmapProjected(names, snapshot))
 
-    def pending(self, swarm: str) -> list[Projection]:
+    def pending(self, swarm: str) -> list[RoadmapProjection]:
         lanes = [each.lane for each in self._journal.state.swarm(swarm)]
         return self._state.unsettled(lanes) if self._spec.options.roadmap.enabled else []
 
-    def linkage(self, swarm: str, why_held: str, violation: str | None = None) -> Linkage | None:
+    def linkage(
+        self, swarm: str, why_held: str, violation: str | None = None
+    ) -> RoadmapLinkage | None:
         held = [
-            Ruling(
+            PatchRuling(
                 projection.lane, entry, "held", why_held, violation if projection.snapshot else None
             )
             for projection in self.pending(swarm)
@@ -80,7 +89,9 @@ class SwarmPatches:
     async def _current(self) -> File:
         return await self._file.read() if existing(self._spec.places.workspace) else File(NAME)
 
-    def _request(self, swarm: str, file: File, pending: list[Projection]) -> Reconcile:
+    def _request(
+        self, swarm: str, file: File, pending: list[RoadmapProjection]
+    ) -> ReconcilePatches:
         state = self._journal.state
         snapshots = tuple({each.snapshot: None for each in pending if each.snapshot})
         proposers = tuple(
@@ -93,9 +104,9 @@ class SwarmPatches:
             for each in pending
         )
         needs = {each.lane.id: each.lane.depends_on for each in state.swarm(swarm)}
-        return Reconcile(self._file.source(file), snapshots, proposers, needs)
+        return ReconcilePatches(self._file.source(file), snapshots, proposers, needs)
 
 
-def _unmade(ruling: Ruling, reason: str) -> Ruling:
+def _unmade(ruling: PatchRuling, reason: str) -> PatchRuling:
     is_made = ruling.outcome in ("committed", "rebased")
     return replace(ruling, outcome="refused", reason=reason) if is_made else ruling

@@ -30,7 +30,7 @@ OUTPUT_SECONDS = 50 * _HOUR
 FULL_SWEEP_SECONDS = 12 * _HOUR
 
 
-class Storage(Struct, frozen=True):
+class StorageQuota(Struct, frozen=True):
     max_mb: Annotated[int, Meta(ge=1)] = 1024
     max_tasks: Annotated[int, Meta(ge=1)] = 100  # apart from favourites
     auto_maintenance: bool = True
@@ -48,8 +48,8 @@ def sizes(places: Places) -> dict[str, int]:
     }
 
 
-class Sweep:
-    def __init__(self, places: Places, quota: Storage) -> None:
+class StorageCleaner:
+    def __init__(self, places: Places, quota: StorageQuota) -> None:
         self._places = places
         self._quota = quota
         self._database = connect(places.database)
@@ -150,8 +150,8 @@ class Sweep:
                         remove(self._places.shadow / f"refs/lumi/scans/{home.name}")
 
     def _collect_blobs(self) -> None:
-        with contextlib.closing(Compactions(self._places)) as ledger:
-            ledger.collect()
+        with contextlib.closing(Compactions(self._places)) as compactions:
+            compactions.collect()
 
     def _collect(self) -> None:
         places = self._places

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.context.conversation import Conversation
+from lumi_actors.context.conversation import LaneConversation
 from lumi_actors.context.markers import escaped
 from lumi_actors.messages.conversation import Call, Message, Reply, Usage
 from lumi_actors.messages.events import ModelReplied, ToolFinished, UserMessage
@@ -15,10 +15,10 @@ RESULTS = [ToolFinished("lane", name, "read", True, name) for name in "abc"]
 def test_results_follow_their_calls_whatever_order_they_came_in(later):
     asked = Message("assistant", "calls", tuple(Call(name, "tool", "{}") for name in "abc"))
     journal = [UserMessage("lane", "go"), ModelReplied("lane", "", Reply(asked, Usage())), *later]
-    talk = Conversation("task")
+    conversation = LaneConversation("task")
     for seq, event in enumerate(journal):
-        talk.add(seq, event)
-    assert [m.text for m in talk.messages()] == ["go", "calls", "a", "b", "c", "meanwhile"]
+        conversation.add(seq, event)
+    assert [m.text for m in conversation.messages()] == ["go", "calls", "a", "b", "c", "meanwhile"]
 
 
 PIECES = ["<", "/", " ", "System_Context_Projection", "context_projection_POLICY", ">", "x"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lumi_actors.host_bridge.hooks.protocol import Output, output
+from lumi_actors.host_bridge.hooks.protocol import HookOutput, output
 from lumi_actors.messages.customization import HOOK_NAMES
 from lumi_actors.testing.scripted_model import call, read, say, shell, use, write
 
@@ -219,7 +219,7 @@ def test_a_guard_holds_until_the_user_lets_it_go(project, model):
 @given(st.text('{}"a:1 \n[],', max_size=30).filter(lambda text: '"' not in text), st.text())
 def test_the_last_object_counts_after_any_log(log, context):
     printed = json.dumps({"contextModification": context, "more": [{"cancel": True}]}, indent=1)
-    assert output(f'{{"cancel": true}}\n{log}\n{printed}\nbye') == Output(None, context)
+    assert output(f'{{"cancel": true}}\n{log}\n{printed}\nbye') == HookOutput(None, context)
 
 
 def test_a_wrong_type_voids_the_output():

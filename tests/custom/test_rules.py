@@ -7,7 +7,7 @@ import pytest
 
 from lumi_actors.config.front_matter import read_page
 from lumi_actors.config.locations import files_in
-from lumi_actors.config.rule_scopes import Scope, scope_of
+from lumi_actors.config.rule_scopes import RuleScope, scope_of
 from lumi_actors.testing.scripted_model import call, read, shell, write
 
 from harness import once
@@ -82,17 +82,17 @@ def test_other_agents_files_hold_in_a_subfolder_too(project, model):
 @pytest.mark.parametrize(
     ("place", "header", "scope"),
     [
-        ("a.mdc", "globs: *.{ts,tsx}, src/**", Scope(("**/*.{ts,tsx}", "src/**"))),
-        ("a.mdc", 'globs: ["a/*", "b/*"]', Scope(("a/*", "b/*"))),
-        ("a.mdc", "globs:\n  - 'a/*'\n  - b/*\nalwaysApply: false", Scope(("a/*", "b/*"))),
-        ("a.mdc", "globs: *.ts\nalwaysApply: true", Scope()),
-        ("a.mdc", "description: When: now\nglobs:", Scope(occasion="When: now")),
-        ("a.mdc", "description:\nglobs:\nalwaysApply: false", Scope(())),
-        (".windsurf/rules/a.md", "trigger: glob\nglobs: a/*", Scope(("a/*",))),
-        (".windsurf/rules/a.md", "trigger: manual", Scope(())),
-        (".claude/rules/a.md", "paths: a/*", Scope(("a/*",))),
-        ("a.instructions.md", 'applyTo: "a/*,b/*"', Scope(("a/*", "b/*"))),
-        ("a.instructions.md", 'applyTo: "**"', Scope()),
+        ("a.mdc", "globs: *.{ts,tsx}, src/**", RuleScope(("**/*.{ts,tsx}", "src/**"))),
+        ("a.mdc", 'globs: ["a/*", "b/*"]', RuleScope(("a/*", "b/*"))),
+        ("a.mdc", "globs:\n  - 'a/*'\n  - b/*\nalwaysApply: false", RuleScope(("a/*", "b/*"))),
+        ("a.mdc", "globs: *.ts\nalwaysApply: true", RuleScope()),
+        ("a.mdc", "description: When: now\nglobs:", RuleScope(occasion="When: now")),
+        ("a.mdc", "description:\nglobs:\nalwaysApply: false", RuleScope(())),
+        (".windsurf/rules/a.md", "trigger: glob\nglobs: a/*", RuleScope(("a/*",))),
+        (".windsurf/rules/a.md", "trigger: manual", RuleScope(())),
+        (".claude/rules/a.md", "paths: a/*", RuleScope(("a/*",))),
+        ("a.instructions.md", 'applyTo: "a/*,b/*"', RuleScope(("a/*", "b/*"))),
+        ("a.instructions.md", 'applyTo: "**"', RuleScope()),
     ],
 )
 def test_a_rule_applies_when_its_own_agent_would_apply_it(tmp_path, place, header, scope):

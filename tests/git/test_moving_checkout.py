@@ -6,7 +6,7 @@ import pytest
 
 from lumi_actors.engine.stored import prepare
 from lumi_actors.host_bridge.branch_guard import BranchGuard
-from lumi_actors.host_bridge.landed_work import LandedWork, Remains
+from lumi_actors.host_bridge.landed_work import LandedWork, LostWork
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.places import Places
@@ -204,15 +204,15 @@ def remains(workspace):
 def test_later_edits_do_not_make_work_missing(project, workspace):
     land(project, workspace, "a", "line 1.", "from a")
     project["f"] += "theirs\n"
-    assert remains(workspace) == Remains()
+    assert remains(workspace) == LostWork()
     project["f"] = project["f"].replace("from a", "better")
-    assert remains(workspace) == Remains(rewritten=["f"])
+    assert remains(workspace) == LostWork(rewritten=["f"])
 
 
 def test_work_that_a_later_lane_took_back_is_not_missing(project, workspace):
     land(project, workspace, "a", "line 1.", "from a")
     land(project, workspace, "b", "from a", "line 1.")
-    assert remains(workspace) == Remains()
+    assert remains(workspace) == LostWork()
 
 
 def test_work_that_is_applied_again_counts_once_unless_it_was_undone():
@@ -231,11 +231,11 @@ def test_work_that_was_reset_with_its_neighbour_is_missing(project, workspace):
     land(project, workspace, "b", "line 2.", "from b")
     project.git("reset", "-q", "--hard")
     project["f"] += "theirs\n"
-    assert remains(workspace) == Remains(missing=["f"])
+    assert remains(workspace) == LostWork(missing=["f"])
 
 
 def test_work_that_was_stashed_with_your_own_is_missing(project, workspace):
     project["f"] = LINES.replace("line 1.", "theirs")
     land(project, workspace, "a", "theirs", "from a")
     project.git("stash", "-q")
-    assert remains(workspace) == Remains(missing=["f"])
+    assert remains(workspace) == LostWork(missing=["f"])

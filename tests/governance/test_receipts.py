@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from lumi_actors.governance.receipts.audit import Facts, audit, decide
+from lumi_actors.governance.receipts.audit import DatabaseFacts, audit, decide
 from lumi_actors.governance.receipts.receipt import checksum
 from lumi_actors.messages.findings import Weighing
 from lumi_actors.messages.governance import Grant
@@ -197,22 +197,42 @@ def history(*steps):
 @pytest.mark.parametrize(
     ("facts", "name", "continuation"),
     [
-        (Facts(history("acquired a 1", "acquired b 2")), "split_brain", "halt_for_conflict"),
-        (Facts(history("acquired a 1", "acquired a 2")), "duplicate_claim", "halt_for_conflict"),
         (
-            Facts(history("acquired a 1", "released a 1", "acquired b 1")),
+            DatabaseFacts(history("acquired a 1", "acquired b 2")),
+            "split_brain",
+            "halt_for_conflict",
+        ),
+        (
+            DatabaseFacts(history("acquired a 1", "acquired a 2")),
+            "duplicate_claim",
+            "halt_for_conflict",
+        ),
+        (
+            DatabaseFacts(history("acquired a 1", "released a 1", "acquired b 1")),
             "duplicate_claim_id",
             "halt_for_conflict",
         ),
-        (Facts(), "mutation_without_lock", "reject_invalid_result"),
-        (Facts(history("acquired a 1", "stale_detected a 1")), "stale_lease", "recover_and_resume"),
+        (DatabaseFacts(), "mutation_without_lock", "reject_invalid_result"),
         (
-            Facts(history("acquired a 1"), [grant("a", "1")]),
+            DatabaseFacts(history("acquired a 1", "stale_detected a 1")),
+            "stale_lease",
+            "recover_and_resume",
+        ),
+        (
+            DatabaseFacts(history("acquired a 1"), [grant("a", "1")]),
             "unreleased_claim",
             "recover_and_resume",
         ),
-        (Facts(history("acquired a 1"), [grant("b", "1")]), "orphaned_claim", "recover_and_resume"),
-        (Facts(history("acquired a 1"), landed={"b"}), "lane_status_mismatch", "targeted_repair"),
+        (
+            DatabaseFacts(history("acquired a 1"), [grant("b", "1")]),
+            "orphaned_claim",
+            "recover_and_resume",
+        ),
+        (
+            DatabaseFacts(history("acquired a 1"), landed={"b"}),
+            "lane_status_mismatch",
+            "targeted_repair",
+        ),
     ],
 )
 def test_the_audit_of_claims(facts, name, continuation):

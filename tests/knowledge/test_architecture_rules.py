@@ -5,7 +5,7 @@ from lumi_actors.knowledge.graph import reading
 from lumi_actors.knowledge.graph.code_graph import CodeGraph
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.structure import Draft, ReviewEdit
+from lumi_actors.messages.structure import FileDraft, ReviewEdit
 from lumi_actors.testing.scripted_model import call, edit, finish, shell, write
 
 RULES = """
@@ -43,7 +43,7 @@ def reviewed(project, files):
     """What an edit to these contents would be told."""
     code_graph = CodeGraph(Places(project.root, project.data), loaded(project).architecture)
     drafts = tuple(
-        Draft(path, project[path].encode() if path in project else None, text and text.encode())
+        FileDraft(path, project[path].encode() if path in project else None, text and text.encode())
         for path, text in files.items()
     )
     return [str(each) for each in code_graph.review_edit(ReviewEdit("", drafts, ()))]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lumi_actors.knowledge.graph import reading
-from lumi_actors.knowledge.graph.layout import Layout
+from lumi_actors.knowledge.graph.layout import ProjectLayout
 from lumi_actors.knowledge.graph.resolver import Resolver
 from lumi_actors.substrate import graphs
 
@@ -49,7 +49,7 @@ def test_depth_overflows_nothing():
 def test_broken_code_and_manifests_lead_only_to_files_that_exist(text):
     paths = frozenset(f"{stem}.{end}" for stem in ("a", "b/a") for end in ("py", "ts", "go", "rs"))
     names = ("tsconfig.json", "package.json", "go.mod", "Cargo.toml", "pyproject.toml")
-    resolver = Resolver(Layout("project", paths, dict.fromkeys(names, text)))
+    resolver = Resolver(ProjectLayout("project", paths, dict.fromkeys(names, text)))
     for path in paths:
         links = resolver.links(path, reading.read(path, text.encode()))
         assert set(links.inner) <= paths - {path}

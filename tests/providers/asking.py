@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lumi_actors.messages.conversation import Message, ToolSchema
 from lumi_actors.messages.options import ProviderSettings
-from lumi_actors.providers.client import Client
-from lumi_actors.providers.endpoint import Endpoint, Server, checked_url
+from lumi_actors.providers.client import ModelClient
+from lumi_actors.providers.endpoint import Endpoint, ProviderServer, checked_url
 from lumi_actors.providers.table import PROVIDERS
 
 WIRES = ("chat", "responses", "messages")
@@ -16,7 +16,9 @@ _NO_HOME = Path(__file__).with_name("absent")
 
 
 def endpoint_of(provider, url="http://127.0.0.1/v1", model="m", **more):
-    server = Server(PROVIDERS[provider], ProviderSettings(), checked_url(url, ""), None, _NO_HOME)
+    server = ProviderServer(
+        PROVIDERS[provider], ProviderSettings(), checked_url(url, ""), None, _NO_HOME
+    )
     return Endpoint(server, model, more.pop("window", 200_000), **more)
 
 
@@ -25,7 +27,7 @@ def ask(endpoint, messages=HELLO, edit=lambda body: body):
         assert progress.activity
 
     async def request():
-        client = Client(endpoint, 30)
+        client = ModelClient(endpoint, 30)
         return await client.send(edit(client.encode("Be brief.", messages, TOOLS)), (), ignore)
 
     return asyncio.run(request())

@@ -12,7 +12,7 @@ from lumi_actors.messages.conversation import Call, Image, Message, Usage
 from lumi_actors.providers.anthropic_stream import MessagesAssembly
 from lumi_actors.providers.assembly import CUT_OFF
 from lumi_actors.providers.chat_stream import ChatAssembly
-from lumi_actors.providers.client import Client
+from lumi_actors.providers.client import ModelClient
 from lumi_actors.providers.errors import ProviderError
 from lumi_actors.providers.responses_stream import ResponsesAssembly
 
@@ -28,7 +28,7 @@ texts = st.text('a "\\\né😀', max_size=12)
 
 @cache
 def client(provider, **more):
-    return Client(endpoint_of(provider, **more), 1)
+    return ModelClient(endpoint_of(provider, **more), 1)
 
 
 def encoded(provider, messages=HELLO, **more):

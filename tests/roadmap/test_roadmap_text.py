@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import LaneSpec, plan
-from lumi_actors.messages.roadmap import Entry, Snapshot, tagged
-from lumi_actors.messages.roadmap_requests import Proposer, Reconcile, Source
+from lumi_actors.messages.roadmap import RoadmapEntry, RoadmapSnapshot, tagged
+from lumi_actors.messages.roadmap_requests import Proposer, ReconcilePatches, RoadmapSource
 from lumi_actors.roadmap import draft
 from lumi_actors.roadmap.document import Document
-from lumi_actors.roadmap.evidence import Evidence
+from lumi_actors.roadmap.evidence import ProjectEvidence
 from lumi_actors.roadmap.reconcile import reconcile
 from lumi_actors.roadmap.review import review
 
@@ -34,19 +34,19 @@ SAVINGS = {
 
 
 def problems(text, **evidence):
-    return review(Document(text.encode()), Evidence(**evidence), TODAY)
+    return review(Document(text.encode()), ProjectEvidence(**evidence), TODAY)
 
 
 def patch(kind, item="SHOP-1", **more):
-    return Entry(kind, item, **{"text": "A good reason ✓", "evidence": "cart.py"} | more)
+    return RoadmapEntry(kind, item, **{"text": "A good reason ✓", "evidence": "cart.py"} | more)
 
 
 def ruled(now=None, seen=None, needs=(), may_complete=True, **lanes):
     now = now or roadmap().encode()
     snapshot = Document(seen or now)
-    request = Reconcile(
-        Source(NAME, now, "utf-8"),
-        (Snapshot(NAME, snapshot.version, snapshot.text()),),
+    request = ReconcilePatches(
+        RoadmapSource(NAME, now, "utf-8"),
+        (RoadmapSnapshot(NAME, snapshot.version, snapshot.text()),),
         tuple(Proposer(name, 0, tuple(entries), ("a.py",)) for name, entries in lanes.items()),
         dict.fromkeys(lanes, ()) | dict(needs),
     )
@@ -58,7 +58,7 @@ def ruled(now=None, seen=None, needs=(), may_complete=True, **lanes):
 def test_a_roadmap_reads_the_same_however_it_is_saved(saved):
     document = Document(saved(roadmap()))
     assert document.is_managed
-    assert not review(document, Evidence(), TODAY)
+    assert not review(document, ProjectEvidence(), TODAY)
     items = [(item.id, item.section) for item in document.items]
     assert items == [("SHOP-1", 4), ("gift-cards", 4), ("invoices", 5), ("logins", 12)]
 
@@ -103,20 +103,20 @@ def test_a_format_of_ones_own_is_not_managed():
 
 
 def test_a_draft_is_valid_and_says_only_what_is_known():
-    text = draft.drafted(Evidence(), TODAY)
+    text = draft.drafted(ProjectEvidence(), TODAY)
     assert {each.severity for each in problems(text)} == {"warning"}
     assert "###" not in text
-    filled = draft.mended(Document(text.encode()), Evidence("Tea."), TODAY)
-    assert filled.raw == draft.drafted(Evidence("Tea."), TODAY)
+    filled = draft.mended(Document(text.encode()), ProjectEvidence("Tea."), TODAY)
+    assert filled.raw == draft.drafted(ProjectEvidence("Tea."), TODAY)
     partial = Document(b"## 1. Project Center of Gravity\nIt must not become big.\n## 5. Next")
-    whole = draft.completed(partial, Evidence(), TODAY)
+    whole = draft.completed(partial, ProjectEvidence(), TODAY)
     assert list(whole.sections) == list(range(1, 13))
     assert whole.raw.startswith(partial.raw[:56])
 
 
 @pytest.mark.parametrize("saved", SAVINGS.values(), ids=SAVINGS)
 def test_a_date_is_stamped_in_place(saved):
-    mended = draft.mended(Document(saved(roadmap(None))), Evidence(), TODAY)
+    mended = draft.mended(Document(saved(roadmap(None))), ProjectEvidence(), TODAY)
     assert mended.data.replace(b"\xc2\xa0", b" ") == saved(roadmap()).replace(b"\xc2\xa0", b" ")
 
 
@@ -147,7 +147,7 @@ def test_patches_keep_every_line_of_the_users(saved, patches):
     before = Document(saved(roadmap()))
     outcomes, after = ruled(before.data, a=patches)
     assert set(outcomes) <= {"committed", "refused"}
-    assert not review(after, Evidence(), TODAY)
+    assert not review(after, ProjectEvidence(), TODAY)
     assert not kept(before) - kept(after)
     assert after.data[:20] == before.data[:20]
     assert all((end in after.raw) == (end in before.raw) for end in ("\r\n", "\r", "\n"))
@@ -183,12 +183,12 @@ def test_a_new_owner_costs_none_of_the_users_words(before, after):
 
 def test_words_beside_a_blank_outlast_its_filling():
     text = roadmap().replace("Sell tea at the café.", "_To be written: why._ Ask Kim.")
-    assert "Ask Kim." in draft.mended(Document(text.encode()), Evidence("Tea."), TODAY).raw
+    assert "Ask Kim." in draft.mended(Document(text.encode()), ProjectEvidence("Tea."), TODAY).raw
 
 
 def test_a_checkpoint_of_today_is_fresh_whatever_came_before():
     log = roadmap().replace("**Date:**", "**Date:** 2020-01-01\n\n**Date:**")
-    assert not review(Document(log.encode()), Evidence(changed_manifests=("go.mod",)), TODAY)
+    assert not review(Document(log.encode()), ProjectEvidence(changed_manifests=("go.mod",)), TODAY)
 
 
 @pytest.mark.parametrize(
@@ -263,7 +263,9 @@ def test_tags():
     (lane,) = plan([LaneSpec(f"Work. {tags} | rationale=a: b, c=d|confidence=80%]")])
     assert lane.prompt == "Work."
     assert lane.roadmap_items == ("A-1", "b", "c")
-    assert lane.roadmap_entries == (Entry("move_lane", "A-1", "a: b, c=d", "", 0.8, to="Now"),)
+    assert lane.roadmap_entries == (
+        RoadmapEntry("move_lane", "A-1", "a: b, c=d", "", 0.8, to="Now"),
+    )
     for wrong in ("delete:A-1", "move_lane:A-1:where=Now", "move_lane:A-1:confidence=2"):
         with pytest.raises(BadUsage):
             plan([LaneSpec(f"Work. [propose_patch:{wrong}]")])

@@ -14,7 +14,7 @@ from lumi_actors.engine.failures import FAILURES
 from lumi_actors.engine.suggestions import UNFINISHED, Suggester, Suggestion
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import plain, printable
-from lumi_actors.substrate.fs.written import MAX_TEXT_BYTES, text_from
+from lumi_actors.substrate.fs.user_text import MAX_TEXT_BYTES, text_from
 
 KEYS = "Enter sends; Alt-Enter or Ctrl-J adds a line; Shift-Tab switches mode; Ctrl-C interrupts."
 

@@ -17,7 +17,7 @@ from lumi_actors.messages.text import one_line
 from lumi_actors.substrate.db.checkpoints import Checkpoint, standing, undone_merges
 from lumi_actors.substrate.git import index, refs
 from lumi_actors.substrate.git.branch import Branch, check_usable
-from lumi_actors.substrate.git.commit_log import CommitLog, IndexUpdate, Record
+from lumi_actors.substrate.git.commit_log import CommitLog, CommitRecord, IndexUpdate
 from lumi_actors.substrate.git.commits import check_identity
 from lumi_actors.substrate.git.repository import Repository
 
@@ -65,7 +65,7 @@ class Committer:
         if is_checked_out:
             self._log.update_index(branch.name)
         self._old_tip = branch.tip()
-        self._records: list[Record] = []
+        self._records: list[CommitRecord] = []
         self.branch_name = branch.name
         self.commits: list[tuple[str, Step]] = []  # each with its id
         self._replay = self._make_commits()

@@ -4,7 +4,12 @@ import contextlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lumi_actors.governance.receipts.archive import Archive, Damaged, file_name, swarms_on_disk
+from lumi_actors.governance.receipts.archive import (
+    DamagedReceipt,
+    ReceiptArchive,
+    file_name,
+    swarms_on_disk,
+)
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.verdicts import Breach, Verdict
@@ -23,7 +28,7 @@ class Verification(NamedTuple):
 
 
 class SwarmReceipts:
-    def __init__(self, archive: Archive, is_cut_off: bool) -> None:
+    def __init__(self, archive: ReceiptArchive, is_cut_off: bool) -> None:
         self._archive = archive
         self._is_cut_off = is_cut_off
         self.swarm = archive.name
@@ -43,7 +48,7 @@ class SwarmReceipts:
             return None
         try:
             return verdict.attempt, self._archive.checked(verdict.attempt)
-        except Damaged as damaged:
+        except DamagedReceipt as damaged:
             raise Failed(f"{damaged.breach.name}: {damaged}") from None
 
 
@@ -54,6 +59,6 @@ def receipts_of(places: Places, task: str) -> list[SwarmReceipts]:
         recorded = journal.verdicts(task)
     strays = swarms_on_disk(places, task) - set(map(file_name, recorded))
     return [
-        SwarmReceipts(Archive(places, task, swarm, recorded.get(swarm, [])), is_cut_off)
+        SwarmReceipts(ReceiptArchive(places, task, swarm, recorded.get(swarm, [])), is_cut_off)
         for swarm in (*recorded, *sorted(strays))
     ]

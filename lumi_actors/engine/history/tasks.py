@@ -13,7 +13,7 @@ from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import local_time, one_line
 from lumi_actors.substrate import retention
-from lumi_actors.substrate.db.compactions import Compactions, Recovered
+from lumi_actors.substrate.db.compactions import Compactions, RecoveredSource
 from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.db.journal import Journal
 from lumi_actors.substrate.fs.locks import is_held
@@ -51,7 +51,7 @@ def delete_task(places: Places, name: str, force: bool) -> None:
     forget_task(places, task.id)
 
 
-def recover_block(places: Places, ref: str) -> Recovered:
+def recover_block(places: Places, ref: str) -> RecoveredSource:
     """The exact source of a block that was shortened for the model, by its marker's ref."""
     found = None
     if stored.all_tasks(places):

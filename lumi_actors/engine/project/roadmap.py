@@ -7,11 +7,11 @@ from lumi_actors.config import settings
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.roadmap import NAME
-from lumi_actors.messages.roadmap_requests import Source
+from lumi_actors.messages.roadmap_requests import RoadmapSource
 from lumi_actors.roadmap.actions import REPORTS, action_of
 from lumi_actors.roadmap.document import load, locate
 from lumi_actors.roadmap.reports import report
-from lumi_actors.roadmap.survey import Survey
+from lumi_actors.roadmap.survey import RoadmapSurvey
 
 
 class RoadmapReport(NamedTuple):
@@ -35,7 +35,9 @@ def roadmap_report(places: Places, action: str, item: str | None) -> RoadmapRepo
     except OSError as error:
         raise Failed(f"{path}: {error.strerror}") from None
     # A shell has already emptied the file that a template is redirected to.
-    survey = Survey(folder, Source(path, None if action == "template" else data, encoding))
+    survey = RoadmapSurvey(
+        folder, RoadmapSource(path, None if action == "template" else data, encoding)
+    )
     text = report(survey, action, [item] if item else [])
     fields: dict[str, object]
     if action == "template":

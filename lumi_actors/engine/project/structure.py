@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lumi_actors.config import settings
 from lumi_actors.knowledge.graph.code_graph import CodeGraph
-from lumi_actors.knowledge.graph.rows import Row
+from lumi_actors.knowledge.graph.rows import AnswerRow
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.structure import PlannedLane
@@ -12,7 +12,7 @@ from lumi_actors.messages.structure import PlannedLane
 
 def structure_view(
     places: Places, view: str, paths: Sequence[str], *, query: str, symbol: str, limit: int
-) -> list[Row]:
+) -> list[AnswerRow]:
     """The limit counts tokens for a map, and rows otherwise.
 
     For a forecast, each path is one lane's paths, with commas between.

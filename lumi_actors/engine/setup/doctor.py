@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from lumi_actors.config import settings
 from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.sandbox import Unconfined
-from lumi_actors.governance.leases.oversight import Oversight
+from lumi_actors.governance.leases.admin import LeaseAdmin
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.places import Places
@@ -114,8 +114,8 @@ def _database(places: Places) -> Iterator[Diagnosis]:
         verdict = database.execute("PRAGMA quick_check(1)").get
         if verdict != "ok":
             raise apsw.CorruptError(re.sub(r"\s+", " ", verdict))
-        with contextlib.closing(Oversight(places)) as oversight:
-            entries = oversight.survey()
+        with contextlib.closing(LeaseAdmin(places)) as admin:
+            entries = admin.survey()
     damaged = [entry.resource for entry in entries if entry.state == "corrupt"]
     if damaged:
         yield Diagnosis(

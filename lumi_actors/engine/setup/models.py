@@ -9,7 +9,7 @@ from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.text import redact
 from lumi_actors.providers import listing
 from lumi_actors.providers.catalog import server_of
-from lumi_actors.providers.endpoint import Server
+from lumi_actors.providers.endpoint import ProviderServer
 from lumi_actors.providers.errors import ProviderError
 from lumi_actors.providers.keys import secrets
 
@@ -35,7 +35,7 @@ def list_models(options: Options, route: Route, home: Path, refresh: bool = Fals
     return ModelList(server.provider.id, dict(sorted(models.items())), warning)
 
 
-def _fetch(server: Server) -> str | None:
+def _fetch(server: ProviderServer) -> str | None:
     """Returns what went wrong."""
     try:
         listing.fetch(server, _SECONDS)

@@ -35,7 +35,7 @@ class Guard(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class InterceptionRules:
     observer: Observer | None = None
     guard: Guard | None = None
     restrict: Callable[[], None] | None = None  # runs in the thread that starts the process
@@ -53,7 +53,9 @@ def is_available() -> bool:
 
 
 def start(
-    spawn: Callable[[], subprocess.Popen[bytes]], rules: Rules, keeps_thread: bool = False
+    spawn: Callable[[], subprocess.Popen[bytes]],
+    rules: InterceptionRules,
+    keeps_thread: bool = False,
 ) -> subprocess.Popen[bytes]:
     """`keeps_thread` is for a program that ends when the thread that started it does."""
     thread = ThreadPoolExecutor(1)
@@ -72,7 +74,7 @@ def start(
         thread.shutdown(wait=False)
 
 
-def _intercept(thread: ThreadPoolExecutor, rules: Rules) -> None:
+def _intercept(thread: ThreadPoolExecutor, rules: InterceptionRules) -> None:
     judged = rules.guard.kinds if rules.guard else set()
     calls = [call for call in CALLS if rules.observer or call.kind in judged]
     by_number = {call.number: call for call in calls}

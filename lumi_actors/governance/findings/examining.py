@@ -38,7 +38,7 @@ _OUTPUT = re.compile(r"^ref \S*[0-9a-f]{16}\.log\b")
 _CLAIM_CHARACTERS = 300  # of a result that stands as a finding
 
 
-class Sight(NamedTuple):
+class SeenResult(NamedTuple):
     """One tool result."""
 
     about: str  # the call's path, pattern or command
@@ -53,7 +53,9 @@ def stated(lane: Lane, result: str, given: Sequence[Statement]) -> list[Statemen
     return [_completed(statement, tags | _tags(statement.claim)) for statement in given]
 
 
-def examined(lane: str, statements: Iterable[Statement], seen: Sequence[Sight]) -> list[Finding]:
+def examined(
+    lane: str, statements: Iterable[Statement], seen: Sequence[SeenResult]
+) -> list[Finding]:
     findings = []
     for number, statement in enumerate(statements, 1):
         real = tuple(each for each in statement.evidence if _was_seen(each, seen))
@@ -63,7 +65,7 @@ def examined(lane: str, statements: Iterable[Statement], seen: Sequence[Sight]) 
     return findings
 
 
-def sights(journal: Iterable[events.Event]) -> Iterator[Sight]:
+def seen_results(journal: Iterable[events.Event]) -> Iterator[SeenResult]:
     """Errors and edits are left out, since they only repeat the model's own words."""
     subjects: dict[str, str] = {}
     for event in journal:
@@ -73,14 +75,14 @@ def sights(journal: Iterable[events.Event]) -> Iterator[Sight]:
             if event.tool == "recall_evidence" and not _OUTPUT.search(event.subject):
                 del subjects[event.call]
         elif isinstance(event, events.Expanded) and event.after:
-            yield Sight(" ".join(event.seen), squeezed(event.after))
+            yield SeenResult(" ".join(event.seen), squeezed(event.after))
         elif (
             isinstance(event, events.ToolFinished)
             and event.call in subjects
             and _shows_something(event)
         ):
             about = " ".join([subjects[event.call], *event.seen])
-            yield Sight(about, squeezed(event.text))
+            yield SeenResult(about, squeezed(event.text))
 
 
 def squeezed(text: str) -> str:
@@ -93,17 +95,17 @@ def _shows_something(event: events.ToolFinished) -> bool:
     return event.ok and event.effect != "edit"
 
 
-def _was_seen(evidence: Evidence, seen: Sequence[Sight]) -> bool:
+def _was_seen(evidence: Evidence, seen: Sequence[SeenResult]) -> bool:
     """Line by line, since a search puts a number before each."""
     lines = [line for line in map(squeezed, evidence.excerpt.splitlines()) if line]
     path = re.sub(r":\d+([-:]\d+)?$", "", evidence.path.strip())
     named = re.compile(rf"(?<![\w.-]){re.escape(posixpath.normpath(path))}(?![\w-]|\.\w)")
 
-    def shows(sight: Sight) -> bool:
+    def shows(result: SeenResult) -> bool:
         if not lines:  # a name in a listing says nothing of what is in the file
-            return bool(path and named.search(sight.about))
-        is_there = not path or any(map(named.search, sight))
-        return is_there and all(line in sight.text for line in lines)
+            return bool(path and named.search(result.about))
+        is_there = not path or any(map(named.search, result))
+        return is_there and all(line in result.text for line in lines)
 
     return any(map(shows, seen))
 

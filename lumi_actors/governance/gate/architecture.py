@@ -15,20 +15,20 @@ from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.syntax import bears_on_imports
 
 
-class Review(NamedTuple):
+class ArchitectureVerdict(NamedTuple):
     violation: Violation | None = None
     warning: str = ""  # for the user, if the merge goes ahead
 
 
-class Reviewer:
+class ArchitectureReviewer:
     def __init__(self, mailbox: Mailbox, rules: Architecture) -> None:
         self._mailbox = mailbox
         self._rules = rules
         self._landing = asyncio.Lock()
 
-    async def review(self, request: Merge, proposal: Proposal) -> Review:
+    async def review(self, request: Merge, proposal: Proposal) -> ArchitectureVerdict:
         if not self._applies_to(proposal):
-            return Review()
+            return ArchitectureVerdict()
         lane = request.lane.id
         may_refuse = not request.on_users_word
         blocks = self._rules.blocks
@@ -42,20 +42,22 @@ class Reviewer:
                 found = await self._mailbox.ask(ReviewMerge(lane, proposal.files, snapshots))
         except (LumiError, OSError) as cause:
             refusal = violations.unreviewed(unchecked(cause)) if blocks and may_refuse else None
-            return Review(refusal, unchecked(cause))
-        if not found.trespasses:
-            return Review()
-        said = f"the architecture rules: {listed(found.trespasses)}."
+            return ArchitectureVerdict(refusal, unchecked(cause))
+        if not found.forbidden_imports:
+            return ArchitectureVerdict()
+        said = f"the architecture rules: {listed(found.forbidden_imports)}."
         # A lane ends as it merges, so the only way to warn it is to send it back once.
         is_refused = may_refuse and (blocks or found.is_news)
-        refusal = violations.trespass(f"Against {said}", blocks) if is_refused else None
-        return Review(refusal, f"Merged against {said}")
+        refusal = violations.forbidden_imports(f"Against {said}", blocks) if is_refused else None
+        return ArchitectureVerdict(refusal, f"Merged against {said}")
 
     @contextlib.asynccontextmanager
-    async def last_look(self, request: Merge, proposal: Proposal) -> AsyncIterator[Review]:
+    async def last_look(
+        self, request: Merge, proposal: Proposal
+    ) -> AsyncIterator[ArchitectureVerdict]:
         """One lane at a time, since two can break a rule that neither breaks alone."""
         if not self._applies_to(proposal):
-            yield Review()
+            yield ArchitectureVerdict()
             return
         async with self._landing:
             current = await self._mailbox.ask(Propose(request.lane.id, with_snapshots=False))

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from lumi_actors.checks.ratchet import is_explained
 from lumi_actors.governance.gate import violations
 from lumi_actors.governance.gate.approval import Approval
-from lumi_actors.governance.gate.architecture import Reviewer
+from lumi_actors.governance.gate.architecture import ArchitectureReviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
 from lumi_actors.governance.gate.check_runs import Check
-from lumi_actors.governance.gate.judgement import Judgement, Trial
+from lumi_actors.governance.gate.judgement import ChangeUnderCheck, CheckJudgement
 from lumi_actors.governance.gate.ratchet import Ratchet
 from lumi_actors.messages.coordinator import ChecksOfOtherSide, HasCheckHeld, Record
 from lumi_actors.messages.events import Checked, Event, Notice
@@ -29,7 +29,7 @@ class _Draft:
     proposal: Proposal
     checks: Sequence[str]
     before_asking: Callable[[], None]
-    judgements: list[Judgement] = field(default_factory=list)
+    judgements: list[CheckJudgement] = field(default_factory=list)
     is_amended: bool = False
 
 
@@ -41,7 +41,7 @@ class Evaluation:
         request: Merge,
         inspection: Inspection,
         mailbox: Mailbox,
-        reviewer: Reviewer,
+        reviewer: ArchitectureReviewer,
         ratchet: Ratchet,
         approval: Approval,
     ) -> None:
@@ -51,7 +51,7 @@ class Evaluation:
         self._reviewer = reviewer
         self._ratchet = ratchet
         self._approval = approval
-        self._judged: dict[Trial, Judgement] = {}
+        self._judged: dict[ChangeUnderCheck, CheckJudgement] = {}
 
     @property
     def has_work(self) -> bool:
@@ -108,7 +108,7 @@ class Evaluation:
         if self.request.on_users_word:
             return None
         proposal = draft.proposal
-        strays = violations.strays(self.request.lane, proposal.paths, proposal.protected)
+        strays = violations.outside_write_set(self.request.lane, proposal.paths, proposal.protected)
         return await self._rejection(draft, strays) if strays else None
 
     async def _merges(self, draft: _Draft) -> Rejection | None:
@@ -154,21 +154,21 @@ class Evaluation:
         draft.is_amended = decision.is_amended
         return await self._rejection(draft, decision.refusal) if decision.refusal else None
 
-    async def _judge(self, command: str, proposal: Proposal) -> Judgement:
+    async def _judge(self, command: str, proposal: Proposal) -> CheckJudgement:
         request = self.request
         assert proposal.before and proposal.after
-        trial = Trial(
+        change = ChangeUnderCheck(
             check=Check(command, request.job),
             before=proposal.before,
             after=proposal.after,
             is_strict=self._is_strict(command),
             looks_for_lost_tests=self.inspection.has_failed_a_check,
         )
-        if trial not in self._judged:
+        if change not in self._judged:
             await self._mailbox.tell(ShowStep(request.lane.id, f"checking: {command}"))
-            self._judged[trial] = await self._ratchet.judge(trial)
-            await self._mailbox.ask(Record(_told(request.lane.id, self._judged[trial])))
-        return self._judged[trial]
+            self._judged[change] = await self._ratchet.judge(change)
+            await self._mailbox.ask(Record(_told(request.lane.id, self._judged[change])))
+        return self._judged[change]
 
     def _review(self, draft: _Draft) -> MergeReview:
         inspection = self.inspection
@@ -205,7 +205,7 @@ def _newly_joined(proposal: Proposal) -> tuple[str, ...]:
     return tuple(sorted({join.path for join in proposal.joins if join.kind == "checked"}))
 
 
-def _told(lane: str, judgement: Judgement) -> tuple[Event, ...]:
+def _told(lane: str, judgement: CheckJudgement) -> tuple[Event, ...]:
     run = judgement.run
     checked = Checked(
         lane=lane,

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from lumi_actors.governance.gate import violations
 from lumi_actors.governance.gate.approval import Approval
-from lumi_actors.governance.gate.architecture import Reviewer
+from lumi_actors.governance.gate.architecture import ArchitectureReviewer
 from lumi_actors.governance.gate.candidate import Rejection
 from lumi_actors.governance.gate.check_runs import Check, CheckRuns
 from lumi_actors.governance.gate.evaluation import Evaluation
@@ -32,7 +32,7 @@ class Gate:
         runs = CheckRuns(mailbox)
         self._mailbox = mailbox
         self._permits = permits
-        self._reviewer = Reviewer(mailbox, rules)
+        self._reviewer = ArchitectureReviewer(mailbox, rules)
         self._ratchet = Ratchet(mailbox, runs)
         self._lander = Lander(mailbox, lease_manager, self._reviewer)
         self._turns = Turns()
@@ -79,7 +79,7 @@ class Gate:
         violation = (
             mishap
             or violations.unsaved(inspection)
-            or violations.strays(request.lane, inspection.touched, inspection.protected)
+            or violations.outside_write_set(request.lane, inspection.touched, inspection.protected)
             or violations.markers(inspection)
             or unrepaired
         )

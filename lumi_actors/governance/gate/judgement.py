@@ -8,7 +8,7 @@ from lumi_actors.messages.landing import CheckRun
 
 
 @dataclass(frozen=True)
-class Trial:
+class ChangeUnderCheck:
     check: Check
     before: Checkable
     after: Checkable
@@ -17,7 +17,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class CheckJudgement:
     command: str
     outcome: Outcome
     run: CheckRun  # that decided it

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Literal
 
-from lumi_actors.governance.gate.architecture import Reviewer
+from lumi_actors.governance.gate.architecture import ArchitectureReviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
 from lumi_actors.governance.leases.manager import LeaseManager
 from lumi_actors.messages.coordinator import Record
@@ -21,7 +21,9 @@ LOG_AFTER_GROWTHS = 3  # a file that grows during this many checks is taken for 
 
 
 class Lander:
-    def __init__(self, mailbox: Mailbox, lease_manager: LeaseManager, reviewer: Reviewer) -> None:
+    def __init__(
+        self, mailbox: Mailbox, lease_manager: LeaseManager, reviewer: ArchitectureReviewer
+    ) -> None:
         self._mailbox = mailbox
         self._lease_manager = lease_manager
         self._reviewer = reviewer

@@ -26,7 +26,7 @@ UNKNOWN_CHECK_SECONDS = 20
 
 
 @dataclass(eq=False)
-class Place:
+class QueuePlace:
     request: Merge
     is_first: asyncio.Event = field(default_factory=asyncio.Event)
     left: asyncio.Event = field(default_factory=asyncio.Event)
@@ -41,13 +41,13 @@ class MergeQueue:
     def __init__(self, mailbox: Mailbox, runs: CheckRuns) -> None:
         self._mailbox = mailbox
         self._runs = runs
-        self._waiting: list[Place] = []
+        self._waiting: list[QueuePlace] = []
         self._serving: asyncio.Task[None] | None = None
 
     @contextlib.asynccontextmanager
-    async def place(self, request: Merge) -> AsyncIterator[Place]:
+    async def place(self, request: Merge) -> AsyncIterator[QueuePlace]:
         """A lane is judged and lands in its own task, so that stopping the lane stops that too."""
-        place = Place(request)
+        place = QueuePlace(request)
         self._waiting.append(place)
         if self._serving is None or self._serving.done():
             self._serving = asyncio.create_task(self._serve())
@@ -67,7 +67,7 @@ class MergeQueue:
             finally:
                 self._runs.stop(run for runs in begun.values() for run in runs)
 
-    async def _check_ahead(self, places: Sequence[Place]) -> dict[str, list[RunCheck]]:
+    async def _check_ahead(self, places: Sequence[QueuePlace]) -> dict[str, list[RunCheck]]:
         requests = {place.request.lane.id: place.request for place in places}
         commands = {command for request in requests.values() for command in request.checks}
         # A flaky check may be one that cannot run beside itself.
@@ -86,7 +86,9 @@ class MergeQueue:
             await self._mailbox.tell(ShowStep(lane, f"checking: {', '.join(request.checks)}"))
         return begun
 
-    async def _let_through(self, places: Sequence[Place], begun: dict[str, list[RunCheck]]) -> None:
+    async def _let_through(
+        self, places: Sequence[QueuePlace], begun: dict[str, list[RunCheck]]
+    ) -> None:
         """Until one fails to do what the runs behind it count on."""
         for place in places:
             self._waiting.remove(place)
@@ -96,7 +98,7 @@ class MergeQueue:
             if begun and place.has_landed != (place.request.lane.id in begun):
                 return
 
-    def _patience(self, place: Place, side_by_side: int) -> float:
+    def _patience(self, place: QueuePlace, side_by_side: int) -> float:
         traits = [self._runs.traits[command] for command in place.request.checks]
         seconds = sum(each.longest or UNKNOWN_CHECK_SECONDS for each in traits)
         return LEAST_PATIENCE + PATIENCE_FACTOR * seconds * max(1, side_by_side / CORES)

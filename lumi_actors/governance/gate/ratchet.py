@@ -2,7 +2,7 @@
 
 from lumi_actors.checks.ratchet import are_new, lost_tests, new_failures
 from lumi_actors.governance.gate.check_runs import Check, CheckRuns
-from lumi_actors.governance.gate.judgement import Judgement, Trial
+from lumi_actors.governance.gate.judgement import ChangeUnderCheck, CheckJudgement
 from lumi_actors.messages.checks import (
     MAX_NAMED_FAILURES,
     Checkable,
@@ -35,127 +35,131 @@ class Ratchet:
         is_complete = bool(run.report and run.report.is_complete)
         return CheckSummary(run.passed, str(run.output), _failures(run), is_complete, run.withheld)
 
-    async def judge(self, trial: Trial) -> Judgement:
-        check = trial.check
-        run = await self._runs.latest(check, trial.after)
-        if trial.looks_for_lost_tests or not (run.passed or trial.is_strict):
-            without = await self._runs.latest(check, trial.before)
-            is_ratcheted = not (run.passed or without.passed or trial.is_strict)
+    async def judge(self, change: ChangeUnderCheck) -> CheckJudgement:
+        check = change.check
+        run = await self._runs.latest(check, change.after)
+        if change.looks_for_lost_tests or not (run.passed or change.is_strict):
+            without = await self._runs.latest(check, change.before)
+            is_ratcheted = not (run.passed or without.passed or change.is_strict)
             if is_ratcheted and self._runs.make_thorough(check, without):
-                return await self.judge(trial)
+                return await self.judge(change)
         is_worth_repeating = run.output.state == "exited" or run.was_crowded
-        if is_worth_repeating and not await self._holds(trial, run):
-            run = await self._repeat(trial)
-        if await self._holds(trial, run):
-            return await self._acceptance(trial, run)
-        self._refuse_to_guess(trial, run)
-        has_passed = any(each.passed for each in self._with(trial))
-        return Judgement(check.command, "failed", run, self._blamed(trial, run), (), has_passed)
+        if is_worth_repeating and not await self._holds(change, run):
+            run = await self._repeat(change)
+        if await self._holds(change, run):
+            return await self._acceptance(change, run)
+        self._refuse_to_guess(change, run)
+        has_passed = any(each.passed for each in self._with(change))
+        return CheckJudgement(
+            check.command, "failed", run, self._blamed(change, run), (), has_passed
+        )
 
-    async def _repeat(self, trial: Trial) -> CheckRun:
+    async def _repeat(self, change: ChangeUnderCheck) -> CheckRun:
         """Runs the check again with the change and, if that fails too, again without it."""
-        check = trial.check
-        run = await self._runs.again(check, trial.after)
+        check = change.check
+        run = await self._runs.again(check, change.after)
         # A check is not rolled until it passes: it must pass as often as it has failed.
-        while await self._holds(trial, run) and await self._has_mostly_failed(trial):
-            run = await self._runs.again(check, trial.after)
-        if run.output.state != "exited" or await self._holds(trial, run):
+        while await self._holds(change, run) and await self._has_mostly_failed(change):
+            run = await self._runs.again(check, change.after)
+        if run.output.state != "exited" or await self._holds(change, run):
             return run
-        if not trial.is_strict and len(self._without(trial)) < 2:
-            await self._runs.again(check, trial.before)
-        while self._is_known_as_flaky(trial, run) and len(self._with(trial)) < MAX_RUNS_IF_FLAKY:
-            run = await self._runs.again(check, trial.after)
-            if await self._holds(trial, run):
+        if not change.is_strict and len(self._without(change)) < 2:
+            await self._runs.again(check, change.before)
+        while self._is_known_as_flaky(change, run) and len(self._with(change)) < MAX_RUNS_IF_FLAKY:
+            run = await self._runs.again(check, change.after)
+            if await self._holds(change, run):
                 return run
         # Something outside the files, such as a server, may have broken it for good.
-        while self._has_begun_to_fail(trial, run):
-            await self._runs.again(check, trial.before)
+        while self._has_begun_to_fail(change, run):
+            await self._runs.again(check, change.before)
         return run
 
-    async def _acceptance(self, trial: Trial, run: CheckRun) -> Judgement:
-        command = trial.check.command
-        lost = self._lost(trial, run)
-        failed = [each for each in self._with(trial) if not await self._holds(trial, each)]
+    async def _acceptance(self, change: ChangeUnderCheck, run: CheckRun) -> CheckJudgement:
+        command = change.check.command
+        lost = self._lost(change, run)
+        failed = [each for each in self._with(change) if not await self._holds(change, each)]
         if not failed:
-            failure: Outcome = "no_worse" if self._is_compared(trial, run) else "not_compared"
+            failure: Outcome = "no_worse" if self._is_compared(change, run) else "not_compared"
             outcome = "passed" if run.passed else failure
-            return Judgement(command, outcome, run, _failures(run), lost)
-        tests = self._blamed(trial, failed[-1])
-        before = self._report_without(trial)
+            return CheckJudgement(command, outcome, run, _failures(run), lost)
+        tests = self._blamed(change, failed[-1])
+        before = self._report_without(change)
         # A test that the change has added gets no benefit of the doubt.
         if before and are_new(before, tests) and not failed[-1].was_crowded:
-            return Judgement(command, "failed", failed[-1], tests, is_flaky=True)
-        return Judgement(command, "flaky", run, tests, lost, is_flaky=True)
+            return CheckJudgement(command, "failed", failed[-1], tests, is_flaky=True)
+        return CheckJudgement(command, "flaky", run, tests, lost, is_flaky=True)
 
-    async def _holds(self, trial: Trial, run: CheckRun) -> bool:
+    async def _holds(self, change: ChangeUnderCheck, run: CheckRun) -> bool:
         """Whether this run is no worse than the check is without the change."""
-        if run.passed or trial.is_strict:
+        if run.passed or change.is_strict:
             return run.passed
-        recent = self._without(trial)[-STEADY_RUNS:]
+        recent = self._without(change)[-STEADY_RUNS:]
         if not recent or not all(_is_no_worse(without, run) for without in recent):
             return False
-        if self._is_compared(trial, run):
+        if self._is_compared(change, run):
             return True
         # The two cannot be compared in full. That is let off only until the check first holds.
-        return not await self._mailbox.ask(HasCheckHeld(trial.check.job.swarm, trial.check.command))
+        return not await self._mailbox.ask(
+            HasCheckHeld(change.check.job.swarm, change.check.command)
+        )
 
-    def _is_compared(self, trial: Trial, run: CheckRun) -> bool:
+    def _is_compared(self, change: ChangeUnderCheck, run: CheckRun) -> bool:
         """Whether it ran in full, and can be set beside the runs without the change."""
-        is_readable_without = all(each.report for each in self._without(trial)[-STEADY_RUNS:])
+        is_readable_without = all(each.report for each in self._without(change)[-STEADY_RUNS:])
         if not (is_readable_without and run.report and run.report.is_complete):
             return False
         # In a script, a linter that fails keeps the tests from running, and says nothing of it.
-        return bool(run.report.passed) or not self._runs.traits[trial.check.command].has_tests
+        return bool(run.report.passed) or not self._runs.traits[change.check.command].has_tests
 
-    async def _has_mostly_failed(self, trial: Trial) -> bool:
-        fair = [run for run in self._with(trial) if run.passed or not run.was_crowded]
-        held = [run for run in fair if await self._holds(trial, run)]
+    async def _has_mostly_failed(self, change: ChangeUnderCheck) -> bool:
+        fair = [run for run in self._with(change) if run.passed or not run.was_crowded]
+        held = [run for run in fair if await self._holds(change, run)]
         return 2 * len(held) < len(fair)
 
-    def _is_known_as_flaky(self, trial: Trial, run: CheckRun) -> bool:
+    def _is_known_as_flaky(self, change: ChangeUnderCheck, run: CheckRun) -> bool:
         """On other files than these, where it may be the change's own doing."""
-        flaky = self._runs.traits[trial.check.command].flaky
-        elsewhere = [tests for subject, tests in flaky.items() if subject != trial.after]
-        return bool(elsewhere) and set().union(*elsewhere).issuperset(self._blamed(trial, run))
+        flaky = self._runs.traits[change.check.command].flaky
+        elsewhere = [tests for subject, tests in flaky.items() if subject != change.after]
+        return bool(elsewhere) and set().union(*elsewhere).issuperset(self._blamed(change, run))
 
-    def _has_begun_to_fail(self, trial: Trial, run: CheckRun) -> bool:
+    def _has_begun_to_fail(self, change: ChangeUnderCheck, run: CheckRun) -> bool:
         """Whether it has just failed in this way without the change too, but not yet steadily."""
-        runs = self._without(trial)
-        if trial.is_strict or not 0 < len(runs) < MAX_RUNS_IF_FLAKY:
+        runs = self._without(change)
+        if change.is_strict or not 0 < len(runs) < MAX_RUNS_IF_FLAKY:
             return False
         alike = [_is_no_worse(without, run) for without in runs[-STEADY_RUNS:]]
         return alike[-1] and not all(alike)
 
-    def _refuse_to_guess(self, trial: Trial, run: CheckRun) -> None:
+    def _refuse_to_guess(self, change: ChangeUnderCheck, run: CheckRun) -> None:
         """If the check is broken without the change too, no lane could mend or prove anything."""
-        recent = [] if trial.is_strict else self._without(trial)[-STEADY_RUNS:]
+        recent = [] if change.is_strict else self._without(change)[-STEADY_RUNS:]
         if recent and all(_is_no_worse(without, run) for without in recent):
             raise Waiting(
                 "The check now fails without this lane's changes too, so it cannot judge them:"
-                f" {trial.check.command}\n{clip(str(recent[-1].output), 1000)}\n"
+                f" {change.check.command}\n{clip(str(recent[-1].output), 1000)}\n"
                 "Put that right, and resume."
             )
 
-    def _blamed(self, trial: Trial, run: CheckRun) -> tuple[str, ...]:
+    def _blamed(self, change: ChangeUnderCheck, run: CheckRun) -> tuple[str, ...]:
         if not run.report:
             return ()
-        recent = [] if trial.is_strict else self._without(trial)[-STEADY_RUNS:]
+        recent = [] if change.is_strict else self._without(change)[-STEADY_RUNS:]
         reports = [each.report for each in recent if each.report] or [CheckReport()]
         names = [name for report in reports for name in new_failures(report, run.report)]
         return tuple(dict.fromkeys(names))[:MAX_NAMED_FAILURES]
 
-    def _lost(self, trial: Trial, run: CheckRun) -> tuple[Weakening, ...]:
-        before = self._report_without(trial)
+    def _lost(self, change: ChangeUnderCheck, run: CheckRun) -> tuple[Weakening, ...]:
+        before = self._report_without(change)
         return tuple(lost_tests(before, run.report)) if before and run.report else ()
 
-    def _report_without(self, trial: Trial) -> CheckReport | None:
-        return next((run.report for run in reversed(self._without(trial)) if run.report), None)
+    def _report_without(self, change: ChangeUnderCheck) -> CheckReport | None:
+        return next((run.report for run in reversed(self._without(change)) if run.report), None)
 
-    def _with(self, trial: Trial) -> list[CheckRun]:
-        return self._runs.so_far(trial.check, trial.after)
+    def _with(self, change: ChangeUnderCheck) -> list[CheckRun]:
+        return self._runs.so_far(change.check, change.after)
 
-    def _without(self, trial: Trial) -> list[CheckRun]:
-        return self._runs.so_far(trial.check, trial.before)
+    def _without(self, change: ChangeUnderCheck) -> list[CheckRun]:
+        return self._runs.so_far(change.check, change.before)
 
 
 def _is_no_worse(without: CheckRun, run: CheckRun) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Container, Iterator
 
 from msgspec.structs import replace
 
-from lumi_actors.governance.gate.judgement import Judgement
+from lumi_actors.governance.gate.judgement import CheckJudgement
 from lumi_actors.messages.architecture import ADVICE
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation
@@ -34,7 +34,9 @@ def unsaved(inspection: Inspection) -> Violation | None:
     return Violation("undeclared_mutation", reason, advice)
 
 
-def strays(lane: Lane, changed: Collection[str], protected: Collection[str]) -> Violation | None:
+def outside_write_set(
+    lane: Lane, changed: Collection[str], protected: Collection[str]
+) -> Violation | None:
     paths = outside(lane.write_set, changed)
     if paths:
         reason = f"Changed outside the write set ({some(lane.write_set)}): {some(paths)}."
@@ -113,7 +115,9 @@ def conflict(paths: Collection[str], has_lost_a_race: bool) -> Violation:
     return Violation("mutation_write_overlap", reason, "", counts=not has_lost_a_race)
 
 
-def failed_join(paths: Collection[str], has_lost_a_race: bool, judgement: Judgement) -> Violation:
+def failed_join(
+    paths: Collection[str], has_lost_a_race: bool, judgement: CheckJudgement
+) -> Violation:
     advice = (
         "Simply putting both sides together failed the check, whether for that or another cause:"
         f" {judgement.command}\n{clip(_evidence(judgement), MAX_SIDE_CHARACTERS)}"
@@ -141,7 +145,7 @@ def unrepaired(conflicts: Conflicts) -> Violation | None:
     return Violation("mutation_write_overlap", reason, advice)
 
 
-def trespass(reason: str, blocks: bool) -> Violation:
+def forbidden_imports(reason: str, blocks: bool) -> Violation:
     warning = "This is a warning: if the task needs the import, keep it."
     advice = f"{ADVICE} {'' if blocks else f'{warning} '}Then attempt completion again."
     return Violation("architecture", reason, advice, counts=blocks)
@@ -152,7 +156,7 @@ def unreviewed(reason: str) -> Violation:
     return Violation("architecture", reason, advice)
 
 
-def failed_check(judgement: Judgement, dropped: Collection[str]) -> Violation:
+def failed_check(judgement: CheckJudgement, dropped: Collection[str]) -> Violation:
     output = judgement.run.output
     less = f" It lacked your changes to {some(dropped, 8)}, which Git ignores." if dropped else ""
     advice = (
@@ -164,7 +168,7 @@ def failed_check(judgement: Judgement, dropped: Collection[str]) -> Violation:
     return Violation("verification_failed", f"The {what}: {judgement.command}", advice)
 
 
-def _evidence(judgement: Judgement) -> str:
+def _evidence(judgement: CheckJudgement) -> str:
     run = judgement.run
     lines = []
     if judgement.is_flaky:

@@ -4,7 +4,7 @@ from lumi_actors.governance.leases.leases import Leases
 from lumi_actors.messages.governance import Claim, Grant, Lease
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
-from lumi_actors.substrate.db.lease_rows import Row
+from lumi_actors.substrate.db.lease_rows import LeaseRow
 
 
 class LeaseActor(ThreadActor):
@@ -17,7 +17,7 @@ class LeaseActor(ThreadActor):
         return self._leases.acquire(lane, claim)
 
     @on_thread
-    def blockers(self, claims: dict[str, Claim]) -> dict[str, list[Row]]:
+    def blockers(self, claims: dict[str, Claim]) -> dict[str, list[LeaseRow]]:
         return self._leases.blockers(claims)
 
     @on_thread

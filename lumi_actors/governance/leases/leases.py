@@ -17,8 +17,8 @@ from lumi_actors.substrate.db.fencing import NAME, PATH, PATTERN
 from lumi_actors.substrate.db.lease_rows import (
     ClaimEvent,
     Ending,
+    LeaseRow,
     LeaseRows,
-    Row,
     corrupt,
     is_counter,
 )
@@ -43,7 +43,7 @@ class Leases:
         self._lifetime = lifetime
         self._clock = clock
         self._database = connect(places.database)
-        self._register = LeaseRows(self._database)
+        self._lease_rows = LeaseRows(self._database)
         self._projections = Projections(places)
         self._held: set[Grant] = set()
         self._turned_away: set[str] = set()  # so that one wait is logged once
@@ -55,12 +55,14 @@ class Leases:
     def sweep(self) -> None:
         """Removes what dead owners have left, earlier runs of this task among them."""
         with transaction(self._database):
-            dead = [row for row in self._register.rows().values() if self._standing(row) == "dead"]
+            dead = [
+                row for row in self._lease_rows.rows().values() if self._standing(row) == "dead"
+            ]
             self._evict(dead)
 
-    def blockers(self, claims: dict[str, Claim]) -> dict[str, list[Row]]:
+    def blockers(self, claims: dict[str, Claim]) -> dict[str, list[LeaseRow]]:
         """For each lane, one lease of each living owner that stands in its claim's way."""
-        rows = self._register.rows()
+        rows = self._lease_rows.rows()
         return {lane: self._living(self._rivals(rows, lane, claims[lane])) for lane in claims}
 
     def acquire(self, lane: str, claim: Claim) -> Lease | None:
@@ -69,7 +71,7 @@ class Leases:
         resources = _resources(claim)
         # Paths are leased for one write, whose record syncs the log, and so this grant with it.
         with transaction(self._database, durable=bool(claim.patterns or claim.names)):
-            rows = self._register.rows()
+            rows = self._lease_rows.rows()
             for resource in resources:
                 self._reconcile(resource, rows.get(resource))
             rivals = self._rivals(rows, lane, claim)
@@ -82,7 +84,9 @@ class Leases:
             ]
             self._evict([*rivals, *leftovers])
             expires = self._clock() + self._lifetime
-            lease = tuple(self._register.grant(resource, owner, expires) for resource in resources)
+            lease = tuple(
+                self._lease_rows.grant(resource, owner, expires) for resource in resources
+            )
         self._held.update(lease)
         self._turned_away.discard(owner)
         try:
@@ -112,7 +116,7 @@ class Leases:
         """Returns those that have been taken away."""
         with transaction(self._database) if self._held else contextlib.nullcontext():
             expires = self._clock() + self._lifetime
-            lost = [grant for grant in self._held if not self._register.renew(grant, expires)]
+            lost = [grant for grant in self._held if not self._lease_rows.renew(grant, expires)]
         self._held.difference_update(lost)
         return lost
 
@@ -120,11 +124,11 @@ class Leases:
         return f"{self._task}/{lane}"
 
     def _release(self, grant: Grant) -> Released:
-        if self._register.end(grant, "released"):
+        if self._lease_rows.end(grant, "released"):
             return "released"
-        return "not_owner" if self._register.is_leased(grant.resource) else "already_gone"
+        return "not_owner" if self._lease_rows.is_leased(grant.resource) else "already_gone"
 
-    def _reconcile(self, resource: str, row: Row | None) -> None:
+    def _reconcile(self, resource: str, row: LeaseRow | None) -> None:
         """Fails on a malformed copy. Those of a lease that is no more are about to be replaced."""
         self._projections.read(resource)
         if row and not (is_counter(row.grant.epoch) and is_counter(row.grant.token)):
@@ -132,9 +136,9 @@ class Leases:
         if row and self._standing(row) == "live" and not self._projections.are_current(row.grant):
             self._projections.write(row.grant)
 
-    def _rivals(self, rows: dict[str, Row], lane: str, claim: Claim) -> list[Row]:
+    def _rivals(self, rows: dict[str, LeaseRow], lane: str, claim: Claim) -> list[LeaseRow]:
         """All the leases of each other owner that holds a part of the claim."""
-        by_owner = defaultdict[str, list[Row]](list)
+        by_owner = defaultdict[str, list[LeaseRow]](list)
         for row in rows.values():
             by_owner[row.grant.owner].append(row)
         by_owner.pop(self._owner(lane), None)
@@ -146,21 +150,21 @@ class Leases:
             for row in held
         ]
 
-    def _living(self, rows: Iterable[Row]) -> list[Row]:
+    def _living(self, rows: Iterable[LeaseRow]) -> list[LeaseRow]:
         latest = {row.grant.owner: row for row in sorted(rows, key=self._freshness)}
         return [row for row in latest.values() if self._standing(row) == "live"]
 
-    def _freshness(self, row: Row) -> tuple[bool, float]:
+    def _freshness(self, row: LeaseRow) -> tuple[bool, float]:
         return row.grant in self._held, row.expires
 
-    def _standing(self, row: Row) -> Standing:
+    def _standing(self, row: LeaseRow) -> Standing:
         if row.grant.task == self._task:  # a task runs in one place at a time, and that is here
             return "live" if row.grant in self._held else "dead"
         return standing(self._places, row, self._clock())
 
-    def _evict(self, rows: Iterable[Row]) -> None:
+    def _evict(self, rows: Iterable[LeaseRow]) -> None:
         for row in rows:
-            self._register.end(row.grant, ending_of(self._standing(row)), f"by {self._task}")
+            self._lease_rows.end(row.grant, ending_of(self._standing(row)), f"by {self._task}")
             self._projections.remove(row.grant)
 
     def _turn_away(self, owner: str, rival: Grant) -> None:
@@ -168,10 +172,10 @@ class Leases:
             self._turned_away.add(owner)
             refused = Grant(rival.resource, owner, "", "")
             detail = f"LOCK_BUSY: {rival.owner}"
-            self._register.log(ClaimEvent("rejected", refused, time.time(), detail))
+            self._lease_rows.log(ClaimEvent("rejected", refused, time.time(), detail))
 
 
-def standing(places: Places, row: Row, now: float) -> Standing:
+def standing(places: Places, row: LeaseRow, now: float) -> Standing:
     if not is_held(places.task_lock(row.grant.task)):
         return "dead"
     return "live" if row.expires > now else "expired"

@@ -16,7 +16,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.waits import Edge, Node
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.db.fencing import rejection
-from lumi_actors.substrate.db.lease_rows import Row
+from lumi_actors.substrate.db.lease_rows import LeaseRow
 
 FIRST_POLL, LONGEST_POLL = 0.002, 0.5  # seconds; another process cannot wake this one
 RENEWALS_PER_LIFETIME = 4
@@ -93,7 +93,7 @@ class LeaseManager:
             edge for lane, rows in blockers.items() for r in rows for edge in self._edges(lane, r)
         ]
 
-    def _edges(self, lane: str, row: Row) -> Iterator[Edge]:
+    def _edges(self, lane: str, row: LeaseRow) -> Iterator[Edge]:
         grant = row.grant
         resource = Node("resource", grant.resource)
         holder = Node("lane", grant.lane if grant.task == self._task else f"@{grant.owner}")

@@ -45,7 +45,7 @@ _HAS_SUBCOMMANDS = {"git", "npm", "pnpm", "yarn", "cargo", "go", "pip", "uv", "d
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedCommand:
     parts: tuple[str, ...]
     certain: bool  # that the parts are all that the command does
 
@@ -84,7 +84,7 @@ def tree(command: str) -> Node:
     return Parser(_BASH).parse(command.encode()).root_node
 
 
-def parse(command: str) -> Parsed:
+def parse(command: str) -> ParsedCommand:
     root = tree(command)
     parts: list[str] = []
     certain = not root.has_error and not _ODD_SPACE.search(command)
@@ -97,7 +97,7 @@ def parse(command: str) -> Parsed:
             text = text_of(node)
             if not _ALSO_HARMLESS.fullmatch(text):
                 parts.append(text)
-    return Parsed(tuple(parts), certain and not nodes)
+    return ParsedCommand(tuple(parts), certain and not nodes)
 
 
 def matches(pattern: str, part: str) -> bool:

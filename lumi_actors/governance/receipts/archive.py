@@ -20,7 +20,7 @@ from lumi_actors.substrate.fs.files import replace_file
 _READ_ONLY = 0o400
 
 
-class Damaged(Exception):
+class DamagedReceipt(Exception):
     def __init__(self, file: Path, problem: str, name: str = "replay_integrity") -> None:
         super().__init__(f"{file} {problem}")
         self.breach = breach(name, None, str(self))
@@ -34,7 +34,7 @@ def swarms_on_disk(places: Places, task: str) -> set[str]:
     return {file.name.partition(".")[0] for file in places.receipts(task).glob("*.governed.*")}
 
 
-class Archive:
+class ReceiptArchive:
     def __init__(self, places: Places, task: str, swarm: str, recorded: Sequence[Verdict]) -> None:
         """`recorded` are the journal's verdicts on the swarm, oldest first."""
         self.name = file_name(swarm)
@@ -70,7 +70,9 @@ class Archive:
         replace_file(self.attempt(verdict.attempt), _encoded(receipt), _READ_ONLY, durable=True)
         self.recorded[verdict.attempt] = verdict
         replace_file(self._history, _lines(self.recorded.values()), durable=True)
-        with contextlib.suppress(Damaged):  # the sealed one's copy is then all that is left of it
+        with contextlib.suppress(
+            DamagedReceipt
+        ):  # the sealed one's copy is then all that is left of it
             foremost = self.checked((self.authoritative or verdict).attempt)
             replace_file(self._latest, _encoded(foremost), durable=True)
         replace_file(self._results, _encoded(_results(receipt)), durable=True)
@@ -84,12 +86,12 @@ class Archive:
             == checksum(receipt)
             == self.recorded[attempt].checksum
         ):
-            raise Damaged(file, "does not match its checksum", "replay_checksum_mismatch")
+            raise DamagedReceipt(file, "does not match its checksum", "replay_checksum_mismatch")
         for lane in (*receipt["laneReceipts"], *receipt["probeReceipts"]):
             transcript = self._transcript(lane["agentId"])
             digest = lane["transcriptSha256"]
             if digest and hashlib.sha256(_read(transcript)).hexdigest() != digest:
-                raise Damaged(transcript, "has been changed", "replay_checksum_mismatch")
+                raise DamagedReceipt(transcript, "has been changed", "replay_checksum_mismatch")
         return receipt
 
     def damage(self, is_cut_off: bool) -> Iterator[Breach]:
@@ -98,16 +100,16 @@ class Archive:
         for attempt in self.recorded:
             try:
                 receipts[attempt] = self.checked(attempt)
-            except Damaged as damaged:
+            except DamagedReceipt as damaged:
                 yield damaged.breach
         unrecorded = self.unrecorded()
         if unrecorded:
             for attempt in () if is_cut_off else unrecorded:
-                yield Damaged(self.attempt(attempt), "is not in the journal").breach
+                yield DamagedReceipt(self.attempt(attempt), "is not in the journal").breach
         elif self.authoritative and len(receipts) == len(self.recorded):
             try:
                 self._check_pointers(receipts[self.authoritative.attempt], [*receipts.values()][-1])
-            except Damaged as damaged:
+            except DamagedReceipt as damaged:
                 yield damaged.breach
 
     def _check_pointers(self, authoritative: Json, newest: Json) -> None:
@@ -118,7 +120,7 @@ class Archive:
         }
         for file, agrees in agreements.items():
             if not agrees:
-                raise Damaged(file, "does not agree with the receipts")
+                raise DamagedReceipt(file, "does not agree with the receipts")
 
     def _file(self, ending: str) -> Path:
         return self._folder / f"{self.name}.{ending}"
@@ -131,7 +133,7 @@ def _read(file: Path) -> bytes:
     try:
         return file.read_bytes()
     except OSError as error:
-        raise Damaged(file, f"cannot be read: {error.strerror}") from None
+        raise DamagedReceipt(file, f"cannot be read: {error.strerror}") from None
 
 
 def _parsed(file: Path) -> Json:
@@ -144,7 +146,7 @@ def _parsed(file: Path) -> Json:
     try:
         return {**json.loads(_read(file), object_pairs_hook=once_each)}
     except (ValueError, TypeError, RecursionError) as error:
-        raise Damaged(file, f"is not a JSON object: {error}") from None
+        raise DamagedReceipt(file, f"is not a JSON object: {error}") from None
 
 
 def _encoded(value: Json) -> bytes:

@@ -42,7 +42,7 @@ HARD: dict[str, Continuation] = {
 _PLACEHOLDER = re.compile(r"\b(TODO|TBD|FIXME|PLACEHOLDER)\b")
 
 
-class Facts(NamedTuple):
+class DatabaseFacts(NamedTuple):
     """What the database says, apart from the journal."""
 
     claims: Sequence[ClaimEvent] = ()  # of the swarm's lanes, oldest first
@@ -56,7 +56,7 @@ def breach(name: str, lane: str | None, detail: str) -> Breach:
     return Breach(name, "advisory" if name in ADVISORY else "repairable", lane, detail)
 
 
-def audit(swarm: SwarmRecord, facts: Facts, weighing: Weighing) -> Iterator[Breach]:
+def audit(swarm: SwarmRecord, facts: DatabaseFacts, weighing: Weighing) -> Iterator[Breach]:
     """What went wrong with leases is reported by the attempt in which the lane ran, and once."""
     ran = {each.lane.id for each in swarm.lanes if each.ran}
     yield from (found for found in _claims(swarm, facts) if found.lane in ran)
@@ -105,7 +105,7 @@ def decide(
     return decision, "accept_with_advisories" if names else "accept"
 
 
-def _claims(swarm: SwarmRecord, facts: Facts) -> Iterator[Breach]:
+def _claims(swarm: SwarmRecord, facts: DatabaseFacts) -> Iterator[Breach]:
     granted = [entry.grant for entry in facts.claims if entry.event == "acquired"]
     uses = Counter((grant.resource, grant.token) for grant in granted)
     holders: dict[str, Grant] = {}

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lumi_actors.governance.receipts.audit import Facts
+from lumi_actors.governance.receipts.audit import DatabaseFacts
 from lumi_actors.messages.findings import CONFIDENCES
 from lumi_actors.messages.governance import Grant
-from lumi_actors.messages.roadmap import NOTES, RESOURCE, Linkage
+from lumi_actors.messages.roadmap import NOTES, RESOURCE, RoadmapLinkage
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import redact
 from lumi_actors.messages.verdicts import LaneRecord, SwarmRecord, Verdict
@@ -24,7 +24,7 @@ _RULES = ("mode", "approve", "allow_command", "verify", "sandbox", "network")
 _NODE = {"completed": "sealed", "failed": "failed", "skipped": "failed"}
 
 
-class Trail(NamedTuple):
+class LaneArtifacts(NamedTuple):
     """What a lane has left behind."""
 
     agent: str
@@ -46,8 +46,8 @@ def drafted(
     name: str,
     swarm: SwarmRecord,
     verdict: Verdict,
-    facts: Facts,
-    trails: Mapping[str, Trail],
+    facts: DatabaseFacts,
+    artifacts_by_lane: Mapping[str, LaneArtifacts],
 ) -> Json:
     blocking = [breach for breach in verdict.violations if breach.severity != "advisory"]
     damage = [breach.detail for breach in blocking if breach.name.startswith("replay_")]
@@ -56,7 +56,7 @@ def drafted(
 
     def lane(index: int, record: LaneRecord) -> Json:
         name = record.lane.id
-        return _lane(index, record, trails[name], grants.get(name), name in holders)
+        return _lane(index, record, artifacts_by_lane[name], grants.get(name), name in holders)
 
     receipt = {
         "schemaVersion": SCHEMA_VERSION,
@@ -89,12 +89,14 @@ def drafted(
     return plain | {"replayChecksum": checksum(plain)}
 
 
-def _lane(index: int, record: LaneRecord, trail: Trail, grant: Grant | None, holds: bool) -> Json:
+def _lane(
+    index: int, record: LaneRecord, artifacts: LaneArtifacts, grant: Grant | None, holds: bool
+) -> Json:
     lane = record.lane
     confidences = {finding.confidence for finding in record.findings}
     return {
         "laneId": lane.id,
-        "agentId": trail.agent,
+        "agentId": artifacts.agent,
         "index": index,
         "status": _status(record),
         "cause": record.cause or None,
@@ -107,8 +109,8 @@ def _lane(index: int, record: LaneRecord, trail: Trail, grant: Grant | None, hol
         "claimReleased": not holds,
         "readSet": lane.read_set,
         "writeSet": lane.write_set,
-        "touchedFiles": sorted({*trail.touched, *record.merged}),
-        "mergedFiles": sorted(record.merged or (trail.touched if trail.has_landed else ())),
+        "touchedFiles": sorted({*artifacts.touched, *record.merged}),
+        "mergedFiles": sorted(record.merged or (artifacts.touched if artifacts.has_landed else ())),
         "refusals": record.refusals,
         "joins": record.joins,
         "checks": record.checks,
@@ -118,11 +120,11 @@ def _lane(index: int, record: LaneRecord, trail: Trail, grant: Grant | None, hol
         "findings": record.findings,
         "result": record.summary,
         "usage": record.usage,
-        "transcriptSha256": trail.transcript,
+        "transcriptSha256": artifacts.transcript,
     }
 
 
-def _linkage(swarm: SwarmRecord, linkage: Linkage) -> Json:
+def _linkage(swarm: SwarmRecord, linkage: RoadmapLinkage) -> Json:
     items = {record.lane.id: record.lane.roadmap_items for record in swarm.lanes}
     outcomes = {ruling.outcome for ruling in linkage.rulings}
     is_written = bool(outcomes & {"committed", "rebased"})

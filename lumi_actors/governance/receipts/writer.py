@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lumi_actors.governance.findings import examining
 from lumi_actors.governance.findings.convergence import weigh
 from lumi_actors.governance.receipts import audit, receipt
-from lumi_actors.governance.receipts.archive import Archive, Damaged
+from lumi_actors.governance.receipts.archive import DamagedReceipt, ReceiptArchive
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Examine
 from lumi_actors.messages.run_spec import RunSpec
@@ -40,7 +40,7 @@ class ReceiptWriter(ThreadActor):
         seen = []
         if any(statement.evidence for statement in statements):
             rows = self._journal.since_start(self._spec.task, request.lane.id)
-            seen = list(examining.sights(event for _, event in rows))
+            seen = list(examining.seen_results(event for _, event in rows))
         return examining.examined(request.lane.id, statements, seen)
 
     @on_thread
@@ -56,10 +56,10 @@ class ReceiptWriter(ThreadActor):
         archive = self._archive(swarm)
         views = {each.lane.id: self._view(each) for each in swarm.lanes}
         facts = self._facts(views)
-        trails = dict(self._trails(swarm, views, archive))
+        artifacts_by_lane = dict(self._artifacts(swarm, views, archive))
         weighing = self._weigh(swarm)
         violations = list(audit.audit(swarm, facts, weighing))
-        violations += _of_records(swarm, archive, trails, violations)
+        violations += _of_records(swarm, archive, artifacts_by_lane, violations)
         decision, continuation = audit.decide(swarm, violations, weighing)
         attempt = f"{len(archive.recorded) + 1:03}-{os.urandom(4).hex()}"
         is_sealed = continuation in _ACCEPTING
@@ -67,14 +67,16 @@ class ReceiptWriter(ThreadActor):
         verdict = Verdict(
             attempt, "", is_sealed, decision, continuation, tuple(violations), weighing, rulings
         )
-        written = receipt.drafted(self._spec, archive.name, swarm, verdict, facts, trails)
+        written = receipt.drafted(
+            self._spec, archive.name, swarm, verdict, facts, artifacts_by_lane
+        )
         verdict = replace(verdict, checksum=written["replayChecksum"])
         archive.add(written, verdict)
         return verdict
 
-    def _archive(self, swarm: SwarmRecord) -> Archive:
+    def _archive(self, swarm: SwarmRecord) -> ReceiptArchive:
         recorded = self._journal.verdicts(self._spec.task).get(swarm.swarm, [])
-        return Archive(self._places, self._spec.task, swarm.swarm, recorded)
+        return ReceiptArchive(self._places, self._spec.task, swarm.swarm, recorded)
 
     def _weigh(self, swarm: SwarmRecord) -> Weighing:
         ended = [each for each in swarm.lanes if each.status in ("completed", "failed")]
@@ -89,19 +91,19 @@ class ReceiptWriter(ThreadActor):
         key = ViewKey(self._spec.task, record.lane.id, record.attempt)
         return load_view(self._database, key) if record.lane.writes else None
 
-    def _facts(self, views: dict[str, ViewState | None]) -> audit.Facts:
+    def _facts(self, views: dict[str, ViewState | None]) -> audit.DatabaseFacts:
         task = self._spec.task
-        register = LeaseRows(self._database)
-        held = [grant for grant, _ in register.rows().values() if grant.task == task]
-        return audit.Facts(
-            claims=[entry for entry in register.history(task) if entry.grant.lane in views],
+        lease_rows = LeaseRows(self._database)
+        held = [grant for grant, _ in lease_rows.rows().values() if grant.task == task]
+        return audit.DatabaseFacts(
+            claims=[entry for entry in lease_rows.history(task) if entry.grant.lane in views],
             held=[grant for grant in held if grant.lane in views],
             landed={lane for lane, view in views.items() if view and view.is_merged},
         )
 
-    def _trails(
-        self, swarm: SwarmRecord, views: dict[str, ViewState | None], archive: Archive
-    ) -> Iterator[tuple[str, receipt.Trail]]:
+    def _artifacts(
+        self, swarm: SwarmRecord, views: dict[str, ViewState | None], archive: ReceiptArchive
+    ) -> Iterator[tuple[str, receipt.LaneArtifacts]]:
         with contextlib.closing((trees := Trees(self._places.shadow)).objects):
             for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
                 lane = record.lane.id
@@ -116,22 +118,25 @@ class ReceiptWriter(ThreadActor):
                 touched = [plain(change.path) for change in changes]
                 yield (
                     lane,
-                    receipt.Trail(agent, touched, bool(view and view.is_merged), digest),
+                    receipt.LaneArtifacts(agent, touched, bool(view and view.is_merged), digest),
                 )
 
 
 def _of_records(
-    swarm: SwarmRecord, archive: Archive, trails: dict[str, receipt.Trail], others: list[Breach]
+    swarm: SwarmRecord,
+    archive: ReceiptArchive,
+    artifacts_by_lane: dict[str, receipt.LaneArtifacts],
+    others: list[Breach],
 ) -> list[Breach]:
     found = [
         audit.breach("transcript_pointer_missing", lane, "its transcript could not be written")
-        for lane, trail in trails.items()
-        if not trail.transcript
+        for lane, artifacts in artifacts_by_lane.items()
+        if not artifacts.transcript
     ]
     if swarm.parent:
         try:
             archive.checked(swarm.parent)
-        except Damaged as damaged:
+        except DamagedReceipt as damaged:
             found.append(damaged.breach)
     elif any(other.severity != "advisory" for other in others) and any(
         each.sealed for each in archive.recorded.values()

@@ -67,7 +67,7 @@ class Hooks:
         env: dict[str, str],
         fields: dict[str, Any],
         scratch: Path,
-    ) -> protocol.Output | str:
+    ) -> protocol.HookOutput | str:
         """Its output, or why it failed."""
         title = f"The hook {plain(label(Path(hook.file), self._spec.places.workspace))}"
         seconds = CANCEL_HOOK_SECONDS if hook.name == "TaskCancel" else HOOK_SECONDS
@@ -89,7 +89,7 @@ class Hooks:
             return failure
         except ValueError as error:
             await self._say(f"{title} printed JSON that is passed over: {error}.")
-            return protocol.Output()
+            return protocol.HookOutput()
         if output.error_message and not output.cancel:
             await self._say(f"{title} says: {output.error_message[:2000]}")
         return output

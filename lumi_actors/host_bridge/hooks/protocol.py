@@ -18,7 +18,7 @@ _OBJECT = re.compile(r'\{\s*["}]')
 _TOO_LATE = ("TaskCancel", "TaskComplete")
 
 
-class Output(Struct, frozen=True, rename="camel"):
+class HookOutput(Struct, frozen=True, rename="camel"):
     cancel: bool | None = None
     context_modification: str | None = None
     error_message: str | None = None
@@ -30,7 +30,7 @@ def given(name: HookName, fields: dict[str, Any], common: dict[str, Any]) -> byt
     return msgspec.json.encode(common | {"hookName": name, name[0].lower() + name[1:]: kept})
 
 
-def output(printed: str) -> Output:
+def output(printed: str) -> HookOutput:
     """The last JSON object counts. `ValueError` says why it is void."""
     last: dict[str, Any] = {}
     at = 0
@@ -44,12 +44,12 @@ def output(printed: str) -> Output:
     if "shouldContinue" in last:
         raise ValueError('shouldContinue is no longer read; print {"cancel": true} to stop')
     try:
-        return msgspec.convert(last, Output)
+        return msgspec.convert(last, HookOutput)
     except msgspec.ValidationError as error:
         raise ValueError(str(error).replace("`$.", "`")) from None
 
 
-def merged(name: HookName, outputs: Sequence[Output], failures: Sequence[str]) -> HookVerdict:
+def merged(name: HookName, outputs: Sequence[HookOutput], failures: Sequence[str]) -> HookVerdict:
     """The user's own hook comes first, and any cancel wins."""
     contexts = [(each.context_modification or "")[:MAX_CONTEXT].strip() for each in outputs]
     reasons = [each.error_message or "" for each in outputs if each.cancel]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.host_bridge.lane_repository.settings import anchored_filters
-from lumi_actors.host_bridge.lane_repository.source import Source
+from lumi_actors.host_bridge.lane_repository.source import SourceRepository
 from lumi_actors.messages.errors import Refused
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.survey import user_git
@@ -48,7 +48,7 @@ class BaseIndex:
     """Paths are relative to the source's folder, but for `absent`."""
 
     def __init__(
-        self, folder: Path, source: Source, settings: dict[str, str], trees: Trees
+        self, folder: Path, source: SourceRepository, settings: dict[str, str], trees: Trees
     ) -> None:
         self._folder = folder
         self._source = source
@@ -158,7 +158,7 @@ class BaseIndex:
         return git(*words, cwd=self._folder, stdin=stdin, GIT_DIR=".")
 
 
-def _users_index(source: Source) -> dict[str, _Tracked]:
+def _users_index(source: SourceRepository) -> dict[str, _Tracked]:
     tracked = {}
     for row in names(user_git(source.folder, "ls-files", "-z", "-v", "--stage")):
         header, _, path = row.partition("\t")

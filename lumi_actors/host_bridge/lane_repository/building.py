@@ -20,7 +20,7 @@ from lumi_actors.host_bridge.lane_repository.settings import (
     users_settings,
     write_settings,
 )
-from lumi_actors.host_bridge.lane_repository.source import Source
+from lumi_actors.host_bridge.lane_repository.source import SourceRepository
 from lumi_actors.messages.host import FOLDER
 from lumi_actors.substrate.fs.survey import user_git
 from lumi_actors.substrate.git.isolated import git, make_repository
@@ -35,7 +35,7 @@ _EXCLUDES = "info/users-exclude"
 
 
 @dataclass(frozen=True)
-class Builder:
+class LaneRepositoryBuilder:
     folder: Path  # with its alternates in place
     trees: Trees
     base: str
@@ -51,7 +51,7 @@ class Builder:
         read_tree(self.folder, self.base)
         _set_head(self.folder, _UNNAMED_BRANCH, _commit(self.folder, write_tree(self.folder), ""))
 
-    def build(self, source: Source, folder: Path, start: str) -> str:
+    def build(self, source: SourceRepository, folder: Path, start: str) -> str:
         """Returns the base commit."""
         modules = {
             os.path.relpath(each.folder, source.folder): self._build_submodule(each)
@@ -84,18 +84,18 @@ class Builder:
     def _configure(self, folder: Path, settings: Settings) -> None:
         write_settings(folder, [("core.ignoreCase", str(self.ignores_case)), *settings])
 
-    def _build_submodule(self, source: Source) -> str:
+    def _build_submodule(self, source: SourceRepository) -> str:
         folder = self.folder / "modules" / source.module_name
         make_repository(folder, "")
         (folder / "objects/info/alternates").write_text("../../../objects\n")
         return self.build(source, folder, "HEAD")
 
-    def _base_of(self, source: Source) -> str:
+    def _base_of(self, source: SourceRepository) -> str:
         entry = self.trees.find(self.base, source.path)
         return entry.id if entry and entry.mode == FOLDER else EMPTY_TREE
 
     def _exclude(
-        self, source: Source, folder: Path, index: BaseIndex, settings: dict[str, str]
+        self, source: SourceRepository, folder: Path, index: BaseIndex, settings: dict[str, str]
     ) -> Settings:
         shutil.copyfile(self.ignore_rules, folder / "info/exclude")
         files = global_ignore_file(settings, source.top), source.common_folder / "info/exclude"
@@ -108,7 +108,7 @@ class Builder:
         return [("core.excludesFile", f"./{source.prefix}{to_workspace}.git/{inside}")]
 
 
-def _limit_to_workspace(source: Source, folder: Path, index: BaseIndex) -> Settings:
+def _limit_to_workspace(source: SourceRepository, folder: Path, index: BaseIndex) -> Settings:
     """In a subfolder, the work tree begins above the workspace, as the user's does."""
     if not (source.prefix or index.absent):
         return []
@@ -124,14 +124,14 @@ def _limit_to_workspace(source: Source, folder: Path, index: BaseIndex) -> Setti
     return settings
 
 
-def _copy_history(source: Source, folder: Path) -> None:
+def _copy_history(source: SourceRepository, folder: Path) -> None:
     listing = ("--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
     (folder / "packed-refs").write_bytes(user_git(source.folder, "for-each-ref", *listing))
     with contextlib.suppress(FileNotFoundError):
         shutil.copyfile(source.common_folder / "shallow", folder / "shallow")
 
 
-def _copy_conversions(source: Source, folder: Path) -> None:
+def _copy_conversions(source: SourceRepository, folder: Path) -> None:
     (folder / "info/attributes").write_bytes(_content(source.common_folder / "info/attributes"))
     for name in _FILTERS_FOLDERS:
         places = (source.git_folder / name, source.common_folder / name)

@@ -14,21 +14,21 @@ _FACTS = ("--show-object-format", "--show-toplevel", "--absolute-git-dir", "--gi
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRepository:
     folder: Path  # the workspace, or a submodule in it
     path: str  # of that folder in the workspace
     top: Path
     prefix: str  # what turns a path in the folder into one in the repository
     git_folder: Path
     common_folder: Path
-    submodules: tuple["Source", ...]
+    submodules: tuple["SourceRepository", ...]
 
     @property
     def module_name(self) -> str:
         """Of a submodule's folder under the lane's `.git/modules`, however deep it lies."""
         return hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
 
-    def all_submodules(self) -> Iterator["Source"]:
+    def all_submodules(self) -> Iterator["SourceRepository"]:
         for submodule in self.submodules:
             yield submodule
             yield from submodule.all_submodules()
@@ -38,7 +38,7 @@ class Source:
         return _answer(self.folder, *words)
 
 
-def find_source(workspace: Path, path: str = "") -> Source | None:
+def find_source(workspace: Path, path: str = "") -> SourceRepository | None:
     """None if there is no repository whose history a lane can use."""
     folder = workspace / path
     facts = _answer(folder, "rev-parse", *_FACTS).split("\n")
@@ -51,7 +51,7 @@ def find_source(workspace: Path, path: str = "") -> Source | None:
     if prefix and not _answer(folder, "rev-parse", "--verify", f"HEAD:{prefix}"):
         return None  # the workspace only lies in it, as under a repository of dotfiles
     inner = (find_source(workspace, each) for each in _submodule_paths(top, folder, path))
-    return Source(
+    return SourceRepository(
         folder=folder,
         path=path,
         top=top,

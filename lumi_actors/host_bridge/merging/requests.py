@@ -40,7 +40,7 @@ class MergeRequests(Actor):
             spec=spec,
             workspace=self._workspace,
             target=_target(spec, self._workspace),
-            git=private_git.Template(spec, self._workspace),
+            git=private_git.GitTemplate(spec, self._workspace),
             installs=InstallStore(places.task(spec.task) / "installs"),
         )
 

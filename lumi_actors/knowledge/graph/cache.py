@@ -5,14 +5,14 @@ import zlib
 
 from msgspec import MsgspecError, msgpack
 
-from lumi_actors.knowledge.graph.source import Source
+from lumi_actors.knowledge.graph.source import ParsedFile
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.fs.files import replace_file
 
 VERSION = 2  # raise it whenever a file would be read differently
 
 Stamp = tuple[int, ...]
-Parsed = dict[str, tuple[Stamp, Source]]
+Parsed = dict[str, tuple[Stamp, ParsedFile]]
 
 
 class Cache:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from lumi_actors.knowledge.graph.graph import Graph
-from lumi_actors.knowledge.graph.rows import Row, at_most, note, row
+from lumi_actors.knowledge.graph.rows import AnswerRow, at_most, note, row
 from lumi_actors.knowledge.graph.scope import relative
-from lumi_actors.knowledge.history import History
+from lumi_actors.knowledge.history import GitHistory
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import matcher, rooted
 from lumi_actors.messages.structure import PlannedLane
@@ -20,7 +20,7 @@ _ADVICE = {
 }
 
 
-def forecast(graph: Graph, lanes: Sequence[PlannedLane], limit: int) -> list[Row]:
+def forecast(graph: Graph, lanes: Sequence[PlannedLane], limit: int) -> list[AnswerRow]:
     if not 2 <= len(lanes) <= MAX_LANES or not all(lane.paths for lane in lanes):
         raise BadUsage(f"Give 2 to {MAX_LANES} lanes, each with its paths.")
     index = graph.index
@@ -35,7 +35,7 @@ def forecast(graph: Graph, lanes: Sequence[PlannedLane], limit: int) -> list[Row
         set(filter(matcher(own).match_file, known)) | known.intersection(paths)
         for own, paths in zip(patterns, given, strict=True)
     ]
-    history = History(workspace)
+    history = GitHistory(workspace)
     partners = [
         [(path, *pair) for path in sorted(claim) for pair in history.changed_with(path).items()]
         for claim in claims
@@ -67,7 +67,7 @@ def _collision(
     shared: list[str],
     imports: list[tuple[str, str]],
     together: list[tuple[str, str, int]],
-) -> Row:
+) -> AnswerRow:
     risk = "high" if shared else "medium" if imports else "low"
     reasons = {
         "both change": shared,

@@ -5,16 +5,16 @@ from functools import cached_property
 from posixpath import dirname
 
 from lumi_actors.knowledge.graph.index import Index
-from lumi_actors.knowledge.graph.layout import Layout
+from lumi_actors.knowledge.graph.layout import ProjectLayout
 from lumi_actors.knowledge.graph.resolver import Links, Resolver
-from lumi_actors.knowledge.graph.source import Source
+from lumi_actors.knowledge.graph.source import ParsedFile
 from lumi_actors.substrate.syntax import is_manifest
 
 
 class Graph:
     """It holds until the index is next refreshed."""
 
-    def __init__(self, index: Index, drafts: Mapping[str, Source | None] | None = None) -> None:
+    def __init__(self, index: Index, drafts: Mapping[str, ParsedFile | None] | None = None) -> None:
         """`drafts` stand in for files on disk, and None for no file."""
         self.index = index
         self.resolver = index.resolver
@@ -23,7 +23,7 @@ class Graph:
             self.resolver = Resolver(layout)
         self.paths = self.resolver.layout.paths
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> ParsedFile:
         return self._drafts.get(path) or self.index.source(path)
 
     def tag(self, path: str) -> str:
@@ -51,7 +51,7 @@ def unit(path: str) -> str:
     return f"{dirname(path) or '.'}/" if path.endswith(".go") else path
 
 
-def _with(layout: Layout, drafts: Mapping[str, Source | None]) -> Layout:
+def _with(layout: ProjectLayout, drafts: Mapping[str, ParsedFile | None]) -> ProjectLayout:
     paths = set(layout.paths - drafts.keys())
     manifests = {path: text for path, text in layout.manifests.items() if path not in drafts}
     for path, source in drafts.items():
@@ -59,4 +59,4 @@ def _with(layout: Layout, drafts: Mapping[str, Source | None]) -> Layout:
             manifests[path] = source.manifest
         elif source:
             paths.add(path)
-    return Layout(layout.name, frozenset(paths), manifests)
+    return ProjectLayout(layout.name, frozenset(paths), manifests)

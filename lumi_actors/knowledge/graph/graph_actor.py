@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lumi_actors.messages import structure
-from lumi_actors.messages.architecture import Trespass
+from lumi_actors.messages.architecture import ForbiddenImport
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
 
 if TYPE_CHECKING:
     from lumi_actors.knowledge.graph.code_graph import CodeGraph
-    from lumi_actors.knowledge.graph.rows import Row
+    from lumi_actors.knowledge.graph.rows import AnswerRow
 
 
 class GraphActor(ThreadActor):
@@ -37,11 +37,11 @@ class GraphActor(ThreadActor):
         return _text(self._code_graph.forecast(request.lanes, structure.ROWS))
 
     @on_thread
-    def review_edit(self, request: structure.ReviewEdit) -> list[Trespass]:
+    def review_edit(self, request: structure.ReviewEdit) -> list[ForbiddenImport]:
         return self._code_graph.review_edit(request)
 
     @on_thread
-    def review_merge(self, request: structure.ReviewMerge) -> list[Trespass]:
+    def review_merge(self, request: structure.ReviewMerge) -> list[ForbiddenImport]:
         return self._code_graph.review_merge(request)
 
     @cached_property
@@ -52,5 +52,5 @@ class GraphActor(ThreadActor):
         return CodeGraph(self._spec.places, self._spec.options.architecture)
 
 
-def _text(rows: Iterable["Row"]) -> str:
+def _text(rows: Iterable["AnswerRow"]) -> str:
     return "\n".join(row.text for row in rows)

@@ -5,10 +5,10 @@ import time
 
 from lumi_actors.knowledge.graph import reading
 from lumi_actors.knowledge.graph.cache import Cache, Parsed, Stamp
-from lumi_actors.knowledge.graph.layout import Layout
+from lumi_actors.knowledge.graph.layout import ProjectLayout
 from lumi_actors.knowledge.graph.listing import Listing, is_settled, stamp_of
 from lumi_actors.knowledge.graph.resolver import Resolver
-from lumi_actors.knowledge.graph.source import Source
+from lumi_actors.knowledge.graph.source import ParsedFile
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import printable
@@ -31,7 +31,7 @@ class Index:
         self._is_saved = True
         self._rules = IgnoreRules(places.workspace)
         self._verdicts: dict[str, tuple[bool, bool]] = {}
-        self.resolver = Resolver(Layout("", frozenset(), {}))
+        self.resolver = Resolver(ProjectLayout("", frozenset(), {}))
 
     def refresh(self) -> None:
         """Finds what has changed, and reads only the manifests."""
@@ -52,7 +52,9 @@ class Index:
             del self._parsed[path]
             self._is_saved = False
         manifests = {p: self.source(p).manifest for p in self._stamps if syntax.is_manifest(p)}
-        layout = Layout(workspace.name, frozenset(self._stamps.keys() - manifests), manifests)
+        layout = ProjectLayout(
+            workspace.name, frozenset(self._stamps.keys() - manifests), manifests
+        )
         if layout != self.resolver.layout:
             self.resolver = Resolver(layout)
 
@@ -72,12 +74,12 @@ class Index:
         """Whether such a file would be a part of the graph."""
         return self._verdict(path)[1]
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> ParsedFile:
         if path not in self._parsed:
             stamp = self._stamps[path]
             now = time.time_ns()
             data = self._bytes(path, reading.MAX_BYTES + 1)
-            source = Source(is_unread=True) if data is None else reading.read(path, data)
+            source = ParsedFile(is_unread=True) if data is None else reading.read(path, data)
             is_lasting = data is not None and is_settled(stamp, now)
             self._parsed[path] = stamp if is_lasting else (), source
             self._is_saved = False

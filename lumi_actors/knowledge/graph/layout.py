@@ -20,7 +20,7 @@ _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
 
 
 @dataclass
-class Layout:
+class ProjectLayout:
     name: str  # of the workspace's folder
     paths: frozenset[str]  # of source files
     manifests: dict[str, str]
@@ -42,8 +42,8 @@ class Layout:
             return kind()
 
 
-class Language(Protocol):
-    def __init__(self, layout: Layout) -> None: ...
+class LanguageResolver(Protocol):
+    def __init__(self, layout: ProjectLayout) -> None: ...
 
     def resolve(self, path: str, wanted: Import) -> list[str]:
         """Nothing, if the import leads out of the project."""

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from lumi_actors.knowledge.graph.graph import Graph
-from lumi_actors.knowledge.graph.rows import Row, row
+from lumi_actors.knowledge.graph.rows import AnswerRow, row
 
 MAX_ARROWS = 300  # Mermaid draws no more than 500
 
 
-def mermaid(graph: Graph, paths: list[str], limit: int) -> Row:
+def mermaid(graph: Graph, paths: list[str], limit: int) -> AnswerRow:
     if len(paths) == 1:  # one file is drawn among its neighbours
         paths = sorted({*paths, *graph.imports[paths[0]], *graph.importers[paths[0]]})
     box = _boxes(paths, limit)

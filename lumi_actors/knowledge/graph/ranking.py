@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lumi_actors.knowledge.graph.graph import Graph
-from lumi_actors.knowledge.graph.rows import Row, note, row
+from lumi_actors.knowledge.graph.rows import AnswerRow, note, row
 from lumi_actors.knowledge.graph.source import Symbol, is_test
 from lumi_actors.messages.text import counted, some
 
@@ -23,7 +23,9 @@ _FILLER = re.compile(
 )
 
 
-def project_map(graph: Graph, paths: list[str], query: str, symbol: str, tokens: int) -> list[Row]:
+def project_map(
+    graph: Graph, paths: list[str], query: str, symbol: str, tokens: int
+) -> list[AnswerRow]:
     words = (word.lower() for word in _WORD.findall(query))
     stems = (_ENDING.sub("", word) for word in words if word[1:] and not _FILLER.fullmatch(word))
     terms = list(dict.fromkeys(stems))[:_MOST_TERMS]
@@ -78,7 +80,7 @@ def _hit(term: str, path: str, names: str) -> float:
     return in_path + min(2, math.log1p(names.count(term))) + (f"\n{term}\n" in names)
 
 
-def _forms(graph: Graph, path: str, terms: list[str], name: str) -> Iterator[Row]:
+def _forms(graph: Graph, path: str, terms: list[str], name: str) -> Iterator[AnswerRow]:
     """The whole entry, and a short one for when the budget is nearly spent."""
 
     def rank(symbol: Symbol) -> tuple[object, ...]:

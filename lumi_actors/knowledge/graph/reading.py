@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from lumi_actors.knowledge.graph.languages import go, python, rust, script
 from lumi_actors.knowledge.graph.languages.python_bodies import without_bodies
-from lumi_actors.knowledge.graph.source import Import, Source, Symbol
+from lumi_actors.knowledge.graph.source import Import, ParsedFile, Symbol
 from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate import syntax
 from lumi_actors.substrate.syntax import text_of
@@ -47,22 +47,22 @@ def tag_of(data: bytes) -> str:
     return found[1].lower() if found else ""
 
 
-def read(path: str, data: bytes) -> Source:
+def read(path: str, data: bytes) -> ParsedFile:
     """Each of these languages takes a file with no BOM for UTF-8, whatever the settings say."""
     if len(data) > MAX_BYTES:
-        return Source(tag=tag_of(data), is_unread=True)
+        return ParsedFile(tag=tag_of(data), is_unread=True)
     if syntax.is_manifest(path):
-        return Source(manifest=readable(data))
+        return ParsedFile(manifest=readable(data))
     text = readable(data)
     language = language_of(path)
     if _OTHER_FORMAT.match(text):  # which would take seconds to fail to parse
-        return Source()
+        return ParsedFile()
     root = _parse(path, text)
     program = _PROGRAMS.get(language)
     imports: dict[tuple[str, str, bool], Import] = {}
     for each in sorted(_IMPORTS[language](path, root), key=lambda each: each.line):
         imports.setdefault((each.module, each.name, each.is_late), each)
-    return Source(
+    return ParsedFile(
         imports=tuple(imports.values()),
         symbols=_symbols(root, language),
         lines=text.count("\n") + bool(text.rpartition("\n")[2]),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from lumi_actors.knowledge.graph.graph_actor import GraphActor
 from lumi_actors.messages import structure
-from lumi_actors.messages.architecture import Trespass
+from lumi_actors.messages.architecture import ForbiddenImport
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
@@ -16,7 +16,7 @@ class GraphRequests(Standby):
         # Two, so that an edit never waits for an index.
         self._mapper = GraphActor(spec)
         self._reviewer = GraphActor(spec)
-        self._trespasses_told: set[tuple[str, ...]] = set()
+        self._imports_told: set[tuple[str, ...]] = set()
 
     @handles
     async def start_indexing(self, request: structure.StartIndexing) -> None:
@@ -35,18 +35,18 @@ class GraphRequests(Standby):
         return await self._mapper.forecast(request)
 
     @handles
-    async def review_edit(self, request: structure.ReviewEdit) -> list[Trespass]:
+    async def review_edit(self, request: structure.ReviewEdit) -> list[ForbiddenImport]:
         found = await self._reviewer.review_edit(request)
         self._note_told(request.lane, found)
         return found
 
     @handles
-    async def review_merge(self, request: structure.ReviewMerge) -> structure.MergeReview:
+    async def review_merge(self, request: structure.ReviewMerge) -> structure.ArchitectureReview:
         found = await self._reviewer.review_merge(request)
-        return structure.MergeReview(tuple(found), self._note_told(request.lane, found))
+        return structure.ArchitectureReview(tuple(found), self._note_told(request.lane, found))
 
-    def _note_told(self, lane: str, found: Iterable[Trespass]) -> bool:
+    def _note_told(self, lane: str, found: Iterable[ForbiddenImport]) -> bool:
         """Returns whether any is news to the lane."""
-        news = {(lane, each.path, each.target, each.rule) for each in found} - self._trespasses_told
-        self._trespasses_told |= news
+        news = {(lane, each.path, each.target, each.rule) for each in found} - self._imports_told
+        self._imports_told |= news
         return bool(news)

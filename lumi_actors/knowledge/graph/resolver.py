@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from lumi_actors.knowledge.graph.languages.cargo import Rust
-from lumi_actors.knowledge.graph.languages.go import Go
-from lumi_actors.knowledge.graph.languages.python import Python
-from lumi_actors.knowledge.graph.languages.script import Script
-from lumi_actors.knowledge.graph.layout import Language, Layout
+from lumi_actors.knowledge.graph.languages.cargo import RustResolver
+from lumi_actors.knowledge.graph.languages.go import GoResolver
+from lumi_actors.knowledge.graph.languages.python import PythonResolver
+from lumi_actors.knowledge.graph.languages.script import ScriptResolver
+from lumi_actors.knowledge.graph.layout import LanguageResolver, ProjectLayout
 from lumi_actors.knowledge.graph.reading import language_of
-from lumi_actors.knowledge.graph.source import Import, Source, is_test
+from lumi_actors.knowledge.graph.source import Import, ParsedFile, is_test
 
 
 class Links(NamedTuple):
@@ -19,17 +19,17 @@ class Links(NamedTuple):
 class Resolver:
     """For one layout. While that holds, only a file that has changed is resolved again."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ProjectLayout) -> None:
         self.layout = layout
-        self._languages: dict[str, Language] = {
-            "python": Python(layout),
-            "script": Script(layout),
-            "go": Go(layout),
-            "rust": Rust(layout),
+        self._languages: dict[str, LanguageResolver] = {
+            "python": PythonResolver(layout),
+            "script": ScriptResolver(layout),
+            "go": GoResolver(layout),
+            "rust": RustResolver(layout),
         }
-        self._known: dict[str, tuple[Source, Links]] = {}
+        self._known: dict[str, tuple[ParsedFile, Links]] = {}
 
-    def links(self, path: str, source: Source) -> Links:
+    def links(self, path: str, source: ParsedFile) -> Links:
         if path not in self._known or self._known[path][0] is not source:
             self._known[path] = source, self._resolve(path, source)
         return self._known[path][1]
@@ -37,7 +37,7 @@ class Resolver:
     def is_entry(self, path: str) -> bool:
         return is_test(path) or self._languages[language_of(path)].is_entry(path)
 
-    def _resolve(self, path: str, source: Source) -> Links:
+    def _resolve(self, path: str, source: ParsedFile) -> Links:
         language = self._languages[language_of(path)]
         outer = []
         inner: dict[str, Import] = {}

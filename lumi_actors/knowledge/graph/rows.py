@@ -8,20 +8,20 @@ from lumi_actors.knowledge.graph.reading import MAX_BYTES
 from lumi_actors.messages.text import some
 
 
-class Row(NamedTuple):
+class AnswerRow(NamedTuple):
     text: str
     facts: dict[str, object]
 
 
-def row(kind: str, text: str, /, **facts: object) -> Row:
-    return Row(text, {"type": kind, **facts})
+def row(kind: str, text: str, /, **facts: object) -> AnswerRow:
+    return AnswerRow(text, {"type": kind, **facts})
 
 
-def note(text: str) -> Row:
+def note(text: str) -> AnswerRow:
     return row("note", text, text=text)
 
 
-def at_most(limit: int, rows: Iterable[Row], if_none: str) -> list[Row]:
+def at_most(limit: int, rows: Iterable[AnswerRow], if_none: str) -> list[AnswerRow]:
     found = list(rows) or [note(if_none)]
     more = len(found) - limit
     return [
@@ -30,7 +30,7 @@ def at_most(limit: int, rows: Iterable[Row], if_none: str) -> list[Row]:
     ]
 
 
-def gaps(graph: Graph) -> list[Row]:
+def gaps(graph: Graph) -> list[AnswerRow]:
     """What the graph leaves out, lest silence be taken for an answer."""
     unread = sorted(path for path in graph.paths if graph.source(path).is_unread)
     said = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.reading import language_of
 from lumi_actors.knowledge.graph.source import Import, is_test
-from lumi_actors.messages.architecture import JOY_ZONING, Architecture, Trespass
+from lumi_actors.messages.architecture import JOY_ZONING, Architecture, ForbiddenImport
 from lumi_actors.messages.patterns import matcher, rooted
 
 _ZONE = re.compile(rf"(?:^|/)src/({'|'.join(JOY_ZONING)}|utils)/")
@@ -23,7 +23,7 @@ _EFFECTS = {
 }
 
 
-class Rules:
+class LayerRules:
     def __init__(self, architecture: Architecture, graph: Graph) -> None:
         self._given = architecture
         self._graph = graph
@@ -56,22 +56,24 @@ class Rules:
         """Whether any rule limits who may import the file."""
         return any(self.layers(path) & banned for banned in self._forbidden.values())
 
-    def trespasses(self, path: str) -> list[Trespass]:
+    def forbidden_imports(self, path: str) -> list[ForbiddenImport]:
         if not self.is_bound(path):
             return []
         found = (each for layer in self.layers(path) for each in self._as_member(path, layer))
         first_of_each = {(each.target, each.rule): each for each in sorted(found, reverse=True)}
         return sorted(first_of_each.values())
 
-    def _as_member(self, path: str, layer: str) -> Iterator[Trespass]:
+    def _as_member(self, path: str, layer: str) -> Iterator[ForbiddenImport]:
         links = self._graph.links(path)
         has_preset = self._given.joy_zoning
         for file, wanted in links.inner.items():
             target = unit(file)
             for other in self.layers(file) & self._forbidden[layer]:
-                yield Trespass(path, wanted.line, target, f"{layer} must not import {other}")
+                yield ForbiddenImport(path, wanted.line, target, f"{layer} must not import {other}")
             if has_preset and _CLIMB.match(wanted.module):
-                yield Trespass(path, wanted.line, target, "no import may climb over 3 folders")
+                yield ForbiddenImport(
+                    path, wanted.line, target, "no import may climb over 3 folders"
+                )
         effects = _EFFECTS[language_of(path)] if has_preset and layer == "domain" else ()
         # The user may name a package of their own workspace, which the preset never means.
         banned = dict.fromkeys(effects, links.outer)
@@ -79,7 +81,7 @@ class Rules:
         banned |= dict.fromkeys(self._given.forbid_modules.get(layer, ()), written)
         for module, imports in banned.items():
             for wanted in (each for each in imports if _is_part(each, module)):
-                yield Trespass(path, wanted.line, module, f"{layer} must not use it")
+                yield ForbiddenImport(path, wanted.line, module, f"{layer} must not use it")
 
     def _zone(self, path: str) -> list[str]:
         if not self._given.joy_zoning:

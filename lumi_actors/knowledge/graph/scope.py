@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from lumi_actors.knowledge.graph.graph import Graph
-from lumi_actors.knowledge.graph.rules import Rules
+from lumi_actors.knowledge.graph.rules import LayerRules
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.patterns import matcher, rooted
 from lumi_actors.substrate.fs.disk import is_among
@@ -16,7 +16,7 @@ def relative(workspace: Path, given: str) -> str:
     return os.path.relpath(path, workspace) if Path(path).is_relative_to(workspace) else path
 
 
-def scope(graph: Graph, rules: Rules, given: str) -> list[str]:
+def scope(graph: Graph, rules: LayerRules, given: str) -> list[str]:
     name = relative(graph.index.places.workspace, given)
     paths = sorted(graph.paths)
     exact = os.path.normpath(name)

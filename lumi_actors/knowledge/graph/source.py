@@ -29,7 +29,7 @@ class Symbol(Struct, frozen=True, array_like=True, gc=False):
         return self.last - self.first + 1
 
 
-class Source(Struct, frozen=True, array_like=True, gc=False):
+class ParsedFile(Struct, frozen=True, array_like=True, gc=False):
     imports: tuple[Import, ...] = ()
     symbols: tuple[Symbol, ...] = ()
     lines: int = 0

@@ -7,10 +7,10 @@ from msgspec.structs import asdict
 
 from lumi_actors.knowledge.graph.graph import Graph, unit
 from lumi_actors.knowledge.graph.mermaid import mermaid
-from lumi_actors.knowledge.graph.rows import Row, at_most, note, row
-from lumi_actors.knowledge.graph.rules import Rules
+from lumi_actors.knowledge.graph.rows import AnswerRow, at_most, note, row
+from lumi_actors.knowledge.graph.rules import LayerRules
 from lumi_actors.knowledge.graph.source import Symbol, is_test
-from lumi_actors.knowledge.history import History
+from lumi_actors.knowledge.history import GitHistory
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import counted, some
@@ -31,7 +31,7 @@ class Views:
     architecture: Architecture
     paths: list[str]
 
-    def summary(self, limit: int) -> list[Row]:
+    def summary(self, limit: int) -> list[AnswerRow]:
         files = len(self.paths)
         imports = sum(len(self.graph.imports[p]) for p in self.paths)
         text = f"{counted(files, 'file')}, with {counted(imports, 'import')} inside the project."
@@ -41,7 +41,7 @@ class Views:
             rows += getattr(self, view)(min(limit, _IN_SUMMARY))
         return rows
 
-    def importers(self, limit: int) -> list[Row]:
+    def importers(self, limit: int) -> list[AnswerRow]:
         if len(self.paths) == len(self.graph.paths) > 1:
             raise BadUsage("Give the path of the file or folder whose importers you want.")
         steps = graphs.distances(self.graph.importers, self.paths)
@@ -58,7 +58,7 @@ class Views:
         caution = note("[The files of a Go package also use each other, with no import.]")
         return [total, *at_most(limit, rows, "Nothing else imports it."), *[caution] * is_go]
 
-    def cycles(self, limit: int) -> list[Row]:
+    def cycles(self, limit: int) -> list[AnswerRow]:
         eager = {
             path: [other for other in others if not self.graph.links(path).inner[other].is_late]
             for path, others in self.graph.imports.items()
@@ -72,8 +72,8 @@ class Views:
             rows.append(row("cycle", text, files=group, loop=loop))
         return at_most(limit, rows, "No cycles.")
 
-    def hubs(self, limit: int) -> list[Row]:
-        churn = History(self.graph.index.places.workspace).churn
+    def hubs(self, limit: int) -> list[AnswerRow]:
+        churn = GitHistory(self.graph.index.places.workspace).churn
         rows = []
         units: dict[str, list[str]] = {}
         for path in filter(self.graph.importers.get, self.paths):
@@ -87,7 +87,7 @@ class Views:
             rows.append(row("hub", text, path=name, importers=into, imports=out, commits=commits))
         return at_most(limit, rows, "No file is imported.")
 
-    def unreachable(self, limit: int) -> list[Row]:
+    def unreachable(self, limit: int) -> list[AnswerRow]:
         graph = self.graph
         entries = [
             p for p in graph.paths if graph.resolver.is_entry(p) or graph.source(p).is_program
@@ -102,21 +102,21 @@ class Views:
         caution = note("No entry point or test leads to these. One may still be loaded by name.")
         return [*[caution] * bool(rows), *at_most(limit, rows, "Every file is reached.")]
 
-    def violations(self, limit: int) -> list[Row]:
+    def violations(self, limit: int) -> list[AnswerRow]:
         if not self.architecture.has_rules:
             return [note("The project declares no architecture rules.")]
-        rules = Rules(self.architecture, self.graph)
-        found = (each for path in self.paths for each in rules.trespasses(path))
+        rules = LayerRules(self.architecture, self.graph)
+        found = (each for path in self.paths for each in rules.forbidden_imports(path))
         rows = (row("violation", str(each), **asdict(each)) for each in found)
         used = {layer for path in self.graph.paths for layer in rules.layers(path)}
         empty = [layer for layer in self.architecture.layers if layer not in used]
         doubt = note(f"[No file matches these layers: {some(empty)}]")
         return [*at_most(limit, rows, "No violations."), *[doubt] * bool(empty)]
 
-    def mermaid(self, limit: int) -> list[Row]:
+    def mermaid(self, limit: int) -> list[AnswerRow]:
         return [mermaid(self.graph, self.paths, limit)]
 
-    def split(self, limit: int) -> list[Row]:
+    def split(self, limit: int) -> list[AnswerRow]:
         """Of one file, its largest definitions. Of several, all that is oversized."""
         is_alone = len(self.paths) == 1
         sized = []
@@ -132,7 +132,7 @@ class Views:
         rows = (each for _, each in sorted(sized, key=lambda pair: -pair[0]))
         return at_most(limit, rows, "Nothing is oversized.")
 
-    def _importer(self, path: str, steps: dict[str, int]) -> Row:
+    def _importer(self, path: str, steps: dict[str, int]) -> AnswerRow:
         links = self.graph.links(path).inner
         target = min(other for other in links if steps.get(other) == steps[path] - 1)
         line = links[target].line
@@ -152,7 +152,7 @@ def _with_members(symbols: tuple[Symbol, ...]) -> list[tuple[Symbol, int]]:
     return [(symbol, members[symbol]) for symbol in symbols]
 
 
-def _definition(path: str, symbol: Symbol, members: int, is_large: bool) -> Row:
+def _definition(path: str, symbol: Symbol, members: int, is_large: bool) -> AnswerRow:
     text = f"{path}:{symbol.first}-{symbol.last} {symbol.name}: {counted(symbol.lines, 'line')}"
     text += f", {counted(members, 'member')}" * bool(members) + " (oversized)" * is_large
     facts = {"name": symbol.name, "line": symbol.first, "lines": symbol.lines}

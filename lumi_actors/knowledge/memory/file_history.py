@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from lumi_actors.knowledge.history import MAX_COMMITS, History
+from lumi_actors.knowledge.history import MAX_COMMITS, GitHistory
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS
 from lumi_actors.messages.knowledge import FileHistory
@@ -21,7 +21,7 @@ def told(workspace: Path, request: FileHistory, encoding: str) -> str:
     if not user_git(workspace, "rev-parse", "--verify", "HEAD"):
         raise Refused("The workspace has no Git history.")
     if not request.path:
-        counts = _counted(History(workspace).churn)
+        counts = _counted(GitHistory(workspace).churn)
         return f"The files changed most often, in the last {MAX_COMMITS:,} commits:\n{counts}"
     path = _checked(workspace, request.path)
     if request.at or request.lines:
@@ -61,7 +61,7 @@ def _summary(workspace: Path, path: str) -> Iterator[str]:
         raise Refused(f"No commit has touched {path}.")
     yield "Its latest commits:"
     yield from (one_line(line, 200) for line in log.splitlines())
-    history = History(workspace)
+    history = GitHistory(workspace)
     near = history.changed_with(path)
     far = sum((history.changed_with(each) for each, _ in near.most_common(SHOWN)), Counter[str]())
     if near:

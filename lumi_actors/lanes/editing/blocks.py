@@ -24,15 +24,15 @@ _CLOSE = re.compile(r"(\+{3,}|>{3,}) REPLACE>?\s*")
 _DEBRIS = re.compile(r"\s*(={3,}\s*$|[-<]{2,} ?SEA|[+>]{2,} ?REP)", re.IGNORECASE)
 
 
-class Block(NamedTuple):
+class ReplaceBlock(NamedTuple):
     search: list[str]
     divider: str
     replace: list[str]
 
 
-def parse(diff: str) -> list[list[Block]]:
+def parse(diff: str) -> list[list[ReplaceBlock]]:
     """The readings of each block: its text may hold rows that look like its divider."""
-    blocks: list[list[Block]] = []
+    blocks: list[list[ReplaceBlock]] = []
     body: list[str] | None = None
     for line in diff.replace("\r\n", "\n").split("\n"):
         if _OPEN.fullmatch(line):
@@ -54,7 +54,7 @@ def parse(diff: str) -> list[list[Block]]:
     return blocks
 
 
-def splices(path: str, text: str, blocks: list[list[Block]]) -> list[Splice]:
+def splices(path: str, text: str, blocks: list[list[ReplaceBlock]]) -> list[Splice]:
     lines = Lines(text)
     found = []
     for number, readings in enumerate(blocks, 1):
@@ -67,16 +67,16 @@ def splices(path: str, text: str, blocks: list[list[Block]]) -> list[Splice]:
     return [splice for splice, _ in found]
 
 
-def _readings(body: list[str], number: int) -> list[Block]:
+def _readings(body: list[str], number: int) -> list[ReplaceBlock]:
     dividers = [at for at, line in enumerate(body) if DIVIDER.fullmatch(line)]
     if not dividers:
         raise Refused(f"Block {number} has no divider. The form is:\n{FORMAT}")
     usual = [at for at in dividers if body[at].strip() == USUAL_DIVIDER]
     chosen = (usual or dividers)[:_MAX_READINGS]
-    return [Block(body[:at], body[at], body[at + 1 :]) for at in chosen]
+    return [ReplaceBlock(body[:at], body[at], body[at + 1 :]) for at in chosen]
 
 
-def _meant(path: str, lines: Lines, readings: list[Block], number: int) -> Block:
+def _meant(path: str, lines: Lines, readings: list[ReplaceBlock], number: int) -> ReplaceBlock:
     """The reading with the longest SEARCH that the file holds, if it leaves no doubt."""
     longer = (block for block in reversed(readings[1:]) if lines.find(block.search))
     block = next(longer, readings[0])
@@ -97,7 +97,7 @@ def _meant(path: str, lines: Lines, readings: list[Block], number: int) -> Block
     return block
 
 
-def _locate(text: str, lines: Lines, block: Block, number: int) -> Splice:
+def _locate(text: str, lines: Lines, block: ReplaceBlock, number: int) -> Splice:
     what = f"The SEARCH text of block {number}"
     search, _, replace = block
     replace = [] if replace == [""] and any(search) else replace

@@ -21,7 +21,7 @@ _NUMBERS = re.compile(r"\s*-\d+(,\d+)? \+\d+(,\d+)? @@")
 
 
 @dataclass
-class Hunk:
+class PatchHunk:
     anchors: list[str] = field(default_factory=list)  # lines to pass first
     rows: list[tuple[str, str]] = field(default_factory=list)  # a sign and a line
     at_end: bool = False
@@ -102,7 +102,7 @@ def splices(text: str, section: Section) -> list[Splice]:
     return result
 
 
-def _restore_indentation(hunk: Hunk, found: list[str]) -> None:
+def _restore_indentation(hunk: PatchHunk, found: list[str]) -> None:
     """If an unchanged line came with no sign, a space of its indentation was taken for one."""
     old_rows = [at for at, (sign, _) in enumerate(hunk.rows) if sign != "+"]
     short = []
@@ -117,14 +117,14 @@ def _restore_indentation(hunk: Hunk, found: list[str]) -> None:
         hunk.rows[at] = (sign, f" {line}")
 
 
-def _hunks(body: list[str]) -> list[Hunk]:
-    hunks = [Hunk()]
+def _hunks(body: list[str]) -> list[PatchHunk]:
+    hunks = [PatchHunk()]
     for is_header, lines in groupby(body, lambda line: line.startswith("@@")):
         if is_header:
             headers = [line[2:] for line in lines]
             anchors = [header.removeprefix(" ") for header in headers if not _NUMBERS.match(header)]
             is_numbered = len(anchors) < len(headers)
-            hunks.append(Hunk(list(filter(str.strip, anchors)), is_numbered=is_numbered))
+            hunks.append(PatchHunk(list(filter(str.strip, anchors)), is_numbered=is_numbered))
             continue
         for line in _without_blank_end(list(lines)):
             if line.rstrip() == _END_OF_FILE:
@@ -135,7 +135,7 @@ def _hunks(body: list[str]) -> list[Hunk]:
     return [hunk for hunk in hunks if hunk.rows]
 
 
-def _locate(lines: Lines, hunk: Hunk, position: int, what: str) -> int:
+def _locate(lines: Lines, hunk: PatchHunk, position: int, what: str) -> int:
     """Looks under the hunk's @@ lines first, and then anywhere after them."""
     old = hunk.side(" -")
     end = len(lines.lines)
@@ -159,7 +159,7 @@ def _locate(lines: Lines, hunk: Hunk, position: int, what: str) -> int:
     return starts[0]
 
 
-def _anchored(lines: Lines, hunk: Hunk, what: str) -> list[int]:
+def _anchored(lines: Lines, hunk: PatchHunk, what: str) -> list[int]:
     """The lines that the last @@ line may mean. Each @@ line is looked for under the one before."""
     found: list[int] = []
     for anchor in hunk.anchors:

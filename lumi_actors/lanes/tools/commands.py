@@ -18,7 +18,7 @@ LONGEST_SECONDS = 4 * 3600
 MAX_COMMAND_BYTES = 100_000  # the kernel takes little more in one argument
 
 
-class ExecuteCommand(Tool, frozen=True):
+class ExecuteCommandTool(Tool, frozen=True):
     """Run a Bash command in the workspace. Each call has a new shell with no input and no terminal,
     so use flags that never prompt. Long output is cut in the middle. Whatever the command leaves
     running is ended with it: start a server or a watcher with background, not with &."""
@@ -55,11 +55,11 @@ class ExecuteCommand(Tool, frozen=True):
 
 async def run_on_the_side(context: LaneContext, key: str, command: str) -> Outcome:
     """A command that is an argument of another tool gets past no guard that way."""
-    await hooks.before_tool(context, ExecuteCommand.name, {"command": command})
-    return await ExecuteCommand(command).run(context, key)
+    await hooks.before_tool(context, ExecuteCommandTool.name, {"command": command})
+    return await ExecuteCommandTool(command).run(context, key)
 
 
-class CheckJob(Tool, frozen=True):
+class CheckJobTool(Tool, frozen=True):
     """Get what a background job has printed since you last looked, or stop it."""
 
     name = "check_job"

@@ -31,7 +31,7 @@ def _require_read_messages(context: LaneContext) -> None:
         raise Refused("Not complete yet. The user has written to you; read that first.")
 
 
-class AskFollowupQuestion(Tool, frozen=True):
+class AskFollowupQuestionTool(Tool, frozen=True):
     """Ask the user something that only they can tell you, and wait for the answer."""
 
     name = "ask_followup_question"
@@ -53,7 +53,7 @@ class AskFollowupQuestion(Tool, frozen=True):
         return replace(added, text=f"The user answered: {answer}\n\n{added.text}".strip())
 
 
-class PlanModeRespond(Tool, frozen=True):
+class PlanModeRespondTool(Tool, frozen=True):
     """Give the user your plan. This ends your turn, so first read all that the plan rests on."""
 
     name = "plan_mode_respond"
@@ -77,7 +77,7 @@ class PlanModeRespond(Tool, frozen=True):
         return Outcome("The user has the plan.", answer=plan)
 
 
-class ActModeRespond(Tool, frozen=True):
+class ActModeRespondTool(Tool, frozen=True):
     """Tell the user briefly how the work is going, without stopping. Use it seldom."""
 
     name = "act_mode_respond"
@@ -95,7 +95,7 @@ class ActModeRespond(Tool, frozen=True):
         return Outcome("Shown to the user.")
 
 
-class FocusChain(Tool, frozen=True):
+class FocusChainTool(Tool, frozen=True):
     """Show the user your checklist for a task of several steps. Send it again, beside your other
     calls, as steps get done."""
 
@@ -107,7 +107,7 @@ class FocusChain(Tool, frozen=True):
         return Outcome("Shown to the user.")  # as is the checklist of any call
 
 
-class AttemptCompletion(Tool, frozen=True):
+class AttemptCompletionTool(Tool, frozen=True):
     """Finish the task. If a check or the merge fails, you are told why, and you go on."""
 
     name = "attempt_completion"

@@ -3,8 +3,8 @@
 from pathlib import PurePath
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.kept import keep, kept
 from lumi_actors.lanes.tools.notebooks import notebook_text
+from lumi_actors.lanes.tools.page_cache import keep, kept
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import File
 from lumi_actors.messages.web import DocumentKind, ReadDocument

@@ -7,11 +7,11 @@ from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.architecture import ADVICE, CHECK_SECONDS, listed, unchecked
 from lumi_actors.messages.errors import LumiError, Refused
 from lumi_actors.messages.events import Notice
-from lumi_actors.messages.structure import Draft, ReviewEdit
+from lumi_actors.messages.structure import FileDraft, ReviewEdit
 from lumi_actors.substrate.syntax import bears_on_imports
 
 
-async def review(context: LaneContext, changes: Iterable[Draft]) -> tuple[str, Notice] | None:
+async def review(context: LaneContext, changes: Iterable[FileDraft]) -> tuple[str, Notice] | None:
     """A warning, for the model and for the user. If the rules block, raises `Refused` instead."""
     rules = context.options.architecture
     lane = context.lane

@@ -13,7 +13,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Excerpt, FilesChanged, Notice
 from lumi_actors.messages.governance import Acquire, Claim, PermitEdit, Release
 from lumi_actors.messages.host import File, Write
-from lumi_actors.messages.structure import Draft
+from lumi_actors.messages.structure import FileDraft
 from lumi_actors.messages.text import clip, some
 from lumi_actors.substrate.git.objects import blob_id
 
@@ -24,7 +24,7 @@ _OVERTAKEN = (
 )
 
 
-class Plan:
+class EditPlan:
     """The writes that a call comes to, against the files as they are now."""
 
     def __init__(self, context: LaneContext) -> None:
@@ -37,9 +37,9 @@ class Plan:
     def writes(self) -> tuple[Write, ...]:
         return tuple(w for w in self._writes if w.data != self._content(self._files[w.path]))
 
-    def drafts(self) -> Iterator[Draft]:
+    def drafts(self) -> Iterator[FileDraft]:
         for write in self.writes:
-            yield Draft(write.path, self._content(self._files[write.path]), write.data)
+            yield FileDraft(write.path, self._content(self._files[write.path]), write.data)
 
     async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
         if path.endswith("/"):
@@ -132,7 +132,7 @@ class Plan:
 class EditTool(Tool, frozen=True):
     effect = "edit"
 
-    async def draft(self, plan: Plan) -> None:
+    async def draft(self, plan: EditPlan) -> None:
         raise NotImplementedError
 
     async def run(self, context: LaneContext, key: str) -> Outcome:
@@ -155,17 +155,19 @@ class EditTool(Tool, frozen=True):
             plan = await self._plan(context)
         raise Refused("Something else keeps changing the file, so nothing was written.")
 
-    async def _plan(self, context: LaneContext) -> Plan:
-        plan = Plan(context)
+    async def _plan(self, context: LaneContext) -> EditPlan:
+        plan = EditPlan(context)
         await self.draft(plan)
         return plan
 
-    async def _try_view(self, context: LaneContext, key: str, plan: Plan) -> Outcome | None:
+    async def _try_view(self, context: LaneContext, key: str, plan: EditPlan) -> Outcome | None:
         await context.ask(PermitEdit(context.lane, key, plan.newly_touched()))
         is_written = await context.ask(host.WriteFiles(context.lane.id, key, plan.writes))
         return plan.outcome() if is_written else None
 
-    async def _try_workspace(self, context: LaneContext, key: str, plan: Plan) -> Outcome | None:
+    async def _try_workspace(
+        self, context: LaneContext, key: str, plan: EditPlan
+    ) -> Outcome | None:
         """No lease is held while a person thinks, so the plan may need making again under it."""
         lane = context.lane.id
         paths = tuple(write.path for write in plan.writes)

@@ -7,13 +7,13 @@ from msgspec import field
 
 from lumi_actors.lanes.editing import blocks, patch
 from lumi_actors.lanes.editing.elision import refuse_elision
-from lumi_actors.lanes.tools.edit_steps import EditTool, Plan
+from lumi_actors.lanes.tools.edit_steps import EditPlan, EditTool
 from lumi_actors.lanes.tools.tool import about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK
 
 
-class WriteToFile(EditTool, frozen=True):
+class WriteToFileTool(EditTool, frozen=True):
     """Create a file, with any missing folders, or replace all of one. Read a file before you
     replace it. To change part of a file, use replace_in_file."""
 
@@ -22,7 +22,7 @@ class WriteToFile(EditTool, frozen=True):
     path: str
     content: Annotated[str, about("The whole content. Never leave parts out.")]
 
-    async def draft(self, plan: Plan) -> None:
+    async def draft(self, plan: EditPlan) -> None:
         file = await plan.open(self.path)
         plan.require_read(file, self.content)
         old = plan.text(file)
@@ -30,7 +30,7 @@ class WriteToFile(EditTool, frozen=True):
         plan.put(file, old.rewritten(self.content))
 
 
-class ReplaceInFile(EditTool, frozen=True):
+class ReplaceInFileTool(EditTool, frozen=True):
     """Change parts of a file with one or more blocks:
     ------- SEARCH
     lines copied exactly from the file
@@ -46,7 +46,7 @@ class ReplaceInFile(EditTool, frozen=True):
     path: str
     diff: Annotated[str, about("The blocks.")]
 
-    async def draft(self, plan: Plan) -> None:
+    async def draft(self, plan: EditPlan) -> None:
         wanted = blocks.parse(self.diff)
         is_creating = not any(any(readings[0].search) for readings in wanted)
         file = await plan.open(self.path, exists=None if is_creating else True)
@@ -54,7 +54,7 @@ class ReplaceInFile(EditTool, frozen=True):
         plan.put(file, text.spliced(blocks.splices(file.path, text.padded, wanted)))
 
 
-class ApplyPatch(EditTool, frozen=True):
+class ApplyPatchTool(EditTool, frozen=True):
     """Add, change, move and delete several files at once, all or none:
     *** Begin Patch
     *** Add File: new.txt
@@ -78,19 +78,19 @@ class ApplyPatch(EditTool, frozen=True):
     def subject(self) -> str:
         return ", ".join(re.findall(r"^\*\*\* \w+ File: *(.*)", self.input, re.MULTILINE))
 
-    async def draft(self, plan: Plan) -> None:
+    async def draft(self, plan: EditPlan) -> None:
         for section in patch.parse(self.input):
             if section.action == "Add File":
                 file = await plan.open(section.path, exists=False)
                 plan.put(file, plan.text(file).rewritten(section.content))
             elif section.action == "Delete File":
-                await DeleteFile(section.path).draft(plan)
+                await DeleteFileTool(section.path).draft(plan)
             elif section.move_to and not any(section.body):
-                await MoveFiles(section.path, section.move_to).draft(plan)
+                await MoveFilesTool(section.path, section.move_to).draft(plan)
             else:
                 await self._update(plan, section)
 
-    async def _update(self, plan: Plan, section: patch.Section) -> None:
+    async def _update(self, plan: EditPlan, section: patch.Section) -> None:
         moves = section.move_to not in (None, section.path)
         file = await plan.open(section.path, exists=True, follow=not moves)
         if file.mode == SYMLINK:
@@ -104,7 +104,7 @@ class ApplyPatch(EditTool, frozen=True):
             plan.put(file, data)
 
 
-class MoveFiles(EditTool, frozen=True):
+class MoveFilesTool(EditTool, frozen=True):
     """Move or rename one file. It never overwrites. For a folder, use a command."""
 
     name = "move_files"
@@ -116,20 +116,20 @@ class MoveFiles(EditTool, frozen=True):
     def subject(self) -> str:
         return f"{self.old_path} to {self.new_path}"
 
-    async def draft(self, plan: Plan) -> None:
+    async def draft(self, plan: EditPlan) -> None:
         source = await plan.open(self.old_path, exists=True, follow=False)
         target = await plan.open(self.new_path, exists=False, follow=False)
         plan.move(source, target, source.data)
 
 
-class DeleteFile(EditTool, frozen=True):
+class DeleteFileTool(EditTool, frozen=True):
     """Delete one file. For a folder, use a command."""
 
     name = "delete_file"
 
     path: str
 
-    async def draft(self, plan: Plan) -> None:
+    async def draft(self, plan: EditPlan) -> None:
         file = await plan.open(self.path, exists=True, follow=False)
         if file.mode != SYMLINK:
             plan.require_deletable(file)

@@ -11,7 +11,7 @@ from lumi_actors.messages.structure import StartIndexing
 FAMILIES = ("web", "browser", "memory", "structure", "roadmap", "handoff")
 
 
-class LoadTools(Tool, frozen=True):
+class LoadToolsTool(Tool, frozen=True):
     """Get more tools, from your next reply on. The families: web (fetch a page, search), browser
     (drive Chromium), memory (notes across tasks, a file's Git history, leases), structure (a ranked
     map of the code, importers, which lanes would collide), roadmap (ROADMAP.md), handoff (a new

@@ -22,7 +22,7 @@ async def _end_turn(context: LaneContext, key: str, text: str, *commands: str) -
         await complete(context, key, text)
 
 
-class NewTask(Tool, frozen=True):
+class NewTaskTool(Tool, frozen=True):
     """End this task, and offer the user a new one that starts from your hand-off alone."""
 
     name = "new_task"
@@ -43,7 +43,7 @@ class NewTask(Tool, frozen=True):
         return Outcome("The user has the hand-off.", events=(handed_off,), answer=hand_off)
 
 
-class ReportBug(Tool, frozen=True):
+class ReportBugTool(Tool, frozen=True):
     """Show the user a draft report of a fault in LUMI, and end your turn. Nothing is sent."""
 
     name = "report_bug"
@@ -73,7 +73,7 @@ class ReportBug(Tool, frozen=True):
         return Outcome("The user has the draft.", answer=draft)
 
 
-class GenerateExplanation(Tool, frozen=True):
+class GenerateExplanationTool(Tool, frozen=True):
     """Get the Git diff between two commits or branches of the user's repository, to explain it."""
 
     name = "generate_explanation"

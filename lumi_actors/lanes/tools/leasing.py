@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.1
 _LUMIS_OWN = ("task-completion:", "roadmap:")
 
 
-class LeaseResource(Tool, frozen=True):
+class LeaseResourceTool(Tool, frozen=True):
     """Have a shared thing, such as a test database or a port, to yourself: no other lane or task
     can lease that name meanwhile. Waits up to a minute for it. Files need no lease."""
 

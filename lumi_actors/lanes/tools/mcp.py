@@ -29,7 +29,7 @@ class _McpTool(Tool, frozen=True):
         return bool(spec.custom.servers)
 
 
-class ListMcpTools(_McpTool, frozen=True):
+class ListMcpToolsTool(_McpTool, frozen=True):
     """List an MCP server's tools, with their argument schemas, and its resources. Do this before
     you first use a server."""
 
@@ -56,7 +56,7 @@ class ListMcpTools(_McpTool, frozen=True):
         return Outcome(_fitted(context, text))
 
 
-class UseMcpTool(_McpTool, frozen=True):
+class UseMcpToolTool(_McpTool, frozen=True):
     """Call a tool of an MCP server."""
 
     name = "use_mcp_tool"
@@ -87,7 +87,7 @@ class UseMcpTool(_McpTool, frozen=True):
         return _outcome(context, reply, self.subject)
 
 
-class AccessMcpResource(_McpTool, frozen=True):
+class AccessMcpResourceTool(_McpTool, frozen=True):
     """Read a resource of an MCP server."""
 
     name = "access_mcp_resource"
@@ -107,7 +107,7 @@ class AccessMcpResource(_McpTool, frozen=True):
         return _outcome(context, reply, self.uri)
 
 
-TOOLS: tuple[type[Tool], ...] = (ListMcpTools, UseMcpTool, AccessMcpResource)
+TOOLS: tuple[type[Tool], ...] = (ListMcpToolsTool, UseMcpToolTool, AccessMcpResourceTool)
 
 
 async def prompt_text(context: LaneContext, server: str, prompt: str, words: str) -> str:

@@ -22,7 +22,7 @@ workspace's root, and a call has 60 s unless you set "timeout":
 any change to it needs their trust again."""
 
 
-class LoadMcpDocumentation(Tool, frozen=True):
+class LoadMcpDocumentationTool(Tool, frozen=True):
     """Get a short guide to writing an MCP server and declaring it to LUMI."""
 
     name = "load_mcp_documentation"

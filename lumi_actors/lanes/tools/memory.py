@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.leasing import LeaseResource
+from lumi_actors.lanes.tools.leasing import LeaseResourceTool
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
@@ -44,7 +44,7 @@ class NoteTool(Tool, frozen=True):
         return await _answer(context, await self.request(context))
 
 
-class SaveNote(NoteTool, frozen=True):
+class SaveNoteTool(NoteTool, frozen=True):
     """Keep a note for other lanes and later tasks in this workspace. Save what took effort to find
     and will stay true, such as a cause, a convention or a decision; not progress, nor secrets."""
 
@@ -71,7 +71,7 @@ class SaveNote(NoteTool, frozen=True):
         return knowledge.SaveNote(context.lane.id, self.content, versions, self.replaces)
 
 
-class SearchMemory(NoteTool, frozen=True):
+class SearchMemoryTool(NoteTool, frozen=True):
     """Find notes, and facts from earlier tasks, with those linked to them. With no arguments, lists
     the best linked and newest. Check a stale one against its files before you rely on it."""
 
@@ -91,7 +91,7 @@ class SearchMemory(NoteTool, frozen=True):
         return knowledge.SearchMemory(self.text, self.id, self.depth, self.limit)
 
 
-class LinkNotes(NoteTool, frozen=True):
+class LinkNotesTool(NoteTool, frozen=True):
     """Link two notes or facts by their ids, so that whoever finds one is shown the other."""
 
     name = "link_notes"
@@ -104,7 +104,7 @@ class LinkNotes(NoteTool, frozen=True):
         return knowledge.LinkNotes(self.source, self.target, self.relation)
 
 
-class ReviewNote(NoteTool, frozen=True):
+class ReviewNoteTool(NoteTool, frozen=True):
     """After checking a note or fact against the code, say whether it holds. One that holds is no
     longer stale; one that does not is no longer shown."""
 
@@ -117,7 +117,7 @@ class ReviewNote(NoteTool, frozen=True):
         return knowledge.ReviewNote(context.lane.id, self.id, self.holds)
 
 
-class FileHistory(Tool, frozen=True):
+class FileHistoryTool(Tool, frozen=True):
     """Read Git history: a file's latest commits, and the files that tend to change with it. With no
     path, the files that change most often."""
 
@@ -138,4 +138,11 @@ class FileHistory(Tool, frozen=True):
         return await _answer(context, knowledge.FileHistory(self.path, lines, self.at))
 
 
-TOOLS = (SaveNote, SearchMemory, LinkNotes, ReviewNote, FileHistory, LeaseResource)
+TOOLS = (
+    SaveNoteTool,
+    SearchMemoryTool,
+    LinkNotesTool,
+    ReviewNoteTool,
+    FileHistoryTool,
+    LeaseResourceTool,
+)

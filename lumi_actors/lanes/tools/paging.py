@@ -12,7 +12,7 @@ EndLine = Annotated[int | None, about("Last line, included.")]
 StartColumn = Annotated[int, Meta(ge=1), about("Only to go on inside a very long line.")]
 
 
-class Page(NamedTuple):
+class TextPage(NamedTuple):
     heading: str  # empty if it holds the whole text
     text: str
 
@@ -24,7 +24,7 @@ def page(lines: list[str], start: int, end: int | None, column: int, size: int) 
     return str(cut(lines, start, end, column, size))
 
 
-def cut(lines: list[str], start: int, end: int | None, column: int, size: int) -> Page:
+def cut(lines: list[str], start: int, end: int | None, column: int, size: int) -> TextPage:
     first = max(1, start)
     total = len(lines)
     last = total if end is None or end < 0 else min(end, total)
@@ -36,11 +36,11 @@ def cut(lines: list[str], start: int, end: int | None, column: int, size: int) -
         size = size * len(sample) // max(len(sample), len(sample.encode(errors="replace")))
     if len(text) <= size:
         is_whole = (first, last, column) == (1, total, 1)
-        return Page("" if is_whole else f"[Lines {first} to {last} of {total}.]", text)
+        return TextPage("" if is_whole else f"[Lines {first} to {last} of {total}.]", text)
     whole_lines = text[: text.rfind("\n", 0, size) + 1]
     if not whole_lines:
         more = f"start_line={first}, start_column={column + size}"
-        return Page(f"[Part of line {first} of {total}. Go on with {more}.]", text[:size])
+        return TextPage(f"[Part of line {first} of {total}. Go on with {more}.]", text[:size])
     after = first + whole_lines.count("\n")
     heading = f"[Lines {first} to {after - 1} of {total}. Go on with start_line={after}.]"
-    return Page(heading, whole_lines)
+    return TextPage(heading, whole_lines)

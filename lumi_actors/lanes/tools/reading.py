@@ -19,7 +19,7 @@ MAX_OUTLINED = 50
 MAX_OUTLINED_CHARACTERS = 2_000_000
 
 
-class ReadFile(Tool, frozen=True):
+class ReadFileTool(Tool, frozen=True):
     """Read a text file, as it is, with no line numbers added; an image; or the text of a notebook,
     PDF, DOCX or XLSX. A long file comes a page at a time. If you know where to look, give a line
     range."""
@@ -65,12 +65,12 @@ class ReadFile(Tool, frozen=True):
         is_stale = context.history.seen.get(file.path)
         return Outcome(str(page), seen={} if is_stale else seen, excerpts={file.path: excerpt})
 
-    def _page(self, context: LaneContext, lines: list[str]) -> paging.Page:
+    def _page(self, context: LaneContext, lines: list[str]) -> paging.TextPage:
         size = context.page - 200
         return paging.cut(lines, self.start_line, self.end_line, self.start_column, size)
 
 
-class ListFiles(Tool, frozen=True):
+class ListFilesTool(Tool, frozen=True):
     """List a folder. Names of folders end in /. At most 200 entries, the top levels first."""
 
     name = "list_files"
@@ -87,7 +87,7 @@ class ListFiles(Tool, frozen=True):
         return Outcome("\n".join(sorted(found[:MAX_LISTED]) + more) or "[The folder is empty.]")
 
 
-class SearchFiles(Tool, frozen=True):
+class SearchFilesTool(Tool, frozen=True):
     """Search the content of a folder or file with ripgrep. Gives up to 300 matching lines, with
     their numbers and a line of context. What Git ignores is skipped."""
 
@@ -109,7 +109,7 @@ class SearchFiles(Tool, frozen=True):
         return Outcome(clip(found, context.page))
 
 
-class ListDefinitions(Tool, frozen=True):
+class ListDefinitionsTool(Tool, frozen=True):
     """Outline a source file, or up to 50 files directly in a folder: classes, functions and types
     with their line ranges. Knows Python, JavaScript, TypeScript, Go and Rust."""
 

@@ -11,7 +11,7 @@ from lumi_actors.lanes.editing.text_file import lines_of
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
-from lumi_actors.messages.context import Project, Recall, Source
+from lumi_actors.messages.context import ProjectConversation, Recall, RecalledText
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
 
@@ -20,7 +20,7 @@ MAX_MATCHES = 200
 _SHOWN_CHARACTERS = 300
 
 
-class RecallEvidence(Tool, frozen=True):
+class RecallEvidenceTool(Tool, frozen=True):
     """Get back, exactly, an earlier result that was cut or shortened. In a long task old turns also
     drop out of your view: a pattern with no ref searches all that you have done and seen."""
 
@@ -51,7 +51,7 @@ class RecallEvidence(Tool, frozen=True):
         )
         return Outcome(text, images=sources[0].images)
 
-    def _search(self, pattern: str, sources: Sequence[Source], room: int) -> str:
+    def _search(self, pattern: str, sources: Sequence[RecalledText], room: int) -> str:
         found: list[str] = []
         try:
             with _time_limit():
@@ -64,7 +64,7 @@ class RecallEvidence(Tool, frozen=True):
             raise Refused(f"The pattern is not a valid regular expression: {error}.") from None
         return "\n".join(found) or "No line matches."
 
-    def _matches(self, pattern: re.Pattern[str], sources: Sequence[Source]) -> Iterator[str]:
+    def _matches(self, pattern: re.Pattern[str], sources: Sequence[RecalledText]) -> Iterator[str]:
         """The newest source first."""
         for source in reversed(sources):
             heading = [f"ref {source.ref} ({source.about})"]
@@ -103,13 +103,13 @@ def _time_limit() -> Iterator[None]:
 
 async def before_condensing(context: LaneContext) -> None:
     if context.custom.has_hook("PreCompact"):
-        talk = await context.ask(
-            Project(context.lane.id, context.window, 0, False, may_compact=False)
+        projected = await context.ask(
+            ProjectConversation(context.lane.id, context.window, 0, False, may_compact=False)
         )
-        await hooks.before_compaction(context, "condense", talk.messages)
+        await hooks.before_compaction(context, "condense", projected.messages)
 
 
-class Condense(Tool, frozen=True):
+class CondenseTool(Tool, frozen=True):
     """Replace all earlier turns with your summary; the user's own messages stay. Use it when asked,
     or between two large parts of a task. Call it alone."""
 

@@ -25,7 +25,7 @@ _TO = (
 )
 
 
-class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
+class RoadmapTool(Tool, frozen=True, forbid_unknown_fields=False):
     """Consult the project's ROADMAP.md. The actions: status (its health, problems and items, with
     their ids), validate (just the problems, by line; errors and staleness hold up completion),
     evidence (README, manifests and commits since its checkpoint, to update it from), template (a
@@ -91,10 +91,10 @@ class Roadmap(Tool, frozen=True, forbid_unknown_fields=False):
         return Outcome(said, events=(proposed,))
 
 
-class RoadmapCheckpoint(Roadmap, frozen=True):
+class RoadmapCheckpointTool(RoadmapTool, frozen=True):
     """What the name roadmap_checkpoint calls."""
 
     action: str = "evidence"
 
 
-TOOLS: tuple[type[Tool], ...] = (Roadmap,)
+TOOLS: tuple[type[Tool], ...] = (RoadmapTool,)

@@ -12,7 +12,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
 
 
-class UseSkill(Tool, frozen=True):
+class UseSkillTool(Tool, frozen=True):
     """Get the instructions of one of the user's skills, and then follow them."""
 
     name = "use_skill"

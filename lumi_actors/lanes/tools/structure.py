@@ -15,7 +15,7 @@ LEAST_TOKENS = 100
 _Scope = Annotated[str, about("A file, folder, glob or layer. Default: the whole project.")]
 
 
-class ProjectMap(Tool, frozen=True):
+class ProjectMapTool(Tool, frozen=True):
     """Find where to start in the code: source files ranked by relevance, each with its main
     definitions (name:line), what it imports and what imports it. It matches paths and the names of
     definitions, not text; use search_files for that. With no query or symbol, the most imported
@@ -41,7 +41,7 @@ class ProjectMap(Tool, frozen=True):
         )
 
 
-class InspectStructure(Tool, frozen=True):
+class InspectStructureTool(Tool, frozen=True):
     """Ask the import graph. The views:
     summary: the top few of violations, cycles, hubs, split and unreachable.
     importers: who imports `path`, and all that a change to it can reach, tests included.
@@ -70,7 +70,7 @@ class InspectStructure(Tool, frozen=True):
         return await _answer(context, structure.InspectGraph(view, self.path, limit))
 
 
-class ForecastLanes(Tool, frozen=True):
+class ForecastLanesTool(Tool, frozen=True):
     """Before use_subagents, learn which planned lanes would collide: those that share files, whose
     files import each other, or whose files have often changed together in Git. Starts nothing."""
 
@@ -98,4 +98,4 @@ async def _answer(context: LaneContext, request: Request[str]) -> Outcome:
     return Outcome(clip(text, context.page) + caveat)
 
 
-TOOLS: tuple[type[Tool], ...] = (ProjectMap, InspectStructure, ForecastLanes)
+TOOLS: tuple[type[Tool], ...] = (ProjectMapTool, InspectStructureTool, ForecastLanesTool)

@@ -14,7 +14,7 @@ from lumi_actors.providers.catalog import endpoint
 MAX_LANES = 32
 
 
-class UseSubagents(Tool, frozen=True):
+class UseSubagentsTool(Tool, frozen=True):
     """Run up to 32 agents (lanes) at once, and get their reports. Each works in a private copy of
     the workspace, and its changes are merged when it finishes. Use this for sizeable parts that are
     independent, or for broad research; do small or tightly linked work yourself. A lane knows only

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lumi_actors.merge.joining.rows import Row
+from lumi_actors.merge.joining.rows import ItemRow
 from lumi_actors.merge.joining.slots import Slot
 from lumi_actors.merge.lines import Versions
 from lumi_actors.merge.outline.items import Role
@@ -12,21 +12,21 @@ from lumi_actors.merge.outline.items import Role
 _LINE_COMMENT = re.compile(rb"#|//")
 
 
-class Layout(NamedTuple):
+class ListLayout(NamedTuple):
     lead: bytes
     comma: bytes
 
 
 def lay_out(
-    rows: Sequence[Row], lists: Versions[list[Slot]], has_commas: bool
-) -> dict[Slot, Layout] | None:
+    rows: Sequence[ItemRow], lists: Versions[list[Slot]], has_commas: bool
+) -> dict[Slot, ListLayout] | None:
     """For the survivor of each row. None if a comment would swallow the item after it."""
     kept = [(row, row.survivor) for row in rows if row.survivor]
     values = [slot for _, slot in kept if slot.is_value] if has_commas else []
     line_lead = lists.map(_lead_if_one_to_a_line).merged() if has_commas else None
     has_trailing_comma = lists.map(_has_trailing_comma).merged()
     layouts = {}
-    previous: Row | None = None
+    previous: ItemRow | None = None
     for row, slot in kept:
         lead = _lead(previous, row, slot)
         if line_lead and slot.is_value and b"\n" not in lead:
@@ -37,7 +37,7 @@ def lay_out(
         if values and slot.is_value:
             needs_comma = has_trailing_comma or slot is not values[-1]
             comma = (slot.comma or b",") if needs_comma else b""
-        layouts[slot] = Layout(lead, comma)
+        layouts[slot] = ListLayout(lead, comma)
         previous = row
     return layouts
 
@@ -64,14 +64,14 @@ def _has_trailing_comma(slots: list[Slot]) -> bool:
     return next((bool(slot.comma) for slot in reversed(slots) if slot.is_value), False)
 
 
-def _ends_in_comment(row: Row) -> bool:
+def _ends_in_comment(row: ItemRow) -> bool:
     slot = row.survivor
     if slot and slot.role is Role.COMMENT:
         return bool(_LINE_COMMENT.match(slot.body))
     return bool(_LINE_COMMENT.search(row.versions_of(lambda each: each.trail).merged()))
 
 
-def _lead(previous: Row | None, row: Row, slot: Slot) -> bytes:
+def _lead(previous: ItemRow | None, row: ItemRow, slot: Slot) -> bytes:
     """A side that has the same two items next to each other knows best."""
     witnesses = [each for each in (row.current, row.wanted) if each and _follows(each, previous)]
     if len(witnesses) == 1:
@@ -84,7 +84,7 @@ def _lead(previous: Row | None, row: Row, slot: Slot) -> bytes:
     return _lead_between(before, slot)
 
 
-def _follows(slot: Slot, row: Row | None) -> bool:
+def _follows(slot: Slot, row: ItemRow | None) -> bool:
     if row is None or slot.previous is None:
         return row is None and slot.previous is None
     return slot.previous in (row.current, row.wanted)

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from lumi_actors.merge.joining.layout import Layout, is_indented_alike, lay_out
+from lumi_actors.merge.joining.layout import ListLayout, is_indented_alike, lay_out
 from lumi_actors.merge.joining.pieces import Piece, regions_of
 from lumi_actors.merge.joining.planning import plan_rows
-from lumi_actors.merge.joining.rows import Row
+from lumi_actors.merge.joining.rows import ItemRow
 from lumi_actors.merge.joining.slots import Slot, slots_of
 from lumi_actors.merge.line_merge import Region
 from lumi_actors.merge.lines import Versions
-from lumi_actors.merge.outline.items import Item, Role, Shape
+from lumi_actors.merge.outline.items import OutlineItem, Role, Shape
 
 MAX_DEPTH = 60
 _NAMES_ITS_OWNER = ("parameters", "arguments", "statements", "members", "docstring lines")
@@ -23,7 +23,7 @@ class _Place(NamedTuple):
     owner: str | None = None  # the nearest definition around it
     depth: int = 0
 
-    def within(self, item: Item) -> "_Place":
+    def within(self, item: OutlineItem) -> "_Place":
         is_function_or_type = item.traits.role is Role.DEFINITION and item.traits.blank_lines > 0
         owner = item.traits.name if is_function_or_type else self.owner
         return _Place(item.shape, owner, self.depth + 1)
@@ -53,7 +53,7 @@ class _Place(NamedTuple):
         return self.is_unordered and slot.role in _SAFE_ROLES and not slot.item.traits.is_local
 
 
-def merge_outlines(files: Versions[Item]) -> list[Region] | None:
+def merge_outlines(files: Versions[OutlineItem]) -> list[Region] | None:
     """None if the files cannot be merged item by item."""
     lists = files.map(lambda file: slots_of(file, lead=b"\n" if file.source else b""))
     pieces = _merge_lists(lists, _Place(files.current.shape))
@@ -83,13 +83,13 @@ def _merge_lists(lists: Versions[list[Slot]], place: _Place) -> list[Piece] | No
     return pieces
 
 
-def _removal(row: Row, texts: Versions[bytes]) -> Piece:
+def _removal(row: ItemRow, texts: Versions[bytes]) -> Piece:
     if row.current:
         return Piece("checked", texts, b"", "neighbouring changes")
     return Piece("clean", texts, b"", is_landed_edit=row.wanted is not None)
 
 
-def _addition(row: Row, slot: Slot, layout: Layout, place: _Place) -> Piece:
+def _addition(row: ItemRow, slot: Slot, layout: ListLayout, place: _Place) -> Piece:
     texts = row.versions_of(lambda each: each.text)
     merged = layout.lead + slot.body + layout.comma + slot.trail
     is_safe = place.is_safe_for(slot.subject)
@@ -98,7 +98,7 @@ def _addition(row: Row, slot: Slot, layout: Layout, place: _Place) -> Piece:
     return Piece("safe" if is_safe else "checked", texts, merged, place.describe(slot.subject))
 
 
-def _merge_row(row: Row, layout: Layout, place: _Place) -> list[Piece]:
+def _merge_row(row: ItemRow, layout: ListLayout, place: _Place) -> list[Piece]:
     """For an item that both sides have."""
     leads = row.versions_of(lambda slot: slot.lead)
     bodies = row.versions_of(lambda slot: slot.body)
@@ -122,7 +122,7 @@ class _MergedParts(NamedTuple):
     has_trail: bool
 
 
-def _merge_parts(row: Row, outer: _Place) -> _MergedParts | None:
+def _merge_parts(row: ItemRow, outer: _Place) -> _MergedParts | None:
     if not row.current or outer.depth >= MAX_DEPTH or not _can_merge_parts(row):
         return None
     item = row.current.item
@@ -151,12 +151,12 @@ def _merge_new_parts(lists: Versions[list[Slot]], place: _Place) -> list[Piece] 
         return None
     pieces = []
     for current, wanted in zip(lists.current, lists.wanted, strict=True):
-        row = Row(current=current, wanted=wanted)
-        pieces += _merge_row(row, Layout(current.lead, current.comma), place)
+        row = ItemRow(current=current, wanted=wanted)
+        pieces += _merge_row(row, ListLayout(current.lead, current.comma), place)
     return pieces
 
 
-def _can_merge_parts(row: Row) -> bool:
+def _can_merge_parts(row: ItemRow) -> bool:
     items = [slot.item for slot in (row.base, row.current, row.wanted) if slot]
     first = items[0]
     if any(each.kind != first.kind or each.shape != first.shape for each in items):
@@ -170,7 +170,7 @@ def _can_merge_parts(row: Row) -> bool:
     return not (is_operand and any(_wraps(item, first) for item in items[1:]))
 
 
-def _wraps(outer: Item, inner: Item) -> bool:
+def _wraps(outer: OutlineItem, inner: OutlineItem) -> bool:
     text = inner.text
     return any(text in part.text for part in outer.parts)
 

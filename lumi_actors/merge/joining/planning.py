@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lumi_actors.merge.diffing import Hunk, gaps
 from lumi_actors.merge.joining.alignment import align, words_of
-from lumi_actors.merge.joining.rows import Row, colliding
+from lumi_actors.merge.joining.rows import ItemRow, colliding
 from lumi_actors.merge.joining.slots import Slot
 from lumi_actors.merge.joining.weaving import weave
 from lumi_actors.merge.lines import Versions
@@ -36,15 +36,17 @@ class _Change(NamedTuple):
     wanted: list[Hunk]
 
 
-def plan_rows(lists: Versions[list[Slot]], is_list: bool) -> list[Row]:
+def plan_rows(lists: Versions[list[Slot]], is_list: bool) -> list[ItemRow]:
     """Unless `is_list`, each part has a fixed place, and there is no room for two additions."""
     current = _Side(lists.current, align(lists.base, lists.current))
     wanted = _Side(lists.wanted, align(lists.base, lists.wanted))
 
-    def rows_for(indexes: range) -> list[Row]:
-        return [Row(lists.base[i], current.version_of(i), wanted.version_of(i)) for i in indexes]
+    def rows_for(indexes: range) -> list[ItemRow]:
+        return [
+            ItemRow(lists.base[i], current.version_of(i), wanted.version_of(i)) for i in indexes
+        ]
 
-    rows: list[Row] = []
+    rows: list[ItemRow] = []
     position = 0
     for change in _changes(len(lists.base), current, wanted):
         rows += rows_for(range(position, change.indexes.start))
@@ -89,7 +91,7 @@ def _overlaps(indexes: range, later: Hunk) -> bool:
     return adds_at_same_place or later.old_start < indexes.stop
 
 
-def _is_edited(removed: Row) -> bool:
+def _is_edited(removed: ItemRow) -> bool:
     """Whether one side changed the item that the other removed."""
     kept = removed.current or removed.wanted
     if kept is None or removed.base is None:
@@ -102,8 +104,8 @@ def _content(slot: Slot) -> tuple[bytes, ...]:
 
 
 def _contested(
-    removed: list[Row], current: list[Slot], wanted: list[Slot], is_list: bool
-) -> list[Row] | None:
+    removed: list[ItemRow], current: list[Slot], wanted: list[Slot], is_list: bool
+) -> list[ItemRow] | None:
     """The rows for what both sides put in one place, or None if they are rivals."""
     if [slot.body for slot in current] == [slot.body for slot in wanted]:
         return weave(current, wanted)
@@ -119,11 +121,11 @@ def _contested(
         and _is_widened(removed[0], current[0])
         and _is_widened(removed[0], wanted[0])
     ):
-        return [Row(current=current[0], wanted=wanted[0])]
+        return [ItemRow(current=current[0], wanted=wanted[0])]
     return None
 
 
-def _is_widened(removed: Row, slot: Slot) -> bool:
+def _is_widened(removed: ItemRow, slot: Slot) -> bool:
     """Whether a single import became a list that includes it."""
     if removed.base is None or removed.base.role is not Role.IMPORT:
         return False

@@ -7,7 +7,7 @@ from lumi_actors.merge.joining.slots import Slot
 from lumi_actors.merge.lines import Versions
 
 
-class Row(NamedTuple):
+class ItemRow(NamedTuple):
     """A version lacks its slot if it never had the item, or has removed it."""
 
     base: Slot | None = None
@@ -31,9 +31,9 @@ class Row(NamedTuple):
 
 def colliding(
     base: list[Slot], current: list[Slot], wanted: list[Slot], reason: str = ""
-) -> list[Row]:
+) -> list[ItemRow]:
     return [
-        *(Row(base=slot, collision=reason) for slot in base),
-        *(Row(current=slot, collision=reason) for slot in current),
-        *(Row(wanted=slot, collision=reason) for slot in wanted),
+        *(ItemRow(base=slot, collision=reason) for slot in base),
+        *(ItemRow(current=slot, collision=reason) for slot in current),
+        *(ItemRow(wanted=slot, collision=reason) for slot in wanted),
     ]

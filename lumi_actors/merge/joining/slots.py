@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from lumi_actors.merge.outline.items import Item, Role
+from lumi_actors.merge.outline.items import OutlineItem, Role
 from lumi_actors.merge.outline.prose import comment
 
 _COMMA = re.compile(rb"\s*(/\*[^\n]*?\*/\s*)?,")
@@ -18,7 +18,7 @@ _COMMENT = re.compile(rb"/\*.*?\*/|\S(?:[^\n]*\S)?", re.DOTALL)
 
 @dataclass(eq=False)
 class Slot:
-    item: Item
+    item: OutlineItem
     lead: bytes = b""  # the blank lines and indentation before it
     comma: bytes = b""
     trail: bytes = b""  # the rest of its last line, if no other item is on that
@@ -66,7 +66,7 @@ class Slot:
         return self.commented or self
 
 
-def slots_of(item: Item, lead: bytes = b"", trail: bytes = b"") -> list[Slot]:
+def slots_of(item: OutlineItem, lead: bytes = b"", trail: bytes = b"") -> list[Slot]:
     """Its parts and the comments among them. `lead` and `trail` go to the first and the last."""
     has_commas = bool(item.shape and item.shape.has_commas)
     slots: list[Slot] = []
@@ -93,7 +93,7 @@ def _link(slots: list[Slot]) -> None:
             slot.commented = following.subject
 
 
-def _close(slot: Slot, gap: bytes, following: Item) -> bytes:
+def _close(slot: Slot, gap: bytes, following: OutlineItem) -> bytes:
     """Gives the slot its share of the gap after it, and returns what is left."""
     gap = _take_comma(slot, gap)
     is_end_of_file = following.start == following.end

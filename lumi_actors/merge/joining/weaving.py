@@ -3,19 +3,19 @@
 from collections import deque
 
 from lumi_actors.merge.diffing import common_prefix, matching
-from lumi_actors.merge.joining.rows import Row, colliding
+from lumi_actors.merge.joining.rows import ItemRow, colliding
 from lumi_actors.merge.joining.slots import Slot
 from lumi_actors.merge.outline.items import Role
 
 Unit = list[Slot]  # an item, after the comments that are about it
 
 
-def weave(current: list[Slot], wanted: list[Slot]) -> list[Row]:
+def weave(current: list[Slot], wanted: list[Slot]) -> list[ItemRow]:
     """What both added appears once, and each side's items stay on their side of it."""
     ours = _units(current)
     theirs = _units(wanted)
     shared = _shared(ours, theirs)
-    rows: list[Row] = []
+    rows: list[ItemRow] = []
     current_start = 0
     wanted_start = 0
     for i, j in shared.items():
@@ -65,23 +65,23 @@ def _identity(unit: Unit) -> str | bytes:
     return traits.name if traits.name and is_named else slot.body
 
 
-def _in_order(current: list[Unit], wanted: list[Unit]) -> list[Row]:
+def _in_order(current: list[Unit], wanted: list[Unit]) -> list[ItemRow]:
     """What landed first stays first, unless the lane's item must precede it, as an import."""
-    rows: list[Row] = []
+    rows: list[ItemRow] = []
     waiting = deque(wanted)
     for unit in current:
         while waiting and waiting[0][-1].item.traits.rank < unit[-1].item.traits.rank:
-            rows += [Row(wanted=slot) for slot in waiting.popleft()]
-        rows += [Row(current=slot) for slot in unit]
-    return rows + [Row(wanted=slot) for unit in waiting for slot in unit]
+            rows += [ItemRow(wanted=slot) for slot in waiting.popleft()]
+        rows += [ItemRow(current=slot) for slot in unit]
+    return rows + [ItemRow(wanted=slot) for unit in waiting for slot in unit]
 
 
-def _added_by_both(current: Unit, wanted: Unit) -> list[Row]:
+def _added_by_both(current: Unit, wanted: Unit) -> list[ItemRow]:
     if [slot.body for slot in current] == [slot.body for slot in wanted]:
         pairs = zip(current, wanted, strict=True)
-        return [Row(current=ours, wanted=theirs) for ours, theirs in pairs]
+        return [ItemRow(current=ours, wanted=theirs) for ours, theirs in pairs]
     traits = current[-1].item.traits
     if current[-1].body == wanted[-1].body or traits.is_shareable:
         comments = weave(current[:-1], wanted[:-1])
-        return [*comments, Row(current=current[-1], wanted=wanted[-1])]
+        return [*comments, ItemRow(current=current[-1], wanted=wanted[-1])]
     return colliding([], current, wanted, f"{traits.name} is defined twice")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from lumi_actors.merge.outline.items import Item, Rank, Role, Shape, Traits, whole_file
-from lumi_actors.merge.outline.prose import MAX_NESTING, Line, lines_between, spanning
+from lumi_actors.merge.outline.items import OutlineItem, Rank, Role, Shape, Traits, whole_file
+from lumi_actors.merge.outline.prose import MAX_NESTING, ProseLine, lines_between, spanning
 
 ENTRIES = Shape("changelog entries", is_unordered=True)
 _NAME = re.compile(
@@ -22,7 +22,7 @@ _FENCE = b"```"
 
 
 class _Block(NamedTuple):
-    lines: Sequence[Line]
+    lines: Sequence[ProseLine]
     level: int | None = None  # of a heading
 
 
@@ -33,12 +33,12 @@ def is_changelog(path: str) -> bool:
     return has_text_name and bool(_NAME.fullmatch(name))
 
 
-def outline_changelog(source: bytes) -> Item:
+def outline_changelog(source: bytes) -> OutlineItem:
     blocks = list(_blocks(lines_between(source, 0, len(source))))
     return whole_file(source, ENTRIES, _sections(blocks))
 
 
-def _blocks(lines: Sequence[Line]) -> Iterator[_Block]:
+def _blocks(lines: Sequence[ProseLine]) -> Iterator[_Block]:
     styles: list[bytes] = []  # of underlines; as in reStructuredText, the first is the highest
     start = 0
     while start < len(lines):
@@ -58,7 +58,7 @@ def _blocks(lines: Sequence[Line]) -> Iterator[_Block]:
         start = end
 
 
-def _underlined_length(lines: Sequence[Line], start: int) -> int:
+def _underlined_length(lines: Sequence[ProseLine], start: int) -> int:
     """The number of lines in the underlined heading that starts here, or 0."""
     has_overline = _UNDERLINE.fullmatch(lines[start].text)
     underline = start + 2 if has_overline else start + 1
@@ -70,12 +70,12 @@ def _underlined_length(lines: Sequence[Line], start: int) -> int:
     return 0
 
 
-def _follows_directly(lines: Sequence[Line], index: int) -> bool:
+def _follows_directly(lines: Sequence[ProseLine], index: int) -> bool:
     line = lines[index]
     return line.source.count(b"\n", lines[index - 1].end, line.start) == 1
 
 
-def _entry_end(lines: Sequence[Line], start: int) -> int:
+def _entry_end(lines: Sequence[ProseLine], start: int) -> int:
     is_fenced = lines[start].text.startswith(_FENCE)
     for index in range(start + 1, len(lines)):
         line = lines[index]
@@ -90,7 +90,7 @@ def _entry_end(lines: Sequence[Line], start: int) -> int:
     return len(lines)
 
 
-def _sections(blocks: Sequence[_Block]) -> list[Item]:
+def _sections(blocks: Sequence[_Block]) -> list[OutlineItem]:
     items = []
     start = 0
     while start < len(blocks):
@@ -110,7 +110,7 @@ def _is_below(block: _Block, level: int) -> bool:
     return block.level is None or block.level > level
 
 
-def _section(heading: _Block, contents: Sequence[Item]) -> Item:
+def _section(heading: _Block, contents: Sequence[OutlineItem]) -> OutlineItem:
     title = next(
         (line for line in heading.lines if not _UNDERLINE.fullmatch(line.text)), heading.lines[0]
     )
@@ -119,8 +119,8 @@ def _section(heading: _Block, contents: Sequence[Item]) -> Item:
     return spanning("section", [*heading.lines, *contents], traits, ENTRIES)
 
 
-def _entry(lines: Sequence[Line], depth: int = 0) -> Item:
-    parts: list[Item] = [lines[0]]
+def _entry(lines: Sequence[ProseLine], depth: int = 0) -> OutlineItem:
+    parts: list[OutlineItem] = [lines[0]]
     start = 1
     while start < len(lines):
         if depth < MAX_NESTING and _BULLET.match(lines[start].text):
@@ -138,5 +138,5 @@ def _entry(lines: Sequence[Line], depth: int = 0) -> Item:
         name = b" ".join(line.text for line in lines).decode(errors="replace")
         return spanning("entry", parts, Traits(Role.DEFINITION, name), ENTRIES)
     # Some changelogs have no bullets, and an entry on each line.
-    entries = [Line(line.source, line.start, line.end, Role.DEFINITION) for line in lines]
+    entries = [ProseLine(line.source, line.start, line.end, Role.DEFINITION) for line in lines]
     return spanning("paragraph", entries, Traits(Role.DEFINITION, blank_lines=1), ENTRIES)

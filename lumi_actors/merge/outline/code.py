@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from lumi_actors.merge.outline.items import Item, Rank, Role, Shape, Traits, whole_file
+from lumi_actors.merge.outline.items import OutlineItem, Rank, Role, Shape, Traits, whole_file
 from lumi_actors.merge.outline.parsing import VersionParser
 
-Outliner = Callable[[bytes], Item | None]  # gives None for a text that does not parse
+Outliner = Callable[[bytes], OutlineItem | None]  # gives None for a text that does not parse
 
 DEFINITIONS = Shape("definitions", is_unordered=True)
 MEMBERS = Shape("members", is_unordered=True)
@@ -48,7 +48,7 @@ class Language:
     def shape(self, item: "CodeItem") -> Shape | None:
         return self.shapes.get(item.kind)
 
-    def parts(self, item: "CodeItem") -> Sequence[Item]:
+    def parts(self, item: "CodeItem") -> Sequence[OutlineItem]:
         return item.child_items()
 
     def is_too_deep(self, source: bytes) -> bool:
@@ -62,7 +62,7 @@ class Language:
         """For the versions of one file. This loads the grammar."""
         parser = VersionParser(self._module, self._function, self.can_reuse_trees)
 
-        def outline(source: bytes) -> Item | None:
+        def outline(source: bytes) -> OutlineItem | None:
             if self.is_too_deep(source):
                 return None
             root = parser.parse(source)
@@ -74,7 +74,7 @@ class Language:
         return outline
 
 
-class CodeItem(Item):
+class CodeItem(OutlineItem):
     def __init__(
         self,
         language: Language,
@@ -107,7 +107,7 @@ class CodeItem(Item):
         return self.language.shape(self) if self.node.is_named else None
 
     @cached_property
-    def parts(self) -> Sequence[Item]:
+    def parts(self) -> Sequence[OutlineItem]:
         return () if self.kind in self.language.atoms else self.language.parts(self)
 
     @property
@@ -132,8 +132,8 @@ class CodeItem(Item):
     def field(self, name: str) -> str:
         return self.spell(self.node.child_by_field_name(name))
 
-    def child_items(self) -> list[Item]:
-        items: list[Item] = [self._child(prefix) for prefix in self.prefixes]
+    def child_items(self) -> list[OutlineItem]:
+        items: list[OutlineItem] = [self._child(prefix) for prefix in self.prefixes]
         waiting: list[Node] = []
         for node in self._child_nodes():
             if node.type in self.language.prefixes:

@@ -44,7 +44,7 @@ class Shape(NamedTuple):
     has_commas: bool = False
 
 
-class Item:
+class OutlineItem:
     """A stretch of a file, with no white space or comment at either end."""
 
     def __init__(self, kind: str, source: bytes, start: int, end: int) -> None:
@@ -67,7 +67,7 @@ class Item:
         raise NotImplementedError
 
     @property
-    def parts(self) -> Sequence["Item"]:
+    def parts(self) -> Sequence["OutlineItem"]:
         """Without comments, and without the separators of a list."""
         raise NotImplementedError
 
@@ -77,7 +77,7 @@ class Item:
         return False
 
 
-class PlainItem(Item):
+class PlainItem(OutlineItem):
     """An item that is told all about itself."""
 
     def __init__(
@@ -88,7 +88,7 @@ class PlainItem(Item):
         end: int,
         traits: Traits,
         shape: Shape | None = None,
-        parts: Sequence[Item] = (),
+        parts: Sequence[OutlineItem] = (),
     ) -> None:
         super().__init__(kind, source, start, end)
         self._traits = traits
@@ -104,15 +104,15 @@ class PlainItem(Item):
         return self._shape
 
     @property
-    def parts(self) -> Sequence[Item]:
+    def parts(self) -> Sequence[OutlineItem]:
         return self._parts
 
 
-def token(kind: str, source: bytes, start: int, end: int, rank: Rank = Rank.BODY) -> Item:
+def token(kind: str, source: bytes, start: int, end: int, rank: Rank = Rank.BODY) -> OutlineItem:
     return PlainItem(kind, source, start, end, Traits(Role.TOKEN, rank=rank))
 
 
-def whole_file(source: bytes, shape: Shape | None, parts: Sequence[Item]) -> Item:
+def whole_file(source: bytes, shape: Shape | None, parts: Sequence[OutlineItem]) -> OutlineItem:
     """It ends before the final newline, with an empty token that the last comments precede."""
     end = len(source.removesuffix(b"\n"))
     closing = token("end of file", source, end, end, Rank.CLOSING)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from lumi_actors.merge.outline.items import Item, PlainItem, Role, Shape, Traits, token
+from lumi_actors.merge.outline.items import OutlineItem, PlainItem, Role, Shape, Traits, token
 
 MAX_NESTING = 8
 DOCSTRING_LINES = Shape("docstring lines")
@@ -12,7 +12,7 @@ _LINE = re.compile(rb"\S(?:[^\n]*\S)?")
 _WORD = re.compile(rb"\S+")
 
 
-class Line(Item):
+class ProseLine(OutlineItem):
     """Without its indentation. Its parts are its words."""
 
     def __init__(self, source: bytes, start: int, end: int, role: Role = Role.STATEMENT) -> None:
@@ -28,7 +28,7 @@ class Line(Item):
         return None
 
     @cached_property
-    def parts(self) -> Sequence[Item]:
+    def parts(self) -> Sequence[OutlineItem]:
         words = _WORD.finditer(self.source, self.start, self.end)
         return [token("word", self.source, *word.span()) for word in words]
 
@@ -37,20 +37,20 @@ class Line(Item):
         return self.start - self.source.rfind(b"\n", 0, self.start) - 1
 
 
-def lines_between(source: bytes, start: int, end: int) -> list[Line]:
+def lines_between(source: bytes, start: int, end: int) -> list[ProseLine]:
     """Those that are not blank."""
-    return [Line(source, *found.span()) for found in _LINE.finditer(source, start, end)]
+    return [ProseLine(source, *found.span()) for found in _LINE.finditer(source, start, end)]
 
 
-def paragraphs(lines: Sequence[Line], depth: int = 0) -> list[Item]:
+def paragraphs(lines: Sequence[ProseLine], depth: int = 0) -> list[OutlineItem]:
     """Both sides may add one heading, such as `Args:`, with lines of their own below it."""
-    groups: list[list[Line]] = []
+    groups: list[list[ProseLine]] = []
     for line in lines:
         if groups and depth < MAX_NESTING and line.column > groups[-1][0].column:
             groups[-1].append(line)
         else:
             groups.append([line])
-    items: list[Item] = []
+    items: list[OutlineItem] = []
     for first, *rest in groups:
         name = first.text.decode(errors="replace")
         traits = Traits(Role.STATEMENT, name, is_shareable=True)
@@ -59,10 +59,10 @@ def paragraphs(lines: Sequence[Line], depth: int = 0) -> list[Item]:
     return items
 
 
-def comment(source: bytes, start: int, end: int) -> Item:
+def comment(source: bytes, start: int, end: int) -> OutlineItem:
     lines = lines_between(source, start, end)
     return spanning("comment", lines, Traits(Role.COMMENT), Shape("comment lines"))
 
 
-def spanning(kind: str, parts: Sequence[Item], traits: Traits, shape: Shape) -> Item:
+def spanning(kind: str, parts: Sequence[OutlineItem], traits: Traits, shape: Shape) -> OutlineItem:
     return PlainItem(kind, parts[0].source, parts[0].start, parts[-1].end, traits, shape, parts)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from lumi_actors.merge.outline import code
 from lumi_actors.merge.outline.code import CodeItem, Language
-from lumi_actors.merge.outline.items import Item, Rank, Role, Shape, Traits, token
+from lumi_actors.merge.outline.items import OutlineItem, Rank, Role, Shape, Traits, token
 from lumi_actors.merge.outline.prose import DOCSTRING_LINES, lines_between, paragraphs
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
@@ -46,7 +46,7 @@ class Python(Language):
             return code.MEMBERS
         return super().shape(item)
 
-    def parts(self, item: CodeItem) -> Sequence[Item]:
+    def parts(self, item: CodeItem) -> Sequence[OutlineItem]:
         if item.kind == "string":
             return _docstring_parts(item) if _is_docstring(item) else ()
         return super().parts(item)
@@ -145,7 +145,7 @@ def _is_docstring(item: CodeItem) -> bool:
     return is_statement and item.text.endswith((b'"""', b"'''"))
 
 
-def _docstring_parts(item: CodeItem) -> list[Item]:
+def _docstring_parts(item: CodeItem) -> list[OutlineItem]:
     start = item.node.children[0].end_byte
     end = item.end - len('"""')
     return [

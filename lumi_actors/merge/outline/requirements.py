@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from lumi_actors.merge.outline.data import package_of
-from lumi_actors.merge.outline.items import Item, PlainItem, Role, Shape, Traits, whole_file
+from lumi_actors.merge.outline.items import OutlineItem, PlainItem, Role, Shape, Traits, whole_file
 
 _REQUIREMENTS = Shape("dependencies", is_unordered=True)
 _LINE = re.compile(rb"^[ \t]*([^#\s](?:\\\n|[^\n])*?)(?:[ \t]+#[^\n]*)?[ \t]*$", re.MULTILINE)
@@ -17,7 +17,7 @@ def is_requirements(path: str) -> bool:
     return is_named and file.suffix in (".txt", ".in")
 
 
-def outline_requirements(source: bytes) -> Item | None:
+def outline_requirements(source: bytes) -> OutlineItem | None:
     """None for a compiled file, which is a lock file by another name."""
     if b"--hash=" in source or b"# via" in source:
         return None

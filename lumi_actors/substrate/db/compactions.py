@@ -1,4 +1,4 @@
-"""The ledger of what has been shortened, and the way back to each source.
+"""The record of what has been shortened, and the way back to each source.
 
 Only the context actor adds to it. A projection may be sent once `publish` has returned, and not
 before: by then its source is on disk and its row has committed.
@@ -32,7 +32,7 @@ class Cursor(NamedTuple):
     window: int = 0  # tokens, that it was all made to fit
 
 
-class Projection(NamedTuple):
+class ShortenedResult(NamedTuple):
     ref: str
     seq: int  # of its source in the journal
     level: int
@@ -40,13 +40,13 @@ class Projection(NamedTuple):
     source: str
 
 
-class Run(NamedTuple):
+class CompactionRun(NamedTuple):
     tier: str
     before: int  # bytes
     after: int
 
 
-class Recovered(NamedTuple):
+class RecoveredSource(NamedTuple):
     text: str
     was_damaged: bool  # its blob was, and has been written again from the journal
 
@@ -80,7 +80,12 @@ class Compactions:
             self._database.execute(f"DELETE FROM {_CURSORS} WHERE scope = ?", (scope,))
 
     def publish(
-        self, task: str, scope: str, made: Sequence[Projection], cursor: Cursor, run: Run | None
+        self,
+        task: str,
+        scope: str,
+        made: Sequence[ShortenedResult],
+        cursor: Cursor,
+        run: CompactionRun | None,
     ) -> None:
         if any(digest(each.source) not in each.text.partition("\n")[0] for each in made):
             raise Failed("a marker does not name its source")
@@ -102,7 +107,7 @@ class Compactions:
             if not self._blobs.path(blob.name).exists():  # a sweep has come between
                 self._blobs.put(each.source)
 
-    def recover(self, ref: str) -> Recovered | None:
+    def recover(self, ref: str) -> RecoveredSource | None:
         query = (
             "SELECT seq, digest, name, bytes, characters, lines"
             f" FROM {_PROJECTIONS} JOIN {_SOURCES} ON source = digest WHERE ref = ?"
@@ -113,13 +118,13 @@ class Compactions:
         blob = Blob(*row[1:])
         text = self._blobs.get(blob)
         if text is not None:
-            return Recovered(text, False)
+            return RecoveredSource(text, False)
         event = self._database.execute("SELECT event FROM journal WHERE seq = ?", row[:1]).get
         text = str(msgspec.json.decode(event or "{}").get("text"))
         if digest(text) != blob.digest:
             raise Failed(f"the source of {ref} is damaged, in the blob store and in the journal")
         self._blobs.put(text)
-        return Recovered(text, True)
+        return RecoveredSource(text, True)
 
     def collect(self) -> None:
         """Removes the sources that nothing cites."""

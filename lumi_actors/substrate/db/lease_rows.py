@@ -19,7 +19,7 @@ Ending = Literal["released", "stale_detected", "recovered", "overridden"]
 _COUNTER = re.compile("[0-9]{1,4000}")  # Python converts no more digits than about this
 
 
-class Row(NamedTuple):
+class LeaseRow(NamedTuple):
     grant: Grant
     expires: float
 
@@ -46,10 +46,10 @@ class LeaseRows:
     def __init__(self, database: apsw.Connection) -> None:
         self._database = database
 
-    def rows(self) -> dict[str, Row]:
+    def rows(self) -> dict[str, LeaseRow]:
         """By resource."""
         query = "SELECT resource, ownerId, leaseEpoch, fencingToken, expiresAt FROM swarm_locks"
-        return {row[0]: Row(Grant(*row[:4]), row[4]) for row in self._database.execute(query)}
+        return {row[0]: LeaseRow(Grant(*row[:4]), row[4]) for row in self._database.execute(query)}
 
     def counters(self) -> dict[str, tuple[str, str]]:
         """The highest epoch and token of everything that has ever been leased."""

@@ -22,7 +22,7 @@ class Version(Struct, frozen=True):
     saved_at: int | None  # None if there is no file
 
 
-class _Stored(Struct):
+class _StoredRules(Struct):
     held: list[Patterns]
     left_as: Version | None  # by the last command; None while one runs
 
@@ -38,25 +38,25 @@ def before_command(folder: Path, present: Version) -> None:
     held = in_force(folder, present)
     if present.patterns:
         held.append(present.patterns)
-    _write(folder, _Stored(held, left_as=None))
+    _write(folder, _StoredRules(held, left_as=None))
 
 
 def after_command(folder: Path, present: Version) -> None:
     stored = _read(folder)
     if stored and stored.left_as is None:
-        _write(folder, _Stored(in_force(folder, present), left_as=present))
+        _write(folder, _StoredRules(in_force(folder, present), left_as=present))
 
 
-def _read(folder: Path) -> _Stored | None:
+def _read(folder: Path) -> _StoredRules | None:
     try:
-        return json.decode(_file(folder).read_bytes(), type=_Stored)
+        return json.decode(_file(folder).read_bytes(), type=_StoredRules)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, DecodeError) as error:
         raise BadUsage(f"{_file(folder)}: {error}; delete it") from None
 
 
-def _write(folder: Path, stored: _Stored) -> None:
+def _write(folder: Path, stored: _StoredRules) -> None:
     if stored.held:
         replace_file(_file(folder), json.encode(stored), 0o600)
     else:

@@ -21,7 +21,7 @@ from lumi_actors.substrate.git.trees import Change
 _LIKENESS = "%at %ae %s"
 
 
-class Record(Struct, frozen=True):
+class CommitRecord(Struct, frozen=True):
     commit: str  # for work that the branch had already, the commit that had it
     checkpoints: tuple[int, ...]
     reverts: bool
@@ -36,8 +36,8 @@ class IndexUpdate(Struct, frozen=True):
     changes: list[Change]
 
 
-class _Saved(Struct):
-    records: list[Record] = []
+class _SavedLog(Struct):
+    records: list[CommitRecord] = []
     index_update: IndexUpdate | None = None
 
 
@@ -47,13 +47,13 @@ class CommitLog:
     def __init__(self, repository: Repository, task_folder: Path) -> None:
         self._repository = repository
         self._file = task_folder / "commits.json"
-        self._saved = _Saved()
+        self._saved = _SavedLog()
         if self._file.exists():
-            self._saved = msgspec.convert(json.loads(self._file.read_bytes()), _Saved)
+            self._saved = msgspec.convert(json.loads(self._file.read_bytes()), _SavedLog)
 
-    def record_of(self, commit: str, checkpoints: Sequence[int], reverts: bool) -> Record:
+    def record_of(self, commit: str, checkpoints: Sequence[int], reverts: bool) -> CommitRecord:
         likeness = self._log("-1", f"--format={_LIKENESS}", commit)
-        return Record(commit, tuple(checkpoints), reverts, likeness)
+        return CommitRecord(commit, tuple(checkpoints), reverts, likeness)
 
     def committed(self, tip: str, since: float) -> set[int]:
         """The checkpoints whose changes this history has. None of its commits precedes `since`."""
@@ -68,7 +68,7 @@ class CommitLog:
                 checkpoints.update(record.checkpoints)
         return checkpoints
 
-    def add(self, records: Sequence[Record], index_update: IndexUpdate | None) -> None:
+    def add(self, records: Sequence[CommitRecord], index_update: IndexUpdate | None) -> None:
         self._saved.records += records
         self._saved.index_update = index_update or self._saved.index_update
         self._save()

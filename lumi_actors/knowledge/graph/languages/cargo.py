@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from lumi_actors.knowledge.graph.languages.rust import MOD
-from lumi_actors.knowledge.graph.layout import Layout, folders_above, join
+from lumi_actors.knowledge.graph.layout import ProjectLayout, folders_above, join
 from lumi_actors.knowledge.graph.source import Import
 
 _ROOT = re.compile(r"(src/(lib|main)|build|(src/bin|tests|examples|benches)/[^/]+(/main)?)\.rs")
@@ -28,8 +28,8 @@ class _Cargo(Struct):
     dependencies: dict[str, Any] = {}
 
 
-class Rust:
-    def __init__(self, layout: Layout) -> None:
+class RustResolver:
+    def __init__(self, layout: ProjectLayout) -> None:
         self._layout = layout
         self._cargos = {dirname(p): layout.parsed(p, _Cargo) for p in layout.named("Cargo.toml")}
         self._libraries: dict[str, str] = {}  # the root file, by the crate's name

@@ -6,7 +6,7 @@ from posixpath import dirname
 
 from tree_sitter import Node
 
-from lumi_actors.knowledge.graph.layout import Layout, join
+from lumi_actors.knowledge.graph.layout import ProjectLayout, join
 from lumi_actors.knowledge.graph.source import Import
 from lumi_actors.substrate.syntax import matches, text_of
 
@@ -21,8 +21,8 @@ def imports(path: str, root: Node) -> Iterator[Import]:
         yield Import(text_of(found["path"])[1:-1], found["path"].start_point[0] + 1, "", is_late)
 
 
-class Go:
-    def __init__(self, layout: Layout) -> None:
+class GoResolver:
+    def __init__(self, layout: ProjectLayout) -> None:
         named = {path: _MODULE.search(layout.manifests[path]) for path in layout.named("go.mod")}
         layout.faulty.update(path for path, found in named.items() if not found)
         self._modules = [(found[1], dirname(path)) for path, found in named.items() if found]

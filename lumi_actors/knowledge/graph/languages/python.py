@@ -8,7 +8,7 @@ from posixpath import basename, dirname
 from msgspec import Struct
 from tree_sitter import Node
 
-from lumi_actors.knowledge.graph.layout import Layout, folders_above, join
+from lumi_actors.knowledge.graph.layout import ProjectLayout, folders_above, join
 from lumi_actors.knowledge.graph.source import Import, is_test
 from lumi_actors.substrate.syntax import text_of
 
@@ -63,8 +63,8 @@ class _PyProject(Struct):
     project: _Project | None = None
 
 
-class Python:
-    def __init__(self, layout: Layout) -> None:
+class PythonResolver:
+    def __init__(self, layout: ProjectLayout) -> None:
         self._layout = layout
         inits = (path for path in layout.paths if basename(path).startswith("__init__.py"))
         self._packages = set(map(dirname, inits))

@@ -7,7 +7,7 @@ from posixpath import dirname, splitext
 from tree_sitter import Node
 
 from lumi_actors.knowledge.graph.languages.script_manifests import Aliases, Packages
-from lumi_actors.knowledge.graph.layout import Layout, join
+from lumi_actors.knowledge.graph.layout import ProjectLayout, join
 from lumi_actors.knowledge.graph.source import Import
 from lumi_actors.substrate.syntax import COMPONENTS, matches, text_of
 
@@ -76,8 +76,8 @@ def _is_in_function(root: Node, node: Node) -> bool:
     return False
 
 
-class Script:
-    def __init__(self, layout: Layout) -> None:
+class ScriptResolver:
+    def __init__(self, layout: ProjectLayout) -> None:
         self._layout = layout
         self._aliases = Aliases(layout)
         self._packages = Packages(layout)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from lumi_actors.knowledge.graph.layout import Layout, folders_above, join
+from lumi_actors.knowledge.graph.layout import ProjectLayout, folders_above, join
 from lumi_actors.knowledge.graph.source import is_test
 
 _BUILT = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs|types|src)/)?")
@@ -51,7 +51,7 @@ class _Mapping(NamedTuple):
 class Aliases:
     """All the configurations of a folder count, as one often only refers to the others."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ProjectLayout) -> None:
         names = (path for path in layout.manifests if "sconfig" in basename(path))
         self._configs = {path: layout.parsed(path, _Config) for path in names}
         self._by_folder: dict[str, list[_Mapping]] = {}
@@ -90,7 +90,7 @@ class Aliases:
 
 
 class Packages:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ProjectLayout) -> None:
         paths = layout.named("package.json")
         self._by_folder = {dirname(path): layout.parsed(path, _Package) for path in paths}
         self._folders = {

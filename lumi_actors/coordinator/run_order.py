@@ -14,7 +14,9 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 
 
-async def follow(spec: RunSpec, runner: LaneRunner, swarms: Swarms, checks: Checks) -> str | None:
+async def run_order(
+    spec: RunSpec, runner: LaneRunner, swarms: Swarms, checks: Checks
+) -> str | None:
     """Returns what fails the task, if that shows in no lane's status."""
     order = spec.order
     state = runner.journal.state

@@ -16,7 +16,7 @@ from lumi_actors.messages.text import clip, some
 from lumi_actors.runtime.mailbox import Mailbox
 
 
-class Installing:
+class InstallAdviser:
     def __init__(self, spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None:
         self._spec = spec
         self._mailbox = mailbox

@@ -14,12 +14,12 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
 from lumi_actors.substrate.db.database import connect, transaction
 from lumi_actors.substrate.db.fencing import NAME, PATH, PATTERN
-from lumi_actors.substrate.db.lease_rows import ClaimEvent, LeaseRows, Row, corrupt, is_counter
+from lumi_actors.substrate.db.lease_rows import ClaimEvent, LeaseRow, LeaseRows, corrupt, is_counter
 from lumi_actors.substrate.fs.blobs import digest
 from lumi_actors.substrate.fs.files import remove
 
 
-class Entry(Struct, frozen=True):
+class SurveyedLease(Struct, frozen=True):
     resource: str  # its digest, if only a file's name is left of it
     state: str  # live, expired, dead, stray (copies with no lease) or corrupt
     owner: str
@@ -29,45 +29,45 @@ class Entry(Struct, frozen=True):
     problem: str
 
 
-class Oversight:
+class LeaseAdmin:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._database = connect(places.database)
-        self._register = LeaseRows(self._database)
+        self._lease_rows = LeaseRows(self._database)
         self._projections = Projections(places)
 
     def close(self) -> None:
         self._database.close()
 
     def overrides(self) -> list[ClaimEvent]:
-        return self._register.overrides()
+        return self._lease_rows.overrides()
 
-    def survey(self) -> list[Entry]:
+    def survey(self) -> list[SurveyedLease]:
         with transaction(self._database):
             return [entry for entry, _ in self._entries()]
 
-    def reconcile(self) -> list[tuple[Entry, str]]:
+    def reconcile(self) -> list[tuple[SurveyedLease, str]]:
         """Each entry, with what was done about it."""
         with transaction(self._database, durable=True):
             return [(entry, self._reconcile(entry, row)) for entry, row in list(self._entries())]
 
-    def override(self, given: str, reason: str) -> Entry:
+    def override(self, given: str, reason: str) -> SurveyedLease:
         """Takes a lease from whoever has it, and clears the resource's damage."""
         with transaction(self._database, durable=True):
             entry, row = self._find(given)
             if row:
-                self._register.end(row.grant, "overridden", reason)
+                self._lease_rows.end(row.grant, "overridden", reason)
             else:
                 nobody = Grant(entry.resource, "", "", "")
-                self._register.log(ClaimEvent("overridden", nobody, time.time(), reason))
+                self._lease_rows.log(ClaimEvent("overridden", nobody, time.time(), reason))
             if entry.state == "corrupt" and entry.resource != _digest_of(entry.resource):
                 self._outrun(entry.resource)
         self._remove_copies(entry)
         return entry
 
-    def _entries(self) -> Iterator[tuple[Entry, Row | None]]:
-        rows = self._register.rows()
-        counters = self._register.counters()
+    def _entries(self) -> Iterator[tuple[SurveyedLease, LeaseRow | None]]:
+        rows = self._lease_rows.rows()
+        counters = self._lease_rows.counters()
         known = {digest(resource): resource for resource in (*counters, *rows)}
         copied = {known.get(name, name) for name in self._projections.digests()}
         damaged = {name for name, pair in counters.items() if not all(map(is_counter, pair))}
@@ -80,11 +80,15 @@ class Oversight:
                 problem = str(error).partition(", so ")[0]
             grant, expires = row or (Grant(resource, "", "", ""), None)
             yield (
-                Entry(resource, state, grant.owner, grant.epoch, grant.token, expires, problem),
+                SurveyedLease(
+                    resource, state, grant.owner, grant.epoch, grant.token, expires, problem
+                ),
                 row,
             )
 
-    def _judge(self, resource: str, row: Row | None, has_bad_counters: bool) -> tuple[str, str]:
+    def _judge(
+        self, resource: str, row: LeaseRow | None, has_bad_counters: bool
+    ) -> tuple[str, str]:
         for file in self._projections.files(_digest_of(resource)):
             load(file, resource)
         if has_bad_counters or (
@@ -97,7 +101,7 @@ class Oversight:
         is_behind = state == "live" and not self._projections.are_current(row.grant)
         return state, "a copy is missing or older" if is_behind else ""
 
-    def _reconcile(self, entry: Entry, row: Row | None) -> str:
+    def _reconcile(self, entry: SurveyedLease, row: LeaseRow | None) -> str:
         if entry.state == "corrupt":
             return "untouched"
         if row and entry.state == "live":
@@ -105,11 +109,11 @@ class Oversight:
                 self._projections.write(row.grant)
             return "rewritten" if entry.problem else "kept"
         if row:
-            self._register.end(row.grant, ending_of(entry.state), "by `leases reconcile`")
+            self._lease_rows.end(row.grant, ending_of(entry.state), "by `leases reconcile`")
         self._remove_copies(entry)
         return "removed"
 
-    def _find(self, given: str) -> tuple[Entry, Row | None]:
+    def _find(self, given: str) -> tuple[SurveyedLease, LeaseRow | None]:
         entries = {entry.resource: (entry, row) for entry, row in self._entries()}
         spellings = (given, NAME + given, PATH + given, PATTERN + given, f"{PATTERN}/{given}")
         found = [name for name in dict.fromkeys(spellings) if name in entries]
@@ -121,14 +125,14 @@ class Oversight:
 
     def _outrun(self, resource: str) -> None:
         """The true counters are unknown, so they jump past any that counting can have reached."""
-        known = list(self._register.counters().get(resource, ()))
+        known = list(self._lease_rows.counters().get(resource, ()))
         for file in self._projections.files(digest(resource)):
             with contextlib.suppress(Failed):
                 known += [copy.token] if (copy := load(file, resource)) else []
         highest = str(max([time.time_ns(), *map(int, filter(is_counter, known))]))
-        self._register.set_counters(resource, highest, highest)
+        self._lease_rows.set_counters(resource, highest, highest)
 
-    def _remove_copies(self, entry: Entry) -> None:
+    def _remove_copies(self, entry: SurveyedLease) -> None:
         for file in self._projections.files(_digest_of(entry.resource)):
             remove(file)
 
