@@ -31,6 +31,8 @@ def _earlier_work(lane: LaneState, state: TaskState) -> str:
     if not needed:
         return ""
     text = f"These lanes finished before you, and you have their work.\n\n{report(needed)}"
+    if lane.lane.is_follow_up:  # on a branch, it stands in for the root agent, who would be told
+        text = "\n\n".join([text, *state.undo_notices])
     findings = [each for need in needed for each in need.findings][:REPORT_FINDINGS]
     if findings:
         text += "\n\nTheir findings, by id:"

@@ -17,6 +17,7 @@ from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
+UNDO = "undo"  # the source of an `Informed` that tells of a restore, or of a lane's undo
 _WISHES = {
     "edit": "make these changes",
     "command": "run",
@@ -168,7 +169,7 @@ class Expanded(LaneEvent, frozen=True, tag="expanded"):
 
 
 class Informed(LaneEvent, frozen=True, tag="informed"):
-    """Text for the model from a rule, a hook, the gate or other lanes."""
+    """Text for the model from a rule, a hook, the gate, other lanes or an undo."""
 
     source: str
     text: str

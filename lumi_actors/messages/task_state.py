@@ -49,6 +49,7 @@ class TaskState:
         self.usage = Usage()
         self.unpriced_tokens = 0
         self.notices: set[str] = set()
+        self.undo_notices: list[str] = []  # for the model
         self.is_greeted = False  # by the hooks that open the latest run
         self.hand_off: str | None = None  # that ended the latest run
         self.mode: Mode = "act"
@@ -67,6 +68,8 @@ class TaskState:
                 self.hand_off = None
             case events.Greeted():
                 self.is_greeted = True
+            case events.Informed(source=events.UNDO):
+                self.undo_notices.append(event.text)
             case events.HandedOff():
                 self.hand_off = event.context
             case events.Notice():

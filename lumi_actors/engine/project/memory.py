@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.engine import stored
-from lumi_actors.knowledge.memory import diagnostics, views
+from lumi_actors.knowledge.memory import diagnostics, undone, views
 from lumi_actors.knowledge.memory.grounds import Grounds
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.knowledge.memory.words import words_of
@@ -63,6 +63,14 @@ def forget_task(places: Places, task: str) -> None:
         with contextlib.suppress(Failed), open_store(places) as store, store.changing():
             facts = (fact for fact in store.all() if fact.type != "note")
             store.delete(f.id for f in facts if {each.ref for each in f.provenance} == {task})
+            views.publish(places, store, Grounds(places.workspace))
+
+
+def reconsider_facts(places: Places, task: str) -> None:
+    """After a restore or an undo. The memory is advisory, so its faults are only logged."""
+    if os.path.exists(places.knowledge / STORE):
+        with contextlib.suppress(Failed), open_store(places) as store, store.changing():
+            undone.reconsider(places, store, task)
             views.publish(places, store, Grounds(places.workspace))
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from lumi_actors.engine import landed, stored
 from lumi_actors.engine.history.checkpoints import open_workspace
+from lumi_actors.engine.project.memory import reconsider_facts
+from lumi_actors.engine.undoing import notices
 from lumi_actors.engine.undoing.write_back import require_branch, write_back
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.lane_undo import plan_lane_undo
@@ -60,9 +62,17 @@ class LaneUndo(ABC):
                 f" {some(staying)}."
             )
 
-    @abstractmethod
     def carry_out(self) -> list[str]:
         """Returns lines for the person. The last says how to bring the lane back."""
+        done = self._write()
+        places = self._workspace.places
+        paths = [change.path for change in self._changes]
+        notices.tell_model(places, self._task.id, notices.lane_undone(self.lane), paths)
+        reconsider_facts(places, self._task.id)
+        return done
+
+    @abstractmethod
+    def _write(self) -> list[str]: ...
 
     def _never_landed(self) -> BadUsage:
         return BadUsage(f"lane {self.lane} has landed nothing, so there is nothing to undo")
@@ -98,7 +108,7 @@ class _WorkspaceUndo(LaneUndo):
             raise self._conflict(planned.conflicts)
         self._changes = planned.changes
 
-    def carry_out(self) -> list[str]:
+    def _write(self) -> list[str]:
         cause = Cause(self._task.id, "restored", self.lane, f"before undoing lane {self.lane}")
         safety = write_back(self._workspace, cause, self._changes, self._leftovers.moves)
         done = f"Undid lane {self.lane}. To bring it back: lumi-swarm restore {safety}"
@@ -121,7 +131,7 @@ class _BranchUndo(LaneUndo):
         self._changes = self._reversed_changes(undone)
         self.is_already_undone = not self._changes
 
-    def carry_out(self) -> list[str]:
+    def _write(self) -> list[str]:
         branch = self._branch
         subject = branch.repository.subject(self._commits[0])
         message = reverts.revert_message(subject, reverts.naming(self._commits))

@@ -7,6 +7,8 @@ from lumi_actors.coordinator.lifecycle_manager import reopen
 from lumi_actors.coordinator.rewind import rewind
 from lumi_actors.engine import stored
 from lumi_actors.engine.history.checkpoints import find_checkpoint, open_workspace
+from lumi_actors.engine.project.memory import reconsider_facts
+from lumi_actors.engine.undoing import notices
 from lumi_actors.engine.undoing.write_back import require_branch, write_back
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.undo import Undo, plan_leftovers, plan_undo
@@ -20,12 +22,14 @@ from lumi_actors.messages.text import one_line, plain, some
 from lumi_actors.substrate.db.checkpoints import (
     Cause,
     Checkpoint,
+    by_file,
     changes_of,
     checkpoints_after,
     restore_label,
 )
 from lumi_actors.substrate.db.journal import Journal
 from lumi_actors.substrate.git import patches
+from lumi_actors.substrate.git.trees import Change
 
 
 @contextlib.contextmanager
@@ -106,14 +110,38 @@ class Restore:
         safety = write_back(self._workspace, cause, changes, self._leftovers.moves)
         if self._rewinds:
             self._rewind(drops_message)
+        self._tell_model()
+        reconsider_facts(self._workspace.places, self.target.task)
         return safety
+
+    def _tell_model(self) -> None:
+        places = self._workspace.places
+        task = self.target.task
+        is_reversal = self.target.kind == "restore"
+        if not self._rewinds:
+            if self.paths:
+                notice = notices.RESTORE_REVERSED if is_reversal else notices.FILES_RESTORED
+                notices.tell_model(places, task, notice, self.paths)
+        elif ROOT not in stored.state_of(places, task).lanes:
+            return  # no conversation is left to correct, and a job's lanes start over
+        elif not self._restores_files:
+            notices.tell_model(places, task, notices.TURNS_REMOVED, self._changed_since())
+        elif not is_reversal:  # which leaves all as the model last knew it
+            notices.tell_model(places, task, notices.WENT_BACK, self.paths)
+
+    def _changed_since(self) -> list[str]:
+        """By the task, and by earlier restores."""
+        chains = by_file(self._later_changes())
+        return [path for path, chain in chains.items() if chain[0].before != chain[-1].after]
+
+    def _later_changes(self) -> list[Change]:
+        later = checkpoints_after(self._workspace.database, self.target.task, self.target.id)
+        return changes_of(self._workspace.trees, later)
 
     def _require_branch(self) -> None:
         if not self._is_any_branch_fine:
-            task = self.target.task
-            later = checkpoints_after(self._workspace.database, task, self.target.id)
-            changes = changes_of(self._workspace.trees, later)
-            require_branch(self._workspace, task, ROOT, changes, "nothing was restored")
+            changes = self._later_changes()
+            require_branch(self._workspace, self.target.task, ROOT, changes, "nothing was restored")
 
     def _plan(self, all_files: bool) -> Undo:
         with self._workspace.held():

@@ -8,7 +8,7 @@ from lumi_actors.messages.text import one_line, some
 
 Kind = Literal["handoff_fact", "risk_area", "general", "note"]
 Confidence = Literal["confirmed", "inferred", "needs_verification"]
-Lifecycle = Literal["active", "stale", "superseded", "disputed", "archived"]
+Lifecycle = Literal["active", "stale", "superseded", "disputed", "archived", "withdrawn"]
 
 MAX_CHARACTERS = 4000
 MAX_FILES = 20
@@ -20,6 +20,7 @@ class Provenance(Struct, frozen=True, rename="camel", omit_defaults=True):
     timestamp: str
     ref: str  # the task
     run_id: str
+    lane: str | None = None  # if one lane alone said it
 
 
 class Fact(Struct, frozen=True, kw_only=True):

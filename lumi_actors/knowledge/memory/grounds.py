@@ -40,7 +40,7 @@ class Grounds:
 
     def may_show(self, fact: Fact) -> bool:
         """To a model. A file may have come to be ignored since."""
-        return not any(map(self._rules.hide, fact.files))
+        return fact.lifecycle != "withdrawn" and not any(map(self._rules.hide, fact.files))
 
     def _is_inside(self, path: str) -> bool:
         return not path.startswith(("/", "../", ".git/"))

@@ -1,7 +1,7 @@
 """What a completed run has to teach, as a function of its journal. No I/O happens here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lumi_actors.knowledge.memory.fact import Confidence, Kind
@@ -25,12 +25,13 @@ class Lesson(NamedTuple):
     description: str  # of the source
     paths: Sequence[str] = ()  # that it rests on as they are now, beside those that it names
     seen: dict[str, str | None] | None = None  # or the versions that it was drawn from
+    lane: str | None = None  # if one lane alone said it
 
 
-def lessons(journal: Sequence[Event], run: str) -> list[Lesson]:
+def lessons(journal: Sequence[Event], run: str, undone_lanes: Collection[str]) -> list[Lesson]:
     """From all since the last completion, which may be several runs."""
-    ends = [at for at, e in enumerate(journal) if _is_completion(e)]
-    recent = journal[max(ends, default=0) :]
+    ends = [at for at, e in enumerate(journal) if is_completion(e)]
+    recent = _carried_out(journal[max(ends, default=0) :], undone_lanes)
     found = [*_outcome(recent, run), *_check(recent), *_stated(recent), *_findings(recent)]
     return [*found, *_collisions(recent)][:MAX_LESSONS]
 
@@ -39,8 +40,22 @@ def subject_of(text: str) -> str:
     return "text:" + " ".join(text.lower().split())
 
 
-def _is_completion(event: Event) -> bool:
+def is_completion(event: Event) -> bool:
     return isinstance(event, events.Result) and event.status == "completed"
+
+
+def _carried_out(journal: Sequence[Event], undone_lanes: Collection[str]) -> list[Event]:
+    """A plan is no fact about the project, and neither is the work of a lane that was undone."""
+    kept = []
+    is_planning = False
+    for event in journal:
+        if isinstance(event, events.RunStarted):
+            is_planning = event.mode == "plan"
+        is_plan = is_planning and isinstance(event, events.Concluded | events.Learned)
+        is_undone = isinstance(event, events.LaneEvent) and event.lane in undone_lanes
+        if not (is_plan or is_undone):
+            kept.append(event)
+    return kept
 
 
 def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
@@ -50,11 +65,8 @@ def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
     is_checked = False
     changed = list[str]()
     read = list[str]()
-    verb = "Done"
     for event in journal:
         match event:
-            case events.RunStarted():
-                verb = "Planned only" if event.mode == "plan" else "Done"
             case events.UserMessage(by_model=False):
                 asked.append(event.text)
             case events.FilesChanged():
@@ -67,7 +79,7 @@ def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
                 answers[event.lane] = event.summary
     if asked and answers and (changed or read):
         answer = answers.get(ROOT) or " ".join(list(answers.values())[:10])
-        text = f"Asked: {one_line(asked[0], 120)} {verb}: {one_line(answer, 600)}"
+        text = f"Asked: {one_line(asked[0], 120)} Done: {one_line(answer, 600)}"
         how = "the agent's result" + ", after the check passed" * is_checked
         yield Lesson(
             type="handoff_fact",
@@ -93,10 +105,15 @@ def _stated(journal: Sequence[Event]) -> Iterator[Lesson]:
     used.update(path for e in journal if isinstance(e, events.FilesChanged) for path in e.paths)
     for event in (event for event in journal if isinstance(event, events.Learned)):
         for text in event.facts:
-            how = f"stated by {event.lane}"
-            paths = _meant(text, used)
             yield Lesson(
-                "general", subject_of(text), text, "inferred", "finalization_evidence", how, paths
+                type="general",
+                subject=subject_of(text),
+                text=text,
+                confidence="inferred",
+                source="finalization_evidence",
+                description=f"stated by {event.lane}",
+                paths=_meant(text, used),
+                lane=event.lane,
             )
 
 
@@ -131,6 +148,7 @@ def _findings(journal: Sequence[Event]) -> Iterator[Lesson]:
                 description=f"finding {finding.id}, with evidence that its lane saw",
                 paths=sorted(paths),
                 seen={path: known[path] for path in paths if path in known},
+                lane=finding.lane,
             )
 
 

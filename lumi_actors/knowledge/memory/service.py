@@ -13,6 +13,7 @@ from lumi_actors.knowledge.memory.fact import MAX_CHARACTERS, Fact, Link, Proven
 from lumi_actors.knowledge.memory.grounds import Grounds
 from lumi_actors.knowledge.memory.lessons import CHECK, TASK, Lesson, lessons, subject_of
 from lumi_actors.knowledge.memory.store import Store
+from lumi_actors.knowledge.memory.undone import undone_lanes
 from lumi_actors.knowledge.memory.words import telling_words, words_of
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
@@ -44,7 +45,7 @@ class MemoryService:
         places = self._places
         grounds = self._grounds()
         with contextlib.closing(Journal(places.database)) as journal:
-            found = lessons(journal.events(spec.task), spec.run)
+            found = lessons(journal.events(spec.task), spec.run, undone_lanes(places, spec.task))
         if not (found or os.path.lexists(places.knowledge)):  # so the next task wakes nobody
             return {}
         facts = [self._fact(lesson, grounds) for lesson in found]
@@ -142,7 +143,9 @@ class MemoryService:
     def _fact(self, lesson: Lesson, grounds: Grounds) -> Fact:
         spec = self._spec
         text = one_line(lesson.text, MAX_CHARACTERS)
-        source = Provenance(lesson.source, lesson.description, now(), spec.task, spec.run)
+        source = Provenance(
+            lesson.source, lesson.description, now(), spec.task, spec.run, lesson.lane
+        )
         files = grounds.pinned([*grounds.named_in(text), *lesson.paths])
         return Fact(
             type=lesson.type,
@@ -154,7 +157,7 @@ class MemoryService:
         )
 
     def _by(self, lane: str, deed: str) -> Provenance:
-        return Provenance("note", f"{deed} by {lane}", now(), self._spec.task, self._spec.run)
+        return Provenance("note", f"{deed} by {lane}", now(), self._spec.task, self._spec.run, lane)
 
     def _grounds(self) -> Grounds:
         return Grounds(self._places.workspace)

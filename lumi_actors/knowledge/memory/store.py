@@ -41,6 +41,11 @@ _MIGRATIONS = (
         DELETE FROM links WHERE old.id IN (source, target);
     END;
     """,
+    # Earlier releases took a plan for a fact.
+    """
+    UPDATE facts SET fact = json_set(fact, '$.lifecycle', 'withdrawn')
+    WHERE subject GLOB 'task:*' AND fact ->> 'text' GLOB 'Asked: * Planned only: *';
+    """,
 )
 _NEWEST = "ORDER BY updated DESC, id DESC"
 
@@ -79,6 +84,11 @@ class Store:
         words = " ".join([fact.text, *fact.files])
         self._database.execute("REPLACE INTO words (rowid, text) VALUES (?, ?)", (number, words))
         return replace(fact, id=number)
+
+    def reinstate(self, fact: Fact) -> None:
+        """A withdrawn fact, unless another has taken up its subject meanwhile."""
+        is_replaced = self._where("subject = ? AND is_live", fact.subject)
+        self.put(replace(fact, lifecycle="superseded" if is_replaced else "active"))
 
     def trim(self) -> None:
         """Notes stay until someone ends them."""

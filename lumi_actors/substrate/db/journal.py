@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import json
 
 from lumi_actors.messages.events import (
+    UNDO,
     Event,
     LaneEvent,
     LaneRetried,
@@ -113,10 +114,13 @@ class Journal:
 
     def seconds_spent(self, task: str) -> float:
         """By all of the task's runs, each up to its last event. The present one is under way."""
-        query = "SELECT at, event ->> 'type' FROM journal WHERE task = ? ORDER BY seq"
+        query = (
+            "SELECT at, event ->> 'type' FROM journal WHERE task = ?"
+            " AND event ->> 'source' IS NOT ? ORDER BY seq"  # which is written between runs
+        )
         spent = 0.0
         last = None
-        for at, kind in [*self._database.execute(query, (task,)), (time.time(), "now")]:
+        for at, kind in [*self._database.execute(query, (task, UNDO)), (time.time(), "now")]:
             if last is not None and kind not in ("run_started", "rewound"):
                 spent += max(0.0, at - last)
             is_running = kind == "run_started" or (last is not None and kind not in _RUN_ENDERS)
