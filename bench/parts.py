@@ -49,20 +49,23 @@ def rate(work: Callable[[], object]) -> float:
 
 
 def messages(places: Places) -> None:
-    session = RunSpec(
-        places,
-        "t",
-        "r",
-        0,
-        Start(""),
-        Options(),
-        Customization(),
-        FrontendAbilities(False),
-        places.home,
-        (),
+    spec = RunSpec(
+        places=places,
+        task="t",
+        run="r",
+        began=0,
+        order=Start(""),
+        options=Options(),
+        custom=Customization(),
+        front=FrontendAbilities(can_ask=False),
+        sockets=places.home,
+        port=0,
+        url_schemes=(),
+        dequeued=(),
+        secrets=(),
     )
     ours, theirs = socket.socketpair()
-    child = fork(lambda: live(lambda: Idle(session).run(), theirs), [ours])
+    child = fork(lambda: live(lambda: Idle(spec).run(), theirs), [ours])
 
     async def opened() -> Mailbox:
         return Mailbox(places.home, Address("operator", "bench"))

@@ -1,9 +1,8 @@
 """The protocol's own methods."""
 
 import asyncio
-import contextlib
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -15,15 +14,14 @@ from lumi_actors import __version__
 from lumi_actors.acp import catalog
 from lumi_actors.acp.client import Client, Json, front_of, servers_of
 from lumi_actors.acp.conversation import MODES, Conversation
-from lumi_actors.acp.preferences import Preferences
 from lumi_actors.engine import stored
+from lumi_actors.engine.editor_preferences import EditorPreferences
 from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.engine.history.tasks import delete_task, overview
-from lumi_actors.engine.wiring import Spare, Spares
+from lumi_actors.engine.supervisors import SpareSupervisor
 from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line
-from lumi_actors.substrate.db.journal import Journal
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -54,11 +52,10 @@ def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
 
 class Agent:
     def __init__(self, folder: Path, flags: dict[str, Any]) -> None:
-        self.preferences = Preferences(flags)
+        self.preferences = EditorPreferences(flags)
         self._folder = folder
         self._front = front_of(None)
-        self._spares = Spares()
-        self._spares.prepare()
+        self._spare = SpareSupervisor()
         self._conversations: dict[str, Conversation] = {}
         self._chores: set[asyncio.Task[None]] = set()
 
@@ -84,7 +81,7 @@ class Agent:
             "loadSession": True,
             "promptCapabilities": {"image": True, "embeddedContext": True},
             "mcpCapabilities": {"http": True, "sse": True},
-            "sessionCapabilities": {"list": {}, "delete": {}},
+            "sessionCapabilities": {"list": {}, "delete": {}, "close": {}},
         }
         about = {"name": "lumi", "title": "LUMI", "version": __version__}
         fields = {"protocolVersion": 1, "agentCapabilities": abilities, "agentInfo": about}
@@ -95,7 +92,7 @@ class Agent:
         self, cwd: str, mcp_servers: list[Any] | None = None, **_: Any
     ) -> schema.NewSessionResponse:
         opened = self._open(cwd, stored.new_task_id())
-        opened.servers = servers_of(mcp_servers or [])
+        opened.session.servers = servers_of(mcp_servers or [])
         # The editor must have the session's id before it hears anything of it.
         asyncio.get_running_loop().call_later(0.05, self._announce, opened)
         return schema.NewSessionResponse.model_validate(
@@ -106,16 +103,17 @@ class Agent:
     async def load_session(
         self, cwd: str, session_id: str, mcp_servers: list[Any] | None = None, **_: Any
     ) -> schema.LoadSessionResponse:
-        task = stored.find_task(self.places(cwd), session_id)
-        opened = self._conversations.get(session_id)
-        if not opened:
-            opened = self._open(cwd, session_id)
-            opened.mode = task.options.mode
-        opened.servers = servers_of(mcp_servers or [])
-        async with opened.busy:
+        stored.find_task(self.places(cwd), session_id)
+        opened = self._conversations.get(session_id) or self._open(cwd, session_id)
+        opened.session.servers = servers_of(mcp_servers or [])
+        async with opened.session.turn:
             status = await opened.load()
         await opened.announce_commands()
-        fields = {"modes": opened.modes, "_meta": {"lumi": {"status": status}}}
+        marks: Json = {"status": status}
+        queued = opened.session.queued_messages()
+        if queued:
+            marks["queued"] = [message.text for message in queued]
+        fields = {"modes": opened.modes, "_meta": {"lumi": marks}}
         return schema.LoadSessionResponse.model_validate(fields)
 
     @_explaining
@@ -130,14 +128,15 @@ class Agent:
 
     @_explaining
     async def delete_session(self, session_id: str, **_: Any) -> schema.DeleteSessionResponse:
-        opened = self._conversations.pop(session_id, None)
-        if opened:
-            opened.cancel()
-        async with opened.busy if opened else contextlib.nullcontext():
-            for places in stored.workspaces():
-                if session_id in (task.id for task in stored.all_tasks(places)):
-                    await asyncio.to_thread(delete_task, places, session_id, force=True)
+        await self._close(session_id)
+        for places in stored.workspaces():
+            if stored.saved_task(places, session_id):
+                await asyncio.to_thread(delete_task, places, session_id, force=True)
         return schema.DeleteSessionResponse()
+
+    async def close_session(self, session_id: str, **_: Any) -> schema.CloseSessionResponse:
+        await self._close(session_id)
+        return schema.CloseSessionResponse()
 
     @_explaining
     async def set_session_mode(
@@ -151,6 +150,7 @@ class Agent:
     @_explaining
     async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> schema.PromptResponse:
         opened = self.conversation(session_id)
+        self._in_background(self._free_others_than(opened))
         result = await opened.prompt(prompt)
         status = result.status if result else "interrupted"
         reason = "cancelled" if status == "interrupted" else "end_turn"
@@ -174,25 +174,39 @@ class Agent:
     def _open(self, cwd: str, session: str) -> Conversation:
         places = self.places(cwd)
         client = Client(self._connection, self._front, session, cwd)
-        opened = Conversation(places, client, self.preferences, self._take_spare)
+        opened = Conversation(places, client, self.preferences, self._spare.take)
         return self._conversations.setdefault(session, opened)
 
-    def _take_spare(self) -> Spare:
-        taken = self._spares.take()
-        self._spares.prepare()
-        return taken
+    async def close(self) -> None:
+        """The editor has gone."""
+        self._spare.close()
+        await asyncio.gather(*(each.session.close() for each in self._conversations.values()))
+
+    async def _close(self, session: str) -> None:
+        opened = self._conversations.pop(session, None)
+        if opened:
+            opened.cancel()
+            await opened.session.close()
+
+    async def _free_others_than(self, opened: Conversation) -> None:
+        """Most editors never close a session."""
+        for other in list(self._conversations.values()):
+            if other is not opened:
+                await other.session.free_unused_processes()
 
     def _announce(self, opened: Conversation) -> None:
-        self._chores.add(chore := asyncio.create_task(opened.announce_commands()))
+        self._in_background(opened.announce_commands())
+
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        chore = asyncio.create_task(work)
+        self._chores.add(chore)
         chore.add_done_callback(self._chores.discard)
 
 
 def _listed(places: Places, cwd: str, query: str) -> list[Json]:
     rows = []
     for task in stored.all_tasks(places):
-        with contextlib.closing(Journal(places.database)) as journal:
-            said = journal.outline(task.id)
-            at = journal.last_active(task.id)
+        said, at = stored.outline_of(places, task.id)
         row = overview(places, task)
         texts = [row["title"], *(getattr(event, "text", "") for event in said)]
         if any(query.casefold() in text.casefold() for text in texts):

@@ -22,6 +22,7 @@ def front_of(offered: schema.ClientCapabilities | None) -> FrontendAbilities:
     reads = bool(offered.fs and offered.fs.read_text_file)
     return FrontendAbilities(
         can_ask=True,
+        is_conversation=True,
         streams=True,
         reads=reads,
         writes=reads and bool(offered.fs and offered.fs.write_text_file),

@@ -1,59 +1,54 @@
-"""One of the editor's sessions. It is a task, and each prompt is one run of it."""
+"""One of the editor's sessions: the front end of one of the engine's."""
 
 import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Sequence
 
-from msgspec.structs import replace
-
+from lumi_actors.acp import approval
 from lumi_actors.acp.client import Client, Json
+from lumi_actors.acp.editor_services import EditorServices
 from lumi_actors.acp.feed import Feed
-from lumi_actors.acp.preferences import Preferences
 from lumi_actors.acp.prompts import message_of
-from lumi_actors.acp.relay import Relay
 from lumi_actors.acp.updates import text_content
-from lumi_actors.engine import cleanup, launch, stored
+from lumi_actors.engine import images, stored
+from lumi_actors.engine.editor_preferences import EditorPreferences
 from lumi_actors.engine.failures import FAILURES
-from lumi_actors.engine.images import saved
-from lumi_actors.engine.orders import GO_AHEAD, order_for
+from lumi_actors.engine.options import root_window
+from lumi_actors.engine.orders import GO_AHEAD
+from lumi_actors.engine.session import Session
 from lumi_actors.engine.suggestions import slash_commands
-from lumi_actors.engine.wiring import Spare
-from lumi_actors.lanes.lane_context import window_of
-from lumi_actors.messages.coordinator import StopForUser
-from lumi_actors.messages.customization import McpServer
-from lumi_actors.messages.errors import BadUsage, Failed
-from lumi_actors.messages.events import Result
-from lumi_actors.messages.jobs import ROOT, Lane
+from lumi_actors.engine.supervisors import Supervisor
+from lumi_actors.messages.events import Answer, Event, Question, Result
+from lumi_actors.messages.frontend import ShowWords
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
-from lumi_actors.messages.orders import Order, Resume
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import plain
-from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint
 
 MODES = {"act": "Edits files and runs commands", "plan": "Only reads, and proposes a plan"}
 
 
-class Conversation:
+class Conversation(EditorServices):
     def __init__(
-        self, places: Places, client: Client, preferences: Preferences, spare: Callable[[], Spare]
+        self,
+        places: Places,
+        client: Client,
+        preferences: EditorPreferences,
+        start_supervisor: Callable[[], Supervisor],
     ) -> None:
-        self.places = places
-        self.client = client
+        super().__init__(places, client)
         self.id = client.session
         self._preferences = preferences
-        self._spare = spare
-        self.mode: str = preferences.options(places).mode
-        self.servers: dict[str, McpServer] = {}  # that the editor offers
-        self.busy = asyncio.Lock()
-        self._feed = Feed(places, client)
-        self._relay: Relay | None = None
-        self._max_turns = 0
-        self._runs_ended = 0
-        self._cancelled = asyncio.Event()
+        task = stored.saved_task(places, self.id)
+        if task is None:
+            task = Task(self.id, time.time(), preferences.options(places))
+        self.mode: str = task.options.mode
+        self.session = Session(places, task, self, start_supervisor=start_supervisor)
+        self._cancels = 0
 
     @property
     def modes(self) -> Json:
@@ -73,7 +68,7 @@ class Conversation:
         """Returns the task's status."""
         task = stored.find_task(self.places, self.id)
         self._feed = Feed(self.places, self.client)
-        self._feed.window = self._window(task.options)
+        self._feed.window = root_window(task.options, self.places)
         await self._feed.replay(is_silent)
         result = self._feed.state.result
         if result:
@@ -83,114 +78,76 @@ class Conversation:
 
     async def prompt(self, blocks: Sequence[object]) -> Result | None:
         """None if it was cancelled."""
-        (text, images) = message_of(blocks, self.client.cwd)
-        cancelled = self._cancelled
-        runs_before = self._runs_ended
-        async with self.busy:
-            result = None
-            was_queued = self._runs_ended != runs_before
-            while text and not cancelled.is_set():
-                result = await self._turn(text, images, cancelled, was_queued)
-                text = await self._after_a_plan(result, cancelled)
-                images = []
-        return None if cancelled.is_set() else result
+        text, pictures = message_of(blocks, self.client.cwd)
+        if pictures:  # whether the model takes them depends on the settings as they are now
+            self.session.options = self.options_for_run(self.session.options, self.session.state)
+        saved = images.saved(self.places, self.session.task, pictures)
+        cancels_before = self._cancels
+        result = await self.session.send(text, saved)
+        return result if self._cancels == cancels_before else None
 
     def cancel(self) -> None:
         """The prompt that is under way, and any that wait for it."""
-        self._cancelled.set()
-        self._cancelled = asyncio.Event()
+        self._cancels += 1
+        self.session.interrupt()
 
     def has_run_out_of_turns(self) -> bool:
         root = self._feed.state.lanes.get(ROOT)
-        return bool(root and root.cause == "budget" and root.turns >= self._max_turns)
+        max_turns = self.session.options.max_turns
+        return bool(root and root.cause == "budget" and root.turns >= max_turns)
 
-    async def ask(self, request: Request[T]) -> T:
-        """Of the run that is under way."""
-        if not self._relay:
-            raise Failed("the task is not running")
-        return await self._relay.ask_while_running(request)
+    def options_for_run(self, options: Options, state: TaskState) -> Options:
+        self._asked_mode = self.mode
+        saved = stored.saved_task(self.places, self.id)
+        if saved is None:
+            return self._preferences.options(self.places, self.mode)
+        return self._preferences.renewed(self.places, self.mode, saved.options, state)
 
-    async def stop_lane(self, lane: str) -> None:
-        if self._relay:
-            await self.ask(StopForUser(lane))
-        elif self.busy.locked():
-            raise Failed("the task is just beginning or ending; try again")
-        else:
-            async with self.busy:
-                await self._turn(f"/stop {lane}", [], self._cancelled)
+    async def run_began(self, spec: RunSpec, state: TaskState) -> None:
+        self._spec = spec
+        if spec.options.mode != self._asked_mode:  # as /replan does
+            await self._switch(spec.options.mode)
+        await self._feed.catch_up(is_replay=True)  # with what the command line has added
+        self._feed.window = root_window(spec.options, self.places)
 
-    async def _turn(
-        self,
-        text: str,
-        images: list[tuple[bytes, str]],
-        cancelled: asyncio.Event,
-        was_queued: bool = False,
-    ) -> Result:
-        with contextlib.ExitStack() as held:
-            task, order = await asyncio.to_thread(self._prepare, text, images)
-            if isinstance(order, Resume):
-                order = replace(order, was_queued=was_queued)
-            opening = launch.opened(self.places, task, order, self.client.front, self.servers)
-            run = await asyncio.to_thread(held.enter_context, opening)
-            if run.spec.options.mode != task.options.mode:
-                await self._switch(run.spec.options.mode)
-            await self._feed.catch_up(is_replay=True)  # with what the command line has added
-            self._feed.window = self._window(task.options)
-            self._max_turns = task.options.max_turns
-            result = await self._attend(run, cancelled)
-        if result.status != "interrupted":
-            limits = cleanup.with_variables(self._preferences.settings(self.places).storage)
-            await asyncio.to_thread(cleanup.sweep_after_run, self.places, limits)
-        return result
+    async def show_event(self, event: Event) -> None:
+        await asyncio.shield(self._feed.catch_up())
 
-    def _prepare(self, text: str, images: list[tuple[bytes, str]]) -> tuple[Task, Order]:
-        places = self.places
-        task = next((task for task in stored.all_tasks(places) if task.id == self.id), None)
-        state = stored.state_of(places, self.id) if task else TaskState()
-        if task:
-            options = self._preferences.renewed(places, self.mode, task.options, state)
-            task = replace(task, options=options)
-        else:
-            task = Task(self.id, time.time(), self._preferences.options(places, self.mode))
-        return task, order_for(places, self.id, state, text, saved(places, task, images))
+    async def show_step(self, lane: str, step: str) -> None:
+        await self._feed.step(lane, step)
 
-    async def _attend(self, run: launch.Run, cancelled: asyncio.Event) -> Result:
+    async def show_words(self, words: ShowWords) -> None:
+        await asyncio.shield(self._feed.send(self._feed.updates.words(words)))
+
+    async def ask(self, question: Question) -> Answer | None:
+        """The model's own question is answered by the next prompt."""
+        await self._feed.catch_up()
+        if question.kind == "question":
+            return None
+        if question.kind in self._preferences.editor.get("approve", ()):
+            return Answer(question.lane, question.key, "yes")
+        return await approval.ask(self._spec, self.client, self._feed.updates, question)
+
+    async def run_ended(self, result: Result) -> None:
+        await self._release_terminals(of_jobs_too=False)
         feed = self._feed
-        spare = self._spare()
-        relay = self._relay = Relay(run, self.client, feed, self._approved)
-        relay.interrupted = cancelled
-        try:
-            await asyncio.to_thread(spare.start, run.spec, run.schemes, run.locks)
-            result = await relay.attend(spare.lifeline)
-        finally:
-            self._relay = None
-            self._runs_ended += 1
-            await asyncio.to_thread(spare.end)
-            await relay.release_terminals()
         await feed.catch_up()
         if feed.state.result != result:  # the actors could not journal it
             await feed.cut_off()
             await feed.send(feed.updates.closing(feed.seq + 1, result))
-        return result
 
-    async def _after_a_plan(self, result: Result, cancelled: asyncio.Event) -> str:
-        """What the model is to be told next, if anything."""
+    async def follow_up(self, result: Result) -> str | None:
+        """What the person says to a plan."""
         if result.status != "completed" or self._feed.updates.last_tool != "plan_mode_respond":
-            return ""
+            return None
         call = {
             "toolCallId": f"plan {self._feed.seq}",
             "title": "Carry out this plan?",
             "kind": "switch_mode",
-            "content": [] if self.client.front.is_extended else [text_content(result.summary)],
+            "content": [] if self.abilities.is_extended else [text_content(result.summary)],
         }
         options = {"yes": "Switch to Act, and go ahead", "no": "Keep planning"}
-        asking = asyncio.create_task(self.client.permission(call, options))
-        waiting = asyncio.create_task(cancelled.wait())
-        await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
-        waiting.cancel()
-        if asking.cancel() or cancelled.is_set():
-            return ""
-        choice, added = asking.result()
+        choice, added = await self.client.permission(call, options)
         if choice != "yes":
             return plain(str(added.get("feedback") or "")).strip()
         await self._switch("act")
@@ -199,13 +156,3 @@ class Conversation:
     async def _switch(self, mode: str) -> None:
         self.mode = mode
         await self._feed.send([{"sessionUpdate": "current_mode_update", "currentModeId": mode}])
-
-    def _approved(self) -> tuple[str, ...]:
-        return tuple(self._preferences.editor.get("approve", ()))
-
-    def _window(self, options: Options) -> int:
-        try:
-            root = Lane(id=ROOT)
-            return window_of(options, root, endpoint(options, root, self.places.home))
-        except BadUsage:  # an old task can be read without its key
-            return DEFAULT_WINDOW

@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.conversation import Conversation
-from lumi_actors.acp.preferences import Preferences
+from lumi_actors.engine.editor_preferences import EditorPreferences
 from lumi_actors.messages.places import Places
 
 
 class Server(Protocol):
-    preferences: Preferences
+    preferences: EditorPreferences
 
     def conversation(self, session: str) -> Conversation: ...
 

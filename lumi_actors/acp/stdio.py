@@ -15,5 +15,11 @@ MAX_MESSAGE_BYTES = 256_000_000  # an editor may send a whole file, or twenty im
 def serve_editor(folder: Path, flags: dict[str, Any]) -> None:
     """Until the editor closes its end."""
     logging.basicConfig()
-    agent = Agent(folder, flags)
-    asyncio.run(acp.run_agent(cast(acp.Agent, agent), stdio_buffer_limit_bytes=MAX_MESSAGE_BYTES))
+    asyncio.run(_serve(Agent(folder, flags)))
+
+
+async def _serve(agent: Agent) -> None:
+    try:
+        await acp.run_agent(cast(acp.Agent, agent), stdio_buffer_limit_bytes=MAX_MESSAGE_BYTES)
+    finally:
+        await agent.close()

@@ -13,7 +13,6 @@ from lumi_actors.engine.history.saves import note_save
 from lumi_actors.engine.history.tasks import set_favourite
 from lumi_actors.engine.typed_text import checked_text
 from lumi_actors.engine.undoing.restore import planned_restore
-from lumi_actors.messages import coordinator
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import some
@@ -27,8 +26,8 @@ class Steer(Extension, frozen=True):
     lane: str | None = None
 
     async def answer(self, server: Server) -> Json:
-        text = checked_text(f"{self.text} ")  # a lone dash is no request to read standard input
-        await server.conversation(self.session_id).ask(coordinator.Steer(self.lane or ROOT, text))
+        text = checked_text(self.text)
+        await server.conversation(self.session_id).session.steer(text, self.lane or ROOT)
         return {}
 
 
@@ -39,7 +38,7 @@ class Stop(Extension, frozen=True):
     lane: str
 
     async def answer(self, server: Server) -> Json:
-        await server.conversation(self.session_id).stop_lane(self.lane)
+        await server.conversation(self.session_id).session.stop_lane(self.lane)
         return {}
 
 
@@ -77,9 +76,9 @@ class Restore(Extension, frozen=True):
 
     async def answer(self, server: Server) -> Json:
         opened = server.conversation(self.session_id)
-        if opened.busy.locked():
+        if opened.session.is_busy:
             raise Failed("the task is running; stop it first")
-        async with opened.busy:
+        async with opened.session.turn:
             unsaved = await opened.client.unsaved() if opened.client.front.is_extended else []
             result = await asyncio.to_thread(self._restore, opened, set(unsaved))
             if not self.preview:

@@ -40,11 +40,6 @@ class Display:
         self.event(result)
 
 
-class SilentDisplay(Display):
-    def event(self, event: Event) -> None:
-        pass
-
-
 class JsonDisplay(Display):
     def event(self, event: Event) -> None:
         write_json(event)

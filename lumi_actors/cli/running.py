@@ -17,9 +17,10 @@ from lumi_actors.cli.options import (
     shared_options,
     task_argument,
 )
+from lumi_actors.cli.terminal import Terminal, in_session
 from lumi_actors.engine import job_forms, stored
 from lumi_actors.engine.images import attached
-from lumi_actors.engine.launch import launch
+from lumi_actors.engine.message_queue import MessageQueue
 from lumi_actors.engine.options import new_options, resumed
 from lumi_actors.engine.orders import applying, taken_over, was_applied
 from lumi_actors.engine.typed_text import checked_text, read_text
@@ -125,7 +126,8 @@ def go_on(
 ) -> int:
     task = stored.find_task(places, name)
     state = stored.state_of(places, task.id)
-    if message is None and state.result and state.result.status == "completed":
+    has_more_to_do = message is not None or MessageQueue(places, task.id).waiting()
+    if state.result and state.result.status == "completed" and not has_more_to_do:
         display = _display(as_json)
         display.start(state, can_ask=False)
         display.finish(state.result)
@@ -173,7 +175,8 @@ def apply(name: str | None, lane: str, folder: Path, as_json: bool) -> int:
     places = stored.places_of(folder)
     task = stored.find_task(places, name)
     order = applying(places, task.id, stored.state_of(places, task.id), lane)
-    result = launch(places, task, order, None, lambda: _display(as_json))
+    terminal = Terminal(lambda: _display(as_json), keys=None)
+    result = in_session(places, task, terminal, lambda session: session.carry_out(order))
     return 0 if was_applied(stored.events_of(places, task.id), order.lane) else EXIT[result.status]
 
 
@@ -182,7 +185,8 @@ def text_of(given: str) -> str:
 
 
 def _launch(places: Places, task: Task, order: Order, as_json: bool, used_stdin: bool) -> Result:
-    return launch(places, task, order, find_keyboard(used_stdin), lambda: _display(as_json))
+    terminal = Terminal(lambda: _display(as_json), find_keyboard(used_stdin))
+    return in_session(places, task, terminal, lambda session: session.carry_out(order))
 
 
 def _display(as_json: bool) -> Display:

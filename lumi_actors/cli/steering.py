@@ -1,30 +1,25 @@
 """The commands that reach into a task while another terminal runs it."""
 
-import asyncio
-import contextlib
-import os
 from pathlib import Path
 
 import click
 import uvloop
 
-from lumi_actors.cli.display import SilentDisplay, write_line
+from lumi_actors.cli.display import write_line
 from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.running import text_of
+from lumi_actors.cli.terminal import in_session
 from lumi_actors.engine import stored
-from lumi_actors.engine.launch import launch
+from lumi_actors.engine.frontend import Frontend
 from lumi_actors.engine.orders import stopping
+from lumi_actors.engine.remote import ask_running_task, running_task
 from lumi_actors.messages.coordinator import Interrupt, Steer, StopForUser
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.request import Address, Request, T
+from lumi_actors.messages.request import Request, T
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import some
-from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.substrate.fs.locks import is_held
-
-PATIENCE_SECONDS = 20
 
 
 @click.command()
@@ -63,7 +58,7 @@ def stop(name: str | None, lane: str | None, folder: Path) -> int:
         _ask(places, task, Interrupt())
         write_line(f"Task {task} is stopping. To go on: lumi-swarm resume {task}")
         return 0
-    running = _running_if_any(places, name)
+    running = running_task(places, name)
     if running:
         state = stored.state_of(places, running)
         lane = lane if lane in state.probes else stored.find_lane(state, lane).lane.id
@@ -76,40 +71,18 @@ def stop(name: str | None, lane: str | None, folder: Path) -> int:
 
 def _stop_between_runs(places: Places, task: Task, name: str) -> str:
     """Returns the lane's id."""
-    order = stopping(stored.state_of(places, task.id), name)
-    result = launch(places, task, order, None, SilentDisplay)
-    if not stored.state_of(places, task.id)[order.lane].is_stopped:
-        raise Failed(result.summary)
-    return order.lane
+    lane = stopping(stored.state_of(places, task.id), name).lane
+    in_session(places, task, Frontend(), lambda session: session.stop_lane(lane))
+    return lane
 
 
 def _running(places: Places, name: str | None) -> str:
-    task = _running_if_any(places, name)
+    task = running_task(places, name)
     if not task:
         which = f"task {name} is not" if name else f"no task in {places.workspace} is"
         raise Failed(f"{which} running; `resume --message` and `retry --message` reach one later")
     return task
 
 
-def _running_if_any(places: Places, name: str | None) -> str | None:
-    tasks = [stored.find_task(places, name)] if name else stored.all_tasks(places)
-    running = [task.id for task in tasks if is_held(places.task_lock(task.id))]
-    if len(running) > 1:
-        raise BadUsage(f"several tasks are running; name one: {some(running)}")
-    return running[0] if running else None
-
-
 def _ask(places: Places, task: str, request: Request[T]) -> T:
-    mailbox = Mailbox(places.sockets(task).resolve(), Address("operator", str(os.getpid())))
-
-    async def ask() -> T:
-        reply = asyncio.create_task(mailbox.ask(request))
-        for _ in range(PATIENCE_SECONDS * 10):
-            if (await asyncio.wait([reply], timeout=0.1))[0]:
-                return reply.result()
-            if not is_held(places.task_lock(task)):
-                raise Failed(f"task {task} ended before it answered; see `lumi-swarm show {task}`")
-        raise Failed(f"task {task} does not answer; it may be suspended")
-
-    with contextlib.closing(mailbox):
-        return uvloop.run(ask())
+    return uvloop.run(ask_running_task(places, task, request))

@@ -1,67 +1,85 @@
-"""The attendant on a terminal."""
+"""The front end of `run` and its kin: a display, and a keyboard if a person is there."""
 
 import asyncio
 import signal
-import socket
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import uvloop
 
 from lumi_actors.cli import keyboard
 from lumi_actors.cli.display import Display
-from lumi_actors.engine.attendant import Attendant
-from lumi_actors.messages import frontend
-from lumi_actors.messages.events import Answer, Event, Result
-from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.engine.frontend import Frontend
+from lumi_actors.engine.session import Session
+from lumi_actors.engine.supervisors import ForkedSupervisor
+from lumi_actors.messages.events import Answer, Event, Question, Result
+from lumi_actors.messages.frontend import ShowWords
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
 from lumi_actors.messages.task_state import TaskState
-from lumi_actors.runtime.actor import handles
+from lumi_actors.messages.tasks import Task
+
+T = TypeVar("T")
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Terminal(Attendant):
-    def __init__(self, spec: RunSpec, state: TaskState, display: Display, keys: int | None) -> None:
-        super().__init__(spec, state)
-        self._display = display
+class Terminal(Frontend):
+    def __init__(self, make_display: Callable[[], Display], keys: int | None) -> None:
+        """The display is made once the run has begun, so that the run need not wait for it."""
+        self.abilities = FrontendAbilities(can_ask=keys is not None)
+        self._make_display = make_display
         self._keys = keys
         self._asking = asyncio.Lock()
 
-    async def watch(self, lifeline: socket.socket, signals: list[int]) -> Result:
-        """`signals` has those that came early, and gets those that come now."""
+    async def run_began(self, spec: RunSpec, state: TaskState) -> None:
+        self._display = self._make_display()
+        self._display.start(state, can_ask=self._keys is not None)
 
-        def interrupt(number: int) -> None:
-            signals.append(number)
-            self.interrupted.set()
-
-        for number in STOP_SIGNALS:
-            if signal.getsignal(number) != signal.SIG_IGN:
-                asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
-        if signals:
-            self.interrupted.set()
-        self._display.start(self.state, can_ask=self._keys is not None)
-        result = await self.attend(lifeline)
-        self._display.finish(result)
-        return result
-
-    async def notice(self, event: Event) -> None:
+    async def show_event(self, event: Event) -> None:
         self._display.event(event)
 
-    @handles
-    async def show_step(self, request: frontend.ShowStep) -> None:
-        self._display.step(request.lane, request.step)
+    async def show_step(self, lane: str, step: str) -> None:
+        self._display.step(lane, step)
 
-    @handles
-    async def show_words(self, request: frontend.ShowWords) -> None:
-        self._display.words(request)
+    async def show_words(self, words: ShowWords) -> None:
+        self._display.words(words)
 
-    @handles
-    async def prompt(self, request: frontend.Prompt) -> Answer | None:
+    async def ask(self, question: Question) -> Answer | None:
         async with self._asking:
             if self._keys is None:
                 return None
             keyboard.drop_type_ahead(self._keys)
-            self._display.pose(request.question)
+            self._display.pose(question)
             try:
-                answer = await keyboard.answer(self._keys, request.question)
-                if not answer:
-                    self._keys = None
-                return answer
+                answer = await keyboard.answer(self._keys, question)
             finally:
                 self._display.resume()
+            if answer is None:
+                self._keys = None
+            return answer
+
+    async def run_ended(self, result: Result) -> None:
+        self._display.finish(result)
+
+
+def in_session(
+    places: Places, task: Task, frontend: Frontend, work: Callable[[Session], Awaitable[T]]
+) -> T:
+    """For a command that has started no thread and made no request. A signal interrupts it."""
+    signals = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+
+    async def attend() -> T:
+        async with session:
+            for number in signals:
+                asyncio.get_running_loop().add_signal_handler(number, session.interrupt)
+            working = asyncio.ensure_future(work(session))
+            if early_signals:
+                asyncio.get_running_loop().call_soon(session.interrupt)
+            return await working
+
+    early_signals: list[int] = []
+    for number in signals:
+        signal.signal(number, lambda number, _: early_signals.append(number))
+    session = Session(places, task, frontend, ForkedSupervisor())
+    return uvloop.run(attend())

@@ -8,8 +8,9 @@ from lumi_actors.messages.context import (
     Recall,
     RecalledText,
 )
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Journal

@@ -1,6 +1,7 @@
 """The coordinator: carries out the user's order, from wherever the journal says the task is."""
 
 import asyncio
+import contextlib
 from functools import partial
 
 from lumi_actors.coordinator import orders, workspace_writes
@@ -20,21 +21,23 @@ from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
+from lumi_actors.messages.background import ListBackgroundJobs, StopBackgroundJob
 from lumi_actors.messages.errors import Failed, LumiError, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
 from lumi_actors.messages.frontend import Show
 from lumi_actors.messages.host import ChangedPaths, LastCheckpoint, MarkMessage
 from lumi_actors.messages.jobs import MAX_LANES, ROOT, Job, Lane, renamed
 from lumi_actors.messages.orders import Apply, Stop
-from lumi_actors.messages.request import Dismiss
+from lumi_actors.messages.request import Dismiss, handles
 from lumi_actors.messages.roadmap import RoadmapProjection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetRoadmapProjection
 from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.messages.text import one_line
 from lumi_actors.roadmap.file import RoadmapFile
 from lumi_actors.roadmap.gates import RoadmapGates
 from lumi_actors.roadmap.offering import DraftOffers
 from lumi_actors.roadmap.swarm_patches import SwarmPatches
-from lumi_actors.runtime.actor import Actor, explained, handles
+from lumi_actors.runtime.actor import Actor, explained
 
 Trouble = tuple[TaskStatus, str] | None
 _INTERRUPTED: Trouble = ("interrupted", "Interrupted.")
@@ -87,6 +90,7 @@ class Coordinator(Actor):
                 started = events.RunStarted(spec.task, spec.run, workspace, mode)
                 is_on_branch = bool(spec.options.branch)
                 opening = list(orders.opening(spec.order, self._state, is_on_branch))
+                opening += map(events.MessageDequeued, spec.dequeued)
                 opening += self._admission.warnings()
                 opening += orders.notices(spec, self._state)
                 await self._lifecycle.begin_run()
@@ -109,6 +113,7 @@ class Coordinator(Actor):
             left = [name for name, lane in lanes.items() if lane.is_live]
             await self._journal.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
+        await self._announce_the_end_of_jobs()
         self._state.changed.update(await self._changed_by_commands())
         result = self._state.conclude(self.spec.task, trouble)
         if self._interrupted.is_set():
@@ -122,6 +127,21 @@ class Coordinator(Actor):
             await learn(self.spec, self.mailbox, self._journal)
         await self._hooks.closing(result)
         await self._journal.record(result)
+
+    async def _announce_the_end_of_jobs(self) -> None:
+        if self.spec.front.is_conversation or not self.mailbox.has_started(ListBackgroundJobs.to):
+            return
+        with contextlib.suppress(LumiError):
+            running = [
+                job for job in await self.mailbox.ask(ListBackgroundJobs()) if job.is_running
+            ]
+            for job in running:
+                await self.mailbox.ask(StopBackgroundJob(job.number))
+                command = one_line(job.command, 200)
+                said = (
+                    f"Background job {job.number} ends with this run; `chat` keeps jobs: {command}"
+                )
+                await self._journal.record(events.Notice(said))
 
     async def _changed_by_commands(self) -> list[str]:
         """An interrupt waits for no scan."""

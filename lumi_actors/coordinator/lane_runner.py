@@ -22,7 +22,7 @@ from lumi_actors.messages.request import Address, Dismiss
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.runtime.supervisor import lane_process
+from lumi_actors.runtime.run_supervisor import lane_process
 
 MAX_CRASHES = 3
 FIRST_WAIT, LONGEST_WAIT = 0.5, 5.0  # seconds, before another attempt

@@ -46,7 +46,7 @@ def opening(order: Order, state: TaskState, is_on_branch: bool) -> Iterator[Even
 
 def notices(spec: RunSpec, state: TaskState) -> list[Event]:
     """A conversation hears each once."""
-    known = state.notices if spec.front.streams else ()
+    known = state.notices if spec.front.is_conversation else ()
     return [events.Notice(text) for text in spec.custom.notices if text not in known]
 
 

@@ -9,6 +9,7 @@ from lumi_actors.messages.frontend import Prompt
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import one_line, some
 from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.db.journal import options_in_force
 
 
 class Questions:
@@ -16,7 +17,7 @@ class Questions:
         self._spec = spec
         self._mailbox = mailbox
         self._journal = journal
-        self._options = spec.options
+        self._options = options_in_force(spec)
 
     async def ask(self, question: Question) -> Answer:
         question = replace(question, subject=self._journal.blanked(question.subject))

@@ -22,7 +22,7 @@ class TaskHooks:
         self._journal = journal
         last = journal.state.result
         # The next message of a conversation resumes nothing.
-        self._is_follow_up = spec.front.streams and last and last.status != "interrupted"
+        self._is_follow_up = spec.front.is_conversation and last and last.status != "interrupted"
 
     async def opening(self) -> None:
         order = self._spec.order

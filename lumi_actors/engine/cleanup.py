@@ -1,8 +1,9 @@
 """Keeping a workspace's data within its quotas, after each run or on request."""
 
+import asyncio
 import contextlib
-import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import apsw
@@ -13,6 +14,7 @@ from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
+from lumi_actors.runtime.actor import log
 from lumi_actors.substrate import retention
 from lumi_actors.substrate.fs.files import remove
 from lumi_actors.substrate.maintenance import StorageCleaner, StorageQuota, sizes
@@ -41,7 +43,15 @@ def with_variables(saved: StorageQuota) -> StorageQuota:
     )
 
 
-def sweep_after_run(places: Places, limits: StorageQuota) -> None:
+def sweep_in_background(places: Places, limits: StorageQuota) -> "asyncio.Future[None]":
+    """In a thread that nothing need wait for: a sweep may be cut off at any point."""
+    thread = ThreadPoolExecutor(1)
+    sweeping = thread.submit(_sweep_as_due, places, limits)
+    thread.shutdown(wait=False)
+    return asyncio.wrap_future(sweeping)
+
+
+def _sweep_as_due(places: Places, limits: StorageQuota) -> None:
     """Its failure is no failure of the task."""
     if not limits.auto_maintenance:
         return
@@ -49,7 +59,7 @@ def sweep_after_run(places: Places, limits: StorageQuota) -> None:
         with contextlib.closing(StorageCleaner(places, limits)) as sweep:
             sweep.as_due()
     except Exception:
-        logging.exception("Maintenance failed")
+        log.exception("Maintenance failed")
 
 
 def cleaned(places: Places, limits: StorageQuota, action: str) -> Report:

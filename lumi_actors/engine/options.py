@@ -8,10 +8,11 @@ from lumi_actors.config import settings
 from lumi_actors.config.customization import as_first_seen
 from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
-from lumi_actors.providers.catalog import pinned
+from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint, pinned
 
 
 def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
@@ -41,3 +42,14 @@ def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
         raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
     saved = replace(task.options, providers=settings.load(places).providers)
     return replace(task, options=overlaid(saved, given, places))
+
+
+def root_window(options: Options, places: Places) -> int:
+    """How many tokens the root agent's conversation may fill."""
+    from lumi_actors.lanes.lane_context import window_of  # which `run` need not wait for
+
+    root = Lane(id=ROOT)
+    try:
+        return window_of(options, root, endpoint(options, root, places.home))
+    except BadUsage:  # an old task can be read without its key
+        return DEFAULT_WINDOW

@@ -24,6 +24,12 @@ COMMANDS = {
 }
 
 
+def is_command(text: str) -> bool:
+    """Whether it is an order to LUMI, and no message for the model."""
+    words = text.lower().split(maxsplit=1)
+    return bool(words) and words[0] in [f"/{name}" for name in COMMANDS]
+
+
 def order_for(
     places: Places, task: str, state: TaskState, text: str, images: tuple[Image, ...] = ()
 ) -> Order:

@@ -76,6 +76,15 @@ def all_tasks(places: Places) -> list[Task]:
         return journal.tasks()
 
 
+def saved_task(places: Places, name: str) -> Task | None:
+    if not places.database.exists():
+        return None
+    require_local_disk(places.data)
+    migrate(places.database)
+    with contextlib.closing(Journal(places.database)) as journal:
+        return journal.task(name)
+
+
 def find_task(places: Places, name: str | None) -> Task:
     """The latest, if no name is given."""
     tasks = all_tasks(places)
@@ -90,6 +99,12 @@ def find_task(places: Places, name: str | None) -> Task:
 def events_of(places: Places, task: str) -> list[Event]:
     with contextlib.closing(Journal(places.database)) as journal:
         return journal.events(task)
+
+
+def outline_of(places: Places, task: str) -> tuple[list[Event], float]:
+    """The events of the task as a whole and the user's messages; and when it was last active."""
+    with contextlib.closing(Journal(places.database)) as journal:
+        return journal.outline(task), journal.last_active(task)
 
 
 def state_of(places: Places, task: str) -> TaskState:

@@ -4,11 +4,8 @@ import asyncio
 import contextlib
 import os
 import shutil
-import signal
 import time
-from collections.abc import Callable, Collection
-
-import psutil
+from collections.abc import Callable
 
 from lumi_actors.execution.capture import Capture
 from lumi_actors.execution.sandbox import Launch
@@ -18,6 +15,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain, without_colours
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
+from lumi_actors.runtime.process_tree import Mark, end_group, end_process_tree
 
 SHELL = shutil.which("bash") or "/bin/sh"
 MARK = "LUMI_COMMAND"
@@ -131,7 +129,9 @@ class Command(Running):
         timer.cancel()
         with contextlib.suppress(TimeoutError):  # a filter such as `>(tee log)` may lag behind
             await asyncio.wait_for(self._drained.wait(), _LAG_SECONDS)
-        self._left_processes = self._kill_group() and not self._site.sandbox.ends_processes
+        self._left_processes = (
+            end_group(self._process.pid) and not self._site.sandbox.ends_processes
+        )
         # Take what is in the pipe, and no more: a stray process may keep it open for ever.
         for _ in range(16):
             if not self._read():
@@ -151,34 +151,7 @@ class Command(Running):
         return bool(chunk)
 
     def _kill(self) -> None:
-        if not self._site.sandbox.ends_processes:
-            with contextlib.suppress(psutil.Error):
-                _kill_all(psutil.Process(self._process.pid).children(recursive=True))
-            end_strays({self.mark}, self._started)
-        self._kill_group()
-
-    def _kill_group(self) -> bool:
-        try:
-            os.killpg(self._process.pid, signal.SIGKILL)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
-
-
-def end_strays(marks: Collection[str], since: float) -> None:
-    """Ends the processes that these commands started and that left their process group."""
-
-    def is_ours(process: psutil.Process) -> bool:
-        try:
-            # Start times are reckoned from a boot time that is rounded to the second.
-            return process.create_time() > since - 2 and process.environ().get(MARK) in marks
-        except psutil.Error:
-            return False
-
-    _kill_all(list(filter(is_ours, psutil.process_iter())))
-
-
-def _kill_all(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+        if self._site.sandbox.ends_processes:
+            end_group(self._process.pid)
+        else:
+            end_process_tree(self._process.pid, [Mark(MARK, self.mark)], self._started)

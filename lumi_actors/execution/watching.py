@@ -5,7 +5,6 @@ import re
 import shutil
 import stat
 import sys
-import time
 from collections.abc import Sequence
 
 from lumi_actors.execution.linux import interception
@@ -27,18 +26,18 @@ _COMPLAINTS = (
 class Watch:
     """Over one command of the root agent. It is made just before the scan that precedes that."""
 
-    def __init__(self, log: WriteLog) -> None:
+    def __init__(self, log: WriteLog, scanned_at: int) -> None:
         self._log = log
-        self._scanned_at = time.time_ns()
+        self.scanned_at = scanned_at  # in nanoseconds
 
     def observer(self) -> WriteObserver:
         self._log.note("watched")
-        return WriteObserver(self._log, self._scanned_at)
+        return WriteObserver(self._log, self.scanned_at)
 
     def wrapped(self, words: Sequence[str]) -> list[str]:
         """For a command that another program starts, such as the editor."""
         self._log.note("watched")
-        settings = (self._log.workspace, self._log.task_folder, self._scanned_at)
+        settings = (self._log.workspace, self._log.task_folder, self.scanned_at)
         return [sys.executable, "-E", "-P", "-m", _WATCHER, *map(str, settings), *words]
 
 

@@ -12,10 +12,11 @@ from lumi_actors.messages import governance
 from lumi_actors.messages.checks import CheckSummary
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Lease, Violation
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.messages.waits import Edge
-from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.runtime.actor import Actor
 
 
 class Governance(Actor):

@@ -17,9 +17,9 @@ from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.hooks import HookVerdict, RunHooks
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
-from lumi_actors.runtime.actor import handles
 from lumi_actors.substrate.db.views import ViewKey
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 

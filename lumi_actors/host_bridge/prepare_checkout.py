@@ -74,7 +74,7 @@ def _at_its_own_path(
 ) -> Site:
     root = spec.places.workspace
     # A name that needs no quoting can take the workspace's place anywhere in a command.
-    alias = spec.sockets / f"view-{checkout.name}"
+    alias = spec.scratch / f"view-{checkout.name}"
     alias.unlink(missing_ok=True)
     alias.symlink_to(checkout.folder)
     replace_file(checkout.scratch / _ALIAS, os.fsencode(alias))
@@ -93,7 +93,7 @@ def _at_its_own_path(
 
 
 def _confining(spec: RunSpec, checkout: Checkout) -> Policy:
-    link = spec.sockets / f"tmp-{checkout.name}"
+    link = spec.scratch / f"tmp-{checkout.name}"
     return confining(spec, PrivateFolders(checkout.temporary, link, checkout.cache))
 
 

@@ -29,7 +29,7 @@ class GitTemplate:
     def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
         self._spec = spec
         self._workspace = workspace
-        self._folder = spec.sockets / "git"
+        self._folder = spec.scratch / "git"
         self._lock = threading.RLock()
         self._base = ""
         self._began = 0

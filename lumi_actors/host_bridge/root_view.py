@@ -1,17 +1,17 @@
 """The root agent's view, which is the workspace itself."""
 
 import contextlib
+import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from lumi_actors.execution.policy import Policy, PrivateFolders, confining
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.execution.watching import Watch, can_watch
 from lumi_actors.host_bridge import recorder
 from lumi_actors.host_bridge.branch_guard import BranchGuard
+from lumi_actors.host_bridge.commands.root_site import root_site
 from lumi_actors.host_bridge.obstacles import refuse_blocked
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.workspace import Workspace
@@ -91,7 +91,7 @@ class RootView(View):
 
     def watch(self, text: str) -> Watch | None:
         if self._may_watch and self._records_commands and can_watch(text):
-            return Watch(recorder.write_log(self.workspace, self.spec.task))
+            return Watch(recorder.write_log(self.workspace, self.spec.task), time.time_ns())
         return None
 
     def stop_watching(self) -> None:
@@ -159,19 +159,7 @@ class RootView(View):
         return bool(old and is_same_text(text, readable(self.trees.objects.read(old.id))))
 
     def site(self, sandbox: Sandbox) -> Site:
-        root = self.workspace.root
-        policy = self._confinement() if sandbox.confines else Policy(workspace=root)
-        return Site(folder=root, sandbox=sandbox, policy=policy, variables={"PWD": str(root)})
-
-    def _confinement(self) -> Policy:
-        root = self.workspace.root
-        sockets = self.spec.sockets
-        private = PrivateFolders(sockets / "tmp", sockets / "tmp", sockets / "cache")
-        policy = confining(self.spec, private)
-        if self.spec.options.mode == "plan":
-            return policy
-        run_by_git = (root / ".git/hooks", root / ".git/config")  # later, and unconfined
-        return replace(policy, writable=(root,), read_only=run_by_git)
+        return root_site(self.spec, sandbox)
 
     def collect(self, keep: bool = True, is_final: bool = True) -> None:
         self.branch_guard.follow_command(self._command)

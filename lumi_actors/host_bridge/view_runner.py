@@ -3,30 +3,26 @@
 import asyncio
 import contextlib
 import dataclasses
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from lumi_actors.execution.caches import allow_downloads
-from lumi_actors.execution.command import Command, Running, end_strays
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.execution.watching import was_hindered
+from lumi_actors.host_bridge.commands.jobs import Jobs
+from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.denials import met_a_read_only_folder, was_denied
-from lumi_actors.host_bridge.editor_command import EditorCommand
-from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.view import View
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
-from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.worker import Worker
 
 T = TypeVar("T")
 V = TypeVar("V", bound=View, covariant=True)
 
-MAX_JOBS = 16
 LOOK_DELAY_SECONDS = 0.05
 FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
 
@@ -36,24 +32,20 @@ class ViewRunner(Generic[V]):
         self,
         view: V,
         sandbox: Callable[[], Awaitable[Sandbox]],
-        censor: Censor,
-        port: int,
+        starter: CommandStarter,
+        jobs: Jobs,
         setup: str | None,
-        editor: Mailbox | None = None,
     ) -> None:
-        """With an `editor`, commands that need no sandbox run in its terminal."""
-        self.port = port
-        self._editor = editor
+        self.port = starter.port
         self._spec = view.spec
         self._worker = Worker(view)
         self._sandbox = sandbox
+        self._starter = starter
+        self._jobs = jobs
         self._setup = setup
         self._is_shared = view.is_shared
-        self._censor = censor
-        self._jobs: dict[int, Running] = {}
-        self._unconfined: set[str] = set()  # the marks of commands that may leave strays
-        self._opened = time.time()
-        self._unsettled = False  # a command may have changed files since the last look
+        # A command may have changed files since the last look.
+        self._unsettled = jobs.may_be_running
         self._look: asyncio.Task[None] | None = None
 
     async def do(self, work: Callable[[V], T]) -> T:
@@ -77,8 +69,6 @@ class ViewRunner(Generic[V]):
         page: int = MAX_PAGE_CHARACTERS,
     ) -> Output:
         """`once` is a key under which no second command will ever start."""
-        if background and sum(job.is_running for job in self._jobs.values()) >= MAX_JOBS:
-            raise Refused(f"{MAX_JOBS} jobs are running. Stop one first.")
         site = await self._site()
         if self._is_shared and self._spec.options.mode == "plan" and not site.sandbox.confines:
             raise Refused(
@@ -95,13 +85,12 @@ class ViewRunner(Generic[V]):
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
                 " It was not run again. Check what it did before you repeat it."
             )
-        command = await self._start(site, text, timeout, page)
         if background:
-            job = len(self._jobs) + 1
-            self._jobs[job] = command
+            job = await self._jobs.start(site, text, timeout, page)
+            self._unsettled = True
             output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
         else:
-            output = await self._finish(command)
+            output = await self._run_to_its_end(site, text, timeout, page)
         output = await self._with_advice(site, output)
         if self._is_shared:  # at once, or what the user types next would pass for its work
             await self._collect()
@@ -126,20 +115,16 @@ class ViewRunner(Generic[V]):
         await self._collect()
 
     async def poll(self, job: int, wait: float, stop: bool) -> Output:
-        if job not in self._jobs:
-            raise Refused(f"There is no job {job}. Jobs end when LUMI does; start it again.")
-        await (self._jobs[job].stop() if stop else self._jobs[job].wait(wait))
-        return await self._jobs[job].output(job)
+        return await self._jobs.poll(job, wait, stop)
 
     async def stop_jobs(self) -> None:
-        await asyncio.gather(*(job.stop() for job in self._jobs.values()))
+        await self._jobs.close()
 
     async def close(self) -> None:
-        """Ends every command, and keeps what they had changed."""
+        """Ends the view's own commands, and keeps what they had changed."""
         try:
             await self.stop_jobs()
-            if self._unconfined:
-                await asyncio.to_thread(end_strays, self._unconfined, self._opened)
+            await self._starter.end_strays()
             await self._collect()
         finally:
             await self._worker.do(lambda view: view.close())
@@ -176,7 +161,7 @@ class ViewRunner(Generic[V]):
         """Once. Returns its failure."""
         if self._setup:
             limit = self._spec.options.check_timeout
-            prepared = await self._finish(await self._start(site, self._setup, limit))
+            prepared = await self._run_to_its_end(site, self._setup, limit)
             await self._collect()
             if not prepared.passed:
                 said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
@@ -185,26 +170,11 @@ class ViewRunner(Generic[V]):
             self._setup = None
         return None
 
-    async def _start(
+    async def _run_to_its_end(
         self, site: Site, text: str, timeout: float, page: int = MAX_PAGE_CHARACTERS
-    ) -> Running:
-        if "\0" in text:
-            raise Refused("A command cannot hold a NUL character.")
-        is_protecting = await asyncio.to_thread(self._censor.prepare, text)
-        censor = self._censor.of_output if is_protecting else None
-        command: Running = Command(self._spec, site, page, censor)
-        if self._editor and not site.sandbox.confines:
-            command = EditorCommand(self._spec, self._editor, site, page, censor)
-        try:
-            await command.start(text, self.port, timeout)
-        except OSError as error:
-            raise Refused(f"The command could not be started: {error.strerror}.") from None
+    ) -> Output:
+        command = await self._starter.start(site, text, timeout, page)
         self._unsettled = True
-        if not site.sandbox.ends_processes:
-            self._unconfined.add(command.mark)
-        return command
-
-    async def _finish(self, command: Running) -> Output:
         try:
             await command.wait()
         finally:
@@ -216,7 +186,7 @@ class ViewRunner(Generic[V]):
         self._cancel_look()
         if self._unsettled:
             keep = not self._setup
-            is_final = not any(j.is_running for j in self._jobs.values())
+            is_final = not self._jobs.may_be_running
             await self._worker.do(lambda view: view.collect(keep, is_final))
             self._unsettled = not is_final
 

@@ -1,11 +1,12 @@
 """The views that are open in one run, each with its port and its sandbox."""
 
 import asyncio
-import socket
 from typing import TypeVar
 
 from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox, Unconfined
+from lumi_actors.host_bridge.commands.jobs import OwnJobs, SessionJobs
+from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.root_view import RootView
@@ -18,6 +19,7 @@ from lumi_actors.messages.events import Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.runtime.sockets import free_port
 
 Private = TypeVar("Private", bound=LaneView)
 
@@ -26,14 +28,17 @@ class ViewRunners:
     def __init__(self, spec: RunSpec, mailbox: Mailbox, workspace: Workspace) -> None:
         self._spec = spec
         self._mailbox = mailbox
-        self._ports: set[int] = set()
+        self._ports = {spec.port}
         self._probe: asyncio.Task[Sandbox] | None = None
         self.censor = Censor(spec)
         self.lanes: dict[str, ViewRunner[LaneView]] = {}
         editor = mailbox if spec.front.runs else None
-        view = RootView(spec, workspace)
         self.root = ViewRunner(
-            view, self._root_sandbox, self.censor, self._free_port(), None, editor
+            view=RootView(spec, workspace),
+            sandbox=self._root_sandbox,
+            starter=CommandStarter(spec, self.censor, spec.port, editor),
+            jobs=SessionJobs(mailbox),
+            setup=None,
         )
 
     def __getitem__(self, name: str) -> ViewRunner[View]:
@@ -45,7 +50,8 @@ class ViewRunners:
         return self.lanes[name]
 
     def open(self, view: Private, setup: str | None) -> ViewRunner[Private]:
-        return ViewRunner(view, self._lane_sandbox, self.censor, self._free_port(), setup)
+        starter = CommandStarter(self._spec, self.censor, self._unused_port())
+        return ViewRunner(view, self._lane_sandbox, starter, OwnJobs(starter), setup)
 
     async def close(self, runner: ViewRunner[LaneView]) -> None:
         self._ports.discard(runner.port)
@@ -59,11 +65,9 @@ class ViewRunners:
         sandbox = await self._lane_sandbox()
         return not sandbox.confines and sandbox is not SWITCHED_OFF
 
-    def _free_port(self) -> int:
+    def _unused_port(self) -> int:
         while True:
-            with socket.socket() as listener:
-                listener.bind(("127.0.0.1", 0))
-                port: int = listener.getsockname()[1]
+            port = free_port()
             if port not in self._ports:
                 self._ports.add(port)
                 return port

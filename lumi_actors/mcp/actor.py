@@ -1,4 +1,4 @@
-"""The actor that holds a run's MCP servers, for all its lanes."""
+"""The actor that holds a session's MCP servers, for all its runs and lanes."""
 
 import asyncio
 
@@ -10,8 +10,8 @@ from lumi_actors.mcp.server import Server
 from lumi_actors.messages import mcp
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 
 
@@ -21,13 +21,26 @@ class Mcp(Standby):
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
         self._servers: dict[tuple[str, bool], Server] = {}  # by name, and whether it is confined
+        self._stopping: set[asyncio.Task[None]] = set()
         self._sandbox: asyncio.Task[Sandbox] | None = None
 
     async def run(self) -> None:
         try:
             await super().run()
         finally:
-            await asyncio.gather(*(server.stop() for server in self._servers.values()))
+            stops = [server.stop() for server in self._servers.values()]
+            await asyncio.gather(*stops, *self._stopping)
+
+    async def begin_run(self, spec: RunSpec) -> None:
+        """A server stays unless it has been changed, removed or distrusted since."""
+        before = self.spec.custom.servers
+        await super().begin_run(spec)
+        for name, is_confined in list(self._servers):
+            is_cut_off = before[name].transport != "stdio" and not spec.options.network
+            if is_cut_off or spec.custom.servers.get(name) != before[name]:
+                stopping = asyncio.create_task(self._servers.pop((name, is_confined)).stop())
+                self._stopping.add(stopping)
+                stopping.add_done_callback(self._stopping.discard)
 
     @handles
     async def describe(self, request: mcp.Describe) -> mcp.Catalog:

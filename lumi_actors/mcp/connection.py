@@ -80,7 +80,7 @@ class Connection:
         self._holder.cancel()
         await asyncio.wait([self._holder], timeout=_PARTING_SECONDS)
         if self._server.transport == "stdio":
-            await asyncio.to_thread(relay.end_processes, self._mark)
+            await asyncio.to_thread(relay.end_server, self._mark)
         await asyncio.wait([self._holder], timeout=_PARTING_SECONDS)
 
     async def _hold(self) -> None:
@@ -106,7 +106,7 @@ class Connection:
         server = self._server
         if server.transport == "stdio":
             # A server can outlive an actor that was killed, and two must not run at once.
-            await asyncio.to_thread(relay.end_processes, self._mark)
+            await asyncio.to_thread(relay.end_server, self._mark)
             command, *args = relay.command(server.command, *server.args)
             process = StdioServerParameters(
                 command=command,

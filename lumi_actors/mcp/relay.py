@@ -6,13 +6,12 @@ bounds the one, and does the other. It imports little, since each server has one
 
 import contextlib
 import os
-import signal
 import subprocess
 import sys
 import threading
 from typing import IO, NoReturn
 
-import psutil
+from lumi_actors.runtime.process_tree import Mark, end_group, end_process_tree
 
 MARK = "LUMI_MCP_SERVER"  # a variable that all of a server's processes inherit
 READ_ONLY = "LUMI_MCP_READ_ONLY"  # names a workspace that the server may not write
@@ -27,16 +26,8 @@ def command(*words: str) -> list[str]:
     return [sys.executable, "-E", "-P", "-m", __name__, *words]
 
 
-def end_processes(mark: str) -> None:
-    """The mark finds them even if they have left the server's group, or outlived it."""
-    found: set[psutil.Process] = set()
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if process.environ().get(MARK) == mark:
-                found.update([process, *process.children(recursive=True)])
-    for process in found - {psutil.Process()}:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+def end_server(mark: str) -> None:
+    end_process_tree(marks=[Mark(MARK, mark)])
 
 
 def _relay(words: list[str]) -> NoReturn:
@@ -82,8 +73,8 @@ def _pass_replies(server: IO[bytes]) -> None:
 
 def _end() -> NoReturn:
     try:
-        end_processes(os.environ[MARK])
-        os.killpg(os.getpid(), signal.SIGKILL)  # the SDK made this the leader of a group
+        end_server(os.environ[MARK])
+        end_group(os.getpid())  # the SDK made this the leader of a group
     finally:
         os._exit(0)
 

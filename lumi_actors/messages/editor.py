@@ -51,6 +51,7 @@ class Diagnose(ToFrontend[list[EditorDiagnostic]], frozen=True):
 class OpenTerminal(ToFrontend[str], frozen=True):
     words: tuple[str, ...]
     variables: dict[str, str]
+    outlasts_run: bool  # as a background job's does
 
 
 class AwaitExit(ToFrontend[int], frozen=True):

@@ -131,6 +131,20 @@ class Steered(LaneEvent, frozen=True, tag="steered"):
     text: str
 
 
+class MessageQueued(TaskEvent, frozen=True, tag="message_queued"):
+    """The user has sent this while a run was under way. A later run begins with it."""
+
+    id: str
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+class MessageDequeued(TaskEvent, frozen=True, tag="message_dequeued"):
+    """A run has begun with that message, or the user has taken it back."""
+
+    id: str
+
+
 class Reported(LaneEvent, frozen=True, tag="reported"):
     findings: tuple[Finding, ...]
 
@@ -270,11 +284,10 @@ class Question(LaneEvent, frozen=True, tag="question"):
     def granted(self, options: Options) -> Options:
         """The options after an answer of "always"."""
         if self.is_unconfined:
-            options = replace(options, approve=(*options.approve, "unconfined"))
+            options = _with(options, "approve", ["unconfined"])
         if self.kind in ("edit", "web"):
-            return replace(options, approve=(*options.approve, self.kind))
-        setting = f"allow_{self.kind}"
-        return replace(options, **{setting: (*getattr(options, setting), *self.always)})
+            return _with(options, "approve", [self.kind])
+        return _with(options, f"allow_{self.kind}", list(self.always))
 
     @property
     def covered(self) -> str:
@@ -288,6 +301,11 @@ class Question(LaneEvent, frozen=True, tag="question"):
     @property
     def wish(self) -> str:
         return _WISHES[self.kind] + (" with no sandbox" if self.is_unconfined else "")
+
+
+def _with(options: Options, setting: str, more: list[str]) -> Options:
+    values = dict.fromkeys([*getattr(options, setting), *more])
+    return replace(options, **{setting: tuple(values)})
 
 
 class Answer(LaneEvent, frozen=True, tag="answer"):
@@ -382,6 +400,8 @@ Event = (
     | RoadmapSettled
     | RoadmapDrafted
     | Steered
+    | MessageQueued
+    | MessageDequeued
     | Reported
     | LaneRetried
     | UserMessage

@@ -1,10 +1,14 @@
 """The base of every message that one actor sends to another."""
 
-from typing import ClassVar, Generic, Literal, TypeVar
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_type_hints
 
 from msgspec import Struct
 
 T = TypeVar("T")
+Handler = Callable[..., Awaitable[Any]]
+H = TypeVar("H", bound=Handler)
 
 
 class Request(Struct, Generic[T], frozen=True, tag=True):
@@ -25,3 +29,18 @@ class Dismiss(Request[None], frozen=True):
     """A process has ended: cancel its requests and free what it held. Every actor takes this."""
 
     process: Address
+
+
+def handles(method: H) -> H:
+    """Marks a method as the handler of the type of its `request` parameter."""
+    method.__dict__["request_type"] = get_type_hints(method)["request"]
+    return method
+
+
+def handlers_of(server: object) -> dict[type, Handler]:
+    """By the type of request."""
+    return {
+        method.request_type: getattr(server, name)
+        for name, method in inspect.getmembers(type(server))
+        if hasattr(method, "request_type")
+    }

@@ -16,6 +16,7 @@ class FrontendAbilities(Struct, frozen=True):
     """What the person's terminal or editor can do."""
 
     can_ask: bool
+    is_conversation: bool = False  # more messages may follow, so jobs outlast a run
     streams: bool = False  # the root agent's words, as they come
     reads: bool = False  # files, with their unsaved text
     writes: bool = False
@@ -23,7 +24,7 @@ class FrontendAbilities(Struct, frozen=True):
     is_extended: bool = False  # it knows LUMI's additions to the protocol
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RunSpec:
     places: Places
     task: str
@@ -33,12 +34,20 @@ class RunSpec:
     options: Options
     custom: Customization
     front: FrontendAbilities
-    sockets: Path
+    sockets: Path  # the session's temporary folder
+    port: int  # the root agent's LUMI_PORT, which stays the same for the session
+    url_schemes: tuple[str, ...]  # that its lanes will ask for
+    dequeued: tuple[str, ...]  # the queued messages that the order carries
     secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything
 
     @property
     def log(self) -> Path:
         return self.places.task(self.task) / "actors.log"
+
+    @property
+    def scratch(self) -> Path:
+        """A temporary folder that goes when the run does."""
+        return self.sockets / "run"
 
     @cached_property
     def output(self) -> Path:

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from lumi_actors.messages import roadmap_requests as asked
 from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.roadmap import PATCHES
 from lumi_actors.roadmap import patches, reports
 from lumi_actors.roadmap.document import Document
 from lumi_actors.roadmap.reconcile import NOT_COMPLETING, SMUGGLED, reconcile
 from lumi_actors.roadmap.survey import RoadmapSurvey
-from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 
 T = TypeVar("T")

@@ -2,30 +2,23 @@
 
 import asyncio
 import errno
-import inspect
 import logging
 import operator
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import reduce
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import Any, ClassVar
 
 import apsw
 from msgspec import msgpack
 
 from lumi_actors.messages.errors import UNAVAILABLE, Failed, LumiError, Transient
-from lumi_actors.messages.request import Address, Dismiss
+from lumi_actors.messages.request import Address, Dismiss, handlers_of, handles
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
 from lumi_actors.runtime.mailbox import Envelope, Mailbox, Response
 
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+log = logging.getLogger("lumi_actors")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-def handles(method: Handler) -> Handler:
-    """Marks a method as the handler of the type of its `request` parameter."""
-    method.__dict__["request_type"] = get_type_hints(method)["request"]
-    return method
 
 
 def explained(error: Exception, spec: RunSpec) -> LumiError:
@@ -40,7 +33,7 @@ def explained(error: Exception, spec: RunSpec) -> LumiError:
     if isinstance(error, OSError) and error.errno in _NO_ROOM:
         place = error.filename or f"{spec.places.workspace} or {spec.places.home}"
         return Failed(f"{error.strerror}: {place}. Make room on the disk, and resume.")
-    logging.error("Unexpected error", exc_info=error)
+    log.error("Unexpected error", exc_info=error)
     if isinstance(error, OSError):
         return Failed(f"{error.strerror or error}: {error.filename or spec.places.data}.")
     return Failed(f"LUMI hit a defect ({type(error).__name__}); see {spec.log}.")
@@ -49,16 +42,15 @@ def explained(error: Exception, spec: RunSpec) -> LumiError:
 class Actor:
     name: ClassVar[str]
 
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, spec: RunSpec, delegate: object = None) -> None:
+        """A `delegate` handles further requests for it."""
         self.spec = spec
         self.mailbox = Mailbox(spec.sockets, Address("actor", self.name))
         self._inbox = self.mailbox.listen(self._receive)
-        self._handlers = {
-            method.request_type: getattr(self, name)
-            for name, method in inspect.getmembers(type(self))
-            if hasattr(method, "request_type")
-        }
-        self._decoder = msgpack.Decoder(reduce(operator.or_, self._handlers))
+        self._handlers = handlers_of(self)
+        if delegate is not None:
+            self._handlers |= handlers_of(delegate)
+        self._decoder: msgpack.Decoder[Any] = msgpack.Decoder(reduce(operator.or_, self._handlers))
         self._serving: dict[asyncio.Task[None], Envelope] = {}
         self._is_open = True
 
@@ -80,10 +72,13 @@ class Actor:
     @handles
     async def dismiss(self, request: Dismiss) -> None:
         ended = request.process
-        theirs = [task for task, envelope in self._serving.items() if envelope.sender == ended]
-        await _cancel([task for task in theirs if task is not asyncio.current_task()])
+        await self.cancel_requests(lambda sender: sender == ended)
         if ended.kind == "lane":
             await self.forget(ended.name)
+
+    async def cancel_requests(self, is_from: Callable[[Address], bool]) -> None:
+        theirs = [task for task, envelope in self._serving.items() if is_from(envelope.sender)]
+        await _cancel([task for task in theirs if task is not asyncio.current_task()])
 
     def _receive(self, route: bytes, envelope: Envelope) -> None:
         if not envelope.request:

@@ -7,6 +7,7 @@ started on first use dies, the requests to it fail.
 import asyncio
 import contextlib
 import itertools
+import socket
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -60,6 +61,7 @@ class Mailbox:
         self._context.setsockopt(zmq.LINGER, 0)
         self._context.setsockopt(zmq.RECONNECT_IVL, 5)  # peers start together, in no order
         self._peers: dict[str, Channel] = {}
+        self._lines_to_standbys: dict[str, socket.socket] = {}
         self._inbox: Channel | None = None
         self._awaited: dict[int, tuple[Channel, asyncio.Future[Response]]] = {}
         self._tickets = itertools.count()
@@ -87,14 +89,26 @@ class Mailbox:
         await peer.send(self._envelope(None, msgpack.encode(request)))
 
     def listen(self, deliver: Callable[[bytes, Envelope], None]) -> Channel:
-        """`deliver` gets each letter with the route by which to answer it."""
+        """`deliver` gets each envelope with the route by which to answer it."""
         inbox = self._context.socket(zmq.ROUTER)
         inbox.bind(self._url(self.address.name))
         self._inbox = Channel(inbox, lambda route, frame: deliver(route, _ENVELOPE.decode(frame)))
         return self._inbox
 
+    def has_started(self, standby: str) -> bool:
+        """So that one need not be started only to say that it has nothing."""
+        return (self._sockets / standby).exists()
+
+    def disconnect(self, name: str) -> None:
+        """From an actor that has ended. What it never got must not reach the next of its name."""
+        if name in self._peers:
+            self._peers.pop(name).close()
+
     def close(self) -> None:
         """For a process that goes on to other things: collecting an open context can block."""
+        for line in self._lines_to_standbys.values():
+            asyncio.get_running_loop().remove_reader(line.fileno())
+            line.close()
         for channel in filter(None, [self._inbox, *self._peers.values()]):
             channel.close()
         self._context.destroy()
@@ -118,11 +132,12 @@ class Mailbox:
     def _knock(self, name: str, dealer: zmq.SyncSocket) -> None:
         """The line stays open for as long as both sides live.
 
-        Letters wait until the actor has answered on it. One sent sooner could be lost with an
+        Requests wait until the actor has answered on it. One sent sooner could be lost with an
         actor that never took the line, and so could not break it.
         """
         loop = asyncio.get_running_loop()
         line = connected(door_of(self._sockets, name))
+        self._lines_to_standbys[name] = line
         line.sendall(json.encode(self.address) + b"\n")
 
         def hear() -> None:
@@ -131,7 +146,7 @@ class Mailbox:
                     dealer.connect(self._url(name))
                     return
             loop.remove_reader(line.fileno())
-            line.close()
+            self._lines_to_standbys.pop(name).close()
             self._lose(name)
 
         loop.add_reader(line.fileno(), hear)

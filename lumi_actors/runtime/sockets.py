@@ -9,6 +9,7 @@ from pathlib import Path
 # With 128 connections waiting, macOS refuses the next one, where Linux makes it wait.
 _PATIENCE_SECONDS = 30
 _RETRY_SECONDS = 0.01
+LENGTH_BYTES = 8
 
 
 def listening(address: Path) -> socket.socket:
@@ -56,3 +57,26 @@ def hang_up(line: socket.socket) -> None:
     """The other side reads end-of-file. If it has gone already, macOS raises ENOTCONN."""
     with contextlib.suppress(OSError):
         line.shutdown(socket.SHUT_WR)
+
+
+def framed(data: bytes) -> bytes:
+    return len(data).to_bytes(LENGTH_BYTES) + data
+
+
+async def read_frame(reader: asyncio.StreamReader) -> bytes:
+    length = int.from_bytes(await reader.readexactly(LENGTH_BYTES))
+    return await reader.readexactly(length)
+
+
+async def until_closed(line: socket.socket) -> None:
+    """For a lifeline, on which nothing is ever sent."""
+    line.setblocking(False)
+    with contextlib.suppress(ConnectionError):
+        await asyncio.get_running_loop().sock_recv(line, 1)
+
+
+def free_port() -> int:
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        port: int = listener.getsockname()[1]
+    return port

@@ -5,9 +5,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from lumi_actors.messages import web
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.providers.keys import KEY_VARIABLES, search_key
-from lumi_actors.runtime.actor import handles
+from lumi_actors.providers.keys import KEY_VARIABLES, SEARCH_VARIABLES, search_key
 from lumi_actors.runtime.standby import Standby
 from lumi_actors.web import addresses, conversion, extras, fetching, searching
 
@@ -20,14 +21,23 @@ class Web(Standby):
 
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
-        self._search_key = search_key(spec.options.web.search)
+        self._search_keys = {service: search_key(service) for service in SEARCH_VARIABLES}
         self._browser: Browser | None = None
         # Playwright's driver takes this process's environment, and so do all its other children.
         for name, value in list(os.environ.items()):
             if name in KEY_VARIABLES or value.strip() in spec.secrets:
                 del os.environ[name]
-        # So that the browser's profile and crash reports go when the run does.
+        # So that the browser's profile and crash reports go when the session does.
         os.environ.update(TMPDIR=str(spec.sockets), XDG_CONFIG_HOME=f"{spec.sockets}/.config")
+
+    async def begin_run(self, spec: RunSpec) -> None:
+        """An open page must not keep a way out that the user has closed since."""
+        was_allowed = set(self.spec.options.allow_private)
+        await super().begin_run(spec)
+        if self._browser:
+            self._browser.options = spec.options
+            if not (spec.options.network and was_allowed <= set(spec.options.allow_private)):
+                await self._browser.leave(ROOT)
 
     @handles
     async def resolve(self, request: web.Resolve) -> web.Target:
@@ -39,7 +49,9 @@ class Web(Standby):
 
     @handles
     async def search(self, request: web.Search) -> str:
-        return await searching.search(request, self.spec.options.web, self._search_key)
+        settings = self.spec.options.web
+        key = self._search_keys.get(settings.search or "", "")
+        return await searching.search(request, settings, key)
 
     @handles
     async def read_document(self, request: web.ReadDocument) -> str:
@@ -55,10 +67,12 @@ class Web(Standby):
 
     @handles
     async def leave(self, request: web.Leave) -> None:
-        await self.forget(request.lane)
+        if self._browser:
+            await self._browser.leave(request.lane)
 
     async def forget(self, name: str) -> None:
-        if self._browser:
+        """The root agent's page is still open at the next message."""
+        if self._browser and name != ROOT:
             await self._browser.leave(name)
 
     def _the_browser(self) -> "Browser":

@@ -1,4 +1,4 @@
-"""One Chromium for the whole task, with a private window for each lane."""
+"""One Chromium for the whole session, with a private window for each lane."""
 
 import asyncio
 import contextlib
@@ -36,7 +36,7 @@ _FLAGS = (
 
 class Browser:
     def __init__(self, options: Options) -> None:
-        self._options = options
+        self.options = options
         self._driver: playwright.Playwright | None = None
         self._chromium: playwright.Browser | None = None
         self._starting = asyncio.Lock()
@@ -77,7 +77,7 @@ class Browser:
             raise Refused(f"The page failed, and was closed ({cause}). Launch again.") from None
 
     async def _new_window(self) -> Window:
-        allowed = self._options.allow_private
+        allowed = self.options.allow_private
         try:
             async with self._starting, asyncio.timeout(START_SECONDS):
                 if self._chromium:
@@ -90,7 +90,7 @@ class Browser:
             raise Refused(f"Chromium did not start: {cause}") from None
 
     async def _start(self) -> playwright.Browser:
-        program = _program(self._options.web.browser)
+        program = _program(self.options.web.browser)
         old = self._driver
         self._driver = None
         self._chromium = None

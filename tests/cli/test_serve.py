@@ -120,6 +120,8 @@ async def test_files_and_commands_go_through_an_editor_that_offers_them(project,
     model.play("agent", *steps, edit("legacy", "b", "B"), write("new", "x"), *commands, job)
     async with editor.serving("--yes"):
         assert await editor.say("Work.") == "completed"
+        assert len(editor.terminals) == 1  # the job's
+        await editor.agent.close_session(editor.session)
         assert not editor.terminals
     told = model.told()
     assert "has changed" in told[0]

@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.runtime import orphans, sockets
+from lumi_actors.runtime import sockets
+from lumi_actors.runtime.process_tree import Mark, end_process_tree
 from lumi_actors.substrate.requirements import require_local_disk
 from lumi_actors.testing.scripted_model import write
 
@@ -51,7 +52,8 @@ def test_nothing_forks_after_a_request_or_a_thread_and_a_dead_actor_is_replaced(
     pause = model.paused("agent", then=[write("f", "")])
     run = project.start("Work.", "--yes", *local)
     pause.reached()
-    (supervisor,) = psutil.Process(run.process.pid).children()
+    (session_supervisor,) = psutil.Process(run.process.pid).children()
+    (supervisor,) = session_supervisor.children()
     min(supervisor.children(), key=lambda child: (child.create_time(), child.pid)).kill()
     pause.release()
     assert run.wait().code == 0
@@ -69,13 +71,9 @@ def test_a_refused_connection_is_tried_again(monkeypatch, tmp_path):
             assert line.getpeername() == "door"
 
 
-def test_orphans_are_found_by_their_mark_where_none_can_be_adopted(monkeypatch):
-    run = os.urandom(8).hex()
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "darwin")
-        patch.setattr(os, "environ", dict(os.environ))
-        assert not orphans.adopt_or_mark(run)
-        marked = os.environ
+def test_orphans_are_found_by_their_mark():
+    mark = Mark("LUMI_RUN", os.urandom(8).hex())
+    marked = os.environ | dict([mark])
     waiting = [sys.executable, "-S", "-c", "print(flush=True); input()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
@@ -83,7 +81,7 @@ def test_orphans_are_found_by_their_mark_where_none_can_be_adopted(monkeypatch):
         subprocess.Popen(waiting, **pipes) as other,
     ):
         ours.stdout.readline()
-        orphans.kill_marked(run)
+        end_process_tree(marks=[mark])
         assert ours.wait() == -9
         other.communicate(b"\n")
         assert other.returncode == 0

@@ -10,8 +10,9 @@ from harness import until
 
 
 def tree(run):
-    """The supervisor, and its children in the order in which it started them."""
-    (supervisor,) = psutil.Process(run.process.pid).children()
+    """The run's supervisor, and its children in the order in which it started them."""
+    (session_supervisor,) = psutil.Process(run.process.pid).children()
+    (supervisor,) = session_supervisor.children()
     return supervisor, sorted(supervisor.children(), key=lambda p: (p.create_time(), p.pid))
 
 
@@ -42,12 +43,14 @@ def test_what_a_lanes_command_did_before_a_crash_is_kept(project, model):
     assert project["log"] == "once\n"
 
 
-@pytest.mark.parametrize("victim", ["command", "supervisor"])
+@pytest.mark.parametrize("victim", ["command", "session", "run"])
 def test_nothing_outlives_a_kill(project, model, victim):
     model.play("agent", shell("setsid -f sleep 999; sleep 999"))
     run = project.start("Work.", "--yes")
     until(lambda: len(project.sleepers()) == 2)
-    (run.process if victim == "command" else tree(run)[0]).kill()
+    supervisor, _ = tree(run)
+    victims = {"command": run.process, "session": supervisor.parent(), "run": supervisor}
+    victims[victim].kill()
     assert run.wait().code == (-9 if victim == "command" else 1)
     until(lambda: not project.processes())
     assert project.command("resume").code == 0

@@ -1,8 +1,7 @@
 """The conversation: each message is one run of its task."""
 
-import contextlib
+import asyncio
 import signal
-import time
 from typing import Any
 
 import click
@@ -13,19 +12,17 @@ from lumi_actors.cli.chat.screen import Screen
 from lumi_actors.cli.display import write_aside, write_line
 from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
 from lumi_actors.cli.running import EXIT
-from lumi_actors.cli.terminal import STOP_SIGNALS
+from lumi_actors.cli.terminal import Terminal
 from lumi_actors.engine import stored
 from lumi_actors.engine.failures import FAILURES, described
-from lumi_actors.engine.launch import launch
 from lumi_actors.engine.options import new_options, resumed
-from lumi_actors.engine.orders import GO_AHEAD, order_for, taken_over
+from lumi_actors.engine.orders import GO_AHEAD, taken_over
+from lumi_actors.engine.session import Session
 from lumi_actors.engine.suggestions import slash_commands
-from lumi_actors.engine.wiring import Spares
-from lumi_actors.messages.events import Concluded, UserMessage
+from lumi_actors.messages.events import Concluded, Result, UserMessage
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import clip
 from lumi_actors.providers.catalog import root_endpoint
@@ -50,13 +47,17 @@ class Talk:
         self._has_begun = earlier is not None
         self._task = resumed(places, earlier, given) if earlier else self._new_task()
         self._status = 0
-        self._spares = Spares()
+        self._loop = asyncio.Runner()
+        self._session: Session | None = None
 
     def hold(self) -> int:
         """On a terminal the status is 0. In a pipe, it is that of the last message."""
-        with contextlib.closing(self._spares):
-            self._spares.prepare()
-            return self._converse()
+        with self._loop:
+            try:
+                return self._converse()
+            finally:
+                if self._session:
+                    self._loop.run(self._session.close())
 
     def _converse(self) -> int:
         self._greet()
@@ -134,32 +135,31 @@ class Talk:
 
     def _run(self, message: str) -> Screen | None:
         """Returns what was shown, if it completed."""
-        places = self._places
-        screen = Screen(self._keyboard)
-        handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+        self._screen = Screen(self._keyboard)
         try:
-            state = stored.state_of(places, self._task.id) if self._has_begun else TaskState()
-            order = order_for(places, self._task.id, state, message)
-            task = self._task if self._has_begun else replace(self._task, began=time.time())
-            result = launch(
-                places,
-                task,
-                order,
-                self._keyboard,
-                lambda: screen,
-                streams=True,
-                spare=self._spares.take,
-            )
-            # An answer of "always" has changed its options.
-            self._task = stored.find_task(places, task.id)
-            self._has_begun = True
+            result = self._loop.run(self._send(message))
         finally:
-            self._spares.prepare()
             set_echo(self._keyboard, True)
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
-        self._status = EXIT[result.status]
-        return screen if result.status == "completed" else None
+        self._status = EXIT[result.status] if result else EXIT["interrupted"]
+        return self._screen if self._status == 0 else None
+
+    async def _send(self, message: str) -> Result | None:
+        if self._session is None or self._session.task.id != self._task.id:
+            if self._session:
+                await self._session.close()
+            terminal = Terminal(lambda: self._screen, self._keyboard)
+            terminal.abilities = replace(terminal.abilities, is_conversation=True, streams=True)
+            self._session = Session(self._places, self._task, terminal)
+        self._session.options = self._task.options
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGINT, self._session.interrupt)
+        try:
+            result = await self._session.send(message)
+        finally:
+            loop.remove_signal_handler(signal.SIGINT)
+        self._task = self._session.task
+        self._has_begun = True
+        return result
 
     def _agrees(self, question: str) -> bool:
         if self._keyboard is None:

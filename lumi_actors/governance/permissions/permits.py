@@ -17,11 +17,12 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
 from lumi_actors.roadmap import document
 from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.substrate.db.journal import options_in_force
 
 
 class Permits:
     def __init__(self, spec: RunSpec, mailbox: Mailbox) -> None:
-        self._options = spec.options
+        self._options = options_in_force(spec)
         self._custom = spec.custom
         self._mailbox = mailbox
         self._workspace = spec.places.workspace

@@ -42,7 +42,7 @@ class Hooks:
     async def fire(self, request: RunHooks, runner: ViewRunner[View]) -> HookVerdict:
         hooks = [hook for hook in self._spec.custom.hooks if hook.name == request.name]
         changed = await runner.do(lambda view: [list(_changed(view, hook)) for hook in hooks])
-        with tempfile.TemporaryDirectory(dir=self._spec.sockets) as name:
+        with tempfile.TemporaryDirectory(dir=self._spec.scratch) as name:
             scratch = Path(name)
             sources = os.fsdecode(b"\n".join(hook.source for hook in hooks))
             lending = runner.lent(f"{request.name} hook", sources, request.follows_change)

@@ -1,9 +1,7 @@
 """One run of one hook's program."""
 
 import asyncio
-import contextlib
 import os
-import signal
 import tempfile
 import time
 from typing import IO
@@ -13,6 +11,7 @@ from lumi_actors.execution.sandbox import Launch, Process
 from lumi_actors.execution.site import Site
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import one_line, readable
+from lumi_actors.runtime.process_tree import end_process_tree
 
 MAX_OUTPUT_BYTES = 1 << 20
 _LOOK_SECONDS = 0.05
@@ -58,8 +57,7 @@ async def _ended(process: Process, seconds: float, *outputs: IO[bytes]) -> int:
                 raise Refused("it printed more than 1 MB")
         return waiting.result()
     except BaseException:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+        end_process_tree(process.pid)
         raise
 
 

@@ -22,9 +22,10 @@ from lumi_actors.messages.events import FilesChanged, Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.merging import Conflicts
 from lumi_actors.messages.orders import Apply
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
-from lumi_actors.runtime.actor import Actor, handles
+from lumi_actors.runtime.actor import Actor
 from lumi_actors.substrate.db.views import ViewKey
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from lumi_actors.knowledge.graph.graph_actor import GraphActor
 from lumi_actors.messages import structure
 from lumi_actors.messages.architecture import ForbiddenImport
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 
 

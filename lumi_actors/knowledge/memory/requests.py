@@ -8,8 +8,8 @@ from lumi_actors.knowledge.memory import diagnostics, file_history
 from lumi_actors.knowledge.memory.service import MemoryService
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.runtime.actor import handles
 from lumi_actors.runtime.standby import Standby
 from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
 

@@ -15,7 +15,9 @@ from lumi_actors.messages.text import clip
 
 DEFAULT_SECONDS = 300
 LONGEST_SECONDS = 4 * 3600
+JOB_SECONDS = 366 * 24 * 3600  # so in practice a job ends with its lane or its session
 MAX_COMMAND_BYTES = 100_000  # the kernel takes little more in one argument
+_ENDS_WITH_THE_TASK = "It ends when you complete. If the user will need it, say how to start it."
 
 
 class ExecuteCommandTool(Tool, frozen=True):
@@ -45,12 +47,26 @@ class ExecuteCommandTool(Tool, frozen=True):
         if not self.command.strip() or len(self.command.encode()) > MAX_COMMAND_BYTES:
             raise Refused(f"A command has 1 to {MAX_COMMAND_BYTES:,} bytes. Put more in a file.")
         await context.ask(PermitCommand(context.lane, key, self.command, self.requires_approval))
-        default = LONGEST_SECONDS if self.background else DEFAULT_SECONDS
-        seconds = min(LONGEST_SECONDS, self.timeout or default)
         request = RunCommand(
-            context.lane.id, key, self.command, seconds, self.background, context.page
+            lane=context.lane.id,
+            key=key,
+            command=self.command,
+            timeout=self._seconds,
+            background=self.background,
+            page=context.page,
         )
-        return _outcome(context, await context.ask(request))
+        output = await context.ask(request)
+        outcome = _outcome(context, output)
+        outlasts_the_task = context.lane.is_root and context.spec.front.is_conversation
+        if output.state == "running" and not outlasts_the_task:
+            return Outcome(f"{outcome.text}\n[{_ENDS_WITH_THE_TASK}]")
+        return outcome
+
+    @property
+    def _seconds(self) -> float:
+        if self.background:
+            return min(JOB_SECONDS, self.timeout or JOB_SECONDS)
+        return min(LONGEST_SECONDS, self.timeout or DEFAULT_SECONDS)
 
 
 async def run_on_the_side(context: LaneContext, key: str, command: str) -> Outcome:

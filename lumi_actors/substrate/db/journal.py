@@ -1,5 +1,9 @@
-"""Tasks and their append-only journals. Only the coordinator writes; anyone may read."""
+"""Tasks and their append-only journals. Anyone may read them.
 
+The coordinator writes all but the messages that wait for a later run, which the engine does.
+"""
+
+import contextlib
 import math
 import time
 from collections.abc import Sequence
@@ -12,12 +16,15 @@ from lumi_actors.messages.events import (
     Event,
     LaneEvent,
     LaneRetried,
+    MessageDequeued,
+    MessageQueued,
     ReceiptWritten,
     Result,
     Rewound,
 )
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
+from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.substrate.db.database import connect, transaction
@@ -53,6 +60,30 @@ class Journal:
             Task(name, began, json.decode(saved, type=Options), bool(favourite))
             for name, began, saved, favourite in self._database.execute(query)
         ]
+
+    def task(self, name: str) -> Task | None:
+        query = "SELECT began, options, favourite FROM tasks WHERE id = ?"
+        for began, saved, favourite in self._database.execute(query, (name,)):
+            return Task(name, began, json.decode(saved, type=Options), bool(favourite))
+        return None
+
+    def options_of_run(self, spec: RunSpec) -> Options:
+        """With the answers of "always" that it has had, if an actor is started again in it."""
+        query = "SELECT 1 FROM journal WHERE task = ? AND lane IS NULL AND event ->> 'run' = ?"
+        has_started = self._database.execute(query, (spec.task, spec.run)).get
+        saved = self.task(spec.task) if has_started else None
+        return saved.options if saved else spec.options
+
+    def queued_messages(self, task: str) -> list[MessageQueued]:
+        """Those that still wait, oldest first. A rewind neither drops one nor brings one back."""
+        kinds = "event ->> 'type' IN ('message_queued', 'message_dequeued')"
+        waiting: dict[str, MessageQueued] = {}
+        for _, event in self._rows(f"task = ? AND lane IS NULL AND {kinds}", task):
+            if isinstance(event, MessageQueued):
+                waiting[event.id] = event
+            elif isinstance(event, MessageDequeued):
+                waiting.pop(event.id, None)
+        return list(waiting.values())
 
     def favour(self, task: str, is_favourite: bool) -> None:
         self._database.execute("UPDATE tasks SET favourite = ? WHERE id = ?", (is_favourite, task))
@@ -114,9 +145,11 @@ class Journal:
 
     def seconds_spent(self, task: str) -> float:
         """By all of the task's runs, each up to its last event. The present one is under way."""
+        # Queued messages and news of a restore are written between runs too.
         query = (
-            "SELECT at, event ->> 'type' FROM journal WHERE task = ?"
-            " AND event ->> 'source' IS NOT ? ORDER BY seq"  # which is written between runs
+            "SELECT at, event ->> 'type' AS kind FROM journal WHERE task = ?"
+            " AND kind NOT IN ('message_queued', 'message_dequeued')"
+            " AND event ->> 'source' IS NOT ? ORDER BY seq"
         )
         spent = 0.0
         last = None
@@ -146,3 +179,8 @@ class Journal:
     def _rows(self, condition: str, *values: str | int) -> Rows:
         query = f"SELECT seq, event FROM journal WHERE {condition} ORDER BY seq"
         return [(seq, _EVENT.decode(event)) for seq, event in self._database.execute(query, values)]
+
+
+def options_in_force(spec: RunSpec) -> Options:
+    with contextlib.closing(Journal(spec.places.database)) as journal:
+        return journal.options_of_run(spec)

@@ -6,6 +6,7 @@ import os
 from lumi_actors.execution.command import SHELL, Censor, Running, environment
 from lumi_actors.execution.site import Site
 from lumi_actors.messages import editor
+from lumi_actors.messages.background import ToBackground
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
 
@@ -28,7 +29,8 @@ class EditorCommand(Running):
         words = (*(["env", *unset] if unset else []), SHELL, "-c", text)
         if self._site.watch:
             words = tuple(self._site.watch.wrapped(words))
-        self._terminal = await self._mailbox.ask(editor.OpenTerminal(words, added))
+        is_job = self._mailbox.address.name == ToBackground.to
+        self._terminal = await self._mailbox.ask(editor.OpenTerminal(words, added, is_job))
         self._watcher = asyncio.create_task(self._watch(limit))
 
     async def wait(self, seconds: float | None = None) -> None:

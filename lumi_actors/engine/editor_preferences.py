@@ -15,7 +15,7 @@ _ROUTING = (*Route.__struct_fields__, "plan", "act")
 _APPROVING = ("approve", "allow_command", "allow_mcp", "allow_private")
 
 
-class Preferences:
+class EditorPreferences:
     def __init__(self, flags: dict[str, Any]) -> None:
         self._flags = flags
         self.editor: settings.Table = {}

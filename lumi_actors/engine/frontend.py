@@ -1,0 +1,55 @@
+"""The base of a terminal, an editor or a program: what stands between a session and a person."""
+
+from lumi_actors.messages.editor import EditorDiagnostic
+from lumi_actors.messages.events import Answer, Event, Question, Result
+from lumi_actors.messages.frontend import ShowWords
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+
+
+class Frontend:
+    """It shows and asks, and decides nothing. As it stands here, it shows nothing.
+
+    An editor also serves the requests of `messages.editor`, in methods marked with `handles`.
+    """
+
+    abilities = FrontendAbilities(can_ask=False)
+
+    def options_for_run(self, options: Options, state: TaskState) -> Options:
+        """A last word on the options, for a front end whose settings can change at any time."""
+        return options
+
+    async def run_began(self, spec: RunSpec, state: TaskState) -> None:
+        """`state` is kept up to date from now on."""
+
+    async def show_event(self, event: Event) -> None:
+        """Every event but the result."""
+
+    async def show_step(self, lane: str, step: str) -> None:
+        """What a lane is doing just now."""
+
+    async def show_words(self, words: ShowWords) -> None:
+        """Only if its abilities say that it streams."""
+
+    async def ask(self, question: Question) -> Answer | None:
+        """None if nobody can answer now. It is cancelled if the question is withdrawn."""
+        return None
+
+    async def run_ended(self, result: Result) -> None:
+        """Its processes have gone, and the task's lock is free."""
+
+    async def follow_up(self, result: Result) -> str | None:
+        """A message that goes before any that wait, such as the answer to a plan."""
+        return None
+
+    async def session_ended(self) -> None:
+        """Its background jobs have been stopped."""
+
+
+def visible_diagnostics(places: Places, found: list[EditorDiagnostic]) -> list[EditorDiagnostic]:
+    """One may quote its file, so those of protected files are left out."""
+    rules = IgnoreRules(places.workspace)
+    return [each for each in found if not rules.hide(each.path)]

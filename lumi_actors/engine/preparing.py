@@ -1,0 +1,142 @@
+"""Refuses a run that cannot work, and holds the task for one that can."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from msgspec.structs import replace
+
+from lumi_actors.config import customization
+from lumi_actors.coordinator.addressing import addressee
+from lumi_actors.engine import stored
+from lumi_actors.messages.customization import McpServer
+from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.jobs import ROOT, Job, Lane
+from lumi_actors.messages.markup import command_in
+from lumi_actors.messages.options import Options
+from lumi_actors.messages.orders import Order, Resume, Retry, Start
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.tasks import Task
+from lumi_actors.providers.catalog import freshened
+from lumi_actors.providers.keys import secrets
+from lumi_actors.substrate.fs.ignore import IgnoreRules
+from lumi_actors.substrate.git.branch import check_usable
+from lumi_actors.substrate.requirements import require_git
+from lumi_actors.substrate.workspaces import remember
+
+
+class PreparedRun(NamedTuple):
+    spec: RunSpec
+    state: TaskState  # before it
+    locks: list[BinaryIO]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    """What the session gives each of its runs."""
+
+    places: Places
+    abilities: FrontendAbilities
+    servers: Mapping[str, McpServer]  # the editor's own
+    sockets: Path
+    port: int
+
+
+@contextlib.contextmanager
+def prepared(
+    surroundings: Surroundings, task: Task, order: Order, dequeued: tuple[str, ...]
+) -> Iterator[PreparedRun]:
+    require_git()
+    places = surroundings.places
+    keys = secrets(places.home)
+    options = _options_for(order, task.options, places)
+    state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
+    if isinstance(order, Resume) and order.message:
+        addressee(order, state)  # a message that has none is refused before anything runs
+    endpoints = freshened(options, _speakers(order, state), places.home)
+    IgnoreRules(places.workspace)  # so that a faulty rule is named before anything runs
+    spec = RunSpec(
+        places=places,
+        task=task.id,
+        run=os.urandom(4).hex(),
+        began=task.began,
+        order=order,
+        options=options,
+        custom=customization.load(places, options, surroundings.servers),
+        front=surroundings.abilities,
+        sockets=surroundings.sockets,
+        port=surroundings.port,
+        url_schemes=tuple(endpoint.server.base_url.scheme for endpoint in endpoints),
+        dequeued=dequeued,
+        secrets=keys,
+    )
+    with stored.prepare(places) as in_use, stored.claim(places, task.id) as claimed, _linked(spec):
+        yield PreparedRun(spec, stored.state_of(places, task.id), [in_use, claimed])
+        with contextlib.suppress(OSError):  # a full disk must not hide the result
+            remember(places)  # as the run has left it
+
+
+def _options_for(order: Order, options: Options, places: Places) -> Options:
+    if _asks_to_replan(order):
+        options = replace(options, mode="plan")
+    if options.branch:
+        check_usable(places.workspace, options.branch)
+        # The roadmap's own commit would be written to the person's checkout.
+        options = replace(options, roadmap=replace(options.roadmap, enabled=False))
+    if options.confining_flag:
+        _require_sandbox(options)
+    return options
+
+
+def _require_sandbox(options: Options) -> None:
+    from lumi_actors.execution.choice import find_sandbox  # which most launches need not wait for
+    from lumi_actors.execution.sandbox import Unconfined
+
+    sandbox = find_sandbox(Path("/tmp").resolve(), options.network)
+    if isinstance(sandbox, Unconfined):
+        raise BadUsage(
+            f"{options.confining_flag} cannot be met: {sandbox.reason}; see `lumi-swarm doctor`"
+        )
+
+
+def _asks_to_replan(order: Order) -> bool:
+    match order:
+        case Start(str() as text) | Resume(str() as text):
+            command = command_in(text)
+            return bool(command and command.name == "replan")
+    return False
+
+
+def _speakers(order: Order, state: TaskState) -> list[Lane]:
+    """The lanes that may call a model."""
+    match order:
+        case Start(Job() as job):
+            return list(job.lanes)
+        case Start():
+            return [Lane(id=ROOT)]
+        case Resume(message):
+            left = [lane.lane for lane in state.unfinished()]
+            return [Lane(id=ROOT)] if message and not left else left
+        case Retry():
+            return [state.lanes[order.lane].lane.rerouted(order.model, order.provider)]
+    return []
+
+
+@contextlib.contextmanager
+def _linked(spec: RunSpec) -> Iterator[None]:
+    """Other terminals find the run's actors by this link."""
+    link = spec.places.sockets(spec.task)
+    if link.is_symlink():  # the last run was killed outright, and so was its session
+        shutil.rmtree(link.readlink(), ignore_errors=True)
+        link.unlink()
+    link.symlink_to(spec.sockets)
+    try:
+        yield
+    finally:
+        link.unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""Starts commands, and remembers how to find what they leave running."""
+
+import asyncio
+import time
+
+from lumi_actors.execution.command import MARK, Command, Running
+from lumi_actors.execution.site import Site
+from lumi_actors.host_bridge.commands.editor_command import EditorCommand
+from lumi_actors.host_bridge.protection.censor import Censor
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.runtime.mailbox import Mailbox
+from lumi_actors.runtime.process_tree import Mark, end_process_tree
+
+
+class CommandStarter:
+    def __init__(
+        self, spec: RunSpec, censor: Censor, port: int, editor: Mailbox | None = None
+    ) -> None:
+        """With an `editor`, commands that need no sandbox run in its terminal."""
+        self.spec = spec
+        self.port = port
+        self._censor = censor
+        self._editor = editor
+        self._marks: set[Mark] = set()  # of commands that may leave strays
+        self._opened = time.time()
+
+    async def start(self, site: Site, text: str, timeout: float, page: int) -> Running:
+        if "\0" in text:
+            raise Refused("A command cannot hold a NUL character.")
+        is_protecting = await asyncio.to_thread(self._censor.prepare, text)
+        censor = self._censor.of_output if is_protecting else None
+        command: Running = Command(self.spec, site, page, censor)
+        if self._editor and not site.sandbox.confines:
+            command = EditorCommand(self.spec, self._editor, site, page, censor)
+        try:
+            await command.start(text, self.port, timeout)
+        except OSError as error:
+            raise Refused(f"The command could not be started: {error.strerror}.") from None
+        if not site.sandbox.ends_processes:
+            self._marks.add(Mark(MARK, command.mark))
+        return command
+
+    async def end_strays(self) -> None:
+        if self._marks:
+            await asyncio.to_thread(end_process_tree, None, self._marks, self._opened)

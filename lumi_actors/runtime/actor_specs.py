@@ -1,0 +1,17 @@
+"""What the supervisors start. They are told, since `runtime` imports no actor."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from lumi_actors.messages.run_spec import RunSpec
+
+LaneMain = Callable[[RunSpec, str], Awaitable[None]]
+
+
+class ActorSpecs(NamedTuple):
+    """An actor is named as module:class. Each process imports its own, so they start at once."""
+
+    actors: Sequence[str]
+    standbys_of_run: Mapping[str, str]  # by the name that requests go to
+    standbys_of_session: Mapping[str, str]
+    load_lane: Callable[[Sequence[str]], LaneMain]  # given the schemes of the URLs it will ask

@@ -1,0 +1,102 @@
+"""The supervisor of one run. It starts the actors, forks lanes, and leaves nothing running.
+
+It is also the fork server of lanes: it has done their imports, has one thread, and holds no ZeroMQ
+context and no database connection. If an actor dies, all are ended and started again, and the task
+goes on from its journal as it would after any crash.
+"""
+
+import asyncio
+import contextlib
+import pkgutil
+import shutil
+import socket
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.runtime.actor import Actor
+from lumi_actors.runtime.actor_specs import ActorSpecs, LaneMain
+from lumi_actors.runtime.children import Children, ToldToStop, importing
+from lumi_actors.runtime.process import GRACE, live
+from lumi_actors.runtime.process_tree import Mark
+from lumi_actors.runtime.sockets import accepted, listening, open_streams
+from lumi_actors.runtime.standbys import Standbys
+
+MAX_RESTARTS = 5
+RESTART_WINDOW = 30.0  # seconds
+_NAME_BYTES = 512
+
+
+async def lane_process(spec: RunSpec, lane: str) -> None:
+    """Has a lane forked, and waits for its end. Cancelling this ends it."""
+    reader, writer = await open_streams(spec.sockets / "fork")
+    with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+        writer.write(lane.encode().ljust(_NAME_BYTES, b"\0"))
+        try:
+            await reader.read()
+        except asyncio.CancelledError:
+            with contextlib.suppress(OSError, RuntimeError):
+                writer.write_eof()
+                await asyncio.wait_for(reader.read(), GRACE)
+            raise
+
+
+class RunSupervisor:
+    def __init__(
+        self, spec: RunSpec, actors: ActorSpecs, lifelines: Sequence[socket.socket]
+    ) -> None:
+        """The run ends when any of its `lifelines` does."""
+        self._spec = spec
+        self._actors = actors
+        self._children = Children(Mark("LUMI_RUN", spec.run))
+        self._lifelines = [self._children.keep_private(line) for line in lifelines]
+
+    def run(self) -> None:
+        shutil.rmtree(self._spec.scratch, ignore_errors=True)
+        self._spec.scratch.mkdir()
+        starts: list[float] = []
+        with contextlib.suppress(ToldToStop):
+            while len(starts) <= MAX_RESTARTS:
+                now = time.monotonic()
+                starts = [start for start in starts if now - start < RESTART_WINDOW]
+                starts.append(now)
+                try:
+                    self._serve_until_an_actor_dies()
+                finally:
+                    self._children.end_all()
+        shutil.rmtree(self._spec.scratch, ignore_errors=True)
+
+    def _serve_until_an_actor_dies(self) -> None:
+        children = self._children
+        lane_requests = children.keep_private(listening(self._spec.sockets / "fork"))
+        standbys = Standbys(children, self._actors.standbys_of_run, self._spec)
+        with lane_requests, contextlib.closing(standbys):
+            actors = [children.start(partial(self._be_actor, name)) for name in self._actors.actors]
+            with importing():
+                lane_main = self._actors.load_lane(self._spec.url_schemes)
+            while True:
+                watched = [*self._lifelines, *actors, lane_requests, *standbys.lines]
+                ready = children.wait_for(watched)
+                if any(line in ready for line in self._lifelines):
+                    raise ToldToStop
+                if any(line in ready for line in actors):
+                    return
+                if lane_requests in ready:
+                    self._fork_lane(lane_requests, lane_main)
+                standbys.serve(ready)
+
+    def _be_actor(self, name: str, lifeline: socket.socket) -> None:
+        with importing():
+            actor: type[Actor] = pkgutil.resolve_name(name)
+        live(lambda: actor(self._spec).run(), lifeline)
+
+    def _fork_lane(self, lane_requests: socket.socket, lane_main: LaneMain) -> None:
+        def be_lane(lifeline: socket.socket) -> None:
+            name = lifeline.recv(_NAME_BYTES, socket.MSG_WAITALL).rstrip(b"\0").decode()
+            if name:
+                live(lambda: lane_main(self._spec, name), lifeline)
+
+        to_coordinator = accepted(lane_requests)
+        if to_coordinator is not None:
+            self._children.start_on(to_coordinator, be_lane)
