@@ -4,6 +4,8 @@ import contextlib
 import os
 from pathlib import Path
 
+from lumi_actors.execution.policy import Policy
+
 # These hold what a project's tests run, so an empty cache would break them.
 _INSTALLED_IN_CACHE = (
     *("ms-playwright", "Cypress", "puppeteer", "huggingface", "torch"),
@@ -39,6 +41,16 @@ def private_caches(cache: Path, seen_as: Path, network: bool) -> dict[str, str]:
         variables["CARGO_HOME"] = str(downloads / "cargo")
         variables["GOPATH"] = str(downloads / "go")
         variables["GOMODCACHE"] = str(downloads / "go/pkg/mod")
+    return variables
+
+
+def variables_in_place(policy: Policy) -> dict[str, str]:
+    """For a sandbox that cannot move paths, where commands use private folders as they lie."""
+    private = policy.private
+    if not private:
+        return {}
+    variables = private_caches(private.cache, private.cache, policy.network)
+    variables["TMPDIR"] = str(private.temporary_link)
     return variables
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-from lumi_actors.execution.caches import private_caches
+from lumi_actors.execution.caches import variables_in_place
 from lumi_actors.execution.linux import interception, ruleset, seccomp
 from lumi_actors.execution.linux.attempts import Attempt, Kind
 from lumi_actors.execution.linux.interception import InterceptionRules
@@ -46,9 +46,7 @@ class Landlock(Sandbox):
         return cls()
 
     def start(self, launch: Launch, policy: Policy) -> Process:
-        if policy.private:
-            caches = private_caches(policy.private.cache, policy.private.cache, policy.network)
-            launch = launch.wrapped([], caches | {"TMPDIR": str(policy.private.temporary_link)})
+        launch = launch.wrapped([], variables_in_place(policy))
         shared = shared_temporary_folders(policy, _TEMPORARY)
         with contextlib.closing(_ruleset(policy, shared)) as files:
 

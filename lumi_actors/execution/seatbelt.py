@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from lumi_actors.execution.caches import private_caches
+from lumi_actors.execution.caches import variables_in_place
 from lumi_actors.execution.policy import Policy, is_within, shared_temporary_folders
 from lumi_actors.execution.sandbox import Launch, Process, Sandbox, Unavailable
 from lumi_actors.messages.text import one_line, readable
@@ -48,11 +48,7 @@ class Seatbelt(Sandbox):
         return cls()
 
     def start(self, launch: Launch, policy: Policy) -> Process:
-        variables = {}
-        if policy.private:
-            variables = private_caches(policy.private.cache, policy.private.cache, policy.network)
-            variables["TMPDIR"] = str(policy.private.temporary_link)
-        return launch.wrapped(wrapper(policy), variables).spawn_observed()
+        return launch.wrapped(wrapper(policy), variables_in_place(policy)).spawn_observed()
 
 
 class Profile:

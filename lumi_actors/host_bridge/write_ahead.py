@@ -10,12 +10,10 @@ All of it happens under the workspace's lock, so a record found there belongs to
 
 import contextlib
 import json
-import operator
 import os
 import shutil
 import stat
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +33,7 @@ from lumi_actors.substrate.db.fencing import check_fence
 from lumi_actors.substrate.fs import disk, spelling
 from lumi_actors.substrate.fs.files import remove, sync_folder
 from lumi_actors.substrate.fs.locks import subtree_locked
+from lumi_actors.substrate.git.patches import common_prefix_length
 from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
 
@@ -184,7 +183,7 @@ class WriteAhead:
         if not current or current.id in (before.id, after.id):
             return False
         now, old, new = (self._trees.objects.read(each.id) for each in (current, before, after))
-        written = sum(takewhile(bool, map(operator.eq, now, new)))  # bytes that are alike
+        written = common_prefix_length(now, new)
         is_staged = store(self._trees, Path(step.staged)) == after
         return is_staged and now[written:] == old[written:]
 

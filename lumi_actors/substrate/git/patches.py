@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from lumi_actors.messages.host import SYMLINK
@@ -24,7 +24,8 @@ def diff(trees: Trees, changes: Sequence[Change], binary: bool = False) -> bytes
     """A unified diff. With `binary`, `git apply` can take it whatever the files hold."""
     if not changes:
         return b""
-    if len(changes) == 1 and (small := _small_diff(trees.objects, changes[0])):
+    small = _small_diff(trees.objects, changes[0]) if len(changes) == 1 else None
+    if small:
         return small
     old = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.before for change in changes})
     new = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.after for change in changes})
@@ -41,8 +42,8 @@ def _small_diff(objects: Objects, change: Change) -> bytes | None:
     if any(b"\0" in text or not text.endswith(b"\n") for text in texts):
         return None
     old, new = (text.split(b"\n")[:-1] for text in texts)
-    head = _alike(old, new)
-    tail = _alike(old[head:][::-1], new[head:][::-1])
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     gone = old[head : len(old) - tail]
     come = new[head : len(new) - tail]
     if not (gone or come) or not set(gone).isdisjoint(come):
@@ -59,7 +60,7 @@ def _small_diff(objects: Objects, change: Change) -> bytes | None:
     )
 
 
-def _alike(one: list[bytes], other: list[bytes]) -> int:
+def common_prefix_length(one: Iterable[object], other: Iterable[object]) -> int:
     return sum(takewhile(bool, map(operator.eq, one, other)))
 
 
