@@ -75,7 +75,8 @@ def commands_in(root: Node) -> Iterator[SimpleCommand]:
     while nodes:
         node = nodes.pop()
         nodes += reversed(node.named_children)
-        if node.type == "command" and (words := words_of(node)):
+        words = words_of(node) if node.type == "command" else []
+        if words:
             yield SimpleCommand.of(words)
 
 

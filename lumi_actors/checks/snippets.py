@@ -71,10 +71,11 @@ def of_manifest(path: str, content: bytes) -> dict[str, Snippet]:
 
 
 def _members(path: str, content: bytes, start: int) -> Iterator[tuple[str, Snippet]]:
-    while member := _JSON_MEMBER.match(content, start):
+    member = _JSON_MEMBER.match(content, start)
+    while member:
         snippet = Snippet(path, member.start(2), member.end(2), json.loads(member[2]), "json")
         yield json.loads(member[1]), snippet
-        start = member.end()
+        member = _JSON_MEMBER.match(content, member.end())
 
 
 def _in_shell_syntax(match: re.Match[str]) -> str:
