@@ -32,8 +32,11 @@ def read_guide(spec: RunSpec, request: ReadGuide) -> str:
         return _text(spec, file)
     main = next(iter(named(folder, "SKILL.md")), folder / "SKILL.md")
     others = [name for name, file in inside.items() if file != main]
-    more = f"\n\n[The skill is in {folder}. use_skill reads its other files: {some(others, 50)}.]"
-    return _text(spec, main) + more * bool(others)
+    text = _text(spec, main)
+    if others:
+        listed = some(others, 50)
+        text += f"\n\n[The skill is in {folder}. use_skill reads its other files: {listed}.]"
+    return text
 
 
 def _text(spec: RunSpec, file: Path) -> str:

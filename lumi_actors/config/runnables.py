@@ -68,7 +68,8 @@ class Runnables:
     def _hooks_in(self, folder: Path) -> Iterator[Hook]:
         present = {n.lower(): n for n in os.listdir(folder)} if os.path.isdir(folder) else {}
         for name in (name for name in HOOK_NAMES if name.lower() in present):
-            if os.access(file := folder / present[name.lower()], os.X_OK) and file.is_file():
+            file = folder / present[name.lower()]
+            if os.access(file, os.X_OK) and file.is_file():
                 yield Hook(name, str(file), file.read_bytes())
             else:
                 self.notices.append(f"{label(file, self._root)} is not executable, so it is off.")
