@@ -89,7 +89,8 @@ class Compactor:
         for level in (STUB - 1, STUB):
             for block in tiers.shortenable(self._conversation.entries, recent=0):
                 is_needed = sum(change.saving for change in changes.values()) < excess
-                if is_needed and (change := tiers.changed(block, self._scope, level)):
+                change = tiers.changed(block, self._scope, level) if is_needed else None
+                if change:
                     changes[block.ref] = change
         self._publish(EMERGENCY.name, list(changes.values()))
 

@@ -14,7 +14,8 @@ from lumi_actors.messages.markup import summary_wanted
 from lumi_actors.messages.text import clip, one_line
 
 _WRAPPING_BYTES = 40  # that a protocol puts around a message
-_SHORT, _KEPT_RESULT = 300, 1500  # characters
+_SHORT = 300  # characters
+_KEPT_RESULT = 1500  # characters
 _CHECKLIST = "Your own checklist, as it stood at this point:"
 _SUMMARISE = (
     "The user asks you to condense this conversation. Call condense now, alone, with a summary"

@@ -21,7 +21,8 @@ from lumi_actors.substrate.fs.images import MAX_IMAGES
 ALLOWANCE = 0.8  # of the window; the rest is for the reply
 USUAL_BYTES_PER_TOKEN = 4
 MOST_BYTES_PER_TOKEN = 5
-LEAST_ROOM, PAGE = 0.15, 0.6  # of the window, for the work; of that room, for one result
+LEAST_ROOM = 0.15  # of the window, for the work
+PAGE = 0.6  # of that room, for one result
 AFTER_OVERFLOW = 0.75  # of the conversation that did not fit
 CROWDED = 0.8  # of the allowance
 _CROWDED = (
@@ -54,7 +55,8 @@ class ContextScope:
     def add(self, rows: Rows) -> None:
         for seq, event in rows:
             self._conversation.add(seq, event)
-            self.read_to = self._compactor.basis = seq
+            self.read_to = seq
+            self._compactor.basis = seq
             if isinstance(event, ModelReplied) and self._sent and event.reply.usage.input_tokens:
                 measured = self._sent / event.reply.usage.input_tokens
                 self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, max(1, measured))
@@ -71,12 +73,19 @@ class ContextScope:
         is_due = self._spec.options.auto_condense or pressure >= 1
         news: list[Event] = []
         self._compactor.may_compact = request.may_compact
-        if is_due and (tier := EMERGENCY if request.overflowed else tier_at(pressure)):
+        tier = EMERGENCY if request.overflowed else tier_at(pressure)
+        if is_due and tier:
             try:
                 self._compactor.fit(allowance, overhead, tier, self._lane != ROOT)
             except HeldBack as kind:
                 return ProjectedConversation(
-                    list(conversation.messages()), "", 0, 0, 0, [], str(kind)
+                    messages=list(conversation.messages()),
+                    policy="",
+                    size=0,
+                    tokens=0,
+                    page=0,
+                    news=[],
+                    due=str(kind),
                 )
             if conversation.size != before:
                 was = self._tokens(overhead + before)
@@ -99,7 +108,9 @@ class ContextScope:
         ]
         page = int((allowance - fixed) * PAGE)
         tokens = self._tokens(self._sent)
-        return ProjectedConversation(messages, policy, self._sent, tokens, page, news)
+        return ProjectedConversation(
+            messages=messages, policy=policy, size=self._sent, tokens=tokens, page=page, news=news
+        )
 
     def _allowance(self, request: ProjectConversation, fixed: int) -> float:
         """In bytes, at the rate of the last reported usage. `fixed` is what can never go."""

@@ -30,7 +30,8 @@ TIERS = (
     Tier("zero_loss_ledger", 0.78, 4, 120, 80),
     Tier("emergency", 0.86, 2, 80, 60),
 )
-EMERGENCY, STUB = TIERS[-1], len(TIERS) + 1  # a block's level is 0, a tier's number, or this
+EMERGENCY = TIERS[-1]
+STUB = len(TIERS) + 1  # a block's level is 0, a tier's number, or this
 
 _CHARACTERS_PER_SOURCE_LINE = 40
 _FIRST_SAVING = 0.10
@@ -70,7 +71,8 @@ def planned(
 ) -> Iterator[Shortening]:
     """`room` is how many bytes the blocks may take, beyond what their stubs would."""
     for block in reversed(blocks):
-        chosen = stub = changed(block, scope, STUB)
+        stub = changed(block, scope, STUB)
+        chosen = stub
         if room > 0:
             excerpt = changed(block, scope, TIERS.index(tier) + 1)
             room -= (stub.saving if stub else 0) - (excerpt.saving if excerpt else 0)
