@@ -67,7 +67,12 @@ class Coordinator(Actor):
         patches = SwarmPatches(spec, self.mailbox, self._journal, self._roadmap_file)
         install_adviser = InstallAdviser(spec, self.mailbox, self._journal)
         self._swarms = Swarms(
-            self._runner, self._checks, probe_runner, self._admission, patches, install_adviser
+            runner=self._runner,
+            checks=self._checks,
+            probe_runner=probe_runner,
+            admission=self._admission,
+            patches=patches,
+            install_adviser=install_adviser,
         )
         self._completion = Completion(
             self._runner, self._checks, self._swarms, probe_runner, roadmap
@@ -109,7 +114,7 @@ class Coordinator(Actor):
         """The life cycle settles first, and the user is told last."""
         if trouble:
             lanes = self._state.lanes | self._state.probes
-            cause = "budget" * self._timed_out
+            cause = "budget" if self._timed_out else ""
             left = [name for name, lane in lanes.items() if lane.is_live]
             await self._journal.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
@@ -271,6 +276,8 @@ class Coordinator(Actor):
         if waiting:
             raise Waiting(f"Waiting for lanes: {', '.join(waiting)}.")
         # The call stays open, so that a larger budget goes to the lanes and not to their report.
-        if any(s.cause == "budget" for s in lanes) and (shortage := self._admission.shortage()):
-            raise shortage
+        if any(lane.cause == "budget" for lane in lanes):
+            shortage = self._admission.shortage()
+            if shortage:
+                raise shortage
         return orders.swarm_report(swarm, self._state)

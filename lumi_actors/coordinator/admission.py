@@ -23,7 +23,8 @@ class Admission:
         self._rejected: dict[str, str] = {}
 
     def warnings(self) -> Iterator[Notice]:
-        if self._options.max_cost and (tokens := self._state.unpriced_tokens):
+        tokens = self._state.unpriced_tokens
+        if self._options.max_cost and tokens:
             yield Notice(f"--max-cost leaves out {tokens:,} earlier tokens, which had no price.")
 
     def pause(self, endpoint: str, seconds: float) -> None:
@@ -34,8 +35,8 @@ class Admission:
         self._rejected[endpoint] = reason
 
     async def admit(self, lane: LaneState, endpoint: str) -> None:
-        while (wait := self._paused_until.get(endpoint, 0) - time.monotonic()) > 0:
-            await asyncio.sleep(wait)
+        while self._paused_until.get(endpoint, 0) > time.monotonic():
+            await asyncio.sleep(self._paused_until[endpoint] - time.monotonic())
         if endpoint in self._rejected:
             raise Failed(self._rejected[endpoint])
         shortage = self.shortage(lane)

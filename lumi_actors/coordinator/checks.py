@@ -66,7 +66,14 @@ class Checks:
         is_all_named = end.is_complete and 0 < len(end.failures) < MAX_NAMED_FAILURES
         is_no_worse = is_all_named and set(end.failures) <= set(baseline.failures)
         outcome: Outcome | None = "no_worse" if is_no_worse and not end.passed else None
-        checked = Checked(ROOT, check.command, end.passed, end.output, outcome, end.failures)
+        checked = Checked(
+            lane=ROOT,
+            command=check.command,
+            passed=end.passed,
+            output=end.output,
+            outcome=outcome,
+            failures=end.failures,
+        )
         await self._journal.record(checked)
         if end.passed:
             return None

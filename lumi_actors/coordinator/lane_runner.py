@@ -25,7 +25,8 @@ from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.run_supervisor import lane_process
 
 MAX_CRASHES = 3
-FIRST_WAIT, LONGEST_WAIT = 0.5, 5.0  # seconds, before another attempt
+FIRST_WAIT = 0.5  # seconds, before another attempt
+LONGEST_WAIT = 5.0
 # In this order, so that a merge in progress is cancelled before its view and lease go.
 _SERVICES = ("coordinator", "host", "governance", "context")
 _MAY_END_EARLY = ("read_only", "audit_only", "planning_only", "diagnostic_only")

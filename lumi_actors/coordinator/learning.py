@@ -32,7 +32,10 @@ async def learn(spec: RunSpec, mailbox: Mailbox, journal: JournalWriter) -> None
 
 async def _mirror(mailbox: Mailbox, key: str, views: dict[str, bytes]) -> None:
     """A link is not followed, so a repository cannot aim this at another file."""
-    files = {n: await mailbox.ask(ReadFile(ROOT, f"{MIRROR}/{n}", True, False)) for n in views}
+    files = {
+        n: await mailbox.ask(ReadFile(ROOT, f"{MIRROR}/{n}", to_write=True, follow=False))
+        for n in views
+    }
     is_in_place = all(file.path == f"{MIRROR}/{name}" for name, file in files.items())
     if not (is_in_place and may_replace(files[JSON_VIEW].data)):
         raise Refused("It is a link, or holds something else now; see `knowledge export`.")

@@ -63,4 +63,8 @@ def _close_calls(
     }
     for position, call in enumerate(open_calls):
         is_kept = keeps_call and position == 0 and call in results
-        yield results[call] if is_kept else events.ToolFinished(ROOT, call, "read", False, _UNDONE)
+        yield (
+            results[call]
+            if is_kept
+            else events.ToolFinished(ROOT, call, "read", ok=False, text=_UNDONE)
+        )

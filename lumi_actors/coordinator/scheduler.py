@@ -54,14 +54,21 @@ class Scheduler:
 
     async def _drop_those_that_cannot_run(self) -> bool:
         """Returns whether any lane is left."""
-        queue = self._queue
-        while endings := [
-            *(ending for ending in self._runner.stops() if ending.lane in queue.pending)
-        ] or list(filter(None, map(self._held_back, queue.ready(time.monotonic())))):
+        while True:
+            endings = self._endings()
+            if not endings:
+                return bool(self._queue)
             await self._journal.record(*endings)
             for ending in endings:
-                queue.end(ending.lane)
-        return bool(queue)
+                self._queue.end(ending.lane)
+
+    def _endings(self) -> list[LaneUpdated]:
+        """Of the waiting lanes that were stopped or, if none was, of those that are held back."""
+        stopped = [each for each in self._runner.stops() if each.lane in self._queue.pending]
+        if stopped:
+            return stopped
+        ready = self._queue.ready(time.monotonic())
+        return list(filter(None, map(self._held_back, ready)))
 
     def _held_back(self, lane: Lane) -> LaneUpdated | None:
         needs = {name: self._journal.state.lanes[name].status for name in lane.depends_on}

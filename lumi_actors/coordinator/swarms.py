@@ -62,7 +62,8 @@ class Swarms:
             cut_off = [s for s in lanes if s.status in _CUT_OFF]
             skipped = [s for s in lanes if s.status == "skipped" and (funded or cut_off)]
             if funded or cut_off or self._needs_judging(swarm):
-                await self.run(swarm, loose := [*funded, *cut_off, *skipped])
+                loose = [*funded, *cut_off, *skipped]
+                await self.run(swarm, loose)
                 ran += loose
         return ran
 
