@@ -100,7 +100,11 @@ def _read(memory: int, process: int, call: SystemCall, arguments: list[int]) -> 
         address = os.pread(memory, min(arguments[2], _MAX_ADDRESS_BYTES), arguments[1])
         is_local = int.from_bytes(address[:2], sys.byteorder) == socket.AF_UNIX
         name = _text(address[2:]) if is_local else ""
-        return [Attempt("connect", _resolved(process, _WORKING_FOLDER, name, True))] if name else []
+        return (
+            [Attempt("connect", _resolved(process, _WORKING_FOLDER, name, follows_link=True))]
+            if name
+            else []
+        )
     if call.name == "openat2":
         flags = int.from_bytes(os.pread(memory, 8, arguments[2]), sys.byteorder)
         if not flags & WRITING_FLAGS:
