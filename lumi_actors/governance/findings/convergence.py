@@ -54,7 +54,14 @@ def weigh(
     untested = ids - {result.finding for result in results}
     return Weighing(
         findings=tuple(
-            Judgement(f.id, f.lane, f.claim, standings[f.id][0], f.criticality, standings[f.id][1])
+            Judgement(
+                id=f.id,
+                lane=f.lane,
+                claim=f.claim,
+                standing=standings[f.id][0],
+                criticality=f.criticality,
+                why=standings[f.id][1],
+            )
             for f in findings
         ),
         contradictions=tuple(disputes),

@@ -61,7 +61,9 @@ class Approval:
         writes = []
         for sides in proposal.files:
             if sides.path in files:
-                file = await self._mailbox.ask(ReadFile(lane, sides.path, True, False))
+                file = await self._mailbox.ask(
+                    ReadFile(lane, sides.path, to_write=True, follow=False)
+                )
                 writes.append(Write(sides.path, sides.after, files[sides.path], file.mode))
         write = WriteFiles(lane, f"{self._request.key}/amended", tuple(writes))
         if not await self._mailbox.ask(write):

@@ -91,7 +91,12 @@ class Gate:
     async def _pass(self, request: Merge, inspection: Inspection) -> Violation | None:
         approval = Approval(request, self._mailbox, self._permits)
         evaluation = Evaluation(
-            request, inspection, self._mailbox, self._reviewer, self._ratchet, approval
+            request=request,
+            inspection=inspection,
+            mailbox=self._mailbox,
+            reviewer=self._reviewer,
+            ratchet=self._ratchet,
+            approval=approval,
         )
         while True:
             await self._await_turn(request, inspection.touched)
@@ -146,7 +151,10 @@ class Gate:
         return True
 
     async def _await_turn(self, request: Merge, paths: Collection[str]) -> None:
-        while ahead := self._turns.ahead_of(request, paths):
+        while True:
+            ahead = self._turns.ahead_of(request, paths)
+            if not ahead:
+                return
             await self._mailbox.tell(ShowStep(request.lane.id, f"waiting for {ahead} to repair"))
             await self._turns.wait_for(ahead)
 

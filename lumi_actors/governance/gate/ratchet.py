@@ -51,7 +51,12 @@ class Ratchet:
         self._refuse_to_guess(change, run)
         has_passed = any(each.passed for each in self._with(change))
         return CheckJudgement(
-            check.command, "failed", run, self._blamed(change, run), (), has_passed
+            command=check.command,
+            outcome="failed",
+            run=run,
+            failures=self._blamed(change, run),
+            lost=(),
+            is_flaky=has_passed,
         )
 
     async def _repeat(self, change: ChangeUnderCheck) -> CheckRun:

@@ -81,7 +81,13 @@ class LeaseAdmin:
             grant, expires = row or (Grant(resource, "", "", ""), None)
             yield (
                 SurveyedLease(
-                    resource, state, grant.owner, grant.epoch, grant.token, expires, problem
+                    resource=resource,
+                    state=state,
+                    owner=grant.owner,
+                    epoch=grant.epoch,
+                    token=grant.token,
+                    expires=expires,
+                    problem=problem,
                 ),
                 row,
             )
@@ -128,7 +134,9 @@ class LeaseAdmin:
         known = list(self._lease_rows.counters().get(resource, ()))
         for file in self._projections.files(digest(resource)):
             with contextlib.suppress(Failed):
-                known += [copy.token] if (copy := load(file, resource)) else []
+                copy = load(file, resource)
+                if copy:
+                    known.append(copy.token)
         highest = str(max([time.time_ns(), *map(int, filter(is_counter, known))]))
         self._lease_rows.set_counters(resource, highest, highest)
 

@@ -18,7 +18,8 @@ from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.db.fencing import rejection
 from lumi_actors.substrate.db.lease_rows import LeaseRow
 
-FIRST_POLL, LONGEST_POLL = 0.002, 0.5  # seconds; another process cannot wake this one
+FIRST_POLL = 0.002  # seconds; another process cannot wake this one
+LONGEST_POLL = 0.5
 RENEWALS_PER_LIFETIME = 4
 
 

@@ -21,7 +21,7 @@ _WRAPPERS = {"env", "command", "exec", "sudo", "doas", "nohup", "nice", "time", 
 def objection(policy: CommandPolicy | None, command: str) -> str | None:
     if policy is None:
         return None
-    if "`" in _QUOTED.sub(lambda found: found[0] * (found[0][0] == '"'), command):
+    if "`" in _QUOTED.sub(lambda found: found[0] if found[0].startswith('"') else "", command):
         return "it has a backtick outside single quotes"
     if "\n" in _QUOTED.sub("", command.strip()):
         return "it has a line break outside quotes"
@@ -45,7 +45,8 @@ def objection(policy: CommandPolicy | None, command: str) -> str | None:
 def _nodes(root: Node) -> Iterator[Node]:
     nodes = [root]
     while nodes:
-        yield (node := nodes.pop())
+        node = nodes.pop()
+        yield node
         nodes += node.named_children
 
 

@@ -67,7 +67,8 @@ class ParsedCommand:
             if program == "cd":
                 folder = join(folder, *names[:1])
             elif program in _READERS:
-                for name in names[program in _TAKE_A_PATTERN :]:
+                files = names[1:] if program in _TAKE_A_PATTERN else names
+                for name in files:
                     yield from {name, join(folder, name)}  # the `cd` may have been in a subshell
 
     def files_in_history(self) -> Iterator[str]:

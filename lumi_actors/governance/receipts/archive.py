@@ -58,8 +58,10 @@ class ReceiptArchive:
 
     def add_transcript(self, agent: str, data: bytes) -> str:
         """Returns the agent's id, which tells how far it had come; so no transcript is replaced."""
-        while (file := self._transcript(agent)).exists() and file.read_bytes() != data:
+        file = self._transcript(agent)
+        while file.exists() and file.read_bytes() != data:
             agent += "-again"
+            file = self._transcript(agent)
         if not file.exists():
             replace_file(file, data, _READ_ONLY, durable=True)
         return agent

@@ -65,10 +65,22 @@ class ReceiptWriter(ThreadActor):
         is_sealed = continuation in _ACCEPTING
         rulings = swarm.roadmap.rulings if swarm.roadmap else ()
         verdict = Verdict(
-            attempt, "", is_sealed, decision, continuation, tuple(violations), weighing, rulings
+            attempt=attempt,
+            checksum="",
+            sealed=is_sealed,
+            decision=decision,
+            continuation=continuation,
+            violations=tuple(violations),
+            convergence=weighing,
+            roadmap=rulings,
         )
         written = receipt.drafted(
-            self._spec, archive.name, swarm, verdict, facts, artifacts_by_lane
+            spec=self._spec,
+            name=archive.name,
+            swarm=swarm,
+            verdict=verdict,
+            facts=facts,
+            artifacts_by_lane=artifacts_by_lane,
         )
         verdict = replace(verdict, checksum=written["replayChecksum"])
         archive.add(written, verdict)
@@ -104,7 +116,8 @@ class ReceiptWriter(ThreadActor):
     def _artifacts(
         self, swarm: SwarmRecord, views: dict[str, ViewState | None], archive: ReceiptArchive
     ) -> Iterator[tuple[str, receipt.LaneArtifacts]]:
-        with contextlib.closing((trees := Trees(self._places.shadow)).objects):
+        trees = Trees(self._places.shadow)
+        with contextlib.closing(trees.objects):
             for index, record in enumerate((*swarm.lanes, *swarm.probe_lanes)):
                 lane = record.lane.id
                 digest = None
