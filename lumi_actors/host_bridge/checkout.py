@@ -48,7 +48,8 @@ class Checkout:
         self.environment_layer = self.scratch / "environment"
         self.temporary = self.scratch / "tmp"
         self.cache = home / "cache"  # of package managers; it stays for the next borrower
-        self.borrowed_at = self.prepared_at = time.time_ns()
+        self.borrowed_at = time.time_ns()
+        self.prepared_at = self.borrowed_at
         self.ignored: set[str] = set()  # as of the last look
         self._carried = CarriedCopies(workspace.root, self.folder, ())
         self.permissions = PermissionKeeper(self.folder)
@@ -205,7 +206,8 @@ class Checkout:
         """Yields these files, and clears away all else."""
         prefixes = [""]
         while prefixes:
-            folder = self.folder / (prefix := prefixes.pop())
+            prefix = prefixes.pop()
+            folder = self.folder / prefix
             folder.chmod(0o755)
             with disk.entries(folder) as entries:
                 for entry in entries:

@@ -38,8 +38,11 @@ class EditorFiles:
         return (await self._open(request))[0]
 
     async def preview(self, writes: Sequence[host.Write]) -> host.Previewed:
-        paths = [write.path for write in writes] * self._front.reads
-        files = [await self.read(host.ReadFile(ROOT, path, True, False)) for path in paths]
+        paths = [write.path for write in writes] if self._front.reads else []
+        files = [
+            await self.read(host.ReadFile(ROOT, path, to_write=True, follow=False))
+            for path in paths
+        ]
         shown = {file.path: file for file in files}
         return await self._root.do(lambda view: view.preview(writes, shown))
 
@@ -49,7 +52,9 @@ class EditorFiles:
         self._was_saved = True
         if self._front.writes and len(paths) == 1:
             (write,) = request.writes
-            file, old = await self._open(host.ReadFile(ROOT, write.path, True, False))
+            file, old = await self._open(
+                host.ReadFile(ROOT, write.path, to_write=True, follow=False)
+            )
             new = None if write.data is None or file.mode != write.mode else utf8_text(write.data)
             if new is not None and _suits_an_editor(file, old, new):
                 return file.version == write.expected and await self._put(request, file, old, new)
@@ -85,8 +90,9 @@ class EditorFiles:
             known[each.path, each.message] -= 1
             if known[each.path, each.message] < 0:
                 lines.append(str(each))
-        more = [f"and {len(lines) - MAX_PROBLEMS} more"] * (len(lines) > MAX_PROBLEMS)
-        return "\n".join(lines[:MAX_PROBLEMS] + more)
+        if len(lines) > MAX_PROBLEMS:
+            lines = [*lines[:MAX_PROBLEMS], f"and {len(lines) - MAX_PROBLEMS} more"]
+        return "\n".join(lines)
 
     async def _open(self, request: host.ReadFile) -> tuple[File, str | None]:
         """The file as the person sees it, and the editor's own text of it."""

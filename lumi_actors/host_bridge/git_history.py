@@ -33,7 +33,7 @@ def changes(workspace: Path, start: str, end: str | None, encoding: str) -> str:
     others = names(user_git(workspace, "ls-files", "-z", "--others", "--exclude-standard"))
     rules = IgnoreRules(workspace)
     new = [plain(path) for path in others if not rules.hide(path)]
-    untracked = f"New files that Git does not track yet: {some(new, 200)}\n\n" * bool(new)
+    untracked = f"New files that Git does not track yet: {some(new, 200)}\n\n" if new else ""
     return untracked + _diff(workspace, encoding, "diff-index", base) or "No changes."
 
 

@@ -69,8 +69,11 @@ def moved_here(folder: Path, ignored: set[str], changes: Sequence[Change]) -> se
 
     def holds_one(path: str) -> bool:
         kept_its_name = os.path.basename(path) in old_names
+        if not (kept_its_name or path in ignored):
+            return False
         with contextlib.suppress(Refused, PermissionError):
-            if (kept_its_name or path in ignored) and (content := disk.load(folder / path)):
+            content = disk.load(folder / path)
+            if content:
                 return blob_id(content[1]) in gone and bool(content[1] or kept_its_name)
         return False
 

@@ -121,4 +121,4 @@ def _writes_of(workspace: Workspace, task: str) -> Iterator[_Write]:
                 yield _Write(checkpoint.lane, change, checkpoint in stands)
     if not checkpoints:
         for lane, state in merged_views(workspace.database, task):
-            yield from (_Write(lane, change, True) for change in state.changes(trees))
+            yield from (_Write(lane, change, stands=True) for change in state.changes(trees))

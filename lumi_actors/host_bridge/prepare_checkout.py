@@ -40,7 +40,8 @@ def _make_empty_folders(checkout: Checkout, prefix: str = "") -> None:
     left_out = checkout.workspace.extras
     with contextlib.suppress(OSError):  # the user may be changing the workspace
         for name, is_folder in disk.children(root / prefix).items():
-            if is_folder and name != ".git" and (path := prefix + name) not in left_out:
+            path = prefix + name
+            if is_folder and name != ".git" and path not in left_out:
                 if disk.is_folder(checkout.folder / path) and not disk.is_too_deep(path):
                     _make_empty_folders(checkout, f"{path}/")
                 elif not disk.status(checkout.folder / path) and _is_empty(root, path):

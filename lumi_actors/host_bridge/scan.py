@@ -71,7 +71,8 @@ class Scanner:
         stale = []
         size = 0
         for path, found in statuses:
-            stamps[path] = stamp = _stamp(found, now)
+            stamp = _stamp(found, now)
+            stamps[path] = stamp
             if stamp == _UNKNOWN or stamp != memory.stamps.get(path):
                 stale.append(path)
                 size += found.st_size if found and found.st_size <= disk.MAX_FILE_BYTES else 0
@@ -159,7 +160,8 @@ def fingerprint(root: Path, ignored: Set[str], as_of: int) -> int | None:
     times = [root.stat().st_ctime_ns]
     try:
         while folders:
-            with disk.entries(f"{root}/{(prefix := folders.pop())}") as entries:
+            prefix = folders.pop()
+            with disk.entries(f"{root}/{prefix}") as entries:
                 for entry in entries:
                     path = prefix + entry.name
                     if path not in ignored:

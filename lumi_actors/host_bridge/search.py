@@ -55,7 +55,8 @@ def search(
         timer.cancel()
         ripgrep.kill()
         errors.seek(0)
-        if not report and (complaint := errors.read(2000)):
+        complaint = b"" if report else errors.read(2000)
+        if complaint:
             raise Refused(f"The search failed: {one_line(readable(complaint), 500)}")
     if timed_out:
         return f"{report}\n[Stopped after {MAX_SECONDS} s. Search a smaller folder.]"

@@ -38,7 +38,8 @@ def plan_undo(workspace: Workspace, checkpoint: Checkpoint, all_files: bool) -> 
     undo = Undo([], [], sorted(lost))
     for path in sorted({*own, *whole, *covered_then}):
         try:
-            wanted = current = workspace.writes.current(path)
+            current = workspace.writes.current(path)
+            wanted = current
             if path in whole:
                 wanted = whole[path]
             elif all_files and path in own:

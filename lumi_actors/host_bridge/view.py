@@ -97,10 +97,12 @@ class View(ABC):
 
     def load(self, path: str) -> File:
         place = self.on_disk(path)
-        if not (place and (content := disk.load(place))):
+        content = disk.load(place) if place else None
+        if not (place and content):
             return File(path, mode=disk.NEW_FILE)
+        mode, data = content
         recent = place.lstat().st_ctime > self.spec.began
-        return File(path, blob_id(content[1]), content[1], content[0], recent)
+        return File(path, blob_id(data), data, mode, recent)
 
     def searchable(self, path: str) -> Path | None:
         return self.on_disk(path)
@@ -144,7 +146,7 @@ class View(ABC):
             for name, is_folder in sorted((self.children(folder) or {}).items()):
                 path = os.path.join(folder, name)
                 if name != ".git" and not rules.hide(path, is_folder):
-                    found.append(plain(path) + "/" * is_folder)
+                    found.append(f"{plain(path)}/" if is_folder else plain(path))
                     if recursive and is_folder and not clutter.ignores(path, True):
                         folders.append(path)
         return found[:limit]
@@ -229,13 +231,14 @@ class View(ABC):
             target = self.link_target(self._shortened(step)) if ahead or follow else None
             if target is None:
                 here = step
-            elif (links := links + 1) > MAX_LINKS:
+                continue
+            links += 1
+            if links > MAX_LINKS:
                 raise Refused(
                     f"{given} is a loop of symbolic links, or a chain of over {MAX_LINKS}."
                 )
-            else:
-                here = "/" if os.path.isabs(target) else here
-                ahead += reversed(target.split("/"))
+            here = "/" if os.path.isabs(target) else here
+            ahead += reversed(target.split("/"))
         return self._shortened(here)
 
     def _shortened(self, path: str) -> str:

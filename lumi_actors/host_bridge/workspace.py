@@ -44,7 +44,8 @@ class Workspace:
         self.writes = WriteAhead(self.root, self.database, self.trees)
         self.checkpoints = Checkpoints(self.database, self.trees)
         # What the last snapshot left out, and the part of it that commands may need.
-        self.extras = self.left_out = frozenset[str]()
+        self.extras = frozenset[str]()
+        self.left_out = frozenset[str]()
         self.repositories = frozenset[str]()  # the nested ones that it found
         self._scanner = Scanner(self.trees, self.root, self.trees.objects.stamps, "workspace")
         self._last: _Snapshot | None = None

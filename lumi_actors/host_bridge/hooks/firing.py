@@ -85,7 +85,8 @@ class Hooks:
             given = redact(given.decode(), self._spec.secrets).encode()
             output = protocol.output(await process.run(program, site, env, given, seconds))
         except (Refused, OSError) as error:
-            await self._say(failure := f"{title} failed: {error}.{_hint(hook)}")
+            failure = f"{title} failed: {error}.{_hint(hook)}"
+            await self._say(failure)
             return failure
         except ValueError as error:
             await self._say(f"{title} printed JSON that is passed over: {error}.")
@@ -138,4 +139,4 @@ def _changed(view: View, hook: Hook) -> Iterator[str]:
 
 def _hint(hook: Hook) -> str:
     first_line = hook.source.partition(b"\n")[0]
-    return " Its lines end in CRLF; save it with LF." * first_line.endswith(b"\r")
+    return " Its lines end in CRLF; save it with LF." if first_line.endswith(b"\r") else ""

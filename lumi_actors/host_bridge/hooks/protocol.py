@@ -35,12 +35,15 @@ def output(printed: str) -> HookOutput:
     last: dict[str, Any] = {}
     at = 0
     false_starts = 0
-    while false_starts < MAX_FALSE_STARTS and (found := _OBJECT.search(printed, at)):
+    while false_starts < MAX_FALSE_STARTS:
+        found = _OBJECT.search(printed, at)
+        if not found:
+            break
         try:
             last, at = json.JSONDecoder(strict=False).raw_decode(printed, found.start())
         except (ValueError, RecursionError):
             at = found.start() + 1
-            false_starts = false_starts + 1
+            false_starts += 1
     if "shouldContinue" in last:
         raise ValueError('shouldContinue is no longer read; print {"cancel": true} to stop')
     try:

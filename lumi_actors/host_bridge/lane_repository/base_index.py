@@ -24,7 +24,9 @@ from lumi_actors.substrate.git.trees import Entry, Trees
 
 SUBMODULE = "160000"
 _REMOVED = Entry("0", "0" * 40)
-_ORDINARY, _SPARSE = "H", "S"  # tags of `ls-files -v`
+# Tags of `ls-files -v`.
+_ORDINARY = "H"
+_SPARSE = "S"
 
 
 class _Tracked(NamedTuple):
