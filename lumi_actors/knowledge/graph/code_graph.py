@@ -38,7 +38,8 @@ class CodeGraph:
         return rows if view == "mermaid" else [*rows, *gaps(graph)]
 
     def forecast(self, lanes: Sequence[PlannedLane], limit: int) -> list[AnswerRow]:
-        return [*forecast(graph := self.graph(), lanes, limit), *gaps(graph)]
+        graph = self.graph()
+        return [*forecast(graph, lanes, limit), *gaps(graph)]
 
     def review_edit(self, edit: ReviewEdit) -> list[ForbiddenImport]:
         return review.review(self._index, self._architecture, edit.drafts, edit.in_view)

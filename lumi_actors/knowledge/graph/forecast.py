@@ -53,9 +53,11 @@ def forecast(graph: Graph, lanes: Sequence[PlannedLane], limit: int) -> list[Ans
             rows.append(_collision((names[a], names[b]), shared, imports, together))
     rows.sort(key=lambda each: list(_ADVICE).index(str(each.facts["risk"])))
     new = [name for name, claim in zip(names, claims, strict=True) if not claim & index.listed]
-    doubt = note(f"[No file exists yet at the paths of these lanes: {some(new)}]")
     clear = "No collision is foreseen: the lanes share no file, import or history."
-    return [*at_most(limit, rows, clear), *[doubt] * bool(new)]
+    rows = at_most(limit, rows, clear)
+    if new:
+        rows.append(note(f"[No file exists yet at the paths of these lanes: {some(new)}]"))
+    return rows
 
 
 def _imports(graph: Graph, users: set[str], used: set[str]) -> list[tuple[str, str]]:

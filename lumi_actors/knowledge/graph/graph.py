@@ -19,8 +19,10 @@ class Graph:
         self.index = index
         self.resolver = index.resolver
         self._drafts = drafts or {}
-        if drafts and (layout := _with(self.resolver.layout, drafts)) != self.resolver.layout:
-            self.resolver = Resolver(layout)
+        if drafts:
+            layout = _with(self.resolver.layout, drafts)
+            if layout != self.resolver.layout:
+                self.resolver = Resolver(layout)
         self.paths = self.resolver.layout.paths
 
     def source(self, path: str) -> ParsedFile:

@@ -47,7 +47,8 @@ class Index:
                 f"The workspace has {len(wanted):,} source files, and the code graph takes"
                 f" {MAX_FILES:,}. List some in .dietcodeignore, or work in a subfolder."
             )
-        self._stamps = {p: stamp for p in wanted if (stamp := stamp_of(f"{workspace}/{p}"))}
+        stamps = ((path, stamp_of(f"{workspace}/{path}")) for path in wanted)
+        self._stamps = {path: stamp for path, stamp in stamps if stamp}
         for path in [p for p, (was, _) in self._parsed.items() if was != self._stamps.get(p)]:
             del self._parsed[path]
             self._is_saved = False

@@ -50,7 +50,8 @@ class Listing:
     def _holds(self) -> bool:
         for path, was in self._folders.items():
             # Saving a file by renaming changes its folder's stamp, and none of the names.
-            self._folders[path] = now = self._look(path)
+            now = self._look(path)
+            self._folders[path] = now
             if now is not was and now.children != was.children:
                 return False
         return all(stamp_of(path) == stamp for path, stamp in self._rules.items())

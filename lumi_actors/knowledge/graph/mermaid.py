@@ -21,7 +21,9 @@ def mermaid(graph: Graph, paths: list[str], limit: int) -> AnswerRow:
     ids = {name: f"n{number}" for number, (name, _) in enumerate(weights.most_common(limit))}
     drawn = [(a, b, n) for (a, b), n in arrows.most_common() if a in ids and b in ids][:MAX_ARROWS]
     lines = ["flowchart LR", *(f'  {ids[name]}["{_escaped(name)}"]' for name in ids)]
-    lines += (f"  {ids[a]} -->{f'|{n}|' * (n > 1)} {ids[b]}" for a, b, n in drawn)
+    for start, end, count in drawn:
+        label = f"|{count}|" if count > 1 else ""
+        lines.append(f"  {ids[start]} -->{label} {ids[end]}")
     if len(ids) < len(weights) or len(drawn) < len(arrows):
         lines.append(
             f"  %% Left out: {len(weights) - len(ids)} boxes and {len(arrows) - len(drawn)} arrows."
@@ -47,7 +49,8 @@ def _boxes(paths: list[str], limit: int) -> dict[str, str]:
 
 def _folded(path: str, depth: int) -> str:
     parts = path.split("/")
-    return "/".join(parts[:depth]) + "/" * (len(parts) > depth)
+    shown = "/".join(parts[:depth])
+    return f"{shown}/" if len(parts) > depth else shown
 
 
 def _escaped(name: str) -> str:

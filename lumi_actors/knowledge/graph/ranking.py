@@ -14,7 +14,8 @@ BYTES_PER_TOKEN = 4
 _MOST_TERMS = 20
 _MOST_SYMBOLS = 8
 _MOST_NEIGHBOURS = 4
-_SEEDS, _SHARE = 5, 0.3  # the best matches pass this much of their score to their neighbours
+_SEEDS = 5  # the best matches
+_SHARE = 0.3  # of their score, which they pass to their neighbours
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _ENDING = re.compile(r"(?<=\w{4})(ing|ed|es|s|e)$")
 _FILLER = re.compile(
@@ -37,7 +38,9 @@ def project_map(
     if (query.strip() or name) and not relevance:
         rows.append(note("No path or definition matches; search the text. The most imported:"))
     scores = {
-        path: score * (1 + math.log1p(len(graph.importers[path])) / 10) / (1 + 2 * is_test(path))
+        path: score
+        * (1 + math.log1p(len(graph.importers[path])) / 10)
+        / (3 if is_test(path) else 1)
         for path, score in (relevance or dict.fromkeys(paths, 1.0)).items()
     }
     room -= sum(len(each.text) for each in rows)
@@ -57,7 +60,8 @@ def _relevance(graph: Graph, paths: list[str], terms: list[str], name: str) -> d
     names = {p: "\n".join(["", *(s.name for s in graph.source(p).symbols), ""]) for p in paths}
     lowered = {path: text.lower() for path, text in names.items()}
     for term in terms:
-        hits = {path: hit for path in paths if (hit := _hit(term, path.lower(), lowered[path]))}
+        weights = {path: _hit(term, path.lower(), lowered[path]) for path in paths}
+        hits = {path: weight for path, weight in weights.items() if weight}
         for path, hit in hits.items():  # a rare word says more
             scores[path] = scores.get(path, 0) + hit * math.log(1 + len(paths) / len(hits))
     if name:
@@ -71,13 +75,20 @@ def _relevance(graph: Graph, paths: list[str], terms: list[str], name: str) -> d
         for other in inside.intersection((*graph.imports[seed], *graph.importers[seed])):
             takes_it = graph.links(other).inner.get(seed)
             is_user = bool(name and takes_it and takes_it.name == name)
-            shares[other] = max(shares.get(other, 0), score * _SHARE * (0.5 + is_user / 2))
+            weight = 1 if is_user else 0.5
+            shares[other] = max(shares.get(other, 0), score * _SHARE * weight)
     return {path: scores.get(path, 0) + shares.get(path, 0) for path in scores | shares}
 
 
 def _hit(term: str, path: str, names: str) -> float:
-    in_path = 2 if term in path.rpartition("/")[2] else term in path
-    return in_path + min(2, math.log1p(names.count(term))) + (f"\n{term}\n" in names)
+    in_path = 0
+    if term in path.rpartition("/")[2]:
+        in_path = 2
+    elif term in path:
+        in_path = 1
+    in_names = min(2, math.log1p(names.count(term)))
+    as_whole_name = 1 if f"\n{term}\n" in names else 0
+    return in_path + in_names + as_whole_name
 
 
 def _forms(graph: Graph, path: str, terms: list[str], name: str) -> Iterator[AnswerRow]:

@@ -65,7 +65,7 @@ def read(path: str, data: bytes) -> ParsedFile:
     return ParsedFile(
         imports=tuple(imports.values()),
         symbols=_symbols(root, language),
-        lines=text.count("\n") + bool(text.rpartition("\n")[2]),
+        lines=text.count("\n") + (1 if text.rpartition("\n")[2] else 0),
         tag=tag_of(data),
         is_program=bool(re.match(r"#!\s*/", text) or (program and program.search(text))),
     )
@@ -91,7 +91,8 @@ def _constants(root: Node) -> Iterator[Node]:
             nodes += node.named_children
         elif node.type in _CONSTANTS and _name(node).isidentifier():
             is_import = text_of(node.child_by_field_name("value")).startswith("require(")
-            yield from [node] * (not is_import)
+            if not is_import:
+                yield node
 
 
 def _symbol(node: Node, depth: int, is_container: bool) -> Symbol:

@@ -49,7 +49,8 @@ def review(
     added = []
     for each in (each for path in sorted(paths) for each in new.forbidden_imports(path)):
         excused[likeness(each)] -= 1
-        added += [each] * (excused[likeness(each)] < 0)
+        if excused[likeness(each)] < 0:
+            added.append(each)
     return added
 
 

@@ -24,10 +24,9 @@ def note(text: str) -> AnswerRow:
 def at_most(limit: int, rows: Iterable[AnswerRow], if_none: str) -> list[AnswerRow]:
     found = list(rows) or [note(if_none)]
     more = len(found) - limit
-    return [
-        *found[:limit],
-        *[note(f"[{more:,} more. Narrow the path, or raise the limit.]")] * (more > 0),
-    ]
+    if more <= 0:
+        return found
+    return [*found[:limit], note(f"[{more:,} more. Narrow the path, or raise the limit.]")]
 
 
 def gaps(graph: Graph) -> list[AnswerRow]:

@@ -54,9 +54,10 @@ class Views:
         )
         rows = (self._importer(path, steps) for path in reached)
         total = row("total", text, direct=direct, reached=len(reached), tests=tests)
-        is_go = any(path.endswith(".go") for path in self.paths)
-        caution = note("[The files of a Go package also use each other, with no import.]")
-        return [total, *at_most(limit, rows, "Nothing else imports it."), *[caution] * is_go]
+        answer = [total, *at_most(limit, rows, "Nothing else imports it.")]
+        if any(path.endswith(".go") for path in self.paths):
+            answer.append(note("[The files of a Go package also use each other, with no import.]"))
+        return answer
 
     def cycles(self, limit: int) -> list[AnswerRow]:
         eager = {
@@ -83,7 +84,8 @@ class Views:
             commits = max(churn[p] for p in paths)
             out = len({unit(other) for path in paths for other in self.graph.imports[path]})
             text = f"{name}: {counted(into, 'importer')}, {counted(out, 'import')}"
-            text += f", {counted(commits, 'commit')}" * bool(commits)
+            if commits:
+                text += f", {counted(commits, 'commit')}"
             rows.append(row("hub", text, path=name, importers=into, imports=out, commits=commits))
         return at_most(limit, rows, "No file is imported.")
 
@@ -100,7 +102,8 @@ class Views:
         reached = graphs.distances(loads, entries)
         rows = [row("unreachable", p, path=p) for p in self.paths if p not in reached]
         caution = note("No entry point or test leads to these. One may still be loaded by name.")
-        return [*[caution] * bool(rows), *at_most(limit, rows, "Every file is reached.")]
+        answer = at_most(limit, rows, "Every file is reached.")
+        return [caution, *answer] if rows else answer
 
     def violations(self, limit: int) -> list[AnswerRow]:
         if not self.architecture.has_rules:
@@ -110,8 +113,10 @@ class Views:
         rows = (row("violation", str(each), **asdict(each)) for each in found)
         used = {layer for path in self.graph.paths for layer in rules.layers(path)}
         empty = [layer for layer in self.architecture.layers if layer not in used]
-        doubt = note(f"[No file matches these layers: {some(empty)}]")
-        return [*at_most(limit, rows, "No violations."), *[doubt] * bool(empty)]
+        answer = at_most(limit, rows, "No violations.")
+        if empty:
+            answer.append(note(f"[No file matches these layers: {some(empty)}]"))
+        return answer
 
     def mermaid(self, limit: int) -> list[AnswerRow]:
         return [mermaid(self.graph, self.paths, limit)]
@@ -154,6 +159,9 @@ def _with_members(symbols: tuple[Symbol, ...]) -> list[tuple[Symbol, int]]:
 
 def _definition(path: str, symbol: Symbol, members: int, is_large: bool) -> AnswerRow:
     text = f"{path}:{symbol.first}-{symbol.last} {symbol.name}: {counted(symbol.lines, 'line')}"
-    text += f", {counted(members, 'member')}" * bool(members) + " (oversized)" * is_large
+    if members:
+        text += f", {counted(members, 'member')}"
+    if is_large:
+        text += " (oversized)"
     facts = {"name": symbol.name, "line": symbol.first, "lines": symbol.lines}
     return row("definition", text, path=path, **facts, members=members, oversized=is_large)

@@ -49,14 +49,15 @@ class RustResolver:
     def resolve(self, path: str, wanted: Import) -> list[str]:
         if wanted.module.startswith("./"):
             return list(filter(None, [self._layout.first([join(dirname(path), wanted.module)])]))
-        first, *rest = parts = wanted.module.split("::")
+        parts = wanted.module.split("::")
+        first, *rest = parts
         if wanted.name == MOD:  # which can be a root as well, as tests/common.rs is
             return list(filter(None, [self._module(path, rest)]))
         if first == "crate":
             file = self._crate_of(path)
         elif first in ("self", "super") or self._child(path, [first]):
             file = path
-            rest = parts[first == "self" :]
+            rest = parts[1:] if first == "self" else parts
         else:
             file = self._libraries.get(self._unrenamed(path, first))
         while file and rest[:1] == ["super"]:

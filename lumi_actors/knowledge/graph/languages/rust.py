@@ -35,20 +35,27 @@ def imports(path: str, root: Node) -> Iterator[Import]:
         elif node.type in _PATHS and _PLAIN.fullmatch(text_of(node)):
             used = [text_of(node)]
         elif node.type == "token_tree":  # the grammar leaves a macro's arguments unparsed
-            if macros < _MOST_MACROS and _ITEMS.match(text := text_of(node)):
+            text = text_of(node)
+            if macros < _MOST_MACROS and _ITEMS.match(text):
                 macros += 1
                 nodes.append((parse(path, "\n" * (line - 1) + text[1:-1]), inside))
             else:
-                used = list(filter(None, _IN_MACRO.findall(text_of(node))))
+                used = list(filter(None, _IN_MACRO.findall(text)))
         elif node.type == "mod_item":
             within = (*inside, text_of(node.child_by_field_name("name")).removeprefix("r#"))
             body = node.child_by_field_name("body")
             if body:
                 nodes.append((body, within))
             else:
-                yield from (Import(each, line, MOD, True) for each in _files_of(node, within))
-        elif node.type == "macro_invocation" and (included := _INCLUDE.match(text_of(node))):
-            yield Import(f"./{included[1]}", line, "", True)
+                yield from (
+                    Import(each, line, MOD, is_late=True) for each in _files_of(node, within)
+                )
+        elif node.type == "macro_invocation":
+            included = _INCLUDE.match(text_of(node))
+            if included:
+                yield Import(f"./{included[1]}", line, "", is_late=True)
+            else:
+                nodes += [(child, inside) for child in node.named_children]
         elif node.type != "visibility_modifier":
             nodes += [(child, inside) for child in node.named_children]
         for each in used:
@@ -91,7 +98,8 @@ def _from_the_file(path: str, inside: tuple[str, ...]) -> str:
     """Inside `mod tests { }`, `super::x` is the file's own `self::x`."""
     parts = path.replace("r#", "").removeprefix("::").split("::")
     if inside and parts[0] in ("self", "super"):
-        parts = parts[parts[0] == "self" :]
+        if parts[0] == "self":
+            parts = parts[1:]
         while inside and parts[:1] == ["super"]:
             inside = inside[:-1]
             parts = parts[1:]

@@ -62,7 +62,8 @@ def imports(path: str, root: Node) -> Iterator[Import]:
         elif not is_late:
             is_late = _is_in_function(root, found["required"])
         is_late = is_late or bool(_DECLARATIONS.search(path))
-        if literal and "${" not in (module := text_of(literal)[1:-1]) and module:
+        module = text_of(literal)[1:-1] if literal else ""
+        if literal and module and "${" not in module:
             yield Import(module, literal.start_point[0] + 1, "", is_late)
 
 
@@ -88,7 +89,8 @@ class ScriptResolver:
         if module.split("/")[0] in (".", ".."):
             is_folder = module.rpartition("/")[2] in ("", ".", "..")
             target = join(dirname(path), module)
-            stems = [*[target] * (not is_folder), join(target, "index")]
+            stems = [] if is_folder else [target]
+            stems.append(join(target, "index"))
             stems += self._packages.mains(target)
         else:
             stems = [*self._aliases.stems(path, module), *self._packages.stems(path, module)]

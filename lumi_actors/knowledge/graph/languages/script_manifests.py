@@ -104,7 +104,8 @@ class Packages:
             own = next((each for each in folders_above(path) if each in self._by_folder), "")
             imports = self._by_folder.get(own, _Package()).imports
             return _sources(own, _mapped(_USUAL | imports, module))
-        name = "/".join(module.split("/")[: 1 + module.startswith("@")])
+        depth = 2 if module.startswith("@") else 1  # a scope is part of the name
+        name = "/".join(module.split("/")[:depth])
         folder = self._folders.get(name)
         if folder is None:
             return []
