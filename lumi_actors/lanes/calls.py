@@ -76,7 +76,14 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
         text += "\n\nThis very call keeps failing. Do something else, or the task will be stopped."
     result = ToolFinished(
-        lane, call.id, effect, outcome.ok, text, outcome.seen, outcome.images, outcome.excerpts
+        lane=lane,
+        call=call.id,
+        effect=effect,
+        ok=outcome.ok,
+        text=text,
+        seen=outcome.seen,
+        images=outcome.images,
+        excerpts=outcome.excerpts,
     )
     events: list[Event] = [] if tool else [ToolStarted(lane, call.id, call.name, "")]
     events += [*outcome.events, result]
@@ -120,10 +127,13 @@ def _handed_back(context: LaneContext) -> list[Event]:
     """What a blocked agent reads if the user has it go on."""
     (_, call), *_ = context.history.pending()
     text = "The user was told, and has asked you to go on. See whether you are still blocked."
-    result = ToolFinished(context.lane.id, call.id, "read", True, text)
+    result = ToolFinished(context.lane.id, call.id, "read", ok=True, text=text)
     return [result, *_not_run(context, "you had ended as blocked.", call)]
 
 
 def _not_run(context: LaneContext, reason: str, but: Call | None = None) -> list[Event]:
     rest = [call for _, call in context.history.pending() if call != but]
-    return [ToolFinished(context.lane.id, c.id, "read", False, f"Not run: {reason}") for c in rest]
+    return [
+        ToolFinished(context.lane.id, c.id, "read", ok=False, text=f"Not run: {reason}")
+        for c in rest
+    ]

@@ -96,7 +96,8 @@ class LaneHistory:
                     self.answer_before_summary = None
             case events.Reminder():
                 self.reply = None
-                self.reminders = self.reminders + event.is_malformed
+                if event.is_malformed:
+                    self.reminders += 1
             case events.ToolFinished():
                 self._finished(event)
             case events.ToolsLoaded():

@@ -52,7 +52,13 @@ async def _expand(context: LaneContext, position: int, message: UserMessage) -> 
         raise
     added = await mentioned(context, key, message.text, message.by_model)
     expanded = Expanded(
-        lane, position, command.text, added.text, added.seen, added.images, excerpts=added.excerpts
+        lane=lane,
+        position=position,
+        before=command.text,
+        after=added.text,
+        seen=added.seen,
+        images=added.images,
+        excerpts=added.excerpts,
     )
     if command.text or added.text or context.custom.has_hook("UserPromptSubmit"):
         await context.record(expanded, *command.events, *told)
@@ -96,7 +102,7 @@ def _applies(rule: Rule, paths: Collection[str]) -> bool:
     from wcmatch import glob  # only a project with such rules pays for it
 
     globs = [pattern.removeprefix("./").lstrip("/") for pattern in rule.paths or ()]
-    globs = [pattern + "**" * pattern.endswith("/") for pattern in globs]
+    globs = [f"{pattern}**" if pattern.endswith("/") else pattern for pattern in globs]
     # Routing folders, such as app/[id], have brackets in their names.
     globs += [pattern.replace("[", "\\[") for pattern in globs if "[" in pattern]
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE
@@ -109,7 +115,9 @@ def _applies(rule: Rule, paths: Collection[str]) -> bool:
 
 def _applied(context: LaneContext, rule: Rule) -> Informed:
     scope = f"The user's rule {rule.name}, for {', '.join(rule.paths or ())}"
-    return Informed(context.lane.id, rule.name, f"{scope}, applies from now on:\n{rule.text}", True)
+    return Informed(
+        context.lane.id, rule.name, f"{scope}, applies from now on:\n{rule.text}", stays=True
+    )
 
 
 def _is_roadmap_due(history: LaneHistory) -> bool:

@@ -97,7 +97,8 @@ async def _folder(context: LaneContext, key: str, path: str, room: int) -> Outco
             outcome = await ReadFileTool(name, raw=True).run(context, key)  # converts no document
         except Refused:
             continue
-        if outcome.ok and not outcome.images and (size := len(name + outcome.text) + 50) < room:
+        size = len(name + outcome.text) + 50
+        if outcome.ok and not outcome.images and size < room:
             parts.append((name, outcome))
             room -= size
     return _joined(parts)

@@ -85,7 +85,8 @@ class ModelCaller:
                 return ModelReplied(context.lane.id, self._reply, replace(reply, usage=usage))
 
     async def _take_in(self) -> None:
-        await take_in(context := self._context)
+        context = self._context
+        await take_in(context)
         if self._families != context.history.families:
             self._families = set(context.history.families)
             self._tools = offered(context)
@@ -172,9 +173,12 @@ class ModelCaller:
 
     async def _show(self, progress: Progress) -> None:
         is_watched = self._context.spec.front.streams and self._context.lane.is_root
-        if is_watched and any(words := progress.take_words()):
-            await self._context.mailbox.tell(ShowWords(self._reply, *words))
-        if (now := time.monotonic()) - self._shown_at > _STEP_SECONDS:
+        if is_watched:
+            words = progress.take_words()
+            if any(words):
+                await self._context.mailbox.tell(ShowWords(self._reply, *words))
+        now = time.monotonic()
+        if now - self._shown_at > _STEP_SECONDS:
             self._shown_at = now
             await self._context.mailbox.tell(
                 ShowStep(self._context.lane.id, plain(progress.activity))

@@ -104,13 +104,16 @@ def system_prompt(spec: RunSpec, lane: Lane) -> str:
         facts.append("A local MCP server sees the workspace, not your copy, and cannot write it.")
     rules = [f"## {rule.name}\n{rule.text}" for rule in custom.rules if rule.paths is None]
     skills = [f"- {name}: {skill.description}" for name, skill in custom.skills.items()]
-    sections = [
-        _ROLE,
-        _DESIGN * spec.options.master_of_design,
-        _LANE * (not lane.is_root),
-        _PLAN * is_planning,
-        "\n\n".join([_RULES, *rules]) * bool(rules),
-        "\n".join([_SKILLS, *skills]) * bool(skills),
-        "\n".join(["# Setting", *facts]),
-    ]
-    return "\n\n".join(filter(None, sections))
+    sections = [_ROLE]
+    if spec.options.master_of_design:
+        sections.append(_DESIGN)
+    if not lane.is_root:
+        sections.append(_LANE)
+    if is_planning:
+        sections.append(_PLAN)
+    if rules:
+        sections += [_RULES, *rules]
+    if skills:
+        sections.append("\n".join([_SKILLS, *skills]))
+    sections.append("\n".join(["# Setting", *facts]))
+    return "\n\n".join(sections)

@@ -77,4 +77,6 @@ def instructions(command: str, spec: RunSpec, lane: Lane) -> str:
     """Nothing for `/compact`, which the context actor words."""
     hand_over = "new_task" if lane.is_root else "attempt_completion"
     text = _PROMPTS.get(command, "").format(hand_over=hand_over, rules=spec.custom.rules_folder)
-    return text + _DESIGNED * (command == "deep-planning" and spec.options.master_of_design)
+    if command == "deep-planning" and spec.options.master_of_design:
+        return text + _DESIGNED
+    return text

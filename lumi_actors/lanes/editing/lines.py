@@ -12,7 +12,9 @@ from lumi_actors.lanes.editing.text_file import Splice
 from lumi_actors.messages.errors import Refused
 
 SHOWN_MATCHES = 10
-_MAX_SCANNED, _MAX_COMPARED = 200_000, 100  # lines, in search of the nearest
+# Lines, in search of the nearest.
+_MAX_SCANNED = 200_000
+_MAX_COMPARED = 100
 _WORD = re.compile(r"\w+")
 _INSIDE_WORD = re.compile(r"(?<=\w)\w|(?<=\d)\.\d|(?<=\d\.)\d")
 # From the strictest. The first under which there is any match decides.
@@ -77,7 +79,7 @@ class Lines:
         clues = {line.strip()[:200] for line in wanted} - {""}
         if clues and clues.isdisjoint(stripped):
             clues = set(_closest(max(clues, key=len), stripped))
-        totals = [0, *accumulate(len(line) * (line in clues) for line in stripped)]
+        totals = [0, *accumulate(len(line) if line in clues else 0 for line in stripped)]
         if not totals[-1]:
             return Refused(f"{what} is not in the file. Read the file, and copy its text exactly.")
         size = min(len(wanted), len(stripped))
@@ -107,9 +109,10 @@ def _offsets(lines: Sequence[str]) -> list[int]:
 
 
 def _occurrences(text: str, part: str, start: int, end: int) -> Iterator[int]:
-    while (start := text.find(part, start, end)) >= 0:
-        yield start
-        start += 1
+    found = text.find(part, start, end)
+    while found >= 0:
+        yield found
+        found = text.find(part, found + 1, end)
 
 
 def _depth(line: str) -> int:

@@ -144,8 +144,10 @@ def _locate(lines: Lines, hunk: PatchHunk, position: int, what: str) -> int:
         if hunk.is_numbered and end:
             raise Refused(f"{what} has no unchanged line to say where it goes.")
         return end
-    if hunk.at_end and (last := lines.find(old, range(max(position, end - len(old)), end))):
-        return last[0]
+    if hunk.at_end:
+        last = lines.find(old, range(max(position, end - len(old)), end))
+        if last:
+            return last[0]
     if old:
         scopes = [range(max(position, at), lines.under(at).stop) for at in anchors]
         starts = sorted({start for scope in scopes if scope for start in lines.find(old, scope)})

@@ -102,7 +102,8 @@ class TextFile:
             head = _shared(body, plain(old_body))
             tail = _shared(body[head:][::-1], plain(old_body[head:])[::-1])
         middle = self._checked(body[head : len(body) - tail], context)
-        return old_body[:head] + middle + old_body[len(old_body) - tail :] + ending * (body != new)
+        line = old_body[:head] + middle + old_body[len(old_body) - tail :]
+        return line if body == new else line + ending
 
     def _checked(self, text: str, old: str) -> str:
         if self._has_unreadable_bytes and not text.isascii():

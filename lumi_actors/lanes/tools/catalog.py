@@ -99,9 +99,12 @@ def build(call: Call, context: LaneContext) -> tuple[Tool, str | None]:
     """The tool with its arguments, and the checklist that any call may carry."""
     if call.fault:
         raise Refused(call.fault)
-    if call.name not in TOOLS and (successor := TOOLS.get(SUCCESSORS.get(call.name, ""))):
-        loading = f" load_tools has it, under {successor.belongs_to}." * bool(successor.belongs_to)
-        raise Refused(f"The job of {call.name} is done by {successor.name} here.{loading}")
+    successor = TOOLS.get(SUCCESSORS.get(call.name, ""))
+    if call.name not in TOOLS and successor:
+        said = f"The job of {call.name} is done by {successor.name} here."
+        if successor.belongs_to:
+            said += f" load_tools has it, under {successor.belongs_to}."
+        raise Refused(said)
     if call.name not in TOOLS:
         names = ", ".join(schema.name for schema in offered(context))
         raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")

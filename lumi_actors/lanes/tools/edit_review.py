@@ -15,7 +15,10 @@ async def review(context: LaneContext, changes: Iterable[FileDraft]) -> tuple[st
     """A warning, for the model and for the user. If the rules block, raises `Refused` instead."""
     rules = context.options.architecture
     lane = context.lane
-    if not rules.has_rules or not (drafts := [d for d in changes if bears_on_imports(d.path)]):
+    if not rules.has_rules:
+        return None
+    drafts = [draft for draft in changes if bears_on_imports(draft.path)]
+    if not drafts:
         return None
     in_view = () if lane.is_root else tuple(path for path, v in context.history.seen.items() if v)
     try:

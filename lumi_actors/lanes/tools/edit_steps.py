@@ -44,7 +44,9 @@ class EditPlan:
     async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
         if path.endswith("/"):
             raise Refused(f"{path} names a folder. This tool takes a file.")
-        file = await self._context.ask(host.ReadFile(self._context.lane.id, path, True, follow))
+        file = await self._context.ask(
+            host.ReadFile(self._context.lane.id, path, to_write=True, follow=follow)
+        )
         if file.path in self._files:
             raise Refused(f"{file.path} is named twice. Put all its changes in one place.")
         if exists and not file.version:
@@ -171,7 +173,8 @@ class EditTool(Tool, frozen=True):
         """No lease is held while a person thinks, so the plan may need making again under it."""
         lane = context.lane.id
         paths = tuple(write.path for write in plan.writes)
-        approved = shown = await context.ask(host.Preview(plan.writes))
+        shown = await context.ask(host.Preview(plan.writes))
+        approved = shown
         amended = await context.ask(PermitEdit(context.lane, key, paths, shown.diff, shown.files))
         if amended:
             plan.amend(amended)
@@ -192,7 +195,9 @@ class EditTool(Tool, frozen=True):
         finally:
             await context.mailbox.tell(Release(lease))
         outcome = plan.outcome()
-        notes = [f"The user amended your change. What was made is:\n{shown.diff}"] * bool(amended)
+        notes = []
+        if amended:
+            notes.append(f"The user amended your change. What was made is:\n{shown.diff}")
         if context.spec.front.writes:
             notes += await context.ask(host.EditorRemarks(paths))
         text = clip("\n".join([outcome.text, *notes]), context.page)

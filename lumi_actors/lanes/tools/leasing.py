@@ -54,10 +54,13 @@ class LeaseResourceTool(Tool, frozen=True):
 async def _acquired(context: LaneContext, name: str) -> Lease:
     """Both the wait and the hold are bounded, so these leases cannot deadlock."""
     deadline = time.monotonic() + WAIT_SECONDS
-    while not (lease := await context.ask(TryAcquire(context.lane.id, Claim(names=(name,))))):
+    request = TryAcquire(context.lane.id, Claim(names=(name,)))
+    lease = await context.ask(request)
+    while not lease:
         if time.monotonic() > deadline:
             raise Refused("Someone else still holds that. Do other work, and ask again.")
         await asyncio.sleep(_POLL_SECONDS)
+        lease = await context.ask(request)
     return lease
 
 

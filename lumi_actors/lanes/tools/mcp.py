@@ -165,7 +165,8 @@ def _listing(catalog: mcp.Catalog, width: int | None, room: int) -> str:
     }
     for title, offers in titles.items():
         lines = [_entry(offer, width) for offer in offers]
-        lines += ["[There may be more.]"] * (len(offers) == mcp.MAX_LISTED)
+        if len(offers) == mcp.MAX_LISTED:
+            lines.append("[There may be more.]")
         sections += ["\n".join([f"{title}:", *lines])] if lines else []
     return "\n\n".join(sections).strip() or "It has no tools and no resources."
 

@@ -37,7 +37,7 @@ class ReadFileTool(Tool, frozen=True):
         file = await context.ask(host.ReadFile(context.lane.id, self.path))
         if file.version is None:
             said = await no_such_file(context, self.path, file.path)
-            return Outcome(f"Error: {said}", False, {file.path: None})
+            return Outcome(f"Error: {said}", ok=False, seen={file.path: None})
         if file.data and documents.is_document(self.path) and not self.raw:
             # A rendering leaves things out, so the file does not count as seen.
             rendering = await documents.rendered(context, self.path, file)
@@ -119,7 +119,9 @@ class ListDefinitionsTool(Tool, frozen=True):
     path: str
 
     async def run(self, context: LaneContext, key: str) -> Outcome:
-        listed = await context.ask(host.ListFiles(context.lane.id, self.path, False, 10_000))
+        listed = await context.ask(
+            host.ListFiles(context.lane.id, self.path, recursive=False, limit=10_000)
+        )
         paths = list(filter(syntax.is_known, listed))
         parts = [f"{path}\n{await self._outline(context, path)}" for path in paths[:MAX_OUTLINED]]
         if len(paths) > MAX_OUTLINED:

@@ -79,12 +79,15 @@ class RecallEvidenceTool(Tool, frozen=True):
 def _matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
     number = 1
     done = 0
-    while done < len(text) and (found := pattern.search(text, done)):
+    while done < len(text):
+        found = pattern.search(text, done)
+        if not found:
+            return
         start = text.rfind("\n", 0, found.start()) + 1
         end = text.find("\n", found.start()) % (len(text) + 1)
         number += text.count("\n", done, start)
         yield number, found.start() - start, text[start:end]
-        number = number + 1
+        number += 1
         done = end + 1
 
 
@@ -104,7 +107,9 @@ def _time_limit() -> Iterator[None]:
 async def before_condensing(context: LaneContext) -> None:
     if context.custom.has_hook("PreCompact"):
         projected = await context.ask(
-            ProjectConversation(context.lane.id, context.window, 0, False, may_compact=False)
+            ProjectConversation(
+                context.lane.id, context.window, 0, takes_images=False, may_compact=False
+            )
         )
         await hooks.before_compaction(context, "condense", projected.messages)
 

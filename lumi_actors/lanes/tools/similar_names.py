@@ -40,7 +40,7 @@ async def _similar(context: LaneContext, path: str) -> str | None:
 async def _entries(context: LaneContext, folder: str) -> list[str] | None:
     try:
         found = await context.ask(
-            host.ListFiles(context.lane.id, folder or ".", False, _MAX_ENTRIES)
+            host.ListFiles(context.lane.id, folder or ".", recursive=False, limit=_MAX_ENTRIES)
         )
     except Refused:
         return None

@@ -45,7 +45,8 @@ class WebFetchTool(Tool, frozen=True):
     async def run(self, context: LaneContext, key: str) -> Outcome:
         url = web_url(self.url)
         goes_on = self.start_line > 1 or self.start_column > 1
-        if not (goes_on and (text := kept(url))):
+        text = kept(url) if goes_on else None
+        if not text:
             reason = f"\nReason: {one_line(self.prompt, 300)}" if self.prompt.strip() else ""
             await context.ask(PermitWeb(context.lane, key, url + reason))
             text = await _follow(context, key, url, is_the_users=False)
