@@ -94,7 +94,16 @@ def merge_files(
     merged = Merged(joins=joins)
     settled = set()
     for deletion, addition in contested_moves(trees.objects, followed, target):
-        settled.update(_take_along(trees.objects, deletion, addition, target, rules, merged))
+        settled.update(
+            _take_along(
+                objects=trees.objects,
+                deletion=deletion,
+                addition=addition,
+                target=target,
+                rules=rules,
+                merged=merged,
+            )
+        )
     for change in followed:
         if change.path in settled:
             continue

@@ -104,6 +104,7 @@ def _set_against(draft: MergeDraft, landed: Placement, own: Placement, reason: s
     start = landed.start + shift
     end = landed.end + shift
     if not landed.has_own_lines or not draft.is_free(start, end):
-        start = end = removal.start + len(removal.lines)
+        start = removal.start + len(removal.lines)
+        end = start
     draft.add_collision(Collision(start, end, b"", own.text, reason))
     return True

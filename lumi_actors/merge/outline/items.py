@@ -116,4 +116,12 @@ def whole_file(source: bytes, shape: Shape | None, parts: Sequence[OutlineItem])
     """It ends before the final newline, with an empty token that the last comments precede."""
     end = len(source.removesuffix(b"\n"))
     closing = token("end of file", source, end, end, Rank.CLOSING)
-    return PlainItem("file", source, 0, end, Traits(), shape, [*parts, closing])
+    return PlainItem(
+        kind="file",
+        source=source,
+        start=0,
+        end=end,
+        traits=Traits(),
+        shape=shape,
+        parts=[*parts, closing],
+    )

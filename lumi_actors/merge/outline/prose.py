@@ -65,4 +65,12 @@ def comment(source: bytes, start: int, end: int) -> OutlineItem:
 
 
 def spanning(kind: str, parts: Sequence[OutlineItem], traits: Traits, shape: Shape) -> OutlineItem:
-    return PlainItem(kind, parts[0].source, parts[0].start, parts[-1].end, traits, shape, parts)
+    return PlainItem(
+        kind=kind,
+        source=parts[0].source,
+        start=parts[0].start,
+        end=parts[-1].end,
+        traits=traits,
+        shape=shape,
+        parts=parts,
+    )
