@@ -144,7 +144,8 @@ class LaneState:
             case events.Reported():
                 self.findings = event.findings
             case events.CompletionRefused():
-                self.repairs += event.counts
+                if event.counts:
+                    self.repairs += 1
                 self.refusals.append(event.violation)
                 self.is_sent_back = True
                 self.is_idle_since_refusal = True
@@ -160,7 +161,8 @@ class LaneState:
             case events.Answer():
                 self.question = None
             case events.ToolStarted():
-                self.tool_calls += event.tool not in _ENDING_TOOLS
+                if event.tool not in _ENDING_TOOLS:
+                    self.tool_calls += 1
                 self.is_idle_since_refusal &= event.tool in _ENDING_TOOLS
             case events.ToolFinished():
                 self.open_calls = [call for call in self.open_calls if call != event.call]

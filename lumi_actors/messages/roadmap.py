@@ -11,7 +11,8 @@ from lumi_actors.messages.text import one_line, printable
 
 NAME = "ROADMAP.md"
 RESOURCE = "roadmap:workspace"
-MAX_ENTRIES, MAX_CHARACTERS = 50, 1000  # of one lane; of one field
+MAX_ENTRIES = 50  # of one lane
+MAX_CHARACTERS = 1000  # of one field
 LEAST_CONFIDENCE = 0.5
 NOTES = (
     *("todo_state", "progress_note", "dependency_observation", "completion_confidence"),

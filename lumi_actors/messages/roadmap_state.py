@@ -24,7 +24,9 @@ class RoadmapState:
         self._rulings: dict[str, tuple[PatchRuling, ...]] = {}  # by swarm, as is the next
         self._news: dict[str, tuple[PatchRuling, ...]] = {}
         self.draft: events.RoadmapDrafted | None = None  # that may or may not have been written
-        self.has_edits = self.has_commands = False  # since the root agent last completed
+        # Since the root agent last completed.
+        self.has_edits = False
+        self.has_commands = False
 
     def add(self, event: events.Event) -> None:
         match event:

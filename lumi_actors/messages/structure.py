@@ -9,7 +9,9 @@ from lumi_actors.messages.events import Sides
 from lumi_actors.messages.knowledge import ToKnowledge
 
 VIEWS = ("summary", "importers", "cycles", "hubs", "unreachable", "violations", "mermaid", "split")
-MAP_TOKENS, ROWS = 1500, 30  # unless more are asked for
+# Unless more are asked for.
+MAP_TOKENS = 1500
+ROWS = 30
 
 
 class PlannedLane(Struct, frozen=True, forbid_unknown_fields=True):

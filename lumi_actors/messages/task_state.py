@@ -113,19 +113,25 @@ class TaskState:
                 self.title = self.title or event.text
             case events.ModelReplied(reply=Reply(usage=usage)) | events.Dropped(usage=usage):
                 self.usage += usage
-                self.unpriced_tokens += usage.tokens * (usage.cost is None)
-            case events.Answer() if (lane := self.find(event.lane)) and lane.question:
-                self.answers[lane.question] = event
+                if usage.cost is None:
+                    self.unpriced_tokens += usage.tokens
+            case events.Answer():
+                asker = self.find(event.lane)
+                if asker and asker.question:
+                    self.answers[asker.question] = event
             case events.Result():
                 self.result = event
-        if isinstance(event, events.LaneEvent) and (lane := self.find(event.lane)):
-            lane.add(event)
+        if isinstance(event, events.LaneEvent):
+            lane = self.find(event.lane)
+            if lane:
+                lane.add(event)
         self.roadmap.add(event)
 
     @property
     def spending(self) -> str:
-        is_partial = self.unpriced_tokens and self.usage.cost is not None
-        return f"{self.usage}{' for the tokens that have a price' * bool(is_partial)}"
+        if self.unpriced_tokens and self.usage.cost is not None:
+            return f"{self.usage} for the tokens that have a price"
+        return str(self.usage)
 
     def find(self, name: str) -> LaneState | None:
         return self.lanes.get(name) or self.probes.get(name)
@@ -137,16 +143,13 @@ class TaskState:
         return lane
 
     def probes_of(self, swarm: str) -> tuple[Probe, ...]:
-        return tuple(
-            Probe(
-                name,
-                plan.source,
-                plan.claim,
-                state.findings if state.status == "completed" else None,
-            )
-            for name, state in self.probes.items()
-            if (plan := self.probe_plans[name]).swarm == swarm
-        )
+        probes = []
+        for name, state in self.probes.items():
+            plan = self.probe_plans[name]
+            if plan.swarm == swarm:
+                findings = state.findings if state.status == "completed" else None
+                probes.append(Probe(name, plan.source, plan.claim, findings))
+        return tuple(probes)
 
     def shortfall(self, result: Result) -> str:
         """What a failure's summary adds to the answer of a root agent that has completed."""
