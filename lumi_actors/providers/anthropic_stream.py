@@ -45,9 +45,8 @@ class MessagesAssembly(Assembly):
         return kind in ("content_block_start", "content_block_delta")
 
     def _start(self, index: object, start: Json) -> None:
-        block = self._by_index[index] = _ContentBlock(
-            start, signature=string(start.get("signature"))
-        )
+        block = _ContentBlock(start, signature=string(start.get("signature")))
+        self._by_index[index] = block
         self._blocks.append(block)
         kind = start["type"]
         if kind == "tool_use":
@@ -59,8 +58,10 @@ class MessagesAssembly(Assembly):
     def _extend(self, block: _ContentBlock, delta: Json) -> None:
         if delta["type"] == "signature_delta":
             block.signature += string(delta["signature"])
-        elif name := _PIECE.get(delta["type"]):
-            block.pieces.append(piece := string(delta[name]))
+        elif delta["type"] in _PIECE:
+            name = _PIECE[delta["type"]]
+            piece = string(delta[name])
+            block.pieces.append(piece)
             if name != "partial_json":
                 (self._text if name == "text" else self._reasoning).append(piece)
 

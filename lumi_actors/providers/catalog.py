@@ -48,7 +48,14 @@ def endpoint(options: Options, lane: Lane, home: Path) -> Endpoint:
         )
     default_window = DEFAULT_LOCAL_WINDOW if provider.is_local else DEFAULT_WINDOW
     window = route.context_window or model.window or default_window
-    return Endpoint(server, name, window, price, model.takes_images is not False, route.thinking)
+    return Endpoint(
+        server=server,
+        model=name,
+        window=window,
+        price=price,
+        takes_images=model.takes_images is not False,
+        thinking=route.thinking,
+    )
 
 
 def freshened(options: Options, lanes: Iterable[Lane], home: Path) -> list[Endpoint]:
@@ -84,7 +91,14 @@ def server_of(options: Options, route: Route, home: Path) -> ProviderServer:
     name = None if provider.sign_in else server_name(provider, url)
     own_key = key_for_server(provider, home, name) if name else None
     if name and (own_key or _is_one_of_several(provider, route, options)):
-        return ProviderServer(provider, settings, url, own_key, home, name)
+        return ProviderServer(
+            provider=provider,
+            settings=settings,
+            base_url=url,
+            key=own_key,
+            home=home,
+            own_key_name=name,
+        )
     return ProviderServer(provider, settings, url, key_of(provider, home), home)
 
 

@@ -29,7 +29,8 @@ def _items(messages: Iterable[Message]) -> Iterator[Json]:
     for role, group in groupby(messages, lambda message: message.role):
         run = list(group)
         yield from map(_item, run)
-        if role == "tool" and (images := [image for result in run for image in result.images]):
+        images = [image for result in run for image in result.images] if role == "tool" else []
+        if images:
             labels = ", ".join(image.label for image in images)
             yield {"role": "user", "content": _parts(f"From the results above: {labels}", images)}
 

@@ -66,7 +66,9 @@ def reported(error: Any, status: int | None, headers: Mapping[str, str]) -> Prov
     kind = str(fields.get("type"))
     status = status or _status_meant(code, kind)
     text = str(fields.get("message") or fields.get("detail") or error)
-    if isinstance(fields.get("metadata"), dict) and (raw := fields["metadata"].get("raw")):
+    metadata = fields.get("metadata")
+    raw = metadata.get("raw") if isinstance(metadata, dict) else None
+    if raw:
         text += f" ({raw})"  # OpenRouter's own message is only "Provider returned error"
     is_overflow = _is_overflow(status, {code, kind}, text)
     transient = status is None or status in _WORTH_RETRYING or status >= 500

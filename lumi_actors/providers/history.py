@@ -59,8 +59,10 @@ def in_order(message: Message) -> Iterator[tuple[str | Call | None, Json]]:
                 yield piece, part["fields"]
         elif "call" not in part:
             yield None, part["fields"]
-        elif call := next(calls, None):
-            yield call, part["fields"]
+        else:
+            call = next(calls, None)
+            if call:
+                yield call, part["fields"]
     if layout and text.strip():
         yield text, {}
     yield from ((call, {}) for call in calls)

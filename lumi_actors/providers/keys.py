@@ -99,8 +99,10 @@ def secrets(home: Path, *more: str) -> tuple[str, ...]:
     for provider in PROVIDERS.values():
         if not provider.sign_in:
             keys.append(stored_key(provider, home))
-        elif tokens := tokens_of(provider, home):
-            keys += [tokens.access_token, tokens.refresh_token]
+        else:
+            tokens = tokens_of(provider, home)
+            if tokens:
+                keys += [tokens.access_token, tokens.refresh_token]
     return tuple(sorted(filter(_is_secret, set(keys)), key=len, reverse=True))
 
 

@@ -74,13 +74,13 @@ def fetch(server: ProviderServer, seconds: float) -> None:
 def reduced(answer: dict[str, Any]) -> list[Model]:
     """Reads every provider's form. What is odd in a row counts as not known."""
     lists = filter(lambda rows: isinstance(rows, list), map(answer.get, ("data", "models")))
-    return [
-        Model(plain(name), _window(row), _price(row), _takes_images(row))
-        for rows in lists
-        for row in rows or ()
-        if isinstance(name := _at(row, "id") or _at(row, "model"), str)
-        and _at(row, "type") != "embeddings"
-    ]
+    models = []
+    for rows in lists:
+        for row in rows or ():
+            name = _at(row, "id") or _at(row, "model")
+            if isinstance(name, str) and _at(row, "type") != "embeddings":
+                models.append(Model(plain(name), _window(row), _price(row), _takes_images(row)))
+    return models
 
 
 def _window(row: object) -> int | None:

@@ -112,7 +112,14 @@ class Account:
             raise ProviderError("the sign-in service gave no access token", transient=False)
         refresh = str(answer.get("refresh_token") or form.get("refresh_token", ""))
         account = _account_id(str(answer.get("id_token"))) or _account_id(access)
-        return Tokens(self.provider.id, access, refresh, now + round(lifetime * 1000), now, account)
+        return Tokens(
+            type=self.provider.id,
+            access_token=access,
+            refresh_token=refresh,
+            expires=now + round(lifetime * 1000),
+            issued=now,
+            account_id=account,
+        )
 
     def _stored(self) -> Tokens:
         tokens = keys.tokens_of(self.provider, self.home)
