@@ -145,7 +145,8 @@ class Document:
         found = ((at, _HEADING.match(self.prose[at])) for at in range(start, end))
         marks = [(at, mark) for at, mark in found if mark and len(mark[1]) <= level]
         for (at, mark), until in zip(marks, [*(at for at, _ in marks[1:]), end], strict=False):
-            if len(mark[1]) == level and (named := _NUMBERED.match(mark[2][:300].rstrip("# "))):
+            named = _NUMBERED.match(mark[2][:300].rstrip("# "))
+            if named and len(mark[1]) == level:
                 yield Part(at, until, section, named[2], int(named[1]) if named[1] else None)
 
 
@@ -167,9 +168,10 @@ def _prose(lines: Iterable[str]) -> Iterator[str]:
             fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
         elif in_comment or line.startswith("<!--"):
             in_comment = "-->" not in line
-        elif opened := _FENCE.match(line[:300]):
-            fence = opened[1]
         else:
-            yield line
-            continue
+            opened = _FENCE.match(line[:300])
+            if not opened:
+                yield line
+                continue
+            fence = opened[1]
         yield ""

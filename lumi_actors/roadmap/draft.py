@@ -19,7 +19,8 @@ def mended(document: Document, evidence: ProjectEvidence, today: date) -> Docume
     """Fills the blanks that evidence can, and gives a checkpoint with no date today's."""
     for (number, name), value in _known(evidence).items():
         part = document.sections.get(number)
-        if part and (field := document.field(part, name)) and field.value and is_blank(field.value):
+        field = document.field(part, name) if part else None
+        if part and field and field.value and is_blank(field.value):
             document = edits.with_field(document, part, name, value)
     part = document.sections.get(CHECKPOINT)
     if part and not checkpoint(document):
@@ -49,11 +50,11 @@ def _section(number: int, evidence: ProjectEvidence, today: date) -> str:
     bodies = {
         GRAVITY: [
             field("Core Purpose", "what the project is for"),
-            *[field("Manifests", "")] * bool(evidence.manifests),
+            *([field("Manifests", "")] if evidence.manifests else []),
             field("What This Project Must Not Become", "what to keep out of it"),
         ],
         HEALTH: [field("Status", f"one of {', '.join(STATUSES)}")],
         AUDIT: [field("Overall Code Soup Risk", "Low, Medium or High, and why")],
-        CHECKPOINT: [f"**Date:** {today}", *["**Latest commits:**", commits] * bool(commits)],
+        CHECKPOINT: [f"**Date:** {today}", *(["**Latest commits:**", commits] if commits else [])],
     }
     return "\n\n".join([heading(number), *bodies.get(number, ())])

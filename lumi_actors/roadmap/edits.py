@@ -39,18 +39,21 @@ def with_field(document: Document, part: Part, name: str, value: str) -> Documen
     field = document.field(part, name)
     if not field:
         return appended(document, part, f"**{name}:** {value}")
-    at, is_alone = field.at, document.prose[field.at] == field.value  # under its label
+    at = field.at
+    is_alone = document.prose[at] == field.value  # under its label
     if is_alone and not is_blank(field.value):  # it may be no value at all, so it stays
         at = max(above for above in range(at) if document.prose[above])
         is_alone = False
     line = document.lines[at]
-    label = "" if is_alone or not (found := _LABEL.match(line)) else found[0]
+    found = None if is_alone else _LABEL.match(line)
+    label = found[0] if found else ""
     rest = _REST.search(line, len(label))
     end = max(len(label), len(line[: rest.start() if rest else None].rstrip()))
     old = line[len(label) : end].strip()
     new = _fit(document, value)
     new += "" if _DISPOSABLE.fullmatch(old) else f" (was: {old})"
-    return _spliced(document, at, at + 1, [label + " " * bool(label) + new + line[end:]])
+    lead = f"{label} " if label else ""
+    return _spliced(document, at, at + 1, [lead + new + line[end:]])
 
 
 def moved(document: Document, item: Part, section: int) -> Document:
@@ -61,7 +64,8 @@ def moved(document: Document, item: Part, section: int) -> Document:
     number = next_number(document, section)
     first, *rest = _ended(document)[item.start : end]
     lines = [*_new(document, ""), _NUMBER.sub(rf"\g<1>{number}", first), *rest]
-    start = item.start - (not document.lines[item.start - 1].strip())
+    is_after_blank = not document.lines[item.start - 1].strip()
+    start = item.start - 1 if is_after_blank else item.start
     without = _spliced(document, start, end, [])
     at = _end_of(without, without.sections[section])
     return _spliced(without, at, at, lines)

@@ -44,14 +44,16 @@ def implied(entries: Sequence[RoadmapEntry], merged: Sequence[str]) -> Iterator[
     last = {(entry.kind, slug(entry.item)): entry for entry in entries}
     for (kind, item), note in last.items():
         patch = None
-        if kind == "dependency_observation" and (found := _DEPENDS.search(note.text)):
-            patch = replace(note, kind="update_dependency", to=found[1])
-        elif kind == "completion_confidence" and (confidence := _confidence(note)) >= SURE:
+        if kind == "dependency_observation":
+            found = _DEPENDS.search(note.text)
+            if found:
+                patch = replace(note, kind="update_dependency", to=found[1])
+        elif kind == "completion_confidence" and _confidence(note) >= SURE:
             listed = last.get(("evidence_checklist", item))
             evidence = note.evidence or (listed.text if listed else some(merged, 10))
             why = f"Its lane is sure: {note.text}"
             patch = RoadmapEntry(
-                "mark_complete", note.item, why, one_line(evidence, 1000), confidence
+                "mark_complete", note.item, why, one_line(evidence, 1000), _confidence(note)
             )
         if patch and (patch.kind, item) not in last:
             yield patch
@@ -124,12 +126,13 @@ def _followed_up(document: Document, patch: RoadmapEntry) -> Document:
     title = one_line(patch.to or (patch.text if source else patch.item or patch.text), 120)
     if any(slug(title) == slug(item.title) for item in document.items):
         raise Refused("The roadmap has that item already.")
-    paragraphs = [
-        f"### {edits.next_number(document, DISCOVERY)}. {title}",
-        *[f"**Why:** {patch.text}"] * (patch.text != title),
-        *([f"**Follows:** {source.id}"] if source else []),
-        *[f"**Evidence:** {patch.evidence}"] * bool(patch.evidence),
-    ]
+    paragraphs = [f"### {edits.next_number(document, DISCOVERY)}. {title}"]
+    if patch.text != title:
+        paragraphs.append(f"**Why:** {patch.text}")
+    if source:
+        paragraphs.append(f"**Follows:** {source.id}")
+    if patch.evidence:
+        paragraphs.append(f"**Evidence:** {patch.evidence}")
     return edits.appended(document, _require(document, DISCOVERY), *paragraphs)
 
 

@@ -32,7 +32,8 @@ _COMPATIBLE = (
 
 
 def reconcile(request: ReconcilePatches, may_complete: bool, today: date) -> Reconciliation:
-    start = document = Document(request.source.data or b"", request.source.encoding)
+    start = Document(request.source.data or b"", request.source.encoding)
+    document = start
     seen = [Document(snapshot.text.encode()) for snapshot in request.snapshots]
     before = _ancestors(request.needs)
     version = start.version
@@ -85,7 +86,8 @@ def _vetted(proposer: Proposer, seen: Document | None) -> Iterator[PatchRuling]:
 
 def _pinned(entry: RoadmapEntry, seen: Document | None) -> RoadmapEntry:
     """One name for an item, which still means it once items have moved."""
-    if not (seen and (item := seen.find(entry.item))):
+    item = seen.find(entry.item) if seen else None
+    if not (seen and item):
         return entry
     return replace(entry, item=item.id if seen.find(item.id) == item else item.title)
 
@@ -121,7 +123,9 @@ def _check_allowed(patch: RoadmapEntry, is_stale: bool, may_complete: bool) -> N
 
 
 def _is_damaged(old: Document, new: Document, patch: RoadmapEntry) -> bool:
-    items = len(old.items) + (patch.kind == "suggest_follow_up")
+    items = len(old.items)
+    if patch.kind == "suggest_follow_up":
+        items += 1
     return len(new.items) != items or len([*errors(new)]) > len([*errors(old)])
 
 

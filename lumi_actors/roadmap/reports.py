@@ -46,10 +46,11 @@ def excerpt(survey: RoadmapSurvey, items: Sequence[str], is_root: bool) -> str:
         purpose = [one_line(" ".join(each), 450) for each in (aims, bounds) if each]
         listed = "\n".join([*purpose, *_listing(survey, (NOW, NEXT), MAX_NOW)])
         body = "\n".join([_start(listed, EXCERPT_CHARACTERS), *_in_full(survey, items)])
-        advice = _FOR_LANES * (not is_root)
+        advice = "" if is_root else _FOR_LANES
     else:
         body = "(It is empty.)"
-    if is_root and (violation := survey.violation()):
+    violation = survey.violation() if is_root else None
+    if violation:
         advice = f"{violation.reason} If you change any file, you will be asked to put that right."
     opening = f"From the project's {path}, as background. Do only what you have been asked to do."
     return f"{opening}\n<roadmap>\n{body}\n</roadmap>\n{advice}".rstrip()
@@ -61,9 +62,14 @@ def _standing(survey: RoadmapSurvey) -> str:
     if survey.format == "own":
         return f"{survey.path} has a format of its own. It steers tasks, and never holds one up."
     validity = "invalid" if survey.has("error") else "valid"
-    parts = [f"{survey.path} is {validity}{', and stale' * survey.has('stale')}."]
-    parts += [f"Health: {survey.health}."] if survey.health else []
-    return " ".join(parts + [f"Checkpoint: {survey.since}."] * bool(survey.since))
+    if survey.has("stale"):
+        validity += ", and stale"
+    parts = [f"{survey.path} is {validity}."]
+    if survey.health:
+        parts.append(f"Health: {survey.health}.")
+    if survey.since:
+        parts.append(f"Checkpoint: {survey.since}.")
+    return " ".join(parts)
 
 
 def _listing(survey: RoadmapSurvey, sections: Sequence[int], limit: int) -> Iterator[str]:
@@ -75,9 +81,12 @@ def _listing(survey: RoadmapSurvey, sections: Sequence[int], limit: int) -> Iter
         elif items:
             yield f"{SECTIONS[section]}:"
             yield from (f"- [{item.id}] {one_line(item.title)}" for item in items[:limit])
-            yield from [f"- and {len(items) - limit:,} more"] * (len(items) > limit)
-        elif part and (body := survey.document.text(part).partition("\n")[2].strip("-\n ")):
-            yield f"{SECTIONS[section]}: {one_line(body, 400)}"
+            if len(items) > limit:
+                yield f"- and {len(items) - limit:,} more"
+        elif part:
+            body = survey.document.text(part).partition("\n")[2].strip("-\n ")
+            if body:
+                yield f"{SECTIONS[section]}: {one_line(body, 400)}"
 
 
 def _in_full(survey: RoadmapSurvey, names: Sequence[str]) -> Iterator[str]:
@@ -97,8 +106,8 @@ def _evidence(survey: RoadmapSurvey) -> Iterator[str]:
     yield f"Manifests: {some(evidence.manifests) or 'none'}"
     if survey.since:
         yield f"Changed after the checkpoint: {some(evidence.changed_manifests) or 'none of them'}"
-    since = " after the checkpoint's day" * bool(survey.since)
-    yield f"Latest commits{since}:{' none' * (not evidence.commits)}"
+    since = " after the checkpoint's day" if survey.since else ""
+    yield f"Latest commits{since}:" if evidence.commits else f"Latest commits{since}: none"
     yield from (f"- {commit}" for commit in evidence.commits)
 
 

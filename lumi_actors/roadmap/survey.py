@@ -18,7 +18,8 @@ class RoadmapSurvey:
     def __init__(self, workspace: Path, source: RoadmapSource) -> None:
         self.path = source.path
         self.today = date.today()
-        self.document = document = Document(source.data or b"", source.encoding)
+        document = Document(source.data or b"", source.encoding)
+        self.document = document
         self._exists = source.data is not None
         self._encoding = source.encoding
         self.since = review.checkpoint_date(document) if document.is_managed else None
