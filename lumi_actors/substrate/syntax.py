@@ -93,7 +93,8 @@ def defining_nodes(root: Node, barren: Container[str] = ()) -> Iterator[tuple[No
         if is_leaf or is_container:
             yield node, depth, is_container
         if not is_leaf:
-            nodes += [(child, depth + is_container) for child in reversed(node.named_children)]
+            inner = depth + 1 if is_container else depth
+            nodes += [(child, inner) for child in reversed(node.named_children)]
 
 
 def _scripts(markup: str) -> Iterator[str]:

@@ -173,7 +173,8 @@ class Checkpoints:
     def add_change(self, cause: Cause, changes: Sequence[Change]) -> None:
         """Needs no scan. A task with no checkpoint yet has them switched off."""
         inside = [change for change in changes if not change.path.startswith("/")]
-        if inside and (last := self.last(cause.task)):
+        last = self.last(cause.task) if inside else None
+        if last:
             before = self._trees.edit(last.tree, {path: old for path, old, _ in inside})
             after = self._trees.edit(before, {path: new for path, _, new in inside})
             self.add(cause, before, after, last.left_out)

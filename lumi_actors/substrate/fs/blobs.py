@@ -27,7 +27,8 @@ def digest(text: str) -> str:
 
 
 def line_count(text: str) -> int:
-    return text.count("\n") + (not text.endswith("\n"))
+    breaks = text.count("\n")
+    return breaks if text.endswith("\n") else breaks + 1
 
 
 class Blobs:
@@ -38,7 +39,8 @@ class Blobs:
         return self._folder / name[:2] / name
 
     def put(self, text: str) -> Blob:
-        stored = data = text.encode()
+        data = text.encode()
+        stored = data
         if len(data) >= _LEAST_BYTES:
             packed = brotli.compress(data, quality=_QUALITY)
             stored = packed if len(packed) <= len(data) * (1 - _LEAST_SAVING) else data

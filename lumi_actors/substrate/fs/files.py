@@ -8,7 +8,8 @@ _LIFTED_BYTES = 400  # a folder this far down is moved up, since the system limi
 
 def replace_file(path: Path | str, data: bytes, mode: int = 0o666, durable: bool = False) -> None:
     """No reader ever sees a part of it. A durable one also survives a loss of power."""
-    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+    folder = os.path.dirname(path) or "."
+    if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
     draft = f"{folder}/.{os.urandom(8).hex()}.tmp"
     try:

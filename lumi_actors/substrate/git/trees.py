@@ -113,7 +113,8 @@ class Trees:
         return self._store(b"".join(records), children)
 
     def _store(self, records: bytes, children: Mapping[str, Entry]) -> str:
-        self._remember(tree := self.objects.write(records, "tree"), children)
+        tree = self.objects.write(records, "tree")
+        self._remember(tree, children)
         return tree
 
     def _remember(self, tree: str, children: Mapping[str, Entry]) -> None:
