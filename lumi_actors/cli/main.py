@@ -3,49 +3,63 @@
 import os
 import pkgutil
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from lumi_actors import __version__
 from lumi_actors.cli import running
+from lumi_actors.cli.command_table import COMMANDS
+from lumi_actors.cli.help import PROGRAM, GuidedCommand, write_commands, write_examples
 from lumi_actors.cli.other_frontends import OtherFrontends
 from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
 
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
 BAD_USAGE = 2
-_OWN_MODULE = (
-    *("auth", "config", "demo", "doctor", "knowledge", "leases", "mcp", "models", "receipts"),
-    *("recover", "roadmap", "rules", "serve", "structure", "tools", "trust"),
-    *("commit", "diff", "report"),
-)
-_MODULES = {
-    **{name: name for name in _OWN_MODULE},
-    **dict.fromkeys(("run", "resume", "apply", "retry"), "running"),
-    **dict.fromkeys(("tasks", "show", "export", "favourite", "delete"), "history"),
-    **dict.fromkeys(("checkpoints", "restore"), "undo"),
-    **dict.fromkeys(("steer", "stop"), "steering"),
-    "storage": "storage",
-    "undo": "undo_lane",
-    "chat": "chat.command",
-}
 
 
 class _Commands(click.Group):
     """A command is imported when it is used, so that `run` waits for no other."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_MODULES)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = _MODULES.get(cmd_name)
-        return pkgutil.resolve_name(f"lumi_actors.cli.{module}:{cmd_name}") if module else None
+        if cmd_name not in COMMANDS:
+            return None
+        module = COMMANDS[cmd_name].module
+        command: click.Command = pkgutil.resolve_name(f"lumi_actors.cli.{module}:{cmd_name}")
+        if ctx.resilient_parsing:  # a shell is asking how to complete a word
+            from lumi_actors.cli.completion import offer_values
+
+            offer_values(command)
+        return command if isinstance(command, click.Group) else GuidedCommand.like(command)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_commands(formatter)
+        click.Command.format_options(self, ctx, formatter)
+        write_examples(formatter, "")
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        commands = [
+            CompletionItem(name, help=each.summary)
+            for name, each in COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
 
 
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
+    epilog=f"For a command's own options: {PROGRAM} COMMAND --help",
 )
 @click.version_option(__version__, message="lumi-actors %(version)s")
 @click.pass_context
@@ -76,7 +90,7 @@ def _status(frontends: OtherFrontends) -> int:
         garbled = [word for word in sys.argv if plain(word) != word]
         if garbled:
             raise BadUsage(f"an argument is not valid UTF-8: {garbled[0]}")
-        returned = cli.main(_words(), prog_name="lumi-swarm", standalone_mode=False, obj=frontends)
+        returned = cli.main(_words(), prog_name=PROGRAM, standalone_mode=False, obj=frontends)
         return int(returned or 0)
     except click.Abort:
         return running.EXIT["interrupted"]

@@ -30,8 +30,9 @@ def provider_statuses(home: Path, name: str | None = None) -> list[ProviderStatu
     return [_status(provider, home) for provider in providers]
 
 
-def provider_ids() -> list[str]:
-    return list(PROVIDERS)
+def provider_titles() -> dict[str, str]:
+    """By id."""
+    return {provider.id: provider.title for provider in PROVIDERS.values()}
 
 
 def route_problem(options: Options, home: Path) -> str | None:
