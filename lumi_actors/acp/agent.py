@@ -10,7 +10,6 @@ from typing import Any, ParamSpec, TypeVar
 import acp
 from acp import schema
 
-from lumi_actors import __version__
 from lumi_actors.acp import catalog
 from lumi_actors.acp.client import Client, Json, front_of, servers_of
 from lumi_actors.acp.conversation import MODES, Conversation
@@ -22,6 +21,7 @@ from lumi_actors.engine.supervisors import SpareSupervisor
 from lumi_actors.messages.errors import BadUsage, NotSetUp
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line
+from lumi_actors.messages.version import __version__
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lumi_actors import __version__
 from lumi_actors.cli import running
 from lumi_actors.cli.command_table import COMMANDS
 from lumi_actors.cli.help import PROGRAM, GuidedCommand, write_commands, write_examples
@@ -15,6 +14,7 @@ from lumi_actors.cli.other_frontends import OtherFrontends
 from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
 from lumi_actors.messages.text import one_line, plain, printable
+from lumi_actors.messages.version import __version__
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

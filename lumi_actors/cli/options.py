@@ -1,6 +1,5 @@
 """The options that several commands share, and laying them over a task's own."""
 
-import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,22 +7,12 @@ from typing import Any
 import click
 import msgspec
 
-from lumi_actors.messages.conversation import Price
+from lumi_actors.engine.option_values import approvals_in, dollars_in, output_schema_in, prices_in
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import APPROVABLE, Options, report_path, thinking_of
 from lumi_actors.messages.text import encoding_named
 
 Command = Callable[..., Any]
-
-
-def _kinds(
-    _: click.Context, __: click.Parameter, values: tuple[str, ...]
-) -> tuple[str, ...] | None:
-    kinds = tuple(filter(None, (kind.strip().lower() for kind in ",".join(values).split(","))))
-    unknown = [kind for kind in kinds if kind not in APPROVABLE]
-    if unknown:
-        raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(APPROVABLE)}")
-    return kinds if values else None
 
 
 def _patterns(
@@ -36,7 +25,7 @@ def _patterns(
 def _checked(convert: Callable[[Any], Any]) -> Callable[..., Any]:
     def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
         try:
-            return None if value is None else convert(value)
+            return None if value in (None, ()) else convert(value)
         except BadUsage as error:
             raise click.BadParameter(str(error)) from None
 
@@ -57,30 +46,10 @@ def _in_range(field: str) -> Callable[[Any], Any]:
 
 
 def _budget(text: str) -> float:
-    amount = _amount(text)
+    amount = dollars_in(text)
     if not amount:
-        raise click.BadParameter("it must be more than 0")
+        raise BadUsage("it must be more than 0")
     return amount
-
-
-def _prices(
-    _: click.Context, __: click.Parameter, values: tuple[str, ...]
-) -> dict[str, Price] | None:
-    prices = {}
-    for value in values:
-        model, _sign, amounts = value.rpartition("=")
-        if amounts.count(",") not in (1, 2, 3):
-            raise click.BadParameter(f"{value!r} is not like 3,15 or some-model=3,15")
-        prices[model.strip()] = Price(*map(_amount, amounts.split(",")))
-    return prices or None
-
-
-def _amount(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        amount = float(text.strip().removeprefix("$"))
-        if 0 <= amount < 1e9:
-            return amount
-    raise click.BadParameter(f"{text!r} is not an amount of US dollars, such as 2.50")
 
 
 def _number(name: str, text: str, kind: type = int) -> Callable[[Command], Command]:
@@ -134,7 +103,7 @@ _SHARED = (
     click.option(
         "--approve",
         multiple=True,
-        callback=_kinds,
+        callback=_checked(approvals_in),
         metavar="KINDS",
         help=f"Pre-approve any of {','.join(APPROVABLE)}.",
     ),
@@ -172,6 +141,12 @@ _SHARED = (
         metavar="PATH",
         help="JUnit XML that the check writes, if LUMI cannot read its output.",
     ),
+    click.option(
+        "--output-schema",
+        callback=_checked(output_schema_in),
+        metavar="FILE",
+        help="A JSON Schema that the answer must fit. The result then has `output`.",
+    ),
     click.option("--setup", metavar="COMMAND", help="Prepares each lane's view, and each check."),
     click.option(
         "--sandbox",
@@ -196,7 +171,7 @@ _SHARED = (
         "--price",
         "prices",
         multiple=True,
-        callback=_prices,
+        callback=_checked(prices_in),
         metavar="[MODEL=]IN,OUT[,CACHED[,WRITE]]",
         help="US dollars for a million tokens, where the provider gives no cost.",
     ),

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from lumi_actors.cli.display import Display, JsonDisplay
 from lumi_actors.cli.keyboard import find_keyboard
@@ -26,7 +25,7 @@ from lumi_actors.engine.orders import applying, taken_over, was_applied
 from lumi_actors.engine.typed_text import checked_text, read_text
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Result
-from lumi_actors.messages.jobs import Job
+from lumi_actors.messages.jobs import Job, LaneSpec
 from lumi_actors.messages.orders import Order, Resume, Retry, Start
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
@@ -60,29 +59,11 @@ def run(
     """Run one agent on PROMPT (- reads standard input), or many lanes."""
     places = stored.places_of(folder)
     options = new_options(places, given)
+    text = None if prompt is None else text_of(prompt)
     if handoff:
-        context = stored.state_of(places, stored.find_task(places, handoff).id).hand_off
-        if not context:
-            raise BadUsage(f"task {handoff} did not end with a hand-off; ask it for /newtask")
-        prompt = taken_over(context, "" if prompt is None else text_of(prompt))
-    forms = [prompt is not None, bool(prompts), job is not None]
-    if each and not prompt:
-        raise BadUsage("--each needs a PROMPT, in which {} stands for each file")
-    if forms.count(True) != 1:
-        raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
-    work: str | Job
-    if job:
-        work = job_forms.from_file(job)
-    elif prompt is None:
-        work = job_forms.from_prompts(prompts)
-    elif each is None and options.branch:  # the root agent works only in the checkout
-        work = job_forms.from_prompts([text_of(prompt)])
-    elif each is None:
-        work = text_of(prompt)
-    else:
-        own_check = options.verify if "{}" in (options.verify or "") else None
-        options = replace(options, verify=None) if own_check else options
-        work = job_forms.for_each(folder, each, text_of(prompt), own_check)
+        text = taken_over(stored.hand_off_of(places, handoff), text or "")
+    lanes = [LaneSpec(each_prompt) for each_prompt in prompts]
+    work, options = job_forms.work_of(folder, options, prompt=text, lanes=lanes, each=each, job=job)
     task = stored.new_task(options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image is not for lanes or --branch; a lane can read an image file")

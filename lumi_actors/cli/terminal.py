@@ -73,9 +73,9 @@ def in_session(
         async with session:
             for number in signals:
                 asyncio.get_running_loop().add_signal_handler(number, session.interrupt)
-            working = asyncio.ensure_future(work(session))
+            working = work(session)
             if early_signals:
-                asyncio.get_running_loop().call_soon(session.interrupt)
+                session.interrupt()
             return await working
 
     early_signals: list[int] = []

@@ -31,7 +31,7 @@ _FOR_WORKSPACES = {
     *("check_timeout", "stall_timeout", "lane_timeout", "master_of_design", "verify"),
     *("architecture", "roadmap.enabled", "roadmap.auto_bootstrap"),
 }
-_OF_ONE_TASK = ("trusted", "branch")  # only --trust and --branch give these
+_OF_ONE_TASK = ("trusted", "branch", "output_schema")  # only options give these
 
 
 class Settings(Options, frozen=True, kw_only=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from lumi_actors.checks import output_schema
 from lumi_actors.coordinator.orders import REPORT_FINDINGS, report
 from lumi_actors.messages.events import Event, Informed, UserMessage
 from lumi_actors.messages.lane_state import LaneState
@@ -12,8 +13,10 @@ MAX_NEIGHBOURS = 12
 NEIGHBOUR_CHARACTERS = 160
 
 
-def briefing(lane: LaneState, state: TaskState, check: str | None) -> Iterator[Event]:
-    """`check` is the job's."""
+def briefing(
+    lane: LaneState, state: TaskState, check: str | None, schema: str | None
+) -> Iterator[Event]:
+    """`check` is the job's, and `schema` the one for the answers of a job's lanes."""
     name = lane.lane.id
     text = lane.lane.prompt
     if lane.lane.read_set:
@@ -22,6 +25,8 @@ def briefing(lane: LaneState, state: TaskState, check: str | None) -> Iterator[E
     if lane.lane.is_probe:
         return
     parts = [_earlier_work(lane, state), _neighbours(lane, state), _check(lane, state, check)]
+    if schema and lane.swarm == JOB:
+        parts.append(output_schema.instruction(schema))
     if any(parts):
         yield Informed(name, "lanes", "\n\n".join(filter(None, parts)), stays=True)
 

@@ -1,10 +1,12 @@
 """Whether a lane may complete: its gates in order, and how often it may try."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from msgspec.structs import replace
 
+from lumi_actors.checks.output_schema import output_in
 from lumi_actors.coordinator import objections
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.lane_runner import LaneRunner
@@ -12,11 +14,12 @@ from lumi_actors.coordinator.probe_runner import ProbeRunner
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.messages.coordinator import Complete
 from lumi_actors.messages.errors import Refused, TurnedBack, Waiting
-from lumi_actors.messages.events import CompletionRefused, Reported
+from lumi_actors.messages.events import CompletionRefused, OutputGiven, Reported
 from lumi_actors.messages.frontend import ShowStep
 from lumi_actors.messages.governance import Examine, Merge, Violation
 from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.task_state import JOB
 from lumi_actors.messages.text import counted, some
 from lumi_actors.roadmap.gates import RoadmapGates
 
@@ -54,12 +57,14 @@ class Completion:
     def _gates(self, lane: LaneState, request: Complete) -> Gates:
         if lane.swarm:  # a merge cannot be taken back, so it comes last, with its checks
             return {
+                "output": partial(self._output, lane, request),
                 "checklist": partial(self._checklist, lane),
                 "roadmap": partial(self._roadmap.direct_edit, lane),
                 "claims": partial(self._probe_runner.objection, lane),
                 "merge": partial(self._merge, lane, lane.swarm, request),
             }
         return {
+            "output": partial(self._output, lane, request),
             "check": self._checks.of_workspace,
             "checklist": partial(self._checklist, lane),
             "live lanes": self._live_lanes,
@@ -86,6 +91,17 @@ class Completion:
         findings = await self._mailbox.ask(Examine(lane.lane, request.result, request.findings))
         if findings and tuple(findings) != lane.findings:
             await self._journal.record(Reported(lane.lane.id, tuple(findings)))
+
+    async def _output(self, lane: LaneState, request: Complete) -> Violation | None:
+        schema = self._options.output_schema
+        if schema is None or lane.swarm not in (None, JOB) or lane.lane.is_probe:
+            return None
+        try:
+            output = await asyncio.to_thread(output_in, request.result, schema)
+        except Refused as fault:
+            return Violation("output_invalid", str(fault), "Complete again, with only that JSON.")
+        await self._journal.record(OutputGiven(lane.lane.id, output))
+        return None
 
     async def _checklist(self, lane: LaneState) -> Violation | None:
         """A plan's steps are all still to do."""

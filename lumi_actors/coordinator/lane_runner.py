@@ -105,7 +105,11 @@ class LaneRunner:
         try:
             async with self.view(lane):
                 check = self._checks.of(lane.swarm or JOB).command
-                first = [] if lane.briefed else briefing(lane, self.journal.state, check)
+                first = (
+                    []
+                    if lane.briefed
+                    else briefing(lane, self.journal.state, check, self.options.output_schema)
+                )
                 await self.journal.record(*first, LaneUpdated(name, "running"))
                 ending = await self._until_it_ends(lane)
             if ending and lane.is_live:

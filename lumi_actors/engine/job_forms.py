@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from lumi_actors.config.toml_files import parsed
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import MAX_LANES, Job, Lane, LaneSpec, plan
-from lumi_actors.messages.options import report_path
+from lumi_actors.messages.options import Options, report_path
 from lumi_actors.messages.text import plain
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.fs.survey import project_files
@@ -29,15 +29,39 @@ class _JobFile(Struct, forbid_unknown_fields=True):
     test_report: str | None = None
 
 
-def from_file(path: Path) -> Job:
+def work_of(
+    workspace: Path,
+    options: Options,
+    *,
+    prompt: str | None,
+    lanes: Sequence[LaneSpec],
+    each: str | None,
+    job: Path | None,
+) -> tuple[str | Job, Options]:
+    """What a new task is to do, and its options. A check with `{}` moves into the lanes."""
+    if each and not prompt:
+        raise BadUsage("--each needs a PROMPT, in which {} stands for each file")
+    forms = [prompt is not None, bool(lanes), job is not None]
+    if forms.count(True) != 1:
+        raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
+    if job:
+        return _from_file(job), options
+    if prompt is None:
+        return Job(plan(lanes)), options
+    if each is not None:
+        if options.verify and "{}" in options.verify:
+            return _for_each(workspace, each, prompt, options.verify), replace(options, verify=None)
+        return _for_each(workspace, each, prompt, None), options
+    if options.branch:  # the root agent works only in the checkout
+        return Job(plan([LaneSpec(prompt)])), options
+    return prompt, options
+
+
+def _from_file(path: Path) -> Job:
     return parsed(path, read_text(path), _job)
 
 
-def from_prompts(prompts: Sequence[str]) -> Job:
-    return Job(plan([LaneSpec(prompt) for prompt in prompts]))
-
-
-def for_each(workspace: Path, pattern: str, prompt: str, check: str | None) -> Job:
+def _for_each(workspace: Path, pattern: str, prompt: str, check: str | None) -> Job:
     """`check` is each lane's own. Tags are read before `{}` is filled, so no name can be one."""
     paths = _matches(workspace, pattern)
     prompt += "" if "{}" in prompt else "\n\nThe file: {}"

@@ -8,7 +8,7 @@ session stands in nobody's way.
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Self
 
 from msgspec.structs import replace
@@ -94,36 +94,16 @@ class Session:
     def queued_messages(self) -> list[MessageQueued]:
         return self._queue.waiting()
 
-    async def send(self, text: str, images: tuple[Image, ...] = ()) -> Result | None:
-        """Returns once the agent has dealt with it, or None if an interrupt withdrew it."""
-        interrupted = self._interrupted
-        queued = None
-        async with self._queueing:
-            was_busy = self.is_busy
-            if was_busy and not is_command(text):
-                queued = await asyncio.to_thread(self._queue.add, text, images)
-        try:
-            async with self.turn:
-                if interrupted.is_set():
-                    await self._withdraw(queued)
-                    return None
-                await asyncio.to_thread(self.reload)
-                order = await asyncio.to_thread(self._order_for, text, images, was_busy)
-                result = await self._run_after_left_overs(order, queued, interrupted)
-                return await self._follow_up(result, interrupted)
-        except LumiError:
-            await self._withdraw(queued)
-            raise
-        finally:
-            if queued:
-                self._queue.disown(queued)
+    def send(self, text: str, images: tuple[Image, ...] = ()) -> Coroutine[Any, Any, Result | None]:
+        """Ends once the agent has dealt with it, or with None if an interrupt withdrew it.
 
-    async def carry_out(self, order: Order) -> Result:
+        An interrupt counts from this call on, even if its coroutine has yet to start.
+        """
+        return self._send(text, images, self._interrupted)
+
+    def carry_out(self, order: Order) -> Coroutine[Any, Any, Result]:
         """For an order that is no typed message, such as a job."""
-        interrupted = self._interrupted
-        async with self.turn:
-            await asyncio.to_thread(self.reload)
-            return await self._run_after_left_overs(order, None, interrupted)
+        return self._carry_out(order, self._interrupted)
 
     async def steer(self, text: str, lane: str = ROOT) -> None:
         """The lane reads it before its next step. `Failed` means that it was not sent."""
@@ -167,9 +147,41 @@ class Session:
         """Ends all that it started. Messages that wait stay in the journal."""
         self._is_closed = True
         self._interrupted.set()
+        await asyncio.shield(self._close_in_turn())
+
+    async def _close_in_turn(self) -> None:
         async with self.turn:
             await self._end_processes()
             await self._frontend.session_ended()
+
+    async def _send(
+        self, text: str, images: tuple[Image, ...], interrupted: asyncio.Event
+    ) -> Result | None:
+        queued = None
+        async with self._queueing:
+            was_busy = self.is_busy
+            if was_busy and not is_command(text):
+                queued = await asyncio.to_thread(self._queue.add, text, images)
+        try:
+            async with self.turn:
+                if interrupted.is_set():
+                    await self._withdraw(queued)
+                    return None
+                await asyncio.to_thread(self.reload)
+                order = await asyncio.to_thread(self._order_for, text, images, was_busy)
+                result = await self._run_after_left_overs(order, queued, interrupted)
+                return await self._follow_up(result, interrupted)
+        except LumiError:
+            await self._withdraw(queued)
+            raise
+        finally:
+            if queued:
+                self._queue.disown(queued)
+
+    async def _carry_out(self, order: Order, interrupted: asyncio.Event) -> Result:
+        async with self.turn:
+            await asyncio.to_thread(self.reload)
+            return await self._run_after_left_overs(order, None, interrupted)
 
     def _order_for(self, text: str, images: tuple[Image, ...], was_queued: bool) -> Order:
         order = order_for(self.places, self.task.id, self.state, text, images)

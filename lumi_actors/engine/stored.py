@@ -111,6 +111,13 @@ def state_of(places: Places, task: str) -> TaskState:
     return TaskState(events_of(places, task))
 
 
+def hand_off_of(places: Places, task: str) -> str:
+    hand_off = state_of(places, find_task(places, task).id).hand_off
+    if not hand_off:
+        raise BadUsage(f"task {task} did not end with a hand-off; ask it for /newtask")
+    return hand_off
+
+
 def find_lane(state: TaskState, name: str) -> LaneState:
     """By its id or, after `--each`, its file."""
     lanes = [lane for lane in state.lanes.values() if lane.swarm]

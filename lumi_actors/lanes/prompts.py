@@ -2,6 +2,7 @@
 
 import platform
 
+from lumi_actors.checks import output_schema
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.run_spec import RunSpec
 
@@ -98,6 +99,8 @@ def system_prompt(spec: RunSpec, lane: Lane) -> str:
     if not is_planning:
         own = [lane.verify, (spec.options.verify or custom.check) if lane.is_root else None]
         facts += [f"You cannot complete until this passes: {check}" for check in own if check]
+    if spec.options.output_schema and lane.is_root:  # a job's lanes are told in their briefing
+        facts.append(output_schema.instruction(spec.options.output_schema))
     if custom.servers:
         facts.append(f"MCP servers, which list_mcp_tools describes: {', '.join(custom.servers)}.")
     if custom.servers and not lane.is_root:

@@ -13,13 +13,13 @@ from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from lumi_actors import __version__
 from lumi_actors.mcp import launch, relay
 from lumi_actors.mcp.content import mend_schemas
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import readable
+from lumi_actors.messages.version import __version__
 
 _LOG_BYTES = 65_536
 _PARTING_SECONDS = 0.4  # an actor has only twice this to clean up

@@ -1,6 +1,6 @@
 """What happens in a task. The journal stores these, and `--json` prints them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -352,6 +352,12 @@ class Learned(LaneEvent, frozen=True, tag="learned"):
     facts: tuple[str, ...]
 
 
+class OutputGiven(LaneEvent, frozen=True, tag="output_given"):
+    """Its answer fits the task's schema. Another gate may still send it back."""
+
+    output: Any
+
+
 class Concluded(LaneEvent, frozen=True, tag="concluded"):
     summary: str
 
@@ -373,6 +379,7 @@ class LaneResult(Struct, frozen=True):
     joins: tuple[Join, ...] = ()
     weakened: tuple[Weakening, ...] = ()
     commit: str | None = None  # on the task's branch
+    output: Any = None  # under --output-schema, if it has completed
 
 
 class Result(TaskEvent, frozen=True, tag="result"):
@@ -384,6 +391,7 @@ class Result(TaskEvent, frozen=True, tag="result"):
     cause: str = ""  # of the root agent's ending
     changed: tuple[str, ...] = ()
     checks: tuple[CheckResult, ...] = ()
+    output: Any = None  # under --output-schema: the root agent's, or that of a job's one lane
 
 
 Event = (
@@ -425,6 +433,7 @@ Event = (
     | FilesChanged
     | CompletionRefused
     | Learned
+    | OutputGiven
     | Concluded
     | Notice
     | Result

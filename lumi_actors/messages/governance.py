@@ -59,6 +59,7 @@ class Violation(Struct, frozen=True):
         "roadmap",
         "roadmap_merge_safety",
         "loop_guard",
+        "output_invalid",
         "gate_error",
     ]
     reason: str

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -39,6 +40,7 @@ class LaneState:
     landings: list[events.FilesChanged] = field(default_factory=list)  # its merges, in order
     checks: dict[str, CheckResult] = field(default_factory=dict)  # the last outcome of each
     notices: list[str] = field(default_factory=list)  # about its work
+    output: Any = None  # its answer, if the task has a schema for that
     landings_before: int = 0  # of the task's, when it began
     is_unjudged: bool = True  # it has moved since its swarm's last receipt
     # Since it last started over:
@@ -95,6 +97,7 @@ class LaneState:
             joins=self.joins,
             weakened=self.weakened,
             commit=self.commit,
+            output=self.output if self.status == "completed" else None,
         )
 
     def add(self, event: events.LaneEvent) -> None:
@@ -130,6 +133,7 @@ class LaneState:
             case events.Checklist():
                 self.checklist = event.text
             case events.ModelReplied(reply=reply):
+                self.output = None
                 self.turns = self.turns + 1
                 self.question = None
                 self.is_sent_back = False
@@ -141,6 +145,8 @@ class LaneState:
                 self.usage += event.usage
             case events.Note():
                 self.last_words = one_line(event.text, 2000)
+            case events.OutputGiven():
+                self.output = event.output
             case events.Reported():
                 self.findings = event.findings
             case events.CompletionRefused():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from lumi_actors.messages import events
 from lumi_actors.messages.checks import CheckResult
@@ -232,7 +233,15 @@ class TaskState:
             cause=self.lanes[ROOT].cause if ROOT in self.lanes else "",
             changed=tuple(sorted(self.changed)),
             checks=tuple(self.checks.values()),
+            output=self._output() if status == "completed" else None,
         )
+
+    def _output(self) -> Any:
+        """Of whoever has answered the user's latest message, if that is one agent."""
+        if ROOT in self.lanes:
+            return self.lanes[ROOT].output
+        latest = self.jobs[JOB].lanes if JOB in self.jobs else ()
+        return self[latest[0].id].output if len(latest) == 1 else None
 
 
 def _title(job: Job) -> str:

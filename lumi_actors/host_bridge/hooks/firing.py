@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lumi_actors import __version__
 from lumi_actors.config.locations import label
 from lumi_actors.config.trust import SCRIPT_SUFFIXES
 from lumi_actors.execution.command import environment
@@ -25,6 +24,7 @@ from lumi_actors.messages.events import Notice
 from lumi_actors.messages.hooks import CANCEL_HOOK_SECONDS, HOOK_SECONDS, HookVerdict, RunHooks
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain, redact, some
+from lumi_actors.messages.version import __version__
 from lumi_actors.runtime.mailbox import Mailbox
 
 # A copy of a hook that uses its own path would not find its files, and might let all through.

@@ -3,7 +3,6 @@
 import platform
 from typing import Annotated
 
-from lumi_actors import __version__
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.conversation import complete
 from lumi_actors.lanes.tools.tool import Outcome, Tool, about
@@ -13,6 +12,7 @@ from lumi_actors.messages.host import ShowChanges
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
 from lumi_actors.messages.text import clip
+from lumi_actors.messages.version import __version__
 
 
 async def _end_turn(context: LaneContext, key: str, text: str, *commands: str) -> None:
