@@ -180,17 +180,12 @@ class Coordinator(Actor):
 
     async def _carry_out(self) -> Trouble:
         """The first request goes to the model while the first checkpoint is being taken."""
-        marking = asyncio.create_task(
-            self.mailbox.ask(MarkMessage(*await self._journal.last_prompt()))
-        )
-        await asyncio.sleep(0)  # the host bridge must get it before anything else
-        try:
+        mark = MarkMessage(*await self._journal.last_prompt())
+        async with self.mailbox.asking(mark) as marked:  # the host bridge must get it first
             await self._roadmap_file.recover()
             await self._hooks.opening()
             failure = await run_order(self.spec, self._runner, self._swarms, self._checks)
-            await marking
-        finally:
-            marking.cancel()
+            await marked()
         return ("failed", failure) if failure else None
 
     @handles

@@ -8,8 +8,8 @@ import asyncio
 import contextlib
 import itertools
 import socket
-from collections.abc import Callable
-from functools import cache
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -50,6 +50,14 @@ def _reply_decoder(kind: Any) -> msgpack.Decoder[Any]:
     return msgpack.Decoder(get_args(kind.__orig_bases__[0])[0])
 
 
+async def _reply_to(request: Request[T], waiter: asyncio.Future[Response]) -> T:
+    response = await waiter
+    if response.error:
+        raise BY_NAME[response.error](response.reply.decode())
+    reply: T = _reply_decoder(type(request)).decode(response.reply)
+    return reply
+
+
 class Mailbox:
     """The asking side of a process."""
 
@@ -67,21 +75,30 @@ class Mailbox:
         self._tickets = itertools.count()
 
     async def ask(self, request: Request[T], to: str | None = None) -> T:
+        async with self.asking(request, to) as reply:
+            return await reply()
+
+    @contextlib.asynccontextmanager
+    async def asking(
+        self, request: Request[T], to: str | None = None
+    ) -> AsyncIterator[Callable[[], Awaitable[T]]]:
+        """The request is sent before the block begins, and is cancelled if the block fails.
+
+        The block gets a function that waits for the reply.
+        """
         peer = self._peer(to or request.to, request.wakes)
         ticket = next(self._tickets)
-        self._awaited[ticket] = peer, (waiter := asyncio.Future[Response]())
+        waiter = asyncio.Future[Response]()
+        self._awaited[ticket] = peer, waiter
         try:
             await peer.send(self._envelope(ticket, msgpack.encode(request)))
-            response = await waiter
-        except asyncio.CancelledError:
-            peer.offer(self._envelope(ticket, b""))
+            yield partial(_reply_to, request, waiter)
+        except (asyncio.CancelledError, Exception):
+            if waiter.cancelled() or not waiter.done():
+                peer.offer(self._envelope(ticket, b""))
             raise
         finally:
             del self._awaited[ticket]
-        if response.error:
-            raise BY_NAME[response.error](response.reply.decode())
-        reply: T = _reply_decoder(type(request)).decode(response.reply)
-        return reply
 
     async def tell(self, request: Request[Any]) -> None:
         """Sends without waiting for the effect. Messages to one peer keep their order."""
