@@ -24,10 +24,6 @@ PATCHES = (
     *("mark_complete", "reopen_item", "move_lane", "update_dependency", "update_ownership"),
 )
 POLICIES = ("rebase_if_safe", "fail_on_conflict", "require_explicit_reopen")
-PROPOSE_INSTEAD = (
-    'Lanes share the roadmap, so propose a patch instead: load the tools of the family "roadmap",'
-    " and use the action patch."
-)
 _KEYS = ("evidence", "rationale", "confidence", "policy", "from", "to")
 _LEVELS = {"": LEAST_CONFIDENCE, "high": 0.9, "medium": 0.6, "low": 0.3}
 _TAG = re.compile(

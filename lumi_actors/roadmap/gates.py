@@ -1,19 +1,39 @@
 """What the roadmap holds up: a completion, and a lane's own edit of the file."""
 
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.governance import Violation
 from lumi_actors.messages.host import ChangedByCommand
+from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.knowledge import advised
 from lumi_actors.messages.landing import Inspect
 from lumi_actors.messages.lane_state import LaneState
-from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.roadmap_requests import JudgeRoadmap
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.roadmap.document import Document, existing
+from lumi_actors.roadmap.document import Document, existing, load
 from lumi_actors.roadmap.file import MAX_TRIES, RoadmapFile, kept_changing
 from lumi_actors.roadmap.protocols import TaskJournal
 from lumi_actors.runtime.mailbox import Mailbox
+
+PROPOSE_INSTEAD = (
+    'Lanes share the roadmap, so propose a patch instead: load the tools of the family "roadmap",'
+    " and use the action patch."
+)
+
+
+def refuse_lane_edit(workspace: Path, options: Options, lane: Lane, paths: Sequence[str]) -> None:
+    """A lane edits a managed roadmap only if its write set names the file."""
+    with contextlib.suppress(OSError):  # what cannot be read is not managed
+        path = existing(workspace) if options.roadmap.enabled else None
+        if path and path in paths and not lane.names(path):
+            document = Document(load(workspace / path), options.encoding)
+            if document.is_managed:
+                raise Refused(f"{path} was not changed. {PROPOSE_INSTEAD}")
 
 
 class RoadmapGates:

@@ -1,7 +1,6 @@
 """Whether an action may happen: never, at once, or if a person agrees."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable, Sequence
 
 from lumi_actors.governance.permissions import policy, shell
@@ -10,12 +9,10 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
 from lumi_actors.messages.host import FindHidden, LacksSandbox
-from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.patterns import outside
-from lumi_actors.messages.roadmap import PROPOSE_INSTEAD
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
-from lumi_actors.roadmap import document
+from lumi_actors.roadmap.gates import refuse_lane_edit
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.db.journal import options_in_force
 
@@ -44,7 +41,7 @@ class Permits:
                 f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
             )
         if not lane.is_root:  # its edits are private until it merges
-            self._keep_off_the_roadmap(lane, request.paths)
+            refuse_lane_edit(self._workspace, self._options, lane, request.paths)
             return {}
         question = Question(lane.id, request.key, "edit", request.diff, files=request.files)
         return await self.change_workspace(question)
@@ -80,9 +77,6 @@ class Permits:
                 return True
             return by_pattern and not parsed.unmatched(self._options.allow_command)
 
-        def must_ask_about_sandbox() -> bool:
-            return lacks_sandbox and "unconfined" not in self._options.approve
-
         def question() -> Question:
             needs_patterns = by_pattern and not is_command_allowed()
             parts = parsed.unmatched(self._options.allow_command) if needs_patterns else []
@@ -92,10 +86,13 @@ class Permits:
                 "command",
                 request.command,
                 always=tuple(dict.fromkeys(map(shell.pattern_for, parts))),
-                is_unconfined=must_ask_about_sandbox(),
+                is_unconfined=self._must_ask_about_sandbox(lacks_sandbox),
             )
 
-        await self._unless(lambda: is_command_allowed() and not must_ask_about_sandbox(), question)
+        await self._unless(
+            lambda: is_command_allowed() and not self._must_ask_about_sandbox(lacks_sandbox),
+            question,
+        )
 
     async def web(self, request: PermitWeb) -> None:
         lane = request.lane.id
@@ -123,9 +120,6 @@ class Permits:
             is_listed = request.tool in server.auto_approve or "mcp" in self._options.approve
             return is_listed or _covers(self._options.allow_mcp, [name])
 
-        def must_ask_about_sandbox() -> bool:
-            return lacks_sandbox and "unconfined" not in self._options.approve
-
         def question() -> Question:
             return Question(
                 request.lane.id,
@@ -133,23 +127,20 @@ class Permits:
                 "mcp",
                 request.subject,
                 always=() if is_tool_allowed() else (_literal(name),),
-                is_unconfined=must_ask_about_sandbox(),
+                is_unconfined=self._must_ask_about_sandbox(lacks_sandbox),
             )
 
-        await self._unless(lambda: is_tool_allowed() and not must_ask_about_sandbox(), question)
+        await self._unless(
+            lambda: is_tool_allowed() and not self._must_ask_about_sandbox(lacks_sandbox), question
+        )
 
     async def _lacks_sandbox(self) -> bool:
         if self._is_sandbox_missing is None:
             self._is_sandbox_missing = await self._mailbox.ask(LacksSandbox())
         return self._is_sandbox_missing
 
-    def _keep_off_the_roadmap(self, lane: Lane, paths: Sequence[str]) -> None:
-        with contextlib.suppress(OSError):  # what cannot be read is not managed
-            path = document.existing(self._workspace) if self._options.roadmap.enabled else None
-            if path and path in paths and not lane.names(path):
-                data = document.load(self._workspace / path)
-                if document.Document(data, self._options.encoding).is_managed:
-                    raise Refused(f"{path} was not changed. {PROPOSE_INSTEAD}")
+    def _must_ask_about_sandbox(self, lacks_sandbox: bool) -> bool:
+        return lacks_sandbox and "unconfined" not in self._options.approve
 
     async def _unless(
         self, is_allowed: Callable[[], bool], pose: Callable[[], Question]
