@@ -5,10 +5,10 @@ import asyncio
 from lumi_actors.config.reading import read_guide
 from lumi_actors.host_bridge import git_history
 from lumi_actors.host_bridge.hooks.firing import Hooks
+from lumi_actors.host_bridge.lane_actor import LaneViewActor
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.requests import MergeRequests
-from lumi_actors.host_bridge.merging.weakening import note_if_a_check_failed, runs_check
-from lumi_actors.host_bridge.root_view import RootView
+from lumi_actors.host_bridge.merging.weakening import runs_check
 from lumi_actors.host_bridge.search import search
 from lumi_actors.host_bridge.special_files import refuse_special_file
 from lumi_actors.messages import host
@@ -45,16 +45,16 @@ class HostBridge(MergeRequests):
 
     @handles
     async def open_view(self, request: host.OpenView) -> None:
-        if request.lane != ROOT:
-            await self._runners.root.do(
-                lambda _: None
-            )  # the first checkpoint comes before any merge
-            self._checks[request.lane] = request.checks
-            view = LaneView(self._shared, bool(request.setup), request.checks)
-            self._runners.lanes[request.lane] = runner = self._runners.open(view, request.setup)
-            key = ViewKey(self.spec.task, request.lane, request.attempt)
-            await self._redirect(request.lane)
-            await runner.do(lambda view: view.open(key, request.needs))
+        if request.lane == ROOT:
+            return
+        # The first checkpoint comes before any merge.
+        await self._runners.root.view.finish_earlier_calls()
+        self._checks[request.lane] = request.checks
+        view = LaneViewActor(LaneView(self._shared, bool(request.setup), request.checks))
+        self._runners.lanes[request.lane] = self._runners.open(view, request.setup)
+        key = ViewKey(self.spec.task, request.lane, request.attempt)
+        await self._redirect(request.lane)
+        await view.open(key, request.needs)
 
     @handles
     async def lacks_sandbox(self, request: host.LacksSandbox) -> bool:
@@ -62,47 +62,36 @@ class HostBridge(MergeRequests):
 
     @handles
     async def mark_message(self, request: host.MarkMessage) -> None:
-        def mark(view: RootView) -> list[str | None]:
-            moved = view.branch_guard.follow_message(request.seq)
-            view.settle()
-            refusal = view.mark_message(request.seq, request.text)
-            view.branch_guard.watch_nested(view.workspace.repositories)
-            return [moved, refusal]
-
-        for notice in filter(None, await self._runners.root.do(mark)):
+        for notice in await self._runners.root.view.mark_message(request.seq, request.text):
             await self.mailbox.ask(Record((Notice(notice),)))
 
     @handles
     async def last_checkpoint(self, request: host.LastCheckpoint) -> int | None:
-        return await self._runners.root.do(RootView.last_checkpoint)
+        return await self._runners.root.view.last_checkpoint()
 
     @handles
     async def changed_paths(self, request: host.ChangedPaths) -> list[str]:
-        return await self._runners.root.do(RootView.changed_paths)
+        return await self._runners.root.view.changed_paths()
 
     @handles
     async def changed_by_command(self, request: host.ChangedByCommand) -> bool:
-        return await self._runners.root.do(lambda view: view.changed_by_command(request.seq))
+        return await self._runners.root.view.changed_by_command(request.seq)
 
     @handles
     async def read_file(self, request: host.ReadFile) -> host.File:
         if request.lane == ROOT:
             return await self._editor.read(request)
-        return await self._runners[request.lane].do(
-            lambda view: view.read(request.path, request.to_write, request.follow)
-        )
+        return await self._runners[request.lane].view.read(request)
 
     @handles
     async def list_files(self, request: host.ListFiles) -> list[str]:
-        return await self._runners[request.lane].do(
-            lambda view: view.listing(request.path, request.recursive, request.limit)
-        )
+        return await self._runners[request.lane].view.listing(request)
 
     @handles
     async def search(self, request: host.Search) -> str:
         runner = self._runners[request.lane]
-        path = await runner.do(lambda view: view.resolve(request.path))
-        place = await runner.do(lambda view: view.searchable(path))
+        path = await runner.view.resolve(request.path)
+        place = await runner.view.searchable(path)
         if not (place and place.exists()):
             raise Refused(f"There is no {request.path}.")
         refuse_special_file(request.path, place)
@@ -136,7 +125,7 @@ class HostBridge(MergeRequests):
     @handles
     async def find_hidden(self, request: host.FindHidden) -> list[str]:
         runner = self._runners[request.lane]
-        return await runner.do(lambda view: view.hidden(request.words, request.in_history))
+        return await runner.view.hidden(request)
 
     @handles
     async def hide_secrets(self, request: host.HideSecrets) -> str:
@@ -152,9 +141,7 @@ class HostBridge(MergeRequests):
     async def write_files(self, request: host.WriteFiles) -> bool:
         if request.lane == ROOT:
             return await self._editor.write(request)
-        return await self._runners.lane(request.lane).do(
-            lambda view: view.write(request.key, request.writes, request.lease)
-        )
+        return await self._runners.lane(request.lane).view.write(request)
 
     @handles
     async def editor_remarks(self, request: host.EditorRemarks) -> list[str]:
@@ -162,27 +149,31 @@ class HostBridge(MergeRequests):
 
     @handles
     async def took_effect(self, request: host.TookEffect) -> bool:
-        return await self._runners[request.lane].do(lambda view: view.took_effect(request.key))
+        return await self._runners[request.lane].view.took_effect(request.key)
 
     @handles
     async def begin(self, request: host.Begin) -> bool:
-        return await self._runners[request.lane].do(lambda view: view.note_effect(request.key))
+        return await self._runners[request.lane].view.note_effect(request.key)
 
     @handles
     async def run_command(self, request: host.RunCommand) -> host.Output:
         runner = self._runners[request.lane]
         output = await runner.run(
-            request.command, request.timeout, request.background, request.key, request.page
+            request.command,
+            request.timeout,
+            background=request.background,
+            once=request.key,
+            page=request.page,
         )
-        # If the lane has changed nothing, it did not break the set-up and cannot mend it.
-        if output.state == "unprepared" and await self._runners.lane(request.lane).do(
-            _is_untouched
-        ):
-            raise Failed(clip(output.text, 2000))
+        if output.state == "unprepared":
+            state = await self._runners.lane(request.lane).view.state()
+            # If the lane has changed nothing, it did not break the set-up and cannot mend it.
+            if state.head == state.base:
+                raise Failed(clip(output.text, 2000))
         if request.lane != ROOT and output.state == "exited":
             lane = self._runners.lane(request.lane)
             if any(runs_check(request.command, check) for check in self._checks[request.lane]):
-                await lane.do(lambda view: note_if_a_check_failed(view, output))
+                await lane.view.note_check(output)
         return output
 
     @handles
@@ -196,7 +187,3 @@ class HostBridge(MergeRequests):
         if output.was_hindered and not output.passed:
             output = await self._runners.root.run(request.command, limit)
         return output
-
-
-def _is_untouched(view: LaneView) -> bool:
-    return view.state.head == view.state.base

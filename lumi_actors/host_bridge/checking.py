@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import glob
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from lumi_actors.checks import passing_over
 from lumi_actors.checks.rewriting import rewritten
-from lumi_actors.checks.running import rejects_variables, to_the_end, variables
+from lumi_actors.checks.running import rejects_variables, variables
 from lumi_actors.execution.capture import Capture
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
@@ -20,7 +19,6 @@ from lumi_actors.host_bridge import build_output
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.supply import CopyNeeds
-from lumi_actors.host_bridge.view_runner import ViewRunner
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, SYMLINK, Output
 from lumi_actors.messages.landing import CheckRun, RunCheck
@@ -177,19 +175,3 @@ class CheckView(LaneView):
         capture = Capture(file, (), MAX_PAGE_CHARACTERS)
         capture.add(plain(text).encode())
         return capture.take("utf-8")
-
-
-async def run_check(runner: ViewRunner[CheckView], request: RunCheck, limit: float) -> CheckRun:
-    await runner.do(lambda view: view.open_for(request))
-    command = request.command
-    if request.is_thorough:
-        command = to_the_end(command)
-        may_show_more = await runner.do(lambda view: view.rewrite_scripts(request))
-        if request.plain_run and not may_show_more:
-            return request.plain_run
-    began = time.monotonic()
-    output = await runner.run(command, limit, page=MAX_READ_BYTES)
-    if await runner.do(lambda view: view.must_run_again(output)):
-        output = await runner.run(command, limit, page=MAX_READ_BYTES)
-    seconds = time.monotonic() - began
-    return await runner.do(lambda view: view.conclude(output, seconds))

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge.root_view import RootView
-from lumi_actors.host_bridge.view_runner import ViewRunner
+from lumi_actors.host_bridge.root_actor import RootViewActor
 from lumi_actors.messages import editor, host
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK, File
@@ -26,7 +25,7 @@ _NOT_SAVED = "The editor has not saved it, so commands and searches still see th
 
 
 class EditorFiles:
-    def __init__(self, spec: RunSpec, mailbox: Mailbox, root: ViewRunner[RootView]) -> None:
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, root: RootViewActor) -> None:
         self._front = spec.front
         self._mailbox = mailbox
         self._root = root
@@ -44,7 +43,7 @@ class EditorFiles:
             for path in paths
         ]
         shown = {file.path: file for file in files}
-        return await self._root.do(lambda view: view.preview(writes, shown))
+        return await self._root.preview(writes, shown)
 
     async def write(self, request: host.WriteFiles) -> bool:
         paths = [write.path for write in request.writes]
@@ -64,7 +63,7 @@ class EditorFiles:
                 f"{some(unsaved)} has unsaved changes in the user's editor, so nothing was written."
                 " Edit such a file alone, or ask the user to save it."
             )
-        return await self._root.do(lambda v: v.write(request.key, request.writes, request.lease))
+        return await self._root.write(request)
 
     async def unsaved(self, paths: Sequence[str]) -> list[str]:
         if self._front.is_extended:
@@ -72,7 +71,7 @@ class EditorFiles:
             return [path for path in paths if path in listed]
 
         async def differs(path: str) -> bool:
-            file = await self._root.do(lambda view: view.load(path))
+            file = await self._root.load(path)
             return _overlaid(file, await self._text_of(file)) is not file
 
         return [path for path in paths if self._front.reads and await differs(path)]
@@ -96,7 +95,7 @@ class EditorFiles:
 
     async def _open(self, request: host.ReadFile) -> tuple[File, str | None]:
         """The file as the person sees it, and the editor's own text of it."""
-        file = await self._root.do(lambda v: v.read(request.path, request.to_write, request.follow))
+        file = await self._root.read(request)
         text = await self._text_of(file)
         return _overlaid(file, text), text
 
@@ -116,18 +115,18 @@ class EditorFiles:
         """An editor takes a moment to notice what a command has written."""
         if self._front.is_extended:
             return not await self.unsaved([path])
-        return await self._root.do(lambda view: view.has_just_replaced(path, text))
+        return await self._root.has_just_replaced(path, text)
 
     async def _put(self, request: host.WriteFiles, file: File, old: str | None, new: str) -> bool:
         (write,) = request.writes
-        change = await self._root.do(lambda view: view.begin_in_editor(request, file))
+        change = await self._root.begin_in_editor(request, file)
         try:
             await self._mailbox.ask(editor.WriteText(write.path, new, old))
         except Refused:
             if (await self.read(host.ReadFile(ROOT, write.path))).version != file.version:
                 return False  # the person has typed meanwhile
             raise
-        ending = self._root.do(lambda view: view.end_in_editor(request.key, *change))
+        ending = self._root.end_in_editor(request.key, *change)
         self._was_saved = await asyncio.shield(ending)
         return True
 

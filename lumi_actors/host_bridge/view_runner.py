@@ -1,4 +1,4 @@
-"""A view with the worker that owns it and the commands that run in it."""
+"""Runs commands in a view, and has the view take in what they have changed."""
 
 import asyncio
 import contextlib
@@ -16,12 +16,11 @@ from lumi_actors.host_bridge.commands.jobs import Jobs
 from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.denials import met_a_read_only_folder, was_denied
 from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.view_actor import ViewActor
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
-from lumi_actors.runtime.worker import Worker
 
-T = TypeVar("T")
-V = TypeVar("V", bound=View, covariant=True)
+V = TypeVar("V", bound=ViewActor[View], covariant=True)
 
 LOOK_DELAY_SECONDS = 0.05
 FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
@@ -38,7 +37,8 @@ class ViewRunner(Generic[V]):
     ) -> None:
         self.port = starter.port
         self._spec = view.spec
-        self._worker = Worker(view)
+        self.view = view
+        view.catch_up = self._collect
         self._sandbox = sandbox
         self._starter = starter
         self._jobs = jobs
@@ -47,18 +47,6 @@ class ViewRunner(Generic[V]):
         # A command may have changed files since the last look.
         self._unsettled = jobs.may_be_running
         self._look: asyncio.Task[None] | None = None
-
-    async def do(self, work: Callable[[V], T]) -> T:
-        """Works on the view as commands have left it."""
-        try:
-            await self._collect()
-            return await self._worker.do(work)
-        except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
-            raise Refused(f"{error.strerror}: {error.filename}") from None
-
-    async def glance(self, work: Callable[[V], T]) -> T:
-        """Works on the view as it was last seen, which costs no scan."""
-        return await self._worker.do(work)
 
     async def run(
         self,
@@ -79,7 +67,7 @@ class ViewRunner(Generic[V]):
             return failure
         self._unsettled = True
         site = await self._watched(site, text)
-        if not await self._worker.do(lambda view: view.begin_command(once, text)):
+        if not await self.view.begin_command(once, text):
             await self._collect()
             raise Refused(
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
@@ -99,7 +87,7 @@ class ViewRunner(Generic[V]):
         return output
 
     @contextlib.asynccontextmanager
-    async def lent(self, label: str, source: str, may_change: bool) -> AsyncIterator[Site]:
+    async def own_program(self, label: str, source: str, may_change: bool) -> AsyncIterator[Site]:
         """For a program that is not the model's. In the workspace, a look costs a checkpoint."""
         site = await self._site()
         if may_change:
@@ -107,7 +95,7 @@ class ViewRunner(Generic[V]):
         is_watched = may_change or not self._is_shared
         if is_watched:
             site = await self._watched(site, source)
-            await self._worker.do(lambda view: view.begin_command(None, label))
+            await self.view.begin_command(None, label)
         try:
             yield site
         finally:
@@ -127,19 +115,19 @@ class ViewRunner(Generic[V]):
             await self._starter.end_strays()
             await self._collect()
         finally:
-            await self._worker.do(lambda view: view.close())
-            self._worker.stop()
+            await self.view.close()
+            self.view.stop()
 
     async def _site(self) -> Site:
         self._cancel_look()
         sandbox = await self._sandbox()
-        return await self._worker.do(lambda view: view.site(sandbox))
+        return await self.view.site(sandbox)
 
     async def _with_advice(self, site: Site, output: Output) -> Output:
         """If LUMI itself stood in the command's way, it says so, and steps aside where it can."""
         if met_a_read_only_folder(output):
             await self._collect()
-            if await self._worker.do(lambda view: view.unlock_dependencies()):
+            if await self.view.unlock_dependencies():
                 return replace(output, may_write_now=True)
         if site.policy.private:
             if not was_denied(output):
@@ -148,14 +136,14 @@ class ViewRunner(Generic[V]):
                 return replace(output, may_write_now=True)
             return replace(output, may_be_confined=True)
         if site.watch and was_hindered(output.text):
-            await self._worker.do(lambda view: view.stop_watching())
+            await self.view.stop_watching()
             return replace(output, was_hindered=True)
         return output
 
     async def _watched(self, site: Site, text: str) -> Site:
         if not self._is_shared:
             return site
-        return dataclasses.replace(site, watch=await self._worker.do(lambda view: view.watch(text)))
+        return dataclasses.replace(site, watch=await self.view.watch(text))
 
     async def _set_up(self, site: Site) -> Output | None:
         """Once. Returns its failure."""
@@ -166,7 +154,7 @@ class ViewRunner(Generic[V]):
             if not prepared.passed:
                 said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
                 return Output(said, "unprepared")
-            await self._worker.do(lambda view: view.finish_set_up())
+            await self.view.finish_set_up()
             self._setup = None
         return None
 
@@ -187,7 +175,7 @@ class ViewRunner(Generic[V]):
         if self._unsettled:
             keep = not self._setup
             is_final = not self._jobs.may_be_running
-            await self._worker.do(lambda view: view.collect(keep, is_final))
+            await self.view.collect(keep, is_final)
             self._unsettled = not is_final
 
     async def _look_soon(self) -> None:
@@ -199,3 +187,6 @@ class ViewRunner(Generic[V]):
     def _cancel_look(self) -> None:
         if self._look and self._look is not asyncio.current_task():
             self._look.cancel()
+
+
+AnyViewRunner = ViewRunner[ViewActor[View]]

@@ -7,12 +7,13 @@ from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox, Unconfined
 from lumi_actors.host_bridge.commands.jobs import OwnJobs, SessionJobs
 from lumi_actors.host_bridge.commands.starter import CommandStarter
-from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.lane_actor import LaneViewActor
+from lumi_actors.host_bridge.lane_view import SharedByViews
 from lumi_actors.host_bridge.protection.censor import Censor
-from lumi_actors.host_bridge.root_view import RootView
+from lumi_actors.host_bridge.root_actor import RootViewActor
 from lumi_actors.host_bridge.view import View
-from lumi_actors.host_bridge.view_runner import ViewRunner
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.view_actor import ViewActor
+from lumi_actors.host_bridge.view_runner import AnyViewRunner, ViewRunner
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Notice
@@ -21,30 +22,30 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.sockets import free_port
 
-Private = TypeVar("Private", bound=LaneView)
+Private = TypeVar("Private", bound=ViewActor[View])
 
 
 class ViewRunners:
-    def __init__(self, spec: RunSpec, mailbox: Mailbox, workspace: Workspace) -> None:
+    def __init__(self, spec: RunSpec, mailbox: Mailbox, shared: SharedByViews) -> None:
         self._spec = spec
         self._mailbox = mailbox
         self._ports = {spec.port}
         self._probe: asyncio.Task[Sandbox] | None = None
         self.censor = Censor(spec)
-        self.lanes: dict[str, ViewRunner[LaneView]] = {}
+        self.lanes: dict[str, ViewRunner[LaneViewActor]] = {}
         editor = mailbox if spec.front.runs else None
         self.root = ViewRunner(
-            view=RootView(spec, workspace),
+            view=RootViewActor(shared),
             sandbox=self._root_sandbox,
             starter=CommandStarter(spec, self.censor, spec.port, editor),
             jobs=SessionJobs(mailbox),
             setup=None,
         )
 
-    def __getitem__(self, name: str) -> ViewRunner[View]:
+    def __getitem__(self, name: str) -> AnyViewRunner:
         return self.root if name == ROOT else self.lane(name)
 
-    def lane(self, name: str) -> ViewRunner[LaneView]:
+    def lane(self, name: str) -> ViewRunner[LaneViewActor]:
         if name not in self.lanes:
             raise Failed(f"Lane {name} has no open view.")
         return self.lanes[name]
@@ -53,12 +54,12 @@ class ViewRunners:
         starter = CommandStarter(self._spec, self.censor, self._unused_port())
         return ViewRunner(view, self._lane_sandbox, starter, OwnJobs(starter), setup)
 
-    async def close(self, runner: ViewRunner[LaneView]) -> None:
+    async def close(self, runner: AnyViewRunner) -> None:
         self._ports.discard(runner.port)
         await runner.close()
 
     async def close_all(self) -> None:
-        runners: list[ViewRunner[View]] = [self.root, *self.lanes.values()]
+        runners: list[AnyViewRunner] = [self.root, *self.lanes.values()]
         await asyncio.gather(*(runner.close() for runner in runners))
 
     async def lacks_sandbox(self) -> bool:

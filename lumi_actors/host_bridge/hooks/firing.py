@@ -5,18 +5,15 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lumi_actors.config.locations import label
-from lumi_actors.config.trust import SCRIPT_SUFFIXES
 from lumi_actors.execution.command import environment
 from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge.hooks import process, protocol
-from lumi_actors.host_bridge.view import View
-from lumi_actors.host_bridge.view_runner import ViewRunner
+from lumi_actors.host_bridge.view_runner import AnyViewRunner
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.customization import Hook
 from lumi_actors.messages.errors import Refused
@@ -39,15 +36,17 @@ class Hooks:
         self._mailbox = mailbox
         self._said: set[str] = set()
 
-    async def fire(self, request: RunHooks, runner: ViewRunner[View]) -> HookVerdict:
+    async def fire(self, request: RunHooks, runner: AnyViewRunner) -> HookVerdict:
         hooks = [hook for hook in self._spec.custom.hooks if hook.name == request.name]
-        changed = await runner.do(lambda view: [list(_changed(view, hook)) for hook in hooks])
+        changed = await runner.view.changed_hook_files(hooks)
         with tempfile.TemporaryDirectory(dir=self._spec.scratch) as name:
             scratch = Path(name)
             sources = os.fsdecode(b"\n".join(hook.source for hook in hooks))
-            lending = runner.lent(f"{request.name} hook", sources, request.follows_change)
-            async with lending as lent:
-                site = self._reaching(lent, scratch)
+            own_program = runner.own_program(
+                f"{request.name} hook", sources, request.follows_change
+            )
+            async with own_program as view_site:
+                site = self._reaching(view_site, scratch)
                 env = environment(self._spec, site, "hook", runner.port)
                 fields = request.fields | self._written(request.files, scratch)
                 runs = (
@@ -121,20 +120,6 @@ class Hooks:
         if text not in self._said:
             self._said.add(text)
             await self._mailbox.ask(Record((Notice(plain(text)),)))
-
-
-def _changed(view: View, hook: Hook) -> Iterator[str]:
-    """A new script beside a hook could take the place of a module that it imports."""
-    for path, version in hook.pins.items():
-        file = view.load(view.followed(path, True))
-        is_disarmed = path == hook.file and not int(file.mode, 8) & 0o111
-        if file.version != version or is_disarmed:
-            yield path
-    folder = os.path.dirname(hook.file)
-    for name in (hook.pins and view.children(view.followed(folder, True))) or ():
-        is_script = name.endswith(SCRIPT_SUFFIXES) and not name.startswith(".")
-        if is_script and f"{folder}/{name}" not in hook.pins:
-            yield f"{folder}/{name}"
 
 
 def _hint(hook: Hook) -> str:

@@ -1,17 +1,13 @@
 """The host bridge's answers to the merge gate."""
 
 from lumi_actors.host_bridge import private_git
-from lumi_actors.host_bridge.checking import CheckView, run_check
+from lumi_actors.host_bridge.check_actor import CheckViewActor, run_check
+from lumi_actors.host_bridge.checking import CheckView
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.editor import EditorFiles
 from lumi_actors.host_bridge.lane_view import SharedByViews
-from lumi_actors.host_bridge.merging import proposing, repairs
 from lumi_actors.host_bridge.merging.branch_target import BranchTarget
-from lumi_actors.host_bridge.merging.inspection import inspect
-from lumi_actors.host_bridge.merging.landing import find_landing, install_advice, land, last_landing
-from lumi_actors.host_bridge.merging.news import news
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
-from lumi_actors.host_bridge.merging.weakening import weakened_by_root
 from lumi_actors.host_bridge.view_runners import ViewRunners
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import landing
@@ -19,7 +15,6 @@ from lumi_actors.messages.checks import Checkable, Weakening
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.events import FilesChanged, Notice
-from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.merging import Conflicts
 from lumi_actors.messages.orders import Apply
 from lumi_actors.messages.request import handles
@@ -35,8 +30,6 @@ class MergeRequests(Actor):
         places = spec.places
         self._workspace = Workspace(places)
         self._workspace.writes.is_checkpointing = spec.options.checkpoints
-        self._runners = ViewRunners(spec, self.mailbox, self._workspace)
-        self._editor = EditorFiles(spec, self.mailbox, self._runners.root)
         self._shared = SharedByViews(
             spec=spec,
             workspace=self._workspace,
@@ -44,15 +37,17 @@ class MergeRequests(Actor):
             git=private_git.GitTemplate(spec, self._workspace),
             installs=InstallStore(places.task(spec.task) / "installs"),
         )
+        self._runners = ViewRunners(spec, self.mailbox, self._shared)
+        self._editor = EditorFiles(spec, self.mailbox, self._runners.root.view)
 
     @handles
     async def snapshot_target(self, request: landing.SnapshotTarget) -> Checkable:
-        return await self._runners.root.do(lambda _: self._snapshot())
+        return await self._runners.root.view.snapshot_target()
 
     @handles
     async def run_check(self, request: landing.RunCheck) -> landing.CheckRun:
         view = CheckView(self._shared, bool(request.setup))
-        runner = self._runners.open(view, request.setup)
+        runner = self._runners.open(CheckViewActor(view), request.setup)
         try:
             return await run_check(runner, request, self.spec.options.check_timeout)
         finally:
@@ -62,27 +57,23 @@ class MergeRequests(Actor):
     async def inspect(self, request: landing.Inspect) -> landing.Inspection:
         runner = self._runners.lane(request.lane)
         await runner.stop_jobs()
-        return await runner.do(inspect)
+        return await runner.view.inspect()
 
     @handles
     async def weakened_by_root(self, request: landing.WeakenedByRoot) -> tuple[Weakening, ...]:
-        return await self._runners.root.do(lambda view: weakened_by_root(view, request.check))
+        return await self._runners.root.view.weakened(request.check)
 
     @handles
     async def propose(self, request: landing.Propose) -> landing.Proposal:
-        return await self._runners.lane(request.lane).do(
-            lambda view: proposing.propose(view, request)
-        )
+        return await self._runners.lane(request.lane).view.propose(request)
 
     @handles
     async def forecast(self, request: landing.Forecast) -> dict[str, Checkable]:
         states = {}
         for lane in request.lanes:
             if lane in self._runners.lanes:  # unless it has just been stopped
-                states[lane] = await self._runners.lanes[lane].do(lambda view: view.state)
-        return await self._runners.root.do(
-            lambda _: proposing.forecast(self._workspace, self._snapshot(), states)
-        )
+                states[lane] = await self._runners.lanes[lane].view.state()
+        return await self._runners.root.view.forecast(states)
 
     @handles
     async def land(self, request: landing.Land) -> landing.Landing:
@@ -92,51 +83,42 @@ class MergeRequests(Actor):
                 raise Waiting(
                     f"Save or revert {some(unsaved)}, and resume: it has unsaved changes."
                 )
-        return await self._runners.lane(request.lane).do(lambda view: land(view, request))
+        return await self._runners.lane(request.lane).view.land(request)
 
     @handles
     async def find_landing(self, request: landing.FindLanding) -> FilesChanged | None:
-        return await self._runners.lane(request.lane).do(
-            lambda view: find_landing(view, request.key)
-        )
+        return await self._runners.lane(request.lane).view.find_landing(request.key)
 
     @handles
     async def last_landing(self, request: landing.LastLanding) -> FilesChanged | None:
         key = ViewKey(self.spec.task, request.lane, request.attempt)
-        return await self._runners.root.do(lambda view: last_landing(view, key))
+        return await self._runners.root.view.last_landing(key)
 
     @handles
     async def rebase(self, request: landing.Rebase) -> Conflicts:
-        return await self._runners.lane(request.lane).do(lambda view: repairs.rebase(view, request))
+        return await self._runners.lane(request.lane).view.rebase(request)
 
     @handles
     async def abandon(self, request: landing.Abandon) -> list[str]:
         runner = self._runners.lane(request.lane)
         await runner.stop_jobs()
-        return await runner.do(lambda view: repairs.abandon(view, request.names))
+        return await runner.view.abandon(request.names)
 
     @handles
     async def ask_for_news(self, request: landing.AskForNews) -> str:
-        return await self._runners.lane(request.lane).glance(news)
+        return await self._runners.lane(request.lane).view.news()
 
     @handles
     async def advise_install(self, request: landing.AdviseInstall) -> landing.InstallAdvice:
-        return await self._runners.root.do(
-            lambda _: install_advice(self._shared, request.manifests)
-        )
+        return await self._runners.root.view.install_advice(request.manifests)
 
     async def _redirect(self, lane: str) -> None:
         """`apply` lands on whichever branch is checked out, and says so."""
-        target = self._shared.target
-        if not (isinstance(self.spec.order, Apply) and isinstance(target, WorkspaceTarget)):
+        if not isinstance(self.spec.order, Apply):
             return
-        notice = await self._runners.root.do(lambda _: target.redirect(lane))
+        notice = await self._runners.root.view.redirect(lane)
         if notice:
             await self.mailbox.ask(Record((Notice(notice, lane),)))
-
-    def _snapshot(self) -> Checkable:
-        with self._workspace.held(), self._shared.target.in_place(ROOT):
-            return proposing.snapshot(self._shared.target, self._shared.installs)
 
 
 def _target(spec: RunSpec, workspace: Workspace) -> MergeTarget:
