@@ -1,4 +1,4 @@
-"""A private view: a fixed base and the changes to it. It has a folder only once it needs one."""
+"""A lane's view: how edits and commands change it, and how it is saved."""
 
 import hashlib
 import json
@@ -6,59 +6,40 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
-from lumi_actors.host_bridge import private_git
 from lumi_actors.host_bridge.checkout import Checkout
 from lumi_actors.host_bridge.deletions import Deletions
 from lumi_actors.host_bridge.dependencies.checkout_installs import CheckoutInstalls
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
-from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.intake import intended_changes
 from lumi_actors.host_bridge.lane_git import LaneGit
-from lumi_actors.host_bridge.merging.target import MergeTarget
 from lumi_actors.host_bridge.obstacles import new_paths, one_name, refuse_blocked
 from lumi_actors.host_bridge.prepare_checkout import former_site, prepare_checkout
 from lumi_actors.host_bridge.scan import store
+from lumi_actors.host_bridge.shared import SharedByViews
 from lumi_actors.host_bridge.supply import CopyNeeds
-from lumi_actors.host_bridge.view import View
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.tree_view import TreeView
 from lumi_actors.merge.files import Merged, MergeRules, merge_files
 from lumi_actors.messages.governance import Lease
-from lumi_actors.messages.host import FOLDER, SYMLINK, File
-from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.substrate.db.database import transaction
 from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view, save_view
-from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.git.sparse import NOT_CHECKED_OUT, not_checked_out
 from lumi_actors.substrate.git.trees import Change, Entry
 
 
-@dataclass(frozen=True)
-class SharedByViews:
-    spec: RunSpec
-    workspace: Workspace
-    target: MergeTarget
-    git: private_git.GitTemplate
-    installs: InstallStore
-
-
-class LaneView(View):
-    state: ViewState
-
+class LaneView(TreeView):
     def __init__(self, shared: SharedByViews, has_setup: bool, checks: Sequence[str] = ()) -> None:
-        super().__init__(shared.spec, shared.workspace)
+        super().__init__(shared)
         self.target = shared.target
-        self.installs = shared.installs
         self.checks = checks  # that the lane's work must pass
         self.heard: dict[str, Entry | None] = {}  # the target's files, as the lane was told of them
-        self.checkout: Checkout | None = None
         self._git = LaneGit(shared.spec.places, shared.git)
         self._deletions: Deletions | None = None  # a check has none
         self._is_set_up = not has_setup
@@ -66,7 +47,6 @@ class LaneView(View):
         self._key: ViewKey | None = None
         self._needed_lanes: Sequence[str] = ()
         self._site: Site | None = None
-        self._installed: CheckoutInstalls | None = None
 
     @property
     def lane(self) -> str:
@@ -237,9 +217,6 @@ class LaneView(View):
     def _prepare(self, checkout: Checkout) -> None:
         """Anything else that a newly prepared checkout needs."""
 
-    def _wanted_installs(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.installs.landed(), *self.state.installs)))
-
     def _needs(self) -> CopyNeeds:
         if self._may_install:
             return CopyNeeds(written=self.workspace.extras)
@@ -262,69 +239,6 @@ class LaneView(View):
         if name:
             self.save(replace(self.state, installs=(*self.state.installs, name)))
 
-    def searchable(self, path: str) -> Path | None:
-        if not os.path.isabs(path) and self.trees.find(self.state.head, path):
-            return self._borrow().folder / path
-        return self.workspace.root / path if self._is_extra(path) else self.on_disk(path)
-
-    def on_disk(self, path: str) -> Path | None:
-        """For what the view does not hold: paths outside it, and ignored ones."""
-        if os.path.isabs(path):
-            return Path(path)
-        if self._is_known(path):
-            return None
-        folders = [self.checkout.folder] if self.checkout else []
-        if not self._installed:  # no command has run, so no checkout has the installs
-            folders += [self.installs.load(name).files for name in self._wanted_installs()[::-1]]
-        folders += [self.workspace.root] if self._is_extra(path) else []
-        folders = [folder for folder in folders if spelling.is_as_listed(folder, path)]
-        places = (folder / path for folder in folders if not disk.obstacle(folder, path))
-        return next(filter(disk.status, places), None)
-
-    def link_target(self, path: str) -> str | None:
-        entry = None if os.path.isabs(path) else self.trees.find(self.state.head, path)
-        if not entry:
-            return super().link_target(path)
-        return os.fsdecode(self.trees.objects.read(entry.id)) if entry.mode == SYMLINK else None
-
-    def listed_name(self, path: str) -> str:
-        """As the person's disk would find it, wherever the lane's files are."""
-        folder, name = os.path.split(path)
-        if os.path.isabs(path):
-            return super().listed_name(path)
-        if self.trees.find(self.state.head, path):
-            return name
-        names = self.children(folder) or {}
-        alike = (other for other in names if spelling.are_one(self.workspace.root, name, other))
-        return name if name in names else next(alike, name)
-
-    def children(self, path: str) -> dict[str, bool] | None:
-        found = super().children(path)
-        if os.path.isabs(path):
-            return found
-        entry = self.trees.find(self.state.head, path)
-        if entry and entry.mode == FOLDER:
-            own = self.trees.children(entry.id)
-            found = (found or {}) | {name: child.mode == FOLDER for name, child in own.items()}
-        if found is not None and disk.is_folder(self.workspace.root / path):
-            for name, is_folder in disk.children(self.workspace.root / path).items():
-                inner = os.path.join(path, name)
-                if self._is_extra(inner) and not self._is_known(inner):
-                    found.setdefault(name, is_folder)
-        return found
-
-    def load(self, path: str) -> File:
-        if os.path.isabs(path) or not self._is_known(path):
-            return super().load(path)
-        state = self.state
-        origin, base, now = (
-            self.trees.file(t, path) for t in (state.origin, state.base, state.head)
-        )
-        if not now:
-            return File(path, mode=disk.NEW_FILE, changed=True)
-        data = self.trees.objects.read(now.id)
-        return File(path, now.id, data, now.mode, recent=origin != base, changed=base != now)
-
     @property
     def _owner(self) -> str:
         return json.dumps(self._key)
@@ -343,13 +257,3 @@ class LaneView(View):
         if status and self.checkout and status.st_ctime_ns < self.checkout.borrowed_at:
             return store(self.trees, self.workspace.root / path)
         return shown if status else None
-
-    def _borrow(self) -> Checkout:
-        self.checkout = self.checkout or Checkout.borrow(self.workspace, self.state.head)
-        return self.checkout
-
-    def _is_known(self, path: str) -> bool:
-        return any(self.trees.file(tree, path) for tree in (self.state.head, self.state.base))
-
-    def _is_extra(self, path: str) -> bool:
-        return disk.is_among(path, self.workspace.extras)

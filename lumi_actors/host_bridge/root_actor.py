@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from lumi_actors.host_bridge.lane_view import SharedByViews
 from lumi_actors.host_bridge.merging import proposing
 from lumi_actors.host_bridge.merging.landing import install_advice, last_landing
 from lumi_actors.host_bridge.merging.target import WorkspaceTarget
 from lumi_actors.host_bridge.merging.weakening import weakened_by_root
 from lumi_actors.host_bridge.root_view import RootView
+from lumi_actors.host_bridge.shared import SharedByViews
 from lumi_actors.host_bridge.view_actor import ViewActor, after_commands
 from lumi_actors.messages import host
 from lumi_actors.messages.checks import Checkable, Weakening

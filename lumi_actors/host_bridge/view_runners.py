@@ -8,9 +8,9 @@ from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox, Unconfined
 from lumi_actors.host_bridge.commands.jobs import OwnJobs, SessionJobs
 from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.lane_actor import LaneViewActor
-from lumi_actors.host_bridge.lane_view import SharedByViews
 from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.host_bridge.root_actor import RootViewActor
+from lumi_actors.host_bridge.shared import SharedByViews
 from lumi_actors.host_bridge.view import View
 from lumi_actors.host_bridge.view_actor import ViewActor
 from lumi_actors.host_bridge.view_runner import AnyViewRunner, ViewRunner

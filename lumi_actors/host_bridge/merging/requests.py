@@ -5,9 +5,9 @@ from lumi_actors.host_bridge.check_actor import CheckViewActor, run_check
 from lumi_actors.host_bridge.checking import CheckView
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.editor import EditorFiles
-from lumi_actors.host_bridge.lane_view import SharedByViews
 from lumi_actors.host_bridge.merging.branch_target import BranchTarget
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
+from lumi_actors.host_bridge.shared import SharedByViews
 from lumi_actors.host_bridge.view_runners import ViewRunners
 from lumi_actors.host_bridge.workspace import Workspace
 from lumi_actors.messages import landing
