@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.git.isolated import git
 

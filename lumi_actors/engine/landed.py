@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from lumi_actors.engine import stored
 from lumi_actors.engine.history.checkpoints import open_workspace
-from lumi_actors.host_bridge.landed_work import LandedWork, LostWork, go_on_here
 from lumi_actors.host_bridge.merging.branch_work import BranchWork
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.landed_work import LandedWork, LostWork, go_on_here
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.lane_state import LaneState

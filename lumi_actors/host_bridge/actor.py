@@ -3,14 +3,14 @@
 import asyncio
 
 from lumi_actors.config.reading import read_guide
-from lumi_actors.host_bridge import git_history
 from lumi_actors.host_bridge.hooks.firing import Hooks
-from lumi_actors.host_bridge.lane_actor import LaneViewActor
-from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.requests import MergeRequests
 from lumi_actors.host_bridge.merging.weakening import runs_check
-from lumi_actors.host_bridge.search import search
-from lumi_actors.host_bridge.special_files import refuse_special_file
+from lumi_actors.host_bridge.views.lane_actor import LaneViewActor
+from lumi_actors.host_bridge.views.lane_view import LaneView
+from lumi_actors.host_bridge.views.search import search
+from lumi_actors.host_bridge.views.special_files import refuse_special_file
+from lumi_actors.host_bridge.workspace import git_history
 from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused

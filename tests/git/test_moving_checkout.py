@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from lumi_actors.engine.stored import prepare
-from lumi_actors.host_bridge.branch_guard import BranchGuard
-from lumi_actors.host_bridge.landed_work import LandedWork, LostWork
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.branch_guard import BranchGuard
+from lumi_actors.host_bridge.workspace.landed_work import LandedWork, LostWork
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.checkpoints import Cause, Checkpoint, merge_label, standing

@@ -11,8 +11,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from lumi_actors.engine.stored import prepare
-from lumi_actors.host_bridge.scan import fingerprint
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.scan import fingerprint
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.places import Places
 from lumi_actors.testing.scripted_model import call, edit, shell, write
 

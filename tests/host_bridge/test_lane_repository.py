@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from lumi_actors.host_bridge.checkout_folder import checkout_folder
+from lumi_actors.host_bridge.checkouts.checkout_folder import checkout_folder
 from lumi_actors.testing.scripted_model import finish, shell
 
 CLEAN = 'test -z "$(git status --porcelain)"'

@@ -4,7 +4,7 @@ import pytest
 
 from lumi_actors.engine.stored import prepare
 from lumi_actors.governance.leases.leases import Leases
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.host import REGULAR

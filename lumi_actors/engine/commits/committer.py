@@ -8,7 +8,7 @@ from lumi_actors.engine import landed, stored
 from lumi_actors.engine.commits.plan import Step, plan_steps
 from lumi_actors.engine.commits.replay import Replay
 from lumi_actors.engine.history.checkpoints import open_workspace
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.places import Places

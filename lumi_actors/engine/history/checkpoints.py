@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from lumi_actors.engine import stored
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.checkpoints import Checkpoint

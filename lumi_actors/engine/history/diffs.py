@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lumi_actors.engine import landed, stored
 from lumi_actors.engine.history.checkpoints import find_checkpoint, open_workspace
-from lumi_actors.host_bridge import recorder
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace import recorder
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places

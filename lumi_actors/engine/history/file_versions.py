@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lumi_actors.engine import stored
 from lumi_actors.engine.history.checkpoints import find_checkpoint, open_workspace
-from lumi_actors.host_bridge import recorder
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace import recorder
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Question, Sides

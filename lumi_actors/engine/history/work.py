@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lumi_actors.engine import landed, stored
 from lumi_actors.engine.history.checkpoints import open_workspace
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task

@@ -9,9 +9,9 @@ from lumi_actors.engine.history.checkpoints import open_workspace
 from lumi_actors.engine.project.memory import reconsider_facts
 from lumi_actors.engine.undoing import notices
 from lumi_actors.engine.undoing.write_back import require_branch, write_back
-from lumi_actors.host_bridge import recorder
-from lumi_actors.host_bridge.lane_undo import plan_lane_undo
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace import recorder
+from lumi_actors.host_bridge.workspace.lane_undo import plan_lane_undo
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.merge.carrying import take_back
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.places import Places

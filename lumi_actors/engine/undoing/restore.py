@@ -10,9 +10,9 @@ from lumi_actors.engine.history.checkpoints import find_checkpoint, open_workspa
 from lumi_actors.engine.project.memory import reconsider_facts
 from lumi_actors.engine.undoing import notices
 from lumi_actors.engine.undoing.write_back import require_branch, write_back
-from lumi_actors.host_bridge import recorder
-from lumi_actors.host_bridge.undo import Undo, plan_leftovers, plan_undo
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace import recorder
+from lumi_actors.host_bridge.workspace.undo import Undo, plan_leftovers, plan_undo
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import UserMessage
 from lumi_actors.messages.jobs import ROOT

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 
 from lumi_actors.governance.leases.leases import Leases
-from lumi_actors.host_bridge import recorder
-from lumi_actors.host_bridge.branch_guard import BranchGuard
-from lumi_actors.host_bridge.leftovers import Move
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace import recorder
+from lumi_actors.host_bridge.workspace.branch_guard import BranchGuard
+from lumi_actors.host_bridge.workspace.leftovers import Move
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.jobs import ROOT

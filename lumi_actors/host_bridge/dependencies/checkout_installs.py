@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable, Sequence
 
 from lumi_actors.execution.site import Site
-from lumi_actors.host_bridge.checkout import Checkout
+from lumi_actors.host_bridge.checkouts.checkout import Checkout
+from lumi_actors.host_bridge.checkouts.private_folder import PrivateFolder
 from lumi_actors.host_bridge.dependencies.folders import ENVIRONMENT, holds_dependencies
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.dependencies.tracking import InstallTracker, apply
-from lumi_actors.host_bridge.private_folder import PrivateFolder
 from lumi_actors.substrate.fs import disk
 
 _MADE_BY_CHECKS = (".tox", ".nox")  # each run of its tool brings such a folder up to date

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from lumi_actors.host_bridge.checkouts.mirror import clone
+from lumi_actors.host_bridge.checkouts.private_folder import PrivateFolder, is_whiteout
 from lumi_actors.host_bridge.dependencies.packages import (
     has_installers_records,
     other_versions,
@@ -13,8 +15,6 @@ from lumi_actors.host_bridge.dependencies.packages import (
     without_the_project,
 )
 from lumi_actors.host_bridge.dependencies.store import Install, InstallStore
-from lumi_actors.host_bridge.mirror import clone
-from lumi_actors.host_bridge.private_folder import PrivateFolder, is_whiteout
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.survey import is_cache
 

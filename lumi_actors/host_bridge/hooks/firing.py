@@ -13,7 +13,7 @@ from lumi_actors.config.locations import label
 from lumi_actors.execution.command import environment
 from lumi_actors.execution.site import Site
 from lumi_actors.host_bridge.hooks import process, protocol
-from lumi_actors.host_bridge.view_runner import AnyViewRunner
+from lumi_actors.host_bridge.views.runner import AnyViewRunner
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.customization import Hook
 from lumi_actors.messages.errors import Refused

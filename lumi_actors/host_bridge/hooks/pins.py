@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from lumi_actors.config.trust import SCRIPT_SUFFIXES
-from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.views.view import View
 from lumi_actors.messages.customization import Hook
 
 

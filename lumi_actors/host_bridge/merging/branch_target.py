@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from lumi_actors.host_bridge.merging.branch_work import BranchWork
 from lumi_actors.host_bridge.merging.target import Written
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.merge.files import TreeFiles
 from lumi_actors.messages.landing import Land
 from lumi_actors.messages.text import plain

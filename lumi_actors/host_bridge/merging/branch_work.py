@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.substrate.db.positions import Positions
 from lumi_actors.substrate.db.views import merged_views

@@ -3,7 +3,7 @@
 import stat
 from collections.abc import Sequence
 
-from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.views.view import View
 from lumi_actors.messages.host import SYMLINK
 from lumi_actors.messages.text import plain, readable
 from lumi_actors.substrate.fs import disk

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from lumi_actors.host_bridge import git_traces
 from lumi_actors.host_bridge.dependencies.advice import is_manifest
 from lumi_actors.host_bridge.dependencies.packages import unmentioned
-from lumi_actors.host_bridge.lane_view import LaneView
+from lumi_actors.host_bridge.lane_repository import git_traces
 from lumi_actors.host_bridge.merging.diffs import paths_of
 from lumi_actors.host_bridge.merging.repairs import line_conflicts
 from lumi_actors.host_bridge.merging.weakening import is_after_failure, weakened_by_lane
+from lumi_actors.host_bridge.views.lane_view import LaneView
 from lumi_actors.merge.repair import adds_conflict_markers
 from lumi_actors.messages.landing import Inspection
 from lumi_actors.messages.merging import Conflicts

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from lumi_actors.host_bridge.dependencies.advice import Installer, changes_dependencies, is_manifest
 from lumi_actors.host_bridge.dependencies.folders import shown_name
-from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
 from lumi_actors.host_bridge.merging.target import Written
-from lumi_actors.host_bridge.shared import SharedByViews
-from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.views.lane_view import LaneView
+from lumi_actors.host_bridge.views.shared import SharedByViews
+from lumi_actors.host_bridge.views.view import View
 from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.host import MAX_SIDES, same_patch
 from lumi_actors.messages.landing import InstallAdvice, Land, Landing, Proposal

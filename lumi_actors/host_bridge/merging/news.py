@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Sequence
 
-from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
+from lumi_actors.host_bridge.views.lane_view import LaneView
 from lumi_actors.messages.errors import Refused, Waiting
 from lumi_actors.messages.text import clip, some
 from lumi_actors.substrate.fs.ignore import IgnoreRules

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from lumi_actors.host_bridge.dependencies.store import InstallStore
-from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import paths_of, shown_diff
 from lumi_actors.host_bridge.merging.repairs import line_conflicts
 from lumi_actors.host_bridge.merging.target import MergeTarget
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.views.lane_view import LaneView
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.merge.files import Merged, MergeRules, TreeFiles, merge_files
 from lumi_actors.messages.checks import Checkable
 from lumi_actors.messages.landing import Proposal, Propose

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from lumi_actors.host_bridge.lane_view import LaneView
 from lumi_actors.host_bridge.merging.diffs import shown_diff
+from lumi_actors.host_bridge.views.lane_view import LaneView
 from lumi_actors.merge.files import Merged, Unmerged
 from lumi_actors.merge.repair import still_open, with_own_lines
 from lumi_actors.messages.landing import Rebase

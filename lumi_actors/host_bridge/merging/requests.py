@@ -1,15 +1,15 @@
 """The host bridge's answers to the merge gate."""
 
-from lumi_actors.host_bridge import private_git
-from lumi_actors.host_bridge.check_actor import CheckViewActor, run_check
-from lumi_actors.host_bridge.checking import CheckView
 from lumi_actors.host_bridge.dependencies.store import InstallStore
-from lumi_actors.host_bridge.editor import EditorFiles
+from lumi_actors.host_bridge.lane_repository import private_git
 from lumi_actors.host_bridge.merging.branch_target import BranchTarget
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
-from lumi_actors.host_bridge.shared import SharedByViews
-from lumi_actors.host_bridge.view_runners import ViewRunners
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.views.check_actor import CheckViewActor, run_check
+from lumi_actors.host_bridge.views.check_view import CheckView
+from lumi_actors.host_bridge.views.editor_files import EditorFiles
+from lumi_actors.host_bridge.views.runners import ViewRunners
+from lumi_actors.host_bridge.views.shared import SharedByViews
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages import landing
 from lumi_actors.messages.checks import Checkable, Weakening
 from lumi_actors.messages.coordinator import Record

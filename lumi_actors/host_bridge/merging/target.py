@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
 
-from lumi_actors.host_bridge.branch_guard import BranchGuard
-from lumi_actors.host_bridge.landed_work import LandedWork
-from lumi_actors.host_bridge.workspace import Workspace
+from lumi_actors.host_bridge.workspace.branch_guard import BranchGuard
+from lumi_actors.host_bridge.workspace.landed_work import LandedWork
+from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.merge.folders import Files
 from lumi_actors.messages.landing import Land
 from lumi_actors.substrate.db.checkpoints import Cause, merge_label

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from lumi_actors.checks.changes import FileChange
-from lumi_actors.host_bridge.lane_view import LaneView
-from lumi_actors.host_bridge.view import View
+from lumi_actors.host_bridge.views.lane_view import LaneView
+from lumi_actors.host_bridge.views.view import View
 from lumi_actors.messages.checks import Weakening
 from lumi_actors.messages.host import Output
 from lumi_actors.messages.jobs import ROOT

@@ -7,7 +7,7 @@ import os
 import subprocess
 from collections.abc import Callable, Collection
 
-from lumi_actors.host_bridge.search import MAX_SECONDS, ripgrep_program
+from lumi_actors.host_bridge.views.search import MAX_SECONDS, ripgrep_program
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import readable
 from lumi_actors.substrate.fs.ignore import IgnoreRules

@@ -1,0 +1,1 @@
+"""The real folders in which lanes and checks run commands."""

@@ -1,0 +1,229 @@
+"""A real folder for a view, borrowed from a pool and brought to its state by difference."""
+
+import contextlib
+import itertools
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from lumi_actors.host_bridge.checkouts.checkout_folder import checkout_folder
+from lumi_actors.host_bridge.checkouts.ignored import (
+    CarriedCopies,
+    files_under,
+    is_newer,
+    moved_here,
+)
+from lumi_actors.host_bridge.checkouts.permissions import PermissionKeeper
+from lumi_actors.host_bridge.checkouts.private_folder import PrivateFolder
+from lumi_actors.host_bridge.workspace.scan import Scanner, Status
+from lumi_actors.host_bridge.workspace.workspace import Workspace
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate.fs import disk, spelling
+from lumi_actors.substrate.fs.files import remove, replace_file
+from lumi_actors.substrate.fs.locks import locked, try_lock
+from lumi_actors.substrate.fs.survey import survey
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change
+
+_RESERVED = "reserved"
+
+
+class Checkout:
+    """While commands' changes lie only here, it is reserved, so that a crash cannot lose them."""
+
+    def __init__(self, workspace: Workspace, home: Path, lock: BinaryIO, tree: str) -> None:
+        self.workspace = workspace
+        self._trees = workspace.trees
+        self._lock = lock
+        self.name = home.name
+        self.scratch = home / "scratch"
+        self.top = home / "files"  # stands for the top of the user's repository
+        self.folder = checkout_folder(self.top, workspace.root)
+        self.supplied: set[str] = set()  # dependencies, which are never the lane's work
+        self.tree = tree  # what is on disk, as the view last took it in
+        self.unsaved: set[str] = set()  # unreadable or too large
+        self.set_up: dict[str, Change] = {}  # what the set-up command did
+        self.copied: set[str] = set()  # the supplied paths of which it has a copy
+        self.overlaid: list[str] = []  # those that a sandbox lays over
+        self.read_only: list[str] = []  # and those that it can only show
+        self.environment: Path | None = None  # a Python environment elsewhere, also laid over
+        self.environment_layer = self.scratch / "environment"
+        self.temporary = self.scratch / "tmp"
+        self.cache = home / "cache"  # of package managers; it stays for the next borrower
+        self.borrowed_at = time.time_ns()
+        self.prepared_at = self.borrowed_at
+        self.ignored: set[str] = set()  # as of the last look
+        self._carried = CarriedCopies(workspace.root, self.folder, ())
+        self.permissions = PermissionKeeper(self.folder)
+        self._scanner = Scanner(self._trees, self.folder, home / "stamps", home.name)
+        self._reservation = home / _RESERVED
+
+    @classmethod
+    def borrow(cls, workspace: Workspace, tree: str) -> Self:
+        for number in itertools.count():
+            home = workspace.places.checkouts / str(number)
+            home.mkdir(parents=True, exist_ok=True)
+            lock = try_lock(home / "lock")
+            if lock and not (home / _RESERVED).exists():
+                break
+            if lock:
+                lock.close()
+        assert lock
+        checkout = cls(workspace, home, lock, tree)
+        checkout._reset(tree)
+        return checkout
+
+    @classmethod
+    def reserved_for(cls, workspace: Workspace, owner: str) -> Self | None:
+        for reservation in workspace.places.checkouts.glob(f"*/{_RESERVED}"):
+            with contextlib.suppress(FileNotFoundError):  # another lane has just given it up
+                tree, _, holder = reservation.read_text().partition(" ")
+                if holder == owner:
+                    home = reservation.parent
+                    checkout = cls(workspace, home, locked(home / "lock"), tree)
+                    checkout.supplied.update(workspace.extras)
+                    return checkout
+        return None
+
+    def reserve(self, owner: str | None) -> None:
+        if owner:
+            replace_file(self._reservation, f"{self.tree} {owner}".encode())
+        else:
+            self._reservation.unlink(missing_ok=True)
+
+    def release(self) -> None:
+        self._lock.close()
+
+    def put(self, changes: Sequence[Change]) -> None:
+        if not changes:
+            return
+        tree = self._trees.edit(self.tree, {change.path: change.after for change in changes})
+        ignores_spelling = spelling.ignores_spelling(self.folder.parent)
+        if ignores_spelling:
+            self._refuse_clashes(tree, changes)
+        for change in changes:
+            self.set_up.pop(change.path, None)
+        for path, _, after in changes:
+            if not after and not disk.obstacle(self.folder, path):
+                remove(self.folder / path)
+                disk.prune(self.folder, path)
+        for path, _, after in changes:
+            if after:
+                obstacle = disk.obstacle(self.folder, path)
+                if obstacle:
+                    remove(self.folder / obstacle)
+                if ignores_spelling:
+                    spelling.respell_folders(self.folder, path)
+                target = self.folder / path
+                target.parent.mkdir(parents=True, exist_ok=True)
+                remove(target)
+                disk.create(target, after.mode, self._trees.objects.read(after.id))
+        self.tree = tree
+        self._scanner.wrote(tree, (change.path for change in changes))
+
+    def _refuse_clashes(self, tree: str, changes: Sequence[Change]) -> None:
+        """One of two such files would overwrite the other, and that would merge."""
+        for folder in {"", *disk.folders_of(change.path for change in changes if change.after)}:
+            names = self._trees.children(self._trees.folder(tree, folder) or EMPTY_TREE)
+            paths = [os.path.join(folder, name) for name in names]
+            for path, other in spelling.clashes(self.folder.parent, paths):
+                raise Refused(
+                    f"The project has both {plain(path)} and {plain(other)}, which are one name on"
+                    " the disk of LUMI's data folder, so no command can run. The user can rename"
+                    " one, or set LUMI_HOME to a folder on a disk that tells them apart."
+                )
+
+    @property
+    def files(self) -> set[str]:
+        """Those of its tree."""
+        return self._scanner.known()
+
+    def note_touched(self, paths: Sequence[str]) -> None:
+        """Their times have changed and their content has not, so no scan need read them."""
+        if paths:
+            self._scanner.wrote(self.tree, paths)
+
+    def private(self, path: str) -> PrivateFolder:
+        """Its own version of a supplied path."""
+        lower = self.workspace.root / path if path in self.overlaid else None
+        return PrivateFolder(self.folder / path, lower)
+
+    def withhold(self, path: str) -> None:
+        """Takes a supplied file away."""
+        for top in self.supplied.intersection((path, *disk.parents(path))):
+            self.private(top).remove(path[len(top) + 1 :])
+
+    def look(self) -> str:
+        """The tree on disk, as commands have left it."""
+        known = self._scanner.known()
+        found = survey(self.workspace.places, self.folder)
+        new = {path for path in found.files - known if self._is_by_command(path)}
+        self._carried = self._carried_copies(found.files - self.supplied)
+        new = {path for path in new if not self._carried.holds(path)}
+        tree, self.unsaved = self._scanner.scan(known | new)
+        self.ignored = found.ignored - known
+        changes = list(self._trees.changes(self.tree, tree))
+        moved = moved_here(self.folder, self.ignored, changes)
+        if self.permissions.put_back(changes) or moved:
+            tree, self.unsaved = self._scanner.scan(known | new | moved)
+        return tree
+
+    def dropped(self) -> list[str]:
+        """The ignored paths in which commands have made or changed something."""
+
+        def is_lost(path: str) -> bool:
+            is_kept = self._trees.file(self.tree, path) or self._carried.holds(path)
+            return self._is_by_command(path) and not is_kept
+
+        return [p for p in sorted(self.ignored) if any(map(is_lost, files_under(self.folder, [p])))]
+
+    def _carried_copies(self, files: set[str]) -> CarriedCopies:
+        homes = disk.folders_of(self.supplied)
+        emptied = homes - disk.folders_of(files) if homes else set()
+        start = self.workspace.last_snapshot() if emptied else EMPTY_TREE
+        gone = {folder for folder in emptied if self._trees.folder(start, folder)}
+        supplied = (path for path in self.supplied if disk.is_among(path, gone))
+        return CarriedCopies(self.workspace.root, self.folder, supplied)
+
+    def _is_by_command(self, path: str) -> bool:
+        is_supplied = disk.is_among(path, self.supplied)
+        return not is_supplied or is_newer(self.folder / path, self.prepared_at)
+
+    def spare(self, path: str) -> Path:
+        """Where the last borrower's copy of a dependency folder waits for a clone to reuse it."""
+        return self.scratch / f"spare{hash(path)}"
+
+    def _reset(self, tree: str) -> None:
+        """Leaves nothing of the last borrower."""
+        remove(self.scratch)
+        self.temporary.mkdir(parents=True)
+        self.folder.mkdir(exist_ok=True)
+        known = self._scanner.known()
+        self.tree, unreadable = self._scanner.take(self._sweep(known, disk.folders_of(known)))
+        changes = {path: Change(path, None, self._trees.file(tree, path)) for path in unreadable}
+        changes |= {change.path: change for change in self._trees.changes(self.tree, tree)}
+        self.put(list(changes.values()))
+
+    def _sweep(self, files: set[str], folders: set[str]) -> Iterator[Status]:
+        """Yields these files, and clears away all else."""
+        prefixes = [""]
+        while prefixes:
+            prefix = prefixes.pop()
+            folder = self.folder / prefix
+            folder.chmod(0o755)
+            with disk.entries(folder) as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    if path in files and (entry.is_symlink() or entry.is_file()):
+                        yield path, entry.stat(follow_symlinks=False)
+                    elif is_folder and path in folders:
+                        prefixes.append(f"{path}/")
+                    elif is_folder and path in self.workspace.extras:
+                        (self.folder / path).chmod(0o755)
+                        (self.folder / path).rename(self.spare(path))
+                    else:
+                        remove(self.folder / path)

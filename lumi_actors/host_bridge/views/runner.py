@@ -1,0 +1,192 @@
+"""Runs commands in a view, and has the view take in what they have changed."""
+
+import asyncio
+import contextlib
+import dataclasses
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from lumi_actors.execution.caches import allow_downloads
+from lumi_actors.execution.sandbox import Sandbox
+from lumi_actors.execution.site import Site
+from lumi_actors.execution.watching import was_hindered
+from lumi_actors.host_bridge.commands.denials import met_a_read_only_folder, was_denied
+from lumi_actors.host_bridge.commands.jobs import Jobs
+from lumi_actors.host_bridge.commands.starter import CommandStarter
+from lumi_actors.host_bridge.views.view import View
+from lumi_actors.host_bridge.views.view_actor import ViewActor
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
+
+V = TypeVar("V", bound=ViewActor[View], covariant=True)
+
+LOOK_DELAY_SECONDS = 0.05
+FIRST_OUTPUT_SECONDS = 1.0  # long enough for a server that cannot start to say why
+
+
+class ViewRunner(Generic[V]):
+    def __init__(
+        self,
+        view: V,
+        sandbox: Callable[[], Awaitable[Sandbox]],
+        starter: CommandStarter,
+        jobs: Jobs,
+        setup: str | None,
+    ) -> None:
+        self.port = starter.port
+        self._spec = view.spec
+        self.view = view
+        view.catch_up = self._collect
+        self._sandbox = sandbox
+        self._starter = starter
+        self._jobs = jobs
+        self._setup = setup
+        self._is_shared = view.is_shared
+        # A command may have changed files since the last look.
+        self._unsettled = jobs.may_be_running
+        self._look: asyncio.Task[None] | None = None
+
+    async def run(
+        self,
+        text: str,
+        timeout: float,
+        background: bool = False,
+        once: str | None = None,
+        page: int = MAX_PAGE_CHARACTERS,
+    ) -> Output:
+        """`once` is a key under which no second command will ever start."""
+        site = await self._site()
+        if self._is_shared and self._spec.options.mode == "plan" and not site.sandbox.confines:
+            raise Refused(
+                "Plan mode runs commands only in a sandbox, and there is none. Read and search."
+            )
+        failure = await self._set_up(site)
+        if failure:
+            return failure
+        self._unsettled = True
+        site = await self._watched(site, text)
+        if not await self.view.begin_command(once, text):
+            await self._collect()
+            raise Refused(
+                "LUMI was interrupted after this command had started, so its outcome is unknown."
+                " It was not run again. Check what it did before you repeat it."
+            )
+        if background:
+            job = await self._jobs.start(site, text, timeout, page)
+            self._unsettled = True
+            output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
+        else:
+            output = await self._run_to_its_end(site, text, timeout, page)
+        output = await self._with_advice(site, output)
+        if self._is_shared:  # at once, or what the user types next would pass for its work
+            await self._collect()
+        else:
+            self._look = asyncio.create_task(self._look_soon())
+        return output
+
+    @contextlib.asynccontextmanager
+    async def own_program(self, label: str, source: str, may_change: bool) -> AsyncIterator[Site]:
+        """For a program that is not the model's. In the workspace, a look costs a checkpoint."""
+        site = await self._site()
+        if may_change:
+            await self._set_up(site)
+        is_watched = may_change or not self._is_shared
+        if is_watched:
+            site = await self._watched(site, source)
+            await self.view.begin_command(None, label)
+        try:
+            yield site
+        finally:
+            self._unsettled |= is_watched
+        await self._collect()
+
+    async def poll(self, job: int, wait: float, stop: bool) -> Output:
+        return await self._jobs.poll(job, wait, stop)
+
+    async def stop_jobs(self) -> None:
+        await self._jobs.close()
+
+    async def close(self) -> None:
+        """Ends the view's own commands, and keeps what they had changed."""
+        try:
+            await self.stop_jobs()
+            await self._starter.end_strays()
+            await self._collect()
+        finally:
+            await self.view.close()
+            self.view.stop()
+
+    async def _site(self) -> Site:
+        self._cancel_look()
+        sandbox = await self._sandbox()
+        return await self.view.site(sandbox)
+
+    async def _with_advice(self, site: Site, output: Output) -> Output:
+        """If LUMI itself stood in the command's way, it says so, and steps aside where it can."""
+        if met_a_read_only_folder(output):
+            await self._collect()
+            if await self.view.unlock_dependencies():
+                return replace(output, may_write_now=True)
+        if site.policy.private:
+            if not was_denied(output):
+                return output
+            if site.policy.network and allow_downloads(site.policy.private.cache, output.text):
+                return replace(output, may_write_now=True)
+            return replace(output, may_be_confined=True)
+        if site.watch and was_hindered(output.text):
+            await self.view.stop_watching()
+            return replace(output, was_hindered=True)
+        return output
+
+    async def _watched(self, site: Site, text: str) -> Site:
+        if not self._is_shared:
+            return site
+        return dataclasses.replace(site, watch=await self.view.watch(text))
+
+    async def _set_up(self, site: Site) -> Output | None:
+        """Once. Returns its failure."""
+        if self._setup:
+            limit = self._spec.options.check_timeout
+            prepared = await self._run_to_its_end(site, self._setup, limit)
+            await self._collect()
+            if not prepared.passed:
+                said = f"The job's set-up command, {self._setup}, failed:\n{prepared}"
+                return Output(said, "unprepared")
+            await self.view.finish_set_up()
+            self._setup = None
+        return None
+
+    async def _run_to_its_end(
+        self, site: Site, text: str, timeout: float, page: int = MAX_PAGE_CHARACTERS
+    ) -> Output:
+        command = await self._starter.start(site, text, timeout, page)
+        self._unsettled = True
+        try:
+            await command.wait()
+        finally:
+            await command.stop()
+        return await command.output()
+
+    async def _collect(self) -> None:
+        """What set-up makes is not the lane's work."""
+        self._cancel_look()
+        if self._unsettled:
+            keep = not self._setup
+            is_final = not self._jobs.may_be_running
+            await self.view.collect(keep, is_final)
+            self._unsettled = not is_final
+
+    async def _look_soon(self) -> None:
+        """Scans while the model thinks. If the next call comes first, it scans only if it must."""
+        await asyncio.sleep(LOOK_DELAY_SECONDS)
+        with contextlib.suppress(Exception):  # the next call meets the error again, and reports it
+            await self._collect()
+
+    def _cancel_look(self) -> None:
+        if self._look and self._look is not asyncio.current_task():
+            self._look.cancel()
+
+
+AnyViewRunner = ViewRunner[ViewActor[View]]

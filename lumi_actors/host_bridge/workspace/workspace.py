@@ -1,0 +1,149 @@
+"""The user's own folder. All views share it, and its lock keeps threads and processes apart."""
+
+import contextlib
+import math
+import os
+import time
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from lumi_actors.host_bridge.workspace.leftovers import (
+    LeftoverPlanner,
+    Leftovers,
+    Move,
+    renamed_folders,
+)
+from lumi_actors.host_bridge.workspace.obstacles import Obstacles
+from lumi_actors.host_bridge.workspace.scan import Scanner, fingerprint
+from lumi_actors.host_bridge.workspace.write_ahead import WriteAhead
+from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.governance import Lease
+from lumi_actors.messages.host import SYMLINK
+from lumi_actors.messages.places import Places
+from lumi_actors.messages.text import plain
+from lumi_actors.substrate.db.checkpoints import Cause, Checkpoints
+from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.fs import disk
+from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.locks import locked
+from lumi_actors.substrate.fs.survey import excludes, excludes_file, is_cache, survey
+from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Change, Entry, Trees
+
+
+class _Snapshot(NamedTuple):
+    tree: str
+    ignored: set[str]
+    fingerprint: int | None
+    began: int  # when it was last found to be true
+    writes: int  # that LUMI had made by then
+
+
+class Workspace:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.root = places.workspace
+        self.trees = Trees(places.shadow)
+        self.database = connect(places.database)
+        self.writes = WriteAhead(self.root, self.database, self.trees)
+        self.checkpoints = Checkpoints(self.database, self.trees)
+        # What the last snapshot left out, and the part of it that commands may need.
+        self.extras = frozenset[str]()
+        self.left_out = frozenset[str]()
+        self.repositories = frozenset[str]()  # the nested ones that it found
+        self._scanner = Scanner(self.trees, self.root, self.trees.objects.stamps, "workspace")
+        self._last: _Snapshot | None = None
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """While this is held, no merge is half applied. The methods below need it."""
+        with locked(self.places.data / "workspace.lock"):
+            self.writes.recover()
+            yield
+
+    def snapshot(self, since: float = math.inf) -> str:
+        """One that was begun after `since`, in nanoseconds, will do: lanes start in crowds."""
+        began = time.time_ns()
+        writes = self.writes.count()
+        last = self._last
+        if last is None:
+            replace_file(excludes_file(self.places), excludes(self.places))
+        elif last.began >= since and last.writes == writes:
+            return last.tree
+        elif last.fingerprint and last.fingerprint == fingerprint(self.root, last.ignored, began):
+            self._last = last._replace(began=began, writes=writes)
+            return last.tree
+        found = survey(self.places, self.root)
+        tree, skipped = self._scanner.scan(found.files)
+        tree = self.trees.edit(tree, dict.fromkeys(skipped))
+        self.repositories = frozenset(found.repositories)
+        self.left_out = frozenset(found.ignored | skipped)
+        self.extras = frozenset(filter(self._is_useful, self.left_out))
+        # A tracked file in an ignored folder has to be watched, and so has all of that folder.
+        ignored = found.ignored - disk.folders_of(found.files)
+        self._last = _Snapshot(tree, ignored, fingerprint(self.root, ignored, began), began, writes)
+        return tree
+
+    def last_snapshot(self) -> str:
+        return self._last.tree if self._last else self.snapshot()
+
+    def current(self, path: str) -> Entry | None:
+        return self.writes.current(path)
+
+    def close(self) -> None:
+        self.database.close()
+        self.trees.objects.close()
+
+    def current_or(self, path: str, unreadable: Entry | None) -> Entry | None:
+        try:
+            return self.writes.current(path)
+        except (Refused, PermissionError):
+            return unreadable
+
+    def apply(
+        self,
+        cause: Cause,
+        key: str,
+        changes: Sequence[Change],
+        lease: Lease,
+        moves: Sequence[Move] = (),
+    ) -> bool:
+        """For a model's changes, which a rename could otherwise slip past a file's permissions."""
+        for path, before, after in changes:
+            is_rewrite = before and after and before.mode != SYMLINK and before.id != after.id
+            if (
+                is_rewrite
+                and disk.status(self.root / path)
+                and not os.access(self.root / path, os.W_OK)
+            ):
+                raise Refused(f"{plain(path)} is read-only, so nothing was written.")
+        return self.writes.apply(cause, key, changes, lease, moves)
+
+    def blocked(self, changes: Sequence[Change]) -> dict[str, str]:
+        """New files whose place is taken, each with the reason."""
+        moving = cache(lambda: {move.old for move in self.leftovers(changes).moves})
+        return Obstacles(self.root, changes, moving, cache(self._files_in)).reasons()
+
+    def leftovers(self, changes: Sequence[Change], earlier: str | None = None) -> Leftovers:
+        """Of the folders that these changes rename.
+
+        If they go back to an `earlier` tree, that says which folders are gone, whatever someone
+        has put in them since.
+        """
+        renames = renamed_folders(self.root, self.trees, changes)
+        if not renames:
+            return Leftovers()
+        snapshot = self.snapshot()
+        after = earlier or self.trees.edit(snapshot, {each.path: each.after for each in changes})
+        gone = {old: new for old, new in renames.items() if not self.trees.folder(after, old)}
+        planner = LeftoverPlanner(self.places, self.trees, snapshot, self.left_out)
+        return planner.plan(changes, gone)
+
+    def _files_in(self, folder: str) -> set[str]:
+        tree = self.trees.folder(self.snapshot(), folder) or EMPTY_TREE
+        return {file.path for file in self.trees.changes(EMPTY_TREE, tree, f"{folder}/")}
+
+    def _is_useful(self, path: str) -> bool:
+        is_own = self.places.home.is_relative_to(self.root / path)
+        return not (is_own or is_cache(path) or disk.is_too_deep(path))
