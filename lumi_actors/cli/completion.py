@@ -60,7 +60,7 @@ class _Offered(click.types.StringParamType):
         except FAILURES:  # an error would be printed in the middle of the person's line
             return []
         return [
-            CompletionItem(value, help=printable(one_line(meaning, 60)))
+            CompletionItem(value, help=printable(one_line(meaning, 60)).replace(",", ""))
             for value, meaning in values.items()
             if value.startswith(incomplete)
         ]

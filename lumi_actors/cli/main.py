@@ -48,7 +48,7 @@ class _Commands(click.Group):
         from click.shell_completion import CompletionItem
 
         commands = [
-            CompletionItem(name, help=each.summary)
+            CompletionItem(name, help=each.summary.replace(",", ""))  # fish would stop at a comma
             for name, each in COMMANDS.items()
             if name.startswith(incomplete)
         ]

@@ -45,7 +45,7 @@ def work_of(
     if forms.count(True) != 1:
         raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
     if job:
-        return _from_file(job), options
+        return from_file(job), options
     if prompt is None:
         return Job(plan(lanes)), options
     if each is not None:
@@ -57,7 +57,7 @@ def work_of(
     return prompt, options
 
 
-def _from_file(path: Path) -> Job:
+def from_file(path: Path) -> Job:
     return parsed(path, read_text(path), _job)
 
 

@@ -1,1 +1,1 @@
-"""A scripted model behind a real HTTP server, for LUMI's tests, its demo, and your own tests."""
+"""The scripted model, the demo, and the pytest fixture for users' own jobs and hooks."""

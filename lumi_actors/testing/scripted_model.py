@@ -53,6 +53,15 @@ class Request:
 Script = Generator[Turn, Request, None]
 
 
+def playing(turns: Iterable[Turn]) -> Callable[[], Script]:
+    """A script that gives these replies, whatever it is told."""
+
+    def script() -> Script:
+        yield from (turn for turn in turns)  # a generator, since requests are sent to it
+
+    return script
+
+
 def chunk(finish: str | None = None, **delta: Any) -> Json:
     return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
@@ -127,10 +136,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self._last.pop(name or script.__name__, None)
 
     def play(self, name: str, *turns: Turn) -> None:
-        def script() -> Script:
-            yield from (turn for turn in turns)  # a generator, since requests are sent to it
-
-        self.script(script, name)
+        self.script(playing(turns), name)
 
     def name_of(self, request: Request) -> str:
         return str(request.body["model"])

@@ -35,6 +35,11 @@ def provider_titles() -> dict[str, str]:
     return {provider.id: provider.title for provider in PROVIDERS.values()}
 
 
+def key_variables() -> set[str]:
+    """The environment variables that can hold a provider's key."""
+    return {each.key_variable for each in PROVIDERS.values() if each.key_variable}
+
+
 def route_problem(options: Options, home: Path) -> str | None:
     """Why the root agent could not ask a model under these options."""
     try:
