@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python bench/turns.py
+	$(BIN)/python bench/conversation.py
 	$(BIN)/python bench/lanes.py docs/lanes.svg
 	$(BIN)/python bench/joins.py
 	$(BIN)/python bench/parts.py

@@ -62,7 +62,7 @@ class Rig:
         self.root = scratch / "project"
         self.model = model
         self._scratch = scratch
-        self._environment = os.environ | {"LUMI_HOME": str(scratch / "data")}
+        self.environment = os.environ | {"LUMI_HOME": str(scratch / "data")}
         self._names = (f"model{number}" for number in itertools.count())
         self._files = files
         for number in range(files):
@@ -100,7 +100,7 @@ class Rig:
         process = psutil.Popen(
             [COMMAND, "run", *words, *options],
             cwd=self.root,
-            env=self._environment,
+            env=self.environment,
             stdout=subprocess.DEVNULL,
         )
         while weigh and process.poll() is None:
@@ -113,7 +113,7 @@ class Rig:
     def stored_megabytes(self) -> tuple[float, float]:
         """Before and after a full clean-up."""
         words = [COMMAND, "storage", "--full", "--json", "-C", str(self.root)]
-        report = json.loads(subprocess.check_output(words, env=self._environment))
+        report = json.loads(subprocess.check_output(words, env=self.environment))
         return (report["total"] + report["freed"]) / 1e6, report["total"] / 1e6
 
     def _reset(self, number: int) -> None:

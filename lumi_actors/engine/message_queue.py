@@ -37,7 +37,7 @@ class MessageQueue:
         self._append(MessageDequeued(message.id))
 
     def waiting(self) -> list[MessageQueued]:
-        if not self._places.database.exists():
+        if not stored.saved_task(self._places, self._task):
             return []
         with contextlib.closing(Journal(self._places.database)) as journal:
             return journal.queued_messages(self._task)

@@ -1,0 +1,167 @@
+"""What lasts from one message to the next, and that nothing lasts beyond the session."""
+
+import asyncio
+import sys
+
+import psutil
+import pytest
+from host_bridge.test_browser import act, needs_chromium
+from host_bridge.test_web_site import Site
+
+import lumi_actors as lumi
+from lumi_actors.testing.scripted_model import call, finish, shell, write
+
+from editors import PlainEditor, soon
+from harness import until
+from mcp_servers.declaring import declare, notes, odd, tool
+
+pytestmark = pytest.mark.anyio
+
+
+def said_by_the_user(request):
+    return [each["content"] for each in request.body["messages"] if each["role"] == "user"]
+
+
+def session_supervisor():
+    children = psutil.Process().children()
+    (found,) = [each for each in children if "lumi_actors.engine.wiring" in each.cmdline()]
+    return found
+
+
+def run_actors():
+    """The latest child of the session's supervisor is that of the run."""
+    supervisor = max(session_supervisor().children(), key=lambda each: each.pid)
+    return sorted(supervisor.children(), key=lambda each: each.pid)
+
+
+async def test_a_server_lasts_on_its_port_and_ends_with_the_session(project, model, options):
+    serve = shell(
+        f"exec {sys.executable} -u -m http.server -b 127.0.0.1 $LUMI_PORT", background=True
+    )
+    visit = shell("until echo > /dev/tcp/127.0.0.1/$LUMI_PORT; do sleep 0.05; done", timeout=30)
+    model.play("agent", serve, finish(), visit, call("check_job", job=1))
+    async with lumi.Session(yes=True, **options) as session:
+        await session.send("Serve.")
+        assert [job.number for job in await session.jobs()] == [1]
+        await session.send("Visit.")
+    assert "ends when you complete" not in model.told()[0]
+    assert "Exit code 0" in model.told()[2]
+    assert "Running in the background" in model.told()[3]
+    assert not project.processes()
+
+
+async def test_an_idle_session_blocks_no_restore_which_undoes_what_its_job_wrote(
+    project, model, session
+):
+    project["go"] = ""
+    job = shell(
+        "while [ -e go ]; do sleep 0.02; done; echo late > made; sleep 999", background=True
+    )
+    model.play("agent", write("f", "x"), job)
+    await session.send("Work.")
+    (project.root / "go").unlink()
+    until(lambda: "made" in project)
+    assert not list(project.database().execute("SELECT * FROM swarm_locks"))
+    assert project.restore(project.checkpoints()[0]).code == 0
+    assert project.files() == {}
+    assert (await session.send("Again.")).status == "completed"
+    assert len(await session.jobs()) == 1
+
+
+def test_the_end_of_a_single_runs_job_is_announced(project, model):
+    model.play("agent", shell("sleep 999", background=True))
+    ended = project.run("Work.", "--yes")
+    assert "It ends when you complete" in model.told()[0]
+    assert "job 1 ends with this run" in ended.notices
+    assert not project.processes()
+
+
+async def test_an_mcp_server_lasts_until_its_declaration_changes(project, model, session):
+    declare(project, odd=odd(project, "stubborn"))
+    model.play("agent", tool("echo"), finish(), tool("echo"), finish(), tool("echo"))
+    await session.send("One.")
+    await session.send("Two.")
+    assert notes(project) == ["start", "echo", "echo"]
+    declare(project, odd=odd(project, "stubborn", timeout=50))
+    await session.send("Three.")
+    assert notes(project)[3:] == ["start", "echo"]
+
+
+@needs_chromium
+async def test_the_browsers_page_is_open_at_the_next_message(model, options):
+    with Site() as site:
+        url = site.put("/", "<p>Hello</p>")
+        model.play("agent", act("launch", url=url), finish(), act("scroll_down"))
+        async with lumi.Session(yes=True, allow_private="127.0.0.1", **options) as session:
+            await session.send("Open it.")
+            await session.send("Scroll.")
+    assert f"URL: {url}" in model.told()[2]
+
+
+async def test_always_and_jobs_survive_an_actors_crash_and_the_run(project, model, options):
+    asked = []
+    job = shell("sleep 999", background=True)
+    later = [write("b", ""), finish(), write("c", "")]
+    model.play("agent", job)
+
+    def decide(question):
+        asked.append(question.kind)
+        return "always"
+
+    async with lumi.Session(on_question=decide, **options) as session:
+        await session.send("Start it.")
+        pause = model.paused("agent", write("a", ""), then=later)
+        turn = session.send("Write.")
+        await asyncio.to_thread(pause.reached)
+        run_actors()[3].kill()
+        pause.release()
+        assert (await turn).status == "completed"
+        assert (await session.send("More.")).changed == ("a", "b", "c")
+        assert len(await session.jobs()) == 1
+    assert asked == ["command", "edit"]
+
+
+async def test_a_session_goes_on_after_its_supervisor_was_killed(project, model, session):
+    model.play("agent", shell("setsid -f sleep 999; sleep 999", background=True))
+    await session.send("Start it.")
+    supervisor = session_supervisor()
+    supervisor.kill()
+    until(lambda: not project.processes())
+    assert await session.jobs() == []
+    assert (await session.send("Again.")).status == "completed"
+
+
+async def test_messages_wait_in_order_and_an_interrupt_withdraws_them(model, session):
+    pause = model.paused("agent")
+    turns = [session.send(text) for text in ("One.", "Two.", "Three.")]
+    await asyncio.to_thread(pause.reached)
+    await session.steer("Carefully.")
+    pause.release()
+    assert [(await turn).status for turn in turns] == ["completed"] * 3
+    pause = model.paused("agent")
+    turns = [session.send(text) for text in ("Four.", "Five.")]
+    await asyncio.to_thread(pause.reached)
+    session.interrupt()
+    assert [(await turn).status for turn in turns] == ["interrupted"] * 2
+    pause.release()
+    await session.send("Six.")
+    said = "\n".join(said_by_the_user(model.requests["agent"][-1]))
+    assert said.split() == ["One.", "Carefully.", "Two.", "Three.", "Four.", "Six."]
+
+
+@pytest.mark.parametrize("message", [[], ["--message", "Four."]])
+async def test_queued_messages_survive_a_crash_in_their_order(project, model, message):
+    pause = model.paused("agent")
+    editor = PlainEditor(project)
+    queued = "SELECT count(*) FROM journal WHERE event ->> 'type' = 'message_queued'"
+    async with editor.serving("--yes"):
+        turns = [editor.start(text) for text in ("One.", "Two.", "Three.")]
+        await asyncio.to_thread(pause.reached)
+        await soon(lambda: project.database().execute(queued).get == 2)
+        project.kill_all()
+        await asyncio.gather(*turns, return_exceptions=True)
+    pause.release()
+    assert project.command("resume", *message).code == 0
+    assert project.command("resume", "--message", "Last.").code == 0
+    said = "\n".join(said_by_the_user(model.requests["agent"][-1]))
+    assert said.split() == ["One.", "Two.", "Three.", *message[1:], "Last."]
