@@ -11,7 +11,14 @@ from lumi_actors.acp.extension import Extension
 from lumi_actors.messages.errors import BadUsage
 
 _ALL: tuple[type[Extension], ...] = (
-    *(task.Steer, task.Stop, task.Changes, task.Restore, task.Save, task.Favourite),
+    *(
+        task.SteerRequest,
+        task.StopRequest,
+        task.Changes,
+        task.RestoreRequest,
+        task.Save,
+        task.Favourite,
+    ),
     *(setup.Configure, setup.InForce),
     *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
     *(project.Project, project.Switch, project.Trust, project.Suggest, project.HandOff),

@@ -18,7 +18,7 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import some
 
 
-class Steer(Extension, frozen=True):
+class SteerRequest(Extension, frozen=True):
     method = "steer"
 
     session_id: str
@@ -31,7 +31,7 @@ class Steer(Extension, frozen=True):
         return {}
 
 
-class Stop(Extension, frozen=True):
+class StopRequest(Extension, frozen=True):
     method = "stop"
 
     session_id: str
@@ -65,7 +65,7 @@ class Changes(Extension, frozen=True):
         ]
 
 
-class Restore(Extension, frozen=True):
+class RestoreRequest(Extension, frozen=True):
     method = "restore"
 
     session_id: str

@@ -116,7 +116,7 @@ class Completion:
         return objections.late(lanes)
 
     async def _loop_guard(self, lane: LaneState) -> Violation | None:
-        return objections.lucky(lane)
+        return objections.passed_by_luck(lane)
 
     async def _merge(self, lane: LaneState, swarm: str, request: Complete) -> Violation | None:
         merging = lane.lane
@@ -131,7 +131,7 @@ class Completion:
             lane=merging,
             key=request.key,
             job=self._checks.of(swarm),
-            summary=self._journal.blanked(request.result),
+            summary=self._journal.without_secrets(request.result),
             lease=self._leases[merging.id],
             has_landed=bool(lane.merged),
         )

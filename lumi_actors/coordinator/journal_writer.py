@@ -71,11 +71,11 @@ class JournalWriter:
         for event in events:
             await self._mailbox.tell(Show(event))
 
-    def blanked(self, text: str) -> str:
+    def without_secrets(self, text: str) -> str:
         self._secrets = renewed(self._spec.places.home, self._secrets)
         return redact(text, self._secrets)
 
     def _redacted(self, event: Event) -> Event:
         text = json.encode(event).decode()
-        clean = self.blanked(text)
+        clean = self.without_secrets(text)
         return event if clean == text else json.decode(clean, type=type(event))

@@ -33,7 +33,7 @@ def late(lanes: Sequence[LaneState]) -> Violation | None:
     return Violation("lanes_unfinished", reason, advice, counts=False)
 
 
-def lucky(lane: LaneState) -> Violation | None:
+def passed_by_luck(lane: LaneState) -> Violation | None:
     """It objects once, since the cause may lie outside the workspace and be gone for good."""
     if not (lane.is_idle_since_refusal and lane.refusals[-1:] == ["verification_failed"]):
         return None

@@ -20,7 +20,7 @@ class Questions:
         self._options = options_in_force(spec)
 
     async def ask(self, question: Question) -> Answer:
-        question = replace(question, subject=self._journal.blanked(question.subject))
+        question = replace(question, subject=self._journal.without_secrets(question.subject))
         # An earlier answer holds only for the very same diff or command, in the same call.
         answer = self._journal.state.answers.get(question)
         if answer:

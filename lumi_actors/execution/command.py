@@ -15,7 +15,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain, without_colours
 from lumi_actors.providers.catalog import KEY_VARIABLES
 from lumi_actors.providers.keys import renewed
-from lumi_actors.runtime.process_tree import Mark, end_group, end_process_tree
+from lumi_actors.runtime.process_tree import ProcessMark, end_group, end_process_tree
 
 SHELL = shutil.which("bash") or "/bin/sh"
 MARK = "LUMI_COMMAND"
@@ -154,4 +154,4 @@ class Command(Running):
         if self._site.sandbox.ends_processes:
             end_group(self._process.pid)
         else:
-            end_process_tree(self._process.pid, [Mark(MARK, self.mark)], self._started)
+            end_process_tree(self._process.pid, [ProcessMark(MARK, self.mark)], self._started)

@@ -9,7 +9,7 @@ from typing import Self
 
 from lumi_actors.execution.caches import variables_in_place
 from lumi_actors.execution.linux import interception, ruleset, seccomp
-from lumi_actors.execution.linux.attempts import Attempt, Kind
+from lumi_actors.execution.linux.attempts import AttemptedChange, Kind
 from lumi_actors.execution.linux.interception import InterceptionRules
 from lumi_actors.execution.linux.ruleset import Access, Ruleset
 from lumi_actors.execution.linux.system_calls import machine
@@ -75,7 +75,7 @@ class PathGuard:
             return {"attributes", "connect", "write", "move"}
         return {"attributes", "connect"}
 
-    def allows(self, attempt: Attempt) -> bool:
+    def allows(self, attempt: AttemptedChange) -> bool:
         path = attempt.path
         if attempt.kind == "connect":
             return is_within(path, self._policy.own_folders) or self._is_new_socket(path)

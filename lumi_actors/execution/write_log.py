@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
 from lumi_actors.execution.finished_writes import QUIET_SECONDS, FinishedWrites
-from lumi_actors.execution.linux.attempts import Attempt
+from lumi_actors.execution.linux.attempts import AttemptedChange
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.files import remove
 from lumi_actors.substrate.fs.generated import is_generated
@@ -122,7 +122,7 @@ class WriteObserver:
         self._left: set[str] = set()
         self._is_look_due = False
 
-    def see(self, attempt: Attempt) -> None:
+    def see(self, attempt: AttemptedChange) -> None:
         name = str(attempt.path)
         if attempt.kind == "connect":
             if any(daemon in name for daemon in _DAEMONS):

@@ -152,7 +152,7 @@ class HostBridge(MergeRequests):
         return await self._runners[request.lane].view.took_effect(request.key)
 
     @handles
-    async def begin(self, request: host.Begin) -> bool:
+    async def note_effect(self, request: host.NoteEffect) -> bool:
         return await self._runners[request.lane].view.note_effect(request.key)
 
     @handles

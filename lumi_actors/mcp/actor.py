@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.sandbox import Sandbox
-from lumi_actors.mcp.server import Server
+from lumi_actors.mcp.server import ManagedServer
 from lumi_actors.messages import mcp
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.jobs import ROOT
@@ -20,7 +20,9 @@ class Mcp(Standby):
 
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
-        self._servers: dict[tuple[str, bool], Server] = {}  # by name, and whether it is confined
+        self._servers: dict[
+            tuple[str, bool], ManagedServer
+        ] = {}  # by name, and whether it is confined
         self._stopping: set[asyncio.Task[None]] = set()
         self._sandbox: asyncio.Task[Sandbox] | None = None
 
@@ -48,21 +50,21 @@ class Mcp(Standby):
         return await server.describe()
 
     @handles
-    async def call_tool(self, request: mcp.CallTool) -> mcp.Reply:
+    async def call_tool(self, request: mcp.CallTool) -> mcp.McpReply:
         server = await self._server(request.server, request.lane)
         return await server.call(request.tool, request.arguments)
 
     @handles
-    async def read_resource(self, request: mcp.ReadResource) -> mcp.Reply:
+    async def read_resource(self, request: mcp.ReadResource) -> mcp.McpReply:
         server = await self._server(request.server, request.lane)
         return await server.read(request.uri)
 
     @handles
-    async def get_prompt(self, request: mcp.GetPrompt) -> mcp.Reply:
+    async def get_prompt(self, request: mcp.GetPrompt) -> mcp.McpReply:
         server = await self._server(request.server, request.lane)
         return await server.prompt(request.prompt, request.arguments)
 
-    async def _server(self, name: str, lane: str) -> Server:
+    async def _server(self, name: str, lane: str) -> ManagedServer:
         """Lanes share a process of their own, which cannot write the workspace."""
         spec = self.spec
         declared = spec.custom.servers[name]
@@ -74,7 +76,7 @@ class Mcp(Standby):
             run = f"{spec.task}/{spec.run}/{'lanes' if is_confined else ROOT}"
             if is_confined:
                 declared = replace(declared, is_confined=True)
-            server = Server(name, declared, spec.places, spec.secrets, run)
+            server = ManagedServer(name, declared, spec.places, spec.secrets, run)
             self._servers[name, is_confined] = server
         return self._servers[name, is_confined]
 

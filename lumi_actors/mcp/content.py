@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp import types
 
-from lumi_actors.messages.mcp import Offer, Picture, Reply
+from lumi_actors.messages.mcp import McpOffer, McpReply, Picture
 from lumi_actors.substrate.fs.images import MAX_IMAGE_BYTES, image_kind
 
 Json = dict[str, Any]
@@ -33,37 +33,37 @@ def _mended(tool: Json) -> Json:
     return {"name": tool["name"], "description": description, "inputSchema": schema}
 
 
-def offer(item: Listed) -> Offer:
+def offer(item: Listed) -> McpOffer:
     description = (item.description or "").strip()
     match item:
         case types.Tool():
             schema = {key: value for key, value in item.input_schema.items() if key != "$schema"}
-            return Offer(item.name, description, _compact(schema))
+            return McpOffer(item.name, description, _compact(schema))
         case types.Resource():
-            return Offer(item.uri, description or item.name)
+            return McpOffer(item.uri, description or item.name)
         case types.ResourceTemplate():
-            return Offer(item.uri_template, description or item.name)
+            return McpOffer(item.uri_template, description or item.name)
         case types.Prompt():
             arguments = {each.name: bool(each.required) for each in item.arguments or ()}
-            return Offer(item.name, description, arguments=arguments)
+            return McpOffer(item.name, description, arguments=arguments)
 
 
-def of_tool(result: types.CallToolResult) -> Reply:
+def of_tool(result: types.CallToolResult) -> McpReply:
     parts = list(map(_block, result.content))
     texts = [part for part in parts if isinstance(part, str)]
     # Most servers repeat their structured content as text.
     data = result.structured_content
     if data is not None and not any(_is(t, data) for t in texts):
         parts.append(_compact(data))
-    return Reply(parts, not result.is_error)
+    return McpReply(parts, not result.is_error)
 
 
-def of_resource(result: types.ReadResourceResult) -> Reply:
-    return Reply(list(map(_resource, result.contents)))
+def of_resource(result: types.ReadResourceResult) -> McpReply:
+    return McpReply(list(map(_resource, result.contents)))
 
 
-def of_prompt(result: types.GetPromptResult) -> Reply:
-    return Reply([_block(message.content) for message in result.messages])
+def of_prompt(result: types.GetPromptResult) -> McpReply:
+    return McpReply([_block(message.content) for message in result.messages])
 
 
 def _block(block: types.ContentBlock) -> str | Picture:

@@ -11,7 +11,7 @@ import sys
 import threading
 from typing import IO, NoReturn
 
-from lumi_actors.runtime.process_tree import Mark, end_group, end_process_tree
+from lumi_actors.runtime.process_tree import ProcessMark, end_group, end_process_tree
 
 MARK = "LUMI_MCP_SERVER"  # a variable that all of a server's processes inherit
 READ_ONLY = "LUMI_MCP_READ_ONLY"  # names a workspace that the server may not write
@@ -27,7 +27,7 @@ def command(*words: str) -> list[str]:
 
 
 def end_server(mark: str) -> None:
-    end_process_tree(marks=[Mark(MARK, mark)])
+    end_process_tree(marks=[ProcessMark(MARK, mark)])
 
 
 def _relay(words: list[str]) -> NoReturn:

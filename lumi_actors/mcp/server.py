@@ -15,7 +15,7 @@ from lumi_actors.mcp import content, launch
 from lumi_actors.mcp.connection import Connection
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.mcp import MAX_LISTED, Catalog, Offer, Reply
+from lumi_actors.messages.mcp import MAX_LISTED, Catalog, McpOffer, McpReply
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line, redact
 
@@ -23,7 +23,7 @@ MAX_PAGES = 100
 _SHOWN_LOG = 1200  # characters
 
 
-class Server:
+class ManagedServer:
     def __init__(
         self, name: str, declared: McpServer, places: Places, keys: Collection[str], run: str
     ) -> None:
@@ -49,17 +49,17 @@ class Server:
                 await _listed(client.list_prompts, "prompts") if has.prompts else [],
             )
 
-    async def call(self, tool: str, arguments: str) -> Reply:
+    async def call(self, tool: str, arguments: str) -> McpReply:
         async with self._client(
             " The call was not repeated, and its outcome is unknown."
         ) as client:
             return content.of_tool(await client.call_tool(tool, json.loads(arguments)))
 
-    async def read(self, uri: str) -> Reply:
+    async def read(self, uri: str) -> McpReply:
         async with self._client() as client:
             return content.of_resource(await client.read_resource(uri))
 
-    async def prompt(self, name: str, arguments: dict[str, str]) -> Reply:
+    async def prompt(self, name: str, arguments: dict[str, str]) -> McpReply:
         async with self._client() as client:
             return content.of_prompt(await client.get_prompt(name, arguments))
 
@@ -148,7 +148,7 @@ def _is_answer(error: BaseException) -> bool:
     return isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED
 
 
-async def _listed(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Offer]:
+async def _listed(fetch: Callable[..., Awaitable[Any]], field: str) -> list[McpOffer]:
     found: list[content.Listed] = []
     cursor = None
     try:

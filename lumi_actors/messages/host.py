@@ -195,7 +195,7 @@ class TookEffect(ToHost[bool], frozen=True):
     key: str
 
 
-class Begin(ToHost[bool], frozen=True):
+class NoteEffect(ToHost[bool], frozen=True):
     """Notes that what cannot be repeated is about to happen. False if that was noted before."""
 
     lane: str

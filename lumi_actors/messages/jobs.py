@@ -94,7 +94,7 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return replace(self, model=model, provider=provider)
         return replace(self, model=model or self.model)
 
-    def bar(self, effect: Effect, mode: Mode) -> str | None:
+    def why_forbidden(self, effect: Effect, mode: Mode) -> str | None:
         """Why this lane may never have this effect, whatever a person approves."""
         only_looks = effect == "command" and (self.is_root or not self.writes)
         if mode == "plan" and effect not in ("read", "web") and not only_looks:

@@ -7,7 +7,7 @@ from lumi_actors.messages.request import Request, T
 MAX_LISTED = 1000  # of each kind that a server offers
 
 
-class Offer(Struct, frozen=True):
+class McpOffer(Struct, frozen=True):
     """A tool, a resource, a resource template or a prompt."""
 
     name: str  # for a resource, its URI
@@ -18,17 +18,17 @@ class Offer(Struct, frozen=True):
 
 class Catalog(Struct, frozen=True):
     instructions: str
-    tools: list[Offer]
-    resources: list[Offer]
-    templates: list[Offer]
-    prompts: list[Offer]
+    tools: list[McpOffer]
+    resources: list[McpOffer]
+    templates: list[McpOffer]
+    prompts: list[McpOffer]
 
 
 class Picture(Struct, frozen=True):
     data: bytes
 
 
-class Reply(Struct, frozen=True):
+class McpReply(Struct, frozen=True):
     parts: list[str | Picture]
     ok: bool = True
 
@@ -45,15 +45,15 @@ class Describe(ToMcp[Catalog], frozen=True):
     pass
 
 
-class CallTool(ToMcp[Reply], frozen=True):
+class CallTool(ToMcp[McpReply], frozen=True):
     tool: str
     arguments: str  # a JSON object
 
 
-class ReadResource(ToMcp[Reply], frozen=True):
+class ReadResource(ToMcp[McpReply], frozen=True):
     uri: str
 
 
-class GetPrompt(ToMcp[Reply], frozen=True):
+class GetPrompt(ToMcp[McpReply], frozen=True):
     prompt: str
     arguments: dict[str, str]

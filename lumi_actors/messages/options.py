@@ -52,7 +52,7 @@ class ProviderSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sort: Literal["price", "throughput", "latency"] | None = None  # OpenRouter's routing
 
 
-class Web(Struct, frozen=True, kw_only=True):
+class WebSettings(Struct, frozen=True, kw_only=True):
     search: Literal["searxng", "brave", "tavily"] | None = None
     search_url: str | None = None
     browser: str | None = None  # the program, if it is not on PATH
@@ -70,7 +70,7 @@ class Options(Route, frozen=True, kw_only=True):
     act: Route = Route()
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}  # by model; the one under "" is for any other
-    web: Web = Web()
+    web: WebSettings = WebSettings()
     architecture: Architecture = Architecture()
     roadmap: RoadmapSettings = RoadmapSettings()
     knowledge: bool = True

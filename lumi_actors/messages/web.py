@@ -13,7 +13,7 @@ SCREEN_WIDTH = 900
 SCREEN_HEIGHT = 600
 
 
-class Target(Struct, frozen=True):
+class ResolvedServer(Struct, frozen=True):
     """A server as it was judged. Connections go to `ips`, so a name cannot change its answer."""
 
     address: str  # HOST:PORT
@@ -21,12 +21,12 @@ class Target(Struct, frozen=True):
     is_public: bool
 
 
-class Page(Struct, frozen=True):
+class WebPage(Struct, frozen=True):
     text: str = ""
     moved_to: str | None = None
 
 
-class Sight(Struct, frozen=True):
+class BrowserState(Struct, frozen=True):
     """What the browser shows after an action."""
 
     url: str
@@ -41,18 +41,18 @@ class ToWeb(Request[T], frozen=True):
     wakes = True
 
 
-class Resolve(ToWeb[Target], frozen=True):
+class Resolve(ToWeb[ResolvedServer], frozen=True):
     url: str
 
 
-class Fetch(ToWeb[Page], frozen=True):
+class Fetch(ToWeb[WebPage], frozen=True):
     """One hop: a redirect is reported, and not followed."""
 
     url: str
     ips: tuple[str, ...]
 
 
-class Search(ToWeb[str], frozen=True):
+class SearchWeb(ToWeb[str], frozen=True):
     query: str
     allowed: tuple[str, ...]  # domains
     blocked: tuple[str, ...]
@@ -63,14 +63,14 @@ class ReadDocument(ToWeb[str], frozen=True):
     data: bytes
 
 
-class Visit(ToWeb[Sight], frozen=True):
+class VisitPage(ToWeb[BrowserState], frozen=True):
     lane: str
     in_words: bool
     url: str
     private: str | None  # an address that this lane's pages may reach from now on
 
 
-class Interact(ToWeb[Sight], frozen=True):
+class InteractWithPage(ToWeb[BrowserState], frozen=True):
     lane: str
     in_words: bool
     move: Move
@@ -78,5 +78,5 @@ class Interact(ToWeb[Sight], frozen=True):
     text: str = ""
 
 
-class Leave(ToWeb[None], frozen=True):
+class CloseBrowser(ToWeb[None], frozen=True):
     lane: str

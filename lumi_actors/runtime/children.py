@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from lumi_actors.runtime.process import GRACE, fork
-from lumi_actors.runtime.process_tree import Mark, end_process_tree
+from lumi_actors.runtime.process_tree import ProcessMark, end_process_tree
 from lumi_actors.runtime.sockets import hang_up
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -25,7 +25,7 @@ class ToldToStop(Exception):
 class Children:
     """For a process that has one thread, and so can fork."""
 
-    def __init__(self, mark: Mark) -> None:
+    def __init__(self, mark: ProcessMark) -> None:
         """Where orphans cannot be adopted, they are known by `mark`."""
         self._marks = [] if _adopt_orphans() else [mark]
         os.environ.update(self._marks)

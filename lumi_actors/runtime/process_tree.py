@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _CLOCK_MARGIN = 2  # seconds; start times are reckoned from a boot time that is rounded
 
 
-class Mark(NamedTuple):
+class ProcessMark(NamedTuple):
     """A variable that processes inherit. It finds those that have left their parent and group."""
 
     variable: str
@@ -20,7 +20,7 @@ class Mark(NamedTuple):
 
 
 def end_process_tree(
-    root: int | None = None, marks: Collection[Mark] = (), started_after: float = 0
+    root: int | None = None, marks: Collection[ProcessMark] = (), started_after: float = 0
 ) -> None:
     """Kills `root`, the group that it leads, whatever has a mark, and the descendants of all.
 
@@ -53,7 +53,7 @@ def end_group(leader: int) -> bool:
     return True
 
 
-def _marked(marks: Collection[Mark], started_after: float) -> Iterator["psutil.Process"]:
+def _marked(marks: Collection[ProcessMark], started_after: float) -> Iterator["psutil.Process"]:
     import psutil
 
     for process in psutil.process_iter():

@@ -19,7 +19,7 @@ from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.actor_specs import ActorSpecs, LaneMain
 from lumi_actors.runtime.children import Children, ToldToStop, importing
 from lumi_actors.runtime.process import GRACE, live
-from lumi_actors.runtime.process_tree import Mark
+from lumi_actors.runtime.process_tree import ProcessMark
 from lumi_actors.runtime.sockets import accepted, listening, open_streams
 from lumi_actors.runtime.standbys import Standbys
 
@@ -49,7 +49,7 @@ class RunSupervisor:
         """The run ends when any of its `lifelines` does."""
         self._spec = spec
         self._actors = actors
-        self._children = Children(Mark("LUMI_RUN", spec.run))
+        self._children = Children(ProcessMark("LUMI_RUN", spec.run))
         self._lifelines = [self._children.keep_private(line) for line in lifelines]
 
     def run(self) -> None:

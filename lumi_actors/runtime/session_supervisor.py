@@ -16,7 +16,7 @@ from typing import BinaryIO, NamedTuple
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor_specs import ActorSpecs
 from lumi_actors.runtime.children import Children, ToldToStop
-from lumi_actors.runtime.process_tree import Mark
+from lumi_actors.runtime.process_tree import ProcessMark
 from lumi_actors.runtime.run_supervisor import RunSupervisor
 from lumi_actors.runtime.sockets import LENGTH_BYTES
 from lumi_actors.runtime.standbys import Standbys
@@ -53,7 +53,7 @@ class SessionSupervisor:
     def __init__(self, actors: ActorSpecs, engine: socket.socket) -> None:
         """The session ends when the line to the `engine` does."""
         self._actors = actors
-        self._children = Children(Mark("LUMI_SESSION", os.urandom(8).hex()))
+        self._children = Children(ProcessMark("LUMI_SESSION", os.urandom(8).hex()))
         self._engine = self._children.keep_private(engine)
         self._runs: list[socket.socket] = []  # their lifelines, until they end
 

@@ -11,7 +11,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.children import Children, importing
 from lumi_actors.runtime.mailbox import door_of
 from lumi_actors.runtime.process import live
-from lumi_actors.runtime.process_tree import Mark, end_process_tree
+from lumi_actors.runtime.process_tree import ProcessMark, end_process_tree
 from lumi_actors.runtime.sockets import accepted, framed, hang_up, listening
 from lumi_actors.runtime.standby import Standby
 
@@ -21,7 +21,7 @@ _PATIENCE_SECONDS = 20  # for one to take in a new run
 class _Awake(NamedTuple):
     lifeline: socket.socket
     new_runs: socket.socket
-    mark: Mark
+    mark: ProcessMark
 
 
 class Standbys:
@@ -72,7 +72,7 @@ class Standbys:
         first_caller = accepted(self._doors[name])
         if first_caller is None:
             return
-        mark = Mark("LUMI_STANDBY", os.urandom(8).hex())
+        mark = ProcessMark("LUMI_STANDBY", os.urandom(8).hex())
         new_runs, their_end = socket.socketpair()
         new_runs.settimeout(_PATIENCE_SECONDS)
         self._children.keep_private(new_runs)

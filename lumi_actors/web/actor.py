@@ -40,15 +40,15 @@ class Web(Standby):
                 await self._browser.leave(ROOT)
 
     @handles
-    async def resolve(self, request: web.Resolve) -> web.Target:
+    async def resolve(self, request: web.Resolve) -> web.ResolvedServer:
         return await addresses.target_of(request.url)
 
     @handles
-    async def fetch(self, request: web.Fetch) -> web.Page:
+    async def fetch(self, request: web.Fetch) -> web.WebPage:
         return await fetching.fetch(request.url, request.ips)
 
     @handles
-    async def search(self, request: web.Search) -> str:
+    async def search(self, request: web.SearchWeb) -> str:
         settings = self.spec.options.web
         key = self._search_keys.get(settings.search or "", "")
         return await searching.search(request, settings, key)
@@ -58,15 +58,15 @@ class Web(Standby):
         return await conversion.document_text(request.kind, request.data)
 
     @handles
-    async def visit(self, request: web.Visit) -> web.Sight:
+    async def visit(self, request: web.VisitPage) -> web.BrowserState:
         return await self._the_browser().visit(request)
 
     @handles
-    async def interact(self, request: web.Interact) -> web.Sight:
+    async def interact(self, request: web.InteractWithPage) -> web.BrowserState:
         return await self._the_browser().interact(request)
 
     @handles
-    async def leave(self, request: web.Leave) -> None:
+    async def leave(self, request: web.CloseBrowser) -> None:
         if self._browser:
             await self._browser.leave(request.lane)
 

@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.web import Target
+from lumi_actors.messages.web import ResolvedServer
 
 LOOKUP_SECONDS = 15
 
@@ -16,12 +16,12 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # which older Pythons mostly call global
 
 
-async def target_of(text: str) -> Target:
+async def target_of(text: str) -> ResolvedServer:
     url = httpx.URL(text)
     return await resolve(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
 
 
-async def resolve(host: str, port: int) -> Target:
+async def resolve(host: str, port: int) -> ResolvedServer:
     """The system's resolver also reads the odd spellings of a number, such as 0x7f.1."""
     lookup = asyncio.to_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
     try:
@@ -30,7 +30,7 @@ async def resolve(host: str, port: int) -> Target:
         raise Refused(f"{host} cannot be looked up: {str(error) or 'no answer'}.") from None
     ips = tuple(dict.fromkeys(str(address[0]) for *_, address in found))
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    return Target(address, ips, all(is_public(ip_address(ip)) for ip in ips))
+    return ResolvedServer(address, ips, all(is_public(ip_address(ip)) for ip in ips))
 
 
 def is_public(ip: IPv4Address | IPv6Address) -> bool:

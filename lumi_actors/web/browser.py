@@ -42,20 +42,20 @@ class Browser:
         self._starting = asyncio.Lock()
         self._windows: dict[str, Window] = {}
 
-    async def visit(self, request: web.Visit) -> web.Sight:
+    async def visit(self, request: web.VisitPage) -> web.BrowserState:
         if not self._is_open(request.lane):
             await self.leave(request.lane)
             self._windows[request.lane] = await self._new_window()
         async with self._using(request.lane) as window:
             await window.visit(request.url, request.private)
-            return await window.sight(request.in_words)
+            return await window.state(request.in_words)
 
-    async def interact(self, request: web.Interact) -> web.Sight:
+    async def interact(self, request: web.InteractWithPage) -> web.BrowserState:
         if not self._is_open(request.lane):
             raise Refused("No page is open. Use launch first.")
         async with self._using(request.lane) as window:
             await window.interact(request)
-            return await window.sight(request.in_words)
+            return await window.state(request.in_words)
 
     async def leave(self, lane: str) -> None:
         window = self._windows.pop(lane, None)

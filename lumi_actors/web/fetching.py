@@ -8,7 +8,7 @@ import httpx
 
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.text import clip, encoding_named, readable
-from lumi_actors.messages.web import Page
+from lumi_actors.messages.web import WebPage
 from lumi_actors.providers.exchange import tls
 from lumi_actors.web import conversion, download
 
@@ -23,14 +23,14 @@ _HTML_START = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _META_CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
-async def fetch(text: str, ips: Sequence[str]) -> Page:
+async def fetch(text: str, ips: Sequence[str]) -> WebPage:
     url = httpx.URL(text)
     # A bare transport has no cookies, credentials or proxy, and follows no redirect.
     transport = httpx.AsyncHTTPTransport(verify=tls(url.scheme))
     async with download.limited(url.netloc.decode()), transport:
         response = await _get(transport, url, ips)
         if response.has_redirect_location:
-            return Page(moved_to=str(url.join(response.headers["location"])))
+            return WebPage(moved_to=str(url.join(response.headers["location"])))
         kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         limit = MAX_PDF_BYTES if kind in ("application/pdf", *_UNNAMED) else MAX_TEXT_BYTES
         data, is_cut = await download.body_of(response, limit)
@@ -38,7 +38,7 @@ async def fetch(text: str, ips: Sequence[str]) -> Page:
     if not response.is_success:
         status = f"{response.status_code} {response.reason_phrase}"
         raise Refused(f"{text} answered {status}. Its words, as data:\n{clip(content, 1000)}")
-    return Page(content)
+    return WebPage(content)
 
 
 async def _get(

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.web import Target
+from lumi_actors.messages.web import ResolvedServer
 from lumi_actors.web.addresses import resolve
 
 CONNECT_SECONDS = 10
@@ -65,7 +65,7 @@ class Proxy:
                 return await asyncio.wait_for(asyncio.open_connection(ip, port), CONNECT_SECONDS)
         raise Refused(f"Nothing answers at {target.address}.")
 
-    def _allows(self, target: Target) -> bool:
+    def _allows(self, target: ResolvedServer) -> bool:
         if target.is_public or target.address in self.approved:
             return True
         names = (target.address, target.address.rpartition(":")[0])

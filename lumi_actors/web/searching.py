@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from lumi_actors.messages.errors import BadUsage, Refused
-from lumi_actors.messages.options import Web
+from lumi_actors.messages.options import WebSettings
 from lumi_actors.messages.text import one_line, readable, redact
-from lumi_actors.messages.web import Search
+from lumi_actors.messages.web import SearchWeb
 from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.providers.exchange import tls
 from lumi_actors.providers.keys import SEARCH_VARIABLES
@@ -40,7 +40,7 @@ class _Answer(Struct):
     web: "_Answer | None" = None  # where Brave puts them
 
 
-async def search(wanted: Search, settings: Web, key: str) -> str:
+async def search(wanted: SearchWeb, settings: WebSettings, key: str) -> str:
     service = settings.search or ""
     try:
         url = checked_url(settings.search_url or _ENDPOINTS[service], "web.search_url")
@@ -63,7 +63,7 @@ async def search(wanted: Search, settings: Web, key: str) -> str:
     return "\n\n".join(map(_shown, hits[:MAX_RESULTS])) or "No results."
 
 
-def _request(service: str, url: httpx.URL, key: str, wanted: Search) -> httpx.Request:
+def _request(service: str, url: httpx.URL, key: str, wanted: SearchWeb) -> httpx.Request:
     headers = download.HEADERS | {"Accept": "application/json"}
     if service == "tavily":
         body = {"query": wanted.query, "max_results": MAX_RESULTS}
@@ -86,7 +86,7 @@ def _advice(service: str, status: int) -> str:
     return f"The user should check {SEARCH_VARIABLES[service]}. " * (status in (401, 403, 422))
 
 
-def _is_wanted(hit: _Hit, wanted: Search) -> bool:
+def _is_wanted(hit: _Hit, wanted: SearchWeb) -> bool:
     """A service may take `site:` as a mere hint."""
     try:
         host = httpx.URL(hit.url or "").host.rstrip(".")

@@ -104,7 +104,7 @@ class Window:
             self._note("not loaded", self._proxy.failure if is_ours else cause_of(error))
         await self._settle()
 
-    async def interact(self, request: web.Interact) -> None:
+    async def interact(self, request: web.InteractWithPage) -> None:
         page = self._page
         self._loading.clear()  # a stream that never ends is waited for only once
         if request.move == "click":
@@ -116,7 +116,7 @@ class Window:
             await page.mouse.wheel(0, SCROLL_PIXELS * (1 if request.move == "scroll_down" else -1))
         await self._settle()
 
-    async def sight(self, in_words: bool) -> web.Sight:
+    async def state(self, in_words: bool) -> web.BrowserState:
         page = self._page
         screenshot = b""
         words = ""
@@ -131,7 +131,7 @@ class Window:
         self._logged = 0
         self._log.clear()
         self._proxy.blocked.clear()
-        return web.Sight(page.url, screenshot, words, log, blocked)
+        return web.BrowserState(page.url, screenshot, words, log, blocked)
 
     async def _settle(self) -> None:
         """No event says that a page has done reacting, so this waits for its requests to pause."""

@@ -5,14 +5,14 @@ import pytest
 from host_bridge.test_web_site import Site
 
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.options import Web
-from lumi_actors.messages.web import Search
+from lumi_actors.messages.options import WebSettings
+from lumi_actors.messages.web import SearchWeb
 from lumi_actors.testing.scripted_model import call, shell
 from lumi_actors.web.searching import search
 
 KEY = "search-key-0123456789"
 HOSTS = ("docs.good.test", "ads.good.test", "notgood.test")
-WANTED = Search("café", ("good.test",), ("ads.good.test",))
+WANTED = SearchWeb("café", ("good.test",), ("ads.good.test",))
 SHOWN = "Title\nhttps://docs.good.test/\nA & B"
 
 
@@ -58,8 +58,8 @@ def test_brave_with_a_key_that_reaches_nothing_else(project, model, site):
 @pytest.mark.anyio
 async def test_searxng_and_tavily(site):
     url = site.put("/search", json.dumps(hits(content="A & B")), "application/json")
-    assert await search(WANTED, Web(search="searxng", search_url=site.url), "") == SHOWN
-    assert await search(WANTED, Web(search="tavily", search_url=url), KEY) == SHOWN
+    assert await search(WANTED, WebSettings(search="searxng", search_url=site.url), "") == SHOWN
+    assert await search(WANTED, WebSettings(search="tavily", search_url=url), KEY) == SHOWN
     searxng, tavily = site.visits
     assert query_of(searxng) == {"q": "café site:good.test", "format": "json"}
     assert tavily.headers["authorization"] == f"Bearer {KEY}"
@@ -81,5 +81,5 @@ async def test_failures_say_what_to_do(site):
     ]:
         url = site.put("/search", body, status=status, Location="/elsewhere")
         with pytest.raises(Refused, match=advice):
-            await search(WANTED, Web(search=service, search_url=url), KEY)
+            await search(WANTED, WebSettings(search=service, search_url=url), KEY)
     assert not site.count("/elsewhere")

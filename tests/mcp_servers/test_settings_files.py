@@ -7,7 +7,7 @@ import pytest
 from lumi_actors.config import mcp_settings
 from lumi_actors.lanes.tools.mcp import prompt_arguments
 from lumi_actors.messages.errors import BadUsage, Refused
-from lumi_actors.messages.mcp import Offer
+from lumi_actors.messages.mcp import McpOffer
 
 from mcp_servers.declaring import own_file
 
@@ -69,7 +69,7 @@ def test_a_malformed_server_is_named_with_its_line(tmp_path, wrong):
 
 
 def test_a_prompts_arguments_are_filled_by_name_or_with_the_rest():
-    prompt = Offer("p", "", arguments={"tone": False, "topic": True})
+    prompt = McpOffer("p", "", arguments={"tone": False, "topic": True})
     assert prompt_arguments(prompt, "what's a=b") == {"topic": "what's a=b"}
     assert prompt_arguments(prompt, "x tone='a b' y") == {"tone": "a b", "topic": "x y"}
     with pytest.raises(Refused, match="topic=VALUE"):

@@ -11,7 +11,7 @@ import pytest
 
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.runtime import sockets
-from lumi_actors.runtime.process_tree import Mark, end_process_tree
+from lumi_actors.runtime.process_tree import ProcessMark, end_process_tree
 from lumi_actors.substrate.requirements import require_local_disk
 from lumi_actors.testing.scripted_model import write
 
@@ -72,7 +72,7 @@ def test_a_refused_connection_is_tried_again(monkeypatch, tmp_path):
 
 
 def test_orphans_are_found_by_their_mark():
-    mark = Mark("LUMI_RUN", os.urandom(8).hex())
+    mark = ProcessMark("LUMI_RUN", os.urandom(8).hex())
     marked = os.environ | dict([mark])
     waiting = [sys.executable, "-S", "-c", "print(flush=True); input()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -83,11 +83,11 @@ class ServerRegistry:
             raise Refused(f"The MCP server {name} is untrusted. {advice} with `lumi-swarm trust`.")
         # In a thread, so that an editor's other requests do not wait for the SDK.
         await asyncio.to_thread(importlib.import_module, "lumi_actors.mcp.server")
-        from lumi_actors.mcp.server import Server
+        from lumi_actors.mcp.server import ManagedServer
 
         keys = secrets(places.home)
         run = os.urandom(8).hex()
-        server = Server(name, declared.server, places, keys, run)
+        server = ManagedServer(name, declared.server, places, keys, run)
         try:
             return await server.describe()
         finally:

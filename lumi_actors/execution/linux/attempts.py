@@ -21,7 +21,7 @@ _MAX_ADDRESS_BYTES = 110
 
 
 @dataclass(frozen=True)
-class Attempt:
+class AttemptedChange:
     kind: Kind
     path: Path  # with no links
 
@@ -83,7 +83,7 @@ CALLS = (
 )
 
 
-def attempts_of(process: int, call: SystemCall, arguments: list[int]) -> list[Attempt]:
+def attempts_of(process: int, call: SystemCall, arguments: list[int]) -> list[AttemptedChange]:
     """Raises PermissionError if the process's memory may not be read."""
     memory = os.open(f"/proc/{process}/mem", os.O_RDONLY)
     try:
@@ -95,13 +95,19 @@ def attempts_of(process: int, call: SystemCall, arguments: list[int]) -> list[At
         os.close(memory)
 
 
-def _read(memory: int, process: int, call: SystemCall, arguments: list[int]) -> list[Attempt]:
+def _read(
+    memory: int, process: int, call: SystemCall, arguments: list[int]
+) -> list[AttemptedChange]:
     if call.kind == "connect":
         address = os.pread(memory, min(arguments[2], _MAX_ADDRESS_BYTES), arguments[1])
         is_local = int.from_bytes(address[:2], sys.byteorder) == socket.AF_UNIX
         name = _text(address[2:]) if is_local else ""
         return (
-            [Attempt("connect", _resolved(process, _WORKING_FOLDER, name, follows_link=True))]
+            [
+                AttemptedChange(
+                    "connect", _resolved(process, _WORKING_FOLDER, name, follows_link=True)
+                )
+            ]
             if name
             else []
         )
@@ -116,7 +122,9 @@ def _read(memory: int, process: int, call: SystemCall, arguments: list[int]) -> 
         folder = _WORKING_FOLDER
         if argument.folder is not None:
             folder = ctypes.c_int(arguments[argument.folder]).value
-        attempts.append(Attempt(call.kind, _resolved(process, folder, name, call.follows_link)))
+        attempts.append(
+            AttemptedChange(call.kind, _resolved(process, folder, name, call.follows_link))
+        )
     return attempts
 
 

@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from lumi_actors.execution.linux import seccomp
-from lumi_actors.execution.linux.attempts import CALLS, Attempt, Kind, attempts_of
+from lumi_actors.execution.linux.attempts import CALLS, AttemptedChange, Kind, attempts_of
 
 
 class Observer(Protocol):
-    def see(self, attempt: Attempt) -> None:
+    def see(self, attempt: AttemptedChange) -> None:
         """The process waits until this returns."""
 
     def lose_sight(self) -> None:
@@ -31,7 +31,7 @@ class Guard(Protocol):
     def kinds(self) -> set[Kind]:
         """Those that it must judge."""
 
-    def allows(self, attempt: Attempt) -> bool: ...
+    def allows(self, attempt: AttemptedChange) -> bool: ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,7 +32,7 @@ class Permits:
 
     async def edit(self, request: PermitEdit) -> dict[str, bytes]:
         lane = request.lane
-        reason = lane.bar("edit", self._options.mode)
+        reason = lane.why_forbidden("edit", self._options.mode)
         if reason:
             raise Refused(reason)
         strays = outside(lane.write_set, request.paths)
@@ -58,7 +58,7 @@ class Permits:
 
     async def command(self, request: PermitCommand) -> None:
         lane = request.lane
-        reason = lane.bar("command", self._options.mode)
+        reason = lane.why_forbidden("command", self._options.mode)
         if reason:
             raise Refused(reason)
         parsed = shell.parse(request.command)

@@ -10,7 +10,7 @@ from lumi_actors.host_bridge.protection.censor import Censor
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.runtime.process_tree import Mark, end_process_tree
+from lumi_actors.runtime.process_tree import ProcessMark, end_process_tree
 
 
 class CommandStarter:
@@ -22,7 +22,7 @@ class CommandStarter:
         self.port = port
         self._censor = censor
         self._editor = editor
-        self._marks: set[Mark] = set()  # of commands that may leave strays
+        self._marks: set[ProcessMark] = set()  # of commands that may leave strays
         self._opened = time.time()
 
     async def start(self, site: Site, text: str, timeout: float, page: int) -> Running:
@@ -38,7 +38,7 @@ class CommandStarter:
         except OSError as error:
             raise Refused(f"The command could not be started: {error.strerror}.") from None
         if not site.sandbox.ends_processes:
-            self._marks.add(Mark(MARK, command.mark))
+            self._marks.add(ProcessMark(MARK, command.mark))
         return command
 
     async def end_strays(self) -> None:

@@ -42,20 +42,20 @@ class BrowserActionTool(Tool, frozen=True):
                 state = await self._launch(context, key)
             case "click":
                 state = await _once(
-                    context, key, web.Interact(lane, in_words, "click", self._point())
+                    context, key, web.InteractWithPage(lane, in_words, "click", self._point())
                 )
             case "type" if self.text:
                 state = await _once(
-                    context, key, web.Interact(lane, in_words, "type", text=self.text)
+                    context, key, web.InteractWithPage(lane, in_words, "type", text=self.text)
                 )
             case "type":
                 raise Refused("type needs text.")
             case "scroll_up":
-                state = await context.ask(web.Interact(lane, in_words, "scroll_up"))
+                state = await context.ask(web.InteractWithPage(lane, in_words, "scroll_up"))
             case "scroll_down":
-                state = await context.ask(web.Interact(lane, in_words, "scroll_down"))
+                state = await context.ask(web.InteractWithPage(lane, in_words, "scroll_down"))
             case "close":
-                await context.ask(web.Leave(lane))
+                await context.ask(web.CloseBrowser(lane))
                 return Outcome("The browser is closed.")
             case _:
                 raise Refused(f"The action is {_ACTIONS}.")
@@ -65,7 +65,7 @@ class BrowserActionTool(Tool, frozen=True):
         image = save_image(context.spec.places, context.spec.task, state.screenshot, "screenshot")
         return Outcome(text, images=(image,))
 
-    async def _launch(self, context: LaneContext, key: str) -> web.Sight:
+    async def _launch(self, context: LaneContext, key: str) -> web.BrowserState:
         if not self.url:
             raise Refused("launch needs a url.")
         url = web_url(self.url)
@@ -77,7 +77,9 @@ class BrowserActionTool(Tool, frozen=True):
         if not target.is_public:
             await permit_private(context, key, url, target)
             private = target.address
-        return await context.ask(web.Visit(context.lane.id, not context.takes_images, url, private))
+        return await context.ask(
+            web.VisitPage(context.lane.id, not context.takes_images, url, private)
+        )
 
     def _point(self) -> tuple[int, int]:
         found = _POINT.fullmatch(self.coordinate)
@@ -86,11 +88,11 @@ class BrowserActionTool(Tool, frozen=True):
         raise Refused(f"click needs a coordinate x,y in {web.SCREEN_WIDTH}x{web.SCREEN_HEIGHT}.")
 
 
-async def _once(context: LaneContext, key: str, request: web.Interact) -> web.Sight:
+async def _once(context: LaneContext, key: str, request: web.InteractWithPage) -> web.BrowserState:
     """A click or a key may buy or delete something."""
     if context.options.mode == "plan":
         raise Refused("Plan mode changes nothing, so it cannot click or type. It can look.")
-    if not await context.ask(host.Begin(context.lane.id, key)):
+    if not await context.ask(host.NoteEffect(context.lane.id, key)):
         raise Refused(
             "LUMI was interrupted during this action, so its outcome is unknown. It was not"
             " repeated. Launch the browser again, and look."
@@ -98,7 +100,7 @@ async def _once(context: LaneContext, key: str, request: web.Interact) -> web.Si
     return await context.ask(request)
 
 
-def _told(state: web.Sight) -> str:
+def _told(state: web.BrowserState) -> str:
     parts = [f"URL: {one_line(state.url, 500)}"]
     if state.blocked:
         parts.append(

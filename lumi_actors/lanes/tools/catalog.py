@@ -79,7 +79,9 @@ def offered(context: LaneContext) -> list[ToolSchema]:
     """By name, so that requests repeat byte for byte."""
 
     def is_offered(tool: type[Tool]) -> bool:
-        return not tool.bar(context.lane, context.options.mode) and tool.is_set_up(context.spec)
+        return not tool.why_forbidden(context.lane, context.options.mode) and tool.is_set_up(
+            context.spec
+        )
 
     loaded = {
         n: s for family in ("", *context.history.families) for n, s in schemas(family).items()
@@ -109,7 +111,7 @@ def build(call: Call, context: LaneContext) -> tuple[Tool, str | None]:
         names = ", ".join(schema.name for schema in offered(context))
         raise Refused(f"There is no tool {call.name!r}. The tools are: {names}.")
     kind = TOOLS[call.name]
-    reason = kind.bar(context.lane, context.options.mode)
+    reason = kind.why_forbidden(context.lane, context.options.mode)
     if reason:
         raise Refused(reason)
     fields = schemas(kind.belongs_to)[kind.name].parameters["properties"]

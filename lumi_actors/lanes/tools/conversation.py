@@ -63,7 +63,7 @@ class PlanModeRespondTool(Tool, frozen=True):
     needs_more_exploration: Annotated[bool, about("True to go on investigating instead.")] = False
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if mode == "plan" else "This is act mode. Do the work, then attempt completion."
 
     async def run(self, context: LaneContext, key: str) -> Outcome:
@@ -85,7 +85,7 @@ class ActModeRespondTool(Tool, frozen=True):
     response: str
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if mode == "act" else "This is plan mode. Use plan_mode_respond."
 
     async def run(self, context: LaneContext, key: str) -> Outcome:

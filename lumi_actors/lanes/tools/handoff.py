@@ -31,7 +31,7 @@ class NewTaskTool(Tool, frozen=True):
     context: Annotated[str, about("The goal, the state, decisions, files and next steps.")]
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if lane.is_root else "A lane cannot start a task. Attempt completion."
 
     async def run(self, context: LaneContext, key: str) -> Outcome:

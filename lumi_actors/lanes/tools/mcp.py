@@ -78,7 +78,7 @@ class UseMcpToolTool(_McpTool, frozen=True):
             raise Refused(f"arguments must be one JSON object: {error}.") from None
         shown = f"{self.subject} {arguments}"
         await context.ask(PermitMcp(context.lane, key, server, self.tool_name, shown))
-        if not await context.ask(host.Begin(context.lane.id, key)):
+        if not await context.ask(host.NoteEffect(context.lane.id, key)):
             raise Refused(
                 "LUMI was interrupted during this call. It was not repeated, and its outcome is "
                 "unknown. Check what it did before you call it again."
@@ -119,7 +119,7 @@ async def prompt_text(context: LaneContext, server: str, prompt: str, words: str
     return _fitted(context, "\n\n".join(part for part in reply.parts if isinstance(part, str)))
 
 
-def prompt_arguments(prompt: mcp.Offer, words: str) -> dict[str, str]:
+def prompt_arguments(prompt: mcp.McpOffer, words: str) -> dict[str, str]:
     """`name=value` fills that argument. The rest fills the first required one that is left."""
     try:
         split = shlex.split(words)
@@ -148,7 +148,7 @@ def _known(context: LaneContext, server: str) -> str:
     return server
 
 
-def _named(offers: list[mcp.Offer], name: str, lack: str) -> mcp.Offer:
+def _named(offers: list[mcp.McpOffer], name: str, lack: str) -> mcp.McpOffer:
     found = [offer for offer in offers if offer.name == name]
     if not found:
         raise Refused(f"{lack} {name!r}. It has: {some([o.name for o in offers], 100) or 'none'}.")
@@ -171,13 +171,13 @@ def _listing(catalog: mcp.Catalog, width: int | None, room: int) -> str:
     return "\n\n".join(sections).strip() or "It has no tools and no resources."
 
 
-def _entry(offer: mcp.Offer, width: int | None) -> str:
+def _entry(offer: mcp.McpOffer, width: int | None) -> str:
     if width is None:
         return f"- {offer.name}: {offer.description}\n  {offer.schema}".rstrip()
     return f"- {offer.name}: {one_line(offer.description, width)}" if width else f"- {offer.name}"
 
 
-def _outcome(context: LaneContext, reply: mcp.Reply, label: str) -> Outcome:
+def _outcome(context: LaneContext, reply: mcp.McpReply, label: str) -> Outcome:
     spec = context.spec
     lines = []
     images: list[Image] = []

@@ -28,7 +28,7 @@ class NoteTool(Tool, frozen=True):
     belongs_to = "memory"
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return "Find this out from the workspace alone." if lane.is_probe else None
 
     @classmethod

@@ -57,7 +57,7 @@ class RoadmapTool(Tool, frozen=True, forbid_unknown_fields=False):
         return spec.options.roadmap.enabled
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return "A probe only tests its claim." if lane.is_probe else None
 
     @property

@@ -81,7 +81,7 @@ class ForecastLanesTool(Tool, frozen=True):
     lanes: list[structure.PlannedLane]
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if lane.is_root else "A lane cannot start lanes, so it has none to forecast."
 
     @property

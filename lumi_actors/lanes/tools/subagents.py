@@ -26,7 +26,7 @@ class UseSubagentsTool(Tool, frozen=True):
     lanes: list[LaneSpec]
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if lane.is_root else "A lane cannot start lanes. Do the work yourself."
 
     @property

@@ -39,9 +39,9 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     for_lanes: ClassVar[tuple[str, ...]] = ()  # arguments that the root agent is not shown
 
     @classmethod
-    def bar(cls, lane: Lane, mode: Mode) -> str | None:
+    def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         """Why this lane is not offered the tool."""
-        return lane.bar(cls.effect, mode)
+        return lane.why_forbidden(cls.effect, mode)
 
     @classmethod
     def is_set_up(cls, spec: RunSpec) -> bool:

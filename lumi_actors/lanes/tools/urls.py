@@ -6,7 +6,7 @@ from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitWeb
 from lumi_actors.messages.text import one_line, some
-from lumi_actors.messages.web import Target
+from lumi_actors.messages.web import ResolvedServer
 
 MAX_URL_CHARACTERS = 8000
 
@@ -28,6 +28,6 @@ def web_url(text: str) -> str:
     return str(url)
 
 
-async def permit_private(context: LaneContext, key: str, url: str, target: Target) -> None:
+async def permit_private(context: LaneContext, key: str, url: str, target: ResolvedServer) -> None:
     subject = f"{url} (at {some(target.ips, 4)})"
     await context.ask(PermitWeb(context.lane, key, subject, target.address))

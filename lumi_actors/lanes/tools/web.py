@@ -13,7 +13,7 @@ from lumi_actors.lanes.tools.urls import permit_private, web_url
 from lumi_actors.messages import web
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitWeb
-from lumi_actors.messages.options import Web
+from lumi_actors.messages.options import WebSettings
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip, one_line
 from lumi_actors.providers.keys import SEARCH_VARIABLES, is_well_formed, search_key
@@ -89,7 +89,7 @@ class WebSearchTool(Tool, frozen=True):
         subject = " ".join([f"Search {context.options.web.search} for: {query}", *limits])
         await context.ask(PermitWeb(context.lane, key, subject))
         return Outcome(
-            clip(await context.ask(web.Search(query, allowed, blocked)), context.page - 100)
+            clip(await context.ask(web.SearchWeb(query, allowed, blocked)), context.page - 100)
         )
 
 
@@ -122,7 +122,7 @@ async def _follow(context: LaneContext, key: str, first: str, is_the_users: bool
     raise Refused(f"{first} redirects more than {MAX_REDIRECTS} times.")
 
 
-def _lack(settings: Web) -> str | None:
+def _lack(settings: WebSettings) -> str | None:
     if settings.search is None:
         return (
             "run `lumi-swarm config set web.search SERVICE`, with searxng (and set web.search_url),"
