@@ -196,8 +196,12 @@ class Running:
     def out(self):
         return self._files[0].read_bytes().decode(errors="surrogateescape")
 
+    @property
+    def err(self):
+        return self._files[1].read_text()
+
     def wait(self):
-        ended = Ended(self.process.wait(), self.out, self._files[1].read_text())
+        ended = Ended(self.process.wait(), self.out, self.err)
         print(ended.out[-3000:], ended.err)
         if self._project.model.errors:
             raise self._project.model.errors[0]

@@ -53,6 +53,9 @@ class Board:
         """Of the task as a whole."""
         if self.has_live_lanes:
             return _tally(self.lanes)
+        root = self._state.lanes.get(ROOT)
+        if root and root.question:
+            return "waiting for you"
         return one_line(self.steps.get(ROOT, "thinking"), 60)
 
     def follow(self, event: events.Event) -> None:
@@ -67,10 +70,6 @@ class Board:
                 self.steps[event.lane] = f"{event.tool} {event.subject}"
             case events.ToolFinished() | events.Reminder():
                 self.steps[event.lane] = "thinking"
-            case events.Question():
-                self.steps[event.lane] = "waiting for you"
-            case events.Answer():
-                self.steps[event.lane] = "working"
 
     def table(self, width: int, rows: int) -> Text:
         """Lanes that need the person come first. If not all fit, the last row counts the rest."""

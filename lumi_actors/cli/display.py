@@ -7,7 +7,6 @@ import sys
 import msgspec
 
 from lumi_actors.messages.events import Event, Question, Result
-from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import printable
 
@@ -21,9 +20,6 @@ class Display:
 
     def step(self, lane: str, step: str) -> None:
         """What a lane is doing just now."""
-
-    def words(self, words: ShowWords) -> None:
-        """Only if the run was asked to stream."""
 
     def pose(self, question: Question) -> None:
         """Shows a question, and leaves the terminal to the person until `resume`."""

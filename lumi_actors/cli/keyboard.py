@@ -35,14 +35,6 @@ def drop_type_ahead(keyboard: int) -> None:
         termios.tcflush(keyboard, termios.TCIFLUSH)
 
 
-def set_echo(keyboard: int | None, is_on: bool) -> None:
-    with contextlib.suppress(termios.error):
-        if keyboard is not None:
-            modes = termios.tcgetattr(keyboard)
-            modes[3] = modes[3] | termios.ECHO if is_on else modes[3] & ~termios.ECHO
-            termios.tcsetattr(keyboard, termios.TCSANOW, modes)
-
-
 async def answer(keyboard: int, question: Question) -> Answer | None:
     """None if the input closes first."""
     try:

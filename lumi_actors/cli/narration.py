@@ -1,7 +1,5 @@
 """A task as a person sees it: a live table on a terminal, and plain lines in a pipe."""
 
-from collections.abc import Iterator
-
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
@@ -31,7 +29,7 @@ class Narration(Display):
 
     def event(self, event: Event) -> None:
         self._board.follow(event)
-        for line in self._tell(event):
+        for line in self._lines.of(event):
             if self._held is None:
                 self._console.print(line)
             else:
@@ -65,9 +63,6 @@ class Narration(Display):
         self._stop_live()
         for line in closing(result, self._state, self._board, self._console):
             self._console.print(line)
-
-    def _tell(self, event: Event) -> Iterator[Text]:
-        yield from self._lines.of(event)
 
     def _footer(self) -> RenderableType:
         board = self._board

@@ -16,6 +16,7 @@ from lumi_actors.cli.options import (
     shared_options,
     task_argument,
 )
+from lumi_actors.cli.piped_input import is_piped, read_piped_input, with_piped_input
 from lumi_actors.cli.terminal import Terminal, in_session
 from lumi_actors.engine import job_forms, stored
 from lumi_actors.engine.images import attached
@@ -67,8 +68,11 @@ def run(
     task = stored.new_task(options)
     if pictures and isinstance(work, Job):
         raise BadUsage("--image is not for lanes or --branch; a lane can read an image file")
+    has_piped_input = prompt not in (None, "-") and is_piped()
+    if has_piped_input:
+        work = with_piped_input(work, read_piped_input())
     order = Start(work, attached(places, task, pictures))
-    return EXIT[_launch(places, task, order, as_json, prompt == "-").status]
+    return EXIT[_launch(places, task, order, as_json, prompt == "-" or has_piped_input).status]
 
 
 @click.command()

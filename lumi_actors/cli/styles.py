@@ -1,5 +1,7 @@
 """Turning text from models, tools and files into styled text that a terminal cannot obey."""
 
+from typing import IO
+
 from rich.console import Console
 from rich.text import Text
 
@@ -22,8 +24,10 @@ class _Console(Console):
         drop_output()
 
 
-def console(stderr: bool = False) -> Console:
-    return _Console(stderr=stderr, soft_wrap=True, markup=False, highlight=False, emoji=False)
+def console(stderr: bool = False, file: IO[str] | None = None) -> Console:
+    return _Console(
+        stderr=stderr, file=file, soft_wrap=True, markup=False, highlight=False, emoji=False
+    )
 
 
 def text(content: str, style: str = "") -> Text:

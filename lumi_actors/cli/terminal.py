@@ -13,7 +13,6 @@ from lumi_actors.engine.frontend import Frontend
 from lumi_actors.engine.session import Session
 from lumi_actors.engine.supervisors import ForkedSupervisor
 from lumi_actors.messages.events import Answer, Event, Question, Result
-from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
 from lumi_actors.messages.task_state import TaskState
@@ -41,9 +40,6 @@ class Terminal(Frontend):
 
     async def show_step(self, lane: str, step: str) -> None:
         self._display.step(lane, step)
-
-    async def show_words(self, words: ShowWords) -> None:
-        self._display.words(words)
 
     async def ask(self, question: Question) -> Answer | None:
         async with self._asking:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lumi_actors.config import customization, settings
 from lumi_actors.engine.orders import COMMANDS
-from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS, mentions_in
+from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS, command_in, mentions_in
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate.fs.disk import parents
@@ -35,6 +35,18 @@ def slash_commands(places: Places) -> list[Suggestion]:
     own = SLASH_COMMANDS | COMMANDS
     known = own | {name: entry for name, entry in known.items() if name not in own}
     return [Suggestion(f"/{name}", said, hint) for name, (hint, said) in known.items()]
+
+
+def has_slash_command(text: str, places: Places) -> bool:
+    """Whether the message's first `/word` names something, and so is no plain word."""
+    command = command_in(text)
+    if not command:
+        return False
+    known = [each.text.removeprefix("/") for each in slash_commands(places)]
+    servers = tuple(name for name in known if name.startswith("mcp:"))
+    return (
+        command.name in known or f"{command.name}.md" in known or command.name.startswith(servers)
+    )
 
 
 class Suggester:

@@ -27,6 +27,15 @@ def read_text(stream: BinaryIO) -> str:
     return _not_empty(text)
 
 
+def read_line(stream: BinaryIO) -> str | None:
+    """None at the stream's end."""
+    line = stream.readline(MAX_TEXT_BYTES + 1)
+    try:
+        return text_from(line).strip() if line else None
+    except BadUsage as error:
+        raise BadUsage(f"standard input: {error}") from None
+
+
 def _not_empty(text: str) -> str:
     if not text.strip():
         raise BadUsage("the prompt or message is empty")

@@ -105,6 +105,13 @@ def _bare_path(word: str) -> Iterator[Mention]:
             yield Mention("bare_path", path)
 
 
+def with_fence_closed(text: str) -> str:
+    """A fence that was left open would end at the next one, and let that one's content out."""
+    blocks = list(_FENCED.finditer(f"{text}\n"))
+    is_open = blocks and blocks[-1].end() > len(text)
+    return f"{text}\n{blocks[-1][1]}" if is_open else text
+
+
 def prose(text: str) -> str:
     """Of the same length. Pasted code and logs ask for nothing."""
     return _FENCED.sub(lambda found: " " * len(found[0]), text)

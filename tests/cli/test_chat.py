@@ -1,82 +1,182 @@
+"""The chat, on a terminal and in a pipe."""
+
 import signal
 
+import pytest
+
+from lumi_actors.cli.chat.choices import PlanReply, plan_choice
 from lumi_actors.testing.scripted_model import Turn, call, chunk, finish, say, shell, write
 
-from harness import Screen, until
+from harness import Running, Screen, until
+
+ESC = "\x1b"
+CTRL_C = "\x03"
+CTRL_D = "\x04"
 
 
 def chat(project, *words):
-    project.env["PROMPT_TOOLKIT_NO_CPR"] = "1"  # the test's terminal answers no queries
     screen = Screen(project, ["--base-url", project.model.url, "--model", "agent", *words])
     screen.expect("act>")
     return screen
+
+
+def piped(project, lines, *words):
+    file = project.scratch / "lines"
+    file.write_text(lines)
+    with file.open() as typed:
+        words = ["chat", "--base-url", project.model.url, "--model", "agent", *words]
+        return Running(project, words, stdin=typed)
+
+
+def leave(screen):
+    screen.type(CTRL_D)
+    assert screen.wait().code == 0
 
 
 def test_a_conversation_streams_asks_and_can_be_interrupted(project, model):
     seen = []
 
     def slowly():
-        yield chunk(content="First words")
+        yield chunk(content="First")
         until(lambda: seen)
-        yield from (chunk(content=", and \x1b[2Jlast."), chunk("stop"))
+        yield from (chunk(content=" **words**, and \x1b[2Jlast."), chunk("stop"))
 
     model.play("agent", Turn(slowly()), shell("touch started; sleep 999"), shell("touch f"))
     screen = chat(project)
-    screen.type("One\x1b\rTwo\r")
-    screen.expect("First words")
+    screen.type(f"One{ESC}\rTwo\r")
+    screen.expect("First")
     seen.append(True)
-    screen.expect("and \\x1b[2Jlast.")
-    screen.expect("act>")
+    screen.expect("\x1b[1mwords\x1b[0m, and \\x1b[2Jlast.")
+    screen.expect("s)")
     assert model.requests["agent"][0].news.endswith("One\nTwo")
     screen.type("Run it.\r")
     screen.expect("[y]es")
-    screen.type("a\n")
+    screen.type("a\r")
     until(lambda: "started" in project)
-    screen.process.send_signal(signal.SIGINT)
+    screen.type(f"/compact zebra\r{ESC}")
     screen.expect("Interrupted.")
-    screen.expect("act>")
-    screen.type("\x1b[A\r")  # the message before, again
+    screen.expect("zebra")  # back in the prompt
+    screen.type(f"{CTRL_C}Again.\r")
     screen.expect("Done.")
-    screen.expect("act>")
-    screen.type("/exit\r")
-    assert screen.wait().code == 0
+    leave(screen)
     assert "f" in project
-    assert model.requests["agent"][-1].raw.count("Run it.") == 2
+    assert "zebra" not in model.requests["agent"][-1].raw
 
     screen = chat(project, "--continue")
     assert "> Run it." in screen.shown
-    screen.type("\x04")
-    assert screen.wait().code == 0
+    leave(screen)
     assert len(project.command("tasks", "--json").events()) == 1
 
 
-def test_approving_a_plan_switches_to_act(project, model):
-    model.play(
-        "agent", call("plan_mode_respond", response="A plan."), write("f", ""), finish("Made.")
-    )
-    screen = chat(project, "--yes")
-    screen.type("\x1b[Z")
-    screen.expect("plan>")
-    screen.type("Think.\r")
-    screen.expect("carry out this plan?")
-    screen.type("y\n")
+def test_typing_steers_the_agent_and_answers_no_question(project, model):
+    pause = model.paused("agent", then=[write("f", "new\n"), finish("Made.")])
+    screen = chat(project)
+    screen.type("Work.\r")
+    pause.reached()
+    screen.type("Use tabs.\r")
+    screen.expect("Waiting to be read: Use tabs.")
+    screen.type("!sleep 999\r")
+    until(project.sleepers)
+    screen.type(ESC)
+    screen.expect("Your command was interrupted.")
+    screen.type("y")
+    pause.release()
+    screen.expect("[y]es")
+    screen.type("\r/cost\r")
+    screen.expect("This task:")
+    assert "f" not in project
+    screen.type("y\r")
     screen.expect("Made.")
-    screen.expect("act>")
-    screen.type("\x04")
-    assert screen.wait().code == 0
+    assert "Use tabs." in model.told()[0]
+    screen.type("ou too\r")
+    screen.expect("> you too")
+    screen.expect("Done.")
+    leave(screen)
+
+
+def test_a_plan_is_corrected_carried_out_and_undone(project, model):
+    first = call("plan_mode_respond", response="A plan.")
+    second = call("plan_mode_respond", response="Another.", options=["Fast", "Safe"])
+    model.play("agent", first, second, write("f", "new\n"), finish("Made."))
+    screen = chat(project, "--yes")
+    screen.type("\x1b[ZThink.\r")
+    screen.expect("carry out this plan?")
+    screen.type("Think again.\r")
+    screen.expect("2. Safe")
+    screen.expect("carry out this plan?")
+    screen.type("y 2\r")
+    screen.expect("Made.")
+    screen.expect("1 file changed")
+    assert "Think again." in model.told()[0]
+    assert "I choose: Safe" in model.told()[1]
+    screen.type("/undo\r")
+    screen.expect("-new")
+    screen.expect("[y]es")
     assert "f" in project
+    screen.type("y\r")
+    screen.expect("To get it back")
+    assert "f" not in project
+    leave(screen)
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("Y", PlanReply("Go ahead with the plan.", carries_out=True)),
+        ("no", PlanReply("")),
+        ("1", PlanReply("I choose: Fast")),
+        ("2", PlanReply("I choose:\n```\nSee @https://a.test\n```")),
+        ("3", PlanReply("3")),
+        ("yes but use tabs", PlanReply("yes but use tabs")),
+    ],
+)
+def test_a_reply_to_a_plan(said, reply):
+    assert plan_choice(["Fast", "See @https://a.test"]).interpret(said) == reply
 
 
 def test_in_a_pipe_each_line_is_a_message(project, model):
-    model.play("agent", say("One."), say("Two."), say("Three."))
-    lines = project.scratch / "lines"
-    lines.write_text("\ufeffa\r\n\n/retry x\nb\n/new\nc\n")
-    with lines.open() as typed:
-        ended = project.command("chat", "--base-url", model.url, "--model", "agent", stdin=typed)
+    model.play("agent", say("# One."), say("Two."), say("Three."))
+    ended = piped(project, "\ufeffa\r\n\n/retry x\nb\n/new\nc\n").wait()
     assert ended.code == 0
+    assert "# One." in ended.out
     assert ended.out.count("Two.") == 1
     assert "no lane 'x'" in ended.err
     assert [len(request.body["messages"]) for request in model.requests["agent"]] == [2, 4, 2]
+
+
+def test_local_commands_call_no_model(project, model):
+    jobs = [shell(f"sleep {seconds}", background=True) for seconds in (998, 999)]
+    model.play("agent", write("f", "new\n"), *jobs)
+    model.play("other")
+    lines = [
+        "/undo",
+        "Write.",
+        "/diff",
+        "/cost",
+        "/lanes",
+        "/jobs stop 1",
+        "/jobs",
+        "!cat f; false",
+    ]
+    lines += ["/undo", "/dif", "/model other", "Hello."]
+    ended = piped(project, "\n".join(lines), "--yes").wait()
+    shown = ended.out.splitlines()
+    for line in ("+new", "This task has no lanes.", "2  sleep 999", "new", "Exit status 1."):
+        assert line in shown
+    assert "Stopped background job 2: sleep 999" in shown
+    assert "no message to undo" in ended.err
+    assert "did you mean /diff?" in ended.err
+    assert "f" not in project
+    assert len(model.requests["agent"]) == 4
+    assert "cat f" not in model.requests["other"][0].raw
+
+
+def test_an_interrupt_ends_a_piped_chat(project, model):
+    running = piped(project, "!sleep 999\nHello.\n")
+    until(project.sleepers)
+    running.process.send_signal(signal.SIGINT)
+    assert running.wait().code == 130
+    assert not model.requests
 
 
 def test_a_mistake_in_the_settings_does_not_end_the_conversation(project, model):
@@ -85,6 +185,4 @@ def test_a_mistake_in_the_settings_does_not_end_the_conversation(project, model)
         project[".dietcode/settings.toml"] = f"{typo} = 'x'"
         screen.type(f"{command}\r")
         screen.expect(f"no setting {typo}")
-        screen.expect("act>")
-    screen.type("\x04")
-    assert screen.wait().code == 0
+    leave(screen)

@@ -160,7 +160,6 @@ def test_a_bug_report_is_drafted_and_a_range_is_explained(project, model):
 def test_chat_completes_and_hands_off(project, model):
     project["my notes.txt"] = "note-text"
     project[".dietcodeworkflows/ship.md"] = "ship-steps"
-    project.env["PROMPT_TOOLKIT_NO_CPR"] = "1"
     model.play("agent", once(call("new_task", context="Carry this.")))
     screen = Screen(project, ["--base-url", model.url, "--model", "agent"])
     screen.expect("act>")
@@ -171,9 +170,8 @@ def test_chat_completes_and_hands_off(project, model):
     screen.expect("Start a new task")
     assert "ship-steps" in model.first()[1]
     assert "note-text" in model.first()[1]
-    screen.type("y\n")
+    screen.type("y\r")
     screen.expect("Done.")
-    screen.expect("act>")
     screen.type("/exit\r")
     last = model.requests["agent"][-1].raw
     assert screen.wait().code == 0

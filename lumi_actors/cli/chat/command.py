@@ -7,6 +7,7 @@ import click
 
 from lumi_actors.cli.options import shared_options, task_argument
 from lumi_actors.engine import stored
+from lumi_actors.engine.options import new_options, resumed
 from lumi_actors.messages.errors import BadUsage
 
 
@@ -16,9 +17,13 @@ from lumi_actors.messages.errors import BadUsage
 @shared_options
 def chat(name: str | None, latest: bool, folder: Path, as_json: bool, **given: Any) -> int:
     """Talk with the agent, in a new task or in TASK. This is the default command."""
-    from lumi_actors.cli.chat.talk import Talk  # no other command needs a line editor
+    from lumi_actors.cli.chat.main_loop import hold_chat  # no other command needs a line editor
 
     if as_json:
         raise BadUsage("chat is for people; `run --json` and `serve` are for programs")
     places = stored.places_of(folder)
-    return Talk(places, given, stored.find_task(places, name) if name or latest else None).hold()
+    if name or latest:
+        task = resumed(places, stored.find_task(places, name), given)
+    else:
+        task = stored.new_task(new_options(places, given))
+    return hold_chat(places, given, task)

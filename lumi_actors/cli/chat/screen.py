@@ -1,107 +1,159 @@
 """A run as a conversation shows it: the agent's words as they come, and a short ending."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 
-from rich.console import Group, RenderableType
+import msgspec
+from rich.console import Console
 from rich.text import Text
 
-from lumi_actors.cli.keyboard import set_echo
-from lumi_actors.cli.narration import Narration
+from lumi_actors.cli.board import Board
+from lumi_actors.cli.chat.streamed_reply import StreamedReply
+from lumi_actors.cli.event_lines import EventLines
+from lumi_actors.cli.markdown import rendered_markdown
+from lumi_actors.cli.questions import numbered, posed
 from lumi_actors.cli.styles import STATUS, text
-from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question, Result
 from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.text import counted
 
-_REASONING = "dim italic"
-_SPEAKING = (  # these are shown as words
-    *("attempt_completion", "plan_mode_respond", "ask_followup_question"),
-    *("new_task", "report_bug"),
+_PLAN_TOOL = "plan_mode_respond"
+_SHOWN_AS_WORDS = (
+    *("attempt_completion", _PLAN_TOOL, "ask_followup_question"),
+    *("act_mode_respond", "new_task", "report_bug"),
 )
 
 
-class Screen(Narration):
-    def __init__(self, keyboard: int | None) -> None:
-        super().__init__()
-        self._keyboard = keyboard
-        self._streamed = Streamed()
-        self._line = self._style = ""  # the line that is not yet whole
-        self._said = ""  # in the root agent's last reply
-        self.has_planned = False
+class _Plan(msgspec.Struct):
+    options: tuple[str, ...] = ()
+
+
+class Screen:
+    def __init__(
+        self, console: Console, state: TaskState, can_ask: bool, echo: Callable[[str], None]
+    ) -> None:
+        self.board = Board(state)
+        self.reply = StreamedReply(console)
+        self.plan_options: tuple[str, ...] | None = None  # None unless it ended with a plan
+        self._console = console
+        self._state = state
+        self._echo = echo
+        self._event_lines = EventLines(console, can_ask)
+        self._unread = list(state.lanes[ROOT].inbox) if ROOT in state.lanes else []
+        self._last_words = ""
         self._has_run_lanes = False
+        self._changed = set[str]()
+        self._posed: Question | None = None
+        self._held: list[Text] = []
 
     @property
-    def hand_off(self) -> str | None:
-        return self._state.hand_off
+    def is_asking(self) -> bool:
+        return self._posed is not None
 
-    def step(self, lane: str, step: str) -> None:
-        super().step(lane, "writing" if lane == ROOT and self._line else step)
+    def show_words(self, words: ShowWords) -> None:
+        self._print(self.reply.add(words))
+        self.board.steps[ROOT] = "writing" if words.text else "thinking"
+
+    def show_event(self, event: Event) -> None:
+        self.board.follow(event)
+        self._take_note(event)
+        is_root = getattr(event, "lane", None) == ROOT
+        match event:
+            case events.ModelReplied() if is_root:
+                self._print(self.reply.finish(event))
+            case events.ToolStarted() if event.tool in _SHOWN_AS_WORDS:
+                pass
+            case events.Steered() if is_root:  # it shows as waiting, until it is read
+                self._unread.append(event.text)
+            case events.UserMessage() if is_root and event.text in self._unread:
+                self._unread.remove(event.text)
+                self._echo(event.text)
+            case events.Notice() if is_root:  # a reply may have broken off
+                self._print([*self.reply.end(), *self._event_lines.of(event)])
+            case _:
+                self._print(self._event_lines.of(event))
 
     def pose(self, question: Question) -> None:
-        set_echo(self._keyboard, True)
-        super().pose(question)
+        """What other lanes do is held back, so that it cannot scroll the question away."""
+        self._console.print(posed(question, self._console))
+        self._event_lines.note_shown(question)
+        self._posed = question
 
-    def resume(self) -> None:
-        """What is typed meanwhile would spoil the screen. It appears at the next prompt."""
-        set_echo(self._keyboard, False)
-        super().resume()
-
-    def words(self, words: ShowWords) -> None:
-        for line in self._whole_lines(*self._streamed.add(words)):
-            self._console.print(line)
+    def withdraw(self, question: Question) -> None:
+        if self._posed == question:
+            self._release()
 
     def finish(self, result: Result) -> None:
-        self._stop_live()
-        if self._console.is_terminal and self._has_run_lanes:
-            self._console.print(self._board.table(self._console.width, self._console.height))
-        for line in self._closing(result):
-            self._console.print(line)
+        self._release()
+        self._print([*self.reply.end(), *self._closing(result)])
 
-    def _footer(self) -> RenderableType:
-        footer = super()._footer()
-        return Group(text(self._line, self._style), footer) if self._line else footer
+    def _take_note(self, event: Event) -> None:
+        match event:
+            case events.LaneUpdated() if event.lane != ROOT:
+                self._has_run_lanes = True
+            case events.FilesChanged():
+                self._changed.update(event.paths)
+            case events.ModelReplied() if event.lane == ROOT:
+                self._last_words = event.reply.message.text.strip()
+                self.plan_options = _plan_options(event)
 
-    def _tell(self, event: Event) -> Iterator[Text]:
-        self._has_run_lanes |= isinstance(event, events.LaneUpdated) and event.lane != ROOT
-        if isinstance(event, events.ModelReplied) and event.lane == ROOT:
-            self._said = event.reply.message.text.strip()
-            yield from self._whole_lines(*self._streamed.rest(event))
-            yield from self._end_line()
-        elif isinstance(event, events.ToolStarted) and event.tool in _SPEAKING:
-            self.has_planned |= event.lane == ROOT and event.tool == "plan_mode_respond"
-        else:
-            if isinstance(event, events.Notice) and event.lane == ROOT:
-                yield from self._end_line()  # a reply may have broken off
-            yield from super()._tell(event)
+    def _release(self) -> None:
+        self._posed = None
+        self._print(self._held)
+        self._held = []
+
+    def _print(self, lines: list[Text]) -> None:
+        if self._posed:
+            self._held += lines
+        elif lines:
+            self._console.print(Text("\n").join(lines))
 
     def _closing(self, result: Result) -> Iterator[Text]:
-        yield from self._end_line()
+        console = self._console
+        if console.is_terminal and self._has_run_lanes:
+            yield Text()
+            yield self.board.table(console.width, max(2, console.height - 8))
         root = self._state.lanes.get(ROOT)
         is_answered = bool(root and root.status == "completed")
-        if root and is_answered and root.summary.strip() != self._said:
-            yield text(root.summary)
-        is_news = self._has_run_lanes or not is_answered  # a lane that failed before is not
-        if is_news and (shortfall := self._state.shortfall(result)):
-            yield text(shortfall, STATUS[result.status])
-        if is_news and (failed := [lane.id for lane in result.lanes if lane.status == "failed"]):
-            yield text(f"A failed lane's work is kept: /retry {failed[0]}, or /apply {failed[0]}")
+        if root and is_answered and root.summary.strip() != self._last_words:
+            yield Text()
+            yield from self._answer(root.summary)
+        if self._has_run_lanes or not is_answered:  # a lane that failed before is no news
+            yield from self._troubles(result)
         question = self._state.next_question
         if question and question.lane != ROOT and result.status == "waiting":
             yield text(f"Your next message answers lane {question.lane}: {question.subject}")
-        yield text(f"({self._board.totals})\n", "dim")
+        files = f"{counted(len(self._changed), 'file')} changed, " if self._changed else ""
+        if console.is_terminal:  # the status line has the spending
+            yield text(f"({files}{self.board.elapsed})", "dim")
+        else:
+            yield text(f"({files}{self.board.totals})\n")
 
-    def _whole_lines(self, reasoning: str, words: str) -> Iterator[Text]:
-        for piece, style in ((reasoning, _REASONING), (words, "")):
-            if piece:
-                if style != self._style:
-                    yield from self._end_line()
-                *whole, self._line = (self._line + piece).split("\n")
-                self._style = style
-                yield from (text(line, style) for line in whole)
+    def _answer(self, summary: str) -> Iterator[Text]:
+        """A plan's summary ends with its options, which are better with numbers."""
+        options = self.plan_options or ()
+        listed = "".join(f"\n- {option}" for option in options)
+        yield rendered_markdown(summary.removesuffix(listed), self._console)
+        if options:
+            yield Text()
+            yield from numbered(options)
 
-    def _end_line(self) -> Iterator[Text]:
-        line = self._line
-        self._line = ""
-        if line.strip():
-            yield text(line, self._style)
+    def _troubles(self, result: Result) -> Iterator[Text]:
+        shortfall = self._state.shortfall(result)
+        if shortfall:
+            yield text(shortfall, STATUS[result.status])
+        failed = [lane.id for lane in result.lanes if lane.status == "failed"]
+        if failed:
+            yield text(f"A failed lane's work is kept: /retry {failed[0]}, or /apply {failed[0]}")
+
+
+def _plan_options(event: events.ModelReplied) -> tuple[str, ...] | None:
+    for call in event.reply.message.calls:
+        if call.name == _PLAN_TOOL:
+            with contextlib.suppress(msgspec.MsgspecError):
+                return msgspec.json.decode(call.arguments, type=_Plan).options
+            return ()
+    return None

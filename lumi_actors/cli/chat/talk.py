@@ -1,171 +1,187 @@
-"""The conversation: each message is one run of its task."""
+"""The chat: takes each line that the person types, and does what it asks for."""
 
 import asyncio
-import signal
 from typing import Any
 
-import click
-from msgspec.structs import replace
+from rich.text import Text
 
-from lumi_actors.cli.chat.composer import KEYS, Composer, read_piped
-from lumi_actors.cli.chat.screen import Screen
-from lumi_actors.cli.display import write_aside, write_line
-from lumi_actors.cli.keyboard import drop_type_ahead, find_keyboard, set_echo
+from lumi_actors.cli.chat import status
+from lumi_actors.cli.chat.choices import Choice, T, plan_choice, yes_or_no
+from lumi_actors.cli.chat.command_names import is_local, refuse_unknown_command, split_command
+from lumi_actors.cli.chat.conversation import Conversation
+from lumi_actors.cli.chat.local_commands import COMMANDS
+from lumi_actors.cli.chat.person import Person
+from lumi_actors.cli.chat.shell import run_shell_command
+from lumi_actors.cli.chat.undo import undo_last_message
 from lumi_actors.cli.running import EXIT
-from lumi_actors.cli.terminal import Terminal
 from lumi_actors.engine import stored
 from lumi_actors.engine.failures import FAILURES, described
-from lumi_actors.engine.options import new_options, resumed
-from lumi_actors.engine.orders import GO_AHEAD, taken_over
-from lumi_actors.engine.session import Session
-from lumi_actors.engine.suggestions import slash_commands
-from lumi_actors.messages.events import Concluded, Result, UserMessage
-from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.options import Mode
+from lumi_actors.engine.options import new_options
+from lumi_actors.engine.orders import taken_over
+from lumi_actors.messages.options import Mode, Options
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
-from lumi_actors.messages.text import clip
-from lumi_actors.providers.catalog import root_endpoint
-
-_OWN_COMMANDS = {
-    "/plan": "Switch to plan mode, which only reads",
-    "/act": "Switch to act mode",
-    "/design": "Switch Master of Design on or off",
-    "/new": "Start a new task",
-    "/help": "List these",
-    "/exit": "Leave; so does Ctrl-D",
-}
-_MENTIONS = "Mention @/file, @/folder/, @https://…, @COMMIT, @git-changes, @problems or @terminal."
-_RECALLED = 6  # messages that are shown of a task that is taken up again
 
 
 class Talk:
-    def __init__(self, places: Places, given: dict[str, Any], earlier: Task | None) -> None:
+    """On a terminal, `take` is called for a line while earlier ones are still at work."""
+
+    def __init__(self, places: Places, given: dict[str, Any], task: Task, person: Person) -> None:
+        self.exit_status = 0
         self._places = places
         self._given = given
-        self._keyboard = find_keyboard(False)
-        self._has_begun = earlier is not None
-        self._task = resumed(places, earlier, given) if earlier else self._new_task()
-        self._status = 0
-        self._loop = asyncio.Runner()
-        self._session: Session | None = None
+        self._person = person
+        self._conversation = Conversation(places, task, person)
+        self._changing_task = asyncio.Lock()  # lines wait while /new or /undo is at work
+        self._shell_commands: dict[asyncio.Task[None], str] = {}
+        self._offer: asyncio.Task[Any] | None = None  # of a plan or a hand-off
 
-    def hold(self) -> int:
-        """On a terminal the status is 0. In a pipe, it is that of the last message."""
-        with self._loop:
-            try:
-                return self._converse()
-            finally:
-                if self._session:
-                    self._loop.run(self._session.close())
+    async def open(self) -> None:
+        conversation = self._conversation
+        await conversation.open()
+        workspace = self._places.workspace
+        conversation.say(f"LUMI, with {conversation.model}, in {workspace}. /help lists commands.")
+        conversation.recall()
 
-    def _converse(self) -> int:
-        self._greet()
-        read = read_piped
-        if self._keyboard is not None:
-            stored.prepare(self._places).close()
-            read = Composer(self._places, _OWN_COMMANDS, lambda: self._mode, self._switch).read
+    async def close(self) -> None:
+        await self._conversation.close()
+
+    async def take(self, line: str) -> None:
         try:
-            while (line := read()).lower() not in ("/exit", "/quit"):
-                try:
-                    self._take(line)
-                except FAILURES as error:
-                    write_aside(f"lumi-swarm: {described(error)}")
-                    self._status = EXIT["failed"]
-        except EOFError:
-            pass
-        if self._has_begun:
-            write_line(f"To go on: lumi-swarm chat {self._task.id}")
-        return self._status if self._keyboard is None else 0
+            if is_local(line):
+                await self._command(line)
+            else:
+                await self._message(line)
+        except FAILURES as error:
+            self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        self._person.complain(described(error))
+        self.exit_status = EXIT["failed"]
 
     @property
-    def _mode(self) -> Mode:
-        return self._task.options.mode
+    def mode(self) -> str:
+        return self._conversation.session.options.mode
 
-    def _switch(self, mode: Mode | None = None) -> None:
-        mode = mode or ("plan" if self._mode == "act" else "act")
-        self._task = replace(self._task, options=replace(self._task.options, mode=mode))
+    @property
+    def is_working(self) -> bool:
+        return self._conversation.outbox.is_busy or bool(self._shell_commands)
 
-    def _new_task(self) -> Task:
-        return stored.new_task(new_options(self._places, self._given))
+    def progress_rows(self) -> list[Text]:
+        rows = self._conversation.progress_rows()
+        width = self._person.console.width
+        return rows + [status.busy_row(line, "", width) for line in self._shell_commands.values()]
 
-    def _greet(self) -> None:
-        chosen = root_endpoint(self._task.options, self._places.home)
-        write_line(f"LUMI, with {chosen.model}, in {self._places.workspace}. /help lists commands.")
-        events = stored.events_of(self._places, self._task.id) if self._has_begun else []
-        spoken = [e for e in events if isinstance(e, UserMessage | Concluded) and e.lane == ROOT]
-        for event in spoken[-_RECALLED:]:
-            said = f"> {event.text}" if isinstance(event, UserMessage) else event.summary
-            write_line(f"\n{clip(said, 2000)}")
-        write_line("")
+    def status_line(self) -> Text:
+        return self._conversation.status_line()
 
-    def _take(self, line: str) -> None:
-        word, *rest = line.split(maxsplit=1) or [""]
-        match word.lower():
-            case "/plan" | "/act":
-                self._switch("plan" if word.lower() == "/plan" else "act")
-            case "/new":
-                self._task = self._new_task()
-                self._has_begun = False
-            case "/design":
-                options = self._task.options
-                options = replace(options, master_of_design=not options.master_of_design)
-                self._task = replace(self._task, options=options)
-                write_line(f"Master of Design is {'on' if options.master_of_design else 'off'}.")
-            case "/help":
-                known = {each.text: each.detail for each in slash_commands(self._places)}
-                listed = (f"{name:17} {said}" for name, said in (known | _OWN_COMMANDS).items())
-                write_line("\n".join([*listed, _MENTIONS, KEYS, ""]))
+    def interrupt(self) -> None:
+        """The person's own command first, since they began it last."""
+        for command in self._shell_commands:
+            command.cancel()
+        if not self._shell_commands:
+            self._conversation.outbox.interrupt()
+
+    def switch_mode(self) -> None:
+        try:
+            self._conversation.set_mode("plan" if self.mode == "act" else "act")
+        except FAILURES as error:
+            self.fail(error)
+
+    async def _command(self, line: str) -> None:
+        name, rest = split_command(line)
+        if name in ("/plan", "/act"):
+            await self._switch_mode_and_send("plan" if name == "/plan" else "act", rest)
+        elif name in ("/new", "/undo"):
+            await self._change_task(line)
+        else:
+            async with self._changing_task:
+                self._person.echo(line)
+            if line.startswith("!"):
+                await self._shell(line)
+            else:
+                await COMMANDS[name](self._conversation, rest)
+
+    async def _switch_mode_and_send(self, mode: Mode, message: str) -> None:
+        self._withdraw_offer()
+        async with self._changing_task:
+            self._conversation.set_mode(mode)
+        await self._message(message)
+
+    async def _change_task(self, line: str) -> None:
+        name, rest = split_command(line)
+        async with self._changing_task:
+            self._person.echo(name)
+            await self._conversation.outbox.require_idle(name)
+            self._withdraw_offer()
+            if name == "/undo":
+                await undo_last_message(self._conversation, rest)
                 return
-            case _:
-                rest = [line]
-        message = "".join(rest)
-        while message and (screen := self._run(message)):
-            message = self._what_follows(screen)
+            await self._begin_new_task(new_options(self._places, self._given))
+        await self._message(rest)
 
-    def _what_follows(self, screen: Screen) -> str:
-        if screen.hand_off and self._agrees("Start a new task from this hand-off?"):
-            self._task = stored.new_task(self._task.options)
-            self._has_begun = False
-            return taken_over(screen.hand_off)
-        if screen.has_planned and self._agrees("Switch to act mode, and carry out this plan?"):
-            self._switch("act")
-            return GO_AHEAD
-        return ""
-
-    def _run(self, message: str) -> Screen | None:
-        """Returns what was shown, if it completed."""
-        self._screen = Screen(self._keyboard)
+    async def _shell(self, line: str) -> None:
+        running = run_shell_command(line[1:].strip(), self._places.workspace, self._person.console)
+        command = asyncio.create_task(running)
+        self._shell_commands[command] = line
         try:
-            result = self._loop.run(self._send(message))
+            await _unless_cancelled(command)
         finally:
-            set_echo(self._keyboard, True)
-        self._status = EXIT[result.status] if result else EXIT["interrupted"]
-        return self._screen if self._status == 0 else None
+            del self._shell_commands[command]
 
-    async def _send(self, message: str) -> Result | None:
-        if self._session is None or self._session.task.id != self._task.id:
-            if self._session:
-                await self._session.close()
-            terminal = Terminal(lambda: self._screen, self._keyboard)
-            terminal.abilities = replace(terminal.abilities, is_conversation=True, streams=True)
-            self._session = Session(self._places, self._task, terminal)
-        self._session.options = self._task.options
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGINT, self._session.interrupt)
-        try:
-            result = await self._session.send(message)
-        finally:
-            loop.remove_signal_handler(signal.SIGINT)
-        self._task = self._session.task
-        self._has_begun = True
-        return result
+    async def _message(self, text: str) -> None:
+        refuse_unknown_command(text, self._places)
+        while text:
+            async with self._changing_task:
+                outbox = self._conversation.outbox
+            result = await outbox.deliver(text)
+            if result is None:
+                return
+            self.exit_status = EXIT[result.status]
+            if result.status != "completed" or outbox.is_busy:
+                return
+            text = await self._follow_up()
 
-    def _agrees(self, question: str) -> bool:
-        if self._keyboard is None:
-            return False
-        drop_type_ahead(self._keyboard)
-        try:
-            return click.confirm(question)
-        except click.Abort:
-            return False
+    async def _follow_up(self) -> str:
+        """The message that the person's reply to a hand-off or a plan stands for."""
+        conversation = self._conversation
+        hand_off = conversation.session.state.hand_off
+        if hand_off:
+            if not await self._ask(yes_or_no("Start a new task from this hand-off?")):
+                return ""
+            async with self._changing_task:
+                await self._begin_new_task(conversation.session.options)
+            return taken_over(hand_off)
+        options = conversation.frontend.screen.plan_options
+        reply = None if options is None else await self._ask(plan_choice(options))
+        if reply is None:
+            return ""
+        if reply.carries_out:
+            conversation.set_mode("act")
+        refuse_unknown_command(reply.message, self._places)
+        return reply.message
+
+    async def _ask(self, choice: Choice[T]) -> T | None:
+        offer = asyncio.create_task(self._person.choose(choice, introduce=lambda: None))
+        self._offer = offer
+        return await _unless_cancelled(offer)
+
+    def _withdraw_offer(self) -> None:
+        if self._offer:
+            self._offer.cancel()
+
+    async def _begin_new_task(self, options: Options) -> None:
+        fresh = Conversation(self._places, stored.new_task(options), self._person)
+        await self._conversation.close()
+        self._conversation = fresh
+        await fresh.open()
+
+
+async def _unless_cancelled(task: asyncio.Task[T]) -> T | None:
+    """None if the task alone was cancelled. If the caller is, the task goes with it."""
+    try:
+        await asyncio.wait([task])
+    finally:
+        if task.cancel():
+            await asyncio.wait([task])
+    return None if task.cancelled() else task.result()

@@ -8,7 +8,7 @@ from lumi_actors.messages.models import Model
 from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.text import redact
 from lumi_actors.providers import listing
-from lumi_actors.providers.catalog import server_of
+from lumi_actors.providers.catalog import root_endpoint, server_of
 from lumi_actors.providers.endpoint import ProviderServer
 from lumi_actors.providers.errors import ProviderError
 from lumi_actors.providers.keys import secrets
@@ -20,6 +20,11 @@ class ModelList(NamedTuple):
     provider: str
     models: dict[str, Model]  # by id, sorted
     warning: str | None  # says why the list may be out of date
+
+
+def model_in_use(options: Options, home: Path) -> str:
+    """The root agent's. It refuses options with which no model can be asked."""
+    return root_endpoint(options, home).model
 
 
 def list_models(options: Options, route: Route, home: Path, refresh: bool = False) -> ModelList:

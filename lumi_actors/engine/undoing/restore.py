@@ -81,6 +81,11 @@ class Restore:
 
     def notes(self) -> Iterator[str]:
         target = self.target
+        yield from self.notes_on_files()
+        if self._rewinds:
+            yield f"The conversation will go back to: {target.kind} {one_line(target.label)}"
+
+    def notes_on_files(self) -> Iterator[str]:
         undo = self._undo
         yield f"{len(undo.changes)} of the workspace's files will change."
         yield from self._leftovers.notes()
@@ -88,8 +93,6 @@ class Restore:
         uncovered = [path for path in undo.uncovered if path not in returning]
         if uncovered:
             yield f"Not restored, being ignored, too large or unreadable: {some(uncovered)}."
-        if self._rewinds:
-            yield f"The conversation will go back to: {target.kind} {one_line(target.label)}"
 
     def message_images(self) -> list[tuple[str, bytes]]:
         """The media type and data of each image of the checkpoint's message, to send it again."""
