@@ -44,7 +44,7 @@ class Outcome:
         return [event.text for event in self.events if isinstance(event, Notice)]
 
     def told(self, lane: str = AGENT) -> list[str]:
-        """What was new in each request: first the prompt, and then each turn's result."""
+        """What was new in each request: first the prompts, and then each turn's result."""
         return [request.news for request in self.requests.get(lane, ())]
 
 
