@@ -184,6 +184,6 @@ class HostBridge(MergeRequests):
     async def check_workspace(self, request: host.CheckWorkspace) -> host.Output:
         limit = self.spec.options.check_timeout
         output = await self._runners.root.run(request.command, limit)
-        if output.was_hindered and not output.passed:
+        if output.advice == "hindered" and not output.passed:
             output = await self._runners.root.run(request.command, limit)
         return output

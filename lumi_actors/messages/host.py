@@ -14,13 +14,16 @@ SYMLINK = "120000"
 FOLDER = "40000"
 MAX_PAGE_CHARACTERS = 50_000  # of one tool result
 MAX_SIDES = 200  # files of one change that are offered whole, to compare
-_CONFINED = (
-    "Commands run in a sandbox. They cannot read credentials, and can write only in $TMPDIR and,"
-    " unless this is plan mode, in the workspace. If that was the cause, keep within it or report"
-    " what you need."
-)
-_HINDERED = "LUMI kept this command from gaining privileges, and no longer does. Run it again."
-_WRITABLE = "Dependency folders were read-only, and are writable now. Run the command again."
+Advice = Literal["writable", "confined", "hindered"]
+_ADVICE: dict[Advice, str] = {
+    "writable": "Dependency folders were read-only, and are writable now. Run the command again.",
+    "confined": (
+        "Commands run in a sandbox. They cannot read credentials, and can write only in $TMPDIR"
+        " and, unless this is plan mode, in the workspace. If that was the cause, keep within it"
+        " or report what you need."
+    ),
+    "hindered": "LUMI kept this command from gaining privileges, and no longer does. Run it again.",
+}
 
 
 class File(Struct, frozen=True):
@@ -44,9 +47,7 @@ class Output(Struct, frozen=True):
     state: Literal["exited", "timed out", "running", "stopped", "unprepared"]
     code: int | None = None
     job: int | None = None
-    may_write_now: bool = False  # to the read-only dependency folders that it ran into
-    may_be_confined: bool = False  # it was denied something, perhaps by the sandbox
-    was_hindered: bool = False  # from gaining privileges, by the watch over its writes
+    advice: Advice | None = None  # if LUMI itself may have stood in its way
 
     @property
     def passed(self) -> bool:
@@ -61,12 +62,8 @@ class Output(Struct, frozen=True):
             "unprepared": "So the command did not run.",
         }
         lines = [self.text.rstrip() or "(no output)", f"[{ending[self.state]}]"]
-        if self.may_write_now:
-            lines.append(f"[{_WRITABLE}]")
-        if self.may_be_confined:
-            lines.append(f"[{_CONFINED}]")
-        if self.was_hindered:
-            lines.append(f"[{_HINDERED}]")
+        if self.advice:
+            lines.append(f"[{_ADVICE[self.advice]}]")
         return "\n".join(lines)
 
 

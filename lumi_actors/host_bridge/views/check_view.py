@@ -89,7 +89,7 @@ class CheckView(LaneView):
         if self._asks_pytest_for_xml and has_failed and rejects_variables(output.text):
             self._asks_pytest_for_xml = False
             return True
-        return output.may_write_now and has_failed
+        return output.advice == "writable" and has_failed
 
     def conclude(self, output: Output, seconds: float) -> CheckRun:
         from lumi_actors.checks.reading import read_report  # which a launch need not wait for

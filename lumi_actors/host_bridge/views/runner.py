@@ -128,16 +128,16 @@ class ViewRunner(Generic[V]):
         if met_a_read_only_folder(output):
             await self._collect()
             if await self.view.unlock_dependencies():
-                return replace(output, may_write_now=True)
+                return replace(output, advice="writable")
         if site.policy.private:
             if not was_denied(output):
                 return output
             if site.policy.network and allow_downloads(site.policy.private.cache, output.text):
-                return replace(output, may_write_now=True)
-            return replace(output, may_be_confined=True)
+                return replace(output, advice="writable")
+            return replace(output, advice="confined")
         if site.watch and was_hindered(output.text):
             await self.view.stop_watching()
-            return replace(output, was_hindered=True)
+            return replace(output, advice="hindered")
         return output
 
     async def _watched(self, site: Site, text: str) -> Site:
