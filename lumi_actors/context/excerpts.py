@@ -83,7 +83,7 @@ def _chosen(
         characters = most * share * CHARACTERS_PER_LINE
         for at in (at for at in positions if 0 <= at < len(lines) and at not in chosen):
             gap = 0 if at - 1 in chosen or at + 1 in chosen else _GAP_CHARACTERS
-            count = count - 1
+            count -= 1
             characters = characters - len(_clipped(lines[at].text)) - gap - 1
             if count < 0 or characters < 0:
                 return

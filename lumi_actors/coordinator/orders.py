@@ -85,7 +85,7 @@ def _sent(message: str, order: Resume, state: TaskState, is_on_branch: bool) -> 
     else:
         if state.lanes:
             done = f"These lanes have just run.\n\n{swarm_report(JOB, state)}"
-            yield events.Informed(ROOT, "lanes", done, True)
+            yield events.Informed(ROOT, "lanes", done, stays=True)
         yield events.UserMessage(ROOT, message, order.images)
 
 
@@ -102,7 +102,7 @@ def _follow_up(message: str, state: TaskState) -> Job:
 
 def _dropped(state: TaskState) -> Iterator[Event]:
     for call in state.lanes[ROOT].open_calls:
-        yield events.ToolFinished(ROOT, call, "read", False, _CUT_SHORT)
+        yield events.ToolFinished(ROOT, call, "read", ok=False, text=_CUT_SHORT)
     for name, lane in state.lanes.items():
         if lane.swarm and lane.status not in ("completed", "failed", "skipped"):
             yield stopped(name)

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+from functools import partial
 from typing import IO, NoReturn
 
 from lumi_actors.runtime.process_tree import ProcessMark, end_group, end_process_tree
@@ -54,7 +55,7 @@ def _start(words: list[str]) -> subprocess.Popen[bytes]:
 
 def _pass_requests(server: IO[bytes]) -> None:
     with contextlib.suppress(OSError), server:
-        while chunk := os.read(0, _CHUNK_BYTES):
+        for chunk in iter(partial(os.read, 0, _CHUNK_BYTES), b""):
             server.write(chunk)
             server.flush()
     threading.Timer(_PARTING_SECONDS, _end).start()
@@ -62,7 +63,7 @@ def _pass_requests(server: IO[bytes]) -> None:
 
 def _pass_replies(server: IO[bytes]) -> None:
     with contextlib.suppress(OSError):
-        while line := server.readline(MAX_MESSAGE_BYTES + 1):
+        for line in iter(partial(server.readline, MAX_MESSAGE_BYTES + 1), b""):
             if len(line) > MAX_MESSAGE_BYTES:
                 print(f"LUMI stopped it, since {TOO_LARGE}.", file=sys.stderr)
                 break

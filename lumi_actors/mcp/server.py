@@ -125,7 +125,8 @@ class ManagedServer:
             case httpx2.HTTPStatusError():  # its own text has the URL
                 status = error.response.status_code
                 is_mistaken = self._declared.transport == "sse" and status in (400, 405, 406)
-                return f"HTTP {status}" + "; its type may be streamableHttp, not sse" * is_mistaken
+                hint = "; its type may be streamableHttp, not sse" if is_mistaken else ""
+                return f"HTTP {status}{hint}"
             case httpx2.LocalProtocolError():  # its own text has the header
                 return "a header has a character that HTTP does not allow"
             case OSError(strerror=str()):

@@ -63,11 +63,13 @@ async def _content(url: str, kind: str, charset: str | None, data: bytes, is_cut
             raise Refused(f"The PDF is over the limit of {len(data):,} bytes.")
         return await conversion.document_text("pdf", data)
     is_html = kind in _HTML or (kind in _UNNAMED and _HTML_START.match(data))
-    if is_html and not charset and (meta := _META_CHARSET.search(data[:2048])):
-        charset = meta[1].decode()
+    if is_html and not charset:
+        meta = _META_CHARSET.search(data[:2048])
+        if meta:
+            charset = meta[1].decode()
     text = readable(data[:MAX_TEXT_BYTES], _known(charset))
     if _BINARY.match(kind) or ("\0" in text and not is_html):
-        size = f"{'over ' * is_cut}{len(data):,} bytes"
+        size = f"over {len(data):,} bytes" if is_cut else f"{len(data):,} bytes"
         return f"[A binary file ({kind or 'of no stated type'}) of {size}, not text.]"
     if is_html:
         text = await conversion.markdown(text, url)

@@ -86,7 +86,10 @@ async def _destination(reader: StreamReader, writer: StreamWriter) -> tuple[str,
 
 async def _copy(reader: StreamReader, writer: StreamWriter) -> None:
     with contextlib.closing(writer), contextlib.suppress(OSError):
-        while data := await reader.read(65_536):
+        while True:
+            data = await reader.read(65_536)
+            if not data:
+                return
             _send(writer, data)
             await writer.drain()
 

@@ -82,8 +82,10 @@ def _request(service: str, url: httpx.URL, key: str, wanted: SearchWeb) -> httpx
 
 def _advice(service: str, status: int) -> str:
     if service == "searxng":
-        return "Its settings.yml must list json in search.formats. " * (status == 403)
-    return f"The user should check {SEARCH_VARIABLES[service]}. " * (status in (401, 403, 422))
+        return "Its settings.yml must list json in search.formats. " if status == 403 else ""
+    if status in (401, 403, 422):
+        return f"The user should check {SEARCH_VARIABLES[service]}. "
+    return ""
 
 
 def _is_wanted(hit: _Hit, wanted: SearchWeb) -> bool:

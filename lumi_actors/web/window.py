@@ -126,7 +126,9 @@ class Window:
         else:
             screenshot = await page.screenshot()
         lost = self._logged - len(self._log)
-        log = (*[f"[{lost:,} earlier lines left out]"] * bool(lost), *self._log)
+        log = tuple(self._log)
+        if lost:
+            log = (f"[{lost:,} earlier lines left out]", *log)
         blocked = tuple(sorted(self._proxy.blocked))
         self._logged = 0
         self._log.clear()
