@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from lumi_actors.runtime.actor_specs import ActorSpecs, LaneMain
+from lumi_actors.runtime.mailbox import learn_request_types
 from lumi_actors.runtime.session_supervisor import SessionSupervisor
 
 _OPEN_FILES = 10_000
@@ -56,6 +57,7 @@ def _import_ahead() -> None:
     ACTORS.load_lane(["http", "https"])
     for actor in [*ACTORS.actors, *ACTORS.standbys_of_run.values()]:
         pkgutil.resolve_name(actor)
+    learn_request_types()
     gc.freeze()
     gc.enable()
 

@@ -58,6 +58,16 @@ async def _reply_to(request: Request[T], waiter: asyncio.Future[Response]) -> T:
     return reply
 
 
+def learn_request_types(base: type[Request[Any]] = Request) -> None:
+    """For a process that will be forked. msgspec studies each type once, which is slow."""
+    for kind in base.__subclasses__():
+        if kind.__subclasses__():
+            learn_request_types(kind)
+        else:
+            msgpack.Decoder(kind)
+            _reply_decoder(kind)
+
+
 class Mailbox:
     """The asking side of a process."""
 
