@@ -9,7 +9,7 @@ import lumi_actors as lumi
 
 from rig import Rig, rigged
 
-MESSAGES = 20
+MESSAGES = 9
 LAUNCHES = 7
 
 

@@ -38,8 +38,8 @@ from lumi_actors.testing.scripted_model import (
 
 from person import Files, Person, files_in
 
-ACTORS = ("coordinator", "context", "host", "governance")  # in the order in which they start
-VICTIMS = (*ACTORS, "lane", "supervisor", "command", "everything", "mid-merge", "interrupt")
+ACTORS = ("host", "coordinator", "context", "governance")  # in the order in which they start
+VICTIMS = (*ACTORS, "lane", "supervisor", "session", "command", "everything", "mid-merge", "interrupt")
 BY_THE_PERSON = ("edit", "switch", "switch and back")
 LANES = ("a", "b", "c", "bulk", "last")
 BULK_FILES = 150
@@ -209,20 +209,20 @@ class Trial:
     def _strike(self, process: psutil.Popen, victim: str) -> bool:
         """Returns whether the command itself is expected to end of it."""
         with contextlib.suppress(psutil.Error, LookupError):  # it may be between two lives
-            supervisor = process.children()[0]
+            session = process.children()[0]
+            supervisor = min(session.children(), key=lambda child: (child.create_time(), child.pid))
             forks = [child for child in supervisor.children() if child.name() == supervisor.name()]
             forks.sort(key=lambda child: (child.create_time(), child.pid))
             if victim in ("everything", "mid-merge"):
-                self._kill_everything([*forks[2:3], supervisor, process, *forks])
+                self._kill_everything([*forks[:1], supervisor, session, process, *forks])
                 is_half = self._is_old(f"bulk/{BULK_FILES - 1}") != self._is_old("bulk/000")
                 victim = "mid-merge" if is_half else "everything"
             elif victim == "interrupt":
                 process.terminate()
             else:
                 lane = self._random.choice(forks[len(ACTORS) :]) if victim == "lane" else None
-                named = dict(
-                    zip(ACTORS, forks, strict=False), supervisor=supervisor, command=process
-                )
+                named = dict(zip(ACTORS, forks, strict=False))
+                named |= {"supervisor": supervisor, "session": session, "command": process}
                 (lane or named[victim]).kill()
             self.landed[victim] += 1
         return victim not in (*ACTORS, "lane")

@@ -86,29 +86,32 @@ class Coordinator(Actor):
 
     async def work(self) -> None:
         spec = self.spec
-        # A coordinator that crashed may have left a question open.
-        await self.mailbox.ask(Dismiss(self.mailbox.address), to="frontend")
         try:
-            if spec.run not in self._state.runs:
-                workspace = str(spec.places.workspace)
-                mode = spec.options.mode
-                started = events.RunStarted(spec.task, spec.run, workspace, mode)
-                is_on_branch = bool(spec.options.branch)
-                opening = list(orders.opening(spec.order, self._state, is_on_branch))
-                opening += map(events.MessageDequeued, spec.dequeued)
-                opening += self._admission.warnings()
-                opening += orders.notices(spec, self._state)
-                await self._lifecycle.begin_run()
-                await self._journal.record(started, *opening, options=spec.options)
-            if (
-                self._lifecycle.current.is_cancelling
-                or self._lifecycle.current.state == "cancelled"
-            ):
+            if spec.run in self._state.runs:
+                # The coordinator that crashed may have left a question open.
+                await self.mailbox.ask(Dismiss(self.mailbox.address), to="frontend")
+            else:
+                await self._open_the_run()
+            lifecycle = self._lifecycle.current
+            if lifecycle.is_cancelling or lifecycle.state == "cancelled":
                 self._interrupted.set()
             await self._conclude(await self._until_stopped())
         except Exception as error:  # the journal itself cannot be written
             failure: Trouble = ("failed", str(explained(error, spec)))
             await self.mailbox.tell(Show(self._state.conclude(spec.task, failure)))
+
+    async def _open_the_run(self) -> None:
+        spec = self.spec
+        workspace = str(spec.places.workspace)
+        opening: list[Event] = [
+            events.RunStarted(spec.task, spec.run, workspace, spec.options.mode),
+            *orders.opening(spec.order, self._state, is_on_branch=bool(spec.options.branch)),
+            *map(events.MessageDequeued, spec.dequeued),
+            *self._admission.warnings(),
+            *orders.notices(spec, self._state),
+        ]
+        await self._lifecycle.begin_run()
+        await self._journal.record(*opening, options=spec.options)
 
     async def _conclude(self, trouble: Trouble) -> None:
         """The life cycle settles first, and the user is told last."""
@@ -137,16 +140,11 @@ class Coordinator(Actor):
         if self.spec.front.is_conversation or not self.mailbox.has_started(ListBackgroundJobs.to):
             return
         with contextlib.suppress(LumiError):
-            running = [
-                job for job in await self.mailbox.ask(ListBackgroundJobs()) if job.is_running
-            ]
-            for job in running:
-                await self.mailbox.ask(StopBackgroundJob(job.number))
-                command = one_line(job.command, 200)
-                said = (
-                    f"Background job {job.number} ends with this run; `chat` keeps jobs: {command}"
-                )
-                await self._journal.record(events.Notice(said))
+            for job in await self.mailbox.ask(ListBackgroundJobs()):
+                if job.is_running:
+                    await self.mailbox.ask(StopBackgroundJob(job.number))
+                    said = f"Background job {job.number} ends with this run; `chat` keeps jobs"
+                    await self._journal.record(events.Notice(f"{said}: {one_line(job.command)}"))
 
     async def _changed_by_commands(self) -> list[str]:
         """An interrupt waits for no scan."""

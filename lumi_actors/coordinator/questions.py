@@ -17,7 +17,8 @@ class Questions:
         self._spec = spec
         self._mailbox = mailbox
         self._journal = journal
-        self._options = options_in_force(spec)
+        is_restarted = spec.run in journal.state.runs
+        self._options = options_in_force(spec) if is_restarted else spec.options
 
     async def ask(self, question: Question) -> Answer:
         question = replace(question, subject=self._journal.without_secrets(question.subject))

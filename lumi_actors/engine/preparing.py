@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from lumi_actors.config import customization
 from lumi_actors.coordinator.addressing import addressee
 from lumi_actors.engine import stored
+from lumi_actors.engine.message_queue import PlannedRun
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
@@ -50,13 +51,14 @@ class Surroundings:
 
 @contextlib.contextmanager
 def prepared(
-    surroundings: Surroundings, task: Task, order: Order, dequeued: tuple[str, ...]
+    surroundings: Surroundings, task: Task, before: stored.Reading, planned: PlannedRun
 ) -> Iterator[PreparedRun]:
     require_git()
+    order = planned.order
+    state = before.state
     places = surroundings.places
     keys = secrets(places.home)
     options = _options_for(order, task.options, places)
-    state = TaskState() if isinstance(order, Start) else stored.state_of(places, task.id)
     if isinstance(order, Resume) and order.message:
         addressee(order, state)  # a message that has none is refused before anything runs
     endpoints = freshened(options, _speakers(order, state), places.home)
@@ -73,11 +75,12 @@ def prepared(
         sockets=surroundings.sockets,
         port=surroundings.port,
         url_schemes=tuple(endpoint.server.base_url.scheme for endpoint in endpoints),
-        dequeued=dequeued,
+        dequeued=planned.dequeued,
         secrets=keys,
     )
     with stored.prepare(places) as in_use, stored.claim(places, task.id) as claimed, _linked(spec):
-        yield PreparedRun(spec, stored.state_of(places, task.id), [in_use, claimed])
+        now = stored.read_task(places, task.id, before)  # another run may have just ended
+        yield PreparedRun(spec, now.state, [in_use, claimed])
         with contextlib.suppress(OSError):  # a full disk must not hide the result
             remember(places)  # as the run has left it
 

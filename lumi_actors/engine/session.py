@@ -49,7 +49,7 @@ class Session:
         """
         self.places = places
         self.task = task
-        self.state = TaskState()  # as of the latest event of its latest run, or of `reload`
+        self._reading = stored.Reading(TaskState())
         self.servers: Mapping[str, McpServer] = {}  # that an editor offers
         self.turn = asyncio.Lock()  # held for a run, or to keep one from starting
         self._frontend = frontend
@@ -79,6 +79,11 @@ class Session:
         self.task = replace(self.task, options=options)
 
     @property
+    def state(self) -> TaskState:
+        """As of the latest event of the session's latest run, or of `reload`."""
+        return self._reading.state
+
+    @property
     def has_begun(self) -> bool:
         return bool(self.state.runs)
 
@@ -88,8 +93,7 @@ class Session:
 
     def reload(self) -> None:
         """Reads the task anew: a restore or another terminal may have changed it."""
-        is_stored = stored.saved_task(self.places, self.task.id)
-        self.state = stored.state_of(self.places, self.task.id) if is_stored else TaskState()
+        self._reading = stored.read_task(self.places, self.task.id)
 
     def queued_messages(self) -> list[MessageQueued]:
         return self._queue.waiting()
@@ -237,10 +241,10 @@ class Session:
             sockets=processes.sockets,
             port=processes.port,
         )
-        preparing = prepared(surroundings, self.task, planned.order, planned.dequeued)
+        preparing = prepared(surroundings, self.task, self._reading, planned)
         with contextlib.ExitStack() as held:
             run = await asyncio.to_thread(held.enter_context, preparing)
-            self.state = run.state
+            self._reading = stored.Reading(run.state)
             if run.spec.options.mode != asked_mode:  # as /replan does
                 self.options = replace(self.options, mode=run.spec.options.mode)
             await self._frontend.run_began(run.spec, run.state)

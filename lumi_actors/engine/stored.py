@@ -4,7 +4,7 @@ import contextlib
 import os
 import time
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Event
@@ -109,6 +109,24 @@ def outline_of(places: Places, task: str) -> tuple[list[Event], float]:
 
 def state_of(places: Places, task: str) -> TaskState:
     return TaskState(events_of(places, task))
+
+
+class Reading(NamedTuple):
+    """A task's state, and the place in the journal up to which it was read."""
+
+    state: TaskState
+    seq: int = 0
+
+
+def read_task(places: Places, task: str, earlier: Reading | None = None) -> Reading:
+    """Of a task that is not stored, the state is empty. `earlier` is kept if it still holds."""
+    if not saved_task(places, task):
+        return Reading(TaskState())
+    with contextlib.closing(Journal(places.database)) as journal:
+        seq = journal.last_seq(task)
+        if earlier and earlier.seq == seq:
+            return earlier
+        return Reading(TaskState(journal.events(task)), seq)
 
 
 def hand_off_of(places: Places, task: str) -> str:

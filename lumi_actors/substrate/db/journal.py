@@ -94,6 +94,11 @@ class Journal:
     def rows_after(self, task: str, seq: int) -> Rows:
         return self._rows("+task = ? AND seq > ?", task, seq)  # by seq, and not the task's index
 
+    def last_seq(self, task: str) -> int:
+        return int(
+            self._database.execute("SELECT max(seq) FROM journal WHERE task = ?", (task,)).get or 0
+        )
+
     def last_active(self, task: str) -> float:
         query = "SELECT at FROM journal WHERE seq = (SELECT max(seq) FROM journal WHERE task = ?)"
         return float(self._database.execute(query, (task,)).get or 0)
