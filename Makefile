@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := tests/mcp_servers/reference
 
-.PHONY: demo test lint bench faults vsix check-extension e2e
+.PHONY: demo test test-fast lint bench faults vsix check-extension e2e
 
 demo: .venv/installed
 	@$(BIN)/lumi-swarm demo
 
 test: .venv/installed-dev $(REFERENCE)/node_modules/installed
 	$(BIN)/pytest -n auto -q
+
+# Those that start no command of LUMI's.
+test-fast: .venv/installed-dev
+	$(BIN)/pytest -n auto -q -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -178,6 +178,8 @@ export class Lumi implements vscode.Disposable {
   }
 
   private async load(address?: Address): Promise<void> {
+    if (this.running && this.task.id !== address?.id)
+      this.task.close(this.running).catch((error) => this.log.appendLine(messageOf(error)));
     const task = new Task(this.changed);
     this.task = task;
     this.changed();

@@ -53,7 +53,13 @@ export class Task {
     this.attach(sessionId, cwd);
     this.set({ status: "loading" });
     const loaded = await backend.agent.request("session/load", { sessionId, cwd, mcpServers: [] });
-    this.set({ mode: loaded.modes?.currentModeId as Mode, status: marksOf(loaded).status });
+    const { status, queued = [] } = marksOf(loaded);
+    this.set({ mode: loaded.modes?.currentModeId as Mode, status, queued });
+  }
+
+  /** Ends its background jobs, MCP servers and browser. */
+  async close(backend: Backend): Promise<void> {
+    if (this.id) await backend.agent.request("session/close", { sessionId: this.id });
   }
 
   async setMode(backend: Backend, mode: Mode): Promise<void> {
@@ -62,7 +68,7 @@ export class Task {
     this.set({ mode });
   }
 
-  /** False if an interruption or a crash dropped the message while it waited for its turn. */
+  /** False if an interruption or a crash dropped the message before LUMI had taken it. */
   async send(backend: Backend, sessionId: string, text: string, images: Image[]): Promise<boolean> {
     const isCommand = this.commands.some((name) => text.split(/\s/)[0] === `/${name}`);
     if (!isCommand) this.set({ queued: [...this.state.queued, text] });
@@ -70,12 +76,13 @@ export class Task {
       // It is refused when the turn is just beginning or ending, and is then the next prompt.
       if (await backend.ask("steer", { sessionId, text }).catch(() => false)) return true;
     }
+    const isJournalled = this.isRunning; // so it outlasts a crash
     const pictures = images.map((image): ContentBlock => ({ type: "image", ...image }));
     try {
       const status = await this.prompt(backend, sessionId, [{ type: "text", text }, ...pictures]);
       return status !== "interrupted" || !this.state.queued.includes(text);
     } catch (error) {
-      if (!backend.isConnected && this.state.queued.includes(text)) return false;
+      if (!backend.isConnected && this.state.queued.includes(text)) return isJournalled;
       throw error;
     } finally {
       this.dequeue((each) => each === text);
@@ -138,7 +145,7 @@ export class Task {
     switch (update.sessionUpdate) {
       case "user_message_chunk": {
         const said = update.content.type === "text" ? update.content.text : "";
-        this.dequeue((each) => said.startsWith(each));
+        this.dequeueAllIn(said);
         break;
       }
       case "plan":
@@ -159,6 +166,16 @@ export class Task {
     this.id = id;
     this.cwd = cwd;
     this.set({ folder: basename(cwd) });
+  }
+
+  /** Messages that a crash left over come joined with the next. */
+  private dequeueAllIn(said: string): void {
+    let rest = said;
+    for (const text of this.state.queued) {
+      if (!rest.startsWith(text)) continue;
+      this.dequeue((each) => each === text);
+      rest = rest.slice(text.length).trimStart();
+    }
   }
 
   private dequeue(matches: (text: string) => boolean): void {

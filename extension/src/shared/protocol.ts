@@ -130,6 +130,7 @@ interface Marks {
   options: string[];
   expected: string | null;
   status: Status | "running";
+  queued: string[];
   favourite: boolean;
   cost: number | null;
 }
