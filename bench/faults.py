@@ -39,7 +39,16 @@ from lumi_actors.testing.scripted_model import (
 from person import Files, Person, files_in
 
 ACTORS = ("host", "coordinator", "context", "governance")  # in the order in which they start
-VICTIMS = (*ACTORS, "lane", "supervisor", "session", "command", "everything", "mid-merge", "interrupt")
+VICTIMS = (
+    *ACTORS,
+    "lane",
+    "supervisor",
+    "session",
+    "command",
+    "everything",
+    "mid-merge",
+    "interrupt",
+)
 BY_THE_PERSON = ("edit", "switch", "switch and back")
 LANES = ("a", "b", "c", "bulk", "last")
 BULK_FILES = 150

@@ -55,8 +55,8 @@ def recover_block(places: Places, ref: str) -> RecoveredSource:
     """The exact source of a block that was shortened for the model, by its marker's ref."""
     found = None
     if stored.all_tasks(places):
-        with contextlib.closing(Compactions(places)) as ledger:
-            found = ledger.recover(ref.strip().removeprefix("ref=").strip('"').lower())
+        with contextlib.closing(Compactions(places)) as compactions:
+            found = compactions.recover(ref.strip().removeprefix("ref=").strip('"').lower())
     if not found:
         raise BadUsage(
             f"no block of this workspace has the ref {one_line(ref)}; a ref looks like"
