@@ -1,5 +1,6 @@
 """The table of lanes, and what each lane is doing just now."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -84,7 +85,9 @@ class Board:
         widths = self._widths(width)
         names = ("Lane", "State", "Task", "Step", "Tokens".rjust(_TOKENS_WIDTH), "  Time")
         lines = [_row([Text(name, "bold") for name in names], widths)]
-        lines += [_row(self._cells(lane), widths) for lane in lanes]
+        tasks = _told_apart([_task(lane) for lane in lanes], widths[2])
+        for lane, task in zip(lanes, tasks, strict=True):
+            lines.append(_row(self._cells(lane, task), widths))
         if left_out:
             lines.append(Text(f"… and {len(left_out)} more: {_tally(left_out)}", "dim"))
         for line in lines:
@@ -103,7 +106,7 @@ class Board:
         task = min(_widest("Task", [_task(lane) for lane in lanes]), free // 2)
         return [name, state, task, free - task, _TOKENS_WIDTH, _TIME_WIDTH]
 
-    def _cells(self, lane: LaneState) -> list[Text]:
+    def _cells(self, lane: LaneState, task: str) -> list[Text]:
         name = lane.lane.id
         standing = _standing(lane)
         tokens = count(lane.usage.tokens) if lane.usage.tokens else ""
@@ -111,7 +114,7 @@ class Board:
         return [
             text(name, "bold"),
             Text(standing, "bold yellow" if standing == _NEEDS_YOU else STATUS[lane.status]),
-            text(_task(lane)),
+            text(task),
             text(one_line(self._step(lane), 200), "dim"),
             Text(tokens.rjust(_TOKENS_WIDTH)),
             Text((duration(seconds) if seconds else "").rjust(_TIME_WIDTH)),
@@ -147,6 +150,18 @@ def _urgency(lane: LaneState) -> int:
 def _task(lane: LaneState) -> str:
     """The lanes of `--each` differ only in their files."""
     return one_line(lane.lane.file or lane.lane.title)
+
+
+def _told_apart(tasks: list[str], width: int) -> list[str]:
+    """If all begin alike for most of the width, they are shown from just before they differ."""
+    words = [re.findall(r"[^ /]*[ /]?", task) for task in tasks]
+    shared = 0
+    while len(set(tasks)) > 1 and len({each[shared] for each in words}) == 1:
+        shared += 1
+    is_long = any(len(task) > width for task in tasks)
+    if not is_long or shared < 2 or len("".join(words[0][:shared])) < width * 0.75:
+        return tasks
+    return ["…" + "".join(each[shared - 1 :]) for each in words]
 
 
 def _tally(lanes: Sequence[LaneState]) -> str:

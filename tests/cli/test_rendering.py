@@ -75,6 +75,13 @@ def test_a_pipe_gets_the_text_as_it_was_written():
     assert rendered_diff(PATCH, PIPE).plain == PATCH
 
 
+def test_tasks_that_begin_alike_are_shown_where_they_differ():
+    titles = [f"Add type hints to every function in src/{name}.py" for name in "ab"]
+    lanes = tuple(Lane(id=str(n), title=title) for n, title in enumerate(titles))
+    table = Board(TaskState([LanesPlanned("job", Job(lanes=lanes))])).table(width=80, rows=9)
+    assert "…src/b.py" in table.plain
+
+
 @pytest.mark.parametrize("count", [4, 30, 200])
 def test_the_table_fits_and_begins_with_who_needs_the_person(count):
     lanes = tuple(Lane(id=f"lane-{n}", title=f"Mend part {n} " * 9) for n in range(count))

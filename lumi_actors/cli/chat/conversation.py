@@ -53,6 +53,8 @@ class Conversation:
         await self._opened.aclose()
         for job in self._jobs:
             self.say(f"Stopped background job {job.number}: {one_line(job.command)}")
+        for message in self.session.queued_messages():
+            self.say(f"Kept, to go with your next message: {one_line(message.text)}")
         if self.session.has_begun:
             self.say(f"To go on: lumi-swarm chat {self.session.task.id}")
 
@@ -88,10 +90,13 @@ class Conversation:
     def progress_rows(self) -> list[Text]:
         console = self.person.console
         is_busy = self.outbox.is_busy
+        result = self.session.state.result
         if self.frontend.is_running:
             rows = status.run_rows(self.frontend.screen, console)
         elif is_busy:
             rows = [Text(), status.busy_row("working", "", console.width)]
+        elif result and result.status == "interrupted":
+            rows = [Text(), Text("Say what to do instead, or /resume to go on.", "dim")]
         else:
             rows = [Text()]
         return rows + status.waiting_rows(self.outbox.waiting, is_busy, console.width)

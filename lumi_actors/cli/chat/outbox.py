@@ -49,6 +49,7 @@ class Outbox:
         self._undecided.append(message)
         async with self._in_order:
             try:
+                await self._let_ended_run_finish()  # so that it counts as a reply to that run
                 if await self._steer(message):
                     return None
             finally:
@@ -57,12 +58,7 @@ class Outbox:
         return await self._send(message)
 
     async def require_idle(self, command: str) -> None:
-        """A run that has ended, or been interrupted, takes a moment more to clean up."""
-        frontend = self._frontend
-        has_ended = frontend.has_got_going.is_set() and not frontend.is_running
-        for message in list(self._sent):
-            if message.is_withdrawn or (message.is_shown and has_ended):
-                await message.is_done.wait()
+        await self._let_ended_run_finish()
         if self.is_busy:
             raise BadUsage(f"the agent is at work; interrupt it before {command}")
 
@@ -79,6 +75,14 @@ class Outbox:
     def _steered(self) -> list[str]:
         root = self._session.state.lanes.get(ROOT)
         return root.inbox if root else []
+
+    async def _let_ended_run_finish(self) -> None:
+        """A run that has ended, or been interrupted, takes a moment more to clean up."""
+        frontend = self._frontend
+        has_ended = frontend.has_got_going.is_set() and not frontend.is_running
+        for message in list(self._sent):
+            if message.is_withdrawn or (message.is_shown and has_ended):
+                await message.is_done.wait()
 
     async def _steer(self, message: _Message) -> bool:
         session = self._session
@@ -113,6 +117,7 @@ class Outbox:
         first = self._sent[0] if self._sent else None
         if first and not (first.is_shown or first.is_withdrawn or self._is_closed):
             first.is_shown = True
+            for text in (*self._steered, *self._left_over, first.text):
+                self._person.echo(text)
             self._left_over = []
             self._frontend.has_got_going.clear()
-            self._person.echo(first.text)

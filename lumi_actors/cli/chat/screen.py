@@ -42,7 +42,7 @@ class Screen:
         self._state = state
         self._echo = echo
         self._event_lines = EventLines(console, can_ask)
-        self._unread = list(state.lanes[ROOT].inbox) if ROOT in state.lanes else []
+        self._unread = list[str]()  # messages that have steered this run
         self._last_words = ""
         self._has_run_lanes = False
         self._changed = set[str]()
@@ -139,6 +139,7 @@ class Screen:
         yield rendered_markdown(summary.removesuffix(listed), self._console)
         if options:
             yield Text()
+            yield text("Options:", "bold")
             yield from numbered(options)
 
     def _troubles(self, result: Result) -> Iterator[Text]:

@@ -8,10 +8,11 @@ import signal
 from pathlib import Path
 
 from rich.console import Console
+from rich.segment import Segment, Segments
 
 from lumi_actors.cli.styles import text
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.text import without_colours
+from lumi_actors.messages.text import printable, without_colours
 
 _GRACE_SECONDS = 0.5
 _LONGEST_LINE = 10_000
@@ -55,7 +56,8 @@ async def _show_output(output: asyncio.StreamReader, console: Console) -> None:
         if lines:
             # Of a progress bar, only its last state.
             last_states = (line.rstrip("\r").rpartition("\r")[2] for line in lines)
-            console.print(text(without_colours("\n".join(last_states))))
+            shown = printable(without_colours("\n".join(last_states)))
+            console.print(Segments([Segment(f"{shown}\n")]))  # laying out text is too slow here
         if not data:
             return
 
