@@ -12,6 +12,8 @@ from lumi_actors.checks.ratchet import lost_tests, new_failures
 from lumi_actors.checks.reading import read_report
 from lumi_actors.checks.running import rejects_variables, to_the_end, variables
 
+pytestmark = pytest.mark.slow
+
 TESTS = """\
 import pytest
 

@@ -42,6 +42,7 @@ steps = st.one_of(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(300)
 @settings(max_examples=4, phases=[Phase.generate])  # too slow to shrink
 @given(

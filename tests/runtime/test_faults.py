@@ -8,6 +8,8 @@ from lumi_actors.testing.scripted_model import edit, shell
 import faults
 from harness import LINES, Running
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
