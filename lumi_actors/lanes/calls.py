@@ -9,7 +9,7 @@ from msgspec import json
 from lumi_actors.lanes import hooks
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.catalog import TOOLS, build
-from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import BadUsage, Blocked, Cancelled, Failed, Refused
@@ -70,7 +70,7 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
         began = time.monotonic()
         outcome = await tool.run(context, context.key(position))
     except Refused as refusal:
-        outcome = Outcome(f"Error: {clip(str(refusal), context.page - 100)}", ok=False)
+        outcome = ToolResult(f"Error: {clip(str(refusal), context.page - 100)}", ok=False)
     effect = _effect(call)
     text = await _without_secrets(context, tool, outcome.text)
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:

@@ -5,7 +5,7 @@ import os
 
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.reading import ListFilesTool, ReadFileTool
-from lumi_actors.lanes.tools.tool import Outcome
+from lumi_actors.lanes.tools.tool import ToolResult
 from lumi_actors.lanes.tools.web import fetched
 from lumi_actors.messages import editor, host
 from lumi_actors.messages.errors import Refused
@@ -21,7 +21,7 @@ _LEAST_ROOM = 1000
 _MAX_LOOKUPS = 1000
 
 
-async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -> Outcome:
+async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -> ToolResult:
     """A model's prompt can name only files: anything else would get round an approval."""
     allowed = [each for each in mentions_in(text) if each.is_path or not by_model]
     found = await _without_plain_words(context, allowed)
@@ -29,7 +29,7 @@ async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -
         await context.record(
             Notice(f"Only the first {MAX_MENTIONS} mentions count.", context.lane.id)
         )
-    parts = list[tuple[Mention, Outcome]]()
+    parts = list[tuple[Mention, ToolResult]]()
     room = min(MAX_CHARACTERS, context.window)
     for mention in found[:MAX_MENTIONS]:
         try:
@@ -39,9 +39,9 @@ async def mentioned(context: LaneContext, key: str, text: str, by_model: bool) -
         except Refused as reason:
             said = f"{one_line(str(mention), 200)} is not attached. {reason}"
             await context.record(Notice(said, context.lane.id))
-            outcome = Outcome(f"[Not attached. {reason}]")
+            outcome = ToolResult(f"[Not attached. {reason}]")
         if len(outcome.text) > room:
-            outcome = Outcome(clip(outcome.text, max(room, _LEAST_ROOM)))
+            outcome = ToolResult(clip(outcome.text, max(room, _LEAST_ROOM)))
         parts.append((mention, outcome))
         room -= len(outcome.text)
     return _joined([(str(mention), outcome) for mention, outcome in parts])
@@ -62,7 +62,7 @@ async def _is_there(context: LaneContext, path: str) -> bool:
     return True
 
 
-async def _content(context: LaneContext, key: str, mention: Mention, room: int) -> Outcome:
+async def _content(context: LaneContext, key: str, mention: Mention, room: int) -> ToolResult:
     workspace = context.spec.places.workspace
     if mention.root and mention.root.lower() != workspace.name.lower():
         raise Refused(f"This task works in {workspace.name}, and not in {mention.root}.")
@@ -70,14 +70,14 @@ async def _content(context: LaneContext, key: str, mention: Mention, room: int) 
         path = mention.target.removeprefix(f"{workspace}/").strip("/") or "."
         return await _file_or_folder(context, key, path, room)
     if mention.kind == "url":
-        return Outcome(await fetched(context, key, mention.target))
+        return ToolResult(await fetched(context, key, mention.target))
     if mention.kind == "commit":
-        return Outcome(clip(await context.ask(host.ShowCommit(mention.target)), context.page))
+        return ToolResult(clip(await context.ask(host.ShowCommit(mention.target)), context.page))
     readers = {"problems": _problems, "terminal": _terminal, "git-changes": uncommitted}
-    return Outcome(clip(await readers[mention.target](context), context.page))
+    return ToolResult(clip(await readers[mention.target](context), context.page))
 
 
-async def _file_or_folder(context: LaneContext, key: str, path: str, room: int) -> Outcome:
+async def _file_or_folder(context: LaneContext, key: str, path: str, room: int) -> ToolResult:
     try:
         outcome = await ReadFileTool(path).run(context, key)
     except Refused:  # if it is no folder either, the listing says why
@@ -87,7 +87,7 @@ async def _file_or_folder(context: LaneContext, key: str, path: str, room: int) 
     return outcome
 
 
-async def _folder(context: LaneContext, key: str, path: str, room: int) -> Outcome:
+async def _folder(context: LaneContext, key: str, path: str, room: int) -> ToolResult:
     """Its entries, and as many of its own text files as there is room for."""
     listing = await ListFilesTool(path).run(context, key)
     parts = [(f"the entries of {path}/", listing)]
@@ -133,9 +133,9 @@ async def _terminal(context: LaneContext) -> str:
     return text
 
 
-def _joined(parts: list[tuple[str, Outcome]]) -> Outcome:
+def _joined(parts: list[tuple[str, ToolResult]]) -> ToolResult:
     texts = (f'<attached from="{html.escape(name)}">\n{o.text}\n</attached>' for name, o in parts)
-    return Outcome(
+    return ToolResult(
         "\n\n".join(texts),
         seen={path: version for _, each in parts for path, version in each.seen.items()},
         images=tuple(image for _, each in parts for image in each.images),

@@ -4,7 +4,7 @@ from lumi_actors.lanes import slash_prompts
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import uncommitted
 from lumi_actors.lanes.tools.mcp import prompt_text
-from lumi_actors.lanes.tools.tool import Outcome
+from lumi_actors.lanes.tools.tool import ToolResult
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded, UserMessage
 from lumi_actors.messages.host import ReadGuide
@@ -16,16 +16,16 @@ _FAMILIES = dict.fromkeys(("newtask", "reportbug", "deep-planning", "explain-cha
 _FAMILIES["roadmap"] = "roadmap"
 
 
-async def expanded(context: LaneContext, message: UserMessage) -> Outcome:
+async def expanded(context: LaneContext, message: UserMessage) -> ToolResult:
     """A word that names nothing is plain text. A model can name only a skill or a workflow."""
     command = command_in(message.text)
     if not command:
-        return Outcome("")
+        return ToolResult("")
     if command.name in SLASH_COMMANDS and not message.by_model:
         family = _FAMILIES.get(command.name)
         loaded = (ToolsLoaded(context.lane.id, family),) if family else ()
-        return Outcome(_framed(command, await _built_in(context, command)), events=loaded)
-    return Outcome(_framed(command, await _users_own(context, command, message.by_model)))
+        return ToolResult(_framed(command, await _built_in(context, command)), events=loaded)
+    return ToolResult(_framed(command, await _users_own(context, command, message.by_model)))
 
 
 async def _built_in(context: LaneContext, command: SlashCommand) -> str:

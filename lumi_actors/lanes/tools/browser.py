@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.lanes.tools.urls import permit_private, web_url
 from lumi_actors.messages import host, web
 from lumi_actors.messages.errors import Refused
@@ -34,7 +34,7 @@ class BrowserActionTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.action} {self.url or self.coordinate or self.text}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         lane = context.lane.id
         in_words = not context.takes_images
         match self.action.strip().lower():
@@ -56,14 +56,14 @@ class BrowserActionTool(Tool, frozen=True):
                 state = await context.ask(web.InteractWithPage(lane, in_words, "scroll_down"))
             case "close":
                 await context.ask(web.CloseBrowser(lane))
-                return Outcome("The browser is closed.")
+                return ToolResult("The browser is closed.")
             case _:
                 raise Refused(f"The action is {_ACTIONS}.")
         text = clip(_told(state), context.page - 100)
         if in_words:
-            return Outcome(text)
+            return ToolResult(text)
         image = save_image(context.spec.places, context.spec.task, state.screenshot, "screenshot")
-        return Outcome(text, images=(image,))
+        return ToolResult(text, images=(image,))
 
     async def _launch(self, context: LaneContext, key: str) -> web.BrowserState:
         if not self.url:

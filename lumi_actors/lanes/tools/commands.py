@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from lumi_actors.lanes import hooks
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import PermitCommand
 from lumi_actors.messages.host import Output, PollJob, RunCommand
@@ -43,7 +43,7 @@ class ExecuteCommandTool(Tool, frozen=True):
     def subject(self) -> str:
         return self.command
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         if not self.command.strip() or len(self.command.encode()) > MAX_COMMAND_BYTES:
             raise Refused(f"A command has 1 to {MAX_COMMAND_BYTES:,} bytes. Put more in a file.")
         await context.ask(PermitCommand(context.lane, key, self.command, self.requires_approval))
@@ -59,7 +59,7 @@ class ExecuteCommandTool(Tool, frozen=True):
         outcome = _outcome(context, output)
         outlasts_the_task = context.lane.is_root and context.spec.front.is_conversation
         if output.state == "running" and not outlasts_the_task:
-            return Outcome(f"{outcome.text}\n[{_ENDS_WITH_THE_TASK}]")
+            return ToolResult(f"{outcome.text}\n[{_ENDS_WITH_THE_TASK}]")
         return outcome
 
     @property
@@ -69,7 +69,7 @@ class ExecuteCommandTool(Tool, frozen=True):
         return min(LONGEST_SECONDS, self.timeout or DEFAULT_SECONDS)
 
 
-async def run_on_the_side(context: LaneContext, key: str, command: str) -> Outcome:
+async def run_on_the_side(context: LaneContext, key: str, command: str) -> ToolResult:
     """A command that is an argument of another tool gets past no guard that way."""
     await hooks.before_tool(context, ExecuteCommandTool.name, {"command": command})
     return await ExecuteCommandTool(command).run(context, key)
@@ -93,7 +93,7 @@ class CheckJobTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{'stop ' if self.stop else ''}job {self.job}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         request = PollJob(context.lane.id, self.job, min(DEFAULT_SECONDS, self.wait), self.stop)
         return _outcome(context, await context.ask(request))
 
@@ -103,6 +103,6 @@ def _may_run_commands(spec: RunSpec) -> bool:
     return spec.options.mode != "plan" or spec.options.sandbox != "off"
 
 
-def _outcome(context: LaneContext, output: Output) -> Outcome:
+def _outcome(context: LaneContext, output: Output) -> ToolResult:
     ok = output.passed or output.state in ("running", "stopped")
-    return Outcome(clip(str(output), context.page - 200), ok)
+    return ToolResult(clip(str(output), context.page - 200), ok)

@@ -8,7 +8,7 @@ from msgspec import Meta
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.mentions import mentioned
 from lumi_actors.lanes.tools.commands import run_on_the_side
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.coordinator import Ask, Complete
 from lumi_actors.messages.errors import Blocked, Refused
 from lumi_actors.messages.events import Learned, Note, Notice, Question
@@ -39,11 +39,11 @@ class AskFollowupQuestionTool(Tool, frozen=True):
     question: str
     options: Annotated[tuple[str, ...], about("A few likely answers.")] = ()
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         question = Question(context.lane.id, key, "question", self.question, self.options)
         reply = await context.ask(Ask(question))
         if reply.choice == "no":
-            return Outcome(
+            return ToolResult(
                 "The user has not seen this question: they wrote the message that follows before"
                 " you asked. Read it, and ask again if you still need to."
             )
@@ -66,15 +66,15 @@ class PlanModeRespondTool(Tool, frozen=True):
     def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if mode == "plan" else "This is act mode. Do the work, then attempt completion."
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         if self.needs_more_exploration:
             if context.history.last_tool == self.name:
                 raise Refused("Investigate with the read tools now, or give the plan.")
             await context.record(Note(context.lane.id, self.response))
-            return Outcome("Go on investigating.")
+            return ToolResult("Go on investigating.")
         await complete(context, key, self.response)
         plan = "\n".join([self.response, *(f"- {option}" for option in self.options)])
-        return Outcome("The user has the plan.", answer=plan)
+        return ToolResult("The user has the plan.", answer=plan)
 
 
 class ActModeRespondTool(Tool, frozen=True):
@@ -88,11 +88,11 @@ class ActModeRespondTool(Tool, frozen=True):
     def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if mode == "act" else "This is plan mode. Use plan_mode_respond."
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         if context.history.last_tool == self.name:
             raise Refused("You have just given an update. Go on with the work.")
         await context.record(Note(context.lane.id, self.response))
-        return Outcome("Shown to the user.")
+        return ToolResult("Shown to the user.")
 
 
 class FocusChainTool(Tool, frozen=True):
@@ -103,8 +103,8 @@ class FocusChainTool(Tool, frozen=True):
 
     task_progress: Annotated[str, about("All of it, in lines of - [ ] and - [x].")]
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
-        return Outcome("Shown to the user.")  # as is the checklist of any call
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
+        return ToolResult("Shown to the user.")  # as is the checklist of any call
 
 
 class AttemptCompletionTool(Tool, frozen=True):
@@ -134,7 +134,7 @@ class AttemptCompletionTool(Tool, frozen=True):
         about("What you found out that others will rely on. Evidence is checked."),
     ] = ()
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         lane = context.lane
         if self.outcome == "blocked":
             _require_read_messages(context)
@@ -151,7 +151,7 @@ class AttemptCompletionTool(Tool, frozen=True):
         await complete(context, key, self.result, self.findings)
         facts = tuple(filter(None, (one_line(fact, 600) for fact in self.learned[:5])))
         learned = (Learned(lane.id, facts),) if facts else ()
-        return Outcome("Accepted.", events=learned, answer=self.result)
+        return ToolResult("Accepted.", events=learned, answer=self.result)
 
     async def _demonstrate(self, context: LaneContext, key: str, command: str) -> None:
         try:

@@ -7,7 +7,7 @@ from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.edit_review import review
 from lumi_actors.lanes.tools.similar_names import no_such_file
-from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Excerpt, FilesChanged, Notice
@@ -93,7 +93,7 @@ class EditPlan:
         if not (self._is_current(file) or is_litter):
             raise _changed(file)
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> ToolResult:
         done = [f"{self._verb(write)} {write.path}" for write in self.writes]
         seen: dict[str, str | None] = {}
         excerpts = {}
@@ -105,7 +105,7 @@ class EditPlan:
             if write.data and not self._is_read(source):
                 excerpts[write.path] = Excerpt(seen[write.path], 0, 0, len(write.data))
         same = "No change: the text is so already. (Line endings always stay as they are.)"
-        return Outcome(f"{some(done, 100)}." if done else same, seen=seen, excerpts=excerpts)
+        return ToolResult(f"{some(done, 100)}." if done else same, seen=seen, excerpts=excerpts)
 
     def newly_touched(self) -> tuple[str, ...]:
         """A lane may always go on with a file that it has changed, if only to undo the change."""
@@ -137,10 +137,10 @@ class EditTool(Tool, frozen=True):
     async def draft(self, plan: EditPlan) -> None:
         raise NotImplementedError
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         lane = context.lane
         if context.history.is_replay and await context.ask(host.TookEffect(lane.id, key)):
-            return Outcome("The edit was made.")
+            return ToolResult("The edit was made.")
         if context.history.is_replay and await context.ask(
             host.TookEffect(lane.id, host.begun(key))
         ):
@@ -162,14 +162,14 @@ class EditTool(Tool, frozen=True):
         await self.draft(plan)
         return plan
 
-    async def _try_view(self, context: LaneContext, key: str, plan: EditPlan) -> Outcome | None:
+    async def _try_view(self, context: LaneContext, key: str, plan: EditPlan) -> ToolResult | None:
         await context.ask(PermitEdit(context.lane, key, plan.newly_touched()))
         is_written = await context.ask(host.WriteFiles(context.lane.id, key, plan.writes))
         return plan.outcome() if is_written else None
 
     async def _try_workspace(
         self, context: LaneContext, key: str, plan: EditPlan
-    ) -> Outcome | None:
+    ) -> ToolResult | None:
         """No lease is held while a person thinks, so the plan may need making again under it."""
         lane = context.lane.id
         paths = tuple(write.path for write in plan.writes)
@@ -211,5 +211,5 @@ def _changed(file: File) -> Refused:
     )
 
 
-def _warned(outcome: Outcome, warning: str, notice: Notice) -> Outcome:
+def _warned(outcome: ToolResult, warning: str, notice: Notice) -> ToolResult:
     return replace(outcome, text=f"{outcome.text}\n{warning}", events=(*outcome.events, notice))

@@ -3,7 +3,7 @@
 import contextlib
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded
 from lumi_actors.messages.structure import StartIndexing
@@ -25,11 +25,11 @@ class LoadToolsTool(Tool, frozen=True):
     def subject(self) -> str:
         return self.family
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         family = self.family.strip().lower()
         if family not in FAMILIES:
             raise Refused(f"The families are: {', '.join(FAMILIES)}.")
         if family == "structure":  # the index is made while the model thinks
             with contextlib.suppress(OSError):
                 await context.mailbox.tell(StartIndexing())
-        return Outcome("Loaded.", events=(ToolsLoaded(context.lane.id, family),))
+        return ToolResult("Loaded.", events=(ToolsLoaded(context.lane.id, family),))

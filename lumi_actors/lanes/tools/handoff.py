@@ -5,7 +5,7 @@ from typing import Annotated
 
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.conversation import complete
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import HandedOff
 from lumi_actors.messages.host import ShowChanges
@@ -34,13 +34,13 @@ class NewTaskTool(Tool, frozen=True):
     def why_forbidden(cls, lane: Lane, mode: Mode) -> str | None:
         return None if lane.is_root else "A lane cannot start a task. Attempt completion."
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         hand_off = self.context.strip()
         if not hand_off:
             raise Refused("The hand-off is empty.")
         await _end_turn(context, key, hand_off, "newtask", "deep-planning")
         handed_off = HandedOff(context.lane.id, hand_off)
-        return Outcome("The user has the hand-off.", events=(handed_off,), answer=hand_off)
+        return ToolResult("The user has the hand-off.", events=(handed_off,), answer=hand_off)
 
 
 class ReportBugTool(Tool, frozen=True):
@@ -55,7 +55,7 @@ class ReportBugTool(Tool, frozen=True):
     api_request_output: Annotated[str, about("Error messages, exactly.")] = ""
     additional_context: str = ""
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         setting = (
             f"LUMI {__version__}, Python {platform.python_version()},"
             f" {platform.system()} {platform.release()}; {context.endpoint.model}"
@@ -70,7 +70,7 @@ class ReportBugTool(Tool, frozen=True):
         sections = (f"## {title}\n\n{text.strip()}" for title, text in parts.items() if text)
         draft = "\n\n".join([f"# {self.title}", *sections])
         await _end_turn(context, key, draft, "reportbug")
-        return Outcome("The user has the draft.", answer=draft)
+        return ToolResult("The user has the draft.", answer=draft)
 
 
 class GenerateExplanationTool(Tool, frozen=True):
@@ -88,7 +88,7 @@ class GenerateExplanationTool(Tool, frozen=True):
     def subject(self) -> str:
         return self.title or f"{self.from_ref}..{self.to_ref or ''}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
-        return Outcome(
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
+        return ToolResult(
             clip(await context.ask(ShowChanges(self.from_ref, self.to_ref)), context.page)
         )

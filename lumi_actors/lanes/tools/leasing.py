@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.governance import Claim, Lease, Release, TryAcquire
 
@@ -34,10 +34,10 @@ class LeaseResourceTool(Tool, frozen=True):
     def subject(self) -> str:
         return self.resource
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         name = self.resource.strip()
         if name in context.lane.resources:
-            return Outcome("This lane holds that for as long as it runs.")
+            return ToolResult("This lane holds that for as long as it runs.")
         if not (name and name.isprintable()) or name.startswith(_LUMIS_OWN):
             raise Refused("That name cannot be leased.")
         lease, timer = context.leases.pop(name, ((), None))
@@ -45,10 +45,10 @@ class LeaseResourceTool(Tool, frozen=True):
             timer.cancel()
         if not self.seconds:
             await context.ask(Release(lease))
-            return Outcome("Released." if lease else "You did not hold that any more.")
+            return ToolResult("Released." if lease else "You did not hold that any more.")
         lease = lease or await _acquired(context, name)
         context.leases[name] = lease, asyncio.create_task(_lapse(context, name, self.seconds))
-        return Outcome(f"Yours for {self.seconds:g} s, with fencing token {lease[0].token}.")
+        return ToolResult(f"Yours for {self.seconds:g} s, with fencing token {lease[0].token}.")
 
 
 async def _acquired(context: LaneContext, name: str) -> Lease:

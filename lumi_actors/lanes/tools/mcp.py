@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages import host, mcp
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.errors import Refused
@@ -42,18 +42,18 @@ class ListMcpToolsTool(_McpTool, frozen=True):
     def subject(self) -> str:
         return self.server_name
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         catalog = await context.ask(
             mcp.Describe(_known(context, self.server_name), context.lane.id)
         )
         if self.tool_name:
             tool = _named(catalog.tools, self.tool_name, f"{self.server_name} has no tool")
-            return Outcome(_fitted(context, _entry(tool, None)))
+            return ToolResult(_fitted(context, _entry(tool, None)))
         for width in (None, 300, 80, 0):
             text = _listing(catalog, width, context.page // 4)
             if len(text) <= context.page - 200:
                 break
-        return Outcome(_fitted(context, text))
+        return ToolResult(_fitted(context, text))
 
 
 class UseMcpToolTool(_McpTool, frozen=True):
@@ -69,7 +69,7 @@ class UseMcpToolTool(_McpTool, frozen=True):
     def subject(self) -> str:
         return f"{self.server_name}/{self.tool_name}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         server = _known(context, self.server_name)
         try:
             given = msgspec.json.decode(self.arguments.strip() or "{}", type=dict)
@@ -99,7 +99,7 @@ class AccessMcpResourceTool(_McpTool, frozen=True):
     def subject(self) -> str:
         return f"{self.server_name} {self.uri}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         server = _known(context, self.server_name)
         shown = f"{server}/resources {self.uri}"
         await context.ask(PermitMcp(context.lane, key, server, "resources", shown))
@@ -177,7 +177,7 @@ def _entry(offer: mcp.McpOffer, width: int | None) -> str:
     return f"- {offer.name}: {one_line(offer.description, width)}" if width else f"- {offer.name}"
 
 
-def _outcome(context: LaneContext, reply: mcp.McpReply, label: str) -> Outcome:
+def _outcome(context: LaneContext, reply: mcp.McpReply, label: str) -> ToolResult:
     spec = context.spec
     lines = []
     images: list[Image] = []
@@ -190,7 +190,7 @@ def _outcome(context: LaneContext, reply: mcp.McpReply, label: str) -> Outcome:
         else:
             lines.append("[An image, which cannot be shown.]")
     text = _fitted(context, "\n".join(lines)) or "[The result is empty.]"
-    return Outcome(text if reply.ok else f"Error: {text}", reply.ok, images=tuple(images))
+    return ToolResult(text if reply.ok else f"Error: {text}", reply.ok, images=tuple(images))
 
 
 def _fitted(context: LaneContext, text: str) -> str:

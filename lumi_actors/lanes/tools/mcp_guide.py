@@ -1,7 +1,7 @@
 """The tool that tells a model how to give LUMI a new MCP server."""
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.lanes.tools.tool import Tool, ToolResult
 
 _GUIDE = """\
 # Writing an MCP server for LUMI
@@ -28,5 +28,5 @@ class LoadMcpDocumentationTool(Tool, frozen=True):
     name = "load_mcp_documentation"
     belongs_to = "web"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
-        return Outcome(_GUIDE)
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
+        return ToolResult(_GUIDE)

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.leasing import LeaseResourceTool
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages import knowledge
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadFile
@@ -20,8 +20,8 @@ _Line = Annotated[int, Meta(ge=1, le=10**9)]
 _FEW = Meta(max_length=20)
 
 
-async def _answer(context: LaneContext, request: knowledge.ToKnowledge[str]) -> Outcome:
-    return Outcome(clip(await knowledge.advised(context.ask(request)), context.page))
+async def _answer(context: LaneContext, request: knowledge.ToKnowledge[str]) -> ToolResult:
+    return ToolResult(clip(await knowledge.advised(context.ask(request)), context.page))
 
 
 class NoteTool(Tool, frozen=True):
@@ -38,7 +38,7 @@ class NoteTool(Tool, frozen=True):
     async def request(self, context: LaneContext) -> knowledge.ToKnowledge[str]:
         raise NotImplementedError
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         if not context.options.knowledge:
             raise Refused("The user has switched the memory off.")
         return await _answer(context, await self.request(context))
@@ -132,7 +132,7 @@ class FileHistoryTool(Tool, frozen=True):
     end_line: _Line | None = None
     at: Annotated[str | None, about("Instead, the file's text in this commit.")] = None
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         start = self.start_line or (1 if self.end_line else None)
         lines = (start, self.end_line or start) if start else None
         return await _answer(context, knowledge.FileHistory(self.path, lines, self.at))

@@ -6,7 +6,7 @@ from lumi_actors.lanes.editing.text_file import TextFile, lines_of
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import documents, paging
 from lumi_actors.lanes.tools.similar_names import no_such_file
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Excerpt
@@ -33,37 +33,37 @@ class ReadFileTool(Tool, frozen=True):
     start_column: paging.StartColumn = 1
     raw: Annotated[bool, about("A notebook's own JSON, to edit it.")] = False
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         file = await context.ask(host.ReadFile(context.lane.id, self.path))
         if file.version is None:
             said = await no_such_file(context, self.path, file.path)
-            return Outcome(f"Error: {said}", ok=False, seen={file.path: None})
+            return ToolResult(f"Error: {said}", ok=False, seen={file.path: None})
         if file.data and documents.is_document(self.path) and not self.raw:
             # A rendering leaves things out, so the file does not count as seen.
             rendering = await documents.rendered(context, self.path, file)
-            return Outcome(str(self._page(context, lines_of(rendering))))
+            return ToolResult(str(self._page(context, lines_of(rendering))))
         seen: dict[str, str | None] = {file.path: file.version}
         if image_kind(file.data) and context.takes_images:
             if len(file.data) > MAX_IMAGE_BYTES:
                 said = f"The image is larger than {MAX_IMAGE_BYTES / 1e6} MB. Read a smaller copy."
-                return Outcome(said, seen=seen)
+                return ToolResult(said, seen=seen)
             image = save_image(context.spec.places, context.spec.task, file.data, file.path)
-            return Outcome(f"An image of {len(file.data):,} bytes.", seen=seen, images=(image,))
+            return ToolResult(f"An image of {len(file.data):,} bytes.", seen=seen, images=(image,))
         try:
             text = TextFile(self.path, file.data, context.options.encoding).text
         except Refused as description:
-            return Outcome(str(description), seen=seen)
+            return ToolResult(str(description), seen=seen)
         if not text:
-            return Outcome("[The file is empty.]", seen=seen)
+            return ToolResult("[The file is empty.]", seen=seen)
         lines = lines_of(text)
         page = self._page(context, lines)
         if not page.heading:
-            return Outcome(page.text, seen=seen)
+            return ToolResult(page.text, seen=seen)
         start = sum(map(len, lines[: max(0, self.start_line - 1)])) + self.start_column - 1
         excerpt = Excerpt(file.version, start, start + len(page.text), len(text))
         # A part of the new version does not bring what was read of an old one up to date.
         is_stale = context.history.seen.get(file.path)
-        return Outcome(str(page), seen={} if is_stale else seen, excerpts={file.path: excerpt})
+        return ToolResult(str(page), seen={} if is_stale else seen, excerpts={file.path: excerpt})
 
     def _page(self, context: LaneContext, lines: list[str]) -> paging.TextPage:
         size = context.page - 200
@@ -79,12 +79,12 @@ class ListFilesTool(Tool, frozen=True):
     path: str = "."
     recursive: bool = False
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         found = await context.ask(
             host.ListFiles(context.lane.id, self.path, self.recursive, MAX_LISTED + 1)
         )
         more = ["[There is more. List a subfolder, or search.]"] if len(found) > MAX_LISTED else []
-        return Outcome("\n".join(sorted(found[:MAX_LISTED]) + more) or "[The folder is empty.]")
+        return ToolResult("\n".join(sorted(found[:MAX_LISTED]) + more) or "[The folder is empty.]")
 
 
 class SearchFilesTool(Tool, frozen=True):
@@ -102,11 +102,11 @@ class SearchFilesTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.regex} in {self.path}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         found = await context.ask(
             host.Search(context.lane.id, self.path, self.regex, self.file_pattern)
         )
-        return Outcome(clip(found, context.page))
+        return ToolResult(clip(found, context.page))
 
 
 class ListDefinitionsTool(Tool, frozen=True):
@@ -118,7 +118,7 @@ class ListDefinitionsTool(Tool, frozen=True):
 
     path: str
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         listed = await context.ask(
             host.ListFiles(context.lane.id, self.path, recursive=False, limit=10_000)
         )
@@ -126,7 +126,7 @@ class ListDefinitionsTool(Tool, frozen=True):
         parts = [f"{path}\n{await self._outline(context, path)}" for path in paths[:MAX_OUTLINED]]
         if len(paths) > MAX_OUTLINED:
             parts.append(f"[{len(paths) - MAX_OUTLINED} more files are not shown.]")
-        return Outcome(
+        return ToolResult(
             clip("\n\n".join(parts), context.page) or "No source file in a known language."
         )
 

@@ -10,7 +10,7 @@ from lumi_actors.lanes import hooks
 from lumi_actors.lanes.editing.text_file import lines_of
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import paging
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.context import ProjectConversation, Recall, RecalledText
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Condensed
@@ -37,19 +37,19 @@ class RecallEvidenceTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"ref {self.ref} {self.pattern or ''}" if self.ref else f"pattern {self.pattern}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         ref = (self.ref or "").strip() or None
         if not (ref or self.pattern):
             raise Refused("Give a ref, a pattern, or both.")
         sources = await context.ask(Recall(context.lane.id, ref))
         if self.pattern:
             sources = [each for each in sources if ref or not each.about.startswith(self.name)]
-            return Outcome(self._search(self.pattern, sources, context.page - 200))
+            return ToolResult(self._search(self.pattern, sources, context.page - 200))
         lines = lines_of(sources[0].text) or ["[It was empty.]"]
         text = paging.page(
             lines, self.start_line, self.end_line, self.start_column, context.page - 200
         )
-        return Outcome(text, images=sources[0].images)
+        return ToolResult(text, images=sources[0].images)
 
     def _search(self, pattern: str, sources: Sequence[RecalledText], room: int) -> str:
         found: list[str] = []
@@ -124,13 +124,13 @@ class CondenseTool(Tool, frozen=True):
         str, about("Decisions, files changed, facts learned, what failed, and the next steps.")
     ]
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         if context.history.reply and len(context.history.reply.message.calls) > 1:
             raise Refused("Call condense alone, or you would lose the other calls' results.")
         if not 0 < len(self.context.strip()) <= context.page:
             raise Refused(f"A summary has 1 to {context.page:,} characters.")
         await before_condensing(context)
         condensed = Condensed(context.lane.id, self.context.strip())
-        return Outcome(
+        return ToolResult(
             "Condensed.", events=(condensed,), answer=context.history.answer_before_summary
         )

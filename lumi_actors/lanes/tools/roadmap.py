@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import field
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Mode
@@ -64,7 +64,7 @@ class RoadmapTool(Tool, frozen=True, forbid_unknown_fields=False):
     def subject(self) -> str:
         return " ".join(filter(None, (self.action, self.type, self.item)))
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         if not context.options.roadmap.enabled:
             raise Refused(for_lanes.OFF)
         try:
@@ -74,11 +74,11 @@ class RoadmapTool(Tool, frozen=True, forbid_unknown_fields=False):
         except BadUsage as error:
             raise Refused(str(error)) from None
         if action in FILL:
-            return Outcome(await for_lanes.fill(context, key))
+            return ToolResult(await for_lanes.fill(context, key))
         report = await for_lanes.report(context, key, action, self.item)
-        return Outcome(clip(report, context.page))
+        return ToolResult(clip(report, context.page))
 
-    async def _propose(self, context: LaneContext, kinds: tuple[str, ...]) -> Outcome:
+    async def _propose(self, context: LaneContext, kinds: tuple[str, ...]) -> ToolResult:
         fields = {
             "rationale": self.text,
             "evidence": self.evidence,
@@ -88,7 +88,7 @@ class RoadmapTool(Tool, frozen=True, forbid_unknown_fields=False):
             "to": self.to,
         }
         said, proposed = await for_lanes.propose(context, kinds, self.type, self.item, fields)
-        return Outcome(said, events=(proposed,))
+        return ToolResult(said, events=(proposed,))
 
 
 class RoadmapCheckpointTool(RoadmapTool, frozen=True):

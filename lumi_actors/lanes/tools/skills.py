@@ -5,7 +5,7 @@ from typing import Annotated
 from lumi_actors.lanes.editing.text_file import lines_of
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import paging
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import ReadGuide
 from lumi_actors.messages.run_spec import RunSpec
@@ -31,7 +31,7 @@ class UseSkillTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.skill_name} {self.file or ''}".strip()
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         skills = {name.lower(): name for name in context.custom.skills}
         name = skills.get(self.skill_name.strip().lower())
         if not name:
@@ -39,6 +39,6 @@ class UseSkillTool(Tool, frozen=True):
         lines = lines_of(await context.ask(ReadGuide("skill", name, self.file))) or [
             "[It is empty.]"
         ]
-        return Outcome(
+        return ToolResult(
             paging.page(lines, self.start_line, None, self.start_column, context.page - 200)
         )

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages import structure
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.knowledge import advised
@@ -34,7 +34,7 @@ class ProjectMapTool(Tool, frozen=True):
     def subject(self) -> str:
         return " ".join(filter(None, (self.query, self.symbol, self.path)))
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         tokens = max(LEAST_TOKENS, min(self.max_tokens, context.page // 4))
         return await _answer(
             context, structure.MapProject(self.query, self.path, self.symbol, tokens)
@@ -64,7 +64,7 @@ class InspectStructureTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{self.view} {self.path}"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         view = self.view.strip().lower()
         limit = max(1, min(self.limit, context.page))
         return await _answer(context, structure.InspectGraph(view, self.path, limit))
@@ -88,14 +88,14 @@ class ForecastLanesTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{len(self.lanes)} lanes"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         return await _answer(context, structure.ForecastCollisions(self.lanes))
 
 
-async def _answer(context: LaneContext, request: Request[str]) -> Outcome:
+async def _answer(context: LaneContext, request: Request[str]) -> ToolResult:
     text = await advised(context.ask(request))
     caveat = "" if context.lane.is_root else "\n[Of the workspace, without your unmerged changes.]"
-    return Outcome(clip(text, context.page) + caveat)
+    return ToolResult(clip(text, context.page) + caveat)
 
 
 TOOLS: tuple[type[Tool], ...] = (ProjectMapTool, InspectStructureTool, ForecastLanesTool)

@@ -2,7 +2,7 @@
 
 from lumi_actors.lanes import hooks
 from lumi_actors.lanes.lane_context import LaneContext
-from lumi_actors.lanes.tools.tool import Outcome, Tool
+from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages.coordinator import RunLanes
 from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.governance import PermitCommand
@@ -33,7 +33,7 @@ class UseSubagentsTool(Tool, frozen=True):
     def subject(self) -> str:
         return f"{len(self.lanes)} lanes"
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         try:
             lanes = plan(self.lanes, MAX_LANES)
             for lane in lanes:
@@ -44,7 +44,7 @@ class UseSubagentsTool(Tool, frozen=True):
         for check in dict.fromkeys(lane.verify for lane in lanes if lane.verify):
             await hooks.before_tool(context, "execute_command", {"command": check})
             await context.ask(PermitCommand(context.lane, key, check))
-        return Outcome(clip(await context.ask(RunLanes(key, lanes)), context.page))
+        return ToolResult(clip(await context.ask(RunLanes(key, lanes)), context.page))
 
 
 def _require_chosen(context: LaneContext, provider: str | None) -> None:

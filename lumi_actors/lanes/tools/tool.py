@@ -16,7 +16,7 @@ from lumi_actors.messages.run_spec import RunSpec
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolResult:
     text: str
     ok: bool = True
     seen: dict[str, str | None] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
         """What this call is about, for the person watching."""
         return str(getattr(self, "path", ""))
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         """Raises `Refused` to give the model an error."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools import paging
 from lumi_actors.lanes.tools.browser import BrowserActionTool
 from lumi_actors.lanes.tools.page_cache import keep, kept
-from lumi_actors.lanes.tools.tool import Outcome, Tool, about
+from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.lanes.tools.urls import permit_private, web_url
 from lumi_actors.messages import web
 from lumi_actors.messages.errors import Refused
@@ -42,7 +42,7 @@ class WebFetchTool(Tool, frozen=True):
     def subject(self) -> str:
         return self.url
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         url = web_url(self.url)
         goes_on = self.start_line > 1 or self.start_column > 1
         text = kept(url) if goes_on else None
@@ -52,7 +52,9 @@ class WebFetchTool(Tool, frozen=True):
             text = await _follow(context, key, url, is_the_users=False)
         lines = lines_of(text)
         size = context.page - 200
-        return Outcome(paging.page(lines, self.start_line, self.end_line, self.start_column, size))
+        return ToolResult(
+            paging.page(lines, self.start_line, self.end_line, self.start_column, size)
+        )
 
 
 class WebSearchTool(Tool, frozen=True):
@@ -76,7 +78,7 @@ class WebSearchTool(Tool, frozen=True):
     def subject(self) -> str:
         return self.query
 
-    async def run(self, context: LaneContext, key: str) -> Outcome:
+    async def run(self, context: LaneContext, key: str) -> ToolResult:
         lack = _lack(context.options.web)
         if lack:
             raise Refused(f"Web search is not set up. The user must {lack}.")
@@ -88,7 +90,7 @@ class WebSearchTool(Tool, frozen=True):
         limits = [*(f"+{name}" for name in allowed), *(f"-{name}" for name in blocked)]
         subject = " ".join([f"Search {context.options.web.search} for: {query}", *limits])
         await context.ask(PermitWeb(context.lane, key, subject))
-        return Outcome(
+        return ToolResult(
             clip(await context.ask(web.SearchWeb(query, allowed, blocked)), context.page - 100)
         )
 
