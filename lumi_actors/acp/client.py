@@ -20,14 +20,16 @@ Json = dict[str, Any]
 def front_of(offered: schema.ClientCapabilities | None) -> FrontendAbilities:
     offered = offered or schema.ClientCapabilities()
     reads = bool(offered.fs and offered.fs.read_text_file)
+    is_extended = "lumi" in (offered.field_meta or {})
     return FrontendAbilities(
         can_ask=True,
         is_conversation=True,
         streams=True,
+        has_inbox=is_extended,
         reads=reads,
         writes=reads and bool(offered.fs and offered.fs.write_text_file),
         runs=bool(offered.terminal),
-        is_extended="lumi" in (offered.field_meta or {}),
+        is_extended=is_extended,
     )
 
 

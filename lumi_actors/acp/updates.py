@@ -86,6 +86,14 @@ class Updates:
                 yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
             case events.Answer() if event.key in self._open:
                 yield self._ended(event.key, event.choice != "no", event.text)
+            case events.QuestionWithdrawn():
+                yield {
+                    "sessionUpdate": "lumi/withdrawn",
+                    "toolCallId": event.key,
+                    "reason": event.reason,
+                }
+                if event.key in self._open:
+                    yield self._ended(event.key, False, event.reason)
             case events.Notice():
                 yield self.said(seq, _by(event.lane) + event.text, "notice")
             case events.Result():

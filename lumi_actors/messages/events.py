@@ -315,6 +315,13 @@ class Answer(LaneEvent, frozen=True, tag="answer"):
     amended: dict[str, bytes] = {}  # files as the person would rather have them
 
 
+class QuestionWithdrawn(LaneEvent, frozen=True, tag="question_withdrawn"):
+    """It needs no answer any more. The lane may ask a new one under the same key."""
+
+    key: str
+    reason: str
+
+
 class Checked(LaneEvent, frozen=True, tag="checked"):
     command: str
     passed: bool
@@ -429,6 +436,7 @@ Event = (
     | Checklist
     | Question
     | Answer
+    | QuestionWithdrawn
     | Checked
     | FilesChanged
     | CompletionRefused

@@ -150,6 +150,20 @@ class Rebase(ToHost[Conflicts], frozen=True):
     after_failed_check: bool = False
 
 
+class Amend(ToHost[None], frozen=True):
+    """Makes the person's versions of reviewed files the lane's own, wherever the target is."""
+
+    lane: str
+    reviewed: tuple[Sides, ...]
+    files: dict[str, bytes]
+
+
+class AwaitOutdated(ToHost[list[str]], frozen=True):
+    """Replies once the target no longer has these files as they were before, with their paths."""
+
+    files: tuple[Sides, ...]
+
+
 class Abandon(ToHost[list[str]], frozen=True):
     """Drops the lane's changes to these paths or collisions or, with None, all of them.
 

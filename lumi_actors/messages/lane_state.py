@@ -164,7 +164,7 @@ class LaneState:
                 self.merged.update(event.paths if event.token else ())  # older ones had no history
             case events.Question():
                 self.question = event
-            case events.Answer():
+            case events.Answer() | events.QuestionWithdrawn():
                 self.question = None
             case events.ToolStarted():
                 if event.tool not in _ENDING_TOOLS:

@@ -18,6 +18,7 @@ class FrontendAbilities(Struct, frozen=True):
     can_ask: bool
     is_conversation: bool = False  # more messages may follow, so jobs outlast a run
     streams: bool = False  # the root agent's words, as they come
+    has_inbox: bool = False  # it shows many questions at once, and can take one away
     reads: bool = False  # files, with their unsaved text
     writes: bool = False
     runs: bool = False  # commands

@@ -16,6 +16,7 @@ from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import plain
+from lumi_actors.substrate.git.merge_file import merge_file
 from lumi_actors.substrate.git.objects import Objects
 from lumi_actors.substrate.git.trees import Change, sides_of
 
@@ -94,3 +95,10 @@ def _text(objects: Objects, path: str, blob: str, encoding: str) -> str:
     if len(data) > MAX_SHOWN_BYTES:
         raise Refused(f"{path} is too large to show.")
     return TextFile(path, data, encoding).text
+
+
+def carried_amendment(proposed: str, amended: str, proposed_now: str) -> tuple[str, bool]:
+    """What the person typed into one proposal, in the next; and whether it has conflict markers."""
+    texts = (text.replace("\r\n", "\n").encode() for text in (proposed, amended, proposed_now))
+    merged = merge_file(*texts)
+    return merged.text.decode(), merged.has_conflicts

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+from lumi_actors.governance.permissions.asking import Withdrawn, unless_withdrawn
 from lumi_actors.governance.permissions.permits import Permits
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import Notice, Question
+from lumi_actors.messages.events import Informed, Notice, Question, Sides
 from lumi_actors.messages.governance import Merge, Violation
-from lumi_actors.messages.host import ReadFile, Write, WriteFiles, same_patch
-from lumi_actors.messages.landing import Proposal, Propose, Rebase
+from lumi_actors.messages.host import same_patch
+from lumi_actors.messages.landing import Amend, AwaitOutdated, Proposal, Propose
 from lumi_actors.messages.merging import MergeReview
 from lumi_actors.messages.text import some
 from lumi_actors.runtime.mailbox import Mailbox
@@ -16,7 +17,7 @@ from lumi_actors.runtime.mailbox import Mailbox
 
 class Decision(NamedTuple):
     refusal: Violation | None = None
-    is_amended: bool = False
+    needs_another_look: bool = False  # it was amended, or its review was outdated
 
 
 class Approval:
@@ -25,6 +26,7 @@ class Approval:
         self._mailbox = mailbox
         self._permits = permits
         self._approved: str | None = None  # the diff that the person has agreed to
+        self._outdated: tuple[Sides, ...] = ()  # the last review that was
 
     @property
     def is_needed(self) -> bool:
@@ -47,28 +49,38 @@ class Approval:
             request.lane.id, request.key, "edit", proposal.diff, files=proposal.files, review=review
         )
         try:
-            amended = await self._permits.change_workspace(question)
+            amended = await self._answer_to(question)
+        except Withdrawn:
+            self._outdated = proposal.files
+            return Decision(needs_another_look=True)
         except Refused as refusal:
             advice = "Rework your changes, and attempt completion again."
             return Decision(Violation("denied", str(refusal), advice, counts=False))
         self._approved = await self._amend(proposal, amended) if amended else proposal.diff
-        return Decision(is_amended=bool(amended))
+        return Decision(needs_another_look=bool(amended))
+
+    async def _answer_to(self, question: Question) -> dict[str, bytes]:
+        async def until_outdated() -> str:
+            moved = await self._mailbox.ask(AwaitOutdated(question.files))
+            return f"{some(moved, 5)} changed after this review was made."
+
+        asking = self._permits.change_workspace(question)
+        # If the same review has come again, watching it would only withdraw it for ever.
+        if not self._permits.has_inbox or question.files == self._outdated:
+            return await asking
+        return await unless_withdrawn(self._mailbox, question, asking, until_outdated())
 
     async def _amend(self, proposal: Proposal, files: dict[str, bytes]) -> str | None:
-        """Returns the diff that is approved now: none, if the files have changed since."""
+        """Returns the diff that is approved now: none, if the target has moved under it."""
         lane = self._request.lane.id
-        await self._mailbox.ask(Rebase(lane))
-        writes = []
-        for sides in proposal.files:
-            if sides.path in files:
-                file = await self._mailbox.ask(
-                    ReadFile(lane, sides.path, to_write=True, follow=False)
-                )
-                writes.append(Write(sides.path, sides.after, files[sides.path], file.mode))
-        write = WriteFiles(lane, f"{self._request.key}/amended", tuple(writes))
-        if not await self._mailbox.ask(write):
-            said = f"{some(files)} changed while you amended it, so your amendment was not made."
-            await self._mailbox.ask(Record((Notice(said, lane),)))
-            return None
-        await self._mailbox.ask(Record((Notice(f"You amended {some(files)}.", lane),)))
-        return (await self._mailbox.ask(Propose(lane, with_snapshots=False))).diff
+        await self._mailbox.ask(Amend(lane, proposal.files, files))
+        for_the_model = (
+            f"In their review, the user changed {some(files)}. Your copy now has their version."
+            " If you go on, read it first, and keep what they wrote."
+        )
+        notice = Notice(f"You amended {some(files)}.", lane)
+        await self._mailbox.ask(Record((notice, Informed(lane, "review", for_the_model))))
+        amended = await self._mailbox.ask(Propose(lane, with_snapshots=False))
+        seen = {(sides.path, sides.before) for sides in proposal.files}
+        has_moved = any((sides.path, sides.before) not in seen for sides in amended.files)
+        return None if has_moved or amended.conflicts else amended.diff

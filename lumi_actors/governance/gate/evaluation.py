@@ -30,7 +30,7 @@ class _Draft:
     checks: Sequence[str]
     before_asking: Callable[[], None]
     judgements: list[CheckJudgement] = field(default_factory=list)
-    is_amended: bool = False
+    needs_another_look: bool = False
 
 
 class Evaluation:
@@ -71,7 +71,6 @@ class Evaluation:
     async def evaluate(
         self, before_asking: Callable[[], None] = lambda: None
     ) -> Candidate | Rejection:
-        draft = await self._draft(before_asking)
         steps = (
             self._stays_in_bounds,
             self._merges,
@@ -80,13 +79,14 @@ class Evaluation:
             self._has_proven_joins,
             self._is_approved,
         )
-        for step in steps:
-            rejection = await step(draft)
-            if rejection:
-                return rejection
-        if draft.is_amended:  # which must pass the checks too
-            return await self.evaluate(before_asking)
-        return Candidate(self.request, draft.proposal, self._review(draft))
+        while True:
+            draft = await self._draft(before_asking)
+            for step in steps:
+                rejection = await step(draft)
+                if rejection:
+                    return rejection
+            if not draft.needs_another_look:
+                return Candidate(self.request, draft.proposal, self._review(draft))
 
     async def _draft(self, before_asking: Callable[[], None]) -> _Draft:
         checks = list(self.request.checks)
@@ -151,7 +151,7 @@ class Evaluation:
             return None
         draft.before_asking()
         decision = await self._approval.ask(draft.proposal, review)
-        draft.is_amended = decision.is_amended
+        draft.needs_another_look = decision.needs_another_look
         return await self._rejection(draft, decision.refusal) if decision.refusal else None
 
     async def _judge(self, command: str, proposal: Proposal) -> CheckJudgement:

@@ -1,9 +1,11 @@
 """Whether an action may happen: never, at once, or if a person agrees."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable, Sequence
 
 from lumi_actors.governance.permissions import policy, shell
+from lumi_actors.governance.permissions.asking import Withdrawn, unless_withdrawn
 from lumi_actors.messages.coordinator import Ask
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question
@@ -23,7 +25,9 @@ class Permits:
         self._custom = spec.custom
         self._mailbox = mailbox
         self._workspace = spec.places.workspace
-        self._asking = asyncio.Lock()
+        self.has_inbox = spec.front.has_inbox
+        self._one_at_a_time = contextlib.nullcontext() if self.has_inbox else asyncio.Lock()
+        self._granted = asyncio.Event()
         self._is_sandbox_missing: bool | None = None  # until the first command of a lane
 
     @property
@@ -147,18 +151,34 @@ class Permits:
     ) -> Answer | None:
         if is_allowed():
             return None
-        async with self._asking:
+        async with self._one_at_a_time:
             if is_allowed():  # by an "always" given while this waited
                 return None
             question = pose()
-            answer = await self._mailbox.ask(Ask(question))
+            try:
+                answer = await self._ask(question, is_allowed)
+            except Withdrawn:
+                return None
             if answer.choice == "always":
                 self._options = question.granted(self._options)
+                self._granted.set()
+                self._granted = asyncio.Event()
         if answer.choice == "no":
             feedback = f" They said: {answer.text}" if answer.text else ""
             what = question.kind if question.kind in ("edit", "command") else "request"
             raise Refused(f"The user declined this {what}.{feedback}")
         return answer
+
+    async def _ask(self, question: Question, is_allowed: Callable[[], bool]) -> Answer:
+        async def until_allowed() -> str:
+            while not is_allowed():
+                await self._granted.wait()
+            return "You have allowed this for the whole task."
+
+        asking = self._mailbox.ask(Ask(question))
+        if not self.has_inbox or question.kind == "edit":  # which the person may be amending
+            return await asking
+        return await unless_withdrawn(self._mailbox, question, asking, until_allowed())
 
 
 def _covers(patterns: Sequence[str], names: Sequence[str]) -> bool:

@@ -3,6 +3,7 @@
 from lumi_actors.host_bridge.dependencies.store import InstallStore
 from lumi_actors.host_bridge.lane_repository import private_git
 from lumi_actors.host_bridge.merging.branch_target import BranchTarget
+from lumi_actors.host_bridge.merging.review_watch import ReviewWatch
 from lumi_actors.host_bridge.merging.target import MergeTarget, WorkspaceTarget
 from lumi_actors.host_bridge.views.check_actor import CheckViewActor, run_check
 from lumi_actors.host_bridge.views.check_view import CheckView
@@ -39,6 +40,7 @@ class MergeRequests(Actor):
         )
         self._runners = ViewRunners(spec, self.mailbox, self._shared)
         self._editor = EditorFiles(spec, self.mailbox, self._runners.root.view)
+        self._reviews = ReviewWatch(self._runners.root.view.versions_in_target)
 
     @handles
     async def snapshot_target(self, request: landing.SnapshotTarget) -> Checkable:
@@ -97,6 +99,14 @@ class MergeRequests(Actor):
     @handles
     async def rebase(self, request: landing.Rebase) -> Conflicts:
         return await self._runners.lane(request.lane).view.rebase(request)
+
+    @handles
+    async def amend(self, request: landing.Amend) -> None:
+        await self._runners.lane(request.lane).view.amend(request)
+
+    @handles
+    async def await_outdated(self, request: landing.AwaitOutdated) -> list[str]:
+        return await self._reviews.until_outdated(request.files)
 
     @handles
     async def abandon(self, request: landing.Abandon) -> list[str]:

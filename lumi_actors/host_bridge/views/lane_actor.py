@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lumi_actors.host_bridge.merging import proposing, repairs
+from lumi_actors.host_bridge.merging.amending import amend
 from lumi_actors.host_bridge.merging.inspection import inspect
 from lumi_actors.host_bridge.merging.landing import find_landing, land
 from lumi_actors.host_bridge.merging.news import news
@@ -49,6 +50,10 @@ class LaneViewActor(ViewActor[LaneView]):
     @after_commands
     def rebase(self, request: landing.Rebase) -> Conflicts:
         return repairs.rebase(self._view, request)
+
+    @after_commands
+    def amend(self, request: landing.Amend) -> None:
+        amend(self._view, request)
 
     @after_commands
     def abandon(self, names: Sequence[str] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """The owner of the root agent's view. Looks at the merge target take their turn here too."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Collection, Mapping, Sequence
 
 from lumi_actors.host_bridge.merging import proposing
 from lumi_actors.host_bridge.merging.landing import install_advice, last_landing
@@ -11,9 +12,11 @@ from lumi_actors.host_bridge.views.shared import SharedByViews
 from lumi_actors.host_bridge.views.view_actor import ViewActor, after_commands
 from lumi_actors.messages import host
 from lumi_actors.messages.checks import Checkable, Weakening
+from lumi_actors.messages.errors import LumiError
 from lumi_actors.messages.events import FilesChanged
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.landing import InstallAdvice
+from lumi_actors.runtime.thread_actor import on_thread
 from lumi_actors.substrate.db.views import ViewKey, ViewState
 from lumi_actors.substrate.git.trees import Change, Entry
 
@@ -98,6 +101,18 @@ class RootViewActor(ViewActor[RootView]):
     @after_commands
     def forecast(self, lanes: Mapping[str, ViewState]) -> dict[str, Checkable]:
         return proposing.forecast(self._shared.workspace, self._snapshot(), lanes)
+
+    @on_thread
+    def versions_in_target(self, paths: Collection[str]) -> dict[str, str | None]:
+        """What cannot be read is left out: landing will name the cause."""
+        versions = {}
+        with contextlib.suppress(LumiError, OSError), self._shared.workspace.held():
+            files = self._shared.target.files()
+            for path in paths:
+                with contextlib.suppress(LumiError, OSError):
+                    entry = files.current(path)
+                    versions[path] = entry.id if entry else None
+        return versions
 
     def _snapshot(self) -> Checkable:
         shared = self._shared

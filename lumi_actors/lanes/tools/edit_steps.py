@@ -1,134 +1,23 @@
 """The steps that every edit tool shares: plan, review, permit, lease, plan again, write."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from lumi_actors.lanes.editing.text_file import TextFile
 from lumi_actors.lanes.lane_context import LaneContext
+from lumi_actors.lanes.tools.edit_plan import EditPlan
 from lumi_actors.lanes.tools.edit_review import review
-from lumi_actors.lanes.tools.similar_names import no_such_file
 from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages import host
 from lumi_actors.messages.errors import Refused
-from lumi_actors.messages.events import Excerpt, FilesChanged, Notice
-from lumi_actors.messages.governance import Acquire, Claim, PermitEdit, Release
-from lumi_actors.messages.host import File, Write
-from lumi_actors.messages.structure import FileDraft
-from lumi_actors.messages.text import clip, some
-from lumi_actors.substrate.git.objects import blob_id
+from lumi_actors.messages.events import FilesChanged, Notice
+from lumi_actors.messages.governance import Acquire, Claim, Lease, PermitEdit, Release
+from lumi_actors.messages.text import clip
 
 MAX_ATTEMPTS = 50
 _OVERTAKEN = (
-    "The user amended your change, and the file then changed, so nothing was written. Read it"
-    " again, and make their version of the change:"
+    "The user amended your change, and also changed the same lines in the file, so nothing was"
+    " written. Keep all that is in the file now. Read it again, and add the change as they amended"
+    " it, which is this, against the file as it was:"
 )
-
-
-class EditPlan:
-    """The writes that a call comes to, against the files as they are now."""
-
-    def __init__(self, context: LaneContext) -> None:
-        self._context = context
-        self._files: dict[str, File] = {}
-        self._writes: list[Write] = []
-        self._moved_from: dict[str, File] = {}
-
-    @property
-    def writes(self) -> tuple[Write, ...]:
-        return tuple(w for w in self._writes if w.data != self._content(self._files[w.path]))
-
-    def drafts(self) -> Iterator[FileDraft]:
-        for write in self.writes:
-            yield FileDraft(write.path, self._content(self._files[write.path]), write.data)
-
-    async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
-        if path.endswith("/"):
-            raise Refused(f"{path} names a folder. This tool takes a file.")
-        file = await self._context.ask(
-            host.ReadFile(self._context.lane.id, path, to_write=True, follow=follow)
-        )
-        if file.path in self._files:
-            raise Refused(f"{file.path} is named twice. Put all its changes in one place.")
-        if exists and not file.version:
-            raise Refused(await no_such_file(self._context, path, file.path))
-        if exists is False and file.version:
-            raise Refused(f"{path} already exists.")
-        self._files[file.path] = file
-        return file
-
-    def text(self, file: File) -> TextFile:
-        return TextFile(file.path, file.data, self._context.options.encoding)
-
-    def put(self, file: File, data: bytes | None, mode: str | None = None) -> None:
-        self._writes.append(Write(file.path, file.version, data, mode or file.mode))
-
-    def move(self, source: File, target: File, data: bytes) -> None:
-        self.put(source, None)
-        self.put(target, data, source.mode)
-        self._moved_from[target.path] = source
-
-    def amend(self, files: dict[str, bytes]) -> None:
-        self._writes = [
-            Write(w.path, w.expected, files.get(w.path, w.data), w.mode) for w in self._writes
-        ]
-
-    def require_read(self, file: File, content: str) -> None:
-        """Replacing a whole file must not wipe out text that the model has never seen."""
-        if self._is_read(file):
-            return
-        if not self._is_current(file):
-            raise _changed(file)
-        reading = self._context.history.reading
-        if reading.keeps_unread_text(file.path, file.version, self.text(file).text, content):
-            return
-        raise Refused(
-            f"{file.path} exists, and you have not read all of it, so nothing was written. Read it"
-            " first, or use replace_in_file to change or add a part."
-        )
-
-    def require_deletable(self, file: File) -> None:
-        """Deleting a file must not wipe out somebody's change unseen."""
-        # In the workspace, a recent file that was never read is mostly a command's litter.
-        is_litter = self._context.lane.is_root and file.path not in self._context.history.seen
-        if not (self._is_current(file) or is_litter):
-            raise _changed(file)
-
-    def outcome(self) -> ToolResult:
-        done = [f"{self._verb(write)} {write.path}" for write in self.writes]
-        seen: dict[str, str | None] = {}
-        excerpts = {}
-        for write in self.writes:
-            if not self._is_current(self._files[write.path]):
-                continue
-            seen[write.path] = None if write.data is None else blob_id(write.data)
-            source = self._moved_from.get(write.path) or self._files[write.path]
-            if write.data and not self._is_read(source):
-                excerpts[write.path] = Excerpt(seen[write.path], 0, 0, len(write.data))
-        same = "No change: the text is so already. (Line endings always stay as they are.)"
-        return ToolResult(f"{some(done, 100)}." if done else same, seen=seen, excerpts=excerpts)
-
-    def newly_touched(self) -> tuple[str, ...]:
-        """A lane may always go on with a file that it has changed, if only to undo the change."""
-        return tuple(write.path for write in self.writes if not self._files[write.path].changed)
-
-    def _is_read(self, file: File) -> bool:
-        return not file.data or self._context.history.reading.knows_all_of(file.path, file.version)
-
-    def _is_current(self, file: File) -> bool:
-        """Whether it is as it was when the model last looked or, if it never has, began."""
-        if self._is_read(file):
-            return True
-        seen = self._context.history.seen
-        if file.path in seen:
-            return seen[file.path] == file.version
-        return not file.recent
-
-    def _verb(self, write: Write) -> str:
-        return "Deleted" if write.data is None else "Updated" if write.expected else "Created"
-
-    @staticmethod
-    def _content(file: File) -> bytes | None:
-        return file.data if file.version else None
 
 
 class EditTool(Tool, frozen=True):
@@ -178,14 +67,11 @@ class EditTool(Tool, frozen=True):
         amended = await context.ask(PermitEdit(context.lane, key, paths, shown.diff, shown.files))
         if amended:
             plan.amend(amended)
-            shown = await context.ask(host.Preview(plan.writes))
         lease = await context.ask(Acquire(lane, Claim(paths=paths)))
         try:
-            if plan.writes and not await context.ask(
-                host.WriteFiles(lane, key, plan.writes, lease)
-            ):
-                if amended:
-                    raise Refused(f"{_OVERTAKEN}\n{shown.diff}")
+            if amended:
+                shown = await _write_amended(context, key, plan, lease)
+            elif not await context.ask(host.WriteFiles(lane, key, plan.writes, lease)):
                 plan = await self._plan(context)
                 shown = await context.ask(host.Preview(plan.writes))
                 is_approved = host.same_patch(shown.diff, approved.diff)
@@ -204,11 +90,19 @@ class EditTool(Tool, frozen=True):
         return replace(outcome, text=text, events=(FilesChanged(lane, paths, shown.diff),))
 
 
-def _changed(file: File) -> Refused:
-    return Refused(
-        f"{file.path} has changed since you last read it, or since you began. Read all of it"
-        " first, or use replace_in_file, so that nobody's change is lost."
-    )
+async def _write_amended(
+    context: LaneContext, key: str, plan: EditPlan, lease: Lease
+) -> host.Previewed:
+    """The model's call cannot give this plan again, so it is merged with what has changed."""
+    as_amended = plan.diff()
+    for _ in range(MAX_ATTEMPTS):
+        if not await plan.follow_the_files():
+            break
+        shown = await context.ask(host.Preview(plan.writes))
+        write = host.WriteFiles(context.lane.id, key, plan.writes, lease)
+        if not plan.writes or await context.ask(write):
+            return shown
+    raise Refused(f"{_OVERTAKEN}\n{as_amended}")
 
 
 def _warned(outcome: ToolResult, warning: str, notice: Notice) -> ToolResult:

@@ -7,7 +7,8 @@ from msgspec import field
 
 from lumi_actors.lanes.editing import blocks, patch
 from lumi_actors.lanes.editing.elision import refuse_elision
-from lumi_actors.lanes.tools.edit_steps import EditPlan, EditTool
+from lumi_actors.lanes.tools.edit_plan import EditPlan
+from lumi_actors.lanes.tools.edit_steps import EditTool
 from lumi_actors.lanes.tools.tool import about
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK

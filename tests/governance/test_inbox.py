@@ -1,0 +1,123 @@
+"""Questions wait side by side, reviews follow the workspace, and no typing is lost."""
+
+import asyncio
+
+import pytest
+from acp import schema
+
+from lumi_actors.testing.scripted_model import call, edit, shell
+
+from editors import LumiEditor, soon
+from harness import LINES
+
+pytestmark = pytest.mark.anyio
+
+
+class Inbox(LumiEditor):
+    def __init__(self, project):
+        super().__init__(project)
+        self.waiting = {}
+
+    async def request_permission(self, session_id, tool_call, options, **_):
+        lane = tool_call.field_meta["lumi"].get("lane")
+        self.waiting[lane] = (tool_call, asyncio.Future())
+        choice, added = await self.waiting[lane][1]
+        outcome = {"outcome": "selected", "optionId": choice}
+        fields = {"outcome": outcome, "_meta": {"lumi": added}}
+        return schema.RequestPermissionResponse.model_validate(fields)
+
+    async def shown(self, lane=None, containing=""):
+        """The proposed text of the lane's review."""
+
+        def text():
+            return self.waiting[lane][0].content[0].new_text
+
+        await soon(lambda: lane in self.waiting and containing in text())
+        return text()
+
+    def answer(self, lane, choice="yes", amended=None):
+        added = {"amended": {str(self.project.root / "f"): amended}} if amended else {}
+        self.waiting.pop(lane)[1].set_result((choice, added))
+
+
+def start_lanes(model, **turns):
+    lanes = [{"id": name, "prompt": "Go.", "model": name} for name in turns]
+    model.play("agent", call("use_subagents", lanes=lanes))
+    for name, turn in turns.items():
+        model.play(name, turn)
+
+
+@pytest.fixture
+def editor(project):
+    project["f"] = LINES
+    return Inbox(project)
+
+
+async def test_a_rivals_review_follows_the_lane_that_landed(project, model, editor):
+    start_lanes(model, a=edit("f", "line 1.", "by a"), b=edit("f", "line 30.", "by b"))
+    async with editor.serving():
+        turn = editor.start("Work.")
+        await editor.shown("a")
+        await editor.shown("b")
+        editor.answer("b")
+        await editor.shown("a", containing="by b")
+        editor.answer("a")
+        assert await turn == "completed"
+    assert project["f"] == LINES.replace("line 1.", "by a").replace("line 30.", "by b")
+    assert [each["reason"] for each in editor.of("lumi/withdrawn")] == [
+        "f changed after this review was made."
+    ]
+
+
+async def test_always_clears_the_commands_that_it_covers(project, model, editor):
+    start_lanes(model, a=shell("echo a"), b=shell("echo b"), c=shell("pwd"))
+    async with editor.serving("--approve", "unconfined"):
+        turn = editor.start("Work.")
+        await soon(lambda: len(editor.waiting) == 3)
+        editor.answer("a", "always")
+        await soon(lambda: len(model.requests["b"]) == 2)
+        editor.answer("c", "no")
+        assert await turn == "completed"
+    assert "Exit code 0" in model.told("b")[0]
+    assert "declined" in model.told("c")[0]
+
+
+async def test_an_amendment_is_merged_with_what_landed_as_it_was_sent(project, model, editor):
+    start_lanes(model, a=edit("f", "line 1.", "by a"))
+    async with editor.serving():
+        turn = editor.start("Work.")
+        amended = (await editor.shown("a")).replace("line 10.", "amended")
+        project["f"] = LINES.replace("line 30.", "saved")
+        editor.answer("a", amended=amended)
+        both = await editor.shown("a", containing="saved")
+        editor.answer("a")
+        assert await turn == "completed"
+    assert both == amended.replace("line 30.", "saved")
+    assert project["f"] == both
+
+
+async def test_an_amendment_that_collides_goes_to_the_lane_to_repair(project, model, editor):
+    start_lanes(model, a=edit("f", "line 1.", "by a"))
+    async with editor.serving("--max-repairs", "1"):
+        turn = editor.start("Work.")
+        amended = (await editor.shown("a")).replace("line 10.", "amended")
+        project["f"] = LINES.replace("line 10.", "saved")
+        editor.answer("a", amended=amended)
+        await turn
+    assert "+amended" in model.told("a")[1]
+    assert "keep what they wrote" in model.told("a")[1]
+
+
+@pytest.mark.parametrize("line", ["line 30.", "line 10."])
+async def test_typing_in_a_file_and_in_its_proposal_loses_neither(project, model, editor, line):
+    model.play("agent", edit("f", "line 1.", "by the agent"))
+    async with editor.serving():
+        turn = editor.start("Work.")
+        amended = (await editor.shown()).replace("line 10.", "amended")
+        editor.unsaved["f"] = LINES.replace(line, "typed")
+        editor.answer(None, amended=amended)
+        await turn
+    assert "-typed" not in model.told()[0]
+    assert "+amended" in model.told()[0]
+    expected = LINES if line == "line 10." else amended.replace(line, "typed")
+    assert project["f"] == expected
