@@ -61,9 +61,22 @@ def _start_of_open_block(lines: list[str]) -> int:
     if not blocks:
         return 0
     last = blocks[-1]
-    if last.type in _LISTS:
+    if last.type in _LISTS and not _repeats_its_number(last):
         last = last.children[-1]
     return last.map[0] if last.map else 0
+
+
+def _repeats_its_number(items: SyntaxTreeNode) -> bool:
+    """A list of `1.`, `1.`, `1.` is left for the renderer to count."""
+    numbers = [item.info for item in items.children if item.info]
+    return len(numbers) > 1 and len(set(numbers)) == 1
+
+
+def _markers(items: SyntaxTreeNode) -> list[str]:
+    if _repeats_its_number(items):
+        first = int(items.children[0].info)
+        return [f"{first + position}. " for position in range(len(items.children))]
+    return [f"{item.info}. " if item.info else "• " for item in items.children]
 
 
 class _Renderer:
@@ -87,8 +100,8 @@ class _Renderer:
             case "fence" | "code_block":
                 yield from _code(node.content, node.info.strip(), width)
             case "bullet_list" | "ordered_list":
-                for item in node.children:
-                    yield from self._item(item, width)
+                for item, marker in zip(node.children, _markers(node), strict=True):
+                    yield from self._item(item, marker, width)
             case "blockquote":
                 for line in self.blocks(node.children, width - 2):
                     yield Text.assemble(("│ ", "dim"), line)
@@ -99,8 +112,7 @@ class _Renderer:
             case _:
                 yield from self._wrapped(_inline(node), width)
 
-    def _item(self, item: SyntaxTreeNode, width: int) -> Iterator[Text]:
-        marker = f"{item.info}. " if item.info else "• "
+    def _item(self, item: SyntaxTreeNode, marker: str, width: int) -> Iterator[Text]:
         lines = list(self.blocks(item.children, width - len(marker), is_spaced=False))
         first, *rest = lines or [Text()]
         yield Text.assemble(marker, first)

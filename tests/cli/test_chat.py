@@ -61,6 +61,7 @@ def test_a_conversation_streams_asks_and_can_be_interrupted(project, model):
     leave(screen)
     assert "f" in project
     assert "zebra" not in model.requests["agent"][-1].raw
+    assert "look before you repeat it" not in screen.shown
 
     screen = chat(project, "--continue")
     assert "> Run it." in screen.shown
@@ -92,6 +93,18 @@ def test_typing_steers_the_agent_and_answers_no_question(project, model):
     screen.expect("> you too")
     screen.expect("Done.")
     leave(screen)
+
+
+def test_a_command_has_the_terminal_while_the_agent_is_idle(project):
+    screen = chat(project)
+    screen.type('!test -t 1 && echo ready$?; read name; echo "<$name>"\r')
+    screen.expect("ready0")
+    screen.type("Ada\r!sleep 999; true\r")  # the second line is typed ahead
+    screen.expect("<Ada>")
+    until(project.sleepers)
+    screen.process.terminate()
+    assert screen.wait().code == 0
+    assert not project.sleepers()
 
 
 def test_a_plan_is_corrected_carried_out_and_undone(project, model):
@@ -126,7 +139,9 @@ def test_a_plan_is_corrected_carried_out_and_undone(project, model):
         ("no", PlanReply("")),
         ("1", PlanReply("I choose: Fast")),
         ("2", PlanReply("I choose:\n```\nSee @https://a.test\n```")),
-        ("3", PlanReply("3")),
+        ("3", None),
+        ("y 3", None),
+        ("skip step 2", PlanReply("skip step 2")),
         ("yes but use tabs", PlanReply("yes but use tabs")),
     ],
 )

@@ -4,9 +4,11 @@ import pytest
 from rich.console import Console
 
 from lumi_actors.cli.board import Board
+from lumi_actors.cli.chat import streamed_reply
 from lumi_actors.cli.diffs import rendered_diff
 from lumi_actors.cli.markdown import MarkdownStream, rendered_markdown
 from lumi_actors.messages.events import LanesPlanned, LaneUpdated, Question
+from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import Job, Lane
 from lumi_actors.messages.task_state import TaskState
 
@@ -32,6 +34,7 @@ Binary files /dev/null and b/logo.png differ"""
     [
         ("# Title\nSome **bold** and `code`.", "Title\n\nSome bold and code."),
         ("- a\n  - b\n\n7. c", "• a\n  • b\n\n7. c"),
+        ("1. a\n1. b", "1. a\n2. b"),
         ("- " + "word " * 9, "• word word word word word word word\n  word word"),
         ("| a | b |\n|-|-|\n| long | 2 |", "a     b\n────  ─\nlong  2"),
         ("[docs](https://evil.test)", "docs (https://evil.test)"),
@@ -52,10 +55,26 @@ def test_code_is_highlighted_and_can_be_copied():
 
 
 def test_a_stream_gives_out_only_whole_blocks():
-    blocks = ["One\ntwo.\n\n", "```\na\n\nb\n```\n\n", "1. x\n   y\n", "2. z\n\n", "End.\n"]
+    blocks = ["One\ntwo.\n\n", "```\na\n\nb\n```\n\n", "1. x\n   y\n", "2. z\n\n", "End.\n\n"]
+    blocks.append("1. a\n1. b\n1. c\n")
     stream = MarkdownStream()
     given = [stream.add(letter) for letter in "".join(blocks)]
     assert list(filter(None, [*given, stream.end()])) == blocks
+
+
+def test_only_the_end_of_a_long_block_is_laid_out_for_the_preview(monkeypatch):
+    sizes = []
+
+    def measured(source, console):
+        sizes.append(len(source))
+        return rendered_markdown(source, console)
+
+    monkeypatch.setattr(streamed_reply, "rendered_markdown", measured)
+    reply = streamed_reply.StreamedReply(TERMINAL)
+    code = "".join(f"# {number}\n" for number in range(999))
+    reply.add(ShowWords("reply", "", f"```\n{code}"))
+    assert [row.plain for row in reply.preview(3)[:2]] == ["# 997", "# 998"]
+    assert max(sizes) < 100
 
 
 def test_a_diff_has_headings_and_line_numbers():

@@ -21,6 +21,7 @@ class Choice(Generic[T]):
     label: str  # of the prompt
     interpret: Callable[[str], T | None]  # None if the text is no answer
     can_be_dismissed: bool = True  # otherwise Esc interrupts the agent that asks
+    becomes_message: bool = False  # which the transcript then shows
 
 
 class PlanReply(NamedTuple):
@@ -50,20 +51,24 @@ def plan_choice(options: Sequence[str]) -> Choice[PlanReply]:
     hint = "Switch to act mode, and carry out this plan? [y]es, [n]o, or type a correction."
     if options:
         hint += "\nA number chooses that option and goes on planning; y 1 carries out option 1."
-    return Choice(hint, "reply", partial(_plan_reply, options))
+    return Choice(hint, "reply", partial(_plan_reply, options), becomes_message=True)
 
 
-def _plan_reply(options: Sequence[str], said: str) -> PlanReply:
-    first, _, rest = said.lower().partition(" ")
+def _plan_reply(options: Sequence[str], said: str) -> PlanReply | None:
     if said.lower() in YES:
         return PlanReply(GO_AHEAD, carries_out=True)
     if said.lower() in NO:
         return PlanReply("")
-    chosen = option_from(options, rest.strip())
-    if first in YES and chosen:
+    *before, number = said.lower().split()
+    carries_out = " ".join(before) in YES
+    if not (options and number.isdecimal()) or (before and not carries_out):
+        return PlanReply(said)
+    chosen = option_from(options, number)
+    if chosen is None:
+        return None
+    if carries_out:
         return PlanReply(f"{GO_AHEAD} {_choosing(chosen)}", carries_out=True)
-    chosen = option_from(options, said)
-    return PlanReply(_choosing(chosen) if chosen else said)
+    return PlanReply(_choosing(chosen))
 
 
 def _choosing(option: str) -> str:

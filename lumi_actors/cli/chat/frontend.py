@@ -33,7 +33,7 @@ class ChatFrontend(Frontend):
             self.has_got_going.set()
 
     async def show_step(self, lane: str, step: str) -> None:
-        self.screen.board.steps[lane] = step
+        self.screen.show_step(lane, step)
 
     async def show_words(self, words: ShowWords) -> None:
         self.screen.show_words(words)

@@ -21,6 +21,7 @@ from rich.text import Text
 from lumi_actors.cli.chat.choices import Choice
 from lumi_actors.cli.chat.command_names import is_local
 from lumi_actors.cli.chat.completion import ChatCompleter
+from lumi_actors.cli.chat.lending import prompt_put_aside
 from lumi_actors.cli.chat.prompt_layout import STYLE, prompt_layout
 from lumi_actors.cli.chat.scrollback import Scrollback
 from lumi_actors.cli.styles import console, text
@@ -77,12 +78,14 @@ class LivePrompt:
             key_bindings=self._keys(),
             erase_when_done=True,
             min_redraw_interval=0.02,
+            terminal_size_polling_interval=None,  # it would draw over a command's screen
         )
         self._application.timeoutlen = _ALT_KEY_SECONDS
         self._application.ttimeoutlen = _ALT_KEY_SECONDS
         if isinstance(self._application.output, Vt100_Output):
             self._application.output.enable_cpr = False  # nothing needs the cursor's row
-        self.console = console(file=Scrollback(self._application))
+        self._scrollback = Scrollback(self._application)
+        self.console = console(file=self._scrollback)
 
     async def run(self, owner: PromptOwner) -> None:
         """Until it is cancelled, or the terminal goes."""
@@ -117,6 +120,9 @@ class LivePrompt:
                 return await reply
             finally:
                 self._close_question()
+
+    def lend_terminal(self) -> contextlib.AbstractAsyncContextManager[None]:
+        return prompt_put_aside(self._application, self._scrollback)
 
     def echo(self, line: str) -> None:
         self.console.print()
@@ -157,8 +163,9 @@ class LivePrompt:
         if meaning is None:
             self._advice = "That is not one of the answers."
             return
-        self.console.print(text(f"{choice.label}> {line}", "cyan"))
-        self._buffer.reset()
+        if not choice.becomes_message:
+            self.console.print(text(f"{choice.label}> {line}", "cyan"))
+        self._buffer.reset(append_to_history=choice.becomes_message)
         self._answer(meaning)
 
     def _escape(self) -> None:
@@ -214,7 +221,8 @@ class LivePrompt:
         if self._question:
             if self._draft.text:
                 rows.append(text(f"Kept for later: {one_line(self._draft.text, 60)}", "dim"))
-            rows.append(text(self._question.choice.hint, "yellow"))
+            hint = text(self._question.choice.hint, "yellow")
+            rows += hint.wrap(self.console, self.console.width - 1)
         return self._drawn(Text("\n").join(rows))
 
     def _below(self) -> ANSI:

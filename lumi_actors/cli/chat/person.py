@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Protocol, TypeVar
 
 from rich.console import Console
@@ -23,6 +24,9 @@ class Person(Protocol):
 
     async def choose(self, choice: Choice[T], introduce: Callable[[], None]) -> T | None:
         """Calls `introduce` when its turn comes. None if it was dismissed, or nobody can answer."""
+
+    def lend_terminal(self) -> AbstractAsyncContextManager[None]:
+        """For a command that reads the keyboard. Only if the person can answer."""
 
     def echo(self, line: str) -> None:
         """Puts a line that was typed into the transcript."""
@@ -60,6 +64,9 @@ class LineReader:
                 meaning = choice.interpret(said) if said else None
                 if meaning is not None:
                     return meaning
+
+    def lend_terminal(self) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
 
     def echo(self, line: str) -> None:
         """A terminal has shown it already, and a script knows it."""

@@ -44,6 +44,7 @@ class Screen:
         self._event_lines = EventLines(console, can_ask)
         self._unread = list[str]()  # messages that have steered this run
         self._last_words = ""
+        self._has_root_begun = False
         self._has_run_lanes = False
         self._changed = set[str]()
         self._posed: Question | None = None
@@ -57,6 +58,11 @@ class Screen:
         self._print(self.reply.add(words))
         self.board.steps[ROOT] = "writing" if words.text else "thinking"
 
+    def show_step(self, lane: str, step: str) -> None:
+        """While a model writes, its step is its latest words. The root's are in sight already."""
+        if lane != ROOT or not self.reply.ends_with(step):
+            self.board.steps[lane] = step
+
     def show_event(self, event: Event) -> None:
         self.board.follow(event)
         self._take_note(event)
@@ -66,6 +72,8 @@ class Screen:
                 self._print(self.reply.finish(event))
             case events.ToolStarted() if event.tool in _SHOWN_AS_WORDS:
                 pass
+            case events.ToolFinished() if is_root and not self._has_root_begun:
+                pass  # tells the model of a call that an interrupt cut short
             case events.Steered() if is_root:  # it shows as waiting, until it is read
                 self._unread.append(event.text)
             case events.UserMessage() if is_root and event.text in self._unread:
@@ -94,6 +102,8 @@ class Screen:
         match event:
             case events.LaneUpdated() if event.lane != ROOT:
                 self._has_run_lanes = True
+            case events.LaneUpdated(status="running"):
+                self._has_root_begun = True
             case events.FilesChanged():
                 self._changed.update(event.paths)
             case events.ModelReplied() if event.lane == ROOT:

@@ -25,14 +25,17 @@ class Scrollback(io.StringIO):
         if self._application.is_running:
             self._application.invalidate()
         else:
-            self._write_out()
+            self.write_out()
 
     def _write_above_prompt(self, _: object) -> None:
         if self.tell():
             self._application.renderer.erase()
-            self._write_out()
+            # Erasing turns it off, and each line of a paste would be sent as a message.
+            self._application.output.enable_bracketed_paste()
+            self._application.output.flush()
+            self.write_out()
 
-    def _write_out(self) -> None:
+    def write_out(self) -> None:
         held = self.getvalue()
         self.seek(0)
         self.truncate()

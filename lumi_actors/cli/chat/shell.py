@@ -10,22 +10,36 @@ from pathlib import Path
 from rich.console import Console
 from rich.segment import Segment, Segments
 
+from lumi_actors.cli.chat.person import Person
 from lumi_actors.cli.styles import text
+from lumi_actors.engine.foreground import run_in_foreground
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import printable, without_colours
 
 _GRACE_SECONDS = 0.5
 _LONGEST_LINE = 10_000
+_INTERRUPTED = "Your command was interrupted."
 
 
-async def run_shell_command(command: str, folder: Path, console: Console) -> None:
-    """Cancelling it ends the command, with its process group."""
+async def run_shell_command(command: str, folder: Path, person: Person, has_terminal: bool) -> None:
+    """Cancelling it ends the command, with what it has started."""
     if not command or "\0" in command:
         raise BadUsage("use: !COMMAND, such as !git status")
+    words = [os.environ.get("SHELL") or "/bin/sh", "-c", command]
+    if has_terminal:
+        async with person.lend_terminal():
+            status = await run_in_foreground(words, folder)
+    else:
+        status = await _run_beside_prompt(words, folder, person.console)
+    if status == -signal.SIGINT:
+        person.console.print(text(_INTERRUPTED, "yellow"))
+    elif status:
+        person.console.print(text(f"Exit status {status}.", "red"))
+
+
+async def _run_beside_prompt(words: list[str], folder: Path, console: Console) -> int:
     process = await asyncio.create_subprocess_exec(
-        os.environ.get("SHELL") or "/bin/sh",
-        "-c",
-        command,
+        *words,
         cwd=folder,
         stdin=asyncio.subprocess.DEVNULL,  # the prompt keeps the keyboard
         stdout=asyncio.subprocess.PIPE,
@@ -35,13 +49,11 @@ async def run_shell_command(command: str, folder: Path, console: Console) -> Non
     try:
         assert process.stdout
         await _show_output(process.stdout, console)
-        status = await process.wait()
+        return await process.wait()
     except asyncio.CancelledError:
-        console.print(text("Your command was interrupted.", "yellow"))
+        console.print(text(_INTERRUPTED, "yellow"))
         await _end(process)
         raise
-    if status:
-        console.print(text(f"Exit status {status}.", "red"))
 
 
 async def _show_output(output: asyncio.StreamReader, console: Console) -> None:

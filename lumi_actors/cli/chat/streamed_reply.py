@@ -10,6 +10,7 @@ from lumi_actors.messages.events import ModelReplied
 from lumi_actors.messages.frontend import ShowWords
 
 _REASONING = "dim italic"
+_OPENING_LINES = 2  # make a block a table, or code
 
 
 class StreamedReply:
@@ -32,12 +33,17 @@ class StreamedReply:
         self._begun.clear()
         return [*self._end_thought(), *self._blocks(self._markdown.end().rstrip())]
 
+    def ends_with(self, words: str) -> bool:
+        return self._markdown.pending.rstrip().endswith(words.rstrip())
+
     def preview(self, rows: int) -> list[Text]:
-        """The last rows of what is not yet final."""
+        """The last rows of what is not yet final. It is drawn for each key, so must be quick."""
+        room = rows * self._console.width
         if self._thought:
-            unfinished = text(self._thought, _REASONING)
+            unfinished = text(_end_of_line(self._thought, room), _REASONING)
         elif self._markdown.pending.strip():
-            unfinished = rendered_markdown(self._markdown.pending, self._console)
+            source = _end_of_block(self._markdown.pending, rows, room)
+            unfinished = rendered_markdown(source, self._console)
         else:
             return []
         last_lines = Text("\n").join(unfinished.split("\n")[-rows:])
@@ -75,3 +81,16 @@ class StreamedReply:
             return []
         gap = [Text()] if source.endswith("\n\n") else []
         return [rendered_markdown(source.strip("\n"), self._console), *gap]
+
+
+def _end_of_block(source: str, rows: int, room: int) -> str:
+    """Leaves out what would be above the last rows."""
+    lines = source.split("\n")
+    del lines[_OPENING_LINES : -(rows + 1)]
+    return "\n".join(_end_of_line(line, room) for line in lines)
+
+
+def _end_of_line(line: str, room: int) -> str:
+    """At least `room` characters. The cut moves seldom, or the words would jump between rows."""
+    cut = max(0, len(line) // room - 1) * room
+    return line[cut:]

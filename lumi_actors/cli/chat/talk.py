@@ -121,7 +121,12 @@ class Talk:
         await self._message(rest)
 
     async def _shell(self, line: str) -> None:
-        running = run_shell_command(line[1:].strip(), self._places.workspace, self._person.console)
+        running = run_shell_command(
+            line[1:].strip(),
+            self._places.workspace,
+            self._person,
+            has_terminal=self._person.can_answer and not self.is_working,
+        )
         command = asyncio.create_task(running)
         self._shell_commands[command] = line
         try:
