@@ -52,7 +52,7 @@ def _explaining(method: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
 
 class Agent:
     def __init__(self, folder: Path, flags: dict[str, Any]) -> None:
-        self.preferences = EditorPreferences(flags)
+        self.preferences = EditorPreferences(flags, stored.places_of(folder))
         self._folder = folder
         self._front = front_of(None)
         self._spare = SpareSupervisor()

@@ -86,7 +86,8 @@ def _check_references(schema: dict[str, Any]) -> None:
 
 def _references(resolver: Any, resource: Any) -> Iterator[tuple[Any, str]]:
     """Each with the resolver that knows its base."""
-    if isinstance(resource.contents, dict) and "$ref" in resource.contents:
-        yield resolver, resource.contents["$ref"]
+    for keyword in ("$ref", "$dynamicRef"):
+        if isinstance(resource.contents, dict) and keyword in resource.contents:
+            yield resolver, resource.contents[keyword]
     for inner in resource.subresources():
         yield from _references(resolver.in_subresource(inner), inner)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from functools import cache
 
 import msgspec
 
@@ -62,9 +61,8 @@ def runnables(places: Places) -> Runnables:
     return Runnables(places, own.get("verify"))
 
 
-@cache
-def as_first_seen(places: Places) -> tuple[str, ...]:
-    """What `--trust` means. A conversation must not come to trust what its model has written."""
+def digests_to_trust(places: Places) -> tuple[str, ...]:
+    """What `--trust` means at this moment."""
     present = [each.digest for each in runnables(places).needing_trust()]
     return (*present, *(guard.digest for guard in guards.kept(places)))
 

@@ -1,11 +1,11 @@
 """The coordinator: carries out the user's order, from wherever the journal says the task is."""
 
 import asyncio
-import contextlib
 from functools import partial
 
 from lumi_actors.coordinator import orders, workspace_writes
 from lumi_actors.coordinator.admission import Admission, out_of
+from lumi_actors.coordinator.background_jobs import BackgroundJobs
 from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.completion import Completion
 from lumi_actors.coordinator.install_adviser import InstallAdviser
@@ -21,7 +21,6 @@ from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
 from lumi_actors.messages import coordinator, events
-from lumi_actors.messages.background import ListBackgroundJobs, StopBackgroundJob
 from lumi_actors.messages.errors import Failed, LumiError, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
 from lumi_actors.messages.frontend import Show
@@ -32,7 +31,6 @@ from lumi_actors.messages.request import Dismiss, handles
 from lumi_actors.messages.roadmap import RoadmapProjection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetRoadmapProjection
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.messages.text import one_line
 from lumi_actors.roadmap.file import RoadmapFile
 from lumi_actors.roadmap.gates import RoadmapGates
 from lumi_actors.roadmap.offering import DraftOffers
@@ -77,6 +75,7 @@ class Coordinator(Actor):
         self._completion = Completion(
             self._runner, self._checks, self._swarms, probe_runner, roadmap
         )
+        self._background_jobs = BackgroundJobs(spec, self.mailbox, self._journal)
         self._steering = Steering(self._journal)
         self._questions = Questions(spec, self.mailbox, self._journal)
         self._hooks = TaskHooks(spec, self.mailbox, self._journal)
@@ -105,6 +104,7 @@ class Coordinator(Actor):
         workspace = str(spec.places.workspace)
         opening: list[Event] = [
             events.RunStarted(spec.task, spec.run, workspace, spec.options.mode),
+            *await self._background_jobs.news(),
             *orders.opening(spec.order, self._state, is_on_branch=bool(spec.options.branch)),
             *map(events.MessageDequeued, spec.dequeued),
             *self._admission.warnings(),
@@ -121,7 +121,7 @@ class Coordinator(Actor):
             left = [name for name, lane in lanes.items() if lane.is_live]
             await self._journal.record(*(LaneUpdated(name, *trouble, cause) for name in left))
         await self._swarms.abandon()
-        await self._announce_the_end_of_jobs()
+        await self._background_jobs.end_run()
         self._state.changed.update(await self._changed_by_commands())
         result = self._state.conclude(self.spec.task, trouble)
         if self._interrupted.is_set():
@@ -135,16 +135,6 @@ class Coordinator(Actor):
             await learn(self.spec, self.mailbox, self._journal)
         await self._hooks.closing(result)
         await self._journal.record(result)
-
-    async def _announce_the_end_of_jobs(self) -> None:
-        if self.spec.front.is_conversation or not self.mailbox.has_started(ListBackgroundJobs.to):
-            return
-        with contextlib.suppress(LumiError):
-            for job in await self.mailbox.ask(ListBackgroundJobs()):
-                if job.is_running:
-                    await self.mailbox.ask(StopBackgroundJob(job.number))
-                    said = f"Background job {job.number} ends with this run; `chat` keeps jobs"
-                    await self._journal.record(events.Notice(f"{said}: {one_line(job.command)}"))
 
     async def _changed_by_commands(self) -> list[str]:
         """An interrupt waits for no scan."""

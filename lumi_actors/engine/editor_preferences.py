@@ -1,11 +1,12 @@
 """The options of a prompt: from the files, the editor's settings, and the flags of `serve`."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from lumi_actors.config import settings
-from lumi_actors.engine.options import overlaid
+from lumi_actors.engine.options import overlaid, with_trust_pinned
 from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
@@ -16,8 +17,11 @@ _APPROVING = ("approve", "allow_command", "allow_mcp", "allow_private")
 
 
 class EditorPreferences:
-    def __init__(self, flags: dict[str, Any]) -> None:
+    def __init__(self, flags: dict[str, Any], first: Places) -> None:
+        """`first` is the workspace that `serve` was started in."""
         self._flags = flags
+        self._flags_by_workspace: dict[Path, dict[str, Any]] = {}
+        self._flags_in(first)
         self.editor: settings.Table = {}
 
     def settings(self, places: Places) -> settings.Settings:
@@ -51,4 +55,10 @@ class EditorPreferences:
         return options
 
     def _under_the_flags(self, options: Options, places: Places, mode: str | None) -> Options:
-        return overlaid(options, self._flags | ({"mode": mode} if mode else {}), places)
+        return overlaid(options, self._flags_in(places) | ({"mode": mode} if mode else {}), places)
+
+    def _flags_in(self, places: Places) -> dict[str, Any]:
+        """`--trust` covers a workspace as it was first seen."""
+        if places.workspace not in self._flags_by_workspace:
+            self._flags_by_workspace[places.workspace] = with_trust_pinned(self._flags, places)
+        return self._flags_by_workspace[places.workspace]

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lumi_actors.config import settings
-from lumi_actors.config.customization import as_first_seen
+from lumi_actors.config.customization import digests_to_trust
 from lumi_actors.engine import stored
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Lane
@@ -15,11 +15,21 @@ from lumi_actors.messages.tasks import Task
 from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint, pinned
 
 
+def with_trust_pinned(given: dict[str, Any], places: Places) -> dict[str, Any]:
+    """`--trust` stands for what the workspace holds now.
+
+    Whoever uses the options again must keep these, so as never to trust what a model has written.
+    """
+    pinned_options = dict(given)
+    if pinned_options.pop("trust", False):
+        pinned_options["trusted"] = digests_to_trust(places)
+    return pinned_options
+
+
 def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
     """The options given now win over those that a task was saved with."""
+    given = with_trust_pinned(given, places)
     changes = {name: value for name, value in given.items() if value is not None}
-    if changes.pop("trust", False):
-        changes["trusted"] = as_first_seen(places)
     if changes.pop("yes", False):
         changes["approve"] = (*changes.get("approve", ()), "edit", "command", "web", "mcp")
     route = Route(**{name: changes.pop(name, None) for name in Route.__struct_fields__})

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import logging
+import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,12 +31,13 @@ class SessionProcesses:
         self._run: Run | None = None
         self.port = free_port()
         # A socket's path has about 100 bytes at most, which $TMPDIR may not leave.
-        self.sockets = Path(tempfile.mkdtemp(prefix="lumi-", dir="/tmp")).resolve()
+        self.sockets = Path("/tmp").resolve() / f"lumi-{os.urandom(6).hex()}"
 
     @property
     def are_usable(self) -> bool:
         """Systems clear out /tmp after some days."""
-        return self._supervisor.is_alive and self.sockets.exists()
+        has_lost_folder = self._actor is not None and not self.sockets.exists()
+        return self._supervisor.is_alive and not has_lost_folder
 
     @property
     def keep_something(self) -> bool:
@@ -47,6 +48,8 @@ class SessionProcesses:
         spec = prepared.spec
         allow_more_open_files()  # each lane has a socket to this process too
         if self._actor is None:
+            # No sooner: the supervisor learns of it with the first run, and removes it.
+            self.sockets.mkdir(mode=0o700)
             self._actor = FrontendActor(spec, self._frontend)
         self._run = Run(spec, prepared.state, self._actor.mailbox)
         self._actor.begin_run(spec, self._run.take_in)

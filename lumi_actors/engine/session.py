@@ -25,7 +25,7 @@ from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.coordinator import Steer, StopForUser
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage, Failed, LumiError
-from lumi_actors.messages.events import MessageQueued, Result
+from lumi_actors.messages.events import MessageQueued, Question, Result
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Order, Resume, Start
@@ -58,7 +58,9 @@ class Session:
         self._queue = MessageQueue(places, task.id)
         self._queueing = asyncio.Lock()  # so that messages keep their order
         self._interrupted = asyncio.Event()
+        self._granted: list[Question] = []  # answered "always", which no restore takes back
         self._is_closed = False
+        self._has_ended = False  # once what was sent before `close` has had its turn
 
     async def __aenter__(self) -> Self:
         """Starts the supervisor, so that it is ready by the time a message has been typed."""
@@ -93,17 +95,23 @@ class Session:
 
     def reload(self) -> None:
         """Reads the task anew: a restore or another terminal may have changed it."""
-        self._reading = stored.read_task(self.places, self.task.id)
+        reading = stored.read_task(self.places, self.task.id)
+        if self.has_begun and not reading.seq:
+            raise BadUsage(f"task {self.task.id} has been deleted; start a new one")
+        self._reading = reading
 
     def queued_messages(self) -> list[MessageQueued]:
         return self._queue.waiting()
 
-    def send(self, text: str, images: tuple[Image, ...] = ()) -> Coroutine[Any, Any, Result | None]:
+    def send(
+        self, text: str, images: tuple[Image, ...] = (), *, outlives_caller: bool = True
+    ) -> Coroutine[Any, Any, Result | None]:
         """Ends once the agent has dealt with it, or with None if an interrupt withdrew it.
 
-        An interrupt counts from this call on, even if its coroutine has yet to start.
+        An interrupt counts from this call on, even if its coroutine has yet to start. If it
+        `outlives_caller` and is cancelled while it waits, it goes with the next message.
         """
-        return self._send(text, images, self._interrupted)
+        return self._send(text, images, outlives_caller, self._interrupted)
 
     def carry_out(self, order: Order) -> Coroutine[Any, Any, Result]:
         """For an order that is no typed message, such as a job."""
@@ -155,18 +163,27 @@ class Session:
 
     async def _close_in_turn(self) -> None:
         async with self.turn:
+            self._has_ended = True
             await self._end_processes()
             await self._frontend.session_ended()
 
     async def _send(
-        self, text: str, images: tuple[Image, ...], interrupted: asyncio.Event
+        self,
+        text: str,
+        images: tuple[Image, ...],
+        outlives_caller: bool,
+        interrupted: asyncio.Event,
     ) -> Result | None:
         queued = None
-        async with self._queueing:
-            was_busy = self.is_busy
-            if was_busy and not is_command(text):
-                queued = await asyncio.to_thread(self._queue.add, text, images)
         try:
+            async with self._queueing:
+                was_busy = self.is_busy
+                if was_busy and not is_command(text):
+                    adding = asyncio.create_task(asyncio.to_thread(self._queue.add, text, images))
+                    try:
+                        await asyncio.shield(adding)
+                    finally:  # no cancel stops the thread
+                        queued = await adding
             async with self.turn:
                 if interrupted.is_set():
                     await self._withdraw(queued)
@@ -175,6 +192,10 @@ class Session:
                 order = await asyncio.to_thread(self._order_for, text, images, was_busy)
                 result = await self._run_after_left_overs(order, queued, interrupted)
                 return await self._follow_up(result, interrupted)
+        except asyncio.CancelledError:
+            if not outlives_caller:
+                await self._withdraw(queued)
+            raise
         except LumiError:
             await self._withdraw(queued)
             raise
@@ -226,11 +247,11 @@ class Session:
             raise
 
     async def _run_to_its_end(self, planned: PlannedRun, interrupted: asyncio.Event) -> Result:
-        if self._is_closed:
+        if self._has_ended:
             raise BadUsage("the session has been closed")
         if isinstance(planned.order, Start):
             self.task = replace(self.task, began=time.time())
-        self.options = self._frontend.options_for_run(self.options, self.state)
+        self.options = self._with_grants(self._frontend.options_for_run(self.options, self.state))
         asked_mode = self.options.mode
         limits = cleanup.storage_settings(self.places)
         processes = await self._usable_processes()
@@ -252,11 +273,17 @@ class Session:
             result = await processes.run(run, interrupted)
         for question, answer in self.state.answers.items():
             if answer.choice == "always" and question not in answered_before:
-                self.options = question.granted(self.options)
+                self._granted.append(question)
+        self.options = self._with_grants(self.options)
         await self._frontend.run_ended(result)
         if result.status != "interrupted":
             await _either(cleanup.sweep_in_background(self.places, limits), interrupted)
         return result
+
+    def _with_grants(self, options: Options) -> Options:
+        for question in self._granted:
+            options = question.granted(options)
+        return options
 
     async def _withdraw(self, queued: MessageQueued | None) -> None:
         if queued and not self._is_closed:

@@ -4,6 +4,7 @@ import gc
 import os
 import pkgutil
 import resource
+import signal
 import socket
 import sys
 from collections.abc import Sequence
@@ -62,6 +63,14 @@ def _import_ahead() -> None:
     gc.enable()
 
 
+def _shed_callers_state() -> None:
+    """A program may have blocked signals, or closed its standard error."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    if sys.stderr is None:
+        os.dup2(1, 2)  # or a socket would get that number, and the log would then replace it
+
+
 if __name__ == "__main__":
+    _shed_callers_state()
     _import_ahead()
     supervise(socket.socket(fileno=os.dup(sys.stdin.fileno())))

@@ -17,6 +17,7 @@ from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
+BACKGROUND_JOBS = "jobs"  # the source of an `Informed` that lists those that are running
 UNDO = "undo"  # the source of an `Informed` that tells of a restore, or of a lane's undo
 _WISHES = {
     "edit": "make these changes",

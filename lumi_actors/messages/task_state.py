@@ -51,6 +51,7 @@ class TaskState:
         self.unpriced_tokens = 0
         self.notices: set[str] = set()
         self.undo_notices: list[str] = []  # for the model
+        self.told_of_jobs = ""  # the latest that the model has heard of its background jobs
         self.is_greeted = False  # by the hooks that open the latest run
         self.hand_off: str | None = None  # that ended the latest run
         self.mode: Mode = "act"
@@ -69,6 +70,8 @@ class TaskState:
                 self.hand_off = None
             case events.Greeted():
                 self.is_greeted = True
+            case events.Informed(source=events.BACKGROUND_JOBS):
+                self.told_of_jobs = event.text
             case events.Informed(source=events.UNDO):
                 self.undo_notices.append(event.text)
             case events.HandedOff():

@@ -18,7 +18,7 @@ from lumi_actors.runtime.actor_specs import ActorSpecs
 from lumi_actors.runtime.children import Children, ToldToStop
 from lumi_actors.runtime.process_tree import ProcessMark
 from lumi_actors.runtime.run_supervisor import RunSupervisor
-from lumi_actors.runtime.sockets import LENGTH_BYTES
+from lumi_actors.runtime.sockets import LENGTH_BYTES, hang_up
 from lumi_actors.runtime.standbys import Standbys
 
 _MOST_DESCRIPTORS = 8
@@ -66,6 +66,7 @@ class SessionSupervisor:
             try:
                 self._serve(first)
             finally:
+                hang_up(self._engine)  # so that it is given no further run
                 self._children.end_all()
                 shutil.rmtree(first.spec.sockets, ignore_errors=True)
 

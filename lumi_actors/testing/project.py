@@ -128,7 +128,7 @@ class Project:
         return Outcome(result, events, dict(model.requests))
 
     def _set_trust(self, is_trusted: bool) -> None:
-        """Not with the option, which trusts only what was there at a process's first run."""
+        """Not with the option, under which an earlier run's guard would outlive its file."""
         places = stored.places_of(self.root)
         if is_trusted:
             trust_all(places, survey_trust(places))

@@ -83,6 +83,28 @@ def test_a_program_keeps_its_signals_and_ctrl_c_ends_all_that_it_started(
     assert "kept" in project
 
 
+def test_commands_inherit_nothing_odd_from_a_daemon(project, model, start_program):
+    daemon = """
+import os, signal, lumi_actors as lumi
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+os.closerange(0, 3)
+lumi.run("Work.", yes=True)
+"""
+    model.play("agent", shell("kill $$; echo survived"))
+    program = start_program(daemon)
+    program.communicate()
+    assert "Exit code" in model.told()[0]
+    assert "survived" not in model.told()[0]
+
+
+def test_each_run_trusts_what_is_there_when_it_is_called(project, model, options):
+    model.play("agent")
+    lumi.Session(trust=True, **options)
+    project.hook("TaskStart", "touch ran")
+    lumi.run("Work.", trust=True, **options)
+    assert "ran" in project
+
+
 def test_each_option_of_run_is_a_keyword():
     flags = {option.opts[0].lstrip("-").replace("-", "_") for option in run_command.params}
     named_otherwise = {"prompt", "lane", "each", "job", "handoff", "image", "C", "json"}
@@ -100,6 +122,7 @@ def test_each_option_of_run_is_a_keyword():
         ({"task": "old"}, "there is no task"),
         ({"output_schema": {"type": "thing"}}, "not a JSON Schema"),
         ({"output_schema": {"$ref": "http://127.0.0.1:1/s"}}, "not in the schema itself"),
+        ({"output_schema": {"$dynamicRef": "#nowhere"}}, "not in the schema itself"),
         ({"prompt": " "}, "empty"),
         ({"prompt": None, "lanes": [lumi.Lane("Work.", write_set="f")]}, "lanes: Expected `array"),
         ({"lanes": [lumi.Lane("Work.")]}, "give one of"),

@@ -44,7 +44,7 @@ async def test_a_server_lasts_on_its_port_and_ends_with_the_session(project, mod
         await session.send("Serve.")
         assert [job.number for job in await session.jobs()] == [1]
         await session.send("Visit.")
-    assert "ends when you complete" not in model.told()[0]
+    assert "It goes on after you complete" in model.told()[0]
     assert "Exit code 0" in model.told()[2]
     assert "Running in the background" in model.told()[3]
     assert not project.processes()
@@ -165,3 +165,58 @@ async def test_queued_messages_survive_a_crash_in_their_order(project, model, me
     assert project.command("resume", "--message", "Last.").code == 0
     said = "\n".join(said_by_the_user(model.requests["agent"][-1]))
     assert said.split() == ["One.", "Two.", "Three.", *message[1:], "Last."]
+
+
+async def test_a_message_that_is_cancelled_as_it_waits_is_never_sent(model, session):
+    pause = model.paused("agent")
+    first = session.send("One.")
+    await session.steer("At once.")
+    await asyncio.to_thread(pause.reached)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(session.send("Two."), 0.001)
+    pause.release()
+    await first
+    await session.send("Three.")
+    assert said_by_the_user(model.requests["agent"][-1])[-1] == "Three."
+    assert "At once." in model.requests["agent"][-1].raw
+
+
+async def test_a_deleted_task_is_not_silently_begun_again(project, model, session):
+    model.play("agent")
+    await session.send("One.")
+    assert project.command("delete", session.task, "--force").code == 0
+    with pytest.raises(lumi.BadUsage, match="has been deleted"):
+        await session.send("Two.")
+
+
+async def test_leaving_at_once_interrupts_the_turn_and_for_good(model, options):
+    model.play("agent", shell("sleep 999"))
+    async with lumi.Session(yes=True, **options) as session:
+        turn = session.send("One.")
+    assert (await turn).status == "interrupted"
+    with pytest.raises(lumi.BadUsage, match="opens once"):
+        await session.__aenter__()
+
+
+async def test_a_queued_message_runs_after_the_supervisor_was_told_to_stop(project, model, session):
+    model.play("agent", shell("sleep 999"))
+    session.send("One.")
+    second = session.send("Two.")
+    await soon(project.sleepers)
+    session_supervisor().terminate()
+    assert (await second).status == "completed"
+
+
+async def test_after_a_restore_always_holds_and_the_model_hears_of_its_jobs(project, model):
+    editor = PlainEditor(project)
+    editor.answers = ["always"]
+    model.play("agent", shell("sleep 999", background=True))
+    async with editor.serving():
+        await editor.say("One.")
+        assert project.restore(project.checkpoints()[0]).code == 0
+        model.play("agent", shell("sleep 999", timeout=0.01), finish())
+        await editor.say("Two.")
+    assert len(editor.asked) == 1
+    assert "job 1: sleep 999" in model.requests["agent"][2].news
+    assert project.command("resume", "--message", "Three.").code == 0
+    assert "None of your background jobs is running" in model.told()[-1]

@@ -7,7 +7,7 @@ import click
 
 from lumi_actors.cli.options import shared_options, task_argument
 from lumi_actors.engine import stored
-from lumi_actors.engine.options import new_options, resumed
+from lumi_actors.engine.options import new_options, resumed, with_trust_pinned
 from lumi_actors.messages.errors import BadUsage
 
 
@@ -22,6 +22,7 @@ def chat(name: str | None, latest: bool, folder: Path, as_json: bool, **given: A
     if as_json:
         raise BadUsage("chat is for people; `run --json` and `serve` are for programs")
     places = stored.places_of(folder)
+    given = with_trust_pinned(given, places)  # /new uses them again
     if name or latest:
         task = resumed(places, stored.find_task(places, name), given)
     else:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Self, TypeVar, Unpack
 
@@ -89,10 +89,15 @@ class Session:
         program = _Program(on_question, self._is_conversation)
         self._engine = engine.Session(places, chosen, program)
         program.on_error = self._engine.interrupt
+        self._turns: list[Turn] = []  # oldest first
         self._is_open = False
+        self._was_opened = False
         self._has_been_sent_work = task is not None
 
     async def __aenter__(self) -> Self:
+        if self._was_opened:
+            raise BadUsage(f"a Session opens once; go on with Session(task={self.task!r})")
+        self._was_opened = True
         await self._engine.__aenter__()
         self._is_open = True
         return self
@@ -147,11 +152,15 @@ class Session:
         self._require_open()
         if not self._has_been_sent_work:
             raise BadUsage("there is nothing to resume; give Session a task, or send a message")
-        return Turn(self._engine.carry_out(Resume(None)))
+        return self._new_turn(self._engine.carry_out(Resume(None)))
 
     async def steer(self, text: str, lane: str = ROOT) -> None:
         """The agent, or that lane, reads it before its next step. If not, `Failed` is raised."""
-        await self._engine.steer(checked_text(text), lane)
+        text = checked_text(_typed(text, str, "text"))
+        self._forget_past_turns()
+        if self._turns:  # which may have been sent just now
+            await self._turns[0].until_begun()
+        await self._engine.steer(text, lane)
 
     def interrupt(self) -> None:
         """Stops the turn that is under way, and withdraws those that wait. The work is kept."""
@@ -171,16 +180,25 @@ class Session:
                 self._has_been_sent_work = self._engine.has_begun
 
         self._has_been_sent_work = True
-        return Turn(start())
+        return self._new_turn(start())
 
     def _message(self, text: str, pictures: tuple[Image, ...]) -> Turn:
-        sending = self._engine.send(text, pictures)
+        sending = self._engine.send(text, pictures, outlives_caller=False)
 
         async def send() -> Result:
             result = await sending
             return result or Result(self.task, "interrupted", "It was not sent.", (), Usage())
 
-        return Turn(send())
+        return self._new_turn(send())
+
+    def _new_turn(self, work: Awaitable[Result]) -> Turn:
+        self._forget_past_turns()
+        turn = Turn(work)
+        self._turns.append(turn)
+        return turn
+
+    def _forget_past_turns(self) -> None:
+        self._turns = [turn for turn in self._turns if not turn.is_over]
 
     def _attached(self, files: Sequence[FilePath]) -> tuple[Image, ...]:
         try:

@@ -17,6 +17,7 @@ DEFAULT_SECONDS = 300
 LONGEST_SECONDS = 4 * 3600
 JOB_SECONDS = 366 * 24 * 3600  # so in practice a job ends with its lane or its session
 MAX_COMMAND_BYTES = 100_000  # the kernel takes little more in one argument
+_OUTLASTS_THE_TASK = "It goes on after you complete, until the user leaves this conversation."
 _ENDS_WITH_THE_TASK = "It ends when you complete. If the user will need it, say how to start it."
 
 
@@ -57,10 +58,11 @@ class ExecuteCommandTool(Tool, frozen=True):
         )
         output = await context.ask(request)
         outcome = _outcome(context, output)
+        if output.state != "running":
+            return outcome
         outlasts_the_task = context.lane.is_root and context.spec.front.is_conversation
-        if output.state == "running" and not outlasts_the_task:
-            return ToolResult(f"{outcome.text}\n[{_ENDS_WITH_THE_TASK}]")
-        return outcome
+        lifetime = _OUTLASTS_THE_TASK if outlasts_the_task else _ENDS_WITH_THE_TASK
+        return ToolResult(f"{outcome.text}\n[{lifetime}]")
 
     @property
     def _seconds(self) -> float:
