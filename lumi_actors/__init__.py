@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from lumi_actors.engine.api.session import Session
     from lumi_actors.engine.api.turn import Turn
     from lumi_actors.messages import events
+    from lumi_actors.messages.background import BackgroundJob
     from lumi_actors.messages.conversation import Usage
     from lumi_actors.messages.errors import BadUsage, Failed, LumiError
     from lumi_actors.messages.events import Event, LaneResult, Question, Result
     from lumi_actors.messages.jobs import LaneSpec as Lane
 
 __all__ = [
+    "BackgroundJob",
     "BadUsage",
     "Event",
     "Failed",
@@ -40,6 +42,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BackgroundJob": "messages.background:BackgroundJob",
     "BadUsage": "messages.errors:BadUsage",
     "Event": "messages.events:Event",
     "Failed": "messages.errors:Failed",

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lumi_actors.config import customization
 from lumi_actors.coordinator.addressing import addressee
 from lumi_actors.engine import stored
-from lumi_actors.engine.message_queue import PlannedRun
+from lumi_actors.engine.message_queue import MessageQueue, PlannedRun
 from lumi_actors.messages.customization import McpServer
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.jobs import ROOT, Job, Lane
@@ -59,8 +59,7 @@ def prepared(
     places = surroundings.places
     keys = secrets(places.home)
     options = _options_for(order, task.options, places)
-    if isinstance(order, Resume) and order.message:
-        addressee(order, state)  # a message that has none is refused before anything runs
+    _require_a_reader(order, state, options)
     endpoints = freshened(options, _speakers(order, state), places.home)
     IgnoreRules(places.workspace)  # so that a faulty rule is named before anything runs
     spec = RunSpec(
@@ -80,9 +79,30 @@ def prepared(
     )
     with stored.prepare(places) as in_use, stored.claim(places, task.id) as claimed, _linked(spec):
         now = stored.read_task(places, task.id, before)  # another run may have just ended
+        _require_still_waiting(places, task.id, planned.dequeued)
         yield PreparedRun(spec, now.state, [in_use, claimed])
         with contextlib.suppress(OSError):  # a full disk must not hide the result
             remember(places)  # as the run has left it
+
+
+def _require_a_reader(order: Order, state: TaskState, options: Options) -> None:
+    """A message that nobody would get is refused before anything runs."""
+    if isinstance(order, Resume) and order.message:
+        reader = addressee(order, state)
+        if options.branch and order.images and reader is None:
+            raise BadUsage("an image is not for a branch; a lane can read an image file")
+    # The root agent would work in the person's checkout.
+    if isinstance(order, Start) and options.branch and not isinstance(order.work, Job):
+        raise BadUsage("the message was not sent, since the task's first one was refused")
+
+
+def _require_still_waiting(places: Places, task: str, messages: tuple[str, ...]) -> None:
+    """Two sessions may have one task open, and only one of them may deliver a message."""
+    if not (messages and stored.saved_task(places, task)):
+        return
+    waiting = {each.id for each in MessageQueue(places, task).waiting()}
+    if not waiting.issuperset(messages):
+        raise BadUsage(f"another session of task {task} has just sent the messages that waited")
 
 
 def _options_for(order: Order, options: Options, places: Places) -> Options:

@@ -42,7 +42,7 @@ class LaneSpec(Struct, frozen=True, forbid_unknown_fields=True):
         list[str] | None, Meta(description="Gitignore-style patterns of all that it may change.")
     ] = None
     depends_on: Annotated[
-        list[str | int] | None, Meta(description="Lanes whose work and results it starts from.")
+        Sequence[str | int] | None, Meta(description="Lanes whose work and results it starts from.")
     ] = None
     verify: Annotated[str | None, Meta(description="Command that must pass to merge.")] = None
     model: str | None = None

@@ -11,7 +11,7 @@ from host_bridge.test_web_site import Site
 import lumi_actors as lumi
 from lumi_actors.testing.scripted_model import call, finish, shell, write
 
-from editors import PlainEditor, soon
+from editors import FullEditor, PlainEditor, soon
 from harness import until
 from mcp_servers.declaring import declare, notes, odd, tool
 
@@ -220,3 +220,34 @@ async def test_after_a_restore_always_holds_and_the_model_hears_of_its_jobs(proj
     assert "job 1: sleep 999" in model.requests["agent"][2].news
     assert project.command("resume", "--message", "Three.").code == 0
     assert "None of your background jobs is running" in model.told()[-1]
+
+
+async def test_a_server_that_is_told_to_stop_ends_its_jobs_in_the_editor(project, model):
+    model.play("agent", shell("sleep 999", background=True))
+    async with FullEditor(project).serving("--yes") as editor:
+        await editor.say("Start it.")
+        editor.process.terminate()
+        await editor.process.wait()
+        assert not editor.terminals
+
+
+async def test_two_sessions_of_one_task_deliver_a_waiting_message_once(project, model, options):
+    pause = model.paused("agent")
+    async with lumi.Session(**options) as first:
+        turns = [first.send("One."), first.send("Two.")]
+        await asyncio.to_thread(pause.reached)
+        async with lumi.Session(task=first.task, **options) as second:
+            turns.append(second.send("Three."))
+            pause.release()
+            await asyncio.gather(*turns, return_exceptions=True)
+    assert model.requests["agent"][-1].raw.count("Two.") == 1
+
+
+async def test_a_message_behind_a_refused_job_on_a_branch_leaves_the_checkout(project, options):
+    project["a"] = ""
+    project.commit_as_someone()
+    async with lumi.Session(yes=True, branch="work", **options) as session:
+        refused = session.send(lanes=[lumi.Lane("Work.", provider="anthropic", model="claude")])
+        follow_up = session.send("More.")
+        errors = await asyncio.gather(refused, follow_up, return_exceptions=True)
+    assert "first one was refused" in str(errors[1])

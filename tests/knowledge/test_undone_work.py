@@ -2,6 +2,9 @@
 
 from lumi_actors.knowledge.memory import store
 from lumi_actors.knowledge.memory.fact import Fact, Provenance
+from lumi_actors.knowledge.memory.lessons import lessons
+from lumi_actors.messages import events
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.testing.scripted_model import call, read, shell, write
 
 
@@ -73,6 +76,17 @@ def test_a_lane_undone_on_a_branch_is_named_to_the_next(project, model):
     assert project.run("--yes", "--branch", "work", *project.job(csv={})).code == 0
     assert project.command("undo", "--lane", "csv", "--yes").code == 0
     assert "undone the work of lane csv" in next_turn(project, model)
+
+
+def test_a_request_that_was_dropped_is_not_remembered_alone():
+    journal = [
+        events.UserMessage(ROOT, "Add a cache."),
+        events.UserMessage(ROOT, "Forget that, and fix the typo."),
+        events.FilesChanged(ROOT, ("a.py",), diff=""),
+        events.Concluded(ROOT, "Finished."),
+    ]
+    (lesson,) = lessons(journal, "run", undone_lanes=())
+    assert "Then: Forget that, and fix the typo. Done:" in lesson.text
 
 
 def test_a_plan_is_not_remembered(project):

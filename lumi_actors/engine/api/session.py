@@ -129,7 +129,7 @@ class Session:
         session = self._engine
         text = None if prompt is None else checked_text(_typed(prompt, str, "prompt"))
         files = [image] if isinstance(image, str | os.PathLike) else image
-        if self._has_been_sent_work:
+        if self._has_been_sent_work or session.has_begun:
             if text is None or lanes or each or job or handoff:
                 raise BadUsage("a task that has begun takes only a prompt, and images")
             return self._message(text, self._attached(files))
@@ -150,7 +150,7 @@ class Session:
     def resume(self) -> Turn:
         """Goes on with a task that was interrupted, has failed, or waits for an approval."""
         self._require_open()
-        if not self._has_been_sent_work:
+        if not (self._has_been_sent_work or self._engine.has_begun):
             raise BadUsage("there is nothing to resume; give Session a task, or send a message")
         return self._new_turn(self._engine.carry_out(Resume(None)))
 

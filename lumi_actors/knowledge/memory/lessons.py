@@ -60,7 +60,7 @@ def _carried_out(journal: Sequence[Event], undone_lanes: Collection[str]) -> lis
 
 def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
     """Talk that touched no file says nothing of the project."""
-    asked = list[str]()
+    asked = list[events.UserMessage]()
     answers = dict[str, str]()
     is_checked = False
     changed = list[str]()
@@ -68,7 +68,7 @@ def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
     for event in journal:
         match event:
             case events.UserMessage(by_model=False):
-                asked.append(event.text)
+                asked.append(event)
             case events.FilesChanged():
                 changed += event.paths
             case events.ToolFinished():
@@ -79,7 +79,7 @@ def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
                 answers[event.lane] = event.summary
     if asked and answers and (changed or read):
         answer = answers.get(ROOT) or " ".join(list(answers.values())[:10])
-        text = f"Asked: {one_line(asked[0], 120)} Done: {one_line(answer, 600)}"
+        text = f"Asked: {_request(asked)} Done: {one_line(answer, 600)}"
         how = "the agent's result" + ", after the check passed" * is_checked
         yield Lesson(
             type="handoff_fact",
@@ -90,6 +90,14 @@ def _outcome(journal: Sequence[Event], run: str) -> Iterator[Lesson]:
             description=how,
             paths=changed or read,
         )
+
+
+def _request(messages: Sequence[events.UserMessage]) -> str:
+    """The user may have dropped what they first asked for, so their last word goes with it."""
+    first, *later = messages
+    text = one_line(first.text, 120)
+    later = [each for each in later if each.lane == first.lane]
+    return f"{text} Then: {one_line(later[-1].text, 120)}" if later else text
 
 
 def _check(journal: Sequence[Event]) -> Iterator[Lesson]:
