@@ -23,7 +23,7 @@ def long_task(project, messages):
 def test_a_long_task_is_found_opens_at_its_end_and_is_deleted(code, project):
     long_task(project, 2000)
     code.title_button("History")
-    code.chat.get_by_label("Search").fill("very long")
+    code.chat.get_by_label("Search").fill("long very")
     expect(code.chat.locator(".task")).to_have_count(1)
     code.button("Add to favourites").click()
     expect(code.button("Remove from favourites")).to_be_visible()
@@ -35,7 +35,7 @@ def test_a_long_task_is_found_opens_at_its_end_and_is_deleted(code, project):
     expect(code.log.get_by_text("A very long task.")).to_be_in_viewport()
 
     code.title_button("History")
-    code.chat.get_by_label("Search").fill("very long")
+    code.chat.get_by_label("Search").fill("long very")
     expect(code.chat.locator(".task")).to_have_count(1)
     code.button("Delete").click()
     code.confirm("Delete")

@@ -209,7 +209,8 @@ def _listed(places: Places, cwd: str, query: str) -> list[Json]:
         said, at = stored.outline_of(places, task.id)
         row = overview(places, task)
         texts = [row["title"], *(getattr(event, "text", "") for event in said)]
-        if any(query.casefold() in text.casefold() for text in texts):
+        words = "\n".join(texts).casefold()
+        if all(word in words for word in query.casefold().split()):
             cost = (row["usage"] or {}).get("cost")
             marks = {"status": row["status"], "favourite": task.favourite, "cost": cost}
             fields = {"sessionId": task.id, "cwd": cwd, "title": one_line(row["title"])}

@@ -20,7 +20,7 @@ _ALL: tuple[type[Extension], ...] = (
         task.Favourite,
     ),
     *(setup.Configure, setup.InForce),
-    *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.Storage),
+    *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.SetUp, setup.Storage),
     *(project.Project, project.Switch, project.Trust, project.Suggest, project.HandOff),
     *(mcp.McpList, mcp.McpTest, mcp.McpAdd, mcp.McpSet, mcp.McpRemove),
 )

@@ -84,6 +84,10 @@ class EditorServices(Frontend):
         return []
 
     @handles
+    async def install_extra(self, request: editor.InstallExtra) -> None:
+        await self.client.ask("lumi/install_extra", extra=request.extra)
+
+    @handles
     async def open_terminal(self, request: editor.OpenTerminal) -> str:
         """A cancel must not lose the id of a terminal that the editor has started."""
         await self._feed.catch_up()

@@ -55,25 +55,30 @@ def defaults() -> Table:
     return {name: value for name, value in table.items() if name not in _OF_ONE_TASK}
 
 
-def load(places: Places, over: Table | None = None) -> Settings:
-    """`over` wins over both files."""
-    merged: Table = {}
-    user, workspace = levels(places).values()
+def load(places: Places, over: Table | None = None, over_user: Table | None = None) -> Settings:
+    """`over` wins over both files, and `over_user` only over the user's."""
+    user, workspace = levels(places, over_user).values()
     workspace.pop("verify", None)  # it counts only once it is trusted
-    for level in (user, workspace, over or {}):
-        for key, value in leaves(level):
-            table = merged
-            for name in key[:-1]:
-                table = table.setdefault(name, {})
-            table[key[-1]] = value
-    loaded = msgspec.convert(merged, Settings)
+    loaded = msgspec.convert(_merged(user, workspace, over or {}), Settings)
     architecture_settings.check_names(loaded.architecture)
     return loaded
 
 
-def levels(places: Places) -> dict[str, Table]:
+def _merged(*tables: Table) -> Table:
+    merged: Table = {}
+    for given in tables:
+        for key, value in leaves(given):
+            table = merged
+            for name in key[:-1]:
+                table = table.setdefault(name, {})
+            table[key[-1]] = value
+    return merged
+
+
+def levels(places: Places, over_user: Table | None = None) -> dict[str, Table]:
     """Without the limits that a workspace would raise, or the rules that it would weaken."""
     user, workspace = (read(path, level) for level, path in files(places).items())
+    user = _merged(user, over_user or {})
     for name in workspace.keys() & _ONLY_LOWERED:
         if workspace[name] > user.get(name, getattr(Options(), name)):
             del workspace[name]

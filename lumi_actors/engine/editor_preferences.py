@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from lumi_actors.config import settings
@@ -22,15 +23,32 @@ class EditorPreferences:
         self._flags = flags
         self._flags_by_workspace: dict[Path, dict[str, Any]] = {}
         self._flags_in(first)
-        self.editor: settings.Table = {}
+        self._user: settings.Table = {}
+        self._over_all: settings.Table = {}
+
+    def configure(self, user: settings.Table, over_all: settings.Table) -> None:
+        """The first wins over the user's file, and the second over the workspace's too."""
+        self._user = user
+        self._over_all = over_all
+
+    @property
+    def editor(self) -> settings.Table:
+        return self._user | self._over_all
 
     def settings(self, places: Places) -> settings.Settings:
         """The editor's approvals are given one by one, so that they can end in mid-turn."""
-        lasting = [kind for kind in self.editor.get("approve", ()) if kind == "outside"]
-        own: settings.Table = {"approve": lasting} if "approve" in self.editor else {}
-        if "edit" in self.editor.get("approve", ()):  # an offered roadmap would land unasked
-            own["roadmap"] = self.editor.get("roadmap", {}) | {"auto_bootstrap": False}
-        return settings.load(places, self.editor | own)
+        approved = self.editor.get("approve", ())
+        own: settings.Table = {}
+        if "approve" in self.editor:
+            own["approve"] = [kind for kind in approved if kind == "outside"]
+        if "edit" in approved:  # an offered roadmap would land unasked
+            own["roadmap"] = self._over_all.get("roadmap", {}) | {"auto_bootstrap": False}
+        return settings.load(places, over=self._over_all | own, over_user=self._user)
+
+    def own_route(self, places: Places, mode: str) -> Route:
+        """Without the workspace's say, which a form must not copy into the user's file."""
+        own = msgspec.convert(settings.levels(places)["user"], settings.Settings).options
+        return self._under_the_flags(pinned(own, places.home), places, mode).route
 
     def options(self, places: Places, mode: str | None = None) -> Options:
         """For a new task."""

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from lumi_actors.config import customization, settings
 from lumi_actors.engine.orders import COMMANDS
-from lumi_actors.messages.markup import NAMED_MENTIONS, SLASH_COMMANDS, command_in, mentions_in
+from lumi_actors.messages.markup import (
+    NAMED_MENTIONS,
+    SLASH_COMMANDS,
+    command_in,
+    command_name_of,
+    mentions_in,
+    workflow_in,
+)
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line, readable
 from lumi_actors.substrate.fs.disk import parents
@@ -29,7 +36,7 @@ class Suggestion(NamedTuple):
 
 def slash_commands(places: Places) -> list[Suggestion]:
     custom = customization.load(places, settings.load(places).options, {})
-    known = dict.fromkeys(custom.workflows, ("", "Workflow"))
+    known = dict.fromkeys(map(command_name_of, custom.workflows), ("", "Workflow"))
     known |= {name: ("", one_line(skill.description)) for name, skill in custom.skills.items()}
     known |= {f"mcp:{name}:": ("", "A prompt of this MCP server") for name in custom.servers}
     own = SLASH_COMMANDS | COMMANDS
@@ -44,9 +51,10 @@ def has_slash_command(text: str, places: Places) -> bool:
         return False
     known = [each.text.removeprefix("/") for each in slash_commands(places)]
     servers = tuple(name for name in known if name.startswith("mcp:"))
-    return (
-        command.name in known or f"{command.name}.md" in known or command.name.startswith(servers)
-    )
+    if command.name in known or command.name.startswith(servers):
+        return True
+    custom = customization.load(places, settings.load(places).options, {})
+    return workflow_in(command, custom.workflows) is not None
 
 
 class Suggester:

@@ -8,7 +8,7 @@ from lumi_actors.lanes.tools.tool import ToolResult
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import ToolsLoaded, UserMessage
 from lumi_actors.messages.host import ReadGuide
-from lumi_actors.messages.markup import SLASH_COMMANDS, SlashCommand, command_in
+from lumi_actors.messages.markup import SLASH_COMMANDS, SlashCommand, command_in, workflow_in
 from lumi_actors.messages.text import clip
 from lumi_actors.roadmap import for_lanes
 
@@ -49,10 +49,11 @@ async def _users_own(context: LaneContext, command: SlashCommand, by_model: bool
         return await prompt_text(context, server, prompt, command.line)
     if name in custom.skills:
         return await context.ask(ReadGuide("skill", name))
-    # A workflow goes by its file's name, with or without `.md`.
-    for workflow in filter(custom.workflows.__contains__, (name, f"{name}.md")):
-        text = await context.ask(ReadGuide("workflow", workflow))
-        return text.replace("$ARGUMENTS", command.line.strip())
+    workflow = workflow_in(command, custom.workflows)
+    if workflow:
+        file, arguments = workflow
+        text = await context.ask(ReadGuide("workflow", file))
+        return text.replace("$ARGUMENTS", arguments)
     return ""
 
 

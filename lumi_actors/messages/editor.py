@@ -48,6 +48,12 @@ class Diagnose(ToFrontend[list[EditorDiagnostic]], frozen=True):
     settle: bool  # wait for them to be worked out anew
 
 
+class InstallExtra(ToFrontend[None], frozen=True):
+    """Into LUMI's own environment. `Refused` if the editor did not make that."""
+
+    extra: str
+
+
 class OpenTerminal(ToFrontend[str], frozen=True):
     words: tuple[str, ...]
     variables: dict[str, str]

@@ -1,7 +1,7 @@
 """Slash commands and mentions, as people write them in a message. No I/O happens here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 # What each takes, and what it does.
@@ -60,6 +60,26 @@ def command_in(text: str) -> SlashCommand | None:
     before = text[: found.start()]
     after = text[found.end() :].lstrip(" \t")
     return SlashCommand(found[1].rstrip(".:"), after.partition("\n")[0], (before + after).strip())
+
+
+def command_name_of(workflow: str) -> str:
+    """A file's name as it can follow a slash: `fix bugs.md` is `fix-bugs.md`."""
+    return re.sub(r"[^\w.:@-]+", "-", workflow).lstrip(".:@-")
+
+
+def workflow_in(command: SlashCommand, workflows: Iterable[str]) -> tuple[str, str] | None:
+    """The file that it names, and its arguments. `.md` may be left out, and spaces kept."""
+    typed = f"{command.name} {command.line}".strip()
+    found = []
+    for file in workflows:
+        for name in (file, file.removesuffix(".md")):
+            for spelling in (name, command_name_of(name)):
+                if f"{typed} ".startswith(f"{spelling} "):
+                    found.append((len(spelling), spelling == file, file))
+    if not found:
+        return None
+    length, _, file = max(found)
+    return file, typed[length:].strip()
 
 
 def summary_wanted(text: str) -> str | None:

@@ -1,7 +1,6 @@
 """The web actor. It starts on first use, so that no other task pays for its libraries."""
 
 import os
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from lumi_actors.messages import web
@@ -55,15 +54,18 @@ class Web(Standby):
 
     @handles
     async def read_document(self, request: web.ReadDocument) -> str:
+        await self._require(extras.DOCUMENT_MODULES[request.kind], "documents")
         return await conversion.document_text(request.kind, request.data)
 
     @handles
     async def visit(self, request: web.VisitPage) -> web.BrowserState:
-        return await self._the_browser().visit(request)
+        browser = await self._the_browser()
+        return await browser.visit(request)
 
     @handles
     async def interact(self, request: web.InteractWithPage) -> web.BrowserState:
-        return await self._the_browser().interact(request)
+        browser = await self._the_browser()
+        return await browser.interact(request)
 
     @handles
     async def leave(self, request: web.CloseBrowser) -> None:
@@ -75,9 +77,11 @@ class Web(Standby):
         if self._browser and name != ROOT:
             await self._browser.leave(name)
 
-    def _the_browser(self) -> "Browser":
-        if not find_spec("playwright"):
-            raise extras.missing("playwright", "browser")
+    async def _require(self, module: str, extra: str) -> None:
+        await extras.require(module, extra, self.mailbox if self.spec.front.is_extended else None)
+
+    async def _the_browser(self) -> "Browser":
+        await self._require("playwright", "browser")
         from lumi_actors.web.browser import Browser
 
         self._browser = self._browser or Browser(self.spec.options)

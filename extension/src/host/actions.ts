@@ -28,7 +28,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
     interrupt: () => lumi.interrupt(),
     setMode: (mode) => lumi.task.setMode(lumi.backend, mode),
     setApproved: approveKinds,
-    setMasterOfDesign,
+    setMasterOfDesign: (isOn) => setMasterOfDesign(isOn, lumi.state.inForce),
     noteFeedback: (approval, feedback) => lumi.reviews.noteFeedback(approval, feedback),
     answer: (approval, choice) => lumi.reviews.answer(approval, choice),
     handOff: () => lumi.handOff(),
@@ -47,13 +47,12 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
       lumi.backend.ask("favourite", { sessionId: id, cwd, favourite }),
     delete: (listed) => deleteTask(lumi, listed),
     providers: () => lumi.backend.ask("providers", folder()),
-    models: async ({ provider, baseUrl }) => {
-      const { models } = await lumi.backend.ask("models", { ...folder(), provider, baseUrl });
+    models: async ({ provider, baseUrl }, key) => {
+      const { models } = await lumi.backend.ask("models", { ...folder(), provider, baseUrl, key });
       return models.map(({ id }) => id);
     },
-    setKey: (provider, baseUrl, key) => lumi.backend.ask("set_key", { provider, baseUrl, key }),
     signIn: (provider) => signIn(lumi.backend.program, provider),
-    setRoute: (mode, route) => lumi.backend.ask("set_route", { ...folder(), mode, ...route }),
+    setUp: (routes) => lumi.backend.ask("set_up", { ...folder(), ...routes }),
   };
 }
 

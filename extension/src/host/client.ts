@@ -6,6 +6,7 @@ import { messageOf } from "../shared/format";
 import { marksOf } from "../shared/protocol";
 import { diagnose, diagnosedIn } from "./diagnostics";
 import { openPaths, readText, unsavedPaths, writeText } from "./files";
+import type { Extra } from "./program";
 import type { Reviews } from "./reviews";
 import { latestOutput } from "./shells";
 import type { Task } from "./task";
@@ -13,6 +14,7 @@ import type { Terminals } from "./terminals";
 
 const INTERNAL_ERROR = -32603;
 const Diagnose = z.object({ paths: z.array(z.string()).nullable(), settle: z.boolean() });
+const InstallExtra = z.object({ extra: z.enum(["browser", "documents"]) });
 
 /** The SDK would hide a plain error's message, and the model needs to read it. */
 async function explained<T>(work: Promise<T>): Promise<T> {
@@ -21,7 +23,12 @@ async function explained<T>(work: Promise<T>): Promise<T> {
   });
 }
 
-export function editorClient(task: () => Task, reviews: Reviews, terminals: Terminals) {
+export function editorClient(
+  task: () => Task,
+  reviews: Reviews,
+  terminals: Terminals,
+  installExtra: (extra: Extra) => Promise<void>,
+) {
   return (
     acp
       .client({ name: "lumi-vscode" })
@@ -48,6 +55,10 @@ export function editorClient(task: () => Task, reviews: Reviews, terminals: Term
       })
       .onRequest("terminal/release", ({ params }) => {
         terminals.release(params.terminalId);
+        return {};
+      })
+      .onRequest("_lumi/install_extra", InstallExtra, async ({ params }) => {
+        await explained(installExtra(params.extra));
         return {};
       })
       .onRequest("_lumi/unsaved", z.unknown(), () => ({ paths: unsavedPaths() }))

@@ -5,6 +5,7 @@ import { fenced, messageOf } from "../shared/format";
 import type { Page } from "../shared/messages";
 import { Lumi } from "./lumi";
 import { watchSaves } from "./saves";
+import { openSettings } from "./settings";
 import { watchShells } from "./shells";
 import { Sidebar, VIEW } from "./sidebar";
 import { clearCache } from "./storage";
@@ -23,11 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
     history: () => show("history"),
     project: () => show("project"),
     providers: () => show("providers"),
-    openSettings: () =>
-      vscode.commands.executeCommand(
-        "workbench.action.openSettings",
-        `@ext:${context.extension.id}`,
-      ),
+    openSettings: () => openSettings(context.extension.id),
     clearCache: () => clearCache(lumi),
     restart: () => lumi.restart(),
     addSelection: () => sidebar.insert(selection()),

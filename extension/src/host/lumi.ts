@@ -35,7 +35,7 @@ export class Lumi implements vscode.Disposable {
     phase: "starting",
     problem: "",
     page: "chat",
-    inForce: { approve: [], masterOfDesign: false },
+    inForce: { approve: [], masterOfDesign: false, ofWorkspace: [] },
   };
 
   constructor(private readonly context: vscode.ExtensionContext) {
@@ -84,7 +84,7 @@ export class Lumi implements vscode.Disposable {
   }
 
   async configure(): Promise<void> {
-    await this.running?.ask("configure", { settings: chosenSettings() });
+    await this.running?.ask("configure", chosenSettings());
     await this.readSwitches();
   }
 
@@ -158,7 +158,12 @@ export class Lumi implements vscode.Disposable {
     const program = await new Program(this.context).find();
     if (!program) return this.enter("missing");
     this.enter("starting");
-    const client = editorClient(() => this.task, this.reviews, this.terminals);
+    const client = editorClient(
+      () => this.task,
+      this.reviews,
+      this.terminals,
+      (extra) => new Program(this.context).installExtra(program, extra),
+    );
     const backend = new Backend(program, client, (text) => this.log.append(text));
     this.running = backend;
     try {

@@ -11,6 +11,11 @@ import * as vscode from "vscode";
 const run = promisify(execFile);
 const PYTHONS = ["python3", "python3.14", "python3.13", "python3.12", "python3.11"];
 const IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))";
+const EXTRAS = { browser: "its browser", documents: "PDF, Word and Excel files" };
+
+export type Extra = keyof typeof EXTRAS;
+
+let installing = Promise.resolve();
 
 function onPath(name: string): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter).filter(path.isAbsolute);
@@ -44,6 +49,23 @@ export class Program {
     await run(await this.python(), ["-m", "venv", "--clear", this.environment], options);
     await run(path.join(this.environment, "bin", "pip"), ["install", "--quiet", file], options);
     await writeFile(this.stamp, digest);
+  }
+
+  /** Only the private environment is the extension's to change. Installs take turns. */
+  installExtra(program: string, extra: Extra): Promise<void> {
+    const install = async () => {
+      if (program !== path.join(this.environment, "bin", "lumi-swarm"))
+        throw new Error("The extension did not install this LUMI, so it leaves it as it is.");
+      const { file } = await this.wheel();
+      const pip = path.join(this.environment, "bin", "pip");
+      const title = `Installing what LUMI needs for ${EXTRAS[extra]}`;
+      await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Notification, title },
+        () => run(pip, ["install", "--quiet", `${file}[${extra}]`], { cwd: this.storage }),
+      );
+    };
+    installing = installing.then(install, install);
+    return installing;
   }
 
   private async python(): Promise<string> {

@@ -10,6 +10,7 @@ import type {
   Mode,
   Providers,
   Route,
+  RoutesWithKeys,
   Source,
   Status,
   Suggestion,
@@ -106,10 +107,9 @@ export interface Actions extends ProjectActions {
   favourite(task: Listed, favourite: boolean): void;
   delete(task: Listed): void;
   providers(): Providers;
-  models(route: Route): string[];
-  setKey(provider: string, baseUrl: string | null, key: string): void;
+  models(route: Route, key: string): string[];
   signIn(provider: string): void;
-  setRoute(mode: Mode, route: Route): void;
+  setUp(routes: RoutesWithKeys): void;
 }
 
 export type Handlers = {

@@ -60,9 +60,11 @@ export interface Route {
   thinking: string | number | null;
 }
 
-export type Providers = { providers: Provider[] } & Record<
+export type RoutesWithKeys = Record<Mode, Route & { key: string }>;
+
+export type Providers = { providers: Provider[]; ofWorkspace: Record<string, string> } & Record<
   Mode,
-  Route & { problem: string | null }
+  Route & { modelInForce: string | null; problem: string | null }
 >;
 
 export interface Storage {
@@ -81,6 +83,8 @@ export interface Image {
 export interface InForce {
   approve: string[];
   masterOfDesign: boolean;
+  /** The settings that the workspace's own file has. */
+  ofWorkspace: string[];
 }
 
 export interface Suggestion {
@@ -96,7 +100,7 @@ export type Restore = { checkpoint: number; only?: Only; dropMessage?: boolean; 
 
 /** Each `_lumi/*` request: its parameters, and its result. */
 export interface Requests {
-  configure: [{ settings: object }, unknown];
+  configure: [{ settings: object; userSettings: object }, unknown];
   in_force: [OfFolder, InForce];
   hand_off: [OfTask<unknown>, { prompt: string }];
   steer: [OfTask<{ text: string; lane?: string }>, unknown];
@@ -109,9 +113,11 @@ export interface Requests {
   save: [OfTask<{ path: string; isDone: boolean }>, unknown];
   favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
   providers: [OfFolder, Providers];
-  set_key: [{ provider: string; key: string; baseUrl: string | null }, unknown];
-  models: [OfFolder<Pick<Route, "provider" | "baseUrl">>, { models: { id: string }[] }];
-  set_route: [OfFolder<{ mode: Mode } & Route>, unknown];
+  models: [
+    OfFolder<Pick<Route, "provider" | "baseUrl"> & { key: string }>,
+    { models: { id: string }[] },
+  ];
+  set_up: [OfFolder<RoutesWithKeys>, unknown];
   suggest: [OfFolder<{ word: string }>, { suggestions: Suggestion[] }];
   project: [OfFolder, Project];
   switch: [OfFolder<{ name: string; on: boolean }>, unknown];

@@ -5,7 +5,7 @@ import { Busy, Button, IconButton } from "./controls";
 import { act, call, report } from "./host";
 
 const TYPING_MS = 150;
-const when = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function History() {
   const [query, setQuery] = useState("");

@@ -20,11 +20,15 @@ interface Props {
 
 const EFFORTS = ["off", "low", "medium", "high"];
 
+function keyHint({ access, ready }: Provider): string {
+  if (access === "none") return "If the server needs a new one";
+  return ready ? "Leave empty to change nothing" : "";
+}
+
 export function RouteForm({ title, choice: { route, key }, providers, onChange, refresh }: Props) {
   const [models, setModels] = useState<string[]>([]);
   const list = useId();
   const provider = providers.find(({ id }) => id === route.provider);
-  const takesKey = provider?.access === "key" || (provider?.access === "none" && !!route.baseUrl);
   const set = (field: keyof Route, value: string) =>
     onChange({ route: { ...route, [field]: value || null }, key });
 
@@ -34,11 +38,9 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
     setModels([]);
   }
 
-  /** A provider lists its models only for a key. */
   async function fetchModels() {
     update(() => ({ error: "" }));
-    if (key && route.provider) await call("setKey", route.provider, route.baseUrl, key);
-    const found = await call("models", route);
+    const found = await call("models", route, key);
     setModels(found);
     if (found.length === 0) throw new Error("The provider lists no models.");
   }
@@ -56,12 +58,12 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
           ))}
         </select>
       </label>
-      {provider && takesKey && (
+      {provider && provider.access !== "sign_in" && (
         <label>
           API key
           <input
             type="password"
-            placeholder={provider.ready ? "Leave empty to change nothing" : ""}
+            placeholder={keyHint(provider)}
             value={key}
             onChange={(event) => onChange({ route, key: event.target.value })}
           />
@@ -97,7 +99,7 @@ export function RouteForm({ title, choice: { route, key }, providers, onChange, 
       <Button className="link" onClick={() => fetchModels().catch(report)}>
         {models.length > 0
           ? `The box suggests ${models.length} models`
-          : `${key ? "Store the key, and fetch" : "Fetch"} the list of models`}
+          : "Fetch the list of models"}
       </Button>
       <label>
         Thinking

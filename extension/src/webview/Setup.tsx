@@ -25,17 +25,8 @@ function Form({ setup, refresh }: { setup: Providers; refresh(): void }) {
 
   async function save() {
     update(() => ({ error: "" }));
-    const choices: [Mode, Choice][] = [
-      ["act", forAct],
-      ["plan", differs ? forPlan : forAct],
-    ];
-    for (const [mode, { route, key }] of choices) {
-      if (key && route.provider) await call("setKey", route.provider, route.baseUrl, key);
-      await call("setRoute", mode, route);
-    }
-    const saved = await call("providers");
-    const problem = saved.act.problem ?? saved.plan.problem;
-    if (problem) throw new Error(problem);
+    const fieldsOf = ({ route, key }: Choice) => ({ ...route, key });
+    await call("setUp", { act: fieldsOf(forAct), plan: fieldsOf(differs ? forPlan : forAct) });
     await act("show", "chat");
   }
 
@@ -53,9 +44,29 @@ function Form({ setup, refresh }: { setup: Providers; refresh(): void }) {
         Use another model for Plan
       </label>
       {differs && <RouteForm title="Plan" choice={forPlan} onChange={setForPlan} {...shared} />}
+      <WorkspaceNote choices={setup.ofWorkspace} differs={differs} />
       <Button className="primary" onClick={() => save().catch(report)}>
         Save
       </Button>
     </>
+  );
+}
+
+function WorkspaceNote({
+  choices,
+  differs,
+}: {
+  choices: Record<string, string>;
+  differs: boolean;
+}) {
+  const listed = Object.entries(choices).map(([key, value]) => `${key} = ${value}`);
+  if (listed.length === 0) return null;
+  // A mode's own choice wins over one for both modes, in whichever file it stands.
+  const isOverridden = differs && Object.keys(choices).some((key) => !key.includes("."));
+  return (
+    <p className="muted" role="note">
+      This workspace's settings have {listed.join(", ")}.{" "}
+      {isOverridden ? "What you choose for each mode replaces that." : "Here, that comes first."}
+    </p>
   );
 }

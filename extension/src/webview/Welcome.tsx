@@ -26,9 +26,9 @@ export function Welcome({ mode }: { mode: Mode }) {
         Describe a change, or start in Plan to talk it through. For a large job, ask for lanes:
         agents that work side by side.
       </p>
-      {setup?.[mode].model && (
+      {setup?.[mode].modelInForce && (
         <Button className="link" onClick={() => act("show", "providers")}>
-          Model: {setup[mode].model}
+          Model: {setup[mode].modelInForce}
         </Button>
       )}
     </>

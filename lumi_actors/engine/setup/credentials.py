@@ -1,6 +1,7 @@
 """Storing and removing a provider's key or sign-in."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from lumi_actors.config import settings
@@ -21,7 +22,7 @@ class Credential:
     def __init__(self, places: Places, provider: str, base_url: str | None = None) -> None:
         self._places = places
         self.provider = named(provider)
-        self.server = _server_for_key(self.provider, base_url)
+        self.server = _server_for_key(self.provider, base_url or _usual_url(places, self.provider))
         self.file = keys.secrets_file(places.home)
 
     @property
@@ -36,9 +37,22 @@ class Credential:
 
     def set_key(self, key: str) -> None:
         provider = self.provider
-        if provider.sign_in or not self.can_be_stored:
+        if not (provider.sign_in or self.can_be_stored):
+            raise BadUsage(f"a key for {provider.id} belongs to one server; give its base URL too")
+        if provider.sign_in:
             raise BadUsage(f"no key is stored for {provider.id}; {provider.how_to_enter}")
-        self._store(_checked_key(key))
+        self._store(checked_key(key))
+
+    @contextlib.contextmanager
+    def set_unless_it_fails(self, key: str) -> Iterator[None]:
+        """If the block raises, the key that was there comes back."""
+        old = keys.stored_key(self.provider, self._places.home, self.server)
+        self.set_key(key)
+        try:
+            yield
+        except BaseException:
+            self._store(old or None)
+            raise
 
     def set_key_from(self, stream: BinaryIO) -> None:
         self.set_key(readable(stream.read(keys.MAX_KEY_CHARACTERS + 1)))
@@ -72,6 +86,13 @@ class Credential:
             keys.store(self.provider, value, self._places.home, self.server)
 
 
+def _usual_url(places: Places, provider: Provider) -> str | None:
+    """A provider with no key of its own, such as a local one, keeps one for each server."""
+    if provider.secret or provider.sign_in:
+        return None
+    return settings_of(provider, settings.load(places).options).base_url or provider.base_url
+
+
 def _server_for_key(provider: Provider, base_url: str | None) -> str | None:
     """None if the key is the provider's own."""
     if not base_url:
@@ -81,7 +102,7 @@ def _server_for_key(provider: Provider, base_url: str | None) -> str | None:
     return server_name(provider, checked_url(base_url, "the base URL"))
 
 
-def _checked_key(key: str) -> str:
+def checked_key(key: str) -> str:
     if len(key) > keys.MAX_KEY_CHARACTERS:
         raise BadUsage(f"that is no key: it has over {keys.MAX_KEY_CHARACTERS:,} characters")
     key = key.strip()

@@ -1,8 +1,10 @@
 """The models that a provider offers."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from lumi_actors.engine.setup.credentials import checked_key
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.models import Model
 from lumi_actors.messages.options import Options, Route
@@ -27,9 +29,16 @@ def model_in_use(options: Options, home: Path) -> str:
     return root_endpoint(options, home).model
 
 
-def list_models(options: Options, route: Route, home: Path, refresh: bool = False) -> ModelList:
-    """Of the route's provider. It asks the provider if the saved list is old, and so may block."""
+def list_models(
+    options: Options, route: Route, home: Path, refresh: bool = False, key: str | None = None
+) -> ModelList:
+    """Of the route's provider. It asks the provider if the saved list is old, and so may block.
+
+    A `key` is tried in place of the stored one, and is not kept.
+    """
     server = server_of(options, route, home)
+    if key:
+        server = replace(server, key=checked_key(key))
     problem = None
     if server.provider.lists and (refresh or listing.is_stale(server)):
         problem = _fetch(server)
@@ -45,7 +54,7 @@ def _fetch(server: ProviderServer) -> str | None:
     try:
         listing.fetch(server, _SECONDS)
     except ProviderError as error:
-        said = redact(str(error), secrets(server.home)).rstrip(".")
+        said = redact(str(error), secrets(server.home, server.key or "")).rstrip(".")
         problem = f"the models of {server.provider.id} cannot be listed: {said}"
         return f"{problem}; {server.how_to_enter}" if error.status == 401 else problem
     return None

@@ -9,10 +9,9 @@ from lumi_actors.config import settings
 from lumi_actors.config.settings import Settings
 from lumi_actors.config.settings_edits import change, key_of
 from lumi_actors.messages.errors import BadUsage
-from lumi_actors.messages.options import Mode, Options, Route
+from lumi_actors.messages.options import Options
 from lumi_actors.messages.places import Places
 from lumi_actors.providers.catalog import named
-from lumi_actors.providers.endpoint import checked_url
 
 
 class Setting(NamedTuple):
@@ -61,18 +60,10 @@ def checked_editor_settings(given: dict[str, Any]) -> dict[str, Any]:
     return settings.validated(given, "the editor's settings")
 
 
-def save_route(places: Places, mode: Mode, route: Route) -> None:
-    """In the user's file. What the route leaves out is unset."""
-    if route.base_url:
-        checked_url(route.base_url, "the base URL")
-    fields = {
-        "provider": route.provider and named(route.provider).id,
-        "model": route.model and route.model.strip(),
-        "base_url": route.base_url and route.base_url.strip(),
-        "thinking": route.thinking and str(route.thinking),
-    }
-    changes = {f"{mode}.{name}": value or None for name, value in fields.items()}
-    change(settings_file(places, "user"), "user", changes)
+def workspace_keys(places: Places) -> list[str]:
+    """Those that the workspace's own file sets."""
+    table = settings.levels(places)["workspace"]
+    return [".".join(key) for key, _ in settings.leaves(table)]
 
 
 def _resolved(loaded: Settings) -> Settings:

@@ -1,0 +1,34 @@
+from playwright.sync_api import expect
+
+from lumi_actors.testing.scripted_model import finish
+
+
+def test_every_provider_has_a_key_field_and_a_faulty_form_saves_nothing(code, project):
+    before = (project.data / "settings.toml").read_text()
+    code.button("Model: agent").click()
+    for provider in ("any-chat", "any-responses", "any-messages", "ollama", "cerebras"):
+        code.chat.get_by_label("Provider").select_option(provider)
+        expect(code.chat.get_by_label("API key")).to_be_visible()
+    code.button("Save").click()
+    expect(code.chat.get_by_role("alert")).to_contain_text("Nothing was saved")
+    assert (project.data / "settings.toml").read_text() == before
+    code.button("Dismiss").click()
+    code.button("Back to the chat").click()
+
+
+def test_open_settings_shows_those_of_the_machine_too(code):
+    code.command("LUMI: Open Settings")
+    settings = code.page.locator(".settings-editor")
+    expect(settings.get_by_text("Patterns of commands that need no approval")).to_be_visible()
+    code.command("View: Close All Editors")
+
+
+def test_a_workflow_with_a_space_in_its_name_is_offered_and_runs(code, project, model):
+    project[".dietcodeworkflows/tidy up.md"] = "Sweep the floor."
+    model.play("agent", finish())
+    code.message.fill("/tid")
+    expect(code.suggestions).to_contain_text(["/tidy-up.md"])
+    code.message.press("Enter")
+    code.message.press("Enter")
+    code.finishes()
+    assert "Sweep the floor." in model.first()[1]
