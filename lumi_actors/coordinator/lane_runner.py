@@ -5,7 +5,7 @@ import contextlib
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator
 from typing import Any
 
 from lumi_actors.coordinator.briefing import briefing
@@ -13,7 +13,7 @@ from lumi_actors.coordinator.checks import Checks
 from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.coordinator.orders import stopped
 from lumi_actors.messages.errors import Failed, LumiError, Transient, Waiting
-from lumi_actors.messages.events import LaneUpdated, Notice
+from lumi_actors.messages.events import Event, LaneUpdated, Notice
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.host import OpenView
 from lumi_actors.messages.landing import LastLanding
@@ -105,11 +105,9 @@ class LaneRunner:
         try:
             async with self.view(lane):
                 check = self._checks.of(lane.swarm or JOB).command
-                first = (
-                    []
-                    if lane.briefed
-                    else briefing(lane, self.journal.state, check, self.options.output_schema)
-                )
+                first: Iterable[Event] = ()
+                if not lane.briefed:
+                    first = briefing(lane, self.journal.state, check, self.options.output_schema)
                 await self.journal.record(*first, LaneUpdated(name, "running"))
                 ending = await self._until_it_ends(lane)
             if ending and lane.is_live:

@@ -34,7 +34,8 @@ async def run_lane(spec: RunSpec, name: str) -> None:
     lane, journal = await mailbox.ask(Attach(name))
     try:
         chosen = endpoint(spec.options, lane, spec.places.home)
-        answer = await work(LaneContext(spec, mailbox, lane, LaneHistory(journal), chosen))
+        context = LaneContext(spec, mailbox, lane, LaneHistory(journal), chosen)
+        answer = await work(context)
         ending = LaneUpdated(name, "completed", answer)
     except Waiting as reason:
         ending = LaneUpdated(name, "waiting", str(reason))
@@ -52,7 +53,8 @@ async def work(context: LaneContext) -> str:
     history = context.history
     while history.answer is None:
         if history.reply is None:
-            await context.record(await model.query())
+            replied = await model.query()
+            await context.record(replied)  # before any of its calls runs
         elif history.reply.message.calls:
             await run_calls(context)
         else:
@@ -73,7 +75,8 @@ async def take_as_answer(context: LaneContext, reply: Reply) -> None:
     if context.history.owes_summary and not context.history.has_unread_message:
         await before_condensing(context)
         earlier = context.history.answer_before_summary
-        await context.record(Condensed(lane, text), *[Concluded(lane, earlier)] if earlier else [])
+        conclusion = [Concluded(lane, earlier)] if earlier else []
+        await context.record(Condensed(lane, text), *conclusion)
         return
     try:
         await complete(context, context.key(), text)

@@ -65,7 +65,7 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
     tool = None
     began = None
     try:
-        tool = await _announced(context, call)
+        tool = await _build_and_announce(context, call)
         await hooks.before_tool(context, tool.name, json.decode(call.arguments))
         began = time.monotonic()
         outcome = await tool.run(context, context.key(position))
@@ -94,9 +94,8 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
     if tool and began and tool.name != "attempt_completion":
         arguments = json.decode(call.arguments)
         seconds = time.monotonic() - began
-        await context.record(
-            *await hooks.after_tool(context, tool.name, arguments, result, seconds)
-        )
+        from_hooks = await hooks.after_tool(context, tool.name, arguments, result, seconds)
+        await context.record(*from_hooks)
 
 
 async def _without_secrets(context: LaneContext, tool: Tool | None, text: str) -> str:
@@ -111,13 +110,14 @@ async def _without_secrets(context: LaneContext, tool: Tool | None, text: str) -
     return text
 
 
-async def _announced(context: LaneContext, call: Call) -> Tool:
+async def _build_and_announce(context: LaneContext, call: Call) -> Tool:
     if context.history.is_replay and REDACTED in call.arguments:
         raise Refused("This call held a provider key, which is never saved, so it cannot run.")
     lane = context.lane.id
-    (tool, checklist) = build(call, context)
+    tool, checklist = build(call, context)
     started: list[Event] = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
-    started += [Checklist(lane, checklist)] if checklist else []
+    if checklist:
+        started.append(Checklist(lane, checklist))
     # The call itself is in the journal already, so there is no need to wait for this.
     await context.mailbox.tell(Record(tuple(started)))
     return tool
@@ -125,7 +125,7 @@ async def _announced(context: LaneContext, call: Call) -> Tool:
 
 def _handed_back(context: LaneContext) -> list[Event]:
     """What a blocked agent reads if the user has it go on."""
-    (_, call), *_ = context.history.pending()
+    _, call = context.history.pending()[0]
     text = "The user was told, and has asked you to go on. See whether you are still blocked."
     result = ToolFinished(context.lane.id, call.id, "read", ok=True, text=text)
     return [result, *_not_run(context, "you had ended as blocked.", call)]

@@ -27,7 +27,7 @@ class Provider:
     settings: tuple[str, ...] = ("base_url",)  # those of `ProviderSettings` that it reads
 
     key_variable: str | None = None
-    secret: str | None = None  # its entry in secrets.json
+    secret: str | None = None  # its entry in secrets.json, without which `auth set` refuses it
     sign_in: SignIn | None = None
 
     lists: tuple[str, ...] = ()  # where it describes its models, relative to the base URL
@@ -35,8 +35,8 @@ class Provider:
     fields: Fields = field(default_factory=dict)  # of every request
     thinking: Callable[[Thinking, str], Fields] | None = None
     cache_tagged: tuple[str, ...] = ()  # parts of the names of models that cache only by tags
-    takes_echoes: bool = True
-    reports_cost: bool = False
+    takes_echoes: bool = True  # whether a reply's `echo` may be sent back to it
+    reports_cost: bool = False  # with each reply
     hints: dict[int, str] = field(default_factory=dict)  # what an HTTP status means here
 
     @property

@@ -66,14 +66,15 @@ class Evaluation:
         if not own:
             return None
         draft = _Draft(await self._propose(with_snapshots=True), own, lambda: None)
-        return await self._merges(draft) or await self._passes_checks(draft)
+        return await self._has_no_conflicts(draft) or await self._passes_checks(draft)
 
     async def evaluate(
         self, before_asking: Callable[[], None] = lambda: None
     ) -> Candidate | Rejection:
+        """`before_asking` is called before a person is asked, which may take hours."""
         steps = (
             self._stays_in_bounds,
-            self._merges,
+            self._has_no_conflicts,
             self._keeps_the_architecture,
             self._passes_checks,
             self._has_proven_joins,
@@ -111,7 +112,7 @@ class Evaluation:
         strays = violations.outside_write_set(self.request.lane, proposal.paths, proposal.protected)
         return await self._rejection(draft, strays) if strays else None
 
-    async def _merges(self, draft: _Draft) -> Rejection | None:
+    async def _has_no_conflicts(self, draft: _Draft) -> Rejection | None:
         proposal = draft.proposal
         if not proposal.conflicts:
             return None
@@ -167,7 +168,7 @@ class Evaluation:
         if change not in self._judged:
             await self._mailbox.tell(ShowStep(request.lane.id, f"checking: {command}"))
             self._judged[change] = await self._ratchet.judge(change)
-            await self._mailbox.ask(Record(_told(request.lane.id, self._judged[change])))
+            await self._mailbox.ask(Record(_check_events(request.lane.id, self._judged[change])))
         return self._judged[change]
 
     def _review(self, draft: _Draft) -> MergeReview:
@@ -205,7 +206,7 @@ def _newly_joined(proposal: Proposal) -> tuple[str, ...]:
     return tuple(sorted({join.path for join in proposal.joins if join.kind == "checked"}))
 
 
-def _told(lane: str, judgement: CheckJudgement) -> tuple[Event, ...]:
+def _check_events(lane: str, judgement: CheckJudgement) -> tuple[Event, ...]:
     run = judgement.run
     checked = Checked(
         lane=lane,

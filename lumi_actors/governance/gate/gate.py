@@ -9,10 +9,10 @@ from lumi_actors.governance.gate.architecture import ArchitectureReviewer
 from lumi_actors.governance.gate.candidate import Rejection
 from lumi_actors.governance.gate.check_runs import Check, CheckRuns
 from lumi_actors.governance.gate.evaluation import Evaluation
-from lumi_actors.governance.gate.lander import Lander, told_of
+from lumi_actors.governance.gate.lander import Lander, landing_events
 from lumi_actors.governance.gate.queue import MergeQueue
 from lumi_actors.governance.gate.ratchet import Ratchet
-from lumi_actors.governance.gate.turns import Turns
+from lumi_actors.governance.gate.turns import RepairTurns
 from lumi_actors.governance.leases.manager import LeaseManager
 from lumi_actors.governance.permissions.permits import Permits
 from lumi_actors.messages.architecture import Architecture
@@ -35,7 +35,7 @@ class Gate:
         self._reviewer = ArchitectureReviewer(mailbox, rules)
         self._ratchet = Ratchet(mailbox, runs)
         self._lander = Lander(mailbox, lease_manager, self._reviewer)
-        self._turns = Turns()
+        self._turns = RepairTurns()
         self._queues = defaultdict[str | None, MergeQueue](lambda: MergeQueue(mailbox, runs))
         self._warned = defaultdict[str, set[str]](set)  # what each lane is told only once
 
@@ -48,10 +48,12 @@ class Gate:
         return await self._ratchet.summarise(check, request.subject)
 
     async def merge(self, request: Merge) -> Violation | None:
+        """Returns what the lane must repair, or None if it may complete."""
         lane = request.lane
         landed = await self._mailbox.ask(FindLanding(lane.id, request.key))
         if landed:  # before a crash
-            await self._mailbox.ask(Record(() if request.has_landed else tuple(told_of(landed))))
+            unrecorded = () if request.has_landed else tuple(landing_events(landed))
+            await self._mailbox.ask(Record(unrecorded))
             return None
         if not lane.writes:
             await self._mailbox.ask(Abandon(lane.id, None))
@@ -59,7 +61,7 @@ class Gate:
             inspection = await self._mailbox.ask(Inspect(lane.id))
             violation = self._objection(request, inspection)
             if not violation:
-                violation = await self._pass(request, inspection)
+                violation = await self._land_or_send_back(request, inspection)
         except Refused as cause:  # such as a read-only file, which no repair would mend
             raise Failed(f"Its work cannot be merged: {cause}") from None
         if not violation:
@@ -88,7 +90,7 @@ class Gate:
             warned.update(inspection.undeclared)
         return violation
 
-    async def _pass(self, request: Merge, inspection: Inspection) -> Violation | None:
+    async def _land_or_send_back(self, request: Merge, inspection: Inspection) -> Violation | None:
         approval = Approval(request, self._mailbox, self._permits)
         evaluation = Evaluation(
             request=request,
@@ -102,14 +104,15 @@ class Gate:
             await self._await_turn(request, inspection.touched)
             rejection = await evaluation.screen()
             if not rejection and evaluation.has_work:
-                rejection = await self._land(evaluation)
+                rejection = await self._evaluate_and_land(evaluation)
             if not rejection:
                 return None
             violation = await self._send_back(request, rejection)
             if violation:
                 return violation
 
-    async def _land(self, evaluation: Evaluation) -> Rejection | None:
+    async def _evaluate_and_land(self, evaluation: Evaluation) -> Rejection | None:
+        """Holds a place in the queue, and starts over whenever the target has moved."""
         request = evaluation.request
         paths = evaluation.inspection.touched
         while True:
@@ -126,8 +129,10 @@ class Gate:
                 paths = verdict.proposal.paths
                 outcome = await self._lander.land(verdict)
                 place.has_landed = outcome == "landed"
-                if outcome != "outdated":
-                    return outcome if isinstance(outcome, Rejection) else None
+                if isinstance(outcome, Rejection):
+                    return outcome
+                if outcome == "landed":
+                    return None
 
     async def _send_back(self, request: Merge, rejection: Rejection) -> Violation | None:
         """None if the lane is to be evaluated again, since its conflict may be another by now."""

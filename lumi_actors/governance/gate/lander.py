@@ -35,31 +35,34 @@ class Lander:
         lane = request.lane.id
         claim = _claim(request, paths)
         if claim.paths and await self._lease_manager.blocked({lane: claim}):
-            await self._lease_manager.release(await self._lease_manager.acquire(lane, claim))
+            lease = await self._lease_manager.acquire(lane, claim)
+            await self._lease_manager.release(lease)
 
     async def land(self, candidate: Candidate) -> Literal["landed", "outdated"] | Rejection:
         """It is outdated if the target has moved, or its files are leased, since it passed."""
         request = candidate.request
         claim = _claim(request, candidate.proposal.paths)
-        lease = await self._lease_manager.try_acquire(request.lane.id, claim) if claim.paths else ()
+        lease: Lease | None = ()  # nothing more, if the lane holds all of the paths already
+        if claim.paths:
+            lease = await self._lease_manager.try_acquire(request.lane.id, claim)
         if lease is None:
             return "outdated"
         try:
             async with self._reviewer.last_look(request, candidate.proposal) as review:
                 if review.violation:
                     return Rejection(review.violation, allow_checked=False)
-                landing = await self._mailbox.ask(self._order(candidate, lease))
+                landing = await self._mailbox.ask(self._land_request(candidate, lease))
         finally:
             await self._lease_manager.release(lease)
         if landing.landed:
             texts = filter(None, (review.warning, *landing.notes))
             warnings = [Notice(text, request.lane.id) for text in texts]
-            await self._mailbox.ask(Record((*told_of(landing.landed), *warnings)))
+            await self._mailbox.ask(Record((*landing_events(landing.landed), *warnings)))
         elif not landing.is_rival:
             await self._note_outside_move(request, landing)
         return "landed" if landing.landed else "outdated"
 
-    def _order(self, candidate: Candidate, lease: Lease) -> Land:
+    def _land_request(self, candidate: Candidate, lease: Lease) -> Land:
         request = candidate.request
         logs = (path for path, count in self._growths.items() if count >= LOG_AFTER_GROWTHS)
         return Land(
@@ -88,7 +91,7 @@ class Lander:
             await self._mailbox.ask(Record((Notice(text),)))
 
 
-def told_of(landed: FilesChanged) -> Iterator[Event]:
+def landing_events(landed: FilesChanged) -> Iterator[Event]:
     if not landed.paths:
         return
     yield landed

@@ -19,7 +19,7 @@ class _Turn(NamedTuple):
     lapses: float
 
 
-class Turns:
+class RepairTurns:
     def __init__(self) -> None:
         self._turns: dict[str, _Turn] = {}
         self._ended = asyncio.Event()

@@ -57,7 +57,7 @@ class Permits:
         def is_allowed() -> bool:
             return self.edits_are_approved and not needs_a_person
 
-        answer = await self._unless(is_allowed, lambda: question)
+        answer = await self._ask_unless(is_allowed, lambda: question)
         return answer.amended if answer else {}
 
     async def command(self, request: PermitCommand) -> None:
@@ -93,7 +93,7 @@ class Permits:
                 is_unconfined=self._must_ask_about_sandbox(lacks_sandbox),
             )
 
-        await self._unless(
+        await self._ask_unless(
             lambda: is_command_allowed() and not self._must_ask_about_sandbox(lacks_sandbox),
             question,
         )
@@ -106,11 +106,11 @@ class Permits:
             raise Refused("This task runs with no network.")
         if address is None:
             question = Question(lane, key, "web", request.subject)
-            await self._unless(lambda: "web" in self._options.approve, lambda: question)
+            await self._ask_unless(lambda: "web" in self._options.approve, lambda: question)
         else:
             question = Question(lane, key, "private", request.subject, always=(_literal(address),))
             names = (address, address.rpartition(":")[0])
-            await self._unless(
+            await self._ask_unless(
                 lambda: _covers(self._options.allow_private, names), lambda: question
             )
 
@@ -134,7 +134,7 @@ class Permits:
                 is_unconfined=self._must_ask_about_sandbox(lacks_sandbox),
             )
 
-        await self._unless(
+        await self._ask_unless(
             lambda: is_tool_allowed() and not self._must_ask_about_sandbox(lacks_sandbox), question
         )
 
@@ -146,7 +146,7 @@ class Permits:
     def _must_ask_about_sandbox(self, lacks_sandbox: bool) -> bool:
         return lacks_sandbox and "unconfined" not in self._options.approve
 
-    async def _unless(
+    async def _ask_unless(
         self, is_allowed: Callable[[], bool], pose: Callable[[], Question]
     ) -> Answer | None:
         if is_allowed():

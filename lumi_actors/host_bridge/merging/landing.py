@@ -23,7 +23,7 @@ def land(view: LaneView, request: Land) -> Landing:
     """Merges once more under the lock, so that an unchecked proposal need not start over."""
     proposal = request.proposal
     with view.workspace.held():
-        is_rival = view.target.count() != proposal.landed
+        is_rival = view.target.count() != proposal.landed  # LUMI has written there since
         has_checked_join = any(join.kind == "checked" for join in proposal.joins)
         with view.in_place():
             merged = view.merge_with_target(allow_checked=has_checked_join)
@@ -32,17 +32,17 @@ def land(view: LaneView, request: Land) -> Landing:
             return Landing(None, is_rival=True)
         if moved:
             grown = [change for change in moved if _only_grew(view, change)]
-            return Landing(None, is_rival, paths_of(moved), paths_of(grown))
+            return Landing(None, is_rival, moved=paths_of(moved), grown=paths_of(grown))
         is_same = tuple(merged.joins) == proposal.joins and not merged.conflicts
         if not (is_same and _is_as_proposed(view, merged.changes, proposal)):
-            return Landing(None, is_rival, proposal.paths)
+            return Landing(None, is_rival, moved=proposal.paths)
         event = _event(view, request, merged.changes)
         view.save(replace(view.state, landing=event))  # for the journal, should a crash follow
         written: Written | None = Written()
         if merged.changes:
             written = view.target.write(request, merged.changes, is_repeat=view.state.is_merged)
         if written is None:
-            return Landing(None, is_rival, proposal.paths)
+            return Landing(None, is_rival, moved=proposal.paths)
         _note_landed(view, written)
     view.renew_git(keep_refs=False)
     return Landing(replace(event, diff=proposal.diff, commit=written.commit), notes=written.notes)

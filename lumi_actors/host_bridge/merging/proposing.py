@@ -35,7 +35,7 @@ def propose(view: LaneView, request: Propose) -> Proposal:
         raced=landed != view.state.landed,
         landed=landed,
         before=before,
-        after=before and _with(view.workspace, before, merged, view.state),
+        after=before and _after_merge(view.workspace, before, merged, view.state),
     )
 
 
@@ -55,11 +55,13 @@ def forecast(
         ahead = TreeFiles(trees, latest.tree)
         merged = merge_files(trees, state.base, state.changes(trees), ahead, rules)
         if not merged.conflicts:
-            latest = _with(workspace, latest, merged, state)
+            latest = _after_merge(workspace, latest, merged, state)
             expected[lane] = latest
     return expected
 
 
-def _with(workspace: Workspace, before: Checkable, merged: Merged, state: ViewState) -> Checkable:
+def _after_merge(
+    workspace: Workspace, before: Checkable, merged: Merged, state: ViewState
+) -> Checkable:
     installs = dict.fromkeys((*before.installs, *state.installs))
     return Checkable(workspace.trees.edit(before.tree, merged.files), tuple(installs))

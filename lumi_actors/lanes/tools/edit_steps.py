@@ -13,6 +13,7 @@ from lumi_actors.messages.governance import Acquire, Claim, Lease, PermitEdit, R
 from lumi_actors.messages.text import clip
 
 MAX_ATTEMPTS = 50
+_INTERRUPTED = "LUMI was interrupted during this edit. Read the file before you go on."
 _OVERTAKEN = (
     "The user amended your change, and also changed the same lines in the file, so nothing was"
     " written. Keep all that is in the file now. Read it again, and add the change as they amended"
@@ -24,16 +25,16 @@ class EditTool(Tool, frozen=True):
     effect = "edit"
 
     async def draft(self, plan: EditPlan) -> None:
+        """Puts this tool's changes in the plan. Nothing is written yet."""
         raise NotImplementedError
 
     async def run(self, context: LaneContext, key: str) -> ToolResult:
         lane = context.lane
-        if context.history.is_replay and await context.ask(host.TookEffect(lane.id, key)):
-            return ToolResult("The edit was made.")
-        if context.history.is_replay and await context.ask(
-            host.TookEffect(lane.id, host.begun(key))
-        ):
-            raise Refused("LUMI was interrupted during this edit. Read the file before you go on.")
+        if context.history.is_replay:  # a crash may have come after the write, or during it
+            if await context.ask(host.TookEffect(lane.id, key)):
+                return ToolResult("The edit was made.")
+            if await context.ask(host.TookEffect(lane.id, host.begun(key))):
+                raise Refused(_INTERRUPTED)
         plan = await self._plan(context)
         attempt = self._try_workspace if lane.is_root else self._try_view
         for _ in range(MAX_ATTEMPTS):
