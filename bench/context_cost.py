@@ -17,7 +17,7 @@ from pathlib import Path
 from lumi_actors.context.markers import ESCAPE_NOTE, escaped
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.db.compactions import Compactions
-from lumi_actors.testing.scripted_model import Json, Request, ScriptedModel, Turn
+from lumi_actors.testing.scripted_model import Json, ModelRequest, ScriptedModel, ScriptedReply
 
 import long_task
 
@@ -59,7 +59,7 @@ class MeteredModel(ScriptedModel):
         self.gaps: list[float] = []
         self._whole: list[tuple[str, str]] = []  # each message, plain and masked
 
-    def answer(self, request: Request) -> Turn:
+    def answer(self, request: ModelRequest) -> ScriptedReply:
         earlier = self.requests.pop("agent", None)
         if earlier:
             self.gaps.append(request.received - (earlier[-1].answered or request.received))

@@ -26,10 +26,10 @@ import psutil
 from lumi_actors.messages.places import Places
 from lumi_actors.substrate.fs.files import remove
 from lumi_actors.testing.scripted_model import (
-    Request,
+    ModelRequest,
     Script,
     ScriptedModel,
-    Turn,
+    ScriptedReply,
     edit,
     finish,
     read,
@@ -58,7 +58,7 @@ BRANCH = "work"
 WAITING = 3  # the exit status
 
 
-def append(path: str, line: str) -> Generator[Turn, Request, None]:
+def append(path: str, line: str) -> Generator[ScriptedReply, ModelRequest, None]:
     while "unknown" in (yield shell(f"echo {line} >> {path}")).news:
         if line in (yield read(path)).news:
             return

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from lumi_actors.testing.scripted_model import Request, Turn, finish, write
+from lumi_actors.testing.scripted_model import ModelRequest, ScriptedReply, finish, write
 
 from rig import STEPS, Rig, rigged
 
@@ -50,7 +50,7 @@ def checked_merges(rig: Rig) -> None:
 
 
 def many_lanes(rig: Rig) -> None:
-    def answer(request: Request) -> Turn:
+    def answer(request: ModelRequest) -> ScriptedReply:
         """All the lanes of --each have one model, so a script cannot tell them apart."""
         rig.model.requests["each"] = [request]
         asked = re.search(r"Mark (package\S+)", request.news)

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from lumi_actors.testing.scripted_model import Turn, call, chunk, edit, read, shell
+from lumi_actors.testing.scripted_model import ScriptedReply, call, chunk, edit, read, shell
 
 _ROOT = Path(__file__).parent.parent
 _LIBRARIES = ("click", "httpx", "rich")
@@ -51,12 +51,12 @@ def prepare(workspace: Path) -> None:
         shutil.copytree(Path(spec.origin).parent, workspace / "vendor" / name, ignore=no_caches)
 
 
-def turns(workspace: Path, count: int) -> list[Turn]:
+def turns(workspace: Path, count: int) -> list[ScriptedReply]:
     steps = _steps(workspace)
-    return [Turn([chunk(content=_REMARK), *next(steps).chunks]) for _ in range(count)]
+    return [ScriptedReply([chunk(content=_REMARK), *next(steps).chunks]) for _ in range(count)]
 
 
-def _steps(workspace: Path) -> Iterator[Turn]:
+def _steps(workspace: Path) -> Iterator[ScriptedReply]:
     """In each ten turns: a search, five reads, two edits, a failing run and a passing one."""
     chance = random.Random(0)
     files = sorted(str(path.relative_to(workspace)) for path in workspace.rglob("*.py"))

@@ -15,12 +15,19 @@ from typing import NamedTuple
 
 import psutil
 
-from lumi_actors.testing.scripted_model import Request, ScriptedModel, Turn, edit, read, shell
+from lumi_actors.testing.scripted_model import (
+    ModelRequest,
+    ScriptedModel,
+    ScriptedReply,
+    edit,
+    read,
+    shell,
+)
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 FILES_IN_A_FOLDER = 100
 
-Step = Callable[[int], Turn]  # given the number of a file that no other step has
+Step = Callable[[int], ScriptedReply]  # given the number of a file that no other step has
 
 
 def path_of(number: int) -> str:
@@ -37,7 +44,7 @@ STEPS: dict[str, Step] = {
 class Run(NamedTuple):
     began: float
     ended: float
-    requests: list[list[Request]]  # of each agent
+    requests: list[list[ModelRequest]]  # of each agent
     memory: list[tuple[float, float]]  # when, and MB
 
     @property
@@ -68,13 +75,13 @@ class Rig:
         for number in range(files):
             self._reset(number)
 
-    def script(self, step: Step, turns: int, first: int = 0) -> list[Turn]:
+    def script(self, step: Step, turns: int, first: int = 0) -> list[ScriptedReply]:
         numbers = [number % self._files for number in range(first, first + turns)]
         for number in numbers:
             self._reset(number)
         return list(map(step, numbers))
 
-    def agent(self, turns: Sequence[Turn], *flags: str) -> Run:
+    def agent(self, turns: Sequence[ScriptedReply], *flags: str) -> Run:
         return self.run([self.cast(turns)], "Work.", *flags)
 
     def lanes(self, count: int, step: Step, turns: int, *flags: str, weigh: bool = False) -> Run:
@@ -88,7 +95,7 @@ class Rig:
         words = ["--job", str(job), "--max-lanes", str(len(names)), *flags]
         return self.run(names, *words, weigh=weigh)
 
-    def cast(self, turns: Sequence[Turn]) -> str:
+    def cast(self, turns: Sequence[ScriptedReply]) -> str:
         self.model.play(name := next(self._names), *turns)
         return name
 

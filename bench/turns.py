@@ -2,7 +2,7 @@
 
 import statistics
 
-from lumi_actors.testing.scripted_model import Turn, chunk
+from lumi_actors.testing.scripted_model import ScriptedReply, chunk
 
 from rig import STEPS, Rig, rigged
 
@@ -38,7 +38,7 @@ def long_task(rig: Rig) -> None:
 
 def streaming(rig: Rig) -> None:
     for deltas in (10_000, 100_000):
-        run = rig.agent([Turn([*[chunk(content="word ")] * deltas, chunk("stop")])])
+        run = rig.agent([ScriptedReply([*[chunk(content="word ")] * deltas, chunk("stop")])])
         seconds = run.ended - run.requests[0][0].received
         print(f"  a reply of {deltas:,} deltas: {seconds:.2f} s")
 

@@ -21,7 +21,7 @@ from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.landlock import Landlock
 from lumi_actors.execution.sandbox import Unavailable
 from lumi_actors.substrate.db.database import connect
-from lumi_actors.testing.scripted_model import ScriptedModel, Turn, finish
+from lumi_actors.testing.scripted_model import ScriptedModel, ScriptedReply, finish
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])
@@ -54,7 +54,7 @@ def until(condition, seconds=40):
 
 def error(status, message, **headers):
     named = {name.replace("_", "-"): value for name, value in headers.items()}
-    return Turn([{"error": {"message": message}}], status, named)
+    return ScriptedReply([{"error": {"message": message}}], status, named)
 
 
 def once(turn):

@@ -21,7 +21,7 @@ _ALL: tuple[type[Extension], ...] = (
     ),
     *(setup.Configure, setup.InForce),
     *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.SetUp, setup.Storage),
-    *(project.Project, project.Switch, project.Trust, project.Suggest, project.HandOff),
+    *(project.DescribeProject, project.Switch, project.Trust, project.Suggest, project.HandOff),
     *(mcp.McpList, mcp.McpTest, mcp.McpAdd, mcp.McpSet, mcp.McpRemove),
 )
 _BY_METHOD = {f"lumi/{kind.method}": kind for kind in _ALL}

@@ -15,7 +15,7 @@ from lumi_actors.messages.errors import BadUsage
 _suggester = cache(Suggester)
 
 
-class Project(Extension, frozen=True):
+class DescribeProject(Extension, frozen=True):
     method = "project"
 
     cwd: str | None = None

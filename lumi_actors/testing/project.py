@@ -21,7 +21,13 @@ from lumi_actors.messages.events import Event, Notice, Question, Result
 from lumi_actors.messages.jobs import LaneSpec, plan
 from lumi_actors.messages.text import decode, some
 from lumi_actors.testing.git import commit_all
-from lumi_actors.testing.scripted_model import Request, Script, ScriptedModel, Turn, playing
+from lumi_actors.testing.scripted_model import (
+    ModelRequest,
+    Script,
+    ScriptedModel,
+    ScriptedReply,
+    playing,
+)
 
 AGENT = "agent"  # the root agent's script
 _ROUTE_KEYS = ("provider", "model", "base_url")
@@ -31,7 +37,7 @@ _ROUTE_KEYS = ("provider", "model", "base_url")
 class Outcome:
     result: Result
     events: list[Event]
-    requests: dict[str, list[Request]]  # by script
+    requests: dict[str, list[ModelRequest]]  # by script
 
     @property
     def statuses(self) -> dict[str, str]:
@@ -81,7 +87,7 @@ class Project:
         """Commits all files, in a new repository if need be. Only `branch` needs one."""
         commit_all(self.root, "Set up the test", author="LUMI test")
 
-    def play(self, *turns: Turn, lane: str = AGENT) -> None:
+    def play(self, *turns: ScriptedReply, lane: str = AGENT) -> None:
         """The model's replies in the next run. After the last, it attempts completion."""
         self._scripts[lane] = playing(turns)
 
@@ -150,7 +156,7 @@ class Project:
 class _LenientModel(ScriptedModel):
     """A lane that has no script completes at once."""
 
-    def answer(self, request: Request) -> Turn:
+    def answer(self, request: ModelRequest) -> ScriptedReply:
         name = self.name_of(request)
         if name not in self._scripts:
             self.play(name)

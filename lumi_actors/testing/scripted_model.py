@@ -1,7 +1,7 @@
 """A Chat Completions server on loopback that plays a script for each model name.
 
-A script is a generator. It yields a `Turn`, and is sent the request that follows it. When it
-ends, the model attempts completion. The demo, the tests and the benchmarks all use this.
+A script is a generator. It yields a `ScriptedReply`, and is sent the request that follows it.
+When it ends, the model attempts completion. The demo, the tests and the benchmarks all use this.
 """
 
 import itertools
@@ -21,7 +21,7 @@ _numbers = itertools.count(1)
 
 
 @dataclass
-class Turn:
+class ScriptedReply:
     """Chunks are sent as events, and strings as they are. An error has one chunk, its body."""
 
     chunks: Iterable[Json | str]
@@ -32,7 +32,7 @@ class Turn:
 
 
 @dataclass
-class Request:
+class ModelRequest:
     raw: str
     headers: dict[str, str]
     received: float
@@ -50,10 +50,10 @@ class Request:
         return "\n".join(str(message["content"]) for message in reversed(recent))
 
 
-Script = Generator[Turn, Request, None]
+Script = Generator[ScriptedReply, ModelRequest, None]
 
 
-def playing(turns: Iterable[Turn]) -> Callable[[], Script]:
+def playing(turns: Iterable[ScriptedReply]) -> Callable[[], Script]:
     """A script that gives these replies, whatever it is told."""
 
     def script() -> Script:
@@ -66,11 +66,11 @@ def chunk(finish: str | None = None, **delta: Any) -> Json:
     return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
 
-def say(text: str) -> Turn:
-    return Turn([chunk(content=text), chunk("stop")])
+def say(text: str) -> ScriptedReply:
+    return ScriptedReply([chunk(content=text), chunk("stop")])
 
 
-def use(*calls: tuple[str, Json]) -> Turn:
+def use(*calls: tuple[str, Json]) -> ScriptedReply:
     fragments = [
         {
             "index": index,
@@ -79,10 +79,12 @@ def use(*calls: tuple[str, Json]) -> Turn:
         }
         for index, (name, arguments) in enumerate(calls)
     ]
-    return Turn([chunk(tool_calls=fragments), chunk("tool_calls")], call_id=str(fragments[0]["id"]))
+    return ScriptedReply(
+        [chunk(tool_calls=fragments), chunk("tool_calls")], call_id=str(fragments[0]["id"])
+    )
 
 
-def call(tool: str, /, **arguments: Any) -> Turn:
+def call(tool: str, /, **arguments: Any) -> ScriptedReply:
     return use((tool, arguments))
 
 
@@ -90,23 +92,23 @@ def block(old: str, new: str) -> str:
     return f"------- SEARCH\n{old}\n=======\n{new}\n+++++++ REPLACE\n"
 
 
-def read(path: str) -> Turn:
+def read(path: str) -> ScriptedReply:
     return call("read_file", path=path)
 
 
-def write(path: str, content: str) -> Turn:
+def write(path: str, content: str) -> ScriptedReply:
     return call("write_to_file", path=path, content=content)
 
 
-def edit(path: str, old: str, new: str) -> Turn:
+def edit(path: str, old: str, new: str) -> ScriptedReply:
     return call("replace_in_file", path=path, diff=block(old, new))
 
 
-def shell(command: str, **more: Any) -> Turn:
+def shell(command: str, **more: Any) -> ScriptedReply:
     return call("execute_command", command=command, **more)
 
 
-def finish(result: str = "Done.") -> Turn:
+def finish(result: str = "Done.") -> ScriptedReply:
     return call("attempt_completion", result=result)
 
 
@@ -117,10 +119,10 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.latency = 0.0  # seconds before each reply
-        self.requests = defaultdict[str, list[Request]](list)
+        self.requests = defaultdict[str, list[ModelRequest]](list)
         self.errors: list[BaseException] = []
         self._scripts: dict[str, Script] = {}
-        self._last: dict[str, Turn] = {}
+        self._last: dict[str, ScriptedReply] = {}
         self._locks = defaultdict[str, threading.Lock](threading.Lock)
 
     def __enter__(self) -> Self:
@@ -135,13 +137,13 @@ class ScriptedModel(ThreadingHTTPServer):
         self._scripts[name or script.__name__] = script()
         self._last.pop(name or script.__name__, None)
 
-    def play(self, name: str, *turns: Turn) -> None:
+    def play(self, name: str, *turns: ScriptedReply) -> None:
         self.script(playing(turns), name)
 
-    def name_of(self, request: Request) -> str:
+    def name_of(self, request: ModelRequest) -> str:
         return str(request.body["model"])
 
-    def answer(self, request: Request) -> Turn:
+    def answer(self, request: ModelRequest) -> ScriptedReply:
         name = self.name_of(request)
         self.requests[name].append(request)
         with self._locks[name]:
@@ -172,17 +174,17 @@ class _Handler(BaseHTTPRequestHandler):
         raw = self.rfile.read(size)
         if len(raw) < size:
             raise ConnectionError
-        request = Request(raw.decode(), dict(self.headers), time.monotonic())
+        request = ModelRequest(raw.decode(), dict(self.headers), time.monotonic())
         try:
             turn = self.server.answer(request)
         except Exception as error:
             self.server.errors.append(error)
-            turn = Turn([{"error": {"message": f"The script failed: {error!r}"}}], 400)
+            turn = ScriptedReply([{"error": {"message": f"The script failed: {error!r}"}}], 400)
         time.sleep(self.server.latency)
         self._send(turn, {"prompt_tokens": size // 4, "completion_tokens": 25})
         request.answered = time.monotonic()
 
-    def _send(self, turn: Turn, usage: Json) -> None:
+    def _send(self, turn: ScriptedReply, usage: Json) -> None:
         is_stream = turn.status == 200
         kind = "text/event-stream" if is_stream else "application/json"
         self.send_response(turn.status)

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from lumi_actors.cli.chat.choices import PlanReply, plan_choice
-from lumi_actors.testing.scripted_model import Turn, call, chunk, finish, say, shell, write
+from lumi_actors.testing.scripted_model import ScriptedReply, call, chunk, finish, say, shell, write
 
 from harness import Running, Screen, until
 
@@ -41,7 +41,9 @@ def test_a_conversation_streams_asks_and_can_be_interrupted(project, model):
         until(lambda: seen)
         yield from (chunk(content=" **words**, and \x1b[2Jlast."), chunk("stop"))
 
-    model.play("agent", Turn(slowly()), shell("touch started; sleep 999"), shell("touch f"))
+    model.play(
+        "agent", ScriptedReply(slowly()), shell("touch started; sleep 999"), shell("touch f")
+    )
     screen = chat(project)
     screen.type(f"One{ESC}\rTwo\r")
     screen.expect("First")

@@ -6,7 +6,17 @@ import base64
 import acp
 import pytest
 
-from lumi_actors.testing.scripted_model import Turn, call, chunk, edit, read, say, shell, use, write
+from lumi_actors.testing.scripted_model import (
+    ScriptedReply,
+    call,
+    chunk,
+    edit,
+    read,
+    say,
+    shell,
+    use,
+    write,
+)
 
 from editors import FullEditor, PlainEditor, soon
 from harness import KEY, PNG, until
@@ -26,7 +36,7 @@ async def test_a_plain_client_completes_a_task_and_loads_it_again(project, model
 
     steps = edit("f", "one", "two"), edit("f", "one", "three"), shell("echo ran"), shell("echo too")
     end = call("attempt_completion", result="All done.", task_progress="- [x] Look\n- [x] Edit")
-    model.play("agent", Turn(slowly()), *steps, end)
+    model.play("agent", ScriptedReply(slowly()), *steps, end)
     editor.answers = ["no", "yes", "always"]
     async with editor.serving():
         link = {"type": "resource_link", "name": "f", "uri": (project.root / "f").as_uri()}

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from lumi_actors.testing.scripted_model import Turn, chunk, finish
+from lumi_actors.testing.scripted_model import ScriptedReply, chunk, finish
 
 JOB = 'verify = "true"\n\n[[lane]]\nid = "é"\nprompt = """Two\nlines."""\nwrite_set = ["a"]\n'
 
@@ -89,7 +89,7 @@ def test_each_gives_every_file_a_lane_and_its_name_stays_text(project, model, ch
     for name in [*names, "ignored.txt", "node_modules/a.txt"]:
         project[name] = ""
     project[".gitignore"] = "ignored.txt\n"
-    model.play("agent", *[Turn([chunk(content="Fine."), chunk("stop")])] * 3)
+    model.play("agent", *[ScriptedReply([chunk(content="Fine."), chunk("stop")])] * 3)
     ended = project.run("--each", "**/*.txt", "Check {}. [write_set:{}]", "--verify", check)
     assert ended.code == 0
     assert len(ended.events("checked")) == 3

@@ -1,6 +1,6 @@
 import pytest
 
-from lumi_actors.testing.scripted_model import Turn, call, chunk, read, shell, write
+from lumi_actors.testing.scripted_model import ScriptedReply, call, chunk, read, shell, write
 
 
 def counting(times):
@@ -77,7 +77,7 @@ def test_time_covers_all_runs_and_a_running_command(project, model):
 
 def test_a_reader_that_runs_out_of_time_completes_with_what_it_has(project, model):
     waiting = shell("sleep 999")
-    model.play("reader", Turn([chunk(content="The cache is sound."), *waiting.chunks]))
+    model.play("reader", ScriptedReply([chunk(content="The cache is sound."), *waiting.chunks]))
     model.play("writer", write("f", ""), shell("sleep 999"))
     ended = project.run(
         "--yes", "--lane-timeout", "4", *project.job(reader={"mode": "read_only"}, writer={})

@@ -7,7 +7,15 @@ from lumi_actors.governance.findings.convergence import weigh
 from lumi_actors.governance.findings.examining import stated
 from lumi_actors.messages.findings import CONFIDENCES, CRITICALITIES, Evidence, Finding, Probe
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.testing.scripted_model import Turn, call, chunk, finish, read, shell, write
+from lumi_actors.testing.scripted_model import (
+    ScriptedReply,
+    call,
+    chunk,
+    finish,
+    read,
+    shell,
+    write,
+)
 
 READER = {"mode": "read_only"}
 
@@ -61,7 +69,9 @@ def test_evidence_must_be_what_the_lane_saw(project, model):
 
 
 def test_a_lanes_own_words_are_no_evidence(project, model):
-    guess = Turn([chunk(content="I think config.py has SECRET = 1."), *read("client.py").chunks])
+    guess = ScriptedReply(
+        [chunk(content="I think config.py has SECRET = 1."), *read("client.py").chunks]
+    )
     recalled = call("recall_evidence", pattern="SECRET")
     model.play("a", guess, recalled, report(citing("config.py", "SECRET = 1")))
     assert standings(project.run(*project.job(a=READER))) == {"a#1": "tentative"}

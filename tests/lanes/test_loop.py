@@ -1,7 +1,7 @@
 import json
 
 from lumi_actors.testing.scripted_model import (
-    Turn,
+    ScriptedReply,
     call,
     chunk,
     edit,
@@ -16,7 +16,7 @@ from lumi_actors.testing.scripted_model import (
 
 def raw_call(name, arguments, ending="tool_calls"):
     function = {"name": name, "arguments": arguments}
-    return Turn([chunk(tool_calls=[{"id": "same", "function": function}]), chunk(ending)])
+    return ScriptedReply([chunk(tool_calls=[{"id": "same", "function": function}]), chunk(ending)])
 
 
 def test_a_plain_reply_is_the_answer_and_must_pass_the_check(project, model):

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from lumi_actors.testing.scripted_model import Turn, chunk, read, say, write
+from lumi_actors.testing.scripted_model import ScriptedReply, chunk, read, say, write
 
 from harness import KEY, error, until
 
@@ -13,15 +13,17 @@ WHOLE_CALL = write("partial", "x").chunks[0]
 @pytest.mark.parametrize(
     "broken",
     [
-        Turn([WHOLE_CALL], ends=False),
-        Turn([WHOLE_CALL]),
-        Turn([WHOLE_CALL, {"error": {"code": 502, "message": "Upstream."}}]),
-        Turn([WHOLE_CALL, chunk("error")]),
-        Turn([chunk(content="I will"), chunk("insufficient_system_resource")]),
-        Turn([chunk(content="I will"), chunk("tool_calls")]),
-        Turn([WHOLE_CALL, 'event: error\ndata: {"message": "Overloaded."}\n\n']),
-        Turn([WHOLE_CALL, "data: {not json\n\n", chunk("stop")]),
-        Turn(['{"error": "Busy."}'], headers={"Content-Type": "application/json"}, ends=False),
+        ScriptedReply([WHOLE_CALL], ends=False),
+        ScriptedReply([WHOLE_CALL]),
+        ScriptedReply([WHOLE_CALL, {"error": {"code": 502, "message": "Upstream."}}]),
+        ScriptedReply([WHOLE_CALL, chunk("error")]),
+        ScriptedReply([chunk(content="I will"), chunk("insufficient_system_resource")]),
+        ScriptedReply([chunk(content="I will"), chunk("tool_calls")]),
+        ScriptedReply([WHOLE_CALL, 'event: error\ndata: {"message": "Overloaded."}\n\n']),
+        ScriptedReply([WHOLE_CALL, "data: {not json\n\n", chunk("stop")]),
+        ScriptedReply(
+            ['{"error": "Busy."}'], headers={"Content-Type": "application/json"}, ends=False
+        ),
         error(500, "Oops."),
     ],
 )
@@ -38,7 +40,7 @@ def test_a_stalled_stream_is_given_up(project, model):
         yield WHOLE_CALL
         until(lambda: len(model.requests["agent"]) > 1)
 
-    project.play(Turn(stalled()), options=("--yes", "--stall-timeout", "1"))
+    project.play(ScriptedReply(stalled()), options=("--yes", "--stall-timeout", "1"))
     assert "partial" not in project
 
 
@@ -82,7 +84,7 @@ def test_a_rejected_key_is_tried_once_and_never_shown(project, model):
 
 def test_a_server_that_cuts_the_prompt_is_reported(project, model):
     usage = {"choices": [], "usage": {"prompt_tokens": 512, "completion_tokens": 1}}
-    model.play("agent", Turn([*say("Hi.").chunks, usage], ends=False))
+    model.play("agent", ScriptedReply([*say("Hi.").chunks, usage], ends=False))
     (notice,) = project.run("word " * 5000).events("notice")
     assert "cutting the prompt" in notice["text"]
 
@@ -92,7 +94,7 @@ def test_openrouter(project, model):
     details = [{"type": "reasoning.encrypted", "data": "sealed"}]
     usage = {"choices": [], "usage": {"prompt_tokens": 9000, "completion_tokens": 5, "cost": 0.25}}
     reply = [": OPENROUTER PROCESSING\n\n", chunk(reasoning_details=details), *read("f").chunks]
-    model.play(name, Turn([*reply, usage, "data: [DONE]\n\n"], ends=False))
+    model.play(name, ScriptedReply([*reply, usage, "data: [DONE]\n\n"], ends=False))
     project.data.mkdir()
     (project.data / "secrets.json").write_text(
         "\ufeff" + json.dumps({"openRouterApiKey": "or-key"})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lumi_actors.engine import stored
 from lumi_actors.knowledge.memory import diagnostics, undone, views
-from lumi_actors.knowledge.memory.grounds import Grounds
+from lumi_actors.knowledge.memory.fact_files import FactFiles
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.knowledge.memory.words import words_of
 from lumi_actors.messages.errors import BadUsage, Failed, Refused
@@ -37,10 +37,12 @@ class Health(NamedTuple):
 
 def remembered(places: Places, words: Sequence[str], with_ended: bool) -> list[Remembered]:
     """Those that match the words, best first. With no words, all, newest first."""
-    grounds = Grounds(places.workspace)
+    fact_files = FactFiles(places.workspace)
     with open_store(places) as store:
         found = store.matching(words_of(" ".join(words)), _FOUND) if words else store.all()
-        facts = [grounds.judged(fact) for fact in found if with_ended or fact.lifecycle == "active"]
+        facts = [
+            fact_files.judged(fact) for fact in found if with_ended or fact.lifecycle == "active"
+        ]
         return [
             Remembered(fact.line(), views.described(fact) | {"links": store.links(fact.id)})
             for fact in facts
@@ -53,7 +55,7 @@ def delete_facts(places: Places, ids: Sequence[int] | None) -> int:
         facts = store.all() if ids is None else [store.get(number) for number in ids]
         doomed = {fact.id for fact in facts}
         store.delete(doomed)
-        views.publish(places, store, Grounds(places.workspace))
+        views.publish(places, store, FactFiles(places.workspace))
     return len(doomed)
 
 
@@ -63,7 +65,7 @@ def forget_task(places: Places, task: str) -> None:
         with contextlib.suppress(Failed), open_store(places) as store, store.changing():
             facts = (fact for fact in store.all() if fact.type != "note")
             store.delete(f.id for f in facts if {each.ref for each in f.provenance} == {task})
-            views.publish(places, store, Grounds(places.workspace))
+            views.publish(places, store, FactFiles(places.workspace))
 
 
 def reconsider_facts(places: Places, task: str) -> None:
@@ -71,7 +73,7 @@ def reconsider_facts(places: Places, task: str) -> None:
     if os.path.exists(places.knowledge / STORE):
         with contextlib.suppress(Failed), open_store(places) as store, store.changing():
             undone.reconsider(places, store, task)
-            views.publish(places, store, Grounds(places.workspace))
+            views.publish(places, store, FactFiles(places.workspace))
 
 
 @contextlib.contextmanager
@@ -123,7 +125,7 @@ def stop_mirror(places: Places) -> None:
 def start_mirror(places: Places, force: bool) -> None:
     """Copies the facts into the workspace, now and after each task."""
     root = places.workspace
-    grounds = Grounds(places.workspace)
+    fact_files = FactFiles(places.workspace)
     obstacle = disk.obstacle(root, f"{MIRROR}/{JSON_VIEW}")
     if obstacle:
         raise BadUsage(f"{obstacle} is a file or a link, and not a folder")
@@ -132,6 +134,6 @@ def start_mirror(places: Places, force: bool) -> None:
         raise BadUsage(f"another program wrote {MIRROR}/{JSON_VIEW}; move it, or give --force")
     with open_store(places) as store:
         views.set_mirrored(places, True)
-        made = views.publish(places, store, grounds)
+        made = views.publish(places, store, fact_files)
     for name, data in made.items():
         replace_file(root / MIRROR / name, data)

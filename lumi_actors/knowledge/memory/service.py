@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lumi_actors.knowledge.memory import diagnostics, views
 from lumi_actors.knowledge.memory.diagnostics import Diagnostic, now
 from lumi_actors.knowledge.memory.fact import MAX_CHARACTERS, Fact, Link, Provenance
-from lumi_actors.knowledge.memory.grounds import Grounds
+from lumi_actors.knowledge.memory.fact_files import FactFiles
 from lumi_actors.knowledge.memory.lessons import CHECK, TASK, Lesson, lessons, subject_of
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.knowledge.memory.undone import undone_lanes
@@ -43,24 +43,24 @@ class MemoryService:
     def learn(self) -> dict[str, bytes]:
         spec = self._spec
         places = self._places
-        grounds = self._grounds()
+        fact_files = self._fact_files()
         with contextlib.closing(Journal(places.database)) as journal:
             found = lessons(journal.events(spec.task), spec.run, undone_lanes(places, spec.task))
         if not (found or os.path.lexists(places.knowledge)):  # so the next task wakes nobody
             return {}
-        facts = [self._fact(lesson, grounds) for lesson in found]
+        facts = [self._fact(lesson, fact_files) for lesson in found]
         with self._store.changing():
             for fact in facts:
                 self._store.add(fact)
             self._store.trim()
         said = f"Task {spec.task} recorded {len(facts)} facts."
         diagnostics.log(places, Diagnostic("info", "recorded", said, now(), "completion"))
-        made = views.publish(places, self._store, grounds)
+        made = views.publish(places, self._store, fact_files)
         return made if views.is_mirrored(places) else {}
 
     def brief(self, prompt: str) -> str:
         store = self._store
-        grounds = self._grounds()
+        fact_files = self._fact_files()
         words = telling_words(prompt)
         found = [*store.latest(CHECK), *store.matching(words, BRIEF_CANDIDATES)]
         found += store.latest(TASK) if len(words) <= _FEW_WORDS else []
@@ -68,14 +68,14 @@ class MemoryService:
         room = BRIEF_BYTES - len(_BRIEF)
         for fact in {fact.id: fact for fact in found}.values():
             size = len((line := fact.line(BRIEF_LINE)).encode()) + 1
-            if size <= room and grounds.may_show(fact) and not grounds.judged(fact).changed:
+            if size <= room and fact_files.may_show(fact) and not fact_files.judged(fact).changed:
                 lines.append(line)
                 room -= size
         return "\n".join([_BRIEF, *lines]) if lines else ""
 
     def save(self, request: knowledge.SaveNote) -> str:
         text = redact(request.text.strip(), self._spec.secrets)
-        grounds = self._grounds()
+        fact_files = self._fact_files()
         if not 0 < len(text) <= MAX_CHARACTERS:
             raise Refused(f"A note has 1 to {MAX_CHARACTERS:,} characters.")
         note = Fact(
@@ -84,7 +84,7 @@ class MemoryService:
             text=text,
             confidence="inferred",
             provenance=(self._by(request.lane, "saved"),),
-            files=grounds.pinned(grounds.named_in(text)) | request.files,
+            files=fact_files.pinned(fact_files.named_in(text)) | request.files,
         )
         with self._store.changing():
             replaced = list(map(self._store.get, request.replaces))
@@ -95,17 +95,17 @@ class MemoryService:
 
     def search(self, request: knowledge.SearchMemory) -> str:
         store = self._store
-        grounds = self._grounds()
+        fact_files = self._fact_files()
         if request.start is not None:
             found = [store.get(request.start)]
         elif words := telling_words(request.text) or words_of(request.text):
             found = store.matching(words, request.limit)
         else:
             found = store.best_linked(request.limit)
-        shown = filter(grounds.may_show, self._with_neighbours(found, request))
+        shown = filter(fact_files.may_show, self._with_neighbours(found, request))
         lines = []
         for fact in islice(shown, 2 * request.limit):
-            lines.append(grounds.judged(fact).line())
+            lines.append(fact_files.judged(fact).line())
             links = store.links(fact.id)
             if links:
                 lines.append(f"  {len(links)} links: {'; '.join(map(str, links[:20]))}")
@@ -126,7 +126,9 @@ class MemoryService:
                 self._by(request.lane, "upheld" if request.holds else "denied"),
             )
             if request.holds:
-                fact = replace(fact, lifecycle="active", files=self._grounds().pinned(fact.files))
+                fact = replace(
+                    fact, lifecycle="active", files=self._fact_files().pinned(fact.files)
+                )
             else:
                 fact = replace(fact, lifecycle="disputed")
             self._store.put(replace(fact, provenance=trail))
@@ -140,13 +142,13 @@ class MemoryService:
             known |= {number: self._store.get(number) for number in sorted(near)[: request.limit]}
         return list(known.values())
 
-    def _fact(self, lesson: Lesson, grounds: Grounds) -> Fact:
+    def _fact(self, lesson: Lesson, fact_files: FactFiles) -> Fact:
         spec = self._spec
         text = one_line(lesson.text, MAX_CHARACTERS)
         source = Provenance(
             lesson.source, lesson.description, now(), spec.task, spec.run, lesson.lane
         )
-        files = grounds.pinned([*grounds.named_in(text), *lesson.paths])
+        files = fact_files.pinned([*fact_files.named_in(text), *lesson.paths])
         return Fact(
             type=lesson.type,
             subject=lesson.subject,
@@ -159,5 +161,5 @@ class MemoryService:
     def _by(self, lane: str, deed: str) -> Provenance:
         return Provenance("note", f"{deed} by {lane}", now(), self._spec.task, self._spec.run, lane)
 
-    def _grounds(self) -> Grounds:
-        return Grounds(self._places.workspace)
+    def _fact_files(self) -> FactFiles:
+        return FactFiles(self._places.workspace)

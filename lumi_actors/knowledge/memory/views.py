@@ -8,7 +8,7 @@ from msgspec import json
 
 from lumi_actors.knowledge.memory.diagnostics import entries, health
 from lumi_actors.knowledge.memory.fact import Fact
-from lumi_actors.knowledge.memory.grounds import Grounds
+from lumi_actors.knowledge.memory.fact_files import FactFiles
 from lumi_actors.knowledge.memory.store import Store
 from lumi_actors.messages.knowledge import DIAGNOSTICS, JSON_VIEW, MARKDOWN_VIEW
 from lumi_actors.messages.places import Places
@@ -20,13 +20,13 @@ SCHEMA_VERSION = 2
 _SECTIONS = {"active": "Active", "stale": "Stale: their files have changed", "disputed": "Disputed"}
 
 
-def publish(places: Places, store: Store, grounds: Grounds) -> dict[str, bytes]:
+def publish(places: Places, store: Store, fact_files: FactFiles) -> dict[str, bytes]:
     """Writes the views to the data folder, and returns them with the log, by name."""
     # Notes, and what rests on ignored files, stay out of what may be committed.
     private = project_survey(places.workspace).ignored if is_mirrored(places) else set()
-    shown = (fact for fact in store.all() if fact.type != "note" and grounds.may_show(fact))
+    shown = (fact for fact in store.all() if fact.type != "note" and fact_files.may_show(fact))
     shown = (fact for fact in shown if not any(is_among(path, private) for path in fact.files))
-    facts = list(map(grounds.judged, shown))
+    facts = list(map(fact_files.judged, shown))
     logged = entries(places)
     whole = {
         "schemaVersion": SCHEMA_VERSION,

@@ -9,7 +9,7 @@ from pathlib import Path
 from lumi_actors.testing.scripted_model import (
     Script,
     ScriptedModel,
-    Turn,
+    ScriptedReply,
     edit,
     finish,
     read,
@@ -85,10 +85,10 @@ def cast(model: ScriptedModel, has_discount_landed: Callable[[], bool]) -> None:
         model.script(script)
 
 
-def _add_test(rule: str, claim: str) -> Turn:
+def _add_test(rule: str, claim: str) -> ScriptedReply:
     test = f"    def test_{rule}(self) -> None:\n        self.assertEqual(shop.{claim})"
     return edit("test_shop.py", _LAST_ASSERTION, f"{_LAST_ASSERTION}\n\n{test}")
 
 
-def _add_entry(text: str) -> Turn:
+def _add_entry(text: str) -> ScriptedReply:
     return edit("CHANGELOG.md", _LAST_ENTRY, f"{_LAST_ENTRY}\n- {text}")

@@ -1,4 +1,4 @@
-"""The workspace's files at one moment, as what facts rest on."""
+"""The files that facts rest on, as they are at one moment. A change to one makes a fact stale."""
 
 import os
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.git.objects import blob_id
 
 
-class Grounds:
+class FactFiles:
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
         self._rules = IgnoreRules(workspace)
