@@ -28,7 +28,7 @@ _RECALLED = 6  # messages that are shown of a task that is taken up again
 _JOBS_SECONDS = 1
 
 
-class Conversation:
+class ChatConversation:
     def __init__(self, places: Places, task: Task, person: Person) -> None:
         self.places = places
         self.person = person

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lumi_actors.cli.board import Board
 from lumi_actors.cli.chat.command_names import help_text
-from lumi_actors.cli.chat.conversation import Conversation
+from lumi_actors.cli.chat.conversation import ChatConversation
 from lumi_actors.cli.diffs import rendered_diff
 from lumi_actors.engine import stored
 from lumi_actors.engine.failures import FAILURES, described
@@ -23,7 +23,7 @@ from lumi_actors.messages.text import one_line, readable, some
 _MODELS_SHOWN = 30
 
 
-async def _diff(conversation: Conversation, lane: str) -> None:
+async def _diff(conversation: ChatConversation, lane: str) -> None:
     places = conversation.places
     task = conversation.session.task
     if not conversation.session.has_begun:
@@ -38,7 +38,7 @@ async def _diff(conversation: Conversation, lane: str) -> None:
         conversation.say(note)
 
 
-async def _model(conversation: Conversation, given: str) -> None:
+async def _model(conversation: ChatConversation, given: str) -> None:
     words = given.split()
     if len(words) > 2:
         raise BadUsage("use: /model, or /model ID [PROVIDER]")
@@ -56,7 +56,7 @@ async def _model(conversation: Conversation, given: str) -> None:
             conversation.say(f"The provider does not list it.{advice}")
 
 
-async def _show_models(conversation: Conversation) -> None:
+async def _show_models(conversation: ChatConversation) -> None:
     conversation.say(f"The model is {conversation.model}. To switch: /model ID [PROVIDER]")
     try:
         known = await _listed_models(conversation)
@@ -69,13 +69,13 @@ async def _show_models(conversation: Conversation) -> None:
         conversation.say(f"  and {len(known) - _MODELS_SHOWN} more: see `lumi-swarm models FILTER`")
 
 
-async def _listed_models(conversation: Conversation) -> list[str]:
+async def _listed_models(conversation: ChatConversation) -> list[str]:
     options = conversation.session.options
     listed = await asyncio.to_thread(list_models, options, options.route, conversation.places.home)
     return list(listed.models)
 
 
-async def _cost(conversation: Conversation, _: str) -> None:
+async def _cost(conversation: ChatConversation, _: str) -> None:
     state = conversation.session.state
     conversation.say(f"This task: {state.spending}")
     spenders = [lane for lane in state.lanes.values() if lane.usage.tokens]
@@ -87,7 +87,7 @@ async def _cost(conversation: Conversation, _: str) -> None:
         conversation.say("The model's price is not known; --price IN,OUT gives it.")
 
 
-async def _lanes(conversation: Conversation, _: str) -> None:
+async def _lanes(conversation: ChatConversation, _: str) -> None:
     frontend = conversation.frontend
     board = frontend.screen.board if frontend.is_running else Board(conversation.session.state)
     console = conversation.person.console
@@ -97,7 +97,7 @@ async def _lanes(conversation: Conversation, _: str) -> None:
         conversation.say("This task has no lanes.")
 
 
-async def _steer(conversation: Conversation, given: str) -> None:
+async def _steer(conversation: ChatConversation, given: str) -> None:
     words = given.split(maxsplit=1)
     if len(words) != 2:
         raise BadUsage("use: /steer LANE MESSAGE")
@@ -105,7 +105,7 @@ async def _steer(conversation: Conversation, given: str) -> None:
     await conversation.session.steer(words[1], lane)
 
 
-async def _stop(conversation: Conversation, name: str) -> None:
+async def _stop(conversation: ChatConversation, name: str) -> None:
     if not name:
         raise BadUsage("use: /stop LANE")
     lane = stored.find_lane(conversation.session.state, name).lane.id
@@ -113,7 +113,7 @@ async def _stop(conversation: Conversation, name: str) -> None:
     conversation.say(f"Lane {lane} has stopped.")
 
 
-async def _jobs(conversation: Conversation, given: str) -> None:
+async def _jobs(conversation: ChatConversation, given: str) -> None:
     session = conversation.session
     match given.lower().split():
         case []:
@@ -126,19 +126,19 @@ async def _jobs(conversation: Conversation, given: str) -> None:
             raise BadUsage("use: /jobs, or /jobs stop N")
 
 
-async def _design(conversation: Conversation, _: str) -> None:
+async def _design(conversation: ChatConversation, _: str) -> None:
     options = conversation.session.options
     is_on = not options.master_of_design
     conversation.set_options(replace(options, master_of_design=is_on))
     conversation.say(f"Master of Design is {'on' if is_on else 'off'}.")
 
 
-async def _help(conversation: Conversation, _: str) -> None:
+async def _help(conversation: ChatConversation, _: str) -> None:
     conversation.say(help_text(conversation.places, conversation.person.console.width))
 
 
 # Each takes the rest of its line.
-COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[None]]] = {
+COMMANDS: dict[str, Callable[[ChatConversation, str], Awaitable[None]]] = {
     "/diff": _diff,
     "/model": _model,
     "/cost": _cost,

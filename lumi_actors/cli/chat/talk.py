@@ -8,7 +8,7 @@ from rich.text import Text
 from lumi_actors.cli.chat import status
 from lumi_actors.cli.chat.choices import Choice, T, plan_choice, yes_or_no
 from lumi_actors.cli.chat.command_names import is_local, refuse_unknown_command, split_command
-from lumi_actors.cli.chat.conversation import Conversation
+from lumi_actors.cli.chat.conversation import ChatConversation
 from lumi_actors.cli.chat.local_commands import COMMANDS
 from lumi_actors.cli.chat.person import Person
 from lumi_actors.cli.chat.shell import run_shell_command
@@ -31,7 +31,7 @@ class Talk:
         self._places = places
         self._given = given
         self._person = person
-        self._conversation = Conversation(places, task, person)
+        self._conversation = ChatConversation(places, task, person)
         self._changing_task = asyncio.Lock()  # lines wait while /new or /undo is at work
         self._shell_commands: dict[asyncio.Task[None], str] = {}
         self._offer: asyncio.Task[Any] | None = None  # of a plan or a hand-off
@@ -176,7 +176,7 @@ class Talk:
             self._offer.cancel()
 
     async def _begin_new_task(self, options: Options) -> None:
-        fresh = Conversation(self._places, stored.new_task(options), self._person)
+        fresh = ChatConversation(self._places, stored.new_task(options), self._person)
         await self._conversation.close()
         self._conversation = fresh
         await fresh.open()

@@ -3,7 +3,7 @@
 from functools import partial
 
 from lumi_actors.cli.chat.choices import yes_or_no
-from lumi_actors.cli.chat.conversation import Conversation
+from lumi_actors.cli.chat.conversation import ChatConversation
 from lumi_actors.cli.diffs import rendered_diff
 from lumi_actors.engine.history.checkpoints import latest_message_checkpoint
 from lumi_actors.engine.undoing.restore import Restore, planned_restore
@@ -11,7 +11,7 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.text import one_line, readable
 
 
-async def undo_last_message(conversation: Conversation, rest: str) -> None:
+async def undo_last_message(conversation: ChatConversation, rest: str) -> None:
     places = conversation.places
     session = conversation.session
     person = conversation.person
@@ -35,7 +35,7 @@ async def undo_last_message(conversation: Conversation, rest: str) -> None:
     conversation.say(f"Undid {message}. To get it back: lumi-swarm restore {safety}")
 
 
-def _preview(conversation: Conversation, planned: Restore) -> None:
+def _preview(conversation: ChatConversation, planned: Restore) -> None:
     console = conversation.person.console
     if planned.paths and conversation.person.can_answer:
         console.print(rendered_diff(readable(planned.patch()), console))
