@@ -106,7 +106,7 @@ class Agent:
         stored.find_task(self.places(cwd), session_id)
         opened = self._conversations.get(session_id) or self._open(cwd, session_id)
         opened.session.servers = servers_of(mcp_servers or [])
-        async with opened.session.turn:
+        async with opened.session.run_lock:
             status = await opened.load()
         await opened.announce_commands()
         marks: Json = {"status": status}

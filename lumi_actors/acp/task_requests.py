@@ -78,7 +78,7 @@ class RestoreRequest(Extension, frozen=True):
         opened = server.conversation(self.session_id)
         if opened.session.is_busy:
             raise Failed("the task is running; stop it first")
-        async with opened.session.turn:
+        async with opened.session.run_lock:
             unsaved = await opened.client.unsaved() if opened.client.front.is_extended else []
             result = await asyncio.to_thread(self._restore, opened, set(unsaved))
             if not self.preview:
