@@ -102,6 +102,16 @@ def write_commands(formatter: click.HelpFormatter) -> None:
             formatter.write_dl([(name.ljust(width), each.summary) for name, each in group.items()])
 
 
+def unknown_command(word: str) -> str:
+    import difflib  # only a mistake needs it
+
+    if " " in word:
+        return f'that is no command; to give the agent a task: {PROGRAM} run "PROMPT"'
+    nearest = difflib.get_close_matches(word, COMMANDS, n=1, cutoff=0.7)
+    advice = f"did you mean {nearest[0]}?" if nearest else f"{PROGRAM} --help lists them"
+    return f"there is no command {word}; {advice}"
+
+
 def _grouped(options: Sequence[click.Option]) -> dict[str, list[click.Option]]:
     if len(options) <= _FEW_OPTIONS:
         return {"Options": list(options)}

@@ -9,7 +9,13 @@ import click
 
 from lumi_actors.cli import running
 from lumi_actors.cli.command_table import COMMANDS
-from lumi_actors.cli.help import PROGRAM, GuidedCommand, write_commands, write_examples
+from lumi_actors.cli.help import (
+    PROGRAM,
+    GuidedCommand,
+    unknown_command,
+    write_commands,
+    write_examples,
+)
 from lumi_actors.cli.other_frontends import OtherFrontends
 from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.messages.errors import BadUsage, Failed, Waiting
@@ -39,6 +45,13 @@ class _Commands(click.Group):
             offer_values(command)
         return command if isinstance(command, click.Group) else GuidedCommand.like(command)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            raise click.UsageError(unknown_command(args[0]))
+        return super().resolve_command(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         write_commands(formatter)
         click.Command.format_options(self, ctx, formatter)
@@ -52,7 +65,12 @@ class _Commands(click.Group):
             for name, each in COMMANDS.items()
             if name.startswith(incomplete)
         ]
-        return commands + click.Command.shell_complete(self, ctx, incomplete)
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        if incomplete.startswith("-"):  # with no command, chat's options are taken
+            chat = self.get_command(ctx, "chat")
+            assert chat
+            options += chat.shell_complete(click.Context(chat), incomplete)
+        return commands + list({option.value: option for option in options}.values())
 
 
 @click.group(

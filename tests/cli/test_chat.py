@@ -97,6 +97,15 @@ def test_typing_steers_the_agent_and_answers_no_question(project, model):
     leave(screen)
 
 
+def test_a_paste_is_recognised_while_the_transcript_is_written(project):
+    screen = chat(project)
+    screen.type("/cost\r")
+    screen.expect("This task:")
+    before = screen.shown.partition("This task:")[0]
+    assert before.rfind(f"{ESC}[?2004h") > before.rfind(f"{ESC}[?2004l")
+    leave(screen)
+
+
 def test_a_command_has_the_terminal_while_the_agent_is_idle(project):
     screen = chat(project)
     screen.type('!test -t 1 && echo ready$?; read name; echo "<$name>"\r')
@@ -175,7 +184,7 @@ def test_local_commands_call_no_model(project, model):
         "/jobs",
         "!cat f; false",
     ]
-    lines += ["/undo", "/dif", "/model other", "Hello."]
+    lines += ["/undo", "/dif", "/", "/model other", "Hello."]
     ended = piped(project, "\n".join(lines), "--yes").wait()
     shown = ended.out.splitlines()
     for line in ("+new", "This task has no lanes.", "2  sleep 999", "new", "Exit status 1."):
@@ -183,6 +192,7 @@ def test_local_commands_call_no_model(project, model):
     assert "Stopped background job 2: sleep 999" in shown
     assert "no message to undo" in ended.err
     assert "did you mean /diff?" in ended.err
+    assert "no command /;" in ended.err
     assert "f" not in project
     assert len(model.requests["agent"]) == 4
     assert "cat f" not in model.requests["other"][0].raw

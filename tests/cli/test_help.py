@@ -35,6 +35,16 @@ def test_a_commands_help_has_each_of_its_options(name):
     assert [each.opts[0] for each in options if f"  {each.opts[0]}" not in shown] == []
 
 
+@pytest.mark.parametrize(
+    ("word", "advice"),
+    [("dif", "did you mean diff?"), ("help", "--help lists them"), ("Fix it.", 'run "PROMPT"')],
+)
+def test_an_unknown_command_gets_advice(word, advice):
+    with pytest.raises(click.UsageError) as refused:
+        cli.main([word], standalone_mode=False)
+    assert advice in refused.value.message
+
+
 def test_every_example_parses():
     for _, words in (example for examples in EXAMPLES.values() for example in examples):
         name, *arguments = shlex.split(words) or ["chat"]
@@ -45,6 +55,7 @@ def test_bash_completes_commands_providers_tasks_and_lanes(project, model):
     model.play("csv")
     task = project.run(*project.job(csv={})).result["task"]
     lines = ["resu", "run --provider anth", "show 2", "retry --lane c", "undo nothing --lane c"]
+    lines.append("--conti")
     script = 'eval "$(lumi-swarm completion bash)"\n'
     for line in lines:
         script += f"COMP_WORDS=(lumi-swarm {line}); COMP_CWORD={len(line.split())}; COMPREPLY=()\n"
@@ -56,4 +67,4 @@ def test_bash_completes_commands_providers_tasks_and_lanes(project, model):
     if "older than 4.4" in done.stderr:
         pytest.skip("this system's bash is too old")
     assert done.stderr == ""
-    assert done.stdout.splitlines() == ["resume", "anthropic", task, "csv", ""]
+    assert done.stdout.splitlines() == ["resume", "anthropic", task, "csv", "", "--continue"]

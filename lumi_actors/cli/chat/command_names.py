@@ -26,7 +26,7 @@ LOCAL_COMMANDS = (
     Suggestion("/exit", "Leave; so do /quit and Ctrl-D"),
 )
 _LOCAL_NAMES = {"/quit", *(each.text for each in LOCAL_COMMANDS)}
-_LONE_COMMAND = re.compile(r"/\w[\w.:@-]*")
+_LONE_COMMAND = re.compile(r"/(\w[\w.:@-]*)?")
 _USAGE_WIDTH = 22
 _OTHER_HELP = """
 !COMMAND runs in your shell. The model is not told.
