@@ -43,7 +43,10 @@ def work_of(
         raise BadUsage("--each needs a PROMPT, in which {} stands for each file")
     forms = [prompt is not None, bool(lanes), job is not None]
     if forms.count(True) != 1:
-        raise BadUsage("give one of: PROMPT, --each GLOB PROMPT, --lane TEXT, or --job FILE")
+        raise BadUsage(
+            "give one of: PROMPT (- reads it from standard input), --each GLOB PROMPT, --lane TEXT,"
+            " or --job FILE"
+        )
     if job:
         return from_file(job), options
     if prompt is None:
