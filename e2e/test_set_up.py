@@ -20,7 +20,8 @@ def test_open_settings_shows_those_of_the_machine_too(code):
     code.command("LUMI: Open Settings")
     settings = code.page.locator(".settings-editor")
     expect(settings.get_by_text("Patterns of commands that need no approval")).to_be_visible()
-    code.command("View: Close All Editors")
+    code.page.locator(".monaco-modal-editor-block").get_by_role("button", name="Close").click()
+    expect(settings).to_be_hidden()
 
 
 def test_a_workflow_with_a_space_in_its_name_is_offered_and_runs(code, project, model):
