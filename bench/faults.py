@@ -79,8 +79,9 @@ def editor(name: str, row: int) -> Script:
 
 def bulk() -> Script:
     rewrite = "for f in bulk/*; do echo new > $f; done"
-    while "unknown" in (news := (yield shell(rewrite)).news):
-        pass
+    news = (yield shell(rewrite)).news
+    while "unknown" in news:
+        news = (yield shell(rewrite)).news
     assert "Exit code 0" in news, news
 
 
@@ -239,12 +240,12 @@ class Trial:
     def _kill_everything(self, first: list[psutil.Process]) -> None:
         """All are stopped before any is killed, so that none sees another end."""
         stopped: set[psutil.Process] = set()
-        while first := [process for process in first if process not in stopped]:
+        while first:
             for process in first:
                 with contextlib.suppress(psutil.Error):
                     process.suspend()
             stopped.update(first)
-            first = self._processes()
+            first = [process for process in self._processes() if process not in stopped]
         for process in stopped:
             with contextlib.suppress(psutil.Error):
                 process.kill()

@@ -59,7 +59,8 @@ def many_lanes(rig: Rig) -> None:
     rig.model.answer = answer  # type: ignore[method-assign]
     run = rig.run(["each"], "--each", "package?/*.py", "Mark {}", weigh=True)
     assert len(list(rig.root.glob("*/*.done"))) == MANY_LANES
-    fifth = len(sizes := [size for _, size in run.memory]) // 5
+    sizes = [size for _, size in run.memory]
+    fifth = len(sizes) // 5
     early = statistics.median(sizes[:fifth])
     late = statistics.median(sizes[-fifth:])
     print(

@@ -42,10 +42,10 @@ class Idle(Actor):
 def rate(work: Callable[[], object]) -> float:
     began = time.monotonic()
     count = 0
-    while (seconds := time.monotonic() - began) < SECONDS:
+    while time.monotonic() - began < SECONDS:
         work()
         count += 1
-    return count / seconds
+    return count / (time.monotonic() - began)
 
 
 def messages(places: Places) -> None:

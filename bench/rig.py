@@ -96,7 +96,8 @@ class Rig:
         return self.run(names, *words, weigh=weigh)
 
     def cast(self, turns: Sequence[ScriptedReply]) -> str:
-        self.model.play(name := next(self._names), *turns)
+        name = next(self._names)
+        self.model.play(name, *turns)
         return name
 
     def run(self, names: Sequence[str], *words: str, weigh: bool = False) -> Run:

@@ -53,8 +53,10 @@ def _told(event: Event, in_full: bool) -> Iterator[str]:
             yield from (f"**Image:** {inline_code(image.label)}" for image in event.images)
         case events.Expanded(withheld=True):
             yield "**That message was withheld from the model.**"
-        case events.Expanded() if added := f"{event.before}\n\n{event.after}".strip():
-            yield from ("**Added to it:**", output(added))
+        case events.Expanded():
+            added = f"{event.before}\n\n{event.after}".strip()
+            if added:
+                yield from ("**Added to it:**", output(added))
         case events.Informed():
             yield from (f"**From {inline_code(event.source)}:**", output(event.text))
         case events.ModelReplied(reply=reply):

@@ -60,11 +60,13 @@ def claim(places: Places, task: str) -> BinaryIO:
     """A task runs, or is restored or deleted, in one place at a time."""
     places.task(task).mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + _LOCK_SECONDS
-    while not (lock := try_lock(places.task_lock(task))):
+    while True:
+        lock = try_lock(places.task_lock(task))
+        if lock:
+            return lock
         if time.monotonic() > deadline:
             raise BadUsage(f"task {task} is still running in another process")
         time.sleep(0.02)
-    return lock
 
 
 def all_tasks(places: Places) -> list[Task]:

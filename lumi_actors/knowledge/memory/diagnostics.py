@@ -55,7 +55,8 @@ def watching(places: Places, source: str) -> Iterator[None]:
         code, hint = next(cause[1:] for cause in _CAUSES if isinstance(error, cause[0]))
         said = plain(f"{places.knowledge / STORE} cannot be used: {error}.")
         hints = (hint.format(folder=places.knowledge),)
-        log(places, entry := Diagnostic("degraded", code, said, now(), source, hints))
+        entry = Diagnostic("degraded", code, said, now(), source, hints)
+        log(places, entry)
         raise Degraded(entry) from None
 
 

@@ -49,7 +49,8 @@ def _text(workspace: Path, path: str, request: FileHistory) -> bytes:
     if request.lines:
         span = "-L{},{}".format(*request.lines)
         words = ("blame", "--no-textconv", "--date=short", span, commit, "--", path)
-    if not (size and (text := user_git(workspace, *words))):
+    text = user_git(workspace, *words) if size else None
+    if not text:
         raise Refused(f"{one_line(request.at or 'HEAD')} has no such file, or no such lines in it.")
     return text
 

@@ -67,7 +67,8 @@ class MemoryService:
         lines = []
         room = BRIEF_BYTES - len(_BRIEF)
         for fact in {fact.id: fact for fact in found}.values():
-            size = len((line := fact.line(BRIEF_LINE)).encode()) + 1
+            line = fact.line(BRIEF_LINE)
+            size = len(line.encode()) + 1
             if size <= room and fact_files.may_show(fact) and not fact_files.judged(fact).changed:
                 lines.append(line)
                 room -= size
@@ -96,9 +97,10 @@ class MemoryService:
     def search(self, request: knowledge.SearchMemory) -> str:
         store = self._store
         fact_files = self._fact_files()
+        words = telling_words(request.text) or words_of(request.text)
         if request.start is not None:
             found = [store.get(request.start)]
-        elif words := telling_words(request.text) or words_of(request.text):
+        elif words:
             found = store.matching(words, request.limit)
         else:
             found = store.best_linked(request.limit)
@@ -115,7 +117,8 @@ class MemoryService:
         relation = redact(one_line(request.relation, 60), self._spec.secrets)
         if not relation or request.source == request.target:
             raise Refused("A link joins two different notes, and names their relation.")
-        self._store.link(link := Link(request.source, relation, request.target))
+        link = Link(request.source, relation, request.target)
+        self._store.link(link)
         return f"Linked: {link}."
 
     def review(self, request: knowledge.ReviewNote) -> str:

@@ -101,7 +101,9 @@ class Store:
         self._database.executemany("DELETE FROM facts WHERE id = ?", [(n,) for n in numbers])
 
     def get(self, number: int) -> Fact:
-        if not (0 < number < 1 << 62 and (found := self._where("id = ?", number))):
+        fits_sqlite = 0 < number < 1 << 62
+        found = self._where("id = ?", number) if fits_sqlite else []
+        if not found:
             raise Refused(f"There is no note or fact #{number}.")
         return found[0]
 
