@@ -2,8 +2,10 @@
 
 import msgspec
 
+from lumi_actors.acp import job_requests as job
 from lumi_actors.acp import mcp_requests as mcp
 from lumi_actors.acp import project_requests as project
+from lumi_actors.acp import review_requests as review
 from lumi_actors.acp import setup_requests as setup
 from lumi_actors.acp import task_requests as task
 from lumi_actors.acp.client import Json
@@ -23,6 +25,7 @@ _ALL: tuple[type[Extension], ...] = (
     *(setup.Providers, setup.SetKey, setup.Models, setup.SetRoute, setup.SetUp, setup.Storage),
     *(project.DescribeProject, project.Switch, project.Trust, project.Suggest, project.HandOff),
     *(mcp.McpList, mcp.McpTest, mcp.McpAdd, mcp.McpSet, mcp.McpRemove),
+    *(job.JobChanges, job.Commit, job.UndoLane, review.CarryAmendment),
 )
 _BY_METHOD = {f"lumi/{kind.method}": kind for kind in _ALL}
 

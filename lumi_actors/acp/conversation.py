@@ -120,11 +120,13 @@ class Conversation(EditorServices):
         await asyncio.shield(self._feed.send(self._feed.updates.words(words)))
 
     async def ask(self, question: Question) -> Answer | None:
-        """The model's own question is answered by the next prompt."""
+        """The root agent's own question is answered by the next prompt."""
         await self._feed.catch_up()
         if question.kind == "question":
-            return None
-        if question.kind in self._preferences.editor.get("approve", ()):
+            is_for_the_inbox = self.abilities.has_inbox and question.lane != ROOT
+            return await approval.ask_in_words(self.client, question) if is_for_the_inbox else None
+        is_approved = question.kind in self._preferences.editor.get("approve", ())
+        if is_approved and not (question.review and question.review.needs_a_person):
             return Answer(question.lane, question.key, "yes")
         return await approval.ask(self._spec, self.client, self._feed.updates, question)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lumi_actors.acp.client import Json
+from lumi_actors.acp.file_changes import title_of_edit
+from lumi_actors.acp.withdrawals import Withdrawals
 from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event, Question
@@ -62,6 +64,7 @@ class Updates:
         self._state = state
         self._is_extended = is_extended
         self._streamed = Streamed()
+        self._withdrawals = Withdrawals()
         self._open = dict[str, None]()
         self._unshown: dict[str, Question] = {}  # of lanes, by key
         self._diff = ""  # of the current call, to go with its result
@@ -77,6 +80,7 @@ class Updates:
             yield self._posed(seq, self._unshown[event.key])
         if is_replay or self._is_extended:
             yield from self._of_the_user(seq, event)
+        yield from self._withdrawals.of(event)
         match event:
             case events.Question(kind="question") if event.lane == ROOT:
                 yield self._posed(seq, event)
@@ -86,14 +90,8 @@ class Updates:
                 yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
             case events.Answer() if event.key in self._open:
                 yield self._ended(event.key, event.choice != "no", event.text)
-            case events.QuestionWithdrawn():
-                yield {
-                    "sessionUpdate": "lumi/withdrawn",
-                    "toolCallId": event.key,
-                    "reason": event.reason,
-                }
-                if event.key in self._open:
-                    yield self._ended(event.key, False, event.reason)
+            case events.QuestionWithdrawn() if event.key in self._open:
+                yield self._ended(event.key, False, event.reason)
             case events.Notice():
                 yield self.said(seq, _by(event.lane) + event.text, "notice")
             case events.Result():
@@ -111,8 +109,7 @@ class Updates:
             return _by(question.lane) + question.subject
         if question.kind != "edit":
             return f"{_by(question.lane)}May it {question.wish}? {one_line(question.subject, 200)}"
-        paths = some([file.path for file in question.files], 4) or "files"
-        return f"Edit {paths}" if question.lane == ROOT else f"Merge lane {question.lane}: {paths}"
+        return title_of_edit(question)
 
     def closing(self, seq: int, result: events.Result) -> Iterator[Json]:
         yield from [self._ended(call, False, "") for call in list(self._open)]

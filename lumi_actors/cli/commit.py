@@ -9,7 +9,7 @@ from lumi_actors.cli.options import folder_option, task_argument
 from lumi_actors.cli.previews import uninterrupted
 from lumi_actors.engine import stored
 from lumi_actors.engine.commits.committer import planned_commits
-from lumi_actors.messages.text import counted, some
+from lumi_actors.messages.text import counted
 
 
 @click.command()
@@ -28,6 +28,6 @@ def commit(name: str | None, branch: str | None, folder: Path) -> int:
         write_line(f"Made {counted(len(planned.commits), 'commit')} on {planned.branch_name}.")
     else:
         write_line(f"Nothing to commit: {planned.branch_name} lacks none of the task's work.")
-    for reason, names in planned.left_out().items():
-        write_line(f"Left out, since {reason}: {some(sorted(names))}.")
+    for note in planned.notes():
+        write_line(note)
     return 0

@@ -7,6 +7,7 @@ import { deleteTask, listTasks } from "./history";
 import type { Lumi } from "./lumi";
 import { projectActionsOf } from "./project";
 import { approveKinds, setMasterOfDesign } from "./settings";
+import { putOnBranch, reviewJob, undoLane } from "./work";
 
 const COMMANDS = {
   trust: "workbench.trust.manage",
@@ -33,6 +34,9 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
     answer: (approval, choice) => lumi.reviews.answer(approval, choice),
     handOff: () => lumi.handOff(),
     review: (approval, path) => lumi.reviews.show(approval, path),
+    reviewJob: () => reviewJob(lumi),
+    putOnBranch: () => putOnBranch(lumi),
+    undoLane: (lane) => undoLane(lumi, lane),
     openFile: (path) => vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path)),
     showTerminal: () => lumi.terminals.show(),
     compare: (source) => compare(lumi, source),

@@ -95,6 +95,9 @@ export interface Actions extends ProjectActions {
   answer(approval: number, choice: Choice): void;
   handOff(): void;
   review(approval: number, path: string): void;
+  reviewJob(): void;
+  putOnBranch(): void;
+  undoLane(lane: string): void;
   openFile(path: string): void;
   showTerminal(): void;
   compare(source: Source): void;

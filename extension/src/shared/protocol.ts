@@ -37,6 +37,11 @@ export interface FileChange {
   newText: string | null;
 }
 
+export interface Comparison {
+  files: FileChange[];
+  notes: string[];
+}
+
 export interface Diagnostic {
   path: string;
   line: number;
@@ -110,6 +115,13 @@ export interface Requests {
     OfTask<Restore>,
     { paths: string[]; notes: string[]; undo: number | null; images?: Image[] },
   ];
+  job_changes: [OfTask<unknown>, Comparison];
+  commit: [OfTask<{ branch: string; preview?: boolean }>, { commits: string[]; notes: string[] }];
+  undo_lane: [
+    OfTask<{ lane: string; preview?: boolean }>,
+    Comparison & { paths: string[]; undo: number | null },
+  ];
+  carry_amendment: [{ proposed: string; amended: string; proposedNow: string }, { text: string }];
   save: [OfTask<{ path: string; isDone: boolean }>, unknown];
   favourite: [OfFolder<OfTask<{ favourite: boolean }>>, unknown];
   providers: [OfFolder, Providers];

@@ -13,7 +13,7 @@ from lumi_actors.merge.carrying import carry
 from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
-from lumi_actors.messages.text import one_line
+from lumi_actors.messages.text import one_line, some
 from lumi_actors.substrate.db.checkpoints import Checkpoint, standing, undone_merges
 from lumi_actors.substrate.git import index, refs
 from lumi_actors.substrate.git.branch import Branch, check_usable
@@ -70,8 +70,8 @@ class Committer:
         self.commits: list[tuple[str, Step]] = []  # each with its id
         self._replay = self._make_commits()
 
-    def left_out(self) -> dict[str, Collection[str]]:
-        """What the commits lack, by the reason for it."""
+    def notes(self) -> list[str]:
+        """What the commits lack, and why."""
         checkpoints = self._checkpoints
         undone = {each.lane for each in undone_merges(checkpoints)}
         undone -= {each.lane for each in standing(checkpoints)}
@@ -82,7 +82,11 @@ class Committer:
             "they were undone": [f"lane {lane}" for lane in undone],
             "a crash cut them off": [f"the changes of `{text}`" for text in cut_off],
         }
-        return {reason: names for reason, names in reasons.items() if names}
+        return [
+            f"Left out, since {reason}: {some(sorted(names))}."
+            for reason, names in reasons.items()
+            if names
+        ]
 
     def publish(self) -> None:
         if not self.commits:

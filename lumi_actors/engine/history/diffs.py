@@ -32,20 +32,24 @@ class TaskDiff(NamedTuple):
 def task_diff(places: Places, task: Task, binary: bool = False) -> TaskDiff:
     """All that the task changed. With `binary`, `git apply` can take binary files from it."""
     with open_workspace(places) as workspace:
-        chains = by_file(_changes_of_task(workspace, task))
-        changes = []
-        notes = []
-        for path, chain in sorted(chains.items()):
-            try:
-                change = _net_change(workspace.trees.objects, chain)
-            except patches.Conflict:
-                notes.append(
-                    f"The task built on someone else's edit of {path}, which is shown too."
-                )
-                change = Change(path, chain[0].before, chain[-1].after)
-            if change.before != change.after:
-                changes.append(change)
+        changes, notes = net_changes(workspace, task)
         return TaskDiff(patches.diff(workspace.trees, changes, binary), notes)
+
+
+def net_changes(workspace: Workspace, task: Task) -> tuple[list[Change], list[str]]:
+    """One for each file that the task changed, and notes for the person."""
+    chains = by_file(_changes_of_task(workspace, task))
+    changes = []
+    notes = []
+    for path, chain in sorted(chains.items()):
+        try:
+            change = _net_change(workspace.trees.objects, chain)
+        except patches.Conflict:
+            notes.append(f"The task built on someone else's edit of {path}, which is shown too.")
+            change = Change(path, chain[0].before, chain[-1].after)
+        if change.before != change.after:
+            changes.append(change)
+    return changes, notes
 
 
 def lane_attempt_diff(places: Places, task: Task, lane: str, attempt: int | None) -> bytes:

@@ -1,12 +1,13 @@
 """Whole files before and after a change, as texts for an editor to compare."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from lumi_actors.engine import stored
 from lumi_actors.engine.history.checkpoints import find_checkpoint, open_workspace
+from lumi_actors.engine.history.diffs import net_changes
 from lumi_actors.host_bridge.workspace import recorder
 from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.lanes.editing.text_file import TextFile
@@ -15,18 +16,47 @@ from lumi_actors.messages.events import Question, Sides
 from lumi_actors.messages.host import MAX_SIDES
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
-from lumi_actors.messages.text import plain
+from lumi_actors.messages.text import plain, some
 from lumi_actors.substrate.git.merge_file import merge_file
 from lumi_actors.substrate.git.objects import Objects
 from lumi_actors.substrate.git.trees import Change, sides_of
 
 MAX_SHOWN_BYTES = 2_000_000  # of one file
+_MARKERS = {
+    "<<<<<<< current\n": "<<<<<<< what you typed\n",
+    "||||||| base\n": "||||||| the earlier proposal\n",
+    ">>>>>>> wanted\n": ">>>>>>> the new proposal\n",
+}
 
 
 class FileVersions(NamedTuple):
     path: str
     old: str | None  # None where there is no such file
     new: str | None
+
+
+class Comparison(NamedTuple):
+    files: list[FileVersions]
+    notes: list[str]  # for the person, such as what the files leave out
+
+
+def task_files(places: Places, task: Task) -> Comparison:
+    """All that the task has changed."""
+    with open_workspace(places) as workspace:
+        changes, notes = net_changes(workspace, task)
+    return compared(places, task, changes, notes)
+
+
+def compared(
+    places: Places, task: Task, changes: Sequence[Change], notes: Iterable[str]
+) -> Comparison:
+    with contextlib.closing(Objects(places.shadow)) as objects:
+        files = _readable(objects, sides_of(changes), task.options.encoding)
+    left_out = {plain(change.path) for change in changes} - {file.path for file in files}
+    said = [plain(note) for note in notes]
+    if left_out:
+        said.append(f"Not shown, being binary, too large or too many: {some(sorted(left_out))}.")
+    return Comparison(files, said)
 
 
 def lane_files(places: Places, task: Task, lane: str) -> list[FileVersions]:
@@ -101,4 +131,8 @@ def carried_amendment(proposed: str, amended: str, proposed_now: str) -> tuple[s
     """What the person typed into one proposal, in the next; and whether it has conflict markers."""
     texts = (text.replace("\r\n", "\n").encode() for text in (proposed, amended, proposed_now))
     merged = merge_file(*texts)
-    return merged.text.decode(), merged.has_conflicts
+    text = merged.text.decode()
+    if merged.has_conflicts:
+        for marker, in_words in _MARKERS.items():
+            text = text.replace(marker, in_words)
+    return text, merged.has_conflicts

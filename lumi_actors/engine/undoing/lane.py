@@ -43,17 +43,18 @@ class LaneUndo(ABC):
         self._task = task
         self._state = stored.state_of(workspace.places, task.id)
         self._place = place
-        self._changes: Sequence[Change] = ()
+        self.changes: Sequence[Change] = ()
         self._standing_lanes: Sequence[str] = ()
         self.lane = stored.find_lane(self._state, lane).lane.id
         self.is_already_undone = False
+        self.safety_checkpoint: int | None = None  # from just before it, in the workspace
 
     def patch(self) -> bytes:
         """What will change. Empty if no file will."""
-        return patches.diff(self._workspace.trees, self._changes) if self._changes else b""
+        return patches.diff(self._workspace.trees, self.changes) if self.changes else b""
 
     def notes(self) -> Iterator[str]:
-        yield f"{counted(len(self._changes), 'file')} will change in {self._place}."
+        yield f"{counted(len(self.changes), 'file')} will change in {self._place}."
         dependents = _dependents(self._state, self.lane)
         staying = [lane for lane in dependents if lane in self._standing_lanes]
         if staying:
@@ -66,7 +67,7 @@ class LaneUndo(ABC):
         """Returns lines for the person. The last says how to bring the lane back."""
         done = self._write()
         places = self._workspace.places
-        paths = [change.path for change in self._changes]
+        paths = [change.path for change in self.changes]
         notices.tell_model(places, self._task.id, notices.lane_undone(self.lane), paths)
         reconsider_facts(places, self._task.id)
         return done
@@ -106,11 +107,12 @@ class _WorkspaceUndo(LaneUndo):
             raise Failed(f"{REFUSAL}: too large or unreadable: {some(planned.uncovered)}")
         if planned.conflicts:
             raise self._conflict(planned.conflicts)
-        self._changes = planned.changes
+        self.changes = planned.changes
 
     def _write(self) -> list[str]:
         cause = Cause(self._task.id, "restored", self.lane, f"before undoing lane {self.lane}")
-        safety = write_back(self._workspace, cause, self._changes, self._leftovers.moves)
+        safety = write_back(self._workspace, cause, self.changes, self._leftovers.moves)
+        self.safety_checkpoint = safety
         done = f"Undid lane {self.lane}. To bring it back: lumi-swarm restore {safety}"
         return [*self._leftovers.notes(), done]
 
@@ -128,14 +130,14 @@ class _BranchUndo(LaneUndo):
         self._standing_lanes = [each.lane for each in kept]
         self._commits = [each.commit for each in kept if each.lane == self.lane]
         undone = [each.commit for each in commits if each.commit in reverted]
-        self._changes = self._reversed_changes(undone)
-        self.is_already_undone = not self._changes
+        self.changes = self._reversed_changes(undone)
+        self.is_already_undone = not self.changes
 
     def _write(self) -> list[str]:
         branch = self._branch
         subject = branch.repository.subject(self._commits[0])
         message = reverts.revert_message(subject, reverts.naming(self._commits))
-        revert = branch.commit(self._tip, self._changes, message)
+        revert = branch.commit(self._tip, self.changes, message)
         if not branch.advance(self._tip, revert):
             raise Failed(f"{REFUSAL}: {branch.name} moved after the preview; try again")
         return [

@@ -1,0 +1,51 @@
+"""What a proposal does to each file, and that in words. No I/O happens here."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from lumi_actors.messages.events import Question, Sides
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.text import some
+
+Verb = Literal["edit", "create", "move", "delete"]
+_VERBS: tuple[Verb, ...] = ("delete", "move", "edit", "create")  # a clipped title keeps the gravest
+_NAMES_FOR_EACH_VERB = 4
+
+
+class FileChange(NamedTuple):
+    verb: Verb
+    path: str
+    source: str | None = None  # of a move
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.path}" if self.source else self.path
+
+
+def file_changes(files: Sequence[Sides]) -> list[FileChange]:
+    """A file has moved if the very content that goes in one place appears in another."""
+    gone = [sides for sides in files if not sides.after]
+    changes = []
+    for sides in files:
+        if sides.before and sides.after:
+            changes.append(FileChange("edit", sides.path))
+        elif sides.after:
+            source = next((each for each in gone if each.before == sides.after), None)
+            if source:
+                gone.remove(source)
+                changes.append(FileChange("move", sides.path, source.path))
+            else:
+                changes.append(FileChange("create", sides.path))
+    return changes + [FileChange("delete", sides.path) for sides in gone]
+
+
+def title_of_edit(question: Question) -> str:
+    changes = file_changes(question.files)
+    parts = []
+    for verb in _VERBS:
+        names = [str(change) for change in changes if change.verb == verb]
+        if names:
+            parts.append(f"{verb} {some(names, _NAMES_FOR_EACH_VERB)}")
+    words = "; ".join(parts) or "edit files"
+    if question.lane == ROOT:
+        return words[0].upper() + words[1:]
+    return f"Merge lane {question.lane}: {words}"
