@@ -60,7 +60,6 @@ def test_each_of_three_lanes_has_one_review(code, project, model):
         model.play(name, write(f"{name}1.txt", name), write(f"{name}2.txt", name))
     model.play("agent", call("use_subagents", lanes=lanes))
     code.send("Use three lanes.")
-    expect(code.chat.locator(".lane").last).to_contain_text("after a, b")
     for _ in lanes:
         expect(code.approval.locator(".subject button")).to_have_count(2)
         name = code.approval.locator(".subject button").first.inner_text().strip()
@@ -68,12 +67,8 @@ def test_each_of_three_lanes_has_one_review(code, project, model):
         code.button("Approve").click()
         expect(code.approval.filter(has_text=name)).to_have_count(0)
     code.finishes()
-    expect(code.chat.locator(".lane .completed")).to_have_count(3)
+    expect(code.chat.get_by_role("region", name="Lanes")).to_contain_text("Landed 3")
     assert [project[f"{name}2.txt"].strip() for name in "abc"] == ["a", "b", "c"]
-
-    code.chat.locator(".lane .fold").first.click()
-    code.button("Diff").click()
-    expect(code.page.locator(".tab.active")).to_contain_text("Changes of lane a")
 
 
 def test_storage_is_broken_down(code):

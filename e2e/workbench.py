@@ -75,10 +75,15 @@ def code_server(project):
         project.kill_all()
 
 
+def _webview(page, which):
+    return page.frame_locator(f"iframe.webview{which}").frame_locator("#active-frame")
+
+
 class Workbench:
     def __init__(self, page):
         self.page = page
-        self.chat = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        self.chat = _webview(page, "[src*='purpose=webviewView']")
+        self.board = _webview(page, ":not([src*='purpose=webviewView'])")
         self.message = self.chat.get_by_label("Message", exact=True)
         self.log = self.chat.get_by_role("log")
         self.approval = self.chat.get_by_role("region", name="Approval")

@@ -16,6 +16,7 @@ _ALL: tuple[type[Extension], ...] = (
     *(
         task.SteerRequest,
         task.StopRequest,
+        task.Watch,
         task.Changes,
         task.RestoreRequest,
         task.Save,

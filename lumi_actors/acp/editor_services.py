@@ -32,6 +32,9 @@ class EditorServices(Frontend):
         self._terminals: dict[str, bool] = {}  # and whether each outlasts its run
         self._openings: set[asyncio.Task[str]] = set()
 
+    async def watch_lane(self, lane: str | None) -> None:
+        await self._feed.watch(lane)
+
     async def session_ended(self) -> None:
         await self._release_terminals(of_jobs_too=True)
 

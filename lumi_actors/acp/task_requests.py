@@ -42,6 +42,17 @@ class StopRequest(Extension, frozen=True):
         return {}
 
 
+class Watch(Extension, frozen=True):
+    method = "watch"
+
+    session_id: str
+    lane: str | None = None
+
+    async def answer(self, server: Server) -> Json:
+        await server.conversation(self.session_id).watch_lane(self.lane)
+        return {}
+
+
 class Changes(Extension, frozen=True):
     method = "changes"
 

@@ -13,6 +13,7 @@ const COMMANDS = {
   trust: "workbench.trust.manage",
   openFolder: "vscode.openFolder",
   settings: "lumi.openSettings",
+  board: "lumi.openBoard",
 };
 
 export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
@@ -44,6 +45,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
     resend: (checkpoint, text) => resend(lumi, checkpoint, text),
     steerLane: (lane, text) => lumi.backend.ask("steer", { ...task(), lane, text }),
     stopLane: (lane) => lumi.backend.ask("stop", { ...task(), lane }),
+    watchLane: (lane) => lumi.backend.ask("watch", { ...task(), lane }),
     history: (query) => listTasks(lumi, query),
     open: (listed) =>
       listed.id === lumi.task.id && lumi.task.isRunning ? lumi.show("chat") : lumi.open(listed),

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { fenced, messageOf } from "../shared/format";
 import type { Page } from "../shared/messages";
+import { BOARD, BoardPanel } from "./board";
 import { Lumi } from "./lumi";
 import { watchSaves } from "./saves";
 import { openSettings } from "./settings";
@@ -14,6 +15,7 @@ import { watchTyping } from "./typing";
 export function activate(context: vscode.ExtensionContext): void {
   const lumi = new Lumi(context);
   const sidebar = new Sidebar(lumi, vscode.Uri.joinPath(context.extensionUri, "dist"));
+  const board = new BoardPanel(lumi, context.extensionUri);
   const show = (page: Page) => {
     lumi.show(page);
     return sidebar.reveal();
@@ -21,6 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const active = () => vscode.window.activeTextEditor?.document.uri;
   const commands: Record<string, (uri?: vscode.Uri) => unknown> = {
     newTask: () => lumi.open().then(() => sidebar.insert("")),
+    openBoard: () => board.open(),
     history: () => show("history"),
     project: () => show("project"),
     providers: () => show("providers"),
@@ -45,6 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.registerWebviewViewProvider(VIEW, sidebar, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
+    vscode.window.registerWebviewPanelSerializer(BOARD, board),
     vscode.workspace.onDidChangeTextDocument(({ document }) => lumi.reviews.noteChange(document)),
     vscode.workspace.onDidGrantWorkspaceTrust(() => lumi.start()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => lumi.start()),

@@ -45,7 +45,8 @@ export class Lumi implements vscode.Disposable {
   }
 
   get state(): State {
-    return { ...this.view, task: this.task.state, approvals: this.reviews.approvals };
+    const laneCounts = this.task.lanes.counts;
+    return { ...this.view, task: this.task.state, laneCounts, approvals: this.reviews.approvals };
   }
 
   /** The first root folder stands in until the task has one. */

@@ -2,15 +2,9 @@
 
 import { basename } from "node:path";
 import type { ContentBlock, SessionNotification, SessionUpdate } from "@agentclientprotocol/sdk";
+import { Lanes } from "../shared/lanes";
 import type { TaskState } from "../shared/messages";
-import {
-  type Checkpoint,
-  type Image,
-  type Lane,
-  type Mode,
-  marksOf,
-  type Status,
-} from "../shared/protocol";
+import { type Checkpoint, type Image, type Mode, marksOf, type Status } from "../shared/protocol";
 import { Transcript } from "../shared/transcript";
 import type { Backend } from "./backend";
 import { pickFolder } from "./folders";
@@ -19,6 +13,7 @@ let epochs = 0;
 
 export class Task {
   readonly transcript = new Transcript();
+  readonly lanes = new Lanes();
   readonly state: TaskState = {
     epoch: ++epochs,
     folder: null,
@@ -26,7 +21,6 @@ export class Task {
     status: "new",
     queued: [],
     checklist: [],
-    lanes: [],
     usage: null,
   };
   id?: string;
@@ -111,10 +105,7 @@ export class Task {
     if ((params as { sessionId?: string } | undefined)?.sessionId !== this.id) return;
     if (method === "session/update") this.update((params as SessionNotification).update);
     if (method === "_lumi/checkpoint") this.transcript.mark(params as Checkpoint);
-    if (method === "_lumi/lanes") {
-      const lanes = [...this.state.lanes, ...(params as { lanes: Lane[] }).lanes];
-      this.state.lanes = [...new Map(lanes.map((lane) => [lane.id, lane])).values()];
-    }
+    this.lanes.hear(method, params);
     this.changed();
   }
 

@@ -1,12 +1,12 @@
 // What passes between the extension and its webview. The extension holds all state.
 
 import type { PlanEntry } from "@agentclientprotocol/sdk";
+import type { BoardChanges, Counts } from "./lanes";
 import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
 import type {
   Choice,
   Image,
   InForce,
-  Lane,
   Mode,
   Providers,
   Route,
@@ -39,7 +39,6 @@ export interface TaskState {
   status: Status | "new" | "loading" | "running";
   queued: string[];
   checklist: PlanEntry[];
-  lanes: Lane[];
   usage: { used: number; size: number; cost?: number } | null;
 }
 
@@ -48,6 +47,7 @@ export interface State {
   problem: string;
   page: Page;
   task: TaskState;
+  laneCounts: Counts;
   approvals: Approval[];
   inForce: InForce;
 }
@@ -82,7 +82,7 @@ export interface Actions extends ProjectActions {
   show(page: Page): void;
   start(): void;
   install(): void;
-  run(command: "trust" | "openFolder" | "settings"): void;
+  run(command: "trust" | "openFolder" | "settings" | "board"): void;
   /** False if it was not taken, so that the draft can come back. */
   send(text: string, images: Image[]): boolean;
   suggest(word: string): Suggestion[];
@@ -105,6 +105,7 @@ export interface Actions extends ProjectActions {
   resend(checkpoint: number, text: string): void;
   steerLane(lane: string, text: string): void;
   stopLane(lane: string): void;
+  watchLane(lane: string | null): void;
   history(query: string): Listed[];
   open(task: Listed): void;
   favourite(task: Listed, favourite: boolean): void;
@@ -131,5 +132,6 @@ export interface Call {
 
 export type ToWebview =
   | { type: "state"; state: State; length: number; changed: [number, Item][] }
+  | { type: "board"; changes: BoardChanges }
   | { type: "reply"; id: number; value?: unknown; error?: string }
   | { type: "insert"; text: string };

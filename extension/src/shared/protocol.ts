@@ -18,19 +18,6 @@ export interface Checkpoint {
   messageId?: string;
 }
 
-export interface Lane {
-  id: string;
-  title: string;
-  status: Status | "queued" | "running" | "skipped";
-  step: string;
-  summary: string;
-  dependsOn: string[];
-  tokens: number;
-  cost: number | null;
-  merged: string[];
-  findings: { id: string; claim: string; standing: string }[];
-}
-
 export interface FileChange {
   path: string;
   oldText?: string | null;
@@ -110,6 +97,7 @@ export interface Requests {
   hand_off: [OfTask<unknown>, { prompt: string }];
   steer: [OfTask<{ text: string; lane?: string }>, unknown];
   stop: [OfTask<{ lane: string }>, unknown];
+  watch: [OfTask<{ lane: string | null }>, unknown];
   changes: [OfTask<Source>, { files: FileChange[] }];
   restore: [
     OfTask<Restore>,

@@ -1,4 +1,5 @@
 import type { State } from "../shared/messages";
+import { Board } from "./board/Board";
 import { Chat } from "./Chat";
 import { Busy, Icon, IconButton } from "./controls";
 import { History } from "./History";
@@ -13,7 +14,7 @@ const PAGES = {
   providers: { title: "Models", Content: Setup },
 };
 
-export function App() {
+export function App({ isBoard }: { isBoard: boolean }) {
   const state = useStore("state");
   const error = useStore("error");
   return (
@@ -25,13 +26,14 @@ export function App() {
           <IconButton icon="close" label="Dismiss" onClick={() => update(() => ({ error: "" }))} />
         </div>
       )}
-      {state ? <Page state={state} /> : <Busy>Starting</Busy>}
+      {state ? <Page state={state} isBoard={isBoard} /> : <Busy>Starting</Busy>}
     </>
   );
 }
 
-function Page({ state }: { state: State }) {
+function Page({ state, isBoard }: { state: State; isBoard: boolean }) {
   if (state.phase !== "ready") return <Startup phase={state.phase} problem={state.problem} />;
+  if (isBoard) return <Board key={state.task.epoch} state={state} />;
   if (state.page === "chat") return <Chat state={state} />;
   const { title, Content } = PAGES[state.page];
   return (

@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import type { State, TaskState } from "../shared/messages";
 import type { Item } from "../shared/transcript";
 import { ApprovalCard } from "./ApprovalCard";
-import { Board } from "./Board";
+import { Summary } from "./board/Summary";
 import { Composer } from "./Composer";
 import { Busy, Button, Icon } from "./controls";
 import { act, useStore } from "./host";
@@ -34,7 +34,7 @@ export function Chat({ state }: { state: State }) {
     <main className="chat" data-status={task.status}>
       <Usage task={task} />
       <Checklist entries={task.checklist} />
-      <Board lanes={task.lanes} isRunning={isRunning} />
+      <Summary counts={state.laneCounts} />
       {items.length > 0 ? (
         <Messages key={task.epoch} items={items} />
       ) : (

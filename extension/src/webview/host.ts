@@ -1,6 +1,7 @@
 // The webview's link to the extension: a copy of its state, and calls to it.
 
 import { useSyncExternalStore } from "react";
+import { type BoardView, withChanges } from "../shared/board";
 import { messageOf } from "../shared/format";
 import type { Actions, Call, State, ToWebview } from "../shared/messages";
 import type { Image } from "../shared/protocol";
@@ -15,6 +16,7 @@ declare function acquireVsCodeApi(): {
 interface Store {
   state: State | null;
   items: Item[];
+  board: BoardView;
   error: string;
   /** The message that is being written. It outlives a visit to another page, and a reload. */
   draft: string;
@@ -27,7 +29,8 @@ const vscode = acquireVsCodeApi();
 const listeners = new Set<() => void>();
 const calls = new Map<number, { resolve(value: never): void; reject(error: Error): void }>();
 const draft = vscode.getState()?.draft ?? "";
-let store: Store = { state: null, items: [], error: "", draft, images: [], focus: 0 };
+const board = { lanes: new Map(), conversation: null };
+let store: Store = { state: null, items: [], board, error: "", draft, images: [], focus: 0 };
 let count = 0;
 
 export function update(changes: (store: Store) => Partial<Store>): void {
@@ -71,6 +74,9 @@ window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
       update(() => ({ state: data.state, items }));
       break;
     }
+    case "board":
+      update(({ board }) => ({ board: withChanges(board, data.changes) }));
+      break;
     case "insert":
       update(({ draft, focus }) => ({
         draft: [draft, data.text].filter(Boolean).join("\n"),

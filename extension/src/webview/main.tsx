@@ -2,5 +2,6 @@ import { createRoot } from "react-dom/client";
 import { App } from "./App";
 import { act } from "./host";
 
-createRoot(document.getElementById("root") as HTMLElement).render(<App />);
+const root = document.getElementById("root") as HTMLElement;
+createRoot(root).render(<App isBoard={root.dataset.view === "board"} />);
 void act("ready");

@@ -1,0 +1,152 @@
+// The open lane: what it has done, its conversation as it goes on, and what can be done with it.
+
+import { type RefObject, useEffect, useState } from "react";
+import { counted, GROUPS, spending } from "../../shared/board";
+import type { Lane, LaneAction } from "../../shared/lanes";
+import type { Approval } from "../../shared/messages";
+import { ApprovalCard } from "../ApprovalCard";
+import { Busy, Button, Fold, Icon, IconButton, submits } from "../controls";
+import { act, call, report, useStore } from "../host";
+import { Messages } from "../Messages";
+import { Headline } from "./LaneCard";
+
+type Pressable = Exclude<LaneAction, "steer" | "undo">;
+const BUTTONS: Record<Pressable, { label: string; hint: string; run(lane: string): void }> = {
+  diff: { label: "Diff", hint: "Show its changes", run: (lane) => act("compare", { lane }) },
+  stop: { label: "Stop", hint: "Stop it, and keep its work", run: (lane) => act("stopLane", lane) },
+  retry: { label: "Retry", hint: "Run it again", run: (lane) => act("send", `/retry ${lane}`, []) },
+  apply: {
+    label: "Apply",
+    hint: "Merge its kept changes, without its checks",
+    run: (lane) => act("send", `/apply ${lane}`, []),
+  },
+};
+
+// What is typed for a lane outlasts a look at another.
+const drafts = new Map<string, string>();
+
+interface Props {
+  lane: Lane;
+  approvals: Approval[];
+  box: RefObject<HTMLTextAreaElement | null>;
+  onOpen(lane: string): void;
+  onClose(): void;
+}
+
+export function OpenLane({ lane, approvals, box, onOpen, onClose }: Props) {
+  const { id, group, actions } = lane;
+  const { conversation } = useStore("board");
+  useEffect(() => void act("watchLane", id), [id]);
+  const items = conversation?.lane === id ? conversation.items : null;
+  return (
+    <section className="pane" aria-label={`Lane ${id}`}>
+      <header className="stack">
+        <div className="row">
+          <h2>{id}</h2>
+          <span className="pill" data-group={group}>
+            {GROUPS[group].title}
+          </span>
+          <span className="grow" />
+          <span className="muted">{spending([lane])}</span>
+          <IconButton icon="close" label="Close the lane" onClick={onClose} />
+        </div>
+        <Headline lane={lane} />
+        <Details lane={lane} onOpen={onOpen} />
+        <div className="buttons">
+          {Object.entries(BUTTONS)
+            .filter(([action]) => actions.includes(action as Pressable))
+            .map(([action, { label, hint, run }]) => (
+              <Button key={action} title={hint} onClick={() => run(id)}>
+                {label}
+              </Button>
+            ))}
+        </div>
+      </header>
+      {items && items.length > 0 ? (
+        <Messages items={items} />
+      ) : (
+        <div className="page">{items ? <p>{lane.task}</p> : <Busy>Opening the lane</Busy>}</div>
+      )}
+      <footer>
+        {[...lane.unread.entries()].map(([place, text]) => (
+          <p key={place} className="row unread">
+            <Icon name="watch" /> <span className="grow">{text}</span>
+            <span className="muted">Not read yet</span>
+          </p>
+        ))}
+        {approvals[0] && <ApprovalCard approval={approvals[0]} more={0} />}
+        <MessageBox lane={lane} box={box} />
+      </footer>
+    </section>
+  );
+}
+
+function Details({ lane, onOpen }: Pick<Props, "lane" | "onOpen">) {
+  const { files, fileCount, checks, findings, dependsOn } = lane;
+  const changed = `${counted(fileCount, "file")} ${lane.group === "landed" ? "landed" : "changed"}`;
+  return (
+    <div className="details">
+      {dependsOn.length > 0 && (
+        <p className="facts">
+          <span className="muted">After</span>
+          {dependsOn.map((need) => (
+            <Button key={need} className="link" onClick={() => onOpen(need)}>
+              {need}
+            </Button>
+          ))}
+        </p>
+      )}
+      {checks.map(({ passed, text }) => (
+        <p key={text} className={`row ${passed ? "completed" : "failed"}`}>
+          <Icon name={passed ? "check" : "close"} /> {text}
+        </p>
+      ))}
+      {fileCount > 0 && (
+        <Fold summary={changed} startsOpen>
+          {files.map((path) => (
+            <p key={path}>{path}</p>
+          ))}
+          {fileCount > files.length && <p>and {fileCount - files.length} more</p>}
+        </Fold>
+      )}
+      {findings.length > 0 && (
+        <Fold summary={counted(findings.length, "finding")}>
+          {findings.map(({ id, standing, claim }) => (
+            <p key={id}>
+              <span className="badge">{standing}</span> {claim}
+            </p>
+          ))}
+        </Fold>
+      )}
+    </div>
+  );
+}
+
+function MessageBox({ lane: { id, actions }, box }: Pick<Props, "lane" | "box">) {
+  const [text, setText] = useState(drafts.get(id) ?? "");
+  const write = (draft: string) => {
+    drafts.set(id, draft);
+    setText(draft);
+  };
+  const canSteer = actions.includes("steer");
+  const canSend = canSteer || actions.includes("retry");
+  if (!canSend && !text) return null;
+  const send = async () => {
+    write("");
+    const isTaken = canSteer
+      ? await call("steerLane", id, text).then(() => true, report)
+      : await act("send", `/retry ${id} ${text}`, []);
+    if (!isTaken) write([text, drafts.get(id)].filter(Boolean).join("\n"));
+  };
+  return (
+    <textarea
+      ref={box}
+      rows={2}
+      aria-label={`Message to ${id}`}
+      placeholder={canSteer ? "Tell this lane something" : "Run this lane again, with a message"}
+      value={text}
+      onChange={(event) => write(event.target.value)}
+      onKeyDown={(event) => submits(event) && canSend && text.trim() && send()}
+    />
+  );
+}

@@ -1,0 +1,126 @@
+"""The board of lanes, as `serve` tells an editor of it."""
+
+import asyncio
+from pathlib import Path
+
+import acp
+import pytest
+
+from lumi_actors.acp.lane_conversation import LaneConversation
+from lumi_actors.acp.lane_row import LaneRow
+from lumi_actors.acp.lane_steps import passing_step, step_after
+from lumi_actors.messages import events
+from lumi_actors.messages.jobs import Job, Lane
+from lumi_actors.messages.task_state import TaskState
+from lumi_actors.testing.scripted_model import call, finish, shell, write
+
+from editors import LumiEditor, soon
+
+pytestmark = pytest.mark.anyio
+
+BEGUN = events.LaneUpdated("a", "running")
+MERGED = events.FilesChanged("a", ("f",), "")
+COMPLETED = events.LaneUpdated("a", "completed", "Done.")
+FAILED = events.LaneUpdated("a", "failed", "No luck.")
+REVIEW = events.Question("a", "key", "edit", "diff")
+
+
+def row_after(*journal, lane="a", is_running=False, **known):
+    job = Job(lanes=(Lane(id="a"), Lane(id="b", depends_on=("a",))))
+    task = TaskState([events.LanesPlanned("job", job), *journal])
+    return LaneRow(task[lane], task, **known).as_json(is_running)
+
+
+@pytest.mark.parametrize(
+    ("journal", "group", "actions"),
+    [
+        ([MERGED, COMPLETED], "landed", ["diff", "undo"]),
+        ([COMPLETED], "finished", []),
+        ([FAILED], "failed", ["retry"]),
+        ([events.LaneUpdated("a", "failed", "", "stopped")], "stopped", ["retry"]),
+        ([events.LaneUpdated("a", "interrupted")], "interrupted", ["stop", "retry"]),
+        ([REVIEW, events.LaneUpdated("a", "waiting")], "needs_you", ["stop", "retry"]),
+    ],
+)
+def test_a_lane_at_rest_has_its_group_and_actions(journal, group, actions):
+    row = row_after(BEGUN, *journal)
+    assert row["group"] == group
+    assert row["actions"] == actions
+
+
+def test_kept_work_can_be_applied_only_at_rest():
+    assert "apply" in row_after(FAILED, kept_paths=["f"])["actions"]
+    assert row_after(FAILED, kept_paths=["f"], is_running=True)["actions"] == ["diff"]
+
+
+def test_a_lane_under_review_has_merged_nothing():
+    asking = row_after(BEGUN, REVIEW, has_asked=True, kept_paths=["f"])
+    withdrawal = events.QuestionWithdrawn("a", "key", "a rival has landed")
+    withdrawn = row_after(BEGUN, REVIEW, withdrawal, has_asked=True, kept_paths=["f"])
+    assert asking["group"] == "needs_you"
+    assert withdrawn["group"] == "working"
+    assert withdrawn["merged"] == []
+
+
+def test_a_skipped_lane_can_be_retried_once_nothing_holds_it_back():
+    skipped = events.LaneUpdated("b", "skipped")
+    held = row_after(FAILED, skipped, lane="b")
+    assert held["headline"] == "Held back, since a did not complete"
+    assert held["actions"] == []
+    assert row_after(FAILED, skipped, COMPLETED, lane="b")["actions"] == ["retry"]
+
+
+def test_no_step_names_a_tool():
+    assert step_after(events.ToolStarted("a", "1", "read_file", "{f}")) == "Reading {f}"
+    assert step_after(events.ToolStarted("a", "1", "link_notes", "x")) == "Using a tool"
+    assert passing_step("preparing write_to_file") == "Writing …"
+
+
+def test_a_lanes_conversation_offers_no_file_of_the_workspace():
+    conversation = LaneConversation("a", Path("/project"))
+    [update] = conversation.of(1, events.ToolStarted("a", "1", "read_file", "f"))
+    assert "locations" not in update
+
+
+def said_by(editor, lane):
+    batches = [each for each in editor.of("lumi/lane_conversation") if each["lane"] == lane]
+    updates = [update for batch in batches for update in batch["updates"]]
+    return [each["content"]["text"] for each in updates if "user_" in each["sessionUpdate"]]
+
+
+async def test_the_board_follows_a_lane_from_its_first_file_to_its_undo(project, model):
+    editor = LumiEditor(project)
+    lanes = [{"id": name, "prompt": f"Task {name}.", "model": name} for name in "ab"]
+    model.play("agent", call("use_subagents", lanes=lanes))
+    model.play("b")
+    pause = model.paused("a", write("f", "a\n"), shell("echo a > g"), then=[finish(), finish()])
+    async with editor.serving("--yes"):
+        turn = editor.start("Work.")
+        await asyncio.to_thread(pause.reached)
+        await soon(lambda: editor.lanes.get("a", {}).get("files") == ["f", "g"])
+        assert editor.lanes["a"]["headline"] == "Running echo a > g"
+        with pytest.raises(acp.RequestError, match="no lane 'c'"):
+            await editor.ask("watch", lane="c")
+        await editor.ask("watch", lane="a")
+        await editor.ask("steer", lane="a", text="Be brief.")
+        await soon(lambda: editor.lanes["a"]["unread"] == ["Be brief."])
+        assert said_by(editor, "a") == ["Task a."]
+        pause.release()
+        await turn
+        assert said_by(editor, "a") == ["Task a.", "Be brief."]
+        assert said_by(editor, "b") == []
+        assert editor.lanes["a"]["unread"] == []
+        assert editor.lanes["a"]["actions"] == ["diff", "undo"]
+
+        await asyncio.to_thread(project.command, "undo", "--lane", "a", "--yes")
+        await editor.load()
+        assert editor.lanes["a"]["group"] == "undone"
+        assert editor.lanes["b"]["group"] == "finished"
+
+
+async def test_the_root_agents_question_is_told_of_until_it_is_answered(project, model):
+    model.play("agent", call("ask_followup_question", question="Which?"))
+    async with LumiEditor(project).serving() as editor:
+        await editor.say("Work.")
+        await editor.say("That.")
+    assert [each["isRootAsking"] for each in editor.of("lumi/lanes")] == [True, False]
