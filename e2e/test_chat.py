@@ -61,8 +61,8 @@ def test_each_of_three_lanes_has_one_review(code, project, model):
     model.play("agent", call("use_subagents", lanes=lanes))
     code.send("Use three lanes.")
     for _ in lanes:
-        expect(code.approval.locator(".subject button")).to_have_count(2)
-        name = code.approval.locator(".subject button").first.inner_text().strip()
+        expect(code.approval.locator(".subject .file")).to_have_count(2)
+        name = code.approval.locator(".subject .file .clip").first.inner_text().strip()
         assert name not in project
         code.button("Approve").click()
         expect(code.approval.filter(has_text=name)).to_have_count(0)

@@ -4,10 +4,10 @@ import * as vscode from "vscode";
 import type { Handlers } from "../shared/messages";
 import { compare, resend, restore } from "./checkpoints";
 import { deleteTask, listTasks } from "./history";
+import { inboxActionsOf } from "./inbox/actions";
 import type { Lumi } from "./lumi";
 import { projectActionsOf } from "./project";
 import { approveKinds, setMasterOfDesign } from "./settings";
-import { putOnBranch, reviewJob, undoLane } from "./work";
 
 const COMMANDS = {
   trust: "workbench.trust.manage",
@@ -21,6 +21,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
   const folder = () => ({ cwd: lumi.folder });
   return {
     ...projectActionsOf(lumi),
+    ...inboxActionsOf(lumi),
     show: (page) => lumi.show(page),
     start: () => lumi.restart(),
     install: () => lumi.install(),
@@ -31,13 +32,7 @@ export function actionsOf(lumi: Lumi): Omit<Handlers, "ready"> {
     setMode: (mode) => lumi.task.setMode(lumi.backend, mode),
     setApproved: approveKinds,
     setMasterOfDesign: (isOn) => setMasterOfDesign(isOn, lumi.state.inForce),
-    noteFeedback: (approval, feedback) => lumi.reviews.noteFeedback(approval, feedback),
-    answer: (approval, choice) => lumi.reviews.answer(approval, choice),
     handOff: () => lumi.handOff(),
-    review: (approval, path) => lumi.reviews.show(approval, path),
-    reviewJob: () => reviewJob(lumi),
-    putOnBranch: () => putOnBranch(lumi),
-    undoLane: (lane) => undoLane(lumi, lane),
     openFile: (path) => vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path)),
     showTerminal: () => lumi.terminals.show(),
     compare: (source) => compare(lumi, source),

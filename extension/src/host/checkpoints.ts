@@ -1,9 +1,8 @@
 // Looking back and going back: Compare, the three restores, and resending a message.
 
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Image, Restore, Source } from "../shared/protocol";
-import { SHOWN } from "./drafts";
+import { diffsOf, openDiffs } from "./diffs";
 import type { Lumi } from "./lumi";
 
 const LISTED_PATHS = 12;
@@ -17,23 +16,7 @@ export async function compare(lumi: Lumi, source: Source): Promise<void> {
   const { files } = await lumi.backend.ask("changes", { sessionId: lumi.task.id ?? "", ...source });
   if (files.length === 0) return void vscode.window.showInformationMessage("No text file differs.");
   const title = "lane" in source ? `lane ${source.lane}` : `checkpoint ${source.checkpoint}`;
-  const diffs = files.map(({ path, oldText, newText }) => ({
-    label: vscode.workspace.asRelativePath(path),
-    path,
-    sides: [oldText, newText].map((text) => lumi.drafts.add(SHOWN, path, text ?? "")),
-  }));
-  // The editor for several diffs came with VS Code 1.86.
-  if (diffs.length > 1 && (await vscode.commands.getCommands()).includes("_workbench.changes")) {
-    const rows = diffs.map(({ path, sides }) => [vscode.Uri.file(path), ...sides]);
-    return vscode.commands.executeCommand("vscode.changes", `Changes of ${title}`, rows);
-  }
-  const diff = diffs.length > 1 ? await vscode.window.showQuickPick(diffs, { title }) : diffs[0];
-  if (!diff) return;
-  await vscode.commands.executeCommand(
-    "vscode.diff",
-    ...diff.sides,
-    `${basename(diff.path)} (${title})`,
-  );
+  await openDiffs(diffsOf(lumi.drafts, files), `Changes of ${title}`, title);
 }
 
 export async function restore(lumi: Lumi, checkpoint: number): Promise<void> {

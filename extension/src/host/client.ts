@@ -6,6 +6,8 @@ import { messageOf } from "../shared/format";
 import { marksOf } from "../shared/protocol";
 import { diagnose, diagnosedIn } from "./diagnostics";
 import { openPaths, readText, unsavedPaths, writeText } from "./files";
+import { askedInWords, LaneQuestion } from "./inbox/asked";
+import { askPermission, hearOfQuestions } from "./inbox/requests";
 import type { Extra } from "./program";
 import type { Reviews } from "./reviews";
 import { latestOutput } from "./shells";
@@ -33,12 +35,20 @@ export function editorClient(
     acp
       .client({ name: "lumi-vscode" })
       // One handler for all notifications keeps them in order.
-      .onNotification("*", ({ method, params }) => task().hear(method, params))
+      .onNotification("*", ({ method, params }) => {
+        hearOfQuestions(reviews, method, params);
+        task().hear(method, params);
+      })
       .onRequest("session/request_permission", ({ params, signal }) =>
         params.sessionId === task().id
-          ? reviews.ask(params, signal)
+          ? askPermission(reviews, params, signal)
           : { outcome: { outcome: "cancelled" } },
       )
+      .onRequest("_lumi/question", LaneQuestion, async ({ params, signal }) => {
+        const isOfTheTask = params.sessionId === task().id;
+        const reply = isOfTheTask ? await reviews.ask(askedInWords(params), signal) : undefined;
+        return { answer: reply?.words ?? null };
+      })
       .onRequest("fs/read_text_file", async ({ params }) => ({
         content: await explained(readText(params.path)),
       }))

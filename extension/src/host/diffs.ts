@@ -2,11 +2,22 @@
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import type { FileChange } from "../shared/protocol";
+import { type Drafts, SHOWN } from "./drafts";
 
 export interface Diff {
   path: string;
   before: vscode.Uri;
   after: vscode.Uri;
+}
+
+/** Neither side can be typed into. */
+export function diffsOf(drafts: Drafts, files: FileChange[]): Diff[] {
+  return files.map(({ path, oldText, newText }) => ({
+    path,
+    before: drafts.add(SHOWN, path, oldText ?? ""),
+    after: drafts.add(SHOWN, path, newText ?? ""),
+  }));
 }
 
 export function openDiff(diff: Diff, note: string, options?: vscode.TextDocumentShowOptions) {

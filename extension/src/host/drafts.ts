@@ -1,13 +1,15 @@
 // Files that exist only in memory, for the two sides of a diff editor.
 
 import * as vscode from "vscode";
+import { difference, withEol } from "./text";
 
 /** A proposal can be amended; what is only shown cannot. */
 export const PROPOSED = "lumi-proposed";
 export const SHOWN = "lumi-shown";
 
 export class Drafts implements vscode.FileSystemProvider {
-  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  private readonly changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changes.event;
   private readonly files = new Map<string, { data: Uint8Array; mtime: number }>();
   private count = Date.now(); // so that a tab left by an earlier window matches no new draft
   private closing = Promise.resolve();
@@ -33,19 +35,43 @@ export class Drafts implements vscode.FileSystemProvider {
     return documentOf(uri)?.getText() ?? Buffer.from(this.readFile(uri)).toString();
   }
 
+  /** For what cannot be typed into. Its editor follows in a moment. */
+  rewrite(uri: vscode.Uri, text: string): void {
+    this.writeFile(uri, Buffer.from(text));
+    this.changes.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+  }
+
+  /** For a proposal. False if a keystroke has come between. */
+  async replace(uri: vscode.Uri, text: string): Promise<boolean> {
+    const document = documentOf(uri);
+    if (!document) {
+      this.rewrite(uri, text);
+      return true;
+    }
+    const eol = document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n";
+    const change = difference(document.getText(), withEol(text, eol));
+    const start = document.positionAt(change.start);
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(uri, new vscode.Range(start, document.positionAt(change.end)), change.text);
+    return vscode.workspace.applyEdit(edit);
+  }
+
   async discard(uris: vscode.Uri[]): Promise<void> {
-    // A tab with unsaved text would ask before it closes.
-    for (const document of uris.map(documentOf)) if (document?.isDirty) await document.save();
-    const tabs = allTabs().filter((tab) => uris.some((uri) => `${uri}` === `${shownIn(tab)}`));
-    await vscode.window.tabGroups.close(tabs, true);
+    await save(uris);
+    await this.closeTabs(tabsShowing(uris));
     for (const uri of uris) this.delete(uri);
+  }
+
+  async closeTabs(tabs: vscode.Tab[]): Promise<void> {
+    await save(tabs.flatMap(urisIn));
+    if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
   }
 
   /** Closes the tabs that a reload has left behind. */
   closeStale(): void {
     const close = async () => {
       const stale = allTabs()
-        .flatMap((tab) => shownIn(tab) ?? [])
+        .flatMap(urisIn)
         .filter((uri) => [PROPOSED, SHOWN].includes(uri.scheme) && !this.files.has(`${uri}`));
       for (const uri of stale) {
         // Opening it brings back any unsaved text, which can be saved only over an older file.
@@ -96,7 +122,21 @@ function documentOf(uri: vscode.Uri) {
 
 const allTabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 
-function shownIn({ input }: vscode.Tab): vscode.Uri | undefined {
-  if (input instanceof vscode.TabInputTextDiff) return input.modified;
-  return input instanceof vscode.TabInputText ? input.uri : undefined;
+/** A tab with unsaved text would ask before it closes. */
+async function save(uris: vscode.Uri[]): Promise<void> {
+  for (const document of uris.map(documentOf)) if (document?.isDirty) await document.save();
+}
+
+/** Of a diff, the right side. */
+export function urisIn({ input }: vscode.Tab): vscode.Uri[] {
+  if (input instanceof vscode.TabInputTextDiff) return [input.modified];
+  if (input instanceof vscode.TabInputText) return [input.uri];
+  // The API of 1.84 has no type for a tab of several diffs.
+  const diffs = (input as { textDiffs?: vscode.TabInputTextDiff[] } | undefined)?.textDiffs ?? [];
+  return diffs.map(({ modified }) => modified);
+}
+
+export function tabsShowing(uris: vscode.Uri[]): vscode.Tab[] {
+  const names = new Set(uris.map(String));
+  return allTabs().filter((tab) => urisIn(tab).some((uri) => names.has(`${uri}`)));
 }

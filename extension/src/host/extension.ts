@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { fenced, messageOf } from "../shared/format";
 import type { Page } from "../shared/messages";
 import { BOARD, BoardPanel } from "./board";
+import { registerInbox } from "./inbox/actions";
 import { Lumi } from "./lumi";
 import { watchSaves } from "./saves";
 import { openSettings } from "./settings";
@@ -20,8 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
     lumi.show(page);
     return sidebar.reveal();
   };
-  const active = () => vscode.window.activeTextEditor?.document.uri;
-  const commands: Record<string, (uri?: vscode.Uri) => unknown> = {
+  const commands: Record<string, () => unknown> = {
     newTask: () => lumi.open().then(() => sidebar.insert("")),
     openBoard: () => board.open(),
     history: () => show("history"),
@@ -31,14 +31,13 @@ export function activate(context: vscode.ExtensionContext): void {
     clearCache: () => clearCache(lumi),
     restart: () => lumi.restart(),
     addSelection: () => sidebar.insert(selection()),
-    approve: (uri) => lumi.reviews.answerFor(uri ?? active(), "yes"),
-    reject: (uri) => lumi.reviews.answerFor(uri ?? active(), "no"),
   };
   context.subscriptions.push(
     lumi,
     lumi.drafts.register(),
     // VS Code restores a tab with unsaved text some time after the others.
     vscode.window.tabGroups.onDidChangeTabs(() => lumi.drafts.closeStale()),
+    registerInbox(lumi),
     watchTyping(),
     watchShells(),
     watchSaves(lumi),
@@ -49,7 +48,6 @@ export function activate(context: vscode.ExtensionContext): void {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     vscode.window.registerWebviewPanelSerializer(BOARD, board),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => lumi.reviews.noteChange(document)),
     vscode.workspace.onDidGrantWorkspaceTrust(() => lumi.start()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => lumi.start()),
     vscode.workspace.onDidChangeConfiguration((event) => {

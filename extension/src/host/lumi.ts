@@ -4,11 +4,11 @@ import * as vscode from "vscode";
 import { messageOf } from "../shared/format";
 import type { Page, Phase, State } from "../shared/messages";
 import { type Image, NOT_SET_UP } from "../shared/protocol";
-import { Amendments } from "./amendments";
 import { Backend } from "./backend";
 import { editorClient } from "./client";
 import { Drafts } from "./drafts";
 import { folders } from "./folders";
+import { Notebook } from "./inbox/notebook";
 import { Program } from "./program";
 import { Reviews } from "./reviews";
 import { chosenSettings } from "./settings";
@@ -39,14 +39,18 @@ export class Lumi implements vscode.Disposable {
   };
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    const amendments = new Amendments(context.workspaceState);
-    const tell = (text: string, lane?: string) => this.task.steer(this.backend, text, lane);
-    this.reviews = new Reviews(this.drafts, amendments, tell, this.changed);
+    this.reviews = new Reviews(this.drafts, new Notebook(context.workspaceState), {
+      tell: (text, lane) => this.task.steer(this.backend, text, lane),
+      carry: async (proposed, amended, proposedNow) =>
+        (await this.backend.ask("carry_amendment", { proposed, amended, proposedNow })).text,
+      changed: this.changed,
+    });
   }
 
   get state(): State {
     const laneCounts = this.task.lanes.counts;
-    return { ...this.view, task: this.task.state, laneCounts, approvals: this.reviews.approvals };
+    const { approvals, withdrawn } = this.reviews;
+    return { ...this.view, task: this.task.state, laneCounts, approvals, withdrawn };
   }
 
   /** The first root folder stands in until the task has one. */

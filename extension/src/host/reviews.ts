@@ -1,150 +1,242 @@
-// Questions that wait for the person. They are shown one at a time, edits in the diff editor.
+// The inbox: all that waits for the person, and what happens when it is answered or withdrawn.
 
-import { basename } from "node:path";
-import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
-import type { Approval } from "../shared/messages";
-import { type Choice, marksOf } from "../shared/protocol";
-import { textOf } from "../shared/transcript";
-import { type Amendments, keyOf } from "./amendments";
-import { type Drafts, PROPOSED, SHOWN } from "./drafts";
-import { sameLines } from "./text";
-import { isTyping } from "./typing";
+import { messageOf } from "../shared/format";
+import { type Approval, type Seen, whyAlone } from "../shared/inbox";
+import type { Lane } from "../shared/lanes";
+import type { Choice } from "../shared/protocol";
+import type { Drafts } from "./drafts";
+import type { Asked } from "./inbox/asked";
+import { CommentThreads } from "./inbox/comments";
+import { Entry, type Reply, showNotes } from "./inbox/entry";
+import { keyOfMerge, type Notebook } from "./inbox/notebook";
+import { isBlank, type Notes, unsent } from "./inbox/notes";
+import type { Carry } from "./inbox/proposals";
 
-interface Proposal {
-  key: string;
-  path: string;
-  text: string;
-  before: vscode.Uri;
-  after: vscode.Uri;
+interface Services {
+  /** For the next step of a lane, or of the root agent. */
+  tell(text: string, lane?: string): Promise<void>;
+  carry: Carry;
+  changed(): void;
 }
-
-interface Review {
-  approval: Approval;
-  proposals: Proposal[];
-  feedback: string;
-  resolve(response: RequestPermissionResponse): void;
-}
-
-const WITHDRAWN: RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 
 export class Reviews {
-  private waiting: Review[] = [];
+  readonly threads = new CommentThreads((uri) => this.showing(uri) !== undefined);
+  private entries: Entry[] = [];
   private count = 0;
-  /** Tabs open and close in turn, so that a quick answer leaves none behind. */
-  private tabs: Promise<unknown> = Promise.resolve();
+  /** By call. An answer that crosses with a withdrawal is not taken, so its notes come back. */
+  private readonly answered = new Map<string, { key: string; notes: Notes }>();
 
   constructor(
     private readonly drafts: Drafts,
-    private readonly amendments: Amendments,
-    private readonly tell: (text: string, lane?: string) => Promise<void>,
-    private readonly changed: () => void,
+    private readonly notebook: Notebook,
+    private readonly services: Services,
   ) {}
 
   get approvals(): Approval[] {
-    return this.waiting.map((review) => review.approval);
+    return this.shown().filter(({ withdrawal }) => !withdrawal);
   }
 
-  ask({ sessionId, toolCall, options }: RequestPermissionRequest, signal: AbortSignal) {
-    const content = toolCall.content ?? [];
-    const proposals = content
-      .filter((part) => part.type === "diff")
-      .map(({ path, oldText, newText }) => {
-        const key = keyOf(sessionId, path, oldText, newText);
-        const before = this.drafts.add(SHOWN, path, oldText ?? "");
-        const after = this.drafts.add(PROPOSED, path, this.amendments.get(key) ?? newText);
-        return { key, path, text: newText, before, after };
+  get withdrawn(): Approval[] {
+    return this.shown().filter(({ withdrawal }) => withdrawal);
+  }
+
+  find(id: number): Entry | undefined {
+    return this.entries.find((entry) => entry.id === id);
+  }
+
+  showing(uri: vscode.Uri | undefined): Entry | undefined {
+    return this.entries.find(({ proposals }) => proposals.find(uri));
+  }
+
+  /** Resolves with nothing if it is left unanswered. */
+  ask(asked: Asked, signal: AbortSignal): Promise<Reply | undefined> {
+    this.answered.delete(asked.callId);
+    const earlier = this.entries.find((entry) => entry.asked.key === asked.key);
+    const entry = earlier ?? new Entry(++this.count, asked, this.drafts, this.notebook);
+    if (earlier) earlier.withdrawal ||= "It was asked again.";
+    else this.entries.push(entry);
+    entry.resolve();
+    entry.asked = asked;
+    return new Promise((resolve) => {
+      entry.resolve = resolve;
+      signal.addEventListener("abort", () => entry.asked === asked && this.remove(entry));
+      this.present(entry).catch((error) => {
+        this.remove(entry);
+        void vscode.window.showErrorMessage(`A review could not be shown: ${messageOf(error)}`);
       });
-    const approval: Approval = {
-      id: ++this.count,
-      title: toolCall.title ?? "",
-      kind: marksOf(toolCall).kind ?? toolCall.kind ?? "other",
-      lane: marksOf(toolCall).lane,
-      text: textOf(content),
-      paths: proposals.map(({ path }) => vscode.workspace.asRelativePath(path)),
-      options: options.map(({ optionId, name }) => ({ id: optionId as Choice, name })),
-    };
-    return new Promise<RequestPermissionResponse>((resolve) => {
-      const review = { approval, proposals, feedback: "", resolve };
-      signal.addEventListener("abort", () => this.settle(review, WITHDRAWN));
-      if (this.waiting.push(review) === 1) this.open(proposals[0]);
-      this.changed();
     });
   }
 
-  show(id: number, path: string): void {
-    const review = this.find(id);
-    this.open(review?.proposals[review.approval.paths.indexOf(path)]);
+  /** A merge stays in sight, since its lane will ask again. So does what has been typed into. */
+  withdraw(callId: string, reason: string): void {
+    const crossed = this.answered.get(callId);
+    if (crossed) this.notebook.change(crossed.key, crossed.notes);
+    const entry = this.entries.find(({ asked }) => asked.callId === callId);
+    if (!entry) return;
+    entry.resolve();
+    entry.asked = { ...entry.asked }; // so that a showing that is under way gives up
+    entry.withdrawal = reason;
+    if (!entry.asked.subject.review && isBlank(entry.notes)) this.remove(entry);
+    this.services.changed();
   }
 
-  noteChange(document: vscode.TextDocument): void {
-    const proposal = this.waiting
-      .flatMap(({ proposals }) => proposals)
-      .find(({ after }) => `${after}` === `${document.uri}`);
-    if (proposal) this.amendments.keep(proposal.key, document.getText());
-  }
-
-  noteFeedback(id: number, feedback: string): void {
-    const review = this.find(id);
-    if (review) review.feedback = feedback.trim();
-  }
-
-  async answer(id: number, choice: Choice): Promise<void> {
-    const review = this.find(id);
-    if (!review) return;
-    const { feedback, approval } = review;
-    if (feedback && choice !== "no") {
-      // An approval carries no words, so they go ahead of it. A lane that merges has no next step.
-      await this.tell(feedback, approval.kind === "edit" ? undefined : approval.lane);
-      if (!this.find(id)) return;
-    }
-    const amendments = review.proposals.flatMap(({ path, text, after }) => {
-      const now = this.drafts.text(after);
-      return sameLines(now, text) ? [] : [[path, now]];
-    });
-    for (const { key } of review.proposals) this.amendments.forget(key);
-    const lumi = choice === "no" ? { feedback } : { amended: Object.fromEntries(amendments) };
-    this.settle(review, { outcome: { outcome: "selected", optionId: choice }, _meta: { lumi } });
-  }
-
-  /** Answers the review that this proposal belongs to. */
-  async answerFor(uri: vscode.Uri | undefined, choice: Choice): Promise<void> {
-    const review = this.waiting.find((each) =>
-      each.proposals.some(({ after }) => `${after}` === `${uri}`),
-    );
-    if (review) await this.answer(review.approval.id, choice);
-  }
-
+  /** What was typed is kept for when they are asked again. */
   withdrawAll(): void {
-    for (const review of [...this.waiting].reverse()) this.settle(review, WITHDRAWN);
+    for (const entry of this.entries) this.remove(entry);
+    this.answered.clear();
   }
 
-  private find(id: number): Review | undefined {
-    return this.waiting.find(({ approval }) => approval.id === id);
+  noteLanes(task: string, lanes: Lane[]): void {
+    for (const { id, status } of lanes) {
+      if (status === "running" || status === "queued") continue;
+      if (status === "completed") this.forgetLanded(task, id);
+      for (const entry of this.entries) {
+        const isOver = entry.withdrawal && entry.asked.subject.lane === id;
+        if (isOver && isBlank(entry.notes)) this.remove(entry);
+      }
+    }
   }
 
-  private settle(review: Review, response: RequestPermissionResponse): void {
-    if (!this.waiting.includes(review)) return;
-    const wasShown = this.waiting[0] === review;
-    this.waiting = this.waiting.filter((each) => each !== review);
-    review.resolve(response);
-    const uris = review.proposals.flatMap(({ before, after }) => [before, after]);
-    this.inTurn(() => this.drafts.discard(uris));
-    if (wasShown) this.open(this.waiting[0]?.proposals[0]);
-    this.changed();
+  noteChange({ uri }: vscode.TextDocument): void {
+    const proposals = this.showing(uri)?.proposals;
+    const proposal = proposals?.find(uri);
+    if (!proposals || !proposal) return;
+    proposals.noteTyping(proposal);
+    this.services.changed();
   }
 
-  private open(proposal: Proposal | undefined): void {
-    if (!proposal) return;
-    const { path, before, after } = proposal;
-    const title = `${basename(path)} (proposed)`;
-    // With the focus elsewhere, what the person is typing cannot land in the proposal.
-    const viewColumn = isTyping() ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    const options = { preserveFocus: true, preview: false, viewColumn };
-    this.inTurn(() => vscode.commands.executeCommand("vscode.diff", before, after, title, options));
+  note(id: number, changes: (notes: Notes) => Partial<Notes>): void {
+    const entry = this.find(id);
+    entry?.note(changes(entry.notes));
+    this.services.changed();
   }
 
-  private inTurn(work: () => PromiseLike<unknown>): void {
-    this.tabs = this.tabs.then(work).catch(console.error);
+  showComments(entry: Entry): void {
+    this.threads.show(entry.id, entry.placeComments());
+    this.services.changed();
   }
+
+  async discardTyped(id: number): Promise<void> {
+    const entry = this.find(id);
+    if (!entry) return;
+    if (!entry.withdrawal) await entry.proposals.dropAmendments();
+    else {
+      this.notebook.forget(entry.asked.key);
+      this.remove(entry);
+    }
+    this.services.changed();
+  }
+
+  async answer(seen: Seen, choice: Choice): Promise<void> {
+    const entry = this.answerable(seen);
+    if (!entry) return;
+    for (const proposal of entry.proposals.all) entry.proposals.noteTyping(proposal);
+    if (choice !== "no") {
+      requireNoMarkers(entry);
+      if (entry.asked.subject.kind !== "switch_mode") await this.passWordsOn(entry);
+      if (!this.answerable(seen)) return;
+    }
+    const amended = entry.proposals.amendments().map(([path, { text }]) => [path, text]);
+    this.settle(entry, { choice, words: entry.words, amended: Object.fromEntries(amended) });
+  }
+
+  answerInWords(seen: Seen, words: string | null): void {
+    const entry = this.answerable(seen);
+    if (entry && words) this.settle(entry, { choice: "yes", words, amended: {} });
+    else if (entry) this.remove(entry);
+  }
+
+  /** Those that have changed since they were selected go on waiting. */
+  async approveMerges(selected: Seen[]): Promise<void> {
+    const fit = this.approvals.filter(
+      (each) =>
+        !whyAlone(each) &&
+        selected.some(({ id, revision }) => id === each.id && revision === each.revision),
+    );
+    await Promise.all(fit.map((each) => this.answer(each, "yes")));
+  }
+
+  private shown(): Approval[] {
+    return this.entries.filter(({ revision }) => revision > 0).map(({ approval }) => approval);
+  }
+
+  private async present(entry: Entry): Promise<void> {
+    const { asked } = entry;
+    await entry.proposals.renew(asked.files, this.services.carry);
+    if (entry.asked !== asked || !this.entries.includes(entry)) return;
+    entry.renewal = entry.withdrawal;
+    entry.withdrawal = "";
+    entry.revision++;
+    if (entry.renewal) entry.renewedAt = Date.now();
+    this.showComments(entry);
+    if (!asked.subject.lane) entry.proposals.offer().catch(console.error);
+  }
+
+  private answerable({ id, revision }: Seen): Entry | undefined {
+    const entry = this.find(id);
+    if (entry?.withdrawal) throw new Error(`This was withdrawn. ${entry.withdrawal}`);
+    if (entry && entry.revision !== revision) throw new Error("This has just changed. Look again.");
+    return entry;
+  }
+
+  /** An approval carries no words, so they go ahead of it. A lane that merges has no next step. */
+  private async passWordsOn(entry: Entry): Promise<void> {
+    const { words, notes } = entry;
+    if (!words) return;
+    const { lane, review } = entry.asked.subject;
+    entry.note({ feedback: "", comments: [] });
+    try {
+      if (review)
+        await this.services.tell(`I approve lane ${lane}, with these remarks:\n\n${words}`);
+      else await this.services.tell(words, lane);
+    } catch (error) {
+      entry.note({ feedback: notes.feedback, comments: notes.comments });
+      throw error;
+    } finally {
+      this.showComments(entry);
+    }
+  }
+
+  private settle(entry: Entry, reply: Reply): void {
+    const { callId, key, subject } = entry.asked;
+    const { notes } = entry;
+    if (!isBlank(notes)) this.answered.set(callId, { key, notes });
+    if (subject.review && reply.choice !== "no") {
+      const amendments = Object.entries(notes.amendments).map(([path, amendment]) => [
+        path,
+        { ...amendment, isSent: path in reply.amended },
+      ]);
+      entry.note({ amendments: Object.fromEntries(amendments) });
+    } else {
+      this.notebook.forget(key);
+    }
+    entry.resolve(reply);
+    this.remove(entry);
+  }
+
+  private remove(entry: Entry): void {
+    this.entries = this.entries.filter((each) => each !== entry);
+    entry.resolve();
+    this.threads.show(entry.id, []);
+    entry.proposals.close().catch(console.error);
+    this.services.changed();
+  }
+
+  /** A lane can land unasked, as when all edits have been allowed since its review was made. */
+  private forgetLanded(task: string, lane: string): void {
+    const key = keyOfMerge(task, lane);
+    const left = unsent(this.notebook.get(key));
+    this.notebook.forget(key);
+    if (isBlank(left)) return;
+    const warning = `Lane ${lane} has landed without some of what you typed into its review.`;
+    void vscode.window
+      .showWarningMessage(warning, "Show What I Typed")
+      .then((pressed) => pressed && showNotes(left));
+  }
+}
+
+function requireNoMarkers({ approval }: Entry): void {
+  const files = approval.collisions.join(", ");
+  if (files) throw new Error(`Resolve the conflict markers in ${files}, or discard your changes.`);
 }

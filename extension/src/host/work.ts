@@ -1,9 +1,7 @@
 // A task's work as a whole: seeing it as one diff, putting it on a branch, and undoing one lane.
 
 import * as vscode from "vscode";
-import type { FileChange } from "../shared/protocol";
-import { type Diff, openDiffs } from "./diffs";
-import { SHOWN } from "./drafts";
+import { diffsOf, openDiffs } from "./diffs";
 import type { Lumi } from "./lumi";
 
 const LISTED = 12;
@@ -12,7 +10,7 @@ export async function reviewJob(lumi: Lumi): Promise<void> {
   const { files, notes } = await lumi.backend.ask("job_changes", { sessionId: taskOf(lumi) });
   const said = files.length > 0 ? notes : ["The task has changed no text file.", ...notes];
   if (said.length > 0) void vscode.window.showInformationMessage(said.join(" "));
-  await openDiffs(diffsOf(lumi, files), "All changes of the task", "whole task");
+  await openDiffs(diffsOf(lumi.drafts, files), "All changes of the task", "whole task");
 }
 
 export async function putOnBranch(lumi: Lumi): Promise<void> {
@@ -44,7 +42,7 @@ export async function undoLane(lumi: Lumi, lane: string): Promise<void> {
     ...request,
     preview: true,
   });
-  const diffs = diffsOf(lumi, files);
+  const diffs = diffsOf(lumi.drafts, files);
   await openDiffs(diffs, `Undoing lane ${lane}`, `undoing lane ${lane}`);
   // A dialog would keep the person from scrolling through the preview.
   const choices = [
@@ -65,14 +63,6 @@ export async function undoLane(lumi: Lumi, lane: string): Promise<void> {
 function taskOf(lumi: Lumi): string {
   if (!lumi.task.id) throw new Error("No task is open.");
   return lumi.task.id;
-}
-
-function diffsOf({ drafts }: Lumi, files: FileChange[]): Diff[] {
-  return files.map(({ path, oldText, newText }) => ({
-    path,
-    before: drafts.add(SHOWN, path, oldText ?? ""),
-    after: drafts.add(SHOWN, path, newText ?? ""),
-  }));
 }
 
 function confirm(question: string, lines: string[], notes: string[], button: string) {

@@ -20,6 +20,7 @@ export interface Lane {
   id: string;
   task: string;
   group: Group;
+  status: string;
   actions: LaneAction[];
   headline: string;
   dependsOn: string[];

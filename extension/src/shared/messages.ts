@@ -1,10 +1,10 @@
 // What passes between the extension and its webview. The extension holds all state.
 
 import type { PlanEntry } from "@agentclientprotocol/sdk";
+import type { Approval, InboxActions } from "./inbox";
 import type { BoardChanges, Counts } from "./lanes";
 import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
 import type {
-  Choice,
   Image,
   InForce,
   Mode,
@@ -19,17 +19,6 @@ import type { Item } from "./transcript";
 
 export type Page = "chat" | "history" | "providers" | "project";
 export type Phase = "untrusted" | "noFolder" | "missing" | "starting" | "ready" | "failed";
-
-export interface Approval {
-  id: number;
-  title: string;
-  /** LUMI's kind of question, or `switch_mode` for a plan. */
-  kind: string;
-  lane?: string;
-  text: string;
-  paths: string[];
-  options: { id: Choice; name: string }[];
-}
 
 export interface TaskState {
   /** Changes whenever the transcript starts anew. */
@@ -49,6 +38,8 @@ export interface State {
   task: TaskState;
   laneCounts: Counts;
   approvals: Approval[];
+  /** They need no answer now, and stay in the inbox until they are replaced or dismissed. */
+  withdrawn: Approval[];
   inForce: InForce;
 }
 
@@ -77,7 +68,7 @@ export interface ProjectActions {
 }
 
 /** All that the webview can ask for. */
-export interface Actions extends ProjectActions {
+export interface Actions extends ProjectActions, InboxActions {
   ready(): void;
   show(page: Page): void;
   start(): void;
@@ -90,14 +81,7 @@ export interface Actions extends ProjectActions {
   setMode(mode: Mode): void;
   setApproved(kinds: string[]): void;
   setMasterOfDesign(isOn: boolean): void;
-  /** As it is typed, since the answer may come from the diff editor. */
-  noteFeedback(approval: number, feedback: string): void;
-  answer(approval: number, choice: Choice): void;
   handOff(): void;
-  review(approval: number, path: string): void;
-  reviewJob(): void;
-  putOnBranch(): void;
-  undoLane(lane: string): void;
   openFile(path: string): void;
   showTerminal(): void;
   compare(source: Source): void;

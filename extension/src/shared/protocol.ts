@@ -1,5 +1,6 @@
 // What LUMI adds to the Agent Client Protocol. docs/protocol.md is the contract.
 
+import type { MergeReview, ProposedFile } from "./inbox";
 import type { Offers, Project, ServerAddress, ServerChanges, Servers } from "./project";
 
 export type Mode = "plan" | "act";
@@ -134,6 +135,8 @@ interface Marks {
   kind: Speech | Question;
   lane: string;
   options: string[];
+  files: ProposedFile[];
+  review: MergeReview;
   expected: string | null;
   status: Status | "running";
   queued: string[];

@@ -1,11 +1,11 @@
 import { useEffect } from "react";
 import type { State, TaskState } from "../shared/messages";
 import type { Item } from "../shared/transcript";
-import { ApprovalCard } from "./ApprovalCard";
 import { Summary } from "./board/Summary";
 import { Composer } from "./Composer";
 import { Busy, Button, Icon } from "./controls";
 import { act, useStore } from "./host";
+import { Inbox } from "./inbox/Inbox";
 import { Messages } from "./Messages";
 import { Checklist, Usage } from "./Progress";
 import { AutoApprove } from "./Switches";
@@ -49,11 +49,8 @@ export function Chat({ state }: { state: State }) {
             <Icon name="watch" /> <span className="clip">{text}</span>
           </p>
         ))}
-        {approvals[0] ? (
-          <ApprovalCard key={approvals[0].id} approval={approvals[0]} more={approvals.length - 1} />
-        ) : (
-          <NextStep status={task.status} last={items.at(-1)} />
-        )}
+        <Inbox approvals={approvals} />
+        {approvals.length === 0 && <NextStep status={task.status} last={items.at(-1)} />}
         <Composer task={task} isDesigning={inForce.masterOfDesign} />
         <AutoApprove approved={inForce.approve} />
       </footer>

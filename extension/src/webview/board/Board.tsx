@@ -4,9 +4,9 @@ import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { matching } from "../../shared/board";
 import type { Group } from "../../shared/lanes";
 import type { State } from "../../shared/messages";
-import { ApprovalCard } from "../ApprovalCard";
 import { Busy, IconButton } from "../controls";
 import { act, useStore } from "../host";
+import { Inbox } from "../inbox/Inbox";
 import { Columns } from "./Columns";
 import { OpenLane } from "./OpenLane";
 import { Toolbar } from "./Toolbar";
@@ -96,7 +96,7 @@ export function Board({ state }: { state: State }) {
             </header>
             <div className="page">
               {state.approvals.length === 0 && <p className="muted">Nothing is being asked.</p>}
-              {state.approvals[0] && <ApprovalCard approval={state.approvals[0]} more={0} />}
+              <Inbox approvals={state.approvals} />
             </div>
           </aside>
         )}

@@ -2,11 +2,11 @@
 
 import { type RefObject, useEffect, useState } from "react";
 import { counted, GROUPS, spending } from "../../shared/board";
+import type { Approval } from "../../shared/inbox";
 import type { Lane, LaneAction } from "../../shared/lanes";
-import type { Approval } from "../../shared/messages";
-import { ApprovalCard } from "../ApprovalCard";
 import { Busy, Button, Fold, Icon, IconButton, submits } from "../controls";
 import { act, call, report, useStore } from "../host";
+import { Inbox } from "../inbox/Inbox";
 import { Messages } from "../Messages";
 import { Headline } from "./LaneCard";
 
@@ -74,7 +74,7 @@ export function OpenLane({ lane, approvals, box, onOpen, onClose }: Props) {
             <span className="muted">Not read yet</span>
           </p>
         ))}
-        {approvals[0] && <ApprovalCard approval={approvals[0]} more={0} />}
+        <Inbox approvals={approvals} lane={lane.id} />
         <MessageBox lane={lane} box={box} />
       </footer>
     </section>

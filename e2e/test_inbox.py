@@ -1,0 +1,131 @@
+import pytest
+from playwright.sync_api import expect
+
+from lumi_actors.testing.scripted_model import call, edit, finish, read, shell, write
+
+from harness import LINES, until
+
+
+@pytest.fixture
+def rows(code):
+    yield code.chat.get_by_role("listbox", name="Waiting for you").get_by_role("option")
+    code.command("View: Close All Editors")
+
+
+def start_lanes(code, model, **turns):
+    lanes = [{"id": name, "model": name, "prompt": f"Be {name}."} for name in turns]
+    model.play("agent", call("use_subagents", lanes=lanes))
+    for name, own in turns.items():
+        model.play(name, *own)
+    code.send("Use lanes.")
+
+
+def choose(code, rows, lane):
+    rows.filter(has=code.chat.locator(".lane-name", has_text=lane)).locator(".lane-name").click()
+    expect(code.approval).to_contain_text(lane)
+
+
+def type_at_the_top(code, text):
+    code.proposal.locator(".view-line").first.click()
+    code.page.keyboard.press("Control+Home")
+    code.page.keyboard.type(text)
+    expect(code.approval).to_contain_text("amended")
+
+
+def test_the_inbox_is_worked_through_from_the_keyboard(code, rows, project, model):
+    start_lanes(
+        code,
+        model,
+        asker=[call("ask_followup_question", question="Which colour?", options=["Red"])],
+        runner=[shell("touch ran.txt")],
+        first=[write("first.txt", "1\n")],
+        second=[write("second.txt", "2\n")],
+    )
+    keyboard = code.page.keyboard
+    expect(rows).to_have_count(4)
+    expect(code.proposal).to_have_count(0)
+    expect(code.message).to_be_focused()
+
+    choose(code, rows, "runner")
+    keyboard.type("cNot now")
+    choose(code, rows, "asker")
+    keyboard.type("cBlue\n")
+    expect(rows).to_have_count(3)
+    until(lambda: model.told("asker") == ["The user answered: Blue"])
+
+    choose(code, rows, "runner")
+    expect(code.approval.get_by_label("Feedback")).to_have_value("Not now")
+    keyboard.press("r")
+    expect(rows).to_have_count(2)
+    keyboard.press("*")
+    expect(code.button("Approve 2 selected")).to_be_visible()
+    keyboard.press("Shift+A")
+    code.finishes()
+    assert "Not now" in model.told("runner")[0]
+    assert [project["first.txt"], project["second.txt"]] == ["1\n", "2\n"]
+
+
+def test_a_review_follows_a_rival_and_keeps_what_was_typed(code, rows, project, model):
+    project["both.txt"] = LINES
+    start_lanes(
+        code,
+        model,
+        slow=[edit("both.txt", "line 5.", "by slow")],
+        quick=[edit("both.txt", "line 12.", "by quick")],
+    )
+    expect(rows).to_have_count(2)
+    choose(code, rows, "slow")
+    code.page.keyboard.press("o")
+    type_at_the_top(code, "typed ")
+    choose(code, rows, "quick")
+    code.button("Approve").click()
+    expect(code.approval).to_contain_text("both.txt changed after this review was made. This is")
+    expect(code.proposal).to_contain_text("by quick")
+    expect(code.page.locator(".editor.original")).to_contain_text("by quick")
+
+    project["both.txt"] = "saved " + project["both.txt"]
+    expect(code.approval).to_contain_text("Your changes collide")
+    expect(code.button("Approve")).to_be_disabled()
+    code.button("Discard my changes").click()
+    expect(code.proposal).not_to_contain_text("<<<<<<<")
+    type_at_the_top(code, "again ")
+    code.button("Approve").click()
+    code.finishes()
+    expected = LINES.replace("line 5.", "by slow").replace("line 12.", "by quick")
+    assert project["both.txt"] == f"again saved {expected}"
+    expect(code.proposal).to_have_count(0)
+
+
+def test_a_comment_on_a_line_goes_to_the_lane(code, rows, project, model):
+    files = [write("one.txt", "alpha\nbeta\n"), write("two.txt", "gamma\n")]
+    start_lanes(code, model, writer=[*files, finish("Wrote two."), finish("As it was.")])
+    expect(code.approval).to_contain_text("SummaryWrote two.TaskBe writer.")
+    code.button("Review all 2 files").click()
+    expect(code.page.locator(".tab.active")).to_contain_text("Review of lane writer")
+    code.page.locator(".multiDiffEditor .view-line", has_text="beta").click()
+    code.command("Comments: Add Comment on Current Selection")
+    code.page.locator(".review-widget .comment-form .view-line").click()
+    code.page.keyboard.type("Use Greek.")
+    code.page.locator(".review-widget").get_by_role("button", name="Add Comment").click()
+    expect(code.approval).to_contain_text("one.txt:2 Use Greek.")
+    code.page.screenshot(path="/tmp/inbox-comment.png")
+    code.button("Request changes").click()
+
+    expect(code.approval).to_contain_text("As it was.")
+    assert "one.txt:2\n> beta\nUse Greek." in model.told("writer")[-1]
+    expect(code.page.locator(".tab")).to_have_count(0)
+    code.button("Review all 2 files").click()
+    code.page.locator(".editor-actions").get_by_role("button", name="Approve Change").click()
+    code.finishes()
+
+
+def test_a_deletion_says_so_and_cannot_be_typed_into(code, rows, project, model):
+    project["old.txt"] = "old\n"
+    model.play("agent", read("old.txt"), call("delete_file", path="old.txt"))
+    code.send("Delete it.")
+    expect(code.approval).to_contain_text("Delete old.txt")
+    expect(code.page.locator(".tab.active")).to_contain_text("old.txt (to be deleted)")
+    expect(code.proposal).to_have_count(0)
+    code.page.locator(".editor-actions").get_by_role("button", name="Approve Change").click()
+    code.finishes()
+    assert "old.txt" not in project
