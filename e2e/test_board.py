@@ -29,7 +29,7 @@ def test_a_swarm_is_supervised_from_the_board(code, board, project, model):
     code.send("Use three lanes.")
     code.button("Open the board").click()
     expect(card(board, "later")).to_contain_text("Waiting for steered")
-    expect(card(board, "stopped").locator(".facts")).to_contain_text("stopped.txt")
+    expect(card(board, "stopped").locator(".lane-facts")).to_contain_text("stopped.txt")
 
     card(board, "stopped").click()
     board.get_by_role("button", name="Stop", exact=True).click()

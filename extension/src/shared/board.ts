@@ -7,7 +7,7 @@ import type { Item } from "./transcript";
 export const GROUPS: Record<Group, { title: string; icon: string }> = {
   needs_you: { title: "Needs you", icon: "bell-dot" },
   working: { title: "Working", icon: "play-circle" },
-  waiting: { title: "Waiting", icon: "watch" },
+  waiting: { title: "Waiting", icon: "clockface" },
   failed: { title: "Failed", icon: "error" },
   interrupted: { title: "Interrupted", icon: "debug-pause" },
   stopped: { title: "Stopped", icon: "stop-circle" },
@@ -18,7 +18,6 @@ export const GROUPS: Record<Group, { title: string; icon: string }> = {
 export const GROUP_ORDER = Object.keys(GROUPS) as Group[];
 const UNDER_WAY: Group[] = ["needs_you", "working", "waiting"];
 const ENDED = GROUP_ORDER.filter((group) => !UNDER_WAY.includes(group));
-const COLUMNS = [...UNDER_WAY.map((group) => [group]), ENDED];
 
 export interface BoardView {
   lanes: Map<string, Lane>;
@@ -58,17 +57,17 @@ export function matching(lanes: Lane[], filter: string): Lane[] {
   });
 }
 
-/** A wide board keeps its empty columns, so that none moves as lanes do. */
-export function columnsOf(lanes: Lane[], isWide: boolean): Column[] {
-  const section = (group: Group) => ({
-    group,
-    lanes: lanes.filter((lane) => lane.group === group),
-  });
-  return (isWide ? COLUMNS : [GROUP_ORDER]).map((groups) => {
-    const filled = groups.map(section).filter(({ lanes }) => lanes.length > 0);
-    if (filled.length > 0 || !isWide) return filled;
-    return [section(groups === ENDED ? "landed" : (groups[0] as Group))];
-  });
+/** One list, or columns side by side. An empty column stays, so that none moves as lanes do. */
+export function columnsOf(lanes: Lane[], isSideBySide: boolean): Column[] {
+  const sections = (groups: Group[]) =>
+    groups
+      .map((group) => ({ group, lanes: lanes.filter((lane) => lane.group === group) }))
+      .filter((section) => section.lanes.length > 0);
+  if (!isSideBySide) return [sections(GROUP_ORDER)];
+  const underWay = UNDER_WAY.map((group) => sections([group])[0] ?? { group, lanes: [] });
+  const ended = sections(ENDED);
+  const last = ended.length > 0 ? ended : [{ group: "landed" as const, lanes: [] }];
+  return [...underWay.map((section) => [section]), last];
 }
 
 export function lanesIn(column: Column): Lane[] {

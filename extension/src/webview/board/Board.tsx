@@ -73,6 +73,7 @@ export function Board({ state }: { state: State }) {
       <div className="split">
         <Columns
           lanes={shown}
+          areMoving={state.task.status === "running" && !group}
           selected={selected}
           list={list}
           onSelect={setSelected}

@@ -11,13 +11,15 @@ const WIDE = 760; // pixels, from which the groups stand side by side
 
 interface Props {
   lanes: Lane[];
+  /** Whether lanes move from group to group, which columns show better than a list. */
+  areMoving: boolean;
   selected: string | null;
   list: RefObject<HTMLDivElement | null>;
   onSelect(lane: string): void;
   onOpen(lane: string): void;
 }
 
-export function Columns({ lanes, selected, list, onSelect, onOpen }: Props) {
+export function Columns({ lanes, areMoving, selected, list, onSelect, onOpen }: Props) {
   const [isWide, setWide] = useState(window.innerWidth >= WIDE);
   useEffect(() => {
     const box = list.current as HTMLElement;
@@ -27,7 +29,7 @@ export function Columns({ lanes, selected, list, onSelect, onOpen }: Props) {
     observer.observe(box);
     return () => observer.disconnect();
   }, [list]);
-  const columns = columnsOf(lanes, isWide);
+  const columns = columnsOf(lanes, isWide && areMoving);
   const pressed = (event: KeyboardEvent) => {
     const next = laneAfterKey(columns, selected, event.key);
     if (next) onSelect(next);
@@ -38,7 +40,7 @@ export function Columns({ lanes, selected, list, onSelect, onOpen }: Props) {
   return (
     <div
       ref={list}
-      className="columns"
+      className={isWide && !areMoving ? "columns table" : "columns"}
       role="listbox"
       aria-label="Lanes"
       aria-activedescendant={selected ? cardId(selected) : undefined}
@@ -46,7 +48,7 @@ export function Columns({ lanes, selected, list, onSelect, onOpen }: Props) {
       onKeyDown={pressed}
     >
       {[...columns.entries()].map(([place, column]) => (
-        <Cards key={`${isWide} ${place}`} column={column} selected={selected} onOpen={onOpen} />
+        <Cards key={`${columns.length} ${place}`} column={column} selected={selected} onOpen={onOpen} />
       ))}
     </div>
   );

@@ -28,7 +28,8 @@ export const LaneCard = memo(({ lane, isSelected, onOpen }: Props) => (
     onClick={() => onOpen(lane.id)}
   >
     <strong>{lane.id}</strong>
-    <p className="muted">{lane.task}</p>
+    <p className="cost muted">{spending([lane])}</p>
+    <p className="task muted">{lane.task}</p>
     <Headline lane={lane} />
     <Facts lane={lane} />
   </div>
@@ -46,11 +47,10 @@ export function Headline({ lane: { group, headline } }: { lane: Lane }) {
 function Facts({ lane }: { lane: Lane }) {
   const { files, fileCount, checks, dependsOn, unread } = lane;
   const failing = checks.filter(({ passed }) => !passed);
-  const cost = spending([lane]);
   const needs =
     dependsOn.length > NAMED_NEEDS ? counted(dependsOn.length, "lane") : dependsOn.join(", ");
   return (
-    <p className="facts muted">
+    <p className="lane-facts muted">
       {fileCount > 0 && (
         <span title={files.join("\n")}>
           <Icon name="file" /> {fileCount === 1 ? files[0] : counted(fileCount, "file")}
@@ -62,9 +62,7 @@ function Facts({ lane }: { lane: Lane }) {
           title={checks.map(({ text }) => text).join("\n")}
         >
           <Icon name={failing.length > 0 ? "close" : "check"} />{" "}
-          {failing.length > 0
-            ? `${counted(failing.length, "check")} failed`
-            : `${counted(checks.length, "check")} passed`}
+          {failing.length > 0 ? "check fails" : "checks pass"}
         </span>
       )}
       {needs && (
@@ -77,7 +75,6 @@ function Facts({ lane }: { lane: Lane }) {
           <Icon name="mail" /> {unread.length} unread
         </span>
       )}
-      {cost && <span className="cost">{cost}</span>}
     </p>
   );
 }

@@ -10,7 +10,7 @@ import { Inbox } from "../inbox/Inbox";
 import { Messages } from "../Messages";
 import { Headline } from "./LaneCard";
 
-type Pressable = Exclude<LaneAction, "steer" | "undo">;
+type Pressable = Exclude<LaneAction, "steer">;
 const BUTTONS: Record<Pressable, { label: string; hint: string; run(lane: string): void }> = {
   diff: { label: "Diff", hint: "Show its changes", run: (lane) => act("compare", { lane }) },
   stop: { label: "Stop", hint: "Stop it, and keep its work", run: (lane) => act("stopLane", lane) },
@@ -20,6 +20,7 @@ const BUTTONS: Record<Pressable, { label: string; hint: string; run(lane: string
     hint: "Merge its kept changes, without its checks",
     run: (lane) => act("send", `/apply ${lane}`, []),
   },
+  undo: { label: "Undo", hint: "Take its changes back", run: (lane) => act("undoLane", lane) },
 };
 
 // What is typed for a lane outlasts a look at another.
@@ -70,7 +71,7 @@ export function OpenLane({ lane, approvals, box, onOpen, onClose }: Props) {
       <footer>
         {[...lane.unread.entries()].map(([place, text]) => (
           <p key={place} className="row unread">
-            <Icon name="watch" /> <span className="grow">{text}</span>
+            <Icon name="clockface" /> <span className="grow">{text}</span>
             <span className="muted">Not read yet</span>
           </p>
         ))}
@@ -87,7 +88,7 @@ function Details({ lane, onOpen }: Pick<Props, "lane" | "onOpen">) {
   return (
     <div className="details">
       {dependsOn.length > 0 && (
-        <p className="facts">
+        <p className="lane-facts">
           <span className="muted">After</span>
           {dependsOn.map((need) => (
             <Button key={need} className="link" onClick={() => onOpen(need)}>

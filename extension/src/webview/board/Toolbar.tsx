@@ -5,6 +5,7 @@ import { counted, GROUP_ORDER, GROUPS, spending } from "../../shared/board";
 import { countsOf, type Group, type Lane } from "../../shared/lanes";
 import type { State } from "../../shared/messages";
 import { Button, Icon } from "../controls";
+import { act } from "../host";
 import { Bar } from "./Summary";
 
 interface Props {
@@ -29,6 +30,16 @@ export function Toolbar(props: Props) {
       <div className="row">
         <h2>{counted(lanes.length, "lane")}</h2>
         <span className="grow muted">{spending(lanes)}</span>
+        {counts.landed && state.task.status !== "running" && (
+          <>
+            <Button className="row" onClick={() => act("reviewJob")}>
+              <Icon name="diff-multiple" /> Review all changes
+            </Button>
+            <Button className="row" onClick={() => act("putOnBranch")}>
+              <Icon name="git-branch" /> Put on a branch
+            </Button>
+          </>
+        )}
         <Button
           className={`row ${asked > 0 ? "primary" : ""}`}
           title="Approvals and questions (I)"
