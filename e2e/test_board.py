@@ -43,7 +43,7 @@ def test_a_swarm_is_supervised_from_the_board(code, board, project, model):
     for key in ("Enter", "ArrowDown", "Enter"):
         keyboard.press(key)
     expect(board.get_by_role("log")).to_contain_text("Be steered.")
-    keyboard.press("m")
+    keyboard.press("c")
     keyboard.type("Be brief.\n")
     expect(board.locator(".unread")).to_contain_text("Be brief.")
     steered.release()

@@ -7,7 +7,18 @@ const EMPTY = { lanes: new Map(), conversation: null };
 
 function lane(id: string, group: Group, more: Partial<Lane> = {}): Lane {
   const lists = { actions: [], dependsOn: [], files: [], checks: [], findings: [], unread: [] };
-  return { id, group, task: "", headline: "", tokens: 0, cost: null, fileCount: 0, ...lists, ...more };
+  return {
+    id,
+    group,
+    status: "",
+    task: "",
+    headline: "",
+    tokens: 0,
+    cost: null,
+    fileCount: 0,
+    ...lists,
+    ...more,
+  };
 }
 
 function told(...rows: Lane[]): Lanes {

@@ -46,7 +46,7 @@ export function Board({ state }: { state: State }) {
       else if (event.key === "Escape") show(null);
       else if (event.key === "/") filterBox.current?.focus();
       else if (event.key === "i") toggleInbox();
-      else if (event.key === "m") messageBox.current?.focus();
+      else if (event.key === "c") messageBox.current?.focus();
       else return;
       event.preventDefault();
     };
@@ -90,7 +90,7 @@ export function Board({ state }: { state: State }) {
           />
         )}
         {pane === "inbox" && (
-          <aside className="pane">
+          <aside className="pane" ref={focusInbox}>
             <header className="row">
               <h2 className="grow">Inbox</h2>
               <IconButton icon="close" label="Close the inbox" onClick={() => show(null)} />
@@ -104,6 +104,10 @@ export function Board({ state }: { state: State }) {
       </div>
     </main>
   );
+}
+
+function focusInbox(pane: HTMLElement | null): void {
+  pane?.querySelector<HTMLElement>(".inbox [role=listbox], .inbox[tabindex='0']")?.focus();
 }
 
 function NoLanes({ isLoading }: { isLoading: boolean }) {

@@ -48,7 +48,12 @@ export function Columns({ lanes, areMoving, selected, list, onSelect, onOpen }: 
       onKeyDown={pressed}
     >
       {[...columns.entries()].map(([place, column]) => (
-        <Cards key={`${columns.length} ${place}`} column={column} selected={selected} onOpen={onOpen} />
+        <Cards
+          key={`${columns.length} ${place}`}
+          column={column}
+          selected={selected}
+          onOpen={onOpen}
+        />
       ))}
     </div>
   );

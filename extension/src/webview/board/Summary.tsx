@@ -13,7 +13,7 @@ export function Summary({ counts }: { counts: Counts }) {
       <div className="row">
         <strong className="grow">{counted(total, "lane")}</strong>
         <Button className="link row" onClick={() => act("run", "board")}>
-          <Icon name="project" /> Open the board
+          <Icon name="layout" /> Open the board
         </Button>
       </div>
       <Bar counts={counts} />

@@ -30,15 +30,15 @@ export function Toolbar(props: Props) {
       <div className="row">
         <h2>{counted(lanes.length, "lane")}</h2>
         <span className="grow muted">{spending(lanes)}</span>
+        {counts.landed && (
+          <Button className="row" onClick={() => act("reviewJob")}>
+            <Icon name="diff-multiple" /> Review all changes
+          </Button>
+        )}
         {counts.landed && state.task.status !== "running" && (
-          <>
-            <Button className="row" onClick={() => act("reviewJob")}>
-              <Icon name="diff-multiple" /> Review all changes
-            </Button>
-            <Button className="row" onClick={() => act("putOnBranch")}>
-              <Icon name="git-branch" /> Put on a branch
-            </Button>
-          </>
+          <Button className="row" onClick={() => act("putOnBranch")}>
+            <Icon name="git-branch" /> Put on a branch
+          </Button>
         )}
         <Button
           className={`row ${asked > 0 ? "primary" : ""}`}
