@@ -5,6 +5,10 @@ import asyncio
 import pytest
 from acp import schema
 
+from lumi_actors.acp.file_changes import title_of_edit
+from lumi_actors.engine.history.file_versions import carried_amendment
+from lumi_actors.messages.events import Question, Sides
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.testing.scripted_model import call, edit, shell
 
 from editors import LumiEditor, soon
@@ -17,6 +21,13 @@ class Inbox(LumiEditor):
     def __init__(self, project):
         super().__init__(project)
         self.waiting = {}
+        self.questions = {}
+
+    async def ext_method(self, method, params):
+        if method != "lumi/question":
+            return await super().ext_method(method, params)
+        self.questions[params["lane"]] = asyncio.Future()
+        return {"answer": await self.questions[params["lane"]]}
 
     async def request_permission(self, session_id, tool_call, options, **_):
         lane = tool_call.field_meta["lumi"].get("lane")
@@ -121,3 +132,51 @@ async def test_typing_in_a_file_and_in_its_proposal_loses_neither(project, model
     assert "+amended" in model.told()[0]
     expected = LINES if line == "line 10." else amended.replace(line, "typed")
     assert project["f"] == expected
+
+
+async def test_lanes_questions_are_answered_at_once_or_put_off(model, editor):
+    asking = call("ask_followup_question", question="Which?")
+    start_lanes(model, now=asking, later=asking, stopped=asking)
+    async with editor.serving():
+        turn = editor.start("Work.")
+        await soon(lambda: len(editor.questions) == 3)
+        editor.questions["now"].set_result("Red")
+        await soon(lambda: model.told("now"))
+        await editor.ask("stop", lane="stopped")
+        editor.questions["later"].set_result(None)
+        assert await turn == "waiting"
+        await editor.say("Blue")
+    assert model.told("now") == ["The user answered: Red"]
+    assert model.told("later") == ["The user answered: Blue"]
+    reasons = [each["reason"] for each in editor.of("lumi/withdrawn")]
+    assert reasons == ["The lane is no longer running."]
+
+
+async def test_a_review_names_its_parts_and_a_move(project, model, editor):
+    start_lanes(model, a=call("move_files", oldPath="f", newPath="g"))
+    async with editor.serving("--verify", "true"):
+        turn = editor.start("Work.")
+        await editor.shown("a")
+        asked = editor.waiting["a"][0]
+        editor.answer("a")
+        await turn
+    marks = asked.field_meta["lumi"]
+    assert asked.title == "Merge lane a: move f to g"
+    assert marks["files"] == [
+        {"path": str(project.root / "g"), "verb": "move", "source": str(project.root / "f")}
+    ]
+    assert marks["review"]["task"] == "Go."
+    assert marks["review"]["checks"] == [{"text": "true passed", "passed": True}]
+
+
+def test_a_title_says_what_happens_to_each_file():
+    files = (Sides("kept", "1", "2"), Sides("new", None, "3"), Sides("old", "4", None))
+    question = Question(ROOT, "key", "edit", "", files=files)
+    assert title_of_edit(question) == "Delete old; edit kept; create new"
+
+
+def test_conflict_markers_say_whose_lines_they_hold():
+    text, has_conflicts = carried_amendment("a\n", "mine\n", "theirs\n")
+    assert has_conflicts
+    assert text.startswith("<<<<<<< what you typed\nmine\n")
+    assert text.endswith("theirs\n>>>>>>> the new proposal\n")

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { askedPermission } from "../src/host/inbox/asked";
+import { Notebook } from "../src/host/inbox/notebook";
+import * as notes from "../src/host/inbox/notes";
+
+const comment: notes.LineComment = {
+  id: "",
+  path: "f",
+  side: "after",
+  line: 3,
+  quote: "b",
+  body: "Why?",
+};
+
+function memento() {
+  let stored: string | undefined;
+  return {
+    get: () => stored && JSON.parse(stored),
+    update: async (_: string, value: unknown) => {
+      stored = JSON.stringify(value);
+    },
+  };
+}
+
+function merge(toolCallId: string, files: object[], diffs: [string, string | null, string][]) {
+  const content = diffs.map(([path, oldText, newText]) => ({
+    type: "diff" as const,
+    path,
+    oldText,
+    newText,
+  }));
+  const inWords = { type: "content", content: { type: "text", text: "Task: Go." } } as const;
+  const _meta = { lumi: { kind: "edit", lane: "a", review: {}, files } };
+  const toolCall = { toolCallId, content: [...content, inWords], _meta };
+  return askedPermission({ sessionId: "task", options: [], toolCall });
+}
+
+test("a comment follows its line to the nearest place", () => {
+  assert.equal(notes.lineNow(comment, "b\nx\nx\nb\n"), 4);
+});
+
+test("a comment whose line has gone stays within the file", () => {
+  assert.equal(notes.lineNow(comment, "x"), 1);
+});
+
+test("a model reads a comment with its path, line and quote", () => {
+  const typed = { feedback: "Nearly. ", comments: [comment], amendments: {} };
+  assert.equal(notes.wordsOf(typed, String), "Nearly.\n\nf:3\n> b\nWhy?");
+});
+
+test("markers count only if the proposal lacks them", () => {
+  const text = "<<<<<<< one\n=======\n>>>>>>> two\n";
+  assert.ok(notes.hasConflictMarkers({ proposed: "", text }));
+  assert.ok(notes.hasConflictMarkers({ proposed: "", text: "kept\n>>>>>>> two\n" }));
+  assert.ok(!notes.hasConflictMarkers({ proposed: text, text: `${text}more` }));
+});
+
+test("an amendment that went with an approval is not left over", () => {
+  const amendments = { f: { proposed: "a", text: "b", isSent: true } };
+  assert.ok(notes.isBlank(notes.unsent({ ...notes.noNotes(), amendments })));
+});
+
+test("notes outlast a reload, until they are forgotten", () => {
+  const state = memento();
+  new Notebook(state).change("key", { comments: [comment] });
+  assert.deepEqual(new Notebook(state).get("key").comments, [comment]);
+  new Notebook(state).forget("key");
+  assert.ok(notes.isBlank(new Notebook(state).get("key")));
+});
+
+test("a lane's review after a repair has the notes of the one before", () => {
+  const repaired = merge("second", [{ path: "g", verb: "create" }], [["g", null, "g"]]);
+  assert.equal(merge("first", [], []).key, repaired.key);
+});
+
+test("a moved file is compared with its source", () => {
+  const moved = { path: "g", verb: "move", source: "f" };
+  const asked = merge(
+    "call",
+    [moved],
+    [
+      ["f", "text", ""],
+      ["g", null, "text"],
+    ],
+  );
+  assert.deepEqual(asked.files, [{ ...moved, oldText: "text", newText: "text" }]);
+  assert.equal(asked.subject.text, "");
+});
