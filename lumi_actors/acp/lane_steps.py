@@ -69,7 +69,7 @@ def request_of(question: Question) -> str:
     if question.kind == "question":
         return _tidy(f"Asks: {question.subject}")
     if question.kind == "edit":
-        return "Its changes wait for your review"
+        return "Waits for your review"
     return _tidy(f"Wants to {question.wish}: {question.subject}")
 
 

@@ -28,10 +28,10 @@ export const LaneCard = memo(({ lane, isSelected, onOpen }: Props) => (
     onClick={() => onOpen(lane.id)}
   >
     <strong>{lane.id}</strong>
-    <p className="cost muted">{spending([lane])}</p>
     <p className="task muted">{lane.task}</p>
     <Headline lane={lane} />
     <Facts lane={lane} />
+    <p className="cost muted">{spending([lane])}</p>
   </div>
 ));
 
