@@ -19,7 +19,9 @@ from lumi_actors.engine.failures import FAILURES, described
 from lumi_actors.engine.history.tasks import delete_task, overview
 from lumi_actors.engine.supervisors import SpareSupervisor
 from lumi_actors.messages.errors import BadUsage, NotSetUp
+from lumi_actors.messages.events import Steered
 from lumi_actors.messages.places import Places
+from lumi_actors.messages.standing import standing_of
 from lumi_actors.messages.text import one_line
 from lumi_actors.messages.version import __version__
 
@@ -144,7 +146,7 @@ class Agent:
     ) -> schema.SetSessionModeResponse:
         if mode_id not in MODES:
             raise BadUsage(f"the modes are {' and '.join(MODES)}, not {one_line(mode_id)}")
-        self.conversation(session_id).mode = mode_id
+        await self.conversation(session_id).choose_mode(mode_id)
         return schema.SetSessionModeResponse()
 
     @_explaining
@@ -152,6 +154,9 @@ class Agent:
         opened = self.conversation(session_id)
         self._in_background(self._free_others_than(opened))
         result = await opened.prompt(prompt)
+        if isinstance(result, Steered):
+            fields = {"stopReason": "end_turn", "_meta": {"lumi": {"status": "running"}}}
+            return schema.PromptResponse.model_validate(fields)
         status = result.status if result else "interrupted"
         reason = "cancelled" if status == "interrupted" else "end_turn"
         if result and opened.has_run_out_of_turns():
@@ -212,7 +217,11 @@ def _listed(places: Places, cwd: str, query: str) -> list[Json]:
         words = "\n".join(texts).casefold()
         if all(word in words for word in query.casefold().split()):
             cost = (row["usage"] or {}).get("cost")
-            marks = {"status": row["status"], "favourite": task.favourite, "cost": cost}
+            status = row["status"]
+            if status == "failed":
+                state = stored.state_of(places, task.id)
+                status = standing_of(state, state.result).status
+            marks = {"status": status, "favourite": task.favourite, "cost": cost}
             fields = {"sessionId": task.id, "cwd": cwd, "title": one_line(row["title"])}
             updated = datetime.fromtimestamp(at, UTC).isoformat()
             rows.append(fields | {"updatedAt": updated, "_meta": {"lumi": marks}})

@@ -15,6 +15,7 @@ from lumi_actors.messages.errors import BadUsage
 _ALL: tuple[type[Extension], ...] = (
     *(
         task.SteerRequest,
+        task.Withdraw,
         task.StopRequest,
         task.Watch,
         task.Changes,

@@ -21,6 +21,7 @@ def front_of(offered: schema.ClientCapabilities | None) -> FrontendAbilities:
     offered = offered or schema.ClientCapabilities()
     reads = bool(offered.fs and offered.fs.read_text_file)
     is_extended = "lumi" in (offered.field_meta or {})
+    marks = (offered.field_meta or {}).get("lumi")
     return FrontendAbilities(
         can_ask=True,
         is_conversation=True,
@@ -30,6 +31,7 @@ def front_of(offered: schema.ClientCapabilities | None) -> FrontendAbilities:
         writes=reads and bool(offered.fs and offered.fs.write_text_file),
         runs=bool(offered.terminal),
         is_extended=is_extended,
+        shows_standing=isinstance(marks, dict) and marks.get("standing") is True,
     )
 
 

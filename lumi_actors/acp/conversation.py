@@ -10,6 +10,7 @@ from lumi_actors.acp.client import Client, Json
 from lumi_actors.acp.editor_services import EditorServices
 from lumi_actors.acp.feed import Feed
 from lumi_actors.acp.prompts import message_of
+from lumi_actors.acp.standing import PLAN_OPTIONS, PLAN_TITLE, standing_update
 from lumi_actors.acp.updates import text_content
 from lumi_actors.engine import images, stored
 from lumi_actors.engine.editor_preferences import EditorPreferences
@@ -19,17 +20,30 @@ from lumi_actors.engine.orders import GO_AHEAD
 from lumi_actors.engine.session import Session
 from lumi_actors.engine.suggestions import slash_commands
 from lumi_actors.engine.supervisors import Supervisor
-from lumi_actors.messages.events import Answer, Event, Question, Result
+from lumi_actors.messages.events import (
+    Answer,
+    Event,
+    MessageDequeued,
+    Question,
+    Result,
+    RunStarted,
+    Steered,
+    UserMessage,
+)
 from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.messages.options import Options
+from lumi_actors.messages.options import Mode, Options
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import plain
 
-MODES = {"act": "Edits files and runs commands", "plan": "Only reads, and proposes a plan"}
+_MOVE_MESSAGES = (RunStarted, Steered, UserMessage, MessageDequeued)
+MODES: dict[Mode, str] = {
+    "act": "Edits files and runs commands",
+    "plan": "Only reads, and proposes a plan",
+}
 
 
 class Conversation(EditorServices):
@@ -46,9 +60,11 @@ class Conversation(EditorServices):
         task = stored.saved_task(places, self.id)
         if task is None:
             task = Task(self.id, time.time(), preferences.options(places))
-        self.mode: str = task.options.mode
+        self.mode: Mode = task.options.mode
         self.session = Session(places, task, self, start_supervisor=start_supervisor)
         self._cancels = 0
+        self._result: Result | None = None  # of the latest run, journalled or not
+        self._standing: Json = {}  # as the editor has it
 
     @property
     def modes(self) -> Json:
@@ -70,20 +86,31 @@ class Conversation(EditorServices):
         self._feed = Feed(self.places, self.client)
         self._feed.window = root_window(task.options, self.places)
         await self._feed.replay(is_silent)
-        result = self._feed.state.result
-        if result:
-            return result.status
-        await self._feed.cut_off()
-        return "interrupted"
+        self.mode = self._feed.state.chosen_mode
+        self._result = self._feed.state.result
+        if not self._result:
+            await self._feed.cut_off()
+            endings = list(self._feed.updates.left_open())
+            await self._feed.send([] if is_silent else endings)
+        self._standing = {}
+        await self._tell_standing()
+        return self._result.status if self._result else "interrupted"
 
-    async def prompt(self, blocks: Sequence[object]) -> Result | None:
-        """None if it was cancelled."""
+    async def choose_mode(self, mode: Mode) -> None:
+        if mode != self.mode:
+            self.mode = mode
+            await self.session.choose_mode(mode)
+            await self._tell_standing()
+
+    async def prompt(self, blocks: Sequence[object]) -> Result | Steered | None:
+        """None if it was cancelled or withdrawn."""
         text, pictures = message_of(blocks, self.client.cwd)
         if pictures:  # whether the model takes them depends on the settings as they are now
             self.session.options = self.options_for_run(self.session.options, self.session.state)
         saved = images.saved(self.places, self.session.task, pictures)
         cancels_before = self._cancels
-        result = await self.session.send(text, saved)
+        send = self.session.steer_or_send if self.abilities.shows_standing else self.session.send
+        result = await send(text, saved)
         return result if self._cancels == cancels_before else None
 
     def cancel(self) -> None:
@@ -105,6 +132,7 @@ class Conversation(EditorServices):
 
     async def run_began(self, spec: RunSpec, state: TaskState) -> None:
         self._spec = spec
+        self._result = None
         if spec.options.mode != self._asked_mode:  # as /replan does
             await self._switch(spec.options.mode)
         await self._feed.catch_up(is_replay=True)  # with what the command line has added
@@ -112,6 +140,13 @@ class Conversation(EditorServices):
 
     async def show_event(self, event: Event) -> None:
         await asyncio.shield(self._feed.catch_up())
+        if isinstance(event, _MOVE_MESSAGES):
+            await asyncio.shield(self._tell_standing())
+
+    async def queue_changed(self) -> None:
+        if self.abilities.shows_standing:
+            await self._feed.catch_up()
+            await self._tell_standing()
 
     async def show_step(self, lane: str, step: str) -> None:
         await self._feed.step(lane, step)
@@ -137,24 +172,42 @@ class Conversation(EditorServices):
         if feed.state.result != result:  # the actors could not journal it
             await feed.cut_off()
             await feed.send(feed.updates.closing(feed.seq + 1, result))
+        self._result = result
+        await self._tell_standing()
 
     async def follow_up(self, result: Result) -> str | None:
-        """What the person says to a plan."""
-        if result.status != "completed" or self._feed.updates.last_tool != "plan_mode_respond":
+        """What the person says to a plan. An editor that shows the standing asks them itself."""
+        if self.abilities.shows_standing or not self._has_plan:
             return None
         call = {
             "toolCallId": f"plan {self._feed.seq}",
-            "title": "Carry out this plan?",
+            "title": PLAN_TITLE,
             "kind": "switch_mode",
             "content": [] if self.abilities.is_extended else [text_content(result.summary)],
         }
-        options = {"yes": "Switch to Act, and go ahead", "no": "Keep planning"}
-        choice, added = await self.client.permission(call, options)
+        choice, added = await self.client.permission(call, PLAN_OPTIONS)
         if choice != "yes":
             return plain(str(added.get("feedback") or "")).strip()
         await self._switch("act")
         return GO_AHEAD
 
-    async def _switch(self, mode: str) -> None:
+    @property
+    def _has_plan(self) -> bool:
+        """That awaits its answer."""
+        if self._result is None or self._feed.updates.last_tool != "plan_mode_respond":
+            return False
+        return self._feed.state.lanes[ROOT].status == "completed"
+
+    async def _tell_standing(self) -> None:
+        if not self.abilities.shows_standing:
+            return
+        has_plan = self._has_plan and self.mode == "plan"
+        queued = self.session.queued_messages()
+        standing = standing_update(self._feed.state, self._result, queued, has_plan)
+        if standing != self._standing:
+            self._standing = standing
+            await self._feed.send([standing])
+
+    async def _switch(self, mode: Mode) -> None:
         self.mode = mode
         await self._feed.send([{"sessionUpdate": "current_mode_update", "currentModeId": mode}])

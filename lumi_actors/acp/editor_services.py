@@ -11,14 +11,14 @@ from lumi_actors.acp.client import Client, refusals
 from lumi_actors.acp.feed import Feed
 from lumi_actors.engine.frontend import Frontend, visible_diagnostics
 from lumi_actors.messages import editor
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import LOOK_FIRST, CutOff, Refused
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.request import handles
 from lumi_actors.messages.text import plain
 
 TERMINAL_BYTES = 10_000_000
 RELEASE_SECONDS = 10
-_KILLED = 137
+_PERHAPS_STARTED = "The editor went away as the command was starting, so its outcome is unknown."
 
 
 class EditorServices(Frontend):
@@ -102,22 +102,27 @@ class EditorServices(Frontend):
         program, *words = request.words
         variables = [schema.EnvVariable(name=k, value=v) for k, v in request.variables.items()]
         with refusals():
-            made = await self._editor.create_terminal(
-                self._task, program, words, variables, str(self.client.cwd), TERMINAL_BYTES
-            )
+            try:
+                made = await self._editor.create_terminal(
+                    self._task, program, words, variables, str(self.client.cwd), TERMINAL_BYTES
+                )
+            except ConnectionError:
+                raise CutOff(f"{_PERHAPS_STARTED} {LOOK_FIRST}") from None
         self._terminals[made.terminal_id] = request.outlasts_run
         call = self._feed.updates.current_call
         if call:
             shown = [{"type": "terminal", "terminalId": made.terminal_id}]
             update = {"sessionUpdate": "tool_call_update", "toolCallId": call, "content": shown}
-            await self._feed.send([update])
+            with contextlib.suppress(ConnectionError):  # it has started all the same
+                await self._feed.send([update])
         return made.terminal_id
 
     @handles
-    async def await_exit(self, request: editor.AwaitExit) -> int:
+    async def await_exit(self, request: editor.AwaitExit) -> int | None:
+        """None if a signal ended it, as closing the terminal does."""
         with refusals():
             ended = await self._editor.wait_for_terminal_exit(self._task, request.terminal)
-        return _KILLED if ended.exit_code is None else ended.exit_code
+        return ended.exit_code
 
     @handles
     async def read_terminal(self, request: editor.ReadTerminal) -> str:

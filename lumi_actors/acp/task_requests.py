@@ -31,6 +31,20 @@ class SteerRequest(Extension, frozen=True):
         return {}
 
 
+class Withdraw(Extension, frozen=True):
+    method = "withdraw"
+
+    session_id: str
+    id: str
+
+    async def answer(self, server: Server) -> Json:
+        opened = server.conversation(self.session_id)
+        message = await opened.session.withdraw(self.id)
+        folder = opened.places.images(opened.id)
+        images = [(each.media_type, (folder / each.file).read_bytes()) for each in message.images]
+        return {"text": message.text, "images": _images(images)}
+
+
 class StopRequest(Extension, frozen=True):
     method = "stop"
 
@@ -93,7 +107,10 @@ class RestoreRequest(Extension, frozen=True):
             unsaved = await opened.client.unsaved() if opened.client.front.is_extended else []
             result = await asyncio.to_thread(self._restore, opened, set(unsaved))
             if not self.preview:
+                was_planning = opened.mode == "plan"
                 await opened.load(is_silent=True)
+                if was_planning:  # going back never lets the next message edit unasked
+                    await opened.choose_mode("plan")
         return result
 
     def _restore(self, opened: Conversation, unsaved: set[str]) -> Json:

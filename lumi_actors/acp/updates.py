@@ -6,49 +6,23 @@ from pathlib import Path
 
 from lumi_actors.acp.client import Json
 from lumi_actors.acp.file_changes import title_of_edit
+from lumi_actors.acp.tool_words import SPEAKING, kind_of_tool, outcome_of, title_of_call
 from lumi_actors.acp.withdrawals import Withdrawals
 from lumi_actors.engine.streaming import Streamed
 from lumi_actors.messages import events
+from lumi_actors.messages.errors import OUTCOME_UNKNOWN
 from lumi_actors.messages.events import Event, Question
 from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.markdown import fenced
+from lumi_actors.messages.standing import standing_of
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import clip, one_line, some
 
 RESULT_CHARACTERS = 4000
 DIFF_CHARACTERS = 20_000
 
-_TOOLS = {  # the protocol's kind, and a verb
-    "read_file": ("read", "Read"),
-    "list_files": ("read", "List"),
-    "list_code_definition_names": ("read", "Outline"),
-    "search_files": ("search", "Search for"),
-    "recall_evidence": ("search", "Recall"),
-    "write_to_file": ("edit", "Write"),
-    "replace_in_file": ("edit", "Edit"),
-    "apply_patch": ("edit", "Patch"),
-    **dict.fromkeys(("move_files", "rename_files"), ("move", "Move")),
-    "delete_file": ("delete", "Delete"),
-    "execute_command": ("execute", ""),
-    "check_job": ("execute", "Check"),
-    "web_fetch": ("fetch", "Fetch"),
-    "web_search": ("fetch", "Search the web for"),
-    "browser_action": ("fetch", "Browser:"),
-    "list_mcp_tools": ("read", "List what MCP offers:"),
-    "use_mcp_tool": ("other", "MCP:"),
-    "access_mcp_resource": ("read", "Read from MCP:"),
-    "roadmap": ("read", "Roadmap:"),
-    "load_tools": ("think", "Load tools:"),
-    "use_skill": ("read", "Use the skill"),
-    "use_subagents": ("other", "Run"),
-    "condense": ("think", "Condense the conversation"),
-}
 _ON_ONE_FILE = ("read_file", "write_to_file", "replace_in_file")
-_SPEAKING = (  # their words are shown, and not their calls
-    *("attempt_completion", "plan_mode_respond", "act_mode_respond"),
-    *("ask_followup_question", "focus_chain", "new_task", "report_bug"),
-)
 _ENDINGS = {"plan_mode_respond": "plan", "new_task": "handoff"}
 _ITEM = re.compile(r"^\s*[-*] \[([ xX])\] +(.+)", re.MULTILINE)
 
@@ -89,11 +63,13 @@ class Updates:
             case events.Question() if not self._is_of_the_current_call(event):
                 yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
             case events.Answer() if event.key in self._open:
-                yield self._ended(event.key, event.choice != "no", event.text)
+                yield self._ended(event.key, "declined" if event.choice == "no" else "", event.text)
             case events.QuestionWithdrawn() if event.key in self._open:
-                yield self._ended(event.key, False, event.reason)
+                yield self._ended(event.key, "withdrawn", event.reason)
             case events.Notice():
                 yield self.said(seq, _by(event.lane) + event.text, "notice")
+            case events.RunStarted():
+                yield from self.left_open()
             case events.Result():
                 yield from self.closing(seq, event)
             case events.LaneUpdated() if event.lane != ROOT and not self._is_extended:
@@ -111,13 +87,31 @@ class Updates:
             return f"{_by(question.lane)}May it {question.wish}? {one_line(question.subject, 200)}"
         return title_of_edit(question)
 
+    def left_open(self) -> Iterator[Json]:
+        """Ends the calls of a run that is over."""
+        root = self._state.lanes.get(ROOT)
+        has_asked = root is not None and root.question is not None
+        for call in list(self._open):
+            if root and call == root.started_command:
+                yield self._ended(call, "cut off", OUTCOME_UNKNOWN)
+            elif call in self._asking or (has_asked and call == self.current_call):
+                yield self._ended(call, "not answered", "")
+            elif root and root.status == "waiting":
+                yield self._ended(call, "waiting", "")
+            else:
+                yield self._ended(call, "cut off", "")
+
+    @property
+    def _asking(self) -> list[str]:
+        return [lane.question.key for lane in self._state.lanes.values() if lane.question]
+
     def closing(self, seq: int, result: events.Result) -> Iterator[Json]:
-        yield from [self._ended(call, False, "") for call in list(self._open)]
+        yield from self.left_open()
         lanes = self._state.lanes.values()
         question = self._state.next_question
         if question and question.lane != ROOT and result.status != "interrupted":
             yield self._posed(seq, question)
-        elif result.status == "failed":
+        elif standing_of(self._state, result).status == "failed":
             text = self._state.shortfall(result)
             # A lane that failed once is no news after every later message.
             if text == result.summary or text != self._told:
@@ -162,7 +156,7 @@ class Updates:
             case events.ToolStarted():
                 self.last_tool = event.tool
                 self.current_call = None
-                if event.tool not in _SPEAKING:
+                if event.tool not in SPEAKING:
                     self.current_call = event.call
                     yield self._call(event)
             case events.FilesChanged() if self.current_call not in self._open:  # by LUMI itself
@@ -170,15 +164,15 @@ class Updates:
             case events.FilesChanged():
                 self._diff = fenced(clip(event.diff, DIFF_CHARACTERS), "diff") + "\n"
             case events.ToolFinished() if event.call in self._open:
-                result = self._diff + fenced(clip(event.text, RESULT_CHARACTERS))
+                result = self._diff + _told_the_model(event.text)
                 self._diff = ""
-                yield self._ended(event.call, event.ok, result)
+                yield self._ended(event.call, outcome_of(event), result)
             case events.Note():
                 yield _chunk("agent_message", f"e{seq}", f"{event.text}\n\n")
             case events.Checklist():
                 yield {"sessionUpdate": "plan", "entries": list(_entries(event.text))}
             case events.CompletionRefused():
-                yield self.said(seq, f"Not complete yet. {event.reason}", "notice")
+                yield self.said(seq, f"Not complete yet. {_told_the_model(event.reason)}", "notice")
             case events.Condensed():
                 self._last_words = self._result  # which a summary leaves standing
                 yield self.said(seq, "The conversation has been condensed.", "notice")
@@ -194,7 +188,8 @@ class Updates:
         if event.status == "running" and lane:
             yield self._started(call, _by(event.lane) + lane.lane.title, "other", lane=event.lane)
         elif call in self._open and event.status != "queued":
-            yield self._ended(call, event.status == "completed", event.summary)
+            outcome = "" if event.status == "completed" else event.status
+            yield self._ended(call, outcome, event.summary)
 
     def _speech(self, reply: str, reasoning: str, text: str) -> Iterator[Json]:
         if reasoning:
@@ -203,8 +198,8 @@ class Updates:
             yield _chunk("agent_message", reply, text)
 
     def _call(self, event: events.ToolStarted) -> Json:
-        kind, verb = _TOOLS.get(event.tool, ("other", event.tool))
-        title = f"{verb} {event.subject}".strip() or event.tool
+        kind = kind_of_tool(event.tool)
+        title = title_of_call(event.tool, event.subject)
         path = str(self._workspace / event.subject)
         places = [{"path": path}] if event.tool in _ON_ONE_FILE else []
         return self._started(event.call, title, kind, tool=event.tool) | {"locations": places}
@@ -216,9 +211,11 @@ class Updates:
         meta = {"lumi": marks}
         return {"sessionUpdate": "tool_call", "status": "in_progress", **fields, "_meta": meta}
 
-    def _ended(self, call: str, ok: bool, text: str) -> Json:
+    def _ended(self, call: str, outcome: str, text: str) -> Json:
+        """`outcome` is empty after a success."""
         del self._open[call]
-        fields: Json = {"toolCallId": call, "status": "completed" if ok else "failed"}
+        fields: Json = {"toolCallId": call, "status": "failed" if outcome else "completed"}
+        fields |= {"_meta": {"lumi": {"outcome": outcome}}} if outcome else {}
         fields |= {"content": [text_content(text)]} if text else {}
         return {"sessionUpdate": "tool_call_update", **fields}
 
@@ -229,6 +226,11 @@ class Updates:
 def _chunk(kind: str, message: str, text: str) -> Json:
     content = {"type": "text", "text": text}
     return {"sessionUpdate": f"{kind}_chunk", "messageId": message, "content": content}
+
+
+def _told_the_model(text: str) -> str:
+    """Such words may name its tools, and are not LUMI's own to the person."""
+    return f"The model was told:\n{fenced(clip(text, RESULT_CHARACTERS))}"
 
 
 def kind_of(question: Question) -> str:

@@ -204,6 +204,10 @@ class Coordinator(Actor):
         await self._steering.post(self._state[request.lane], request.text)
 
     @handles
+    async def withdraw_steering(self, request: coordinator.WithdrawSteering) -> None:
+        await self._steering.withdraw(self._state[ROOT], request.id)
+
+    @handles
     async def fail_lane(self, request: coordinator.FailLane) -> None:
         self._runner.stop(request.lane, request.cause, request.reason)
 

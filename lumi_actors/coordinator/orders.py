@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lumi_actors.coordinator.addressing import addressee, after_unread, delivery
 from lumi_actors.messages import events
+from lumi_actors.messages.errors import LOOK_FIRST, OUTCOME_UNKNOWN
 from lumi_actors.messages.events import Event
 from lumi_actors.messages.jobs import ROOT, Job, Lane
 from lumi_actors.messages.lane_state import STOPPED, LaneState
@@ -101,8 +102,10 @@ def _follow_up(message: str, state: TaskState) -> Job:
 
 
 def _dropped(state: TaskState) -> Iterator[Event]:
-    for call in state.lanes[ROOT].open_calls:
-        yield events.ToolFinished(ROOT, call, "read", ok=False, text=_CUT_SHORT)
+    root = state.lanes[ROOT]
+    for call in root.open_calls:
+        text = f"{OUTCOME_UNKNOWN} {LOOK_FIRST}" if call == root.started_command else _CUT_SHORT
+        yield events.ToolFinished(ROOT, call, "read", ok=False, text=text, ending="cut off")
     for name, lane in state.lanes.items():
         if lane.swarm and lane.status not in ("completed", "failed", "skipped"):
             yield stopped(name)

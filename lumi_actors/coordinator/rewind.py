@@ -34,6 +34,7 @@ def rewind(rows: Rows, to: int, merges: Mapping[str, int], keeps_call: bool) -> 
         s.lane.id for s in unmerged if is_cut_off and s.swarm != JOB and s.status != "failed"
     ]
     yield events.Rewound(to, ever.usage, ever.attempts, tuple(dropped))
+    yield from _as_they_wait_now(then, TaskState(event for _, event in in_force(rows)))
     for name in (state.lane.id for state in open_lanes):
         if name in merged:
             summaries = (
@@ -45,6 +46,15 @@ def rewind(rows: Rows, to: int, merges: Mapping[str, int], keeps_call: bool) -> 
     if is_cut_off:
         yield from _close_calls(kept, later, keeps_call)
         yield events.LaneUpdated(ROOT, "interrupted", "Restored to a checkpoint.")
+
+
+def _as_they_wait_now(then: TaskState, now: TaskState) -> Iterator[Event]:
+    """Going back neither drops a message that waits, nor brings back one that has gone."""
+    if ROOT in then.lanes:
+        before = then.lanes[ROOT].unread
+        waiting = now.lanes[ROOT].unread if ROOT in now.lanes else []
+        yield from (events.MessageDequeued(each.id) for each in before if each not in waiting)
+        yield from (each for each in waiting if each not in before)
 
 
 def _close_calls(
@@ -66,5 +76,5 @@ def _close_calls(
         yield (
             results[call]
             if is_kept
-            else events.ToolFinished(ROOT, call, "read", ok=False, text=_UNDONE)
+            else events.ToolFinished(ROOT, call, "read", ok=False, text=_UNDONE, ending="cut off")
         )

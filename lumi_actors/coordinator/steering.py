@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import AsyncIterator
 
 from lumi_actors.coordinator.journal_writer import JournalWriter
-from lumi_actors.messages.errors import Failed, Refused
-from lumi_actors.messages.events import Steered, UserMessage
+from lumi_actors.messages.errors import NO_LONGER_WAITS, Failed, Refused
+from lumi_actors.messages.events import MessageDequeued, Steered, UserMessage
 from lumi_actors.messages.lane_state import LaneState
 
 
@@ -26,12 +27,19 @@ class Steering:
                     f"lane {name} is being checked and merged, so it was not sent the message;"
                     " send it again if the lane goes on, or stop the lane"
                 )
-            await self._journal.record(Steered(name, text))
+            await self._journal.record(Steered(name, text, os.urandom(8).hex()))
+
+    async def withdraw(self, lane: LaneState, message: str) -> None:
+        async with self._turn:
+            if message not in [each.id for each in lane.unread]:
+                raise Failed(NO_LONGER_WAITS)
+            await self._journal.record(MessageDequeued(message))
 
     async def deliver(self, lane: LaneState) -> list[UserMessage]:
         """Only between turns: a message put before a reply that never saw it would look read."""
-        messages = [UserMessage(lane.lane.id, text) for text in lane.inbox]
-        await self._journal.record(*messages)
+        async with self._turn:
+            messages = [UserMessage(lane.lane.id, text) for text in lane.inbox]
+            await self._journal.record(*messages)
         return messages
 
     @contextlib.asynccontextmanager

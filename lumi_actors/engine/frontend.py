@@ -42,8 +42,11 @@ class Frontend:
         """Its processes have gone, and the task's lock is free."""
 
     async def follow_up(self, result: Result) -> str | None:
-        """A message that goes before any that wait, such as the answer to a plan."""
+        """The next message, such as the answer to a plan. It is cancelled if another is sent."""
         return None
+
+    async def queue_changed(self) -> None:
+        """A message has begun to wait, or has been withdrawn."""
 
     async def session_ended(self) -> None:
         """Its background jobs have been stopped."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lumi_actors.engine import stored
 from lumi_actors.messages.conversation import Image
-from lumi_actors.messages.events import Event, MessageDequeued, MessageQueued
+from lumi_actors.messages.events import Event, MessageQueued
 from lumi_actors.messages.orders import Order, Resume
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
@@ -25,22 +25,26 @@ class MessageQueue:
         self._places = places
         self._task = task
         self._own: set[str] = set()  # that this session has queued, and still means to send
+        self.sending: set[str] = set()  # that a run is about to begin with, or has
+        self.withdrawn: set[str] = set()  # known at once, and so before the journal has it
 
     def add(self, text: str, images: tuple[Image, ...]) -> MessageQueued:
         text = redact(text, secrets(self._places.home))
         message = MessageQueued(os.urandom(8).hex(), text, images)
         self._own.add(message.id)
-        self._append(message)
+        self.append(message)
         return message
-
-    def withdraw(self, message: MessageQueued) -> None:
-        self._append(MessageDequeued(message.id))
 
     def waiting(self) -> list[MessageQueued]:
         if not stored.saved_task(self._places, self._task):
             return []
         with contextlib.closing(Journal(self._places.database)) as journal:
             return journal.queued_messages(self._task)
+
+    def holds_any(self) -> bool:
+        """Of its own, the journal shows none until the task's first run has begun."""
+        messages = {message.id for message in self.waiting()} | self._own
+        return bool(messages - self.sending - self.withdrawn)
 
     def left_over(self) -> list[MessageQueued]:
         """From a session that ended before their turn came."""
@@ -49,8 +53,9 @@ class MessageQueue:
     def disown(self, message: MessageQueued) -> None:
         """If no run has taken it, it goes with the next message."""
         self._own.discard(message.id)
+        self.sending.discard(message.id)
 
-    def _append(self, event: Event) -> None:
+    def append(self, event: Event) -> None:
         with (
             stored.prepare(self._places),
             contextlib.closing(Journal(self._places.database)) as journal,

@@ -15,11 +15,9 @@ from lumi_actors.engine.preparing import Surroundings, prepared
 from lumi_actors.engine.processes import SessionProcesses
 from lumi_actors.engine.supervisors import Supervisor
 from lumi_actors.messages.background import BackgroundJob
-from lumi_actors.messages.coordinator import Steer
 from lumi_actors.messages.customization import McpServer
-from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.events import Question, Result
-from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Start
 from lumi_actors.messages.places import Places
@@ -71,12 +69,6 @@ class RunLauncher:
         if self.has_begun and not reading.seq:
             raise BadUsage(f"task {self.task.id} has been deleted; start a new one")
         self._reading = reading
-
-    async def steer(self, text: str, lane: str = ROOT) -> None:
-        """The lane reads it before its next step. `Failed` means that it was not sent."""
-        if self._processes is None:
-            raise Failed("the task is not running")
-        await self._processes.ask_run(Steer(lane, text))
 
     def interrupt(self) -> None:
         """Stops the run that is under way, and withdraws the messages that wait for it."""
@@ -158,11 +150,11 @@ class RunLauncher:
 
 
 async def until_done_or_interrupted(
-    work: "asyncio.Future[Any]", interrupted: asyncio.Event
+    work: "asyncio.Future[Any]", *interruptions: asyncio.Event
 ) -> None:
-    waiting = asyncio.create_task(interrupted.wait())
+    waiting = [asyncio.create_task(each.wait()) for each in interruptions]
     try:
-        await asyncio.wait([work, waiting], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([work, *waiting], return_when=asyncio.FIRST_COMPLETED)
     finally:
-        waiting.cancel()
-        work.cancel()
+        for each in (*waiting, work):
+            each.cancel()

@@ -6,20 +6,25 @@ session stands in nobody's way.
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine
+import contextlib
+import os
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, Self
 
 from msgspec.structs import replace
 
+from lumi_actors.engine import stored
 from lumi_actors.engine.frontend import Frontend
 from lumi_actors.engine.message_queue import MessageQueue, PlannedRun, planned_runs
 from lumi_actors.engine.orders import is_command, order_for, stopping
 from lumi_actors.engine.run_launcher import RunLauncher, until_done_or_interrupted
 from lumi_actors.engine.supervisors import SpawnedSupervisor, Supervisor
 from lumi_actors.messages.conversation import Image
-from lumi_actors.messages.coordinator import StopForUser
-from lumi_actors.messages.errors import Failed, LumiError
-from lumi_actors.messages.events import MessageQueued, Result
+from lumi_actors.messages.coordinator import Steer, StopForUser, WithdrawSteering
+from lumi_actors.messages.errors import NO_LONGER_WAITS, Failed, LumiError
+from lumi_actors.messages.events import MessageDequeued, MessageQueued, ModeChosen, Result, Steered
+from lumi_actors.messages.jobs import ROOT
+from lumi_actors.messages.options import Mode
 from lumi_actors.messages.orders import Order, Resume
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
@@ -44,6 +49,9 @@ class Session(RunLauncher):
         self.run_lock = asyncio.Lock()  # held for a run, or to keep one from starting
         self._queue = MessageQueue(places, task.id)
         self._queueing = asyncio.Lock()  # so that messages keep their order
+        self._choosing = asyncio.Lock()  # between steering and queueing, one message at a time
+        self._in_line: set[str] = set()  # messages and commands that wait for the lock
+        self._has_next = asyncio.Event()
         self._is_closed = False
 
     async def __aenter__(self) -> Self:
@@ -72,9 +80,44 @@ class Session(RunLauncher):
         """
         return self._send(text, images, outlives_caller, self._interrupted)
 
+    async def steer_or_send(self, text: str, images: tuple[Image, ...]) -> Result | Steered | None:
+        """As `send`, but the root agent reads it at its next step if it can."""
+        interrupted = self._interrupted
+        async with self._choosing:
+            if self.is_busy and not (images or is_command(text)):
+                with contextlib.suppress(Failed):
+                    await self.steer(text)
+                    return Steered(ROOT, text)
+        # Nothing is awaited on the way, so it is queued before a later one can be steered.
+        return await self._send(text, images, True, interrupted)
+
     def carry_out(self, order: Order) -> Coroutine[Any, Any, Result]:
         """For an order that is no typed message, such as a job."""
         return self._carry_out(order, self._interrupted)
+
+    async def steer(self, text: str, lane: str = ROOT) -> None:
+        """The lane reads it before its next step. `Failed` means that it was not sent."""
+        async with self._queueing:
+            if lane == ROOT and await asyncio.to_thread(self._queue.holds_any):
+                raise Failed("an earlier message waits for the next turn")
+            if self._processes is None:
+                raise Failed("the task is not running")
+            await self._processes.ask_run(Steer(lane, text))
+
+    async def withdraw(self, message: str) -> MessageQueued:
+        """Takes back one that waits for the root agent, by its id. No model will see it."""
+        queued = {each.id: each for each in await asyncio.to_thread(self._queue.waiting)}
+        if message not in queued:
+            return await self._withdraw_steering(message)
+        if message in self._queue.sending | self._queue.withdrawn:
+            raise Failed(NO_LONGER_WAITS)
+        await self._dequeue(message)
+        return queued[message]
+
+    async def choose_mode(self, mode: Mode) -> None:
+        """It is journalled, so that an editor finds it again when it loads the task."""
+        if await asyncio.to_thread(stored.saved_task, self.places, self.task.id):
+            await asyncio.to_thread(self._queue.append, ModeChosen(mode))
 
     async def stop_lane(self, lane: str) -> None:
         """Whether or not the task is running."""
@@ -123,10 +166,16 @@ class Session(RunLauncher):
                         await asyncio.shield(adding)
                     finally:  # no cancel stops the thread
                         queued = await adding
-            async with self.run_lock:
-                if interrupted.is_set():
-                    await self._withdraw(queued)
+                    await self._frontend.queue_changed()
+            async with self._turn_of(queued):
+                if queued and queued.id in self._queue.withdrawn:
                     return None
+                if interrupted.is_set():
+                    if not self._frontend.abilities.shows_standing:
+                        await self._withdraw(queued)
+                    return None
+                if queued:
+                    self._queue.sending.add(queued.id)
                 await asyncio.to_thread(self.reload)
                 order = await asyncio.to_thread(self._order_for, text, images, was_busy)
                 result = await self._run_after_left_overs(order, queued, interrupted)
@@ -142,6 +191,26 @@ class Session(RunLauncher):
             if queued:
                 self._queue.disown(queued)
 
+    @contextlib.asynccontextmanager
+    async def _turn_of(self, queued: MessageQueued | None) -> AsyncIterator[None]:
+        """While a message waits for its turn, nobody is asked for a follow-up."""
+        place = queued.id if queued else os.urandom(8).hex()
+        self._in_line.add(place)
+        self._has_next.set()
+        try:
+            await self.run_lock.acquire()
+        finally:
+            self._leave_line(place)
+        try:
+            yield
+        finally:
+            self.run_lock.release()
+
+    def _leave_line(self, place: str) -> None:
+        self._in_line.discard(place)
+        if not self._in_line:
+            self._has_next.clear()
+
     async def _carry_out(self, order: Order, interrupted: asyncio.Event) -> Result:
         async with self.run_lock:
             await asyncio.to_thread(self.reload)
@@ -156,19 +225,30 @@ class Session(RunLauncher):
     async def _run_after_left_overs(
         self, order: Order, queued: MessageQueued | None, interrupted: asyncio.Event
     ) -> Result:
-        left_over = await asyncio.to_thread(self._queue.left_over)
+        found = await asyncio.to_thread(self._queue.left_over)
+        left_over = [message for message in found if message.id not in self._queue.withdrawn]
         first, *later = planned_runs(order, queued, left_over, self.state)
-        result = await self._run(first, interrupted)
+        result = await self._run_with_its_messages(first, interrupted)
         for planned in later:
-            if not interrupted.is_set():
-                result = await self._run(planned, interrupted)
+            if not interrupted.is_set() and self._queue.withdrawn.isdisjoint(planned.dequeued):
+                result = await self._run_with_its_messages(planned, interrupted)
         return result
 
+    async def _run_with_its_messages(
+        self, planned: PlannedRun, interrupted: asyncio.Event
+    ) -> Result:
+        """From here on, it is too late to withdraw them."""
+        self._queue.sending.update(planned.dequeued)
+        try:
+            return await self._run(planned, interrupted)
+        finally:
+            self._queue.sending.difference_update(planned.dequeued)
+
     async def _follow_up(self, result: Result, interrupted: asyncio.Event) -> Result:
-        while not interrupted.is_set():
+        while not (interrupted.is_set() or self._in_line):
             asking = asyncio.create_task(self._frontend.follow_up(result))
-            await until_done_or_interrupted(asking, interrupted)
-            text = None if interrupted.is_set() else asking.result()
+            await until_done_or_interrupted(asking, interrupted, self._has_next)
+            text = asking.result() if asking.done() and not interrupted.is_set() else None
             if not text:
                 break
             order = await asyncio.to_thread(self._order_for, text, (), False)
@@ -177,4 +257,26 @@ class Session(RunLauncher):
 
     async def _withdraw(self, queued: MessageQueued | None) -> None:
         if queued and not self._is_closed:
-            await asyncio.to_thread(self._queue.withdraw, queued)
+            await self._dequeue(queued.id)
+
+    async def _dequeue(self, message: str) -> None:
+        self._queue.withdrawn.add(message)
+        self._leave_line(message)
+        await asyncio.to_thread(self._queue.append, MessageDequeued(message))
+        await self._frontend.queue_changed()
+
+    async def _withdraw_steering(self, message: str) -> MessageQueued:
+        state = (await asyncio.to_thread(stored.read_task, self.places, self.task.id)).state
+        unread = state.lanes[ROOT].unread if ROOT in state.lanes else []
+        texts = {each.id: each.text for each in unread}
+        if message not in texts:
+            raise Failed(NO_LONGER_WAITS)
+        if self._processes and self._processes.has_a_run:
+            await self._processes.ask_run(WithdrawSteering(message))
+        elif self.is_busy:
+            raise Failed("the task is just beginning or ending; try again")
+        else:
+            async with self.run_lock:
+                with await asyncio.to_thread(stored.claim, self.places, self.task.id):
+                    await self._dequeue(message)
+        return MessageQueued(message, texts[message])

@@ -59,7 +59,7 @@ class Running:
         self._timed_out = False
         self._stopped = False
         self._left_processes = False
-        self._code: int | None = None
+        self._code: int | None = None  # and it stays so if nobody saw the command exit
 
     async def start(self, text: str, port: int, limit: float) -> None:
         raise NotImplementedError
@@ -93,6 +93,8 @@ class Running:
             return Output(text, "running", job=job)
         if self._timed_out or self._stopped:
             return Output(text, "timed out" if self._timed_out else "stopped")
+        if self._code is None:
+            return Output(text, "cut off")
         if self._left_processes:
             text += "\n[What it left running was ended. Start servers with background: true.]"
         return Output(text, "exited", self._code)

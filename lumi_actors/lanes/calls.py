@@ -12,8 +12,23 @@ from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.coordinator import Record
-from lumi_actors.messages.errors import BadUsage, Blocked, Cancelled, Failed, Refused
-from lumi_actors.messages.events import Checklist, Concluded, Event, ToolFinished, ToolStarted
+from lumi_actors.messages.errors import (
+    BadUsage,
+    Blocked,
+    Cancelled,
+    CutOff,
+    Declined,
+    Failed,
+    Refused,
+)
+from lumi_actors.messages.events import (
+    Checklist,
+    Concluded,
+    Event,
+    ToolEnding,
+    ToolFinished,
+    ToolStarted,
+)
 from lumi_actors.messages.host import HideSecrets
 from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
@@ -21,6 +36,7 @@ from lumi_actors.substrate.fs.ignore import IgnoreRules
 
 WARN_AT_FAILURES = 3
 STOP_AT_FAILURES = 6
+_ENDINGS: dict[type[Refused], ToolEnding] = {Declined: "declined", CutOff: "cut off"}
 
 
 async def run_calls(context: LaneContext) -> None:
@@ -70,7 +86,8 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
         began = time.monotonic()
         outcome = await tool.run(context, context.key(position))
     except Refused as refusal:
-        outcome = ToolResult(f"Error: {clip(str(refusal), context.page - 100)}", ok=False)
+        said = f"Error: {clip(str(refusal), context.page - 100)}"
+        outcome = ToolResult(said, ok=False, ending=_ENDINGS.get(type(refusal)))
     effect = _effect(call)
     text = await _without_secrets(context, tool, outcome.text)
     if not outcome.ok and history.failures(call, effect) + 1 >= WARN_AT_FAILURES:
@@ -84,6 +101,8 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
         seen=outcome.seen,
         images=outcome.images,
         excerpts=outcome.excerpts,
+        ending=outcome.ending,
+        exit_code=outcome.exit_code,
     )
     events: list[Event] = [] if tool else [ToolStarted(lane, call.id, call.name, "")]
     events += [*outcome.events, result]
@@ -134,6 +153,8 @@ def _handed_back(context: LaneContext) -> list[Event]:
 def _not_run(context: LaneContext, reason: str, but: Call | None = None) -> list[Event]:
     rest = [call for _, call in context.history.pending() if call != but]
     return [
-        ToolFinished(context.lane.id, c.id, "read", ok=False, text=f"Not run: {reason}")
+        ToolFinished(
+            context.lane.id, c.id, "read", ok=False, text=f"Not run: {reason}", ending="not run"
+        )
         for c in rest
     ]

@@ -87,6 +87,12 @@ class Steer(ToCoordinator[None], frozen=True):
     text: str
 
 
+class WithdrawSteering(ToCoordinator[None], frozen=True):
+    """Takes back a message that the root agent has yet to read."""
+
+    id: str
+
+
 class FailLane(ToCoordinator[None], frozen=True):
     """Cuts the lane off, if it is running. A resume runs it again."""
 

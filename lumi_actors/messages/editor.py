@@ -60,7 +60,7 @@ class OpenTerminal(ToFrontend[str], frozen=True):
     outlasts_run: bool  # as a background job's does
 
 
-class AwaitExit(ToFrontend[int], frozen=True):
+class AwaitExit(ToFrontend[int | None], frozen=True):
     terminal: str
 
 

@@ -1,6 +1,9 @@
 """Errors, named for who must act on them. They keep their type from one process to the next."""
 
 UNAVAILABLE = "DATABASE_AUTHORITY_UNAVAILABLE"
+NO_LONGER_WAITS = "that message no longer waits: it has been sent, or withdrawn"
+OUTCOME_UNKNOWN = "The command started and was cut off, so its outcome is unknown."
+LOOK_FIRST = "Check what it did before you repeat it."
 
 
 class LumiError(Exception):
@@ -19,6 +22,14 @@ class NotSetUp(BadUsage):
 
 class Refused(LumiError):
     """A tool call did not happen. The model is told why, and goes on."""
+
+
+class Declined(Refused):
+    """By the user."""
+
+
+class CutOff(Refused):
+    """It may have happened after all, wholly or in part."""
 
 
 class Waiting(LumiError):
@@ -62,5 +73,5 @@ class Cancelled(Failed):
 
 
 _FAILURES = (Failed, Transient, OutOfBudget, Fenced, TurnedBack, Blocked, Cancelled)
-_ALL = (BadUsage, NotSetUp, Refused, Waiting, *_FAILURES)
+_ALL = (BadUsage, NotSetUp, Refused, Declined, CutOff, Waiting, *_FAILURES)
 BY_NAME: dict[str, type[LumiError]] = {error.__name__: error for error in _ALL}

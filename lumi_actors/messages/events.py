@@ -17,6 +17,7 @@ from lumi_actors.messages.verdicts import Verdict
 
 TaskStatus = Literal["completed", "failed", "waiting", "interrupted"]
 LaneStatus = Literal["queued", "running", "skipped"] | TaskStatus
+ToolEnding = Literal["declined", "cut off", "timed out", "not run"]
 BACKGROUND_JOBS = "jobs"  # the source of an `Informed` that lists those that are running
 UNDO = "undo"  # the source of an `Informed` that tells of a restore, or of a lane's undo
 _WISHES = {
@@ -130,6 +131,7 @@ class Steered(LaneEvent, frozen=True, tag="steered"):
     """The user has sent this. It becomes a `UserMessage` before the lane's next turn."""
 
     text: str
+    id: str = ""  # by which `MessageDequeued` can take it back
 
 
 class MessageQueued(TaskEvent, frozen=True, tag="message_queued"):
@@ -144,6 +146,12 @@ class MessageDequeued(TaskEvent, frozen=True, tag="message_dequeued"):
     """A run has begun with that message, or the user has taken it back."""
 
     id: str
+
+
+class ModeChosen(TaskEvent, frozen=True, tag="mode_chosen"):
+    """The user has switched to this mode in an editor, for their next message."""
+
+    mode: Mode
 
 
 class Reported(LaneEvent, frozen=True, tag="reported"):
@@ -227,6 +235,8 @@ class ToolFinished(LaneEvent, frozen=True, tag="tool_finished"):
     seen: dict[str, str | None] = {}  # the version of each file that the model now knows
     images: tuple[Image, ...] = ()
     excerpts: dict[str, Excerpt] = {}  # of the files that it was not shown whole
+    ending: ToolEnding | None = None  # if it is not `ok`, and yet did not simply fail
+    exit_code: int | None = None  # of a command that ran to its end
 
 
 class ToolsLoaded(LaneEvent, frozen=True, tag="tools_loaded"):
@@ -418,6 +428,7 @@ Event = (
     | Steered
     | MessageQueued
     | MessageDequeued
+    | ModeChosen
     | Reported
     | LaneRetried
     | UserMessage

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lumi_actors.messages.errors import LOOK_FIRST, OUTCOME_UNKNOWN
 from lumi_actors.messages.events import Sides
 from lumi_actors.messages.governance import Lease
 from lumi_actors.messages.request import Request, T
@@ -44,7 +45,7 @@ class Write(Struct, frozen=True):
 
 class Output(Struct, frozen=True):
     text: str
-    state: Literal["exited", "timed out", "running", "stopped", "unprepared"]
+    state: Literal["exited", "timed out", "running", "stopped", "cut off", "unprepared"]
     code: int | None = None
     job: int | None = None
     advice: Advice | None = None  # if LUMI itself may have stood in its way
@@ -59,6 +60,7 @@ class Output(Struct, frozen=True):
             "timed out": "Timed out, and was stopped with all that it started.",
             "running": f"Running in the background as job {self.job}.",
             "stopped": "Stopped.",
+            "cut off": f"{OUTCOME_UNKNOWN} {LOOK_FIRST}",
             "unprepared": "So the command did not run.",
         }
         lines = [self.text.rstrip() or "(no output)", f"[{ending[self.state]}]"]

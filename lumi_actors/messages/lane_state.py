@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from lumi_actors.messages import events
 from lumi_actors.messages.checks import CheckResult, Weakening
@@ -35,8 +36,9 @@ class LaneState:
     repairs: int = 0
     changed: set[str] = field(default_factory=set)
     question: Question | None = None  # that nobody has answered
-    inbox: list[str] = field(default_factory=list)  # the user's messages that it has yet to get
+    unread: list[events.Steered] = field(default_factory=list)  # the user's messages
     open_calls: list[str] = field(default_factory=list)  # of its last reply
+    command_call: str | None = None  # the latest call that was for a command
     landings: list[events.FilesChanged] = field(default_factory=list)  # its merges, in order
     checks: dict[str, CheckResult] = field(default_factory=dict)  # the last outcome of each
     notices: list[str] = field(default_factory=list)  # about its work
@@ -56,6 +58,17 @@ class LaneState:
     @property
     def is_live(self) -> bool:
         return self.status in ("queued", "running")
+
+    @property
+    def inbox(self) -> list[str]:
+        """The user's messages that it has yet to get."""
+        return [message.text for message in self.unread]
+
+    @property
+    def started_command(self) -> str | None:
+        """The open call whose command no longer waits for approval, and so may have run."""
+        is_open = self.command_call in self.open_calls and not self.question
+        return self.command_call if is_open else None
 
     @property
     def is_stopped(self) -> bool:
@@ -120,9 +133,9 @@ class LaneState:
                     self._start_over()
                 self.lane = self.lane.rerouted(event.model, event.provider)
             case events.Steered():
-                self.inbox.append(event.text)
+                self.unread.append(replace(event, id=event.id or event.text))
             case events.UserMessage() if self.briefed and event.text in self.inbox:
-                self.inbox.remove(event.text)
+                del self.unread[self.inbox.index(event.text)]
                 self.turns = 0
                 self.repairs = 0
             case events.UserMessage():
@@ -167,6 +180,8 @@ class LaneState:
             case events.Answer() | events.QuestionWithdrawn():
                 self.question = None
             case events.ToolStarted():
+                if event.tool == "execute_command":
+                    self.command_call = event.call
                 if event.tool not in _ENDING_TOOLS:
                     self.tool_calls += 1
                 self.is_idle_since_refusal &= event.tool in _ENDING_TOOLS

@@ -23,6 +23,7 @@ class FrontendAbilities(Struct, frozen=True):
     writes: bool = False
     runs: bool = False  # commands
     is_extended: bool = False  # it knows LUMI's additions to the protocol
+    shows_standing: bool = False  # the messages that wait, also after an interrupt, and a plan
 
 
 @dataclass(frozen=True, kw_only=True)

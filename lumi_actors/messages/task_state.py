@@ -55,6 +55,9 @@ class TaskState:
         self.is_greeted = False  # by the hooks that open the latest run
         self.hand_off: str | None = None  # that ended the latest run
         self.mode: Mode = "act"
+        self.chosen_mode: Mode = "act"  # of the latest run, unless the user has switched since
+        self.is_restored = False  # since the latest run began
+        self.failed_before_last_message: set[str] = set()  # lanes that have not moved since
         self.result: Result | None = None  # of the latest run, if it got that far
         self.roadmap = RoadmapState()
         for event in journal:
@@ -65,9 +68,16 @@ class TaskState:
             case events.RunStarted():
                 self.runs.add(event.run)
                 self.mode = event.mode
+                self.chosen_mode = event.mode
+                self.is_restored = False
                 self.result = None
                 self.is_greeted = False
                 self.hand_off = None
+            case events.ModeChosen():
+                self.chosen_mode = event.mode
+            case events.MessageDequeued() if ROOT in self.lanes:
+                root = self.lanes[ROOT]
+                root.unread = [message for message in root.unread if message.id != event.id]
             case events.Greeted():
                 self.is_greeted = True
             case events.Informed(source=events.BACKGROUND_JOBS):
@@ -96,6 +106,7 @@ class TaskState:
                 self.attempts[event.lane] += 1
                 self.lanes[event.lane].attempt = self.attempts[event.lane]
             case events.Rewound():
+                self.is_restored = True
                 self.usage = event.usage
                 self.attempts = dict(event.attempts)
                 self.lanes = {n: lane for n, lane in self.lanes.items() if n not in event.dropped}
@@ -110,11 +121,14 @@ class TaskState:
                 if event.lane != ROOT:
                     self.landings.append(event)
             case events.LaneUpdated(status="running") if event.lane in self.lanes:
+                self.failed_before_last_message.discard(event.lane)
                 if not self.lanes[event.lane].briefed:
                     self.lanes[event.lane].landings_before = len(self.landings)
             case events.UserMessage() if event.lane == ROOT:
                 self.lanes.setdefault(ROOT, LaneState(Lane(id=ROOT), briefed=True))
                 self.title = self.title or event.text
+                failed = (name for name, lane in self.lanes.items() if lane.status == "failed")
+                self.failed_before_last_message = set(failed)
             case events.ModelReplied(reply=Reply(usage=usage)) | events.Dropped(usage=usage):
                 self.usage += usage
                 if usage.cost is None:

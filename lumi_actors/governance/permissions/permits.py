@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from lumi_actors.governance.permissions import policy, shell
 from lumi_actors.governance.permissions.asking import Withdrawn, unless_withdrawn
 from lumi_actors.messages.coordinator import Ask
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import Declined, Refused
 from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
 from lumi_actors.messages.host import FindHidden, LacksSandbox
@@ -166,7 +166,7 @@ class Permits:
         if answer.choice == "no":
             feedback = f" They said: {answer.text}" if answer.text else ""
             what = question.kind if question.kind in ("edit", "command") else "request"
-            raise Refused(f"The user declined this {what}.{feedback}")
+            raise Declined(f"The user declined this {what}.{feedback}")
         return answer
 
     async def _ask(self, question: Question, is_allowed: Callable[[], bool]) -> Answer:

@@ -17,7 +17,7 @@ from lumi_actors.host_bridge.commands.jobs import Jobs
 from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.views.view import View
 from lumi_actors.host_bridge.views.view_actor import ViewActor
-from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.errors import CutOff, Refused
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
 
 V = TypeVar("V", bound=ViewActor[View], covariant=True)
@@ -69,7 +69,7 @@ class ViewRunner(Generic[V]):
         site = await self._watched(site, text)
         if not await self.view.begin_command(once, text):
             await self._collect()
-            raise Refused(
+            raise CutOff(
                 "LUMI was interrupted after this command had started, so its outcome is unknown."
                 " It was not run again. Check what it did before you repeat it."
             )

@@ -8,6 +8,7 @@ from lumi_actors.lanes import hooks
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.tool import Tool, ToolResult, about
 from lumi_actors.messages.errors import Refused
+from lumi_actors.messages.events import ToolEnding
 from lumi_actors.messages.governance import PermitCommand
 from lumi_actors.messages.host import Output, PollJob, RunCommand
 from lumi_actors.messages.run_spec import RunSpec
@@ -17,6 +18,11 @@ DEFAULT_SECONDS = 300
 LONGEST_SECONDS = 4 * 3600
 JOB_SECONDS = 366 * 24 * 3600  # so in practice a job ends with its lane or its session
 MAX_COMMAND_BYTES = 100_000  # the kernel takes little more in one argument
+_ENDINGS: dict[str, ToolEnding] = {
+    "timed out": "timed out",
+    "cut off": "cut off",
+    "unprepared": "not run",
+}
 _OUTLASTS_THE_TASK = "It goes on after you complete, until the user leaves this conversation."
 _ENDS_WITH_THE_TASK = "It ends when you complete. If the user will need it, say how to start it."
 
@@ -107,4 +113,5 @@ def _may_run_commands(spec: RunSpec) -> bool:
 
 def _outcome(context: LaneContext, output: Output) -> ToolResult:
     ok = output.passed or output.state in ("running", "stopped")
-    return ToolResult(clip(str(output), context.page - 200), ok)
+    text = clip(str(output), context.page - 200)
+    return ToolResult(text, ok, ending=_ENDINGS.get(output.state), exit_code=output.code)

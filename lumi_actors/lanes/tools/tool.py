@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.messages.conversation import Image, ToolSchema
-from lumi_actors.messages.events import Event, Excerpt
+from lumi_actors.messages.events import Event, Excerpt, ToolEnding
 from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Effect, Mode
 from lumi_actors.messages.run_spec import RunSpec
@@ -24,6 +24,8 @@ class ToolResult:
     images: tuple[Image, ...] = ()
     answer: str | None = None  # ends the lane
     excerpts: dict[str, Excerpt] = field(default_factory=dict)
+    ending: ToolEnding | None = None
+    exit_code: int | None = None
 
 
 def about(description: str) -> Meta:

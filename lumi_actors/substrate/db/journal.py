@@ -1,6 +1,6 @@
 """Tasks and their append-only journals. Anyone may read them.
 
-The coordinator writes all but the messages that wait for a later run, which the engine does.
+The coordinator writes all but the messages and the mode for a later run, which the engine does.
 """
 
 import contextlib
@@ -150,10 +150,10 @@ class Journal:
 
     def seconds_spent(self, task: str) -> float:
         """By all of the task's runs, each up to its last event. The present one is under way."""
-        # Queued messages and news of a restore are written between runs too.
+        # Queued messages, modes and news of a restore are written between runs too.
         query = (
             "SELECT at, event ->> 'type' AS kind FROM journal WHERE task = ?"
-            " AND kind NOT IN ('message_queued', 'message_dequeued')"
+            " AND kind NOT IN ('message_queued', 'message_dequeued', 'mode_chosen')"
             " AND event ->> 'source' IS NOT ? ORDER BY seq"
         )
         spent = 0.0
