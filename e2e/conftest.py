@@ -59,5 +59,8 @@ def first_run(window, model):
 def code(window, model, tmp_path):
     model.requests.clear()
     window.new_task()
+    if window.button("Plan").get_attribute("aria-pressed") == "true":  # as the last test left it
+        window.button("Act").click()
+        expect(window.button("Act")).to_have_attribute("aria-pressed", "true")
     yield window
     window.page.screenshot(path=tmp_path / "end.png")  # for whoever looks into a failure

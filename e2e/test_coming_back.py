@@ -27,13 +27,20 @@ def resume_after_it_has_ended(code, project):
     code.wait_for("interrupted")
     until(lambda: not running(project, "601") and not running(project, "602"))
     expect(code.log).to_contain_text("Wait a while.")
+    expect(code.log.locator(".outcome")).to_have_text("cut off")
     code.button("Resume").click()
     code.finishes("Back again.")
 
 
-def test_escape_interrupts_and_keeps_the_conversation(code, project, model):
+def test_escape_leaves_the_box_and_three_keys_interrupt(code, project, model):
     start_a_long_command(code, project, model)
     code.message.press("Escape")
+    expect(code.message).not_to_be_focused()
+    code.page.keyboard.press("Escape")
+    code.send("Still there?")
+    expect(code.chat.get_by_title("Queued")).to_have_text("Still there?")
+    code.wait_for("running")
+    code.message.press("Control+Shift+Backspace")
     resume_after_it_has_ended(code, project)
 
 

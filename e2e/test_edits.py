@@ -80,6 +80,8 @@ def test_a_checkpoint_is_compared_restored_and_the_restore_undone(code, project,
 
     code.command("Notifications: Show Notifications")  # since a toast goes away by itself
     code.page.locator(".notifications-center").get_by_role("button", name="Undo").click()
+    expect(code.dialog).to_contain_text("step.txt")
+    code.confirm("Undo")
     code.finishes()
     assert project["step.txt"] == "second\n"
 

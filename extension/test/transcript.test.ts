@@ -26,6 +26,6 @@ test("a tool call keeps what its update leaves out", () => {
   const transcript = new Transcript();
   transcript.add({ sessionUpdate: "tool_call", toolCallId: "c", title: "ls", kind: "execute" });
   transcript.add({ sessionUpdate: "tool_call_update", toolCallId: "c", status: "failed" });
-  const tool = { type: "tool", title: "ls", kind: "execute", status: "failed" };
+  const tool = { type: "tool", title: "ls", kind: "execute", status: "failed", outcome: undefined };
   assert.deepEqual(transcript.items, [{ ...tool, text: "", path: undefined, hasTerminal: false }]);
 });

@@ -27,7 +27,11 @@ class SteerRequest(Extension, frozen=True):
 
     async def answer(self, server: Server) -> Json:
         text = checked_text(self.text)
-        await server.conversation(self.session_id).session.steer(text, self.lane or ROOT)
+        session = server.conversation(self.session_id).session
+        if self.lane and self.lane != ROOT:
+            await session.steer(text, self.lane)
+        else:
+            await session.steer_in_order(text)
         return {}
 
 

@@ -15,9 +15,11 @@ from lumi_actors.engine.preparing import Surroundings, prepared
 from lumi_actors.engine.processes import SessionProcesses
 from lumi_actors.engine.supervisors import Supervisor
 from lumi_actors.messages.background import BackgroundJob
+from lumi_actors.messages.coordinator import Steer
 from lumi_actors.messages.customization import McpServer
-from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.events import Question, Result
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Start
 from lumi_actors.messages.places import Places
@@ -69,6 +71,12 @@ class RunLauncher:
         if self.has_begun and not reading.seq:
             raise BadUsage(f"task {self.task.id} has been deleted; start a new one")
         self._reading = reading
+
+    async def steer(self, text: str, lane: str = ROOT) -> None:
+        """The lane reads it before its next step. `Failed` means that it was not sent."""
+        if self._processes is None:
+            raise Failed("the task is not running")
+        await self._processes.ask_run(Steer(lane, text))
 
     def interrupt(self) -> None:
         """Stops the run that is under way, and withdraws the messages that wait for it."""

@@ -20,7 +20,7 @@ from lumi_actors.engine.orders import is_command, order_for, stopping
 from lumi_actors.engine.run_launcher import RunLauncher, until_done_or_interrupted
 from lumi_actors.engine.supervisors import SpawnedSupervisor, Supervisor
 from lumi_actors.messages.conversation import Image
-from lumi_actors.messages.coordinator import Steer, StopForUser, WithdrawSteering
+from lumi_actors.messages.coordinator import StopForUser, WithdrawSteering
 from lumi_actors.messages.errors import NO_LONGER_WAITS, Failed, LumiError
 from lumi_actors.messages.events import MessageDequeued, MessageQueued, ModeChosen, Result, Steered
 from lumi_actors.messages.jobs import ROOT
@@ -85,8 +85,8 @@ class Session(RunLauncher):
         interrupted = self._interrupted
         async with self._choosing:
             if self.is_busy and not (images or is_command(text)):
-                with contextlib.suppress(Failed):
-                    await self.steer(text)
+                with contextlib.suppress(LumiError):  # a job has no root agent, for one
+                    await self.steer_in_order(text)
                     return Steered(ROOT, text)
         # Nothing is awaited on the way, so it is queued before a later one can be steered.
         return await self._send(text, images, True, interrupted)
@@ -95,14 +95,12 @@ class Session(RunLauncher):
         """For an order that is no typed message, such as a job."""
         return self._carry_out(order, self._interrupted)
 
-    async def steer(self, text: str, lane: str = ROOT) -> None:
-        """The lane reads it before its next step. `Failed` means that it was not sent."""
+    async def steer_in_order(self, text: str) -> None:
+        """Steers the root agent, unless that would overtake a message that is queued."""
         async with self._queueing:
-            if lane == ROOT and await asyncio.to_thread(self._queue.holds_any):
+            if await asyncio.to_thread(self._queue.holds_any):
                 raise Failed("an earlier message waits for the next turn")
-            if self._processes is None:
-                raise Failed("the task is not running")
-            await self._processes.ask_run(Steer(lane, text))
+            await self.steer(text)
 
     async def withdraw(self, message: str) -> MessageQueued:
         """Takes back one that waits for the root agent, by its id. No model will see it."""

@@ -212,7 +212,7 @@ async def test_a_new_prompt_after_a_cancel_drops_what_was_under_way(project, mod
         for prompt in ("Stop that.", "Sure?"):
             await editor.say(prompt)
         assert not project.files()
-        assert editor.text().count("Not every lane completed") == 1
+        assert "Not every lane completed" not in editor.text()
         assert await editor.say("/apply 0") == "completed"
         assert list(project.files()) == ["kept"]
 

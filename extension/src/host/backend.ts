@@ -52,7 +52,7 @@ export class Backend {
       clientCapabilities: {
         fs: { readTextFile: true, writeTextFile: true },
         terminal: true,
-        _meta: { lumi: {} },
+        _meta: { lumi: { standing: true } },
       },
     });
   }

@@ -64,11 +64,14 @@ async function carryOut(lumi: Lumi, request: Restore): Promise<Image[]> {
   const { undo, images = [] } = await lumi.backend.ask("restore", { sessionId: id, ...request });
   await lumi.open({ id, cwd });
   if (undo === null) return images;
+  // The notification may be hours old by the time it is used.
   const offer = async () => {
-    if (!(await vscode.window.showInformationMessage("Restored.", "Undo")) || !(await lumi.leave()))
-      return;
-    await lumi.backend.ask("restore", { sessionId: id, checkpoint: undo, only: request.only });
-    await lumi.open({ id, cwd });
+    if (!(await vscode.window.showInformationMessage("Restored.", "Undo"))) return;
+    if (!(await lumi.leave())) return;
+    if (lumi.task.id !== id) await lumi.open({ id, cwd });
+    const reversal = { checkpoint: undo, only: request.only };
+    const question = "Undo the restore, and what the task has done since?";
+    if (await confirm(lumi, reversal, question, "Undo")) await carryOut(lumi, reversal);
   };
   offer().catch((error: Error) => vscode.window.showErrorMessage(error.message));
   return images;

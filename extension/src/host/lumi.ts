@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { messageOf } from "../shared/format";
 import type { Page, Phase, State } from "../shared/messages";
-import { type Image, NOT_SET_UP } from "../shared/protocol";
+import { type Image, type Mode, NOT_SET_UP } from "../shared/protocol";
 import { Backend } from "./backend";
 import { editorClient } from "./client";
 import { Drafts } from "./drafts";
@@ -17,6 +17,7 @@ import { Terminals } from "./terminals";
 
 type Address = { id: string; cwd: string };
 const OPEN_TASK = "openTask";
+const LAST_MODE = "lastMode"; // for a new task, of which LUMI has stored nothing
 const CRASH_LOOP_MS = 30_000; // a second death within this time is left to the person
 
 export class Lumi implements vscode.Disposable {
@@ -123,6 +124,21 @@ export class Lumi implements vscode.Disposable {
     }
   }
 
+  async setMode(mode: Mode): Promise<void> {
+    await this.task.setMode(this.backend, mode);
+    await this.context.workspaceState.update(LAST_MODE, mode);
+  }
+
+  /** A plan that is approved goes on in Act. False if the answer was not taken. */
+  async answerPlan(isApproved: boolean, feedback: string): Promise<boolean> {
+    const { task } = this;
+    const plan = task.state.standing?.plan;
+    if (!plan || task.isRunning) return false;
+    if (!isApproved) return this.send(feedback, []);
+    await this.setMode("act");
+    return this.send(`${plan.goAhead}\n\n${feedback}`.trim(), []);
+  }
+
   /** The new task keeps the folder and the mode. */
   async handOff(): Promise<void> {
     const { task, backend } = this;
@@ -190,7 +206,7 @@ export class Lumi implements vscode.Disposable {
   private async load(address?: Address): Promise<void> {
     if (this.running && this.task.id !== address?.id)
       this.task.close(this.running).catch((error) => this.log.appendLine(messageOf(error)));
-    const task = new Task(this.changed);
+    const task = new Task(this.changed, this.context.workspaceState.get<Mode>(LAST_MODE));
     this.task = task;
     this.changed();
     void this.context.workspaceState.update(

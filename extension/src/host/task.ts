@@ -2,9 +2,13 @@
 
 import { basename } from "node:path";
 import type { ContentBlock, SessionNotification, SessionUpdate } from "@agentclientprotocol/sdk";
+import * as vscode from "vscode";
+import { messageOf } from "../shared/format";
 import { Lanes } from "../shared/lanes";
 import type { TaskState } from "../shared/messages";
-import { type Checkpoint, type Image, type Mode, marksOf, type Status } from "../shared/protocol";
+import { Outbox } from "../shared/outbox";
+import { type Checkpoint, type Image, type Mode, marksOf } from "../shared/protocol";
+import type { Standing } from "../shared/standing";
 import { Transcript } from "../shared/transcript";
 import type { Backend } from "./backend";
 import { pickFolder } from "./folders";
@@ -19,17 +23,24 @@ export class Task {
     folder: null,
     mode: "act",
     status: "new",
-    queued: [],
+    standing: null,
+    sending: [],
     checklist: [],
     usage: null,
   };
   id?: string;
   cwd?: string;
   private commands: string[] = [];
+  private readonly outbox = new Outbox();
   private beginning?: Promise<void>;
   private readonly prompts = new Set<Promise<unknown>>();
 
-  constructor(private readonly changed: () => void) {}
+  constructor(
+    private readonly changed: () => void,
+    mode: Mode = "act",
+  ) {
+    this.state.mode = mode;
+  }
 
   get isRunning(): boolean {
     return this.prompts.size > 0;
@@ -47,8 +58,7 @@ export class Task {
     this.attach(sessionId, cwd);
     this.set({ status: "loading" });
     const loaded = await backend.agent.request("session/load", { sessionId, cwd, mcpServers: [] });
-    const { status, queued = [] } = marksOf(loaded);
-    this.set({ mode: loaded.modes?.currentModeId as Mode, status, queued });
+    this.set({ mode: loaded.modes?.currentModeId as Mode, status: this.restingStatus });
   }
 
   /** Ends its background jobs, MCP servers and browser. */
@@ -65,31 +75,32 @@ export class Task {
   /** False if an interruption or a crash dropped the message before LUMI had taken it. */
   async send(backend: Backend, sessionId: string, text: string, images: Image[]): Promise<boolean> {
     const isCommand = this.commands.some((name) => text.split(/\s/)[0] === `/${name}`);
-    if (!isCommand) this.set({ queued: [...this.state.queued, text] });
-    if (this.isRunning && !isCommand && images.length === 0) {
-      // It is refused when the turn is just beginning or ending, and is then the next prompt.
-      if (await backend.ask("steer", { sessionId, text }).catch(() => false)) return true;
-    }
-    const isJournalled = this.isRunning; // so it outlasts a crash
+    const message = isCommand ? undefined : this.outbox.add(text);
+    const isUntaken = () => message !== undefined && this.outbox.remove(message);
     const pictures = images.map((image): ContentBlock => ({ type: "image", ...image }));
     try {
       const status = await this.prompt(backend, sessionId, [{ type: "text", text }, ...pictures]);
-      return status !== "interrupted" || !this.state.queued.includes(text);
+      return !(isUntaken() && status === "interrupted");
     } catch (error) {
-      if (!backend.isConnected && this.state.queued.includes(text)) return isJournalled;
+      if (isUntaken() && !backend.isConnected) return false;
       throw error;
     } finally {
-      this.dequeue((each) => each === text);
+      this.set({ sending: this.outbox.texts });
     }
   }
 
   /** For the next step of a lane, or of the root agent. Fails if it is not accepted. */
   async steer(backend: Backend, text: string, lane?: string): Promise<void> {
-    if (!lane) this.set({ queued: [...this.state.queued, text] });
-    await backend.ask("steer", { sessionId: this.id ?? "", text, lane }).catch((error) => {
-      this.dequeue((each) => each === text);
-      throw error;
-    });
+    const sessionId = this.id ?? "";
+    try {
+      await backend.ask("steer", { sessionId, text, lane });
+    } catch (error) {
+      if (lane || !this.isRunning) throw error;
+      // It must not overtake a queued message, and this turn's end is not to be awaited.
+      this.send(backend, sessionId, text, []).catch((refusal) =>
+        vscode.window.showErrorMessage(messageOf(refusal)),
+      );
+    }
   }
 
   async interrupt(backend: Backend): Promise<void> {
@@ -104,6 +115,7 @@ export class Task {
   hear(method: string, params: unknown): void {
     if ((params as { sessionId?: string } | undefined)?.sessionId !== this.id) return;
     if (method === "session/update") this.update((params as SessionNotification).update);
+    if (method === "_lumi/standing") this.stand(params as Standing);
     if (method === "_lumi/checkpoint") this.transcript.mark(params as Checkpoint);
     this.lanes.hear(method, params);
     this.changed();
@@ -118,17 +130,25 @@ export class Task {
   }
 
   private async prompt(backend: Backend, sessionId: string, prompt: ContentBlock[]) {
-    let status = this.isRunning ? "failed" : this.state.status; // if the prompt is refused
     const turn = backend.agent.request("session/prompt", { sessionId, prompt });
     this.prompts.add(turn);
-    this.set({ status: "running" });
+    this.set({ status: "running", sending: this.outbox.texts });
     try {
-      status = marksOf(await turn).status as Status;
-      return status;
+      return marksOf(await turn).status;
     } finally {
       this.prompts.delete(turn);
-      if (!this.isRunning) this.set({ status });
+      if (!this.isRunning) this.set({ status: this.restingStatus });
     }
+  }
+
+  private get restingStatus(): TaskState["status"] {
+    return this.state.standing?.status ?? "new";
+  }
+
+  private stand(standing: Standing): void {
+    this.outbox.noteWaiting(standing.waiting);
+    this.set({ standing, sending: this.outbox.texts });
+    if (!this.isRunning && this.state.status !== "loading") this.set({ status: standing.status });
   }
 
   private update(update: SessionUpdate): void {
@@ -136,7 +156,8 @@ export class Task {
     switch (update.sessionUpdate) {
       case "user_message_chunk": {
         const said = update.content.type === "text" ? update.content.text : "";
-        this.dequeueAllIn(said);
+        this.outbox.noteSaid(said);
+        this.set({ sending: this.outbox.texts });
         break;
       }
       case "plan":
@@ -157,21 +178,6 @@ export class Task {
     this.id = id;
     this.cwd = cwd;
     this.set({ folder: basename(cwd) });
-  }
-
-  /** Messages that a crash left over come joined with the next. */
-  private dequeueAllIn(said: string): void {
-    let rest = said;
-    for (const text of this.state.queued) {
-      if (!rest.startsWith(text)) continue;
-      this.dequeue((each) => each === text);
-      rest = rest.slice(text.length).trimStart();
-    }
-  }
-
-  private dequeue(matches: (text: string) => boolean): void {
-    const first = this.state.queued.findIndex(matches);
-    this.set({ queued: this.state.queued.filter((_, index) => index !== first) });
   }
 
   private set(changes: Partial<TaskState>): void {

@@ -15,6 +15,7 @@ import type {
   Status,
   Suggestion,
 } from "./protocol";
+import type { Standing } from "./standing";
 import type { Item } from "./transcript";
 
 export type Page = "chat" | "history" | "providers" | "project";
@@ -26,7 +27,9 @@ export interface TaskState {
   folder: string | null;
   mode: Mode;
   status: Status | "new" | "loading" | "running";
-  queued: string[];
+  standing: Standing | null;
+  /** The messages that LUMI has yet to take. */
+  sending: string[];
   checklist: PlanEntry[];
   usage: { used: number; size: number; cost?: number } | null;
 }
@@ -77,6 +80,9 @@ export interface Actions extends ProjectActions, InboxActions {
   /** False if it was not taken, so that the draft can come back. */
   send(text: string, images: Image[]): boolean;
   suggest(word: string): Suggestion[];
+  withdraw(id: string): { text: string; images: Image[] };
+  /** False if it was not taken. */
+  answerPlan(isApproved: boolean, feedback: string): boolean;
   interrupt(): void;
   setMode(mode: Mode): void;
   setApproved(kinds: string[]): void;

@@ -97,6 +97,7 @@ export interface Requests {
   in_force: [OfFolder, InForce];
   hand_off: [OfTask<unknown>, { prompt: string }];
   steer: [OfTask<{ text: string; lane?: string }>, unknown];
+  withdraw: [OfTask<{ id: string }>, { text: string; images: Image[] }];
   stop: [OfTask<{ lane: string }>, unknown];
   watch: [OfTask<{ lane: string | null }>, unknown];
   changes: [OfTask<Source>, { files: FileChange[] }];
@@ -139,7 +140,7 @@ interface Marks {
   review: MergeReview;
   expected: string | null;
   status: Status | "running";
-  queued: string[];
+  outcome: string;
   favourite: boolean;
   cost: number | null;
 }

@@ -21,6 +21,8 @@ export interface ToolItem {
   title: string;
   kind: string;
   status: string;
+  /** How it ended, unless it succeeded. */
+  outcome?: string;
   text: string;
   path?: string;
   hasTerminal: boolean;
@@ -77,6 +79,7 @@ export class Transcript {
           title: update.title ?? old?.title ?? "",
           kind: update.kind ?? old?.kind ?? "other",
           status: update.status ?? old?.status ?? "pending",
+          outcome: update.status ? marksOf(update).outcome : old?.outcome,
           text: update.content ? textOf(update.content) : (old?.text ?? ""),
           path: update.locations?.[0]?.path ?? old?.path,
           hasTerminal:

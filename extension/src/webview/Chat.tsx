@@ -1,21 +1,18 @@
 import { useEffect } from "react";
+import { INTERRUPT_KEYS, interrupts } from "../shared/keys";
 import type { State, TaskState } from "../shared/messages";
 import type { Item } from "../shared/transcript";
 import { Summary } from "./board/Summary";
 import { Composer } from "./Composer";
-import { Busy, Button, Icon } from "./controls";
+import { Busy, Button } from "./controls";
 import { act, useStore } from "./host";
 import { Inbox } from "./inbox/Inbox";
 import { Messages } from "./Messages";
+import { PlanCard } from "./PlanCard";
 import { Checklist, Usage } from "./Progress";
 import { AutoApprove } from "./Switches";
+import { Waiting } from "./Waiting";
 import { Welcome } from "./Welcome";
-
-const STOPS: Record<string, string | undefined> = {
-  interrupted: "The task was interrupted.",
-  failed: "The task has failed.",
-  waiting: "The task is waiting.",
-};
 
 export function Chat({ state }: { state: State }) {
   const { task, approvals, inForce } = state;
@@ -23,8 +20,9 @@ export function Chat({ state }: { state: State }) {
   const isRunning = task.status === "running";
   useEffect(() => {
     const interrupt = (event: KeyboardEvent) => {
-      const isTaken = event.defaultPrevented || event.isComposing;
-      if (isRunning && event.key === "Escape" && !isTaken) void act("interrupt");
+      if (!isRunning || !interrupts(event)) return;
+      event.preventDefault();
+      void act("interrupt");
     };
     window.addEventListener("keydown", interrupt);
     return () => window.removeEventListener("keydown", interrupt);
@@ -44,13 +42,9 @@ export function Chat({ state }: { state: State }) {
         </div>
       )}
       <footer>
-        {[...task.queued.entries()].map(([place, text]) => (
-          <p key={place} className="row muted queued" title="Queued">
-            <Icon name="watch" /> <span className="clip">{text}</span>
-          </p>
-        ))}
+        <Waiting task={task} />
         <Inbox approvals={approvals} />
-        {approvals.length === 0 && <NextStep status={task.status} last={items.at(-1)} />}
+        {approvals.length === 0 && <NextStep task={task} last={items.at(-1)} />}
         <Composer task={task} isDesigning={inForce.masterOfDesign} />
         <AutoApprove approved={inForce.approve} />
       </footer>
@@ -58,8 +52,10 @@ export function Chat({ state }: { state: State }) {
   );
 }
 
-function NextStep({ status, last }: { status: TaskState["status"]; last?: Item }) {
-  if (status === "running") return <Busy>Working. Esc interrupts.</Busy>;
+function NextStep({ task: { status, standing }, last }: { task: TaskState; last?: Item }) {
+  if (status === "running") return <Busy>Working. {INTERRUPT_KEYS} interrupts.</Busy>;
+  if (status === "loading" || !standing) return null;
+  if (standing.plan) return <PlanCard plan={standing.plan} />;
   if (status === "waiting" && last?.type === "agent" && last.kind === "question") {
     return (
       <div className="buttons">
@@ -71,13 +67,15 @@ function NextStep({ status, last }: { status: TaskState["status"]; last?: Item }
       </div>
     );
   }
-  if (!STOPS[status] || !last) return null;
+  if (!standing.words) return null;
   return (
     <div className="row">
-      <span className="grow muted">{STOPS[status]}</span>
-      <Button className="primary" onClick={() => act("send", "/resume", [])}>
-        Resume
-      </Button>
+      <span className="grow muted">{standing.words}</span>
+      {standing.canResume && (
+        <Button className="primary" onClick={() => act("send", "/resume", [])}>
+          Resume
+        </Button>
+      )}
     </div>
   );
 }

@@ -3,6 +3,7 @@
 import { type ClipboardEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { completed, wordAt } from "../shared/completion";
+import { INTERRUPT_KEYS } from "../shared/keys";
 import type { TaskState } from "../shared/messages";
 import type { Image } from "../shared/protocol";
 import { IconButton, submits } from "./controls";
@@ -84,7 +85,12 @@ export function Composer({ task, isDesigning }: { task: TaskState; isDesigning: 
         <DesignSwitch isOn={isDesigning} />
         <span className="grow" />
         {isRunning && (
-          <IconButton icon="debug-stop" label="Interrupt" onClick={() => act("interrupt")} />
+          <IconButton
+            icon="debug-stop"
+            label="Interrupt"
+            title={`Interrupt (${INTERRUPT_KEYS})`}
+            onClick={() => act("interrupt")}
+          />
         )}
         <IconButton icon="send" label="Send" disabled={!canSend} onClick={send} />
       </div>

@@ -87,9 +87,6 @@ function UserMessage({ item: { text, checkpoint } }: { item: UserItem }) {
   const resend = () => edited.trim() && act("resend", checkpoint, edited.trim());
   const pressed = (event: KeyboardEvent) => {
     if (submits(event)) void resend();
-    if (event.key !== "Escape" || event.nativeEvent.isComposing) return;
-    event.preventDefault();
-    setEdited(null);
   };
   return (
     <div className="stack">
@@ -110,7 +107,11 @@ function UserMessage({ item: { text, checkpoint } }: { item: UserItem }) {
   );
 }
 
-function ToolCard({ item: { title, kind, status, text, path, hasTerminal } }: { item: ToolItem }) {
+function ToolCard({
+  item: { title, kind, status, outcome, text, path, hasTerminal },
+}: {
+  item: ToolItem;
+}) {
   const summary = (
     <>
       <Icon name={TOOL_ICONS[kind] ?? "tools"} />
@@ -118,7 +119,7 @@ function ToolCard({ item: { title, kind, status, text, path, hasTerminal } }: { 
         {title}
       </span>
       {status === "in_progress" && <Icon name="loading" />}
-      {status === "failed" && <span className="muted">not done</span>}
+      {outcome && <span className="muted outcome">{outcome}</span>}
     </>
   );
   return (

@@ -9,9 +9,11 @@ import type { Item } from "../shared/transcript";
 
 declare function acquireVsCodeApi(): {
   postMessage(call: Call): void;
-  getState(): { draft: string } | undefined;
-  setState(state: { draft: string }): void;
+  getState(): Partial<Typed> | undefined;
+  setState(state: Typed): void;
 };
+
+type Typed = Pick<Store, "draft" | "planFeedback">;
 
 interface Store {
   state: State | null;
@@ -20,6 +22,7 @@ interface Store {
   error: string;
   /** The message that is being written. It outlives a visit to another page, and a reload. */
   draft: string;
+  planFeedback: string;
   images: Image[];
   /** Counts the requests to focus it. */
   focus: number;
@@ -28,15 +31,25 @@ interface Store {
 const vscode = acquireVsCodeApi();
 const listeners = new Set<() => void>();
 const calls = new Map<number, { resolve(value: never): void; reject(error: Error): void }>();
-const draft = vscode.getState()?.draft ?? "";
+const { draft = "", planFeedback = "" } = vscode.getState() ?? {};
 const board = { lanes: new Map(), conversation: null };
-let store: Store = { state: null, items: [], board, error: "", draft, images: [], focus: 0 };
+let store: Store = {
+  state: null,
+  items: [],
+  board,
+  error: "",
+  draft,
+  planFeedback,
+  images: [],
+  focus: 0,
+};
 let count = 0;
 
 export function update(changes: (store: Store) => Partial<Store>): void {
   const changed = changes(store);
   store = { ...store, ...changed };
-  if (changed.draft !== undefined) vscode.setState({ draft: changed.draft });
+  if ("draft" in changed || "planFeedback" in changed)
+    vscode.setState({ draft: store.draft, planFeedback: store.planFeedback });
   for (const listener of listeners) listener();
 }
 

@@ -1,0 +1,161 @@
+"""What an editor finds again after a reload: the mode, a plan, and the messages that wait."""
+
+import asyncio
+
+import acp
+import pytest
+from acp import schema
+
+from lumi_actors.testing.scripted_model import call, shell
+
+from editors import FullEditor, LumiEditor, PlainEditor, soon
+
+pytestmark = pytest.mark.anyio
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
+    "+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+
+
+class StandingEditor(LumiEditor):
+    abilities = FullEditor.abilities.model_copy(update={"field_meta": {"lumi": {"standing": True}}})
+
+    @property
+    def standing(self):
+        return self.of("lumi/standing")[-1]
+
+    @property
+    def waiting(self):
+        return {each["text"]: each["id"] for each in self.standing["waiting"]}
+
+    async def mode(self):
+        loaded = await self.agent.load_session(str(self.project.root), self.session)
+        return loaded.modes.current_mode_id
+
+    def outcomes(self):
+        ended = [each for each in self.of("tool_call_update") if "_meta" in each]
+        return [each["_meta"]["lumi"]["outcome"] for each in ended]
+
+
+def plan(text):
+    return call("plan_mode_respond", response=text)
+
+
+async def test_a_plan_and_the_mode_outlast_a_reload_and_a_resend(project, model):
+    editor = StandingEditor(project)
+    model.play("agent", plan("Write f."))
+    async with editor.serving():
+        await editor.agent.set_session_mode(editor.session, "plan")
+        await editor.say("Plan.")
+    async with editor.serving():
+        editor.updates.clear()
+        assert await editor.mode() == "plan"
+        assert editor.standing["plan"]
+        await editor.agent.set_session_mode(editor.session, "act")
+        assert await editor.mode() == "act"
+        assert not editor.standing["plan"]
+        message = editor.of("lumi/checkpoint")[0]["id"]
+        await editor.ask("restore", checkpoint=message, dropMessage=True)
+        assert await editor.mode() == "plan"
+        assert not editor.standing["canResume"]
+
+
+async def test_a_message_answers_a_plan_and_takes_its_card_away(project, model):
+    editor = PlainEditor(project)
+    model.play("agent", plan("Write f."), plan("Write g."))
+    taken_away = asyncio.Event()
+
+    async def never():
+        try:
+            await asyncio.Event().wait()
+        finally:
+            taken_away.set()
+
+    editor.answers = [never, "no"]
+    async with editor.serving():
+        await editor.agent.set_session_mode(editor.session, "plan")
+        turn = editor.start("Plan.")
+        await soon(lambda: editor.asked)
+        assert await editor.say("Rather g.") == "completed"
+        assert await turn == "completed"
+        assert taken_away.is_set()
+    assert "Rather g." in model.requests["agent"][-1].raw
+    assert not editor.of("current_mode_update")
+
+
+async def test_waiting_messages_keep_their_order_and_can_be_withdrawn(project, model):
+    editor = StandingEditor(project)
+    model.play("agent", shell("sleep 999"))
+    image = schema.ImageContentBlock(type="image", data=PIXEL, mime_type="image/png")
+    async with editor.serving("--yes"):
+        turns = [editor.start("Work.")]
+        await soon(lambda: editor.terminals)
+        for text in ("First.", "Oops.", "Never."):
+            assert await editor.say(text) == "running"
+        turns.append(asyncio.create_task(editor.say("Second.", image)))
+        turns += [editor.start("Wrong."), editor.start("Third.")]
+        await soon(lambda: len(editor.waiting) == 6)
+        for text in ("Oops.", "Wrong."):
+            assert (await editor.ask("withdraw", id=editor.waiting[text]))["text"] == text
+        await editor.agent.cancel(editor.session)
+        await asyncio.gather(*turns)
+    async with editor.serving():
+        await editor.load()
+        assert list(editor.waiting) == ["First.", "Never.", "Second.", "Third."]
+        never = editor.waiting["Never."]
+        await editor.ask("withdraw", id=never)
+        with pytest.raises(acp.RequestError, match="no longer waits"):
+            await editor.ask("withdraw", id=never)
+        assert await editor.say("Fourth.") == "completed"
+        assert not editor.waiting
+    raw = model.requests["agent"][-1].raw
+    places = [raw.index(text) for text in ("First.", "Second.", "Third.", "Fourth.")]
+    assert places == sorted(places)
+    assert not [text for text in ("Oops.", "Wrong.", "Never.") if text in raw]
+    assert "started and was cut off" in raw
+
+
+async def test_each_ending_of_a_command_has_its_own_words(project, model):
+    editor = StandingEditor(project)
+    slow = call("execute_command", command="sleep 999", timeout=0.1)
+    model.play("agent", shell("touch f"), shell("exit 3"), slow, shell("sleep 998"))
+    editor.answers = ["no"]
+    async with editor.serving():
+        turn = editor.start("Work.")
+        await soon(lambda: "3" in editor.terminals)
+        await editor.kill_terminal(editor.session, "3")  # as closing it does
+        await turn
+    assert editor.outcomes() == ["declined", "exit status 3", "timed out", "cut off"]
+    assert "outcome is unknown" in model.told()[-1]
+
+
+@pytest.mark.parametrize("failing", ["wait_for_terminal_exit", "terminal_output"])
+async def test_an_editor_that_fails_does_not_hide_that_a_command_ran(project, model, failing):
+    editor = StandingEditor(project)
+
+    async def fail(**_):
+        raise acp.RequestError.resource_not_found("terminal")
+
+    setattr(editor, failing, fail)
+    model.play("agent", shell("true"))
+    async with editor.serving("--yes"):
+        await editor.say("Work.")
+    ending = "Exit code 0" if failing == "terminal_output" else "started and was cut off"
+    assert ending in model.told()[0]
+
+
+async def test_a_task_has_not_failed_for_a_stopped_lane_or_an_old_failure(project, model):
+    editor = StandingEditor(project)
+    lanes = [{"id": name, "model": name, "prompt": "Look."} for name in "ab"]
+    model.play("a", call("attempt_completion", result="No way.", outcome="blocked"))
+    model.play("b", shell("sleep 999"))
+    model.play("agent", call("use_subagents", lanes=lanes))
+    async with editor.serving("--yes"):
+        turn = editor.start("Work.")
+        await soon(lambda: model.requests.get("b"))
+        await editor.ask("stop", lane="b")
+        await turn
+        assert editor.standing["words"] == "Lane a has failed."
+        assert not editor.standing["canResume"]
+        await editor.say("Never mind.")
+        assert editor.standing["status"] == "completed"
