@@ -114,9 +114,11 @@ def test_a_comment_on_a_line_goes_to_the_lane(code, rows, project, model):
     expect(code.approval).to_contain_text("As it was.")
     assert "one.txt:2\n> beta\nUse Greek." in model.told("writer")[-1]
     expect(code.page.locator(".tab")).to_have_count(0)
+    code.approval.get_by_label("Feedback").fill("Tidy it later.")
     code.button("Review all 2 files").click()
     code.page.locator(".editor-actions").get_by_role("button", name="Approve Change").click()
     code.finishes()
+    assert "Tidy it later." in model.requests["agent"][-1].raw
 
 
 def test_a_deletion_says_so_and_cannot_be_typed_into(code, rows, project, model):

@@ -60,7 +60,10 @@ export class Reviews {
     entry.asked = asked;
     return new Promise((resolve) => {
       entry.resolve = resolve;
-      signal.addEventListener("abort", () => entry.asked === asked && this.remove(entry));
+      // LUMI cancels the request first, and gives its reason afterwards.
+      signal.addEventListener("abort", () => {
+        if (entry.asked === asked) this.setAside(entry, "It no longer needs an answer.");
+      });
       this.present(entry).catch((error) => {
         this.remove(entry);
         void vscode.window.showErrorMessage(`A review could not be shown: ${messageOf(error)}`);
@@ -68,17 +71,11 @@ export class Reviews {
     });
   }
 
-  /** A merge stays in sight, since its lane will ask again. So does what has been typed into. */
   withdraw(callId: string, reason: string): void {
     const crossed = this.answered.get(callId);
     if (crossed) this.notebook.change(crossed.key, crossed.notes);
     const entry = this.entries.find(({ asked }) => asked.callId === callId);
-    if (!entry) return;
-    entry.resolve();
-    entry.asked = { ...entry.asked }; // so that a showing that is under way gives up
-    entry.withdrawal = reason;
-    if (!entry.asked.subject.review && isBlank(entry.notes)) this.remove(entry);
-    this.services.changed();
+    if (entry) this.setAside(entry, reason);
   }
 
   /** What was typed is kept for when they are asked again. */
@@ -213,6 +210,15 @@ export class Reviews {
     }
     entry.resolve(reply);
     this.remove(entry);
+  }
+
+  /** A merge stays in sight, since its lane will ask again. So does what has been typed into. */
+  private setAside(entry: Entry, reason: string): void {
+    entry.resolve();
+    entry.asked = { ...entry.asked }; // so that a showing that is under way gives up
+    entry.withdrawal = reason;
+    if (!entry.asked.subject.review && isBlank(entry.notes)) this.remove(entry);
+    this.services.changed();
   }
 
   private remove(entry: Entry): void {

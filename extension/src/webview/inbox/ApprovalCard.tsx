@@ -19,7 +19,7 @@ interface CardProps {
 }
 
 export function ApprovalCard({ approval, isSteady }: CardProps) {
-  const { id, kind, text, review, withdrawal } = approval;
+  const { id, revision, kind, text, review, withdrawal } = approval;
   // While it is typed, the extension's copy lags behind.
   const [typing, setTyping] = useState<string>();
   const feedback = typing ?? approval.feedback;
@@ -35,8 +35,8 @@ export function ApprovalCard({ approval, isSteady }: CardProps) {
         <Icon name={iconOf(approval)} />
         <strong className="grow">{headingOf(approval)}</strong>
       </div>
-      <Cautions approval={approval} />
-      <div className="subject stack">
+      <div key={`${revision} ${withdrawal}`} className="subject stack">
+        <Cautions approval={approval} />
         <Files approval={approval} />
         <Comments approval={approval} />
         {review && <ReviewFacts review={review} />}

@@ -33,9 +33,10 @@ function Rows({ rows, current, setCursor }: RowsProps) {
   const [stamps, setStamps] = useState<string[]>([]);
   const [chosen, setChosen] = useState("");
   const selected = order.selectedOf(rows, stamps);
-  const stamp = order.stampOf(current);
-  const isSteady = useSteady(stamp) || stamp === chosen;
   const hasList = rows.length > 1;
+  // The card moves when the list comes or goes.
+  const placeOf = (row: Approval) => `${order.stampOf(row)} ${hasList}`;
+  const isSteady = useSteady(placeOf(current)) || placeOf(current) === chosen;
 
   const home = () => frame.current?.querySelector<HTMLElement>("[role=listbox]") ?? frame.current;
   const hasFocus = useRef(false);
@@ -47,7 +48,7 @@ function Rows({ rows, current, setCursor }: RowsProps) {
 
   const moveTo = (row: Approval) => {
     setCursor(row.id);
-    setChosen(order.stampOf(row));
+    setChosen(placeOf(row));
   };
   const step = (count: number) => () => moveTo(order.stepped(rows, current, count));
   const answer = (choice: Choice) => () => {
@@ -136,7 +137,7 @@ function Rows({ rows, current, setCursor }: RowsProps) {
         )}
         <ApprovalCard key={current.id} approval={current} isSteady={isSteady} />
       </div>
-      {hasList && <Keys />}
+      <Keys hasList={hasList} />
     </section>
   );
 }

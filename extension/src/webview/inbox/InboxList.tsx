@@ -4,12 +4,15 @@ import { Button, Icon } from "../controls";
 import { selectable } from "./order";
 import { gistOf, iconOf } from "./words";
 
-const KEYS = [
-  ["↑↓", "move"],
+const CARD_KEYS = [
   ["o", "open"],
   ["a", "approve"],
   ["r", "reject"],
   ["c", "reply"],
+];
+const ALL_KEYS = [
+  ["↑↓", "move"],
+  ...CARD_KEYS,
   ["x", "select"],
   ["*", "all"],
   ["⇧A", "approve selected"],
@@ -123,10 +126,11 @@ export function SelectionBar({ rows, selected, onSelectAll, onApprove }: BarProp
   );
 }
 
-export function Keys() {
+export function Keys({ hasList }: { hasList: boolean }) {
+  const keys = hasList ? ALL_KEYS : CARD_KEYS;
   return (
     <p className="keys muted">
-      {KEYS.map(([key, meaning]) => (
+      {keys.map(([key, meaning]) => (
         <span key={key}>
           <kbd>{key}</kbd> {meaning}
         </span>

@@ -22,7 +22,7 @@ function Line({ icon, tone, children }: { icon: string; tone: string; children: 
   );
 }
 
-/** They come first, so that none is scrolled out of sight. */
+/** They come first, so that they show without scrolling. */
 export function Cautions({ approval }: { approval: Approval }) {
   const { id, review, withdrawal, renewal, collisions, strays } = approval;
   return (

@@ -8,7 +8,6 @@ const HEADINGS: Record<string, string | undefined> = {
   web: "Use the web?",
   private: "Reach a local or private address?",
   mcp: "Use an MCP server?",
-  question: "A question",
 };
 
 const ICONS: Record<string, string | undefined> = {
@@ -20,7 +19,9 @@ const ICONS: Record<string, string | undefined> = {
   question: "question",
 };
 
-export function headingOf({ kind, lane, title }: Approval): string {
+export function headingOf({ kind, lane, title, review, files }: Approval): string {
+  if (review && files.length > 0) return `Merge lane ${lane}?`;
+  if (kind === "question") return `Lane ${lane} asks`;
   const heading = HEADINGS[kind];
   if (!heading) return title;
   return lane ? `Lane ${lane}: ${heading}` : heading;

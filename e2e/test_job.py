@@ -1,0 +1,37 @@
+from playwright.sync_api import expect
+
+from lumi_actors.testing.scripted_model import call, write
+
+from harness import until
+
+
+def test_a_job_is_reviewed_put_on_a_branch_and_a_lane_undone(code, project, model):
+    project.commit_as_someone()
+    names = ("kept", "undone")
+    lanes = [{"id": name, "model": name, "prompt": f"Be {name}."} for name in names]
+    model.play("agent", call("use_subagents", lanes=lanes))
+    for name in names:
+        model.play(name, write(f"{name}.txt", f"by {name}\n"))
+    code.send("Use two lanes.")
+    code.chat.get_by_label("Select all merges").check()
+    code.button("Approve 2 selected").click()
+    code.finishes()
+
+    code.command("LUMI: Review All Changes of the Task")
+    expect(code.page.locator(".multiDiffEditor")).to_contain_text("by undone")
+
+    code.command("LUMI: Put the Task's Work on a Branch")
+    expect(code.page.locator(".quick-input-message")).to_contain_text("One commit for each lane")
+    code.page.keyboard.type("job\n")
+    expect(code.dialog).to_contain_text("Be kept (lane kept)")
+    code.confirm("Commit")
+    until(lambda: project.git("branch", "--list", "job"))
+
+    code.button("Open the board").click()
+    code.board.locator("#lane-undone").click()
+    code.board.get_by_role("button", name="Undo", exact=True).click()
+    expect(code.page.locator(".editor.original")).to_contain_text("by undone")
+    code.pick("Undo lane undone")
+    until(lambda: "undone.txt" not in project)
+    assert "kept.txt" in project
+    code.command("View: Close All Editors")
