@@ -24,6 +24,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.standing import standing_of
 from lumi_actors.messages.text import one_line
 from lumi_actors.messages.version import __version__
+from lumi_actors.messages.wording import word_for_editor
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -79,6 +80,7 @@ class Agent:
         self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
     ) -> schema.InitializeResponse:
         self._front = front_of(client_capabilities)
+        word_for_editor(self._front.is_extended)
         abilities = {
             "loadSession": True,
             "promptCapabilities": {"image": True, "embeddedContext": True},

@@ -13,6 +13,7 @@ from lumi_actors.messages.customization import CommandPolicy, Customization, Hoo
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.places import Places
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.workspaces import make_data_folder
 
 MAX_RULE_CHARACTERS = 400_000
@@ -26,9 +27,8 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
     off = switches.off(places)
     rules = tuple(rule for rule in guides.rules() if rule.name not in off and rule.paths != ())
     if sum(len(rule.text) for rule in rules if not rule.paths) > MAX_RULE_CHARACTERS:
-        raise BadUsage(
-            f"the rules have over {MAX_RULE_CHARACTERS:,} characters; see `lumi-swarm rules`"
-        )
+        listing = worded(terminal="`lumi-swarm rules`", editor="the Project page")
+        raise BadUsage(f"the rules have over {MAX_RULE_CHARACTERS:,} characters; see {listing}")
     needing = list(found.needing_trust())
     digests = {*options.trusted, *trust.granted(places)} if needing else set()
     trusted = {each.kind for each in needing if each.digest in digests}
@@ -42,7 +42,8 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
         guard = guards.in_force(places, options.trusted)
         if guard and label(root / guard.file, root) not in off:
             hooks = [*hooks, guard]
-            notices.append(f"{guard.file} holds as you trusted it, until `lumi-swarm trust`.")
+            renewal = worded(terminal="`lumi-swarm trust`", editor="you trust it anew")
+            notices.append(f"{guard.file} holds as you trusted it, until {renewal}.")
     return Customization(
         rules=rules,
         rules_folder=guides.rules_folder(),
@@ -94,7 +95,10 @@ def _hooks_above(places: Places) -> list[str]:
 
 
 def _skipped(titles: list[str]) -> list[str]:
-    advice = "Review with `lumi-swarm trust`, or give --trust."
+    advice = worded(
+        terminal="Review with `lumi-swarm trust`, or give --trust.",
+        editor="Review and trust that on the Project page.",
+    )
     said = f"Skipped as untrusted, or changed since: the workspace's {' and '.join(titles)}."
     return [f"{said} {advice}"] if titles else []
 

@@ -14,6 +14,7 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options, report_path
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import encoding_named
+from lumi_actors.messages.wording import worded
 from lumi_actors.providers.catalog import named, settings_of
 from lumi_actors.providers.endpoint import checked_url
 from lumi_actors.providers.table import PROVIDERS
@@ -154,9 +155,13 @@ def member(kind: inspect.Type, above: Key, given: str) -> tuple[str, inspect.Typ
         if folded(name) == folded(given):
             return name, known[name]
     near = difflib.get_close_matches(folded(given), known, 1)
-    hint = f"did you mean {near[0]}?" if near else "`lumi-swarm config --all` lists them"
+    listing = worded(terminal="`lumi-swarm config --all`", editor="the manual")
+    hint = f"did you mean {near[0]}?" if near else f"{listing} lists them"
     if folded(given).endswith(("key", "secret")) or ("token" in given.lower() and not near):
-        hint = "keys are stored with `lumi-swarm auth`"
+        hint = worded(
+            terminal="keys are stored with `lumi-swarm auth`",
+            editor="keys are stored under Set Up Models",
+        )
     raise BadUsage(f"there is no setting {'.'.join((*above, given))}; {hint}")
 
 

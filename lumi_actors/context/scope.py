@@ -14,6 +14,7 @@ from lumi_actors.messages.conversation import Image, Message
 from lumi_actors.messages.events import Compacted, Event, ModelReplied, Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.messages.wording import option
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Rows
 from lumi_actors.substrate.fs.images import MAX_IMAGES
@@ -25,10 +26,6 @@ LEAST_ROOM = 0.15  # of the window, for the work
 PAGE = 0.6  # of that room, for one result
 AFTER_OVERFLOW = 0.75  # of the conversation that did not fit
 CROWDED = 0.8  # of the allowance
-_CROWDED = (
-    "Your messages and the tools fill most of the window, so the model sees little of its own"
-    " work. Use a larger model or --context-window, or start a new task."
-)
 IMAGE_BYTES = 6400  # the text that costs as many tokens as a large image
 
 
@@ -97,7 +94,7 @@ class ContextScope:
         if trouble:
             news += self._once(f"Old results cannot be stored, and so are sent whole: {trouble}")
         if fixed > allowance * CROWDED and not request.overflowed:
-            news += self._once(_CROWDED)
+            news += self._once(_crowded())
         has_markers = any(block.level for entry in conversation.entries for block in entry.blocks)
         policy = POLICY if has_markers else ""
         self._sent = overhead - len(POLICY) + len(policy) + conversation.size
@@ -150,3 +147,10 @@ class ContextScope:
             way = f"recall_evidence shows it, with ref {image.file}"
             text += f"\n[{image.label}: {way if can_see else 'you cannot see it'}.]"
         return replace(message, text=text, images=tuple(shown))
+
+
+def _crowded() -> str:
+    return (
+        "Your messages and the tools fill most of the window, so the model sees little of its own"
+        f" work. Use a larger model or {option('--context-window')}, or start a new task."
+    )

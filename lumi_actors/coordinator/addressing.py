@@ -13,6 +13,7 @@ from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.orders import Resume
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import some
+from lumi_actors.messages.wording import worded
 
 
 def addressee(order: Resume, state: TaskState) -> LaneState | None:
@@ -29,10 +30,13 @@ def addressee(order: Resume, state: TaskState) -> LaneState | None:
     names = {lane.lane.id for lane in unfinished}
     next_up = [lane for lane in unfinished if names.isdisjoint(lane.lane.depends_on)]
     if len(next_up) > 1:
+        how = worded(
+            terminal="`retry --lane ID --message TEXT` (in a conversation, /retry ID TEXT)",
+            editor="/retry ID TEXT",
+        )
         raise BadUsage(
             f"the message was not sent, since lanes {some([s.lane.id for s in next_up])} all have"
-            " work left; give it to one with `retry --lane ID --message TEXT` (in a conversation,"
-            " /retry ID TEXT), or resume with no message"
+            f" work left; give it to one with {how}, or resume with no message"
         )
     return next_up[0] if next_up else None
 

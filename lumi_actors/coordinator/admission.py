@@ -9,10 +9,14 @@ from lumi_actors.messages.events import Notice
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.wording import option, worded
 
 
 def out_of(what: str, flag: str) -> OutOfBudget:
-    return OutOfBudget(f"Out of {what}. The work is kept; resume with a larger {flag} to go on.")
+    advice = worded(
+        terminal=f"resume with a larger {flag}", editor=f"raise {option(flag)} and resume"
+    )
+    return OutOfBudget(f"Out of {what}. The work is kept; {advice} to go on.")
 
 
 class Admission:
@@ -25,7 +29,8 @@ class Admission:
     def warnings(self) -> Iterator[Notice]:
         tokens = self._state.unpriced_tokens
         if self._options.max_cost and tokens:
-            yield Notice(f"--max-cost leaves out {tokens:,} earlier tokens, which had no price.")
+            limit = worded(terminal="--max-cost", editor="The limit on cost")
+            yield Notice(f"{limit} leaves out {tokens:,} earlier tokens, which had no price.")
 
     def pause(self, endpoint: str, seconds: float) -> None:
         until = time.monotonic() + seconds

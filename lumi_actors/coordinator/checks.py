@@ -14,6 +14,7 @@ from lumi_actors.messages.landing import SnapshotTarget, WeakenedByRoot
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 from lumi_actors.messages.text import clip, some
+from lumi_actors.messages.wording import option
 from lumi_actors.runtime.mailbox import Mailbox
 
 
@@ -112,7 +113,7 @@ class Checks:
             raise Failed(
                 f"The check fails without {some(ran.withheld, 5)}: ignored output that was built"
                 " from other source than the lanes start from. Build it in the check, or with"
-                f" --setup, and resume.\n{clip(ran.output, 1000)}"
+                f" {option('--setup')}, and resume.\n{clip(ran.output, 1000)}"
             )
         baseline = Baseline(check.swarm, check.command, ran.passed, ran.failures, ran.is_complete)
         await self._journal.record(baseline)

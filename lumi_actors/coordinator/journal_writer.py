@@ -15,6 +15,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import redact
+from lumi_actors.messages.wording import worded
 from lumi_actors.providers.keys import renewed
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.substrate.db.journal import Journal
@@ -58,7 +59,8 @@ class JournalWriter:
                 return seq, event.text
             if isinstance(event, LanesPlanned) and event.swarm == JOB:
                 return seq, self.state.title
-        raise Failed("The task has no prompt. Give it one with `resume --message`.")
+        advice = worded(terminal="Give it one with `resume --message`.", editor="Send one.")
+        raise Failed(f"The task has no prompt. {advice}")
 
     async def _record(self, events: list[Event], options: Options | None) -> None:
         task = self._spec.task

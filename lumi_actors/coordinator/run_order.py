@@ -12,6 +12,7 @@ from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.orders import Apply, Retry, Stop
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
+from lumi_actors.messages.wording import worded
 
 
 async def run_order(
@@ -55,7 +56,8 @@ async def _apply(
         merge = Merge(lane=lane.lane, key=key, job=job, summary=lane.last_words, on_users_word=True)
         violation = await runner.mailbox.ask(merge)
         if violation:
-            raise Failed(f"{violation.reason} Nothing was changed; `retry` can repair it.")
+            retry = worded(terminal="`retry`", editor="Retry")
+            raise Failed(f"{violation.reason} Nothing was changed; {retry} can repair it.")
     applied = LaneUpdated(lane.lane.id, "completed", "Applied by the user.", "applied")
     await runner.journal.record(applied)
     await swarms.advise_install(lane.swarm)

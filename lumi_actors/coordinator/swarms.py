@@ -22,7 +22,7 @@ from lumi_actors.roadmap.swarm_patches import SwarmPatches
 
 _CUT_OFF = ("queued", "running", "waiting", "interrupted")
 _HELD = "It waits until all of the swarm's lanes have completed and passed the gate."
-_AWAITED = "Waiting for approval of the lanes' changes to the roadmap. `resume` asks again."
+_AWAITED = "Waiting for approval of the lanes' changes to the roadmap. Resuming asks again."
 _TOLD_CHARACTERS = 4000
 
 

@@ -12,6 +12,7 @@ from lumi_actors.messages.jobs import ROOT, Lane
 from lumi_actors.messages.options import Options, Route
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
+from lumi_actors.messages.wording import option, worded
 from lumi_actors.providers.catalog import DEFAULT_WINDOW, endpoint, pinned
 
 
@@ -36,7 +37,12 @@ def overlaid(saved: Options, given: dict[str, Any], places: Places) -> Options:
     changes["prices"] = saved.prices | changes.get("prices", {})
     options = replace(saved, **changes).rerouted(route)
     if options.sandbox == "off" and not options.network:
-        raise BadUsage("--no-network needs the sandbox, so it cannot go with --sandbox off")
+        raise BadUsage(
+            worded(
+                terminal="--no-network needs the sandbox, so it cannot go with --sandbox off",
+                editor="turning lumi.network off needs the sandbox, so lumi.sandbox cannot be off",
+            )
+        )
     return options
 
 
@@ -49,7 +55,9 @@ def resumed(places: Places, task: Task, given: dict[str, Any]) -> Task:
     """The task, under the options that are given now."""
     has_blank = "{}" in (given.get("verify") or "")
     if has_blank and any(s.lane.file for s in stored.state_of(places, task.id).lanes.values()):
-        raise BadUsage("a check with {} is fixed when its job starts; leave --verify out")
+        raise BadUsage(
+            f"a check with {{}} is fixed when its job starts; leave {option('--verify')} out"
+        )
     saved = replace(task.options, providers=settings.load(places).providers)
     return replace(task, options=overlaid(saved, given, places))
 

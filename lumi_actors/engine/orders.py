@@ -13,6 +13,7 @@ from lumi_actors.messages.markup import summary_wanted
 from lumi_actors.messages.orders import Apply, Order, Resume, Retry, Start, Stop
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
+from lumi_actors.messages.wording import worded
 
 GO_AHEAD = "Go ahead with the plan."
 # For a task that has begun: what each takes, and what it does.
@@ -74,7 +75,8 @@ def applying(places: Places, task: str, state: TaskState, name: str) -> Apply:
 def stopping(state: TaskState, name: str) -> Stop:
     lane = stored.find_lane(state, name)
     if lane.status == "completed":
-        raise Failed(f"lane {lane.lane.id} has completed; `undo --lane` takes its work back")
+        undoing = worded(terminal="`undo --lane`", editor="undoing it on the board")
+        raise Failed(f"lane {lane.lane.id} has completed; {undoing} takes its work back")
     if lane.is_stopped:
         raise Failed(f"lane {lane.lane.id} is stopped already")
     return Stop(lane.lane.id)

@@ -24,6 +24,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
+from lumi_actors.messages.wording import worded
 from lumi_actors.providers.catalog import freshened
 from lumi_actors.providers.keys import secrets
 from lumi_actors.substrate.fs.ignore import IgnoreRules
@@ -123,9 +124,8 @@ def _require_sandbox(options: Options) -> None:
 
     sandbox = find_sandbox(Path("/tmp").resolve(), options.network)
     if isinstance(sandbox, Unconfined):
-        raise BadUsage(
-            f"{options.confining_flag} cannot be met: {sandbox.reason}; see `lumi-swarm doctor`"
-        )
+        advice = worded(terminal="; see `lumi-swarm doctor`", editor="")
+        raise BadUsage(f"{options.confining_flag} cannot be met: {sandbox.reason}{advice}")
 
 
 def _asks_to_replan(order: Order) -> bool:

@@ -14,6 +14,7 @@ from lumi_actors.messages.places import Places, data_home
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import plain, some
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.database import connect, migrate
 from lumi_actors.substrate.db.journal import Journal
 from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view
@@ -91,7 +92,8 @@ def find_task(places: Places, name: str | None) -> Task:
     """The latest, if no name is given."""
     tasks = all_tasks(places)
     if not tasks:
-        raise BadUsage(f"there is no task in {places.workspace} yet; start one with `run`")
+        advice = worded(terminal="; start one with `run`", editor="")
+        raise BadUsage(f"there is no task in {places.workspace} yet{advice}")
     for task in tasks:
         if name in (None, task.id):
             return task

@@ -18,6 +18,7 @@ from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.mcp import MAX_LISTED, Catalog, McpOffer, McpReply
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import one_line, redact
+from lumi_actors.messages.wording import worded
 
 MAX_PAGES = 100
 _SHOWN_LOG = 1200  # characters
@@ -98,7 +99,11 @@ class ManagedServer:
         connection = None
         try:
             if not trust.is_unchanged(self._places.workspace, self._declared.pins):
-                raise Refused("its files have changed. The user must run `lumi-swarm trust` again")
+                advice = worded(
+                    terminal="run `lumi-swarm trust` again",
+                    editor="trust it again on the Project page",
+                )
+                raise Refused(f"its files have changed. The user must {advice}")
             server = launch.expanded(self._declared)
             connection = Connection(server, self._places, self._keys, self._mark, probes)
             self._connection = connection

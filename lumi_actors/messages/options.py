@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.wording import worded
 
 Mode = Literal["plan", "act"]
 Effect = Literal["read", "edit", "command", "web", "mcp"]
@@ -127,8 +128,10 @@ class Options(Route, frozen=True, kw_only=True):
     def confining_flag(self) -> str | None:
         """The option for whose sake every command, the root agent's too, must be confined."""
         if not self.network:
-            return "--no-network"
-        return "--sandbox require" if self.sandbox == "require" else None
+            return worded(terminal="--no-network", editor="turning the setting lumi.network off")
+        if self.sandbox == "require":
+            return worded(terminal="--sandbox require", editor="the setting lumi.sandbox")
+        return None
 
 
 def thinking_of(given: str | int) -> Thinking:

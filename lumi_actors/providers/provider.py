@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lumi_actors.messages.options import Thinking
+from lumi_actors.messages.wording import worded
 from lumi_actors.providers.thinking import Fields
 
 
@@ -46,6 +47,13 @@ class Provider:
     @property
     def how_to_enter(self) -> str:
         if self.sign_in:
-            return f"run `lumi-swarm auth login {self.id}`"
-        stored = f" or run `lumi-swarm auth set {self.id}`" if self.secret else ""
-        return f"set {self.key_variable}{stored}"
+            return worded(
+                terminal=f"run `lumi-swarm auth login {self.id}`",
+                editor="use Sign in under Set Up Models",
+            )
+        if not self.secret:
+            return f"set {self.key_variable}"
+        return worded(
+            terminal=f"set {self.key_variable} or run `lumi-swarm auth set {self.id}`",
+            editor="enter it under Set Up Models",
+        )

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
 from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.messages.wording import word_for_editor
 from lumi_actors.runtime.actor_specs import ActorSpecs
 from lumi_actors.runtime.children import Children, ToldToStop
 from lumi_actors.runtime.process_tree import ProcessMark
@@ -63,6 +64,7 @@ class SessionSupervisor:
                 pass
             first = self._receive_run()
             _detach(first.spec)
+            word_for_editor(first.spec.front.is_extended)  # for every process that it forks
             try:
                 self._serve(first)
             finally:

@@ -159,3 +159,12 @@ async def test_a_task_has_not_failed_for_a_stopped_lane_or_an_old_failure(projec
         assert not editor.standing["canResume"]
         await editor.say("Never mind.")
         assert editor.standing["status"] == "completed"
+
+
+async def test_a_budget_names_its_setting_and_can_be_resumed(project, model):
+    editor = StandingEditor(project)
+    model.play("agent", call("list_files", path="."))
+    async with editor.serving("--max-turns", "1"):
+        await editor.say("Work.")
+    assert "raise the setting lumi.maxTurns" in editor.text()
+    assert editor.standing["canResume"]

@@ -14,6 +14,7 @@ from lumi_actors.messages.errors import BadUsage, Failed
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import one_line, some
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.checkpoints import Checkpoint, standing, undone_merges
 from lumi_actors.substrate.git import index, refs
 from lumi_actors.substrate.git.branch import Branch, check_usable
@@ -27,7 +28,7 @@ def planned_commits(places: Places, task: Task, branch: str | None) -> Iterator[
     """Holds the task's lock. With no branch, they are for the one that is checked out."""
     if task.options.branch:
         raise BadUsage(
-            f"task {task.id} ran with --branch, so its commits are on {task.options.branch} already"
+            f"task {task.id} ran on a branch, so its commits are on {task.options.branch} already"
         )
     with open_workspace(places) as workspace, stored.claim(places, task.id):
         checkpoints = landed.checkpoints_of(workspace, task)
@@ -124,8 +125,11 @@ class Committer:
         try:
             self._log.update_index(name)
         except Failed as error:
+            again = worded(
+                terminal=f"run `lumi-swarm commit {self._task.id}` again", editor="try again"
+            )
             raise Failed(
-                f"the commits are on {name}, but the index has not followed them; run"
-                f" `lumi-swarm commit {self._task.id}` again to finish. {error}"
+                f"the commits are on {name}, but the index has not followed them;"
+                f" {again} to finish. {error}"
             ) from None
         return has_moved

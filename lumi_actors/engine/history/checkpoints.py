@@ -7,6 +7,7 @@ from lumi_actors.engine import stored
 from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.places import Places
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.checkpoints import Checkpoint
 from lumi_actors.substrate.db.journal import Journal, in_force
 
@@ -23,7 +24,8 @@ def find_checkpoint(workspace: Workspace, name: str, task: str | None = None) ->
     is_number = name.isascii() and name.isdecimal() and len(name) < 18
     found = workspace.checkpoints.find(int(name)) if is_number else None
     if not found:
-        raise BadUsage(f"there is no checkpoint {name!r}; `lumi-swarm checkpoints` lists them")
+        advice = worded(terminal="; `lumi-swarm checkpoints` lists them", editor="")
+        raise BadUsage(f"there is no checkpoint {name!r}{advice}")
     if task is not None and found.task != task:
         raise BadUsage(f"checkpoint {name} belongs to another task")
     return found

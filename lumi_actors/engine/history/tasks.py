@@ -12,6 +12,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import local_time, one_line
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate import retention
 from lumi_actors.substrate.db.compactions import Compactions, RecoveredSource
 from lumi_actors.substrate.db.database import connect
@@ -45,7 +46,8 @@ def delete_task(places: Places, name: str, force: bool) -> None:
     with contextlib.closing(connect(places.database)) as database:
         reason = retention.reason_to_keep(places, database, task.id)
         if reason and not force:
-            raise BadUsage(f"task {task.id} was not deleted, since {reason}; see --force")
+            advice = worded(terminal="; see --force", editor="")
+            raise BadUsage(f"task {task.id} was not deleted, since {reason}{advice}")
         with stored.claim(places, task.id):
             retention.delete(places, database, task.id)
     forget_task(places, task.id)

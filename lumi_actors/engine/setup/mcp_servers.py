@@ -17,6 +17,7 @@ from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.mcp import Catalog
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.text import some
+from lumi_actors.messages.wording import how_to_trust, worded
 from lumi_actors.providers.keys import secrets
 
 _KINDS = ("tools", "resources", "templates", "prompts")
@@ -80,7 +81,7 @@ class ServerRegistry:
         places = self._places
         if not declared.trusted:
             advice = "Enable it, and review" if declared.server.disabled else "Review"
-            raise Refused(f"The MCP server {name} is untrusted. {advice} with `lumi-swarm trust`.")
+            raise Refused(f"The MCP server {name} is untrusted. {advice} {how_to_trust()}.")
         # In a thread, so that an editor's other requests do not wait for the SDK.
         await asyncio.to_thread(importlib.import_module, "lumi_actors.mcp.server")
         from lumi_actors.mcp.server import ManagedServer
@@ -135,7 +136,8 @@ def change_server(places: Places, level: str | None, name: str, fields: Json | N
     holders = (each for each in levels if name in mcp_settings.document(files[each])["mcpServers"])
     level = next(holders, None)
     if not level:
-        raise BadUsage(f"there is no MCP server {name!r}; see `lumi-swarm mcp list`")
+        listing = worded(terminal="`lumi-swarm mcp list`", editor="the Project page")
+        raise BadUsage(f"there is no MCP server {name!r}; see {listing}")
     with mcp_settings.editing(places, level) as entries:
         if fields is None:
             entries.pop(name, None)
@@ -147,6 +149,7 @@ def change_server(places: Places, level: str | None, name: str, fields: Json | N
 
 def _checked(entry: Json, new: Json, level: str) -> Json:
     if level == "workspace" and new.get("autoApprove"):
-        raise BadUsage("a workspace cannot approve its own tools; use --allow-mcp when you run")
+        instead = worded(terminal="--allow-mcp when you run", editor="the setting lumi.allowMcp")
+        raise BadUsage(f"a workspace cannot approve its own tools; use {instead}")
     mcp_settings.server(entry)
     return entry

@@ -18,6 +18,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.text import counted, some
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.checkpoints import Cause, by_file, changes_of, standing, undone_merges
 from lumi_actors.substrate.git import patches, refs, reverts
 from lumi_actors.substrate.git.branch import Branch
@@ -113,7 +114,8 @@ class _WorkspaceUndo(LaneUndo):
         cause = Cause(self._task.id, "restored", self.lane, f"before undoing lane {self.lane}")
         safety = write_back(self._workspace, cause, self.changes, self._leftovers.moves)
         self.safety_checkpoint = safety
-        done = f"Undid lane {self.lane}. To bring it back: lumi-swarm restore {safety}"
+        advice = worded(terminal=f" To bring it back: lumi-swarm restore {safety}", editor="")
+        done = f"Undid lane {self.lane}.{advice}"
         return [*self._leftovers.notes(), done]
 
 

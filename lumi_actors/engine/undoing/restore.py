@@ -19,6 +19,7 @@ from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import one_line, plain, some
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.checkpoints import (
     Cause,
     Checkpoint,
@@ -151,10 +152,13 @@ class Restore:
             recorder.after_command(self._workspace, self.target.task)
             undo = plan_undo(self._workspace, self.target, all_files)
         if undo.conflicts:
+            advice = worded(
+                terminal=f"`lumi-swarm restore {self.target.id} --all-files` undoes their changes too",
+                editor="take those changes back first, or restore the conversation only",
+            )
             raise Failed(
                 "nothing was restored: others have since changed what the task changed in"
-                f" {some(undo.conflicts)}; `lumi-swarm restore {self.target.id} --all-files`"
-                " undoes their changes too"
+                f" {some(undo.conflicts)}; {advice}"
             )
         return undo
 

@@ -13,6 +13,7 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Claim
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import plain, some
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.checkpoints import (
     Cause,
 )
@@ -27,7 +28,8 @@ def require_branch(
     guard = BranchGuard(workspace.root, Positions(workspace.database, task), lane)
     objection = guard.objection([change.path for change in changes])
     if objection:
-        raise Failed(f"{refusal}: {objection.reason}; go back to where the work is, or add --here")
+        otherwise = worded(terminal=", or add --here", editor="")
+        raise Failed(f"{refusal}: {objection.reason}; go back to where the work is{otherwise}")
 
 
 def write_back(

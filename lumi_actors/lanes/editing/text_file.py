@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.text import REDACTED, UNREADABLE, decode, plain
+from lumi_actors.messages.wording import option
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -131,5 +132,5 @@ class TextFile:
     def _cannot_hold(self, cause: str) -> Refused:
         return Refused(
             f"The new text cannot be stored in {self._path}: {cause}. Keep new text to ASCII, or"
-            " ask the user to set the file's encoding with --encoding."
+            f" ask the user to set the file's encoding with {option('--encoding')}."
         )

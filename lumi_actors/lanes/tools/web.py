@@ -16,6 +16,7 @@ from lumi_actors.messages.governance import PermitWeb
 from lumi_actors.messages.options import WebSettings
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip, one_line
+from lumi_actors.messages.wording import worded
 from lumi_actors.providers.keys import SEARCH_VARIABLES, is_well_formed, search_key
 
 MAX_REDIRECTS = 10
@@ -126,12 +127,21 @@ async def _follow(context: LaneContext, key: str, first: str, is_the_users: bool
 
 def _lack(settings: WebSettings) -> str | None:
     if settings.search is None:
+        choose = worded(
+            terminal="run `lumi-swarm config set web.search SERVICE`, with",
+            editor="set lumi.web.search to",
+        )
+        url = worded(terminal="web.search_url", editor="lumi.web.searchUrl")
         return (
-            "run `lumi-swarm config set web.search SERVICE`, with searxng (and set web.search_url),"
+            f"{choose} searxng (and set {url}),"
             " brave (and BRAVE_API_KEY in the environment) or tavily (and TAVILY_API_KEY)"
         )
     if settings.search == "searxng":
-        return None if settings.search_url else "run `lumi-swarm config set web.search_url URL`"
+        advice = worded(
+            terminal="run `lumi-swarm config set web.search_url URL`",
+            editor="set lumi.web.searchUrl",
+        )
+        return None if settings.search_url else advice
     if is_well_formed(search_key(settings.search)):
         return None
     return f"set {SEARCH_VARIABLES[settings.search]} to their key, in LUMI's environment"

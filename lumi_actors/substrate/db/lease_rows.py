@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.governance import Grant
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.db.fencing import EXACTLY, exactly
 
 Ending = Literal["released", "stale_detected", "recovered", "overridden"]
@@ -36,10 +37,8 @@ def is_counter(value: object) -> bool:
 
 
 def corrupt(resource: str, problem: str) -> Failed:
-    return Failed(
-        f"COORDINATION_STATE_CORRUPT: {problem}, so {resource} cannot be leased."
-        " See `lumi-swarm leases`."
-    )
+    advice = worded(terminal=" See `lumi-swarm leases`.", editor="")
+    return Failed(f"COORDINATION_STATE_CORRUPT: {problem}, so {resource} cannot be leased.{advice}")
 
 
 class LeaseRows:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.text import plain, some
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.git.objects import Objects
 from lumi_actors.substrate.git.patches import Conflict
@@ -43,9 +44,10 @@ def plan_update(
             else:
                 updates.append(Change(change.path, staged, merged))
     if conflicts:
+        otherwise = worded(terminal=", or use --branch", editor="")
         raise Failed(
             f"nothing was committed: what you have staged in {some(conflicts)} overlaps the"
-            " task's changes; commit or unstage it, or use --branch"
+            f" task's changes; commit or unstage it{otherwise}"
         )
     return updates
 

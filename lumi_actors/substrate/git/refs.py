@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lumi_actors.messages.errors import BadUsage, Failed
+from lumi_actors.messages.wording import worded
 from lumi_actors.substrate.fs import spelling
 from lumi_actors.substrate.fs.files import replace_file
 from lumi_actors.substrate.fs.locks import locked
@@ -58,7 +59,9 @@ def use_of(repository: Repository, name: str) -> str | None:
 
 def current_branch(repository: Repository) -> str:
     """The one that is checked out. Raises `BadUsage` unless it is ready for a commit."""
-    advice = "or name another branch with --branch"
+    advice = worded(
+        terminal="or name another branch with --branch", editor="or name another branch"
+    )
     for file, operation in UNFINISHED.items():
         if (repository.git_folder / file).exists():
             raise BadUsage(f"Git is in the middle of {operation}; finish or abort it, {advice}")

@@ -1,0 +1,85 @@
+"""No message in VS Code names an option, a command of LUMI's or a tool's own name."""
+
+import ast
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from lumi_actors.acp.tool_words import UNKNOWN_TOOL, title_of_call
+from lumi_actors.lanes.tools.catalog import TOOLS
+from lumi_actors.messages import wording
+
+TOP = Path(__file__).parents[2]
+SOURCE = TOP / "lumi_actors"
+TERMINAL_WORDS = re.compile(
+    r"(?:^|[ `(])--[a-z]{2,}|lumi-swarm [a-z]|`(?:run|resume|retry|apply|undo|restore|stop)\b"
+)
+OTHER_PROGRAMS = re.compile(r"\b(?:git|uv) [a-z-]+ --|diff --git|--[a-zA-Z-]+=")
+# The editor never gets their messages.
+FOR_TERMINALS = (
+    "cli/",
+    "testing/",
+    "engine/job_forms.py",
+    "engine/project/memory.py",
+    "engine/remote.py",
+    "engine/setup/doctor.py",
+    "knowledge/memory/diagnostics.py",
+    "providers/sign_in.py",
+    "lanes/tools/mcp_guide.py",  # for the model
+    "host_bridge/dependencies/advice.py",  # other programs' commands
+)
+TAKE_A_FLAG = ("option", "out_of")
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    names = (str(path.relative_to(SOURCE)) for path in SOURCE.rglob("*.py"))
+    shown = [name for name in names if not name.startswith(FOR_TERMINALS)]
+    return {name: list(ast.walk(ast.parse((SOURCE / name).read_text()))) for name in shown}
+
+
+def texts(nodes):
+    return [n for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+
+
+def keywords(nodes, name):
+    given = [n.value for n in nodes if isinstance(n, ast.keyword) and n.arg == name]
+    return [text for value in given for text in texts(ast.walk(value))]
+
+
+def test_only_advice_for_a_terminal_names_an_option_or_a_command(nodes):
+    found = []
+    for name, all_nodes in nodes.items():
+        docstrings = [n.value for n in all_nodes if isinstance(n, ast.Expr)]
+        allowed = {*docstrings, *keywords(all_nodes, "terminal")}
+        sentences = [n for n in texts(all_nodes) if " " in n.value and n not in allowed]
+        found += [
+            f"{name}:{each.lineno}"
+            for each in sentences
+            if TERMINAL_WORDS.search(OTHER_PROGRAMS.sub("", each.value))
+        ]
+    assert found == []
+
+
+def test_every_setting_that_advice_names_exists(nodes, monkeypatch):
+    monkeypatch.setattr(wording, "_is_for_editor", True)
+    said = []
+    for all_nodes in nodes.values():
+        said += [text.value for text in keywords(all_nodes, "editor")]
+        for call in all_nodes:
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in TAKE_A_FLAG:
+                said += [wording.option(flag.value) for flag in texts(call.args[-1:])]
+    manifest = json.loads((TOP / "extension" / "package.json").read_text())
+    settings = set(manifest["contributes"]["configuration"]["properties"])
+    named = set(re.findall(r"lumi(?:\.\w+)+", " ".join(said)))
+    assert "lumi.maxTurns" in named
+    assert named <= settings
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_every_tool_has_a_title_in_plain_words(tool):
+    title = title_of_call(tool, "")
+    assert title != UNKNOWN_TOOL
+    assert "_" not in title
