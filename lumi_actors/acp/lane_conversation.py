@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lumi_actors.acp.client import Json
+from lumi_actors.acp.lane_steps import ending_of
 from lumi_actors.acp.updates import Updates
 from lumi_actors.messages import events
 from lumi_actors.messages.jobs import ROOT
@@ -32,17 +33,23 @@ class LaneConversation:
 
     def __init__(self, lane: str, workspace: Path) -> None:
         self.lane = lane
-        self._chat = Updates(workspace, TaskState(), is_extended=True)
+        self._state = TaskState()
+        self._chat = Updates(workspace, self._state, is_extended=True)
 
     def of(self, seq: int, event: events.Event) -> Iterator[Json]:
+        if isinstance(event, events.RunStarted):  # a crash may have ended the last
+            yield from self._chat.left_open()
         if isinstance(event, events.LaneEvent | events.Notice) and event.lane == self.lane:
-            for update in self._of_its_own(seq, event):
+            for update in self._of_its_own(seq, replace(event, lane=ROOT)):
                 # The workspace's file is not the lane's, so there is none to open.
                 yield {key: value for key, value in update.items() if key != "locations"}
 
     def _of_its_own(self, seq: int, event: events.Event) -> Iterator[Json]:
+        self._state.add(event)
         if isinstance(event, _AS_IN_THE_CHAT):
-            yield from self._chat.of(seq, replace(event, lane=ROOT), is_replay=True)
+            yield from self._chat.of(seq, event, is_replay=True)
+        if isinstance(event, events.LaneUpdated) and event.status != "running":
+            yield from self._chat.left_open()
         match event:
             case events.Question(kind="question"):
                 yield self._chat.said(seq, event.subject, "question")
@@ -59,4 +66,4 @@ class LaneConversation:
                 yield self._chat.said(seq, words, "notice")
             case events.LaneUpdated(status="failed"):
                 kind = "notice" if event.cause == STOPPED else "error"
-                yield self._chat.said(seq, event.summary, kind)
+                yield self._chat.said(seq, ending_of(event.summary, event.cause), kind)

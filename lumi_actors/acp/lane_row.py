@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lumi_actors.acp.client import Json
-from lumi_actors.acp.lane_steps import THINKING, request_of
+from lumi_actors.acp.lane_steps import THINKING, ending_of, request_of
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.task_state import TaskState
 from lumi_actors.messages.text import one_line, some
@@ -48,7 +48,7 @@ class LaneRow:
             "status": state.status,
             "group": self._group(),
             "actions": self._actions(is_running),
-            "step": one_line(self.last_step, 200) if state.is_live else "",
+            "step": self.last_step if state.is_live else "",
             "headline": self._headline(),
             "summary": state.summary,
             "dependsOn": lane.depends_on,
@@ -98,7 +98,7 @@ class LaneRow:
                 return "Stopped by you" + (", with its changes kept" if self.kept_paths else "")
             case "undone":
                 return "Its changes were taken back"
-        return one_line(state.summary, 200)
+        return one_line(ending_of(state.summary, state.cause), 200)
 
     def _awaited(self) -> str:
         needs = some(self._open_needs(), 3)
@@ -117,8 +117,9 @@ class LaneRow:
             return []
         group = self._group()
         has_kept_work = state.status != "completed" and bool(self.kept_paths)
+        is_under_review = group == "needs_you" and bool(state.question and state.question.review)
         possible = {
-            "steer": is_running and state.is_live,
+            "steer": is_running and state.is_live and not is_under_review,
             "diff": bool(self._files()),
             "stop": group in _CAN_STOP and state.status != "skipped",
             "retry": not is_running and group in _CAN_RETRY and not self._open_needs(),

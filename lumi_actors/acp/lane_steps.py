@@ -2,54 +2,27 @@
 
 import re
 
+from lumi_actors.acp.tool_words import title_of_call
 from lumi_actors.messages import events
+from lumi_actors.messages.errors import OutOfBudget
 from lumi_actors.messages.events import Question
 from lumi_actors.messages.text import one_line
 
 THINKING = "Thinking"
 _STEP_CHARACTERS = 200
-_DRAFTING = re.compile(r"preparing (\S*)")  # a call that the model is still writing
-_DOING = {  # `{}` is the call's subject
-    "read_file": "Reading {}",
-    "list_files": "Listing {}",
-    "list_code_definition_names": "Outlining {}",
-    "search_files": "Searching for {}",
-    "write_to_file": "Writing {}",
-    "replace_in_file": "Editing {}",
-    "apply_patch": "Patching {}",
-    "move_files": "Moving {}",
-    "rename_files": "Moving {}",
-    "delete_file": "Deleting {}",
-    "execute_command": "Running {}",
-    "check_job": "Looking at a background job",
-    "web_fetch": "Fetching {}",
-    "web_search": "Searching the web for {}",
-    "browser_action": "Using the browser",
-    "list_mcp_tools": "Asking what MCP offers",
-    "use_mcp_tool": "Using an MCP server",
-    "access_mcp_resource": "Reading from an MCP server",
-    "use_skill": "Using the skill {}",
-    "roadmap": "Using the roadmap",
-    "project_map": "Mapping the project",
-    "inspect_structure": "Looking at the project's structure",
-    "file_history": "Reading the history of {}",
-    "search_memory": "Searching its notes",
-    "save_note": "Saving a note",
-    "lease_resource": "Reserving {}",
-    "condense": "Condensing its conversation",
-    "focus_chain": "Updating its checklist",
-    "ask_followup_question": "Asking a question",
-    "attempt_completion": "Finishing",
-}
+_DRAFTING = re.compile(r"preparing \S*")  # a call that the model is still writing
+_REPEATING = re.compile(r"Stopped: the same call of \S+ keeps failing")
 
 
 def step_after(event: events.LaneEvent) -> str | None:
     """None if the last step still stands, as a call does while the model reads its result."""
     match event:
+        case events.ToolStarted(tool="execute_command") if event.subject:
+            return _tidy(f"Run {event.subject}")
         case events.ToolStarted():
-            return _doing(event.tool, event.subject)
-        case events.CompletionRefused():
-            return _tidy(f"Sent back: {event.reason}")
+            return _tidy(title_of_call(event.tool, event.subject))
+        case events.CompletionRefused():  # the reason is for the model, and may name its tools
+            return "Sent back to mend its work"
         case events.QuestionWithdrawn():
             return _tidy(f"Its request was withdrawn: {event.reason}")
         case events.Answer():
@@ -61,8 +34,14 @@ def step_after(event: events.LaneEvent) -> str | None:
 
 def passing_step(step: str) -> str:
     """Of a step that is shown, and not journalled."""
-    drafting = _DRAFTING.fullmatch(step)
-    return _doing(drafting[1], "") if drafting else _tidy(step)
+    return "Preparing its next step" if _DRAFTING.fullmatch(step) else _tidy(step)
+
+
+def ending_of(summary: str, cause: str) -> str:
+    """A lane's summary, without the names that only a terminal or a model has use for."""
+    if cause == OutOfBudget.cause:
+        return f"{summary.partition('. ')[0].removesuffix('.')}. Its work is kept."
+    return _REPEATING.sub("It kept repeating a step that fails", summary)
 
 
 def request_of(question: Question) -> str:
@@ -71,10 +50,6 @@ def request_of(question: Question) -> str:
     if question.kind == "edit":
         return "Waits for your review"
     return _tidy(f"Wants to {question.wish}: {question.subject}")
-
-
-def _doing(tool: str, subject: str) -> str:
-    return _tidy(_DOING.get(tool, "Using a tool").format(subject or "…"))
 
 
 def _tidy(step: str) -> str:

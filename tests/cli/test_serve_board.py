@@ -71,9 +71,21 @@ def test_a_skipped_lane_can_be_retried_once_nothing_holds_it_back():
 
 
 def test_no_step_names_a_tool():
-    assert step_after(events.ToolStarted("a", "1", "read_file", "{f}")) == "Reading {f}"
-    assert step_after(events.ToolStarted("a", "1", "link_notes", "x")) == "Using a tool"
-    assert passing_step("preparing write_to_file") == "Writing …"
+    assert step_after(events.ToolStarted("a", "1", "read_file", "f")) == "Read f"
+    assert passing_step("preparing write_to_file") == "Preparing its next step"
+
+
+def test_a_lane_that_is_out_of_budget_names_no_option():
+    said = "Out of money ($0.50). The work is kept; resume with a larger --max-cost to go on."
+    row = row_after(events.LaneUpdated("a", "failed", said, "budget"))
+    assert row["headline"] == "Out of money ($0.50). Its work is kept."
+
+
+def test_a_stopped_lanes_call_does_not_seem_to_go_on():
+    conversation = LaneConversation("a", Path("/project"))
+    list(conversation.of(1, events.ToolStarted("a", "1", "execute_command", "sleep 9")))
+    ended, _ = conversation.of(2, events.LaneUpdated("a", "failed", "Stopped.", "stopped"))
+    assert ended["_meta"]["lumi"]["outcome"] == "cut off"
 
 
 def test_a_lanes_conversation_offers_no_file_of_the_workspace():
@@ -98,7 +110,7 @@ async def test_the_board_follows_a_lane_from_its_first_file_to_its_undo(project,
         turn = editor.start("Work.")
         await asyncio.to_thread(pause.reached)
         await soon(lambda: editor.lanes.get("a", {}).get("files") == ["f", "g"])
-        assert editor.lanes["a"]["headline"] == "Running echo a > g"
+        assert editor.lanes["a"]["headline"] == "Run echo a > g"
         with pytest.raises(acp.RequestError, match="no lane 'c'"):
             await editor.ask("watch", lane="c")
         await editor.ask("watch", lane="a")

@@ -66,7 +66,8 @@ export class Sidebar implements vscode.WebviewViewProvider {
     this.post({ type: "state", state, length: isLoading ? 0 : length, changed });
     for (const text of this.inserts.splice(0)) this.post({ type: "insert", text });
     // A count of zero hides the badge, which `undefined` fails to do.
-    const value = task.lanes.countWaiting(state.approvals);
+    const plans = !task.isRunning && state.task.standing?.plan ? 1 : 0;
+    const value = task.lanes.countWaiting(state.approvals) + plans;
     this.view.badge = { value, tooltip: value ? "Waiting for you" : "" };
   }
 

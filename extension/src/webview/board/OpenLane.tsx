@@ -125,13 +125,16 @@ function Details({ lane, onOpen }: Pick<Props, "lane" | "onOpen">) {
 
 function MessageBox({ lane: { id, actions }, box }: Pick<Props, "lane" | "box">) {
   const [text, setText] = useState(drafts.get(id) ?? "");
+  const [hasFocus, setFocus] = useState(false);
   const write = (draft: string) => {
     drafts.set(id, draft);
     setText(draft);
   };
   const canSteer = actions.includes("steer");
   const canSend = canSteer || actions.includes("retry");
-  if (!canSend && !text) return null;
+  // If it went while it had the focus, the next keys would be taken as the board's own.
+  if (!canSend && !text && !hasFocus) return null;
+  const invitation = canSteer ? "Tell this lane something" : "Run this lane again, with a message";
   const send = async () => {
     write("");
     const isTaken = canSteer
@@ -144,7 +147,9 @@ function MessageBox({ lane: { id, actions }, box }: Pick<Props, "lane" | "box">)
       ref={box}
       rows={2}
       aria-label={`Message to ${id}`}
-      placeholder={canSteer ? "Tell this lane something" : "Run this lane again, with a message"}
+      placeholder={canSend ? invitation : "This lane takes no message now"}
+      onFocus={() => setFocus(true)}
+      onBlur={() => setFocus(false)}
       value={text}
       onChange={(event) => write(event.target.value)}
       onKeyDown={(event) => submits(event) && canSend && text.trim() && send()}
