@@ -52,6 +52,7 @@ _TOOLS = {  # the protocol's kind, and a verb
     "forecast_lanes": ("think", "Look for conflicts between"),
     **{tool: ("other", verb) for tool, verb in SPEAKING.items()},
 }
+_TAKE_AN_ACTION = ("roadmap", "roadmap_checkpoint")  # whose name is their subject
 UNKNOWN_TOOL = "Call a tool that does not exist"
 
 
@@ -61,6 +62,8 @@ def kind_of_tool(tool: str) -> str:
 
 def title_of_call(tool: str, subject: str) -> str:
     verb = _TOOLS[tool][1] if tool in _TOOLS else UNKNOWN_TOOL
+    if tool in _TAKE_AN_ACTION:
+        subject = subject.replace("_", " ")
     return f"{verb} {subject}".strip() or "Run a command"
 
 

@@ -7,8 +7,7 @@ session stands in nobody's way.
 
 import asyncio
 import contextlib
-import os
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, Self
 
 from msgspec.structs import replace
@@ -19,6 +18,7 @@ from lumi_actors.engine.message_queue import MessageQueue, PlannedRun, planned_r
 from lumi_actors.engine.orders import is_command, order_for, stopping
 from lumi_actors.engine.run_launcher import RunLauncher, until_done_or_interrupted
 from lumi_actors.engine.supervisors import SpawnedSupervisor, Supervisor
+from lumi_actors.engine.turn_line import TurnLine
 from lumi_actors.messages.conversation import Image
 from lumi_actors.messages.coordinator import StopForUser, WithdrawSteering
 from lumi_actors.messages.errors import NO_LONGER_WAITS, Failed, LumiError
@@ -50,8 +50,7 @@ class Session(RunLauncher):
         self._queue = MessageQueue(places, task.id)
         self._queueing = asyncio.Lock()  # so that messages keep their order
         self._choosing = asyncio.Lock()  # between steering and queueing, one message at a time
-        self._in_line: set[str] = set()  # messages and commands that wait for the lock
-        self._has_next = asyncio.Event()
+        self._line = TurnLine(self.run_lock)
         self._is_closed = False
 
     async def __aenter__(self) -> Self:
@@ -165,7 +164,7 @@ class Session(RunLauncher):
                     finally:  # no cancel stops the thread
                         queued = await adding
                     await self._frontend.queue_changed()
-            async with self._turn_of(queued):
+            async with self._line.turn(queued.id if queued else None):
                 if queued and queued.id in self._queue.withdrawn:
                     return None
                 if interrupted.is_set():
@@ -188,26 +187,6 @@ class Session(RunLauncher):
         finally:
             if queued:
                 self._queue.disown(queued)
-
-    @contextlib.asynccontextmanager
-    async def _turn_of(self, queued: MessageQueued | None) -> AsyncIterator[None]:
-        """While a message waits for its turn, nobody is asked for a follow-up."""
-        place = queued.id if queued else os.urandom(8).hex()
-        self._in_line.add(place)
-        self._has_next.set()
-        try:
-            await self.run_lock.acquire()
-        finally:
-            self._leave_line(place)
-        try:
-            yield
-        finally:
-            self.run_lock.release()
-
-    def _leave_line(self, place: str) -> None:
-        self._in_line.discard(place)
-        if not self._in_line:
-            self._has_next.clear()
 
     async def _carry_out(self, order: Order, interrupted: asyncio.Event) -> Result:
         async with self.run_lock:
@@ -243,9 +222,9 @@ class Session(RunLauncher):
             self._queue.sending.difference_update(planned.dequeued)
 
     async def _follow_up(self, result: Result, interrupted: asyncio.Event) -> Result:
-        while not (interrupted.is_set() or self._in_line):
+        while not (interrupted.is_set() or self._line.has_next.is_set()):
             asking = asyncio.create_task(self._frontend.follow_up(result))
-            await until_done_or_interrupted(asking, interrupted, self._has_next)
+            await until_done_or_interrupted(asking, interrupted, self._line.has_next)
             text = asking.result() if asking.done() and not interrupted.is_set() else None
             if not text:
                 break
@@ -259,7 +238,7 @@ class Session(RunLauncher):
 
     async def _dequeue(self, message: str) -> None:
         self._queue.withdrawn.add(message)
-        self._leave_line(message)
+        self._line.leave(message)
         await asyncio.to_thread(self._queue.append, MessageDequeued(message))
         await self._frontend.queue_changed()
 

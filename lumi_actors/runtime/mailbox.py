@@ -16,7 +16,7 @@ from typing import Any, get_args
 import zmq
 from msgspec import Struct, json, msgpack
 
-from lumi_actors.messages.errors import BY_NAME, Refused
+from lumi_actors.messages.errors import BY_NAME, CutOff
 from lumi_actors.messages.request import Address, Request, T
 from lumi_actors.runtime.channel import Channel
 from lumi_actors.runtime.sockets import connected
@@ -184,7 +184,7 @@ class Mailbox:
         said = f"LUMI's {name} process ended unexpectedly, so the outcome is unknown."
         for ticket, (asked, waiter) in self._awaited.items():
             if asked is peer and not waiter.done():
-                waiter.set_result(Response(ticket, Refused.__name__, said.encode()))
+                waiter.set_result(Response(ticket, CutOff.__name__, said.encode()))
 
     def _take_response(self, _route: bytes, frame: bytes) -> None:
         response = _RESPONSE.decode(frame)

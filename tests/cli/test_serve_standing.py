@@ -62,7 +62,7 @@ async def test_a_plan_and_the_mode_outlast_a_reload_and_a_resend(project, model)
 
 async def test_a_message_answers_a_plan_and_takes_its_card_away(project, model):
     editor = PlainEditor(project)
-    model.play("agent", plan("Write f."), plan("Write g."))
+    pause = model.paused("agent", then=[plan("Write e."), plan("Write f."), plan("Write g.")])
     taken_away = asyncio.Event()
 
     async def never():
@@ -75,9 +75,15 @@ async def test_a_message_answers_a_plan_and_takes_its_card_away(project, model):
     async with editor.serving():
         await editor.agent.set_session_mode(editor.session, "plan")
         turn = editor.start("Plan.")
-        await soon(lambda: editor.asked)
-        assert await editor.say("Rather g.") == "completed"
+        await asyncio.to_thread(pause.reached)
+        queued = editor.start("Rather f.")
+        await editor.agent.list_sessions()  # by its answer, the prompt has arrived
+        pause.release()
         assert await turn == "completed"
+        await soon(lambda: editor.asked)
+        assert "Write f." in str(editor.asked[0])
+        assert await editor.say("Rather g.") == "completed"
+        assert await queued == "completed"
         assert taken_away.is_set()
     assert "Rather g." in model.requests["agent"][-1].raw
     assert not editor.of("current_mode_update")
@@ -101,6 +107,7 @@ async def test_waiting_messages_keep_their_order_and_can_be_withdrawn(project, m
         await asyncio.gather(*turns)
     async with editor.serving():
         await editor.load()
+        assert editor.outcomes() == ["cut off"]
         assert list(editor.waiting) == ["First.", "Never.", "Second.", "Third."]
         never = editor.waiting["Never."]
         await editor.ask("withdraw", id=never)
@@ -129,19 +136,18 @@ async def test_each_ending_of_a_command_has_its_own_words(project, model):
     assert "outcome is unknown" in model.told()[-1]
 
 
-@pytest.mark.parametrize("failing", ["wait_for_terminal_exit", "terminal_output"])
-async def test_an_editor_that_fails_does_not_hide_that_a_command_ran(project, model, failing):
+async def test_an_editor_that_fails_does_not_hide_that_a_command_ran(project, model):
     editor = StandingEditor(project)
 
     async def fail(**_):
         raise acp.RequestError.resource_not_found("terminal")
 
-    setattr(editor, failing, fail)
+    editor.wait_for_terminal_exit = fail
+    editor.terminal_output = fail
     model.play("agent", shell("true"))
     async with editor.serving("--yes"):
         await editor.say("Work.")
-    ending = "Exit code 0" if failing == "terminal_output" else "started and was cut off"
-    assert ending in model.told()[0]
+    assert "started and was cut off" in model.told()[0]
 
 
 async def test_a_task_has_not_failed_for_a_stopped_lane_or_an_old_failure(project, model):

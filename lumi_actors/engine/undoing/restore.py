@@ -153,7 +153,8 @@ class Restore:
             undo = plan_undo(self._workspace, self.target, all_files)
         if undo.conflicts:
             advice = worded(
-                terminal=f"`lumi-swarm restore {self.target.id} --all-files` undoes their changes too",
+                terminal=f"`lumi-swarm restore {self.target.id} --all-files`"
+                " undoes their changes too",
                 editor="take those changes back first, or restore the conversation only",
             )
             raise Failed(

@@ -121,7 +121,8 @@ def _objection(folder: Path, name: str, now: Position, meant: Position | None) -
         return Objection(f"{name} is in the middle of {now.operation}", _FINISH)
     if meant and not continues(folder, now, meant):
         advice = worded(
-            terminal=f"Switch back and resume, or continue on {now} with `lumi-swarm resume --here`.",
+            terminal=f"Switch back and resume, or continue on {now} with"
+            " `lumi-swarm resume --here`.",
             editor="Switch back and resume, or start a new task here.",
         )
         return Objection(f"this work is for {meant}, and {name} is now on {now}", advice)
