@@ -122,8 +122,10 @@ function ToolCard({
       {outcome && <span className="muted outcome">{outcome}</span>}
     </>
   );
+  // Whoever might run it again must see that it may have run.
+  const isWarning = kind === "execute" && outcome === "cut off";
   return (
-    <Fold summary={summary}>
+    <Fold key={String(isWarning)} summary={summary} startsOpen={isWarning}>
       <Markdown text={text} />
       {path && (
         <Button className="link" onClick={() => act("openFile", path)}>

@@ -16,7 +16,12 @@ export function Waiting({ task: { standing, sending } }: { task: TaskState }) {
             {text}
           </span>
           {images > 0 && <Icon name="file-media" />}
-          <IconButton icon="reply" label="Withdraw" onClick={() => withdraw(id)} />
+          <IconButton
+            icon="reply"
+            label="Withdraw"
+            // The second half of a double click would land on the next message.
+            onClick={({ detail }) => detail < 2 && withdraw(id)}
+          />
         </li>
       ))}
       {[...sending.entries()].map(([place, text]) => (
