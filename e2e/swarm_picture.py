@@ -58,7 +58,7 @@ class Film:
         strip = Image.new("RGB", (width, height * len(self._frames)))
         for place, frame in enumerate(self._frames):
             strip.paste(frame, (0, height * place))
-        palette = strip.quantize(COLOURS, method=Image.Quantize.MAXCOVERAGE, kmeans=2)
+        palette = strip.quantize(COLOURS, method=Image.Quantize.MEDIANCUT)
         first, *rest = (
             frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self._frames
         )
