@@ -32,6 +32,23 @@ def type_at_the_top(code, text):
     expect(code.approval).to_contain_text("amended")
 
 
+def line_of(code, text):
+    return code.page.locator(".multiDiffEditor .view-line", has_text=text)
+
+
+def click_the_margin(code, line):
+    """On the plus sign that appears beside a line under the pointer, once comments are ready."""
+    plus = code.page.locator(".comment-range-glyph.line-hover")
+
+    def has_appeared():
+        line.hover(position={"x": 5, "y": 5})
+        line.hover()
+        return plus.count()
+
+    until(has_appeared)
+    plus.click()
+
+
 def test_the_inbox_is_worked_through_from_the_keyboard(code, rows, project, model):
     start_lanes(
         code,
@@ -102,13 +119,11 @@ def test_a_comment_on_a_line_goes_to_the_lane(code, rows, project, model):
     expect(code.approval).to_contain_text("SummaryWrote two.TaskBe writer.")
     code.button("Review all 2 files").click()
     expect(code.page.locator(".tab.active")).to_contain_text("Review of lane writer")
-    code.page.locator(".multiDiffEditor .view-line", has_text="beta").click()
-    code.command("Comments: Add Comment on Current Selection")
+    click_the_margin(code, line_of(code, "beta"))
     code.page.locator(".review-widget .comment-form .view-line").click()
     code.page.keyboard.type("Use Greek.")
     code.page.locator(".review-widget").get_by_role("button", name="Add Comment").click()
     expect(code.approval).to_contain_text("one.txt:2 Use Greek.")
-    code.page.screenshot(path="/tmp/inbox-comment.png")
     code.button("Request changes").click()
 
     expect(code.approval).to_contain_text("As it was.")
@@ -116,8 +131,13 @@ def test_a_comment_on_a_line_goes_to_the_lane(code, rows, project, model):
     expect(code.page.locator(".tab")).to_have_count(0)
     code.approval.get_by_label("Feedback").fill("Tidy it later.")
     code.button("Review all 2 files").click()
+    line_of(code, "gamma").click()
+    code.page.keyboard.type(" ray")
+    expect(code.approval).to_contain_text("amended")
     code.page.locator(".editor-actions").get_by_role("button", name="Approve Change").click()
     code.finishes()
+    assert project["two.txt"] == "gamma ray\n"
+    expect(code.page.locator(".tab")).to_have_count(0)
     assert "Tidy it later." in model.requests["agent"][-1].raw
 
 

@@ -34,4 +34,7 @@ def test_a_job_is_reviewed_put_on_a_branch_and_a_lane_undone(code, project, mode
     code.pick("Undo lane undone")
     until(lambda: "undone.txt" not in project)
     assert "kept.txt" in project
+    code.page.get_by_role("button", name="Bring It Back").click()
+    code.confirm("Bring It Back")
+    until(lambda: "undone.txt" in project)
     code.command("View: Close All Editors")

@@ -63,16 +63,26 @@ async function carryOut(lumi: Lumi, request: Restore): Promise<Image[]> {
   const { id = "", cwd = "" } = lumi.task;
   const { undo, images = [] } = await lumi.backend.ask("restore", { sessionId: id, ...request });
   await lumi.open({ id, cwd });
-  if (undo === null) return images;
-  // The notification may be hours old by the time it is used.
+  if (undo !== null) {
+    const question = "Undo the restore, and what the task has done since?";
+    const reversal = { checkpoint: undo, only: request.only };
+    offerReversal(lumi, reversal, { said: "Restored.", button: "Undo", question });
+  }
+  return images;
+}
+
+/** The notification may be hours old by the time it is used, so it asks again, with a preview. */
+export function offerReversal(
+  lumi: Lumi,
+  reversal: Restore,
+  { said, button, question }: { said: string; button: string; question: string },
+): void {
+  const { id = "", cwd = "" } = lumi.task;
   const offer = async () => {
-    if (!(await vscode.window.showInformationMessage("Restored.", "Undo"))) return;
+    if (!(await vscode.window.showInformationMessage(said, button))) return;
     if (!(await lumi.leave())) return;
     if (lumi.task.id !== id) await lumi.open({ id, cwd });
-    const reversal = { checkpoint: undo, only: request.only };
-    const question = "Undo the restore, and what the task has done since?";
-    if (await confirm(lumi, reversal, question, "Undo")) await carryOut(lumi, reversal);
+    if (await confirm(lumi, reversal, question, button)) await carryOut(lumi, reversal);
   };
   offer().catch((error: Error) => vscode.window.showErrorMessage(error.message));
-  return images;
 }

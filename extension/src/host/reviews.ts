@@ -131,7 +131,7 @@ export class Reviews {
     for (const proposal of entry.proposals.all) entry.proposals.noteTyping(proposal);
     if (choice !== "no") {
       requireNoMarkers(entry);
-      if (entry.asked.subject.kind !== "switch_mode") await this.passWordsOn(entry);
+      await this.passWordsOn(entry);
       if (!this.answerable(seen)) return;
     }
     const amended = entry.proposals.amendments().map(([path, { text }]) => [path, text]);

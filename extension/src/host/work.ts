@@ -1,6 +1,7 @@
 // A task's work as a whole: seeing it as one diff, putting it on a branch, and undoing one lane.
 
 import * as vscode from "vscode";
+import { offerReversal } from "./checkpoints";
 import { diffsOf, openDiffs } from "./diffs";
 import type { Lumi } from "./lumi";
 
@@ -55,9 +56,13 @@ export async function undoLane(lumi: Lumi, lane: string): Promise<void> {
   });
   await lumi.drafts.discard(diffs.flatMap(({ before, after }) => [before, after]));
   if (picked !== choices[0]) return;
-  await lumi.backend.ask("undo_lane", request);
+  const { undo } = await lumi.backend.ask("undo_lane", request);
   await lumi.open(address);
-  void vscode.window.showInformationMessage(`Lane ${lane} is undone.`);
+  const said = `Lane ${lane} is undone.`;
+  if (undo === null) return void vscode.window.showInformationMessage(said);
+  const question = `Bring lane ${lane} back, and undo the task's changes to files since?`;
+  const reversal = { checkpoint: undo, only: "files" } as const;
+  offerReversal(lumi, reversal, { said, button: "Bring It Back", question });
 }
 
 function taskOf(lumi: Lumi): string {

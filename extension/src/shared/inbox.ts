@@ -23,7 +23,7 @@ export interface ProposedFile {
 /** What is asked. */
 export interface Subject {
   title: string;
-  /** LUMI's kind of question, or `switch_mode` for a plan. */
+  /** LUMI's kind of question. */
   kind: string;
   lane?: string;
   text: string;

@@ -7,11 +7,6 @@ import { seenOf } from "./order";
 import { Cautions, Comments, Files, ReviewFacts } from "./ReviewParts";
 import { buttonsOf, headingOf, iconOf } from "./words";
 
-const PLACEHOLDERS: Record<string, string | undefined> = {
-  question: "Your answer. Enter sends it",
-  switch_mode: "Feedback. Enter keeps planning",
-};
-
 interface CardProps {
   approval: Approval;
   /** It has been in its place for long enough to be answered. */
@@ -50,7 +45,7 @@ export function ApprovalCard({ approval, isSteady }: CardProps) {
       <textarea
         rows={Math.min(feedback.split("\n").length, 4)}
         aria-label={isQuestion ? "Answer" : "Feedback"}
-        placeholder={PLACEHOLDERS[kind] ?? "Feedback. Enter rejects with it"}
+        placeholder={isQuestion ? "Your answer. Enter sends it" : "Feedback. Enter rejects with it"}
         value={feedback}
         onChange={(event) => {
           setTyping(event.target.value);
