@@ -88,7 +88,7 @@ async def test_the_board_follows_lanes_that_are_steered_stopped_amended_and_retr
 async def test_set_up_history_and_storage(project, model):
     model.play("planner")
     async with LumiEditor(project).serving(has_model=False) as editor:
-        assert "auth set" in (await editor.ask("providers"))["act"]["problem"]
+        assert "Set Up Models" in (await editor.ask("providers"))["act"]["problem"]
         await editor.ask("set_key", provider="cerebras", key="csk-0123456789", baseUrl=model.url)
         await editor.ask("set_key", provider="cerebras", key="csk-of-the-usual-server")
         route = {
