@@ -160,7 +160,7 @@ async def test_a_merge_waits_for_unsaved_text(project, model):
         assert await editor.say("Work.") == "waiting"
         assert "Save or revert f" in editor.text()
         assert project["f"] == "a\n\n\n\nb\n"
-        assert editor.asked[0]["title"] == "Merge lane 0: create f"
+        assert editor.asked[0]["title"] == "Merge lane 0: edit f"
         project["f"] = editor.unsaved.pop("f")
         assert await editor.say("/resume") == "completed"
         assert project["f"] == "A\n\n\n\nB\n"
