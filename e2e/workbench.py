@@ -17,6 +17,7 @@ from harness import COMMAND, until
 VSIX = Path(__file__).parents[1] / "dist" / "lumi.vsix"
 SETTINGS = {
     "chat.disableAIFeatures": True,
+    "comments.openView": "never",
     "editor.quickSuggestions": {"other": "off"},
     "extensions.autoCheckUpdates": False,
     "extensions.ignoreRecommendations": True,

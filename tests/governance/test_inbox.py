@@ -9,7 +9,7 @@ from lumi_actors.acp.file_changes import title_of_edit
 from lumi_actors.engine.history.file_versions import carried_amendment
 from lumi_actors.messages.events import Question, Sides
 from lumi_actors.messages.jobs import ROOT
-from lumi_actors.testing.scripted_model import call, edit, shell
+from lumi_actors.testing.scripted_model import call, edit, finish, shell, write
 
 from editors import LumiEditor, soon
 from harness import LINES
@@ -180,3 +180,17 @@ def test_conflict_markers_say_whose_lines_they_hold():
     assert has_conflicts
     assert text.startswith("<<<<<<< what you typed\nmine\n")
     assert text.endswith("theirs\n>>>>>>> the new proposal\n")
+
+
+async def test_auto_approve_does_not_cover_a_disarmed_check(project, model, editor):
+    project["check.sh"] = "test ! -e bad\n"
+    model.play("agent", call("use_subagents", lanes=[{"id": "a", "prompt": "Go.", "model": "a"}]))
+    model.play("a", write("bad", ""), finish(), edit("check.sh", "test ! -e bad", "true"))
+    async with editor.serving("--verify", "sh check.sh"):
+        await editor.ask("configure", settings={"approve": ["edit"]})
+        turn = editor.start("Work.")
+        await soon(lambda: editor.waiting or turn.done())
+        assert "bad" not in project
+        assert editor.waiting["a"][0].field_meta["lumi"]["review"]["needsAPerson"]
+        editor.answer("a")
+        await turn

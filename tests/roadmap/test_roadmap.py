@@ -110,7 +110,7 @@ async def test_a_draft_is_offered_once_and_never_where_it_would_land_unasked(pro
         assert not editor.asked
         editor.answers = ["no"]
         assert [await editor.say("/roadmap") for _ in range(2)] == ["completed"] * 2
-    assert [asked["title"] for asked in editor.asked] == [f"Edit {NAME}"]
+    assert [asked["title"] for asked in editor.asked] == [f"Create {NAME}"]
     assert NAME not in project
 
 
