@@ -6,7 +6,15 @@ import { type Group, type Lane, Lanes } from "../src/shared/lanes";
 const EMPTY = { lanes: new Map(), conversation: null };
 
 function lane(id: string, group: Group, more: Partial<Lane> = {}): Lane {
-  const lists = { actions: [], dependsOn: [], files: [], checks: [], findings: [], unread: [] };
+  const lists = {
+    actions: [],
+    dependsOn: [],
+    files: [],
+    checks: [],
+    findings: [],
+    unread: [],
+    unreadIds: [],
+  };
   return {
     id,
     group,

@@ -49,7 +49,7 @@ class Board:
                 self._add_rows(lane.id for lane in event.job.lanes)
             case events.ProbePlanned():
                 self._add_rows([event.probe.id])
-            case events.ReceiptWritten():
+            case events.ReceiptWritten() | events.MessageDequeued():
                 self._moved.update(self._rows)
             case events.Rewound() | events.Informed(source=events.UNDO):
                 self._may_be_undone = True

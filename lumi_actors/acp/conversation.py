@@ -144,7 +144,7 @@ class Conversation(EditorServices):
             await asyncio.shield(self._tell_standing())
 
     async def queue_changed(self) -> None:
-        if self.abilities.shows_standing:
+        if self.abilities.is_extended:
             await self._feed.catch_up()
             await self._tell_standing()
 

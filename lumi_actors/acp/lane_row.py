@@ -62,6 +62,7 @@ class LaneRow:
             ],
             "findings": self._findings(),
             "unread": list(state.inbox),
+            "unreadIds": [message.id for message in state.unread],
         }
 
     def _group(self) -> Group:

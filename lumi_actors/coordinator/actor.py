@@ -205,7 +205,7 @@ class Coordinator(Actor):
 
     @handles
     async def withdraw_steering(self, request: coordinator.WithdrawSteering) -> None:
-        await self._steering.withdraw(self._state[ROOT], request.id)
+        await self._steering.withdraw(self._state, request.id)
 
     @handles
     async def fail_lane(self, request: coordinator.FailLane) -> None:

@@ -35,6 +35,7 @@ def rewind(rows: Rows, to: int, merges: Mapping[str, int], keeps_call: bool) -> 
     ]
     yield events.Rewound(to, ever.usage, ever.attempts, tuple(dropped))
     yield from _as_they_wait_now(then, TaskState(event for _, event in in_force(rows)))
+    yield from _withdrawn_from_lanes(then, later)
     for name in (state.lane.id for state in open_lanes):
         if name in merged:
             summaries = (
@@ -55,6 +56,13 @@ def _as_they_wait_now(then: TaskState, now: TaskState) -> Iterator[Event]:
         waiting = now.lanes[ROOT].unread if ROOT in now.lanes else []
         yield from (events.MessageDequeued(each.id) for each in before if each not in waiting)
         yield from (each for each in waiting if each not in before)
+
+
+def _withdrawn_from_lanes(then: TaskState, later: Sequence[Event]) -> Iterator[Event]:
+    for event in later:
+        reader = isinstance(event, events.MessageDequeued) and then.reader_of(event.id)
+        if reader and not reader.lane.is_root:
+            yield event
 
 
 def _close_calls(

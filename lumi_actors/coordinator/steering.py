@@ -9,6 +9,7 @@ from lumi_actors.coordinator.journal_writer import JournalWriter
 from lumi_actors.messages.errors import NO_LONGER_WAITS, Failed, Refused
 from lumi_actors.messages.events import MessageDequeued, Steered, UserMessage
 from lumi_actors.messages.lane_state import LaneState
+from lumi_actors.messages.task_state import TaskState
 
 
 class Steering:
@@ -29,9 +30,9 @@ class Steering:
                 )
             await self._journal.record(Steered(name, text, os.urandom(8).hex()))
 
-    async def withdraw(self, lane: LaneState, message: str) -> None:
+    async def withdraw(self, state: TaskState, message: str) -> None:
         async with self._turn:
-            if message not in [each.id for each in lane.unread]:
+            if not state.reader_of(message):
                 raise Failed(NO_LONGER_WAITS)
             await self._journal.record(MessageDequeued(message))
 

@@ -102,7 +102,7 @@ class Session(RunLauncher):
             await self.steer(text)
 
     async def withdraw(self, message: str) -> MessageQueued:
-        """Takes back one that waits for the root agent, by its id. No model will see it."""
+        """Takes back one that waits for any agent, by its id. No model will see it."""
         queued = {each.id: each for each in await asyncio.to_thread(self._queue.waiting)}
         if message not in queued:
             return await self._withdraw_steering(message)
@@ -244,10 +244,10 @@ class Session(RunLauncher):
 
     async def _withdraw_steering(self, message: str) -> MessageQueued:
         state = (await asyncio.to_thread(stored.read_task, self.places, self.task.id)).state
-        unread = state.lanes[ROOT].unread if ROOT in state.lanes else []
-        texts = {each.id: each.text for each in unread}
-        if message not in texts:
+        reader = state.reader_of(message)
+        if not reader:
             raise Failed(NO_LONGER_WAITS)
+        texts = {each.id: each.text for each in reader.unread}
         if self._processes and self._processes.has_a_run:
             await self._processes.ask_run(WithdrawSteering(message))
         elif self.is_busy:

@@ -88,7 +88,7 @@ class Steer(ToCoordinator[None], frozen=True):
 
 
 class WithdrawSteering(ToCoordinator[None], frozen=True):
-    """Takes back a message that the root agent has yet to read."""
+    """Takes back a message that the root agent or a lane has yet to read."""
 
     id: str
 

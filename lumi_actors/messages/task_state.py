@@ -75,9 +75,10 @@ class TaskState:
                 self.hand_off = None
             case events.ModeChosen():
                 self.chosen_mode = event.mode
-            case events.MessageDequeued() if ROOT in self.lanes:
-                root = self.lanes[ROOT]
-                root.unread = [message for message in root.unread if message.id != event.id]
+            case events.MessageDequeued():
+                reader = self.reader_of(event.id)
+                if reader:
+                    reader.unread = [each for each in reader.unread if each.id != event.id]
             case events.Greeted():
                 self.is_greeted = True
             case events.Informed(source=events.BACKGROUND_JOBS):
@@ -159,6 +160,13 @@ class TaskState:
         if not lane:
             raise BadUsage(f"the task has no lane {one_line(name)!r}")
         return lane
+
+    def reader_of(self, message: str) -> LaneState | None:
+        """The lane that has yet to read the steering message of that id."""
+        for lane in (self.lanes | self.probes).values():
+            if any(each.id == message for each in lane.unread):
+                return lane
+        return None
 
     def probes_of(self, swarm: str) -> tuple[Probe, ...]:
         probes = []

@@ -114,6 +114,10 @@ async def test_the_board_follows_a_lane_from_its_first_file_to_its_undo(project,
         with pytest.raises(acp.RequestError, match="no lane 'c'"):
             await editor.ask("watch", lane="c")
         await editor.ask("watch", lane="a")
+        await editor.ask("steer", lane="a", text="Oops.")
+        await soon(lambda: editor.lanes["a"]["unreadIds"])
+        await editor.ask("withdraw", id=editor.lanes["a"]["unreadIds"][0])
+        await soon(lambda: not editor.lanes["a"]["unread"])
         await editor.ask("steer", lane="a", text="Be brief.")
         await soon(lambda: editor.lanes["a"]["unread"] == ["Be brief."])
         assert said_by(editor, "a") == ["Task a."]

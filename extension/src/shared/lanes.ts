@@ -31,6 +31,7 @@ export interface Lane {
   checks: { passed: boolean; text: string }[];
   findings: { id: string; claim: string; standing: string }[];
   unread: string[];
+  unreadIds: string[];
 }
 
 /** What the board has yet to hear. */

@@ -39,6 +39,15 @@ export function OpenLane({ lane, approvals, box, onOpen, onClose }: Props) {
   const { conversation } = useStore("board");
   useEffect(() => void act("watchLane", id), [id]);
   const items = conversation?.lane === id ? conversation.items : null;
+  const [text, setText] = useState(drafts.get(id) ?? "");
+  const write = (draft: string) => {
+    drafts.set(id, draft);
+    setText(draft);
+  };
+  const withdraw = async (message: string) => {
+    const taken = await act("withdraw", message);
+    if (taken) write([taken.text, drafts.get(id)].filter(Boolean).join("\n"));
+  };
   return (
     <section className="pane" aria-label={`Lane ${id}`}>
       <header className="stack">
@@ -69,14 +78,20 @@ export function OpenLane({ lane, approvals, box, onOpen, onClose }: Props) {
         <div className="page">{items ? <p>{lane.task}</p> : <Busy>Opening the lane</Busy>}</div>
       )}
       <footer>
-        {[...lane.unread.entries()].map(([place, text]) => (
-          <p key={place} className="row unread">
-            <Icon name="clockface" /> <span className="grow">{text}</span>
+        {lane.unreadIds.map((message, place) => (
+          <p key={message} className="row unread">
+            <Icon name="clockface" /> <span className="grow">{lane.unread[place]}</span>
             <span className="muted">Not read yet</span>
+            <IconButton
+              icon="reply"
+              label="Withdraw"
+              // The second half of a double click would land on the next message.
+              onClick={({ detail }) => detail < 2 && withdraw(message)}
+            />
           </p>
         ))}
         <Inbox approvals={approvals} lane={lane.id} />
-        <MessageBox lane={lane} box={box} />
+        <MessageBox lane={lane} box={box} text={text} write={write} />
       </footer>
     </section>
   );
@@ -123,13 +138,13 @@ function Details({ lane, onOpen }: Pick<Props, "lane" | "onOpen">) {
   );
 }
 
-function MessageBox({ lane: { id, actions }, box }: Pick<Props, "lane" | "box">) {
-  const [text, setText] = useState(drafts.get(id) ?? "");
+interface BoxProps extends Pick<Props, "lane" | "box"> {
+  text: string;
+  write(draft: string): void;
+}
+
+function MessageBox({ lane: { id, actions }, box, text, write }: BoxProps) {
   const [hasFocus, setFocus] = useState(false);
-  const write = (draft: string) => {
-    drafts.set(id, draft);
-    setText(draft);
-  };
   const canSteer = actions.includes("steer");
   const canSend = canSteer || actions.includes("retry");
   // If it went while it had the focus, the next keys would be taken as the board's own.
