@@ -30,7 +30,7 @@ class Children:
         self._marks = [] if _adopt_orphans() else [mark]
         os.environ.update(self._marks)
         self._private: list[socket.socket] = []
-        self._lifelines: list[socket.socket] = []
+        self._lifelines: dict[socket.socket, int] = {}  # with each child's process id
         self._signals, wakeup = socket.socketpair()
         self.keep_private(self._signals)
         self.keep_private(wakeup)
@@ -48,15 +48,15 @@ class Children:
     def start(self, main: Callable[[socket.socket], None]) -> socket.socket:
         """`main` gets one end of a new lifeline, and the caller the other."""
         ours, theirs = socket.socketpair()
-        self._lifelines = [each for each in self._lifelines if _is_open(each)]
-        self._lifelines.append(self.keep_private(ours))
-        self.start_on(theirs, main)
+        self._lifelines = self._open_lifelines()
+        self.keep_private(ours)
+        self._lifelines[ours] = self.start_on(theirs, main)
         return ours
 
-    def start_on(self, lifeline: socket.socket, main: Callable[[socket.socket], None]) -> None:
+    def start_on(self, lifeline: socket.socket, main: Callable[[socket.socket], None]) -> int:
         """For a child whose life is tied to that of some other process."""
         with lifeline:
-            fork(lambda: main(lifeline), close=self._private)
+            return fork(lambda: main(lifeline), close=self._private)
 
     def wait_for(self, lines: Iterable[socket.socket]) -> list[socket.socket]:
         """Those that can be read. None may be, if a child has just ended."""
@@ -68,18 +68,23 @@ class Children:
 
     def end_all(self) -> None:
         """Each has a moment to clean up."""
-        lifelines = [each for each in self._lifelines if _is_open(each)]
+        lifelines = self._open_lifelines()
         for line in lifelines:
             hang_up(line)
         deadline = time.monotonic() + GRACE
-        for line in lifelines:
-            with line:
-                select.select([line], [], [], max(0, deadline - time.monotonic()))
+        for line, pid in lifelines.items():
+            with line, contextlib.suppress(ChildProcessError):
+                ended, _, _ = select.select([line], [], [], max(0, deadline - time.monotonic()))
+                if ended:  # it is exiting, and waiting costs less than the search below
+                    os.waitpid(pid, 0)
         # A process may fork between being listed and being killed, so look until none is left.
         while _reap() and time.monotonic() < deadline + GRACE:
             end_process_tree(os.getpid())
         if self._marks:
             end_process_tree(marks=self._marks)
+
+    def _open_lifelines(self) -> dict[socket.socket, int]:
+        return {line: pid for line, pid in self._lifelines.items() if _is_open(line)}
 
 
 @contextlib.contextmanager

@@ -119,7 +119,8 @@ def test_a_page_reaches_no_private_address_unasked(project, model, site):
     first, click, redirected = model.told()
     assert "[log] listed" in first
     assert "Plan mode" in click
-    assert all(f"Blocked, as private: {other.address}." in said for said in (first, redirected))
+    assert f"Blocked, as private: {other.address}." in first
+    assert f"Blocked, as private: {other.address}." in redirected
 
 
 @needs_chromium
