@@ -220,7 +220,7 @@ def _listed(places: Places, cwd: str, query: str) -> list[Json]:
         if all(word in words for word in query.casefold().split()):
             cost = (row["usage"] or {}).get("cost")
             status = row["status"]
-            if status == "failed":
+            if status in ("failed", "interrupted"):
                 state = stored.state_of(places, task.id)
                 status = standing_of(state, state.result).status
             marks = {"status": status, "favourite": task.favourite, "cost": cost}

@@ -7,11 +7,11 @@ from lumi_actors.messages import events
 from lumi_actors.messages.errors import OutOfBudget
 from lumi_actors.messages.events import Question
 from lumi_actors.messages.text import one_line
+from lumi_actors.messages.wording import reworded
 
 THINKING = "Thinking"
 _STEP_CHARACTERS = 200
 _DRAFTING = re.compile(r"preparing \S*")  # a call that the model is still writing
-_REPEATING = re.compile(r"Stopped: the same call of \S+ keeps failing")
 
 
 def step_after(event: events.LaneEvent) -> str | None:
@@ -41,7 +41,7 @@ def ending_of(summary: str, cause: str) -> str:
     """A lane's summary, without the names that only a terminal or a model has use for."""
     if cause == OutOfBudget.cause:
         return f"{summary.partition('. ')[0].removesuffix('.')}. Its work is kept."
-    return _REPEATING.sub("It kept repeating a step that fails", summary)
+    return reworded(summary)
 
 
 def request_of(question: Question) -> str:

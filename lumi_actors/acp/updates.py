@@ -15,9 +15,10 @@ from lumi_actors.messages.events import Event, Question
 from lumi_actors.messages.frontend import ShowWords
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.markdown import fenced
-from lumi_actors.messages.standing import standing_of
+from lumi_actors.messages.standing import TASK_FAILED, standing_of
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import clip, one_line, some
+from lumi_actors.messages.wording import reworded
 
 RESULT_CHARACTERS = 4000
 DIFF_CHARACTERS = 20_000
@@ -67,7 +68,7 @@ class Updates:
             case events.QuestionWithdrawn() if event.key in self._open:
                 yield self._ended(event.key, "withdrawn", event.reason)
             case events.Notice():
-                yield self.said(seq, _by(event.lane) + event.text, "notice")
+                yield self.said(seq, _by(event.lane) + reworded(event.text), "notice")
             case events.RunStarted():
                 yield from self.left_open()
             case events.Result():
@@ -112,18 +113,25 @@ class Updates:
         if question and question.lane != ROOT and result.status != "interrupted":
             yield self._posed(seq, question)
         elif standing_of(self._state, result).status == "failed":
-            text = self._state.shortfall(result)
+            text = self._failure(result)
             # A lane that failed once is no news after every later message.
-            if text == result.summary or text != self._told:
+            if self._state.shortfall(result) == result.summary or text != self._told:
                 yield self.said(seq, text, "error")
             self._told = text
         elif result.status == "waiting":
             held = (s for s in lanes if s.swarm and s.status == "waiting" and not s.question)
             reasons = "\n".join(_by(lane.lane.id) + lane.summary for lane in held)
             if reasons:
-                yield self.said(seq, reasons, "notice")
+                yield self.said(seq, reworded(reasons), "notice")
         elif result.status == "completed" and ROOT not in self._state.lanes:
             yield self.said(seq, result.summary, "result")
+
+    def _failure(self, result: events.Result) -> str:
+        """A result's own tally counts a stopped lane as failed."""
+        words = standing_of(self._state, result).words
+        if words != TASK_FAILED and any(lane.is_stopped for lane in self._state.lanes.values()):
+            return words
+        return reworded(self._state.shortfall(result))
 
     def _posed(self, seq: int, question: Question) -> Json:
         self._unshown.pop(question.key, None)

@@ -13,7 +13,7 @@ from lumi_actors.messages.customization import CommandPolicy, Customization, Hoo
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.places import Places
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import TRUST, TRUST_ANEW, worded
 from lumi_actors.substrate.workspaces import make_data_folder
 
 MAX_RULE_CHARACTERS = 400_000
@@ -42,8 +42,7 @@ def load(places: Places, options: Options, offered: Mapping[str, McpServer]) -> 
         guard = guards.in_force(places, options.trusted)
         if guard and label(root / guard.file, root) not in off:
             hooks = [*hooks, guard]
-            renewal = worded(terminal="`lumi-swarm trust`", editor="you trust it anew")
-            notices.append(f"{guard.file} holds as you trusted it, until {renewal}.")
+            notices.append(f"{guard.file} holds as you trusted it, {TRUST_ANEW.given()}.")
     return Customization(
         rules=rules,
         rules_folder=guides.rules_folder(),
@@ -95,12 +94,8 @@ def _hooks_above(places: Places) -> list[str]:
 
 
 def _skipped(titles: list[str]) -> list[str]:
-    advice = worded(
-        terminal="Review with `lumi-swarm trust`, or give --trust.",
-        editor="Review and trust that on the Project page.",
-    )
     said = f"Skipped as untrusted, or changed since: the workspace's {' and '.join(titles)}."
-    return [f"{said} {advice}"] if titles else []
+    return [f"{said} {TRUST.given()}"] if titles else []
 
 
 def _policy() -> CommandPolicy | None:

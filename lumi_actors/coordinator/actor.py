@@ -31,6 +31,7 @@ from lumi_actors.messages.request import Dismiss, handles
 from lumi_actors.messages.roadmap import RoadmapProjection
 from lumi_actors.messages.roadmap_requests import FillRoadmap, GetRoadmapProjection
 from lumi_actors.messages.run_spec import RunSpec
+from lumi_actors.messages.wording import MORE_TIME
 from lumi_actors.roadmap.file import RoadmapFile
 from lumi_actors.roadmap.gates import RoadmapGates
 from lumi_actors.roadmap.offering import DraftOffers
@@ -158,7 +159,7 @@ class Coordinator(Actor):
             if self._interrupted.is_set():
                 return _INTERRUPTED
             self._timed_out = True
-            return "failed", str(out_of(f"time ({limit:g} s)", "--timeout"))
+            return "failed", str(out_of(f"time ({limit:g} s)", MORE_TIME))
         error = work.exception()
         if isinstance(error, Exception):
             is_waiting = self._swarms.awaits_approval or isinstance(error, Waiting)

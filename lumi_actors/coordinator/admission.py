@@ -9,14 +9,11 @@ from lumi_actors.messages.events import Notice
 from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.task_state import TaskState
-from lumi_actors.messages.wording import option, worded
+from lumi_actors.messages.wording import COST_LIMIT, MORE_MONEY, MORE_TOKENS, MORE_TURNS, Advice
 
 
-def out_of(what: str, flag: str) -> OutOfBudget:
-    advice = worded(
-        terminal=f"resume with a larger {flag}", editor=f"raise {option(flag)} and resume"
-    )
-    return OutOfBudget(f"Out of {what}. The work is kept; {advice} to go on.")
+def out_of(what: str, advice: Advice) -> OutOfBudget:
+    return OutOfBudget(f"Out of {what}. The work is kept; {advice.given()} to go on.")
 
 
 class Admission:
@@ -29,8 +26,7 @@ class Admission:
     def warnings(self) -> Iterator[Notice]:
         tokens = self._state.unpriced_tokens
         if self._options.max_cost and tokens:
-            limit = worded(terminal="--max-cost", editor="The limit on cost")
-            yield Notice(f"{limit} leaves out {tokens:,} earlier tokens, which had no price.")
+            yield Notice(f"{COST_LIMIT.given()} {tokens:,} earlier tokens, which had no price.")
 
     def pause(self, endpoint: str, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -53,9 +49,9 @@ class Admission:
         options = self._options
         usage = self._state.usage
         if options.max_tokens and usage.tokens >= options.max_tokens:
-            return out_of(f"tokens ({usage.tokens:,} of {options.max_tokens:,})", "--max-tokens")
+            return out_of(f"tokens ({usage.tokens:,} of {options.max_tokens:,})", MORE_TOKENS)
         if options.max_cost and usage.cost and usage.cost >= options.max_cost:
-            return out_of(f"money (${usage.cost:.4f} of ${options.max_cost:g})", "--max-cost")
+            return out_of(f"money (${usage.cost:.4f} of ${options.max_cost:g})", MORE_MONEY)
         if lane and lane.turns >= options.max_turns and not lane.inbox:
-            return out_of(f"turns ({options.max_turns})", "--max-turns")
+            return out_of(f"turns ({options.max_turns})", MORE_TURNS)
         return None

@@ -32,7 +32,7 @@ from lumi_actors.messages.events import (
 from lumi_actors.messages.host import HideSecrets
 from lumi_actors.messages.options import Effect
 from lumi_actors.messages.text import REDACTED, clip, one_line
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import REPEATING, worded
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 
 WARN_AT_FAILURES = 3
@@ -53,11 +53,8 @@ async def run_calls(context: LaneContext) -> None:
     for _, call in pending:
         if context.history.failures(call, _effect(call)) >= STOP_AT_FAILURES:
             error = one_line(context.history.last_error, 300)
-            stop = worded(
-                terminal=f"Stopped: the same call of {call.name} keeps failing. {error}",
-                editor="Stopped: the model keeps repeating a step that fails.",
-            )
-            raise Failed(stop)
+            cause = worded(terminal=f" {error}", editor="")  # which may name the model's tools
+            raise Failed(f"Stopped: {REPEATING.given(call.name)}{cause}")
 
 
 async def _run_all(context: LaneContext, pending: list[tuple[int, Call]]) -> None:

@@ -19,7 +19,7 @@ from lumi_actors.messages.errors import Failed, Transient
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
 from lumi_actors.messages.frontend import ShowStep, ShowWords
 from lumi_actors.messages.text import plain, redact
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import NO_PRICE
 from lumi_actors.providers.client import ModelClient, Progress
 from lumi_actors.providers.errors import ProviderError, backoff
 
@@ -56,11 +56,7 @@ class ModelCaller:
         overflowed = False
         with_images = context.takes_images
         if self._is_unpriced:
-            advice = worded(
-                terminal="give --price",
-                editor="clear the setting lumi.maxCost, and use lumi.maxTokens",
-            )
-            raise Failed(f"{self._endpoint.name} did not say what a reply cost; {advice}.")
+            raise Failed(f"{self._endpoint.name} did not say {NO_PRICE.given()}.")
         await self._take_in()
         while True:
             projected = await self._conversation(with_images, overflowed)

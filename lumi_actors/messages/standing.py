@@ -11,6 +11,8 @@ from lumi_actors.messages.lane_state import LaneState
 from lumi_actors.messages.task_state import JOB, TaskState
 from lumi_actors.messages.text import some
 
+TASK_FAILED = "The task has failed."
+
 
 class Standing(NamedTuple):
     status: TaskStatus
@@ -35,7 +37,7 @@ def standing_of(state: TaskState, result: Result | None) -> Standing:
         return Standing("completed")
     has_root_failed = ROOT in state.lanes and state.lanes[ROOT].status == "failed"
     if has_root_failed or result.summary != state.conclude(result.task).summary:
-        return Standing("failed", "The task has failed.", has_work or _has_open_verdict(state))
+        return Standing("failed", TASK_FAILED, has_work or _has_open_verdict(state))
     return _of_the_lanes(state, has_work)
 
 

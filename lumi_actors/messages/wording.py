@@ -3,6 +3,9 @@
 Every process serves one front end, so it is told once. Do not call these at import time.
 """
 
+import re
+from typing import NamedTuple
+
 _is_for_editor = False
 
 
@@ -20,6 +23,84 @@ def option(flag: str) -> str:
     first, *others = flag.removeprefix("--").split("-")
     name = first + "".join(word.title() for word in others)
     return worded(terminal=flag, editor=f"the setting lumi.{name}")
+
+
+class Advice(NamedTuple):
+    """Words that the journal keeps, so that an editor may come to show what a terminal was told.
+
+    `{}` stands for words that vary. Only a terminal's may have it.
+    """
+
+    terminal: str
+    editor: str
+
+    def given(self, *words: object) -> str:
+        return worded(terminal=self.terminal.format(*words), editor=self.editor)
+
+    def reworded(self, text: str) -> str:
+        pattern = r"[^`\n]{1,300}?".join(map(re.escape, self.terminal.split("{}")))
+        return re.sub(pattern, self.editor, text)
+
+
+def _raising(flag: str, setting: str) -> Advice:
+    return Advice(
+        terminal=f"resume with a larger {flag}", editor=f"raise the setting {setting} and resume"
+    )
+
+
+MORE_TOKENS = _raising("--max-tokens", "lumi.maxTokens")
+MORE_MONEY = _raising("--max-cost", "lumi.maxCost")
+MORE_TURNS = _raising("--max-turns", "lumi.maxTurns")
+MORE_TIME = _raising("--timeout", "lumi.timeout")
+COST_LIMIT = Advice(terminal="--max-cost leaves out", editor="The limit on cost leaves out")
+NO_PRICE = Advice(
+    terminal="what a reply cost; give --price",
+    editor="what a reply cost; clear the setting lumi.maxCost, and use lumi.maxTokens",
+)
+TRUST = Advice(
+    terminal="Review with `lumi-swarm trust`, or give --trust.",
+    editor="Review and trust that on the Project page.",
+)
+TRUST_ANEW = Advice(terminal="until `lumi-swarm trust`", editor="until you trust it anew")
+UNCONFINE = Advice(
+    terminal="`lumi-swarm doctor` says how to get one, and `--sandbox off`",
+    editor="Setting lumi.sandbox to off",
+)
+SWITCH_BACK = Advice(
+    terminal="Switch back and resume, or continue on {} with `lumi-swarm resume --here`.",
+    editor="Switch back and resume, or start a new task here.",
+)
+REPEATING = Advice(
+    terminal="the same call of {} keeps failing.",
+    editor="the model keeps repeating a step that fails.",
+)
+SIGN_IN = Advice(
+    terminal="run `lumi-swarm auth login {}`", editor="use Sign in under Set Up Models"
+)
+ENTER_KEY = Advice(terminal="run `lumi-swarm auth set {}`", editor="enter it under Set Up Models")
+_JOURNALLED = (
+    MORE_TOKENS,
+    MORE_MONEY,
+    MORE_TURNS,
+    MORE_TIME,
+    COST_LIMIT,
+    NO_PRICE,
+    TRUST,
+    TRUST_ANEW,
+    UNCONFINE,
+    SWITCH_BACK,
+    REPEATING,
+    SIGN_IN,
+    ENTER_KEY,
+)
+
+
+def reworded(text: str) -> str:
+    """For a notice or a failure from the journal, of a run that may have been at a terminal."""
+    if _is_for_editor:
+        for advice in _JOURNALLED:
+            text = advice.reworded(text)
+    return text
 
 
 def how_to_trust() -> str:

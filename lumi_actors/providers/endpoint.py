@@ -9,7 +9,7 @@ import httpx
 from lumi_actors.messages.conversation import Price
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import ProviderSettings, Thinking
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import ENTER_KEY, worded
 from lumi_actors.providers.provider import Provider
 
 _PATHS = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
@@ -29,10 +29,8 @@ class ProviderServer:
     def how_to_enter(self) -> str:
         if not self.own_key_name:
             return self.provider.how_to_enter
-        return worded(
-            terminal=f"run `lumi-swarm auth set {self.provider.id} --base-url {self.own_key_name}`",
-            editor="enter it under Set Up Models",
-        )
+        server = worded(terminal=f"--base-url {self.own_key_name}", editor="")
+        return ENTER_KEY.given(f"{self.provider.id} {server}")
 
     @property
     def url(self) -> httpx.URL:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lumi_actors.messages.options import Thinking
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import ENTER_KEY, SIGN_IN, worded
 from lumi_actors.providers.thinking import Fields
 
 
@@ -47,13 +47,8 @@ class Provider:
     @property
     def how_to_enter(self) -> str:
         if self.sign_in:
-            return worded(
-                terminal=f"run `lumi-swarm auth login {self.id}`",
-                editor="use Sign in under Set Up Models",
-            )
+            return SIGN_IN.given(self.id)
+        variable = f"set {self.key_variable}"
         if not self.secret:
-            return f"set {self.key_variable}"
-        return worded(
-            terminal=f"set {self.key_variable} or run `lumi-swarm auth set {self.id}`",
-            editor="enter it under Set Up Models",
-        )
+            return worded(terminal=variable, editor=ENTER_KEY.editor)
+        return worded(terminal=f"{variable} or ", editor="") + ENTER_KEY.given(self.id)

@@ -13,6 +13,7 @@ from lumi_actors.messages.markup import command_in, workflow_in
 from lumi_actors.testing.scripted_model import read
 
 from editors import LumiEditor
+from harness import error
 
 pytestmark = pytest.mark.anyio
 
@@ -41,6 +42,21 @@ async def test_the_form_is_saved_whole_and_the_workspace_still_has_its_say(proje
     assert shown["act"]["model"] == "mine"
     assert shown["ofWorkspace"] == {"model": "theirs"}
     assert model.requests["theirs"][0].headers["Authorization"] == "Bearer lm-0123456789"
+
+
+async def test_the_form_refuses_a_key_that_would_never_be_used(project, model):
+    project.env["CEREBRAS_API_KEY"] = "csk-0123456789"
+    overridden = {"provider": "cerebras", "key": "csk-9876543210"}
+    own = {"provider": "any-chat", "baseUrl": model.url, "model": "agent"}
+    model.play("agent", error(401, "Wrong key."))
+    async with LumiEditor(project).serving(has_model=False) as editor:
+        with pytest.raises(acp.RequestError, match="CEREBRAS_API_KEY is used before"):
+            await editor.ask("set_up", plan=overridden, act=overridden)
+        with pytest.raises(acp.RequestError, match="share one key"):
+            await editor.ask("set_up", plan=own | {"key": "one"}, act=own | {"key": "two"})
+        await editor.ask("set_up", plan=own | {"key": " "}, act=own)
+        await editor.say("Work.")
+    assert "Check the key: enter it under Set Up Models" in editor.text()
 
 
 async def test_the_editor_is_asked_for_an_extra_when_it_is_first_needed(project, model):

@@ -6,7 +6,7 @@ import acp
 import pytest
 from acp import schema
 
-from lumi_actors.testing.scripted_model import call, shell
+from lumi_actors.testing.scripted_model import call, shell, write
 
 from editors import FullEditor, LumiEditor, PlainEditor, soon
 
@@ -162,6 +162,7 @@ async def test_a_task_has_not_failed_for_a_stopped_lane_or_an_old_failure(projec
         await editor.ask("stop", lane="b")
         await turn
         assert editor.standing["words"] == "Lane a has failed."
+        assert "2 failed" not in editor.text()
         assert not editor.standing["canResume"]
         await editor.say("Never mind.")
         assert editor.standing["status"] == "completed"
@@ -174,3 +175,35 @@ async def test_a_budget_names_its_setting_and_can_be_resumed(project, model):
         await editor.say("Work.")
     assert "raise the setting lumi.maxTurns" in editor.text()
     assert editor.standing["canResume"]
+
+
+async def test_a_failure_goes_with_a_retry_and_an_apply_and_follows_a_restore(project, model):
+    editor = StandingEditor(project)
+    blocked = call("attempt_completion", result="No way.", outcome="blocked")
+    for name in "ab":
+        model.play(name, write(name, "1"), blocked)
+    lanes = [{"id": name, "model": name, "prompt": "Write."} for name in "ab"]
+    model.play("agent", call("use_subagents", lanes=lanes))
+    async with editor.serving("--yes"):
+        await editor.say("Work.")
+        await editor.say("/retry a")
+        assert editor.standing["words"] == "Lane b has failed."
+        await editor.say("/apply b")
+        assert not editor.standing["words"]
+        *_, first_merge, last_merge = editor.of("lumi/checkpoint")
+        for checkpoint, status in ((last_merge, "completed"), (first_merge, "failed")):
+            await editor.ask("restore", checkpoint=checkpoint["id"])
+            listed = await editor.agent.list_sessions(str(project.root))
+            assert editor.standing["status"] == status
+            assert listed.sessions[0].field_meta["lumi"]["status"] == status
+
+
+async def test_a_task_from_a_terminal_names_no_option_in_the_editor(project, model):
+    editor = StandingEditor(project)
+    project.hook("TaskStart", "true")
+    model.play("agent", call("list_files", path="."))
+    editor.session = project.run("Work.", "--max-turns", "1").result["task"]
+    async with editor.serving():
+        await editor.load()
+    assert "raise the setting lumi.maxTurns" in editor.text()
+    assert "--" not in editor.text()

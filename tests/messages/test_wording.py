@@ -30,7 +30,6 @@ FOR_TERMINALS = (
     "lanes/tools/mcp_guide.py",  # for the model
     "host_bridge/dependencies/advice.py",  # other programs' commands
 )
-TAKE_A_FLAG = ("option", "out_of")
 
 
 @pytest.fixture(scope="module")
@@ -65,17 +64,26 @@ def test_only_advice_for_a_terminal_names_an_option_or_a_command(nodes):
 
 def test_every_setting_that_advice_names_exists(nodes, monkeypatch):
     monkeypatch.setattr(wording, "_is_for_editor", True)
-    said = []
+    said = [each.editor for each in wording._JOURNALLED]
     for all_nodes in nodes.values():
         said += [text.value for text in keywords(all_nodes, "editor")]
         for call in all_nodes:
-            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in TAKE_A_FLAG:
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "option":
                 said += [wording.option(flag.value) for flag in texts(call.args[-1:])]
     manifest = json.loads((TOP / "extension" / "package.json").read_text())
     settings = set(manifest["contributes"]["configuration"]["properties"])
     named = set(re.findall(r"lumi(?:\.\w+)+", " ".join(said)))
     assert "lumi.maxTurns" in named
     assert named <= settings
+
+
+def test_what_a_terminal_was_told_is_reworded_for_the_editor(monkeypatch):
+    every = [each for each in vars(wording).values() if isinstance(each, wording.Advice)]
+    monkeypatch.setattr(wording, "_is_for_editor", False)
+    told = [f"Mind: {each.given('some words')} Then go on." for each in every]
+    monkeypatch.setattr(wording, "_is_for_editor", True)
+    shown = [wording.reworded(text) for text in told]
+    assert shown == [f"Mind: {each.editor} Then go on." for each in every]
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -1,13 +1,14 @@
 """Saving which models are asked, with their keys: all of it, or none."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from lumi_actors.config import settings
 from lumi_actors.config.settings_edits import change
 from lumi_actors.engine.setup.credentials import Credential
+from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.options import Mode, Route
 from lumi_actors.messages.places import Places
 from lumi_actors.providers.catalog import named
@@ -29,10 +30,8 @@ def save_routes(
     path = settings.files(places)["user"]
     changes = _changes({mode: each.route for mode, each in chosen.items()}, path)
     with contextlib.ExitStack() as undoing:
-        for route, key in chosen.values():
-            if key and route.provider:
-                credential = Credential(places, route.provider, route.base_url)
-                undoing.enter_context(credential.set_unless_it_fails(key))
+        for credential, key in _new_keys(places, chosen.values()):
+            undoing.enter_context(credential.set_unless_it_fails(key))
         undoing.enter_context(_restored_if_it_fails(path))
         change(path, "user", changes)
         check()
@@ -46,6 +45,27 @@ def workspace_choices(places: Places) -> dict[str, str]:
         for key, value in settings.leaves(table)
         if key[-1] in ("model", "thinking")
     }
+
+
+def _new_keys(places: Places, chosen: Iterable[ChosenRoute]) -> list[tuple[Credential, str]]:
+    """A key that would never be used is refused, or a person would think that it is."""
+    found: dict[tuple[str, str | None], tuple[Credential, str]] = {}
+    for route, typed in chosen:
+        key = (typed or "").strip()
+        if not (key and route.provider):
+            continue
+        credential = Credential(places, route.provider, route.base_url)
+        variable = credential.overriding_variable
+        if variable and credential.can_be_stored:
+            raise BadUsage(
+                f"nothing was saved: the environment variable {variable} is used before any key"
+                " that is entered here; change or unset it, and start the editor again"
+            )
+        place = (credential.provider.id, credential.server)
+        if place in found and found[place][1] != key:
+            raise BadUsage("nothing was saved: Plan and Act ask one server, so they share one key")
+        found[place] = (credential, key)
+    return list(found.values())
 
 
 def _changes(routes: Mapping[Mode, Route], path: Path) -> dict[str, str | None]:

@@ -19,7 +19,7 @@ from lumi_actors.messages.errors import Failed
 from lumi_actors.messages.events import Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import UNCONFINE
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.sockets import free_port
 
@@ -92,13 +92,9 @@ class ViewRunners:
         if isinstance(sandbox, Unconfined):
             if options.confining_flag:
                 raise Failed(f"{options.confining_flag} cannot be met: {sandbox.reason}.")
-            advice = worded(
-                terminal="`lumi-swarm doctor` says how to get one, and `--sandbox off`",
-                editor="Setting lumi.sandbox to off",
-            )
             text = (
                 f"No sandbox works here ({sandbox.reason}), so each command of a lane needs an"
-                f" approval of its own. {advice} runs them unconfined."
+                f" approval of its own. {UNCONFINE.given()} runs them unconfined."
             )
             await self._mailbox.ask(Record((Notice(text),)))
         return sandbox

@@ -10,7 +10,7 @@ from lumi_actors.host_bridge.commands.scripts import script_lines
 from lumi_actors.messages.errors import Waiting
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import plain
-from lumi_actors.messages.wording import worded
+from lumi_actors.messages.wording import SWITCH_BACK
 from lumi_actors.substrate.db.positions import Positions
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.git.position import Position, continues, read_position, unmerged_paths
@@ -120,10 +120,6 @@ def _objection(folder: Path, name: str, now: Position, meant: Position | None) -
     if now.operation and not (meant and meant.operation == now.operation):
         return Objection(f"{name} is in the middle of {now.operation}", _FINISH)
     if meant and not continues(folder, now, meant):
-        advice = worded(
-            terminal=f"Switch back and resume, or continue on {now} with"
-            " `lumi-swarm resume --here`.",
-            editor="Switch back and resume, or start a new task here.",
-        )
+        advice = SWITCH_BACK.given(now)
         return Objection(f"this work is for {meant}, and {name} is now on {now}", advice)
     return None
