@@ -151,3 +151,24 @@ def test_a_deletion_says_so_and_cannot_be_typed_into(code, rows, project, model)
     code.page.locator(".editor-actions").get_by_role("button", name="Approve Change").click()
     code.finishes()
     assert "old.txt" not in project
+
+
+def test_an_amendment_outlasts_a_request_for_changes_and_a_refusal(code, rows, project, model):
+    project["latin.txt"] = LINES.encode() + b"caf\xe9\n"
+    first = edit("latin.txt", "line 5.", "first")
+    start_lanes(code, model, a=[first, finish(), edit("latin.txt", "first", "second")])
+    expect(code.approval).to_contain_text("Merge lane a?")
+    code.approval.get_by_role("button", name="latin.txt").click()
+    type_at_the_top(code, "é ")
+    code.approval.get_by_label("Feedback").fill("Say second.")
+    code.button("Reject").click()
+    until(lambda: len(model.requests["a"]) == 4)
+    expect(code.approval).to_contain_text("amended")
+
+    code.button("Approve").click()
+    expect(code.approval).to_contain_text("Your answer was not taken. What you typed into latin")
+    code.button("Discard my changes").click()
+    expect(code.approval).not_to_contain_text("amended")
+    code.button("Approve").click()
+    code.finishes()
+    assert "second" in project["latin.txt"]

@@ -1,3 +1,6 @@
+import shutil
+
+import pytest
 from playwright.sync_api import expect
 
 from lumi_actors.testing.scripted_model import call, write
@@ -5,8 +8,16 @@ from lumi_actors.testing.scripted_model import call, write
 from harness import until
 
 
-def test_a_job_is_reviewed_put_on_a_branch_and_a_lane_undone(code, project, model):
+@pytest.fixture
+def repository(project):
+    """For one test, since the others share the project."""
     project.commit_as_someone()
+    yield
+    shutil.rmtree(project.root / ".git")
+
+
+@pytest.mark.usefixtures("repository")
+def test_a_job_is_reviewed_put_on_a_branch_and_a_lane_undone(code, project, model):
     names = ("kept", "undone")
     lanes = [{"id": name, "model": name, "prompt": f"Be {name}."} for name in names]
     model.play("agent", call("use_subagents", lanes=lanes))

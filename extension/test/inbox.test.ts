@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Approval, MergeReview } from "../src/shared/inbox";
 import * as order from "../src/webview/inbox/order";
-import { buttonsOf, gistOf } from "../src/webview/inbox/words";
+import { buttonsOf, gistOf, headingOf, placeholderOf } from "../src/webview/inbox/words";
 
 const review: MergeReview = {
   task: "",
@@ -82,4 +82,10 @@ test("with comments, the buttons say what becomes of them", () => {
 
 test("a row does not repeat its lane's name", () => {
   assert.equal(gistOf(merge(1)), "edit f");
+});
+
+test("a withdrawn review invites no answer", () => {
+  const withdrawn = merge(1, { withdrawal: "The lane is no longer running." });
+  assert.equal(headingOf(withdrawn), "Review of lane a");
+  assert.doesNotMatch(placeholderOf(withdrawn), /Enter/);
 });

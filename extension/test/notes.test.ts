@@ -87,3 +87,9 @@ test("a moved file is compared with its source", () => {
   assert.deepEqual(asked.files, [{ ...moved, oldText: "text", newText: "text" }]);
   assert.equal(asked.subject.text, "");
 });
+
+test("a request for changes keeps the amendments, and a bare rejection does not", () => {
+  const amended = { ...notes.noNotes(), amendments: { f: { proposed: "a", text: "b" } } };
+  assert.deepEqual(notes.afterRejection({ ...amended, comments: [comment] }), amended);
+  assert.deepEqual(notes.afterRejection(amended), notes.noNotes());
+});

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lumi_actors.acp.client import Client, Json
 from lumi_actors.acp.file_changes import FileChange, file_changes
 from lumi_actors.acp.updates import DIFF_CHARACTERS, Updates, kind_of, text_content
+from lumi_actors.acp.withdrawals import withdrawn
 from lumi_actors.engine.history.file_versions import amended_files, proposed_files
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.events import Answer, Question
@@ -27,23 +28,33 @@ async def ask(spec: RunSpec, client: Client, updates: Updates, question: Questio
     if question.lane != ROOT:
         marks["lane"] = question.lane
     if is_edit:
-        marks["files"] = [_file(client, change) for change in file_changes(question.files)]
+        marks["files"] = [_file(client, change) for change in file_changes(question)]
     if question.review:
         marks["review"] = _review(question.review)
-    call = {
+    call: Json = {
         "toolCallId": updates.call_of(question),
         "title": updates.title(question),
         "kind": kind_of(question),
         "content": list(_edit(spec, client, question)) if is_edit else [_command(question)],
         "_meta": {"lumi": marks},
     }
-    choice, added = await client.permission(call, options | {"no": "Reject"})
+    while True:
+        choice, added = await client.permission(call, options | {"no": "Reject"})
+        try:
+            return _answer(spec, client, question, choice, added)
+        except Refused as refusal:  # of an amendment, which only the person can mend
+            await client.update(withdrawn(call["toolCallId"], str(refusal)))
+
+
+def _answer(
+    spec: RunSpec, client: Client, question: Question, choice: str | None, added: Json
+) -> Answer | None:
     if choice == "no":
         return Answer(question.lane, question.key, "no", plain(str(added.get("feedback") or "")))
-    texts = {client.inward(path): text for path, text in (added.get("amended") or {}).items()}
-    amended = amended_files(spec.places, question, texts, spec.options.encoding)
     if choice is None:
         return None
+    texts = {client.inward(path): text for path, text in (added.get("amended") or {}).items()}
+    amended = amended_files(spec.places, question, texts, spec.options.encoding)
     return Answer(
         question.lane, question.key, "always" if choice == "always" else "yes", "", amended
     )

@@ -106,6 +106,9 @@ class Board:
         match event:
             case events.Question():
                 row.has_asked = True
+                self._moved.update(self._queued())
+            case events.Answer() | events.QuestionWithdrawn():
+                self._moved.update(self._queued())
             case events.FilesChanged() if row.is_undone:
                 self._may_be_undone = True
             case events.ToolFinished() if event.effect != "read":
@@ -114,6 +117,9 @@ class Board:
                 row.has_asked = False
                 self._edited.add(event.lane)
                 self._moved.update(self._dependants(event.lane))
+
+    def _queued(self) -> list[str]:
+        return [name for name, row in self._rows.items() if row.state.status == "queued"]
 
     def _dependants(self, lane: str) -> list[str]:
         return [name for name, row in self._rows.items() if lane in row.state.lane.depends_on]

@@ -204,6 +204,7 @@ class Conversation(EditorServices):
         has_plan = self._has_plan and self.mode == "plan"
         queued = self.session.queued_messages()
         standing = standing_update(self._feed.state, self._result, queued, has_plan)
+        standing["branch"] = self.session.options.branch
         if standing != self._standing:
             self._standing = standing
             await self._feed.send([standing])

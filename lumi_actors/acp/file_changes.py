@@ -1,15 +1,16 @@
 """What a proposal does to each file, and that in words. No I/O happens here."""
 
-from collections.abc import Sequence
+import re
 from typing import Literal, NamedTuple
 
-from lumi_actors.messages.events import Question, Sides
+from lumi_actors.messages.events import Question
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.text import some
 
 Verb = Literal["edit", "create", "move", "delete"]
 _VERBS: tuple[Verb, ...] = ("delete", "move", "edit", "create")  # a clipped title keeps the gravest
 _NAMES_FOR_EACH_VERB = 4
+_RENAME = re.compile(r"^rename from (.+)\nrename to (.+)$", re.MULTILINE)
 
 
 class FileChange(NamedTuple):
@@ -21,25 +22,27 @@ class FileChange(NamedTuple):
         return f"{self.source} to {self.path}" if self.source else self.path
 
 
-def file_changes(files: Sequence[Sides]) -> list[FileChange]:
-    """A file has moved if the very content that goes in one place appears in another."""
-    gone = [sides for sides in files if not sides.after]
+def file_changes(question: Question) -> list[FileChange]:
+    """A file has moved if its very content appears in another place, or if Git's diff says so."""
+    renames = set(_RENAME.findall(question.subject))
+    gone = [sides for sides in question.files if not sides.after]
     changes = []
-    for sides in files:
+    for sides in question.files:
         if sides.before and sides.after:
             changes.append(FileChange("edit", sides.path))
         elif sides.after:
-            source = next((each for each in gone if each.before == sides.after), None)
-            if source:
-                gone.remove(source)
-                changes.append(FileChange("move", sides.path, source.path))
+            sources = [each for each in gone if (each.path, sides.path) in renames]
+            sources += [each for each in gone if each.before == sides.after]
+            if sources:
+                gone.remove(sources[0])
+                changes.append(FileChange("move", sides.path, sources[0].path))
             else:
                 changes.append(FileChange("create", sides.path))
     return changes + [FileChange("delete", sides.path) for sides in gone]
 
 
 def title_of_edit(question: Question) -> str:
-    changes = file_changes(question.files)
+    changes = file_changes(question)
     parts = []
     for verb in _VERBS:
         names = [str(change) for change in changes if change.verb == verb]

@@ -110,6 +110,8 @@ class LaneRow:
         lane = self.state.lane
         if lane.write_set or lane.resources:
             return "Waiting for a slot, or for its turn at what it shares"
+        if any(other.question and other.status == "running" for other in self.task.lanes.values()):
+            return "Waiting for a slot; lanes that need you keep theirs"
         return "Waiting for a slot"
 
     def _actions(self, is_running: bool) -> list[str]:

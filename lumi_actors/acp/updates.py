@@ -55,7 +55,10 @@ class Updates:
             yield self._posed(seq, self._unshown[event.key])
         if is_replay or self._is_extended:
             yield from self._of_the_user(seq, event)
-        yield from self._withdrawals.of(event)
+        for withdrawal in self._withdrawals.of(event):
+            yield withdrawal
+            if withdrawal["toolCallId"] in self._open:
+                yield self._ended(withdrawal["toolCallId"], "withdrawn", withdrawal["reason"])
         match event:
             case events.Question(kind="question") if event.lane == ROOT:
                 yield self._posed(seq, event)
@@ -65,8 +68,6 @@ class Updates:
                 yield self._started(event.key, self.title(event), kind_of(event), lane=event.lane)
             case events.Answer() if event.key in self._open:
                 yield self._ended(event.key, "declined" if event.choice == "no" else "", event.text)
-            case events.QuestionWithdrawn() if event.key in self._open:
-                yield self._ended(event.key, "withdrawn", event.reason)
             case events.Notice():
                 yield self.said(seq, _by(event.lane) + reworded(event.text), "notice")
             case events.RunStarted():

@@ -19,12 +19,12 @@ class Withdrawals:
                 self._asked.pop(event.lane, None)
             case events.QuestionWithdrawn():
                 self._asked.pop(event.lane, None)
-                yield _withdrawn(event.key, event.reason)
+                yield withdrawn(event.key, event.reason)
             case events.LaneUpdated() if event.lane in self._asked and event.status != "running":
                 key = self._asked.pop(event.lane)
                 if event.status != "waiting":  # as it does once the editor has put the question off
-                    yield _withdrawn(key, "The lane is no longer running.")
+                    yield withdrawn(key, "The lane is no longer running.")
 
 
-def _withdrawn(key: str, reason: str) -> Json:
+def withdrawn(key: str, reason: str) -> Json:
     return {"sessionUpdate": "lumi/withdrawn", "toolCallId": key, "reason": reason}

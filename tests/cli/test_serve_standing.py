@@ -207,3 +207,14 @@ async def test_a_task_from_a_terminal_names_no_option_in_the_editor(project, mod
         await editor.load()
     assert "raise the setting lumi.maxTurns" in editor.text()
     assert "--" not in editor.text()
+
+
+async def test_the_standing_names_the_branch_of_a_task_that_has_one(project):
+    project["f"] = "f\n"
+    project.commit_as_someone()
+    editor = StandingEditor(project)
+    project.model.play("a")
+    editor.session = project.run(*project.job(a={}), "--branch", "job", "--json").result["task"]
+    async with editor.serving():
+        await editor.load()
+    assert editor.standing["branch"] == "job"

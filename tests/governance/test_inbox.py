@@ -194,3 +194,42 @@ async def test_auto_approve_does_not_cover_a_disarmed_check(project, model, edit
         assert editor.waiting["a"][0].field_meta["lumi"]["review"]["needsAPerson"]
         editor.answer("a")
         await turn
+
+
+async def test_an_amendment_that_cannot_be_stored_goes_back_to_the_person(project, model, editor):
+    project["f"] = LINES.encode() + b"caf\xe9\n"
+    model.play("agent", edit("f", "line 1.", "by the agent"))
+    async with editor.serving():
+        turn = editor.start("Work.")
+        editor.answer(None, amended="naïve " + await editor.shown())
+        editor.answer(None, amended="naive " + await editor.shown())
+        await turn
+    reasons = [each["reason"] for each in editor.of("lumi/withdrawn")]
+    assert reasons == ["What you typed into f does not fit that file's encoding."]
+    assert project["f"].startswith("naive line 0.\nby the agent\n")
+
+
+async def test_a_move_with_changes_is_a_move_and_stopping_withdraws_it(model, editor):
+    model.play("agent", call("use_subagents", lanes=[{"id": "a", "prompt": "Go.", "model": "a"}]))
+    model.play("a", call("move_files", oldPath="f", newPath="é"), edit("é", "line 1.", "by a"))
+    async with editor.serving():
+        turn = editor.start("Work.")
+        await soon(lambda: editor.waiting)
+        await editor.ask("stop", lane="a")
+        await turn
+    asked = editor.waiting["a"][0]
+    endings = {each["toolCallId"]: each for each in editor.of("tool_call_update")}
+    assert asked.title == "Merge lane a: move f to é"
+    assert endings[asked.tool_call_id]["_meta"]["lumi"]["outcome"] == "withdrawn"
+
+
+async def test_a_lane_says_that_one_under_review_has_its_slot(model, editor):
+    start_lanes(model, a=write("a", ""), b=finish())
+    async with editor.serving("--max-lanes", "1"):
+        turn = editor.start("Work.")
+        await soon(lambda: editor.lanes.get("a", {}).get("group") == "needs_you")
+        headline = editor.lanes["b"]["headline"]
+        await editor.shown("a")
+        editor.answer("a")
+        await turn
+    assert headline == "Waiting for a slot; lanes that need you keep theirs"

@@ -10,7 +10,7 @@ import type { Asked } from "./inbox/asked";
 import { CommentThreads } from "./inbox/comments";
 import { Entry, type Reply, showNotes } from "./inbox/entry";
 import { keyOfMerge, type Notebook } from "./inbox/notebook";
-import { isBlank, type Notes, unsent } from "./inbox/notes";
+import { afterApproval, afterRejection, isBlank, type Notes, unsent } from "./inbox/notes";
 import type { Carry } from "./inbox/proposals";
 
 interface Services {
@@ -26,6 +26,8 @@ export class Reviews {
   private count = 0;
   /** By call. An answer that crosses with a withdrawal is not taken, so its notes come back. */
   private readonly answered = new Map<string, { key: string; notes: Notes }>();
+  /** By key: why an answer was not taken, for the card that asks again. */
+  private readonly untaken = new Map<string, string>();
 
   constructor(
     private readonly drafts: Drafts,
@@ -56,6 +58,8 @@ export class Reviews {
     const entry = earlier ?? new Entry(++this.count, asked, this.drafts, this.notebook);
     if (earlier) earlier.withdrawal ||= "It was asked again.";
     else this.entries.push(entry);
+    entry.withdrawal ||= this.untaken.get(asked.key) ?? "";
+    this.untaken.delete(asked.key);
     entry.resolve();
     entry.asked = asked;
     return new Promise((resolve) => {
@@ -73,7 +77,10 @@ export class Reviews {
 
   withdraw(callId: string, reason: string): void {
     const crossed = this.answered.get(callId);
-    if (crossed) this.notebook.change(crossed.key, crossed.notes);
+    if (crossed) {
+      this.notebook.change(crossed.key, crossed.notes);
+      this.untaken.set(crossed.key, `Your answer was not taken. ${reason}`);
+    }
     const entry = this.entries.find(({ asked }) => asked.callId === callId);
     if (entry) this.setAside(entry, reason);
   }
@@ -82,6 +89,7 @@ export class Reviews {
   withdrawAll(): void {
     for (const entry of this.entries) this.remove(entry);
     this.answered.clear();
+    this.untaken.clear();
   }
 
   noteLanes(task: string, lanes: Lane[]): void {
@@ -198,16 +206,10 @@ export class Reviews {
   private settle(entry: Entry, reply: Reply): void {
     const { callId, key, subject } = entry.asked;
     const { notes } = entry;
-    if (!isBlank(notes)) this.answered.set(callId, { key, notes });
-    if (subject.review && reply.choice !== "no") {
-      const amendments = Object.entries(notes.amendments).map(([path, amendment]) => [
-        path,
-        { ...amendment, isSent: path in reply.amended },
-      ]);
-      entry.note({ amendments: Object.fromEntries(amendments) });
-    } else {
-      this.notebook.forget(key);
-    }
+    this.answered.set(callId, { key, notes });
+    if (!subject.review) this.notebook.forget(key);
+    else if (reply.choice === "no") entry.note(afterRejection(notes));
+    else entry.note(afterApproval(notes, Object.keys(reply.amended)));
     entry.resolve(reply);
     this.remove(entry);
   }

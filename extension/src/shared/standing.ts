@@ -21,4 +21,6 @@ export interface Standing {
   canResume: boolean;
   waiting: WaitingMessage[];
   plan: Plan | null;
+  /** The one that the lanes land on, if not in the workspace. */
+  branch: string | null;
 }

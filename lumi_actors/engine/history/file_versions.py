@@ -98,10 +98,17 @@ def amended_files(
             text = texts.get(sides.path)
             if isinstance(text, str) and sides.after:
                 proposed = objects.read(sides.after)
-                data = TextFile(sides.path, proposed, encoding).rewritten(plain(text))
+                data = _as_stored(sides.path, proposed, text, encoding)
                 if data != proposed:
                     amended[sides.path] = data
     return amended
+
+
+def _as_stored(path: str, proposed: bytes, text: str, encoding: str) -> bytes:
+    try:
+        return TextFile(path, proposed, encoding).rewritten(plain(text))
+    except Refused:  # in words for a model
+        raise Refused(f"What you typed into {path} does not fit that file's encoding.") from None
 
 
 def _as_texts(workspace: Workspace, task: Task, changes: Iterable[Change]) -> list[FileVersions]:

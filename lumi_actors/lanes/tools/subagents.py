@@ -8,7 +8,7 @@ from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.governance import PermitCommand
 from lumi_actors.messages.jobs import Lane, LaneSpec, plan
 from lumi_actors.messages.options import Mode
-from lumi_actors.messages.text import clip
+from lumi_actors.messages.text import clip, counted
 from lumi_actors.providers.catalog import endpoint
 
 MAX_LANES = 32
@@ -31,7 +31,7 @@ class UseSubagentsTool(Tool, frozen=True):
 
     @property
     def subject(self) -> str:
-        return f"{len(self.lanes)} lanes"
+        return counted(len(self.lanes), "lane")
 
     async def run(self, context: LaneContext, key: str) -> ToolResult:
         try:

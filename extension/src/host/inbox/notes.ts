@@ -37,6 +37,21 @@ export function unsent(notes: Notes): Notes {
   return { ...notes, amendments: Object.fromEntries(amendments) };
 }
 
+/** Of a merge. Until the lane has landed, it may ask again. */
+export function afterApproval(notes: Notes, sent: string[]): Notes {
+  const amendments = Object.entries(notes.amendments).map(([path, amendment]) => [
+    path,
+    { ...amendment, isSent: sent.includes(path) },
+  ]);
+  return { ...notes, amendments: Object.fromEntries(amendments) };
+}
+
+/** Of a merge. Words ask for another version, in which the amendments are still wanted. */
+export const afterRejection = (notes: Notes): Notes => ({
+  ...noNotes(),
+  amendments: hasWords(notes) ? notes.amendments : {},
+});
+
 const markersIn = (text: string) => text.match(/^(<{7}|\|{7}|>{7}) /gm)?.length ?? 0;
 
 /** A file may hold markers of its own, as a test of merging does. */

@@ -35,7 +35,7 @@ export function Toolbar(props: Props) {
             <Icon name="diff-multiple" /> Review all changes
           </Button>
         )}
-        {counts.landed && state.task.status !== "running" && (
+        {counts.landed && state.task.status !== "running" && !state.task.standing?.branch && (
           <Button className="row" onClick={() => act("putOnBranch")}>
             <Icon name="git-branch" /> Put on a branch
           </Button>

@@ -5,7 +5,7 @@ import { act } from "../host";
 import { Markdown } from "../Markdown";
 import { seenOf } from "./order";
 import { Cautions, Comments, Files, ReviewFacts } from "./ReviewParts";
-import { buttonsOf, headingOf, iconOf } from "./words";
+import { buttonsOf, headingOf, iconOf, placeholderOf } from "./words";
 
 interface CardProps {
   approval: Approval;
@@ -45,7 +45,7 @@ export function ApprovalCard({ approval, isSteady }: CardProps) {
       <textarea
         rows={Math.min(feedback.split("\n").length, 4)}
         aria-label={isQuestion ? "Answer" : "Feedback"}
-        placeholder={isQuestion ? "Your answer. Enter sends it" : "Feedback. Enter rejects with it"}
+        placeholder={placeholderOf(approval)}
         value={feedback}
         onChange={(event) => {
           setTyping(event.target.value);

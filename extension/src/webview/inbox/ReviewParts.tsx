@@ -39,7 +39,7 @@ export function Cautions({ approval }: { approval: Approval }) {
       )}
       {renewal && !withdrawal && (
         <Line icon="refresh" tone="muted">
-          {renewal} This is the new one.
+          {renewal} This is how it stands now.
         </Line>
       )}
       {collisions.length > 0 && (

@@ -19,7 +19,8 @@ const ICONS: Record<string, string | undefined> = {
   question: "question",
 };
 
-export function headingOf({ kind, lane, title, review, files }: Approval): string {
+export function headingOf({ kind, lane, title, review, files, withdrawal }: Approval): string {
+  if (review && withdrawal) return `Review of lane ${lane}`;
   if (review && files.length > 0) return `Merge lane ${lane}?`;
   if (kind === "question") return `Lane ${lane} asks`;
   const heading = HEADINGS[kind];
@@ -36,6 +37,11 @@ export function iconOf({ kind, review, withdrawal }: Approval): string {
 export function gistOf({ title, lane, withdrawal }: Approval): string {
   if (withdrawal) return "withdrawn";
   return lane ? title.slice(title.indexOf(": ") + 2) : title;
+}
+
+export function placeholderOf({ kind, withdrawal }: Approval): string {
+  if (withdrawal) return "Kept until it is asked again";
+  return kind === "question" ? "Your answer. Enter sends it" : "Feedback. Enter rejects with it";
 }
 
 /** The longest goes last, where it can take a line of its own. Each says where comments go. */
