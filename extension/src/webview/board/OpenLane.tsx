@@ -144,11 +144,12 @@ interface BoxProps extends Pick<Props, "lane" | "box"> {
 }
 
 function MessageBox({ lane: { id, actions }, box, text, write }: BoxProps) {
-  const [hasFocus, setFocus] = useState(false);
+  const [wasFocused, setWasFocused] = useState(false);
   const canSteer = actions.includes("steer");
   const canSend = canSteer || actions.includes("retry");
-  // If it went while it had the focus, the next keys would be taken as the board's own.
-  if (!canSend && !text && !hasFocus) return null;
+  // Once used, it stays. Else the next keys would be taken as the board's own, or the buttons
+  // above it would move from under the click that takes its focus.
+  if (!canSend && !text && !wasFocused) return null;
   const invitation = canSteer ? "Tell this lane something" : "Run this lane again, with a message";
   const send = async () => {
     write("");
@@ -163,8 +164,7 @@ function MessageBox({ lane: { id, actions }, box, text, write }: BoxProps) {
       rows={2}
       aria-label={`Message to ${id}`}
       placeholder={canSend ? invitation : "This lane takes no message now"}
-      onFocus={() => setFocus(true)}
-      onBlur={() => setFocus(false)}
+      onFocus={() => setWasFocused(true)}
       value={text}
       onChange={(event) => write(event.target.value)}
       onKeyDown={(event) => submits(event) && canSend && text.trim() && send()}
