@@ -14,7 +14,7 @@ from lumi_actors.messages.conversation import Image, Message
 from lumi_actors.messages.events import Compacted, Event, ModelReplied, Notice
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.messages.wording import option
+from lumi_actors.messages.wording import LARGER_WINDOW
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Rows
 from lumi_actors.substrate.fs.images import MAX_IMAGES
@@ -152,5 +152,5 @@ class ContextScope:
 def _crowded() -> str:
     return (
         "Your messages and the tools fill most of the window, so the model sees little of its own"
-        f" work. Use a larger model or {option('--context-window')}, or start a new task."
+        f" work. Use {LARGER_WINDOW.given()}, or start a new task."
     )

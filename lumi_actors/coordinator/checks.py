@@ -14,7 +14,7 @@ from lumi_actors.messages.landing import SnapshotTarget, WeakenedByRoot
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.task_state import JOB
 from lumi_actors.messages.text import clip, some
-from lumi_actors.messages.wording import option
+from lumi_actors.messages.wording import BUILD_FIRST
 from lumi_actors.runtime.mailbox import Mailbox
 
 
@@ -112,8 +112,8 @@ class Checks:
         if ran.withheld and not (ran.passed or ran.is_complete):  # which would open the gate
             raise Failed(
                 f"The check fails without {some(ran.withheld, 5)}: ignored output that was built"
-                " from other source than the lanes start from. Build it in the check, or with"
-                f" {option('--setup')}, and resume.\n{clip(ran.output, 1000)}"
+                " from other source than the lanes start from. Build it"
+                f" {BUILD_FIRST.given()}, and resume.\n{clip(ran.output, 1000)}"
             )
         baseline = Baseline(check.swarm, check.command, ran.passed, ran.failures, ran.is_complete)
         await self._journal.record(baseline)

@@ -66,6 +66,13 @@ UNCONFINE = Advice(
     terminal="`lumi-swarm doctor` says how to get one, and `--sandbox off`",
     editor="Setting lumi.sandbox to off",
 )
+BUILD_FIRST = Advice(
+    terminal="in the check, or with --setup", editor="in the check, or with the setting lumi.setup"
+)
+LARGER_WINDOW = Advice(
+    terminal="a larger model or --context-window",
+    editor="a larger model or the setting lumi.contextWindow",
+)
 SWITCH_BACK = Advice(
     terminal="Switch back and resume, or continue on {} with `lumi-swarm resume --here`.",
     editor="Switch back and resume, or start a new task here.",
@@ -88,6 +95,8 @@ _JOURNALLED = (
     TRUST,
     TRUST_ANEW,
     UNCONFINE,
+    BUILD_FIRST,
+    LARGER_WINDOW,
     SWITCH_BACK,
     REPEATING,
     SIGN_IN,
