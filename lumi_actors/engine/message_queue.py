@@ -36,9 +36,9 @@ class MessageQueue:
         return message
 
     def waiting(self) -> list[MessageQueued]:
-        if not stored.saved_task(self._places, self._task):
-            return []
-        with contextlib.closing(Journal(self._places.database)) as journal:
+        with stored.journal_if_any(self._places) as journal:
+            if not (journal and journal.task(self._task)):
+                return []
             return journal.queued_messages(self._task)
 
     def holds_any(self) -> bool:

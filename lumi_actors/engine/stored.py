@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -71,21 +72,29 @@ def claim(places: Places, task: str) -> BinaryIO:
 
 
 def all_tasks(places: Places) -> list[Task]:
+    with journal_if_any(places) as journal:
+        return journal.tasks() if journal else []
+
+
+@contextlib.contextmanager
+def journal_if_any(places: Places) -> Iterator[Journal | None]:
+    """Each message waits for this, so the database is opened once unless it needs migrating."""
     if not places.database.exists():
-        return []
+        yield None
+        return
     require_local_disk(places.data)
+    with contextlib.closing(Journal(places.database)) as journal:
+        if journal.is_current:
+            yield journal
+            return
     migrate(places.database)
     with contextlib.closing(Journal(places.database)) as journal:
-        return journal.tasks()
+        yield journal
 
 
 def saved_task(places: Places, name: str) -> Task | None:
-    if not places.database.exists():
-        return None
-    require_local_disk(places.data)
-    migrate(places.database)
-    with contextlib.closing(Journal(places.database)) as journal:
-        return journal.task(name)
+    with journal_if_any(places) as journal:
+        return journal.task(name) if journal else None
 
 
 def find_task(places: Places, name: str | None) -> Task:
@@ -124,9 +133,9 @@ class Reading(NamedTuple):
 
 def read_task(places: Places, task: str, earlier: Reading | None = None) -> Reading:
     """Of a task that is not stored, the state is empty. `earlier` is kept if it still holds."""
-    if not saved_task(places, task):
-        return Reading(TaskState())
-    with contextlib.closing(Journal(places.database)) as journal:
+    with journal_if_any(places) as journal:
+        if not (journal and journal.task(task)):
+            return Reading(TaskState())
         seq = journal.last_seq(task)
         if earlier and earlier.seq == seq:
             return earlier

@@ -28,6 +28,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.tasks import Task
 from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.substrate.db.database import connect, transaction
+from lumi_actors.substrate.db.schema import MIGRATIONS
 
 Rows = list[tuple[int, Event]]
 
@@ -52,6 +53,11 @@ class Journal:
 
     def close(self) -> None:
         self._database.close()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the database is in this release's format."""
+        return bool(self._database.pragma("user_version") == len(MIGRATIONS))
 
     def tasks(self) -> list[Task]:
         """Newest first."""
