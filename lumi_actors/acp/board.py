@@ -61,6 +61,11 @@ class Board:
             self._rows[lane].last_step = passing_step(step)
             self._moved.add(lane)
 
+    def note_files(self, lane: str) -> None:
+        if lane in self._rows:
+            self._edited.add(lane)
+            self._moved.add(lane)
+
     def cut_off(self) -> None:
         """The run has ended with no result, so no lane is running, whatever it last said."""
         self._is_running = False

@@ -151,6 +151,9 @@ class Conversation(EditorServices):
     async def show_step(self, lane: str, step: str) -> None:
         await self._feed.step(lane, step)
 
+    async def show_files_seen(self, lane: str) -> None:
+        await self._feed.files_seen(lane)
+
     async def show_words(self, words: ShowWords) -> None:
         await asyncio.shield(self._feed.send(self._feed.updates.words(words)))
 

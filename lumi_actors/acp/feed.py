@@ -47,6 +47,10 @@ class Feed:
         self._board.note_step(lane, step)
         await self._board.send()
 
+    async def files_seen(self, lane: str) -> None:
+        self._board.note_files(lane)
+        await self._board.send()
+
     async def cut_off(self) -> None:
         """The run has ended with no result."""
         self._board.cut_off()

@@ -31,6 +31,9 @@ class Frontend:
     async def show_step(self, lane: str, step: str) -> None:
         """What a lane is doing just now."""
 
+    async def show_files_seen(self, lane: str) -> None:
+        """The lane's view has taken in what its commands changed."""
+
     async def show_words(self, words: ShowWords) -> None:
         """Only if its abilities say that it streams."""
 

@@ -15,6 +15,7 @@ from lumi_actors.messages import host
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed, Refused
 from lumi_actors.messages.events import Notice
+from lumi_actors.messages.frontend import ShowFilesSeen
 from lumi_actors.messages.hooks import HookVerdict, RunHooks
 from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.request import handles
@@ -51,7 +52,10 @@ class HostBridge(MergeRequests):
         await self._runners.root.view.finish_earlier_calls()
         self._checks[request.lane] = request.checks
         view = LaneViewActor(LaneView(self._shared, bool(request.setup), request.checks))
-        self._runners.lanes[request.lane] = self._runners.open(view, request.setup)
+        runner = self._runners.open(view, request.setup)
+        if self.spec.front.is_extended:  # its board lists the lane's files
+            runner.after_look = lambda: self.mailbox.tell(ShowFilesSeen(request.lane))
+        self._runners.lanes[request.lane] = runner
         key = ViewKey(self.spec.task, request.lane, request.attempt)
         await self._redirect(request.lane)
         await view.open(key, request.needs)

@@ -19,6 +19,12 @@ class ShowStep(ToFrontend[None], frozen=True):
     step: str
 
 
+class ShowFilesSeen(ToFrontend[None], frozen=True):
+    """What a lane's commands changed has reached its view, some time after their results."""
+
+    lane: str
+
+
 class ShowWords(ToFrontend[None], frozen=True):
     """More of the root agent's reply, which is journalled only once it is whole."""
 

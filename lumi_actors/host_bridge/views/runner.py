@@ -47,6 +47,7 @@ class ViewRunner(Generic[V]):
         # A command may have changed files since the last look.
         self._unsettled = jobs.may_be_running
         self._look: asyncio.Task[None] | None = None
+        self.after_look: Callable[[], Awaitable[None]] | None = None
 
     async def run(
         self,
@@ -177,6 +178,8 @@ class ViewRunner(Generic[V]):
             is_final = not self._jobs.may_be_running
             await self.view.collect(keep, is_final)
             self._unsettled = not is_final
+            if self.after_look:
+                await self.after_look()
 
     async def _look_soon(self) -> None:
         """Scans while the model thinks. If the next call comes first, it scans only if it must."""
