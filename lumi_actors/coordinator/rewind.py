@@ -4,6 +4,7 @@ Nothing is erased: `Rewound` only tells readers of the journal which part to pas
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from lumi_actors.messages import events
 from lumi_actors.messages.events import Event
@@ -38,6 +39,8 @@ def rewind(rows: Rows, to: int, merges: Mapping[str, int], keeps_call: bool) -> 
     yield from _withdrawn_from_lanes(then, later)
     for name in (state.lane.id for state in open_lanes):
         if name in merged:
+            if not then.lanes[name].merged:  # a merge is journalled just after its checkpoint
+                yield from islice(_landings_of(name, later), 1)
             summaries = (
                 e.summary for e in later if isinstance(e, events.Concluded) and e.lane == name
             )
@@ -47,6 +50,10 @@ def rewind(rows: Rows, to: int, merges: Mapping[str, int], keeps_call: bool) -> 
     if is_cut_off:
         yield from _close_calls(kept, later, keeps_call)
         yield events.LaneUpdated(ROOT, "interrupted", "Restored to a checkpoint.")
+
+
+def _landings_of(lane: str, later: Sequence[Event]) -> Iterator[Event]:
+    return (each for each in later if isinstance(each, events.FilesChanged) and each.lane == lane)
 
 
 def _as_they_wait_now(then: TaskState, now: TaskState) -> Iterator[Event]:

@@ -50,7 +50,9 @@ def test_lanes_that_merged_later_start_over(project, model):
     assert project.restore(project.checkpoints()[1]).code == 0
     assert list(project.files()) == ["a"]
     model.play("b", shell("echo again >> b"))
-    assert project.command("resume", "--json").lanes == {"a": "completed", "b": "completed"}
+    resumed = project.command("resume", "--json")
+    assert resumed.lanes == {"a": "completed", "b": "completed"}
+    assert [lane["changed"] for lane in resumed.result["lanes"]] == [["a"], ["b"]]
     assert (project["a"], project["b"]) == ("a\n", "again\n")
     assert len(model.requests["a"]) == 2
 
