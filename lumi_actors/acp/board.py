@@ -67,11 +67,9 @@ class Board:
             self._moved.add(lane)
 
     def cut_off(self) -> None:
-        """The run has ended with no result, so no lane is running, whatever it last said."""
+        """The run has ended with no result."""
         self._is_running = False
-        for lane in (self._state.lanes | self._state.probes).values():
-            if lane.is_live:
-                lane.status = "interrupted"
+        self._state.cut_off()
         self._moved.update(self._rows)
 
     async def watch(self, lane: str | None, up_to: int) -> None:

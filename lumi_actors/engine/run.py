@@ -73,7 +73,5 @@ class Run:
         """The result as far as this process knows it, when the coordinator gives none."""
         if self._result.done():
             return
-        for lane in self._state.lanes.values():
-            if lane.is_live:
-                lane.status = "interrupted"
+        self._state.cut_off()
         self._result.set_result(self._state.conclude(self._spec.task, (status, summary)))

@@ -237,6 +237,12 @@ class TaskState:
         checks = (other.lane.verify for other in others if other)
         return list(dict.fromkeys(filter(None, checks)))
 
+    def cut_off(self) -> None:
+        """The run has ended with no result, so no lane is running, whatever it last said."""
+        for lane in (self.lanes | self.probes).values():
+            if lane.is_live:
+                lane.status = "interrupted"
+
     def conclude(self, task: str, trouble: tuple[TaskStatus, str] | None = None) -> Result:
         """`trouble` is an ending that no lane's own status shows."""
         lanes = [state for state in self.lanes.values() if not state.lane.is_root]
