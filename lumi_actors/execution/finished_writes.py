@@ -45,7 +45,7 @@ class FinishedWrites:
                 return False
             # A call is seen before it is made, and a busy machine may not have made it yet.
             has_happened = status.st_ctime > begun_at - _COARSE_CLOCK_SECONDS
-            if not has_happened or _is_open_for_writing(file):
+            if not has_happened or is_open_for_writing(file):
                 return False
         except OSError:
             del self._begun_at[path]
@@ -55,7 +55,7 @@ class FinishedWrites:
         return True
 
 
-def _is_open_for_writing(file: Path) -> bool:
+def is_open_for_writing(file: Path) -> bool:
     """By any process: Linux then refuses a lease for reading."""
     descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
     try:

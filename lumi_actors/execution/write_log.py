@@ -15,6 +15,7 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from lumi_actors.execution.finished_writes import QUIET_SECONDS, FinishedWrites
 from lumi_actors.execution.linux.attempts import AttemptedChange
+from lumi_actors.execution.unreported_writes import UnreportedWrites
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.files import remove
 from lumi_actors.substrate.fs.generated import is_generated
@@ -64,7 +65,7 @@ class WriteLog:
         """It matters only while commands run."""
         if not self.is_empty:
             with self.held(), self.open() as file:
-                self.append(file, kind, path, with_copy=True)
+                self.append(file, kind, path, copy_up_to=MAX_COPY_BYTES)
 
     @contextlib.contextmanager
     def taken(self) -> Iterator[list[WriteRecord]]:
@@ -87,18 +88,19 @@ class WriteLog:
         self.copies.mkdir(exist_ok=True)
         return self._file.open("ab", buffering=0)
 
-    def append(self, file: BinaryIO, kind: Kind, path: str = "", with_copy: bool = False) -> None:
-        record = WriteRecord(kind, path, self._copy(path) if with_copy else None)
+    def append(self, file: BinaryIO, kind: Kind, path: str = "", copy_up_to: int = 0) -> None:
+        """With `copy_up_to`, a file of at most that many bytes is copied."""
+        record = WriteRecord(kind, path, self._copy(path, copy_up_to) if copy_up_to else None)
         file.write(json.dumps(record).encode() + b"\n")
 
-    def _copy(self, path: str) -> str | None:
+    def _copy(self, path: str, max_bytes: int) -> str | None:
         name = os.urandom(8).hex()
         try:
             status = disk.status(self.workspace / path)
             if status is None:
                 return name
             is_file = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
-            if not is_file or status.st_size > MAX_COPY_BYTES:
+            if not is_file or status.st_size > max_bytes:
                 return None
             shutil.copy(self.workspace / path, self.copies / name, follow_symlinks=False)
         except OSError:
@@ -119,11 +121,14 @@ class WriteObserver:
         self._moved: set[str] = set()
         self._is_blind = False
         self._writes = FinishedWrites(log.workspace)
+        self._unreported = UnreportedWrites(log.workspace, log.task_folder)
         self._left: set[str] = set()
         self._is_look_due = False
 
     def see(self, attempt: AttemptedChange) -> None:
         name = str(attempt.path)
+        if attempt.only_if_absent and os.path.lexists(name):
+            return  # `mv file folder` tries this first, and must not seem to move the folder
         if attempt.kind == "connect":
             if any(daemon in name for daemon in _DAEMONS):
                 self.lose_sight()
@@ -137,6 +142,8 @@ class WriteObserver:
         if not self._is_blind:
             self._is_blind = True
             self._log.note("unwatched")
+            with contextlib.suppress(OSError), self._log.held():
+                self._keep_unreported_below("")
 
     def _note(self, kind: Kind, path: str) -> None:
         if disk.is_too_deep(path):  # for any checkpoint
@@ -144,7 +151,7 @@ class WriteObserver:
         file = self._current_file()
         if path in self._left:
             self._left.remove(path)
-            self._log.append(file, "returning", path, with_copy=True)
+            self._log.append(file, "returning", path, copy_up_to=MAX_COPY_BYTES)
         if not is_generated(path):
             self._writes.begin(path)
             self._look_soon()
@@ -153,11 +160,30 @@ class WriteObserver:
         )
         if (kind, path) in self._noted and not takes_left_files:
             return
-        is_first = ("wrote", path) not in self._noted and not disk.is_among(path, self._moved)
-        self._log.append(file, kind, path, with_copy=is_first and self._may_be_unsaved(path))
+        if kind == "moved":
+            self._keep_unreported_below(path)
+        self._log.append(file, kind, path, copy_up_to=self._bytes_to_copy(path))
         self._noted.add((kind, path))
         if kind == "moved":
             self._moved.add(path)
+
+    def _keep_unreported_below(self, folder: str) -> None:
+        """Before files change with no word of each: their folder moves, or a daemon is asked."""
+        file = self._current_file()
+        for path in filter(self._is_untouched, self._unreported.files_below(folder)):
+            self._log.append(file, "wrote", path, copy_up_to=disk.MAX_FILE_BYTES)
+            self._noted.add(("wrote", path))
+
+    def _is_untouched(self, path: str) -> bool:
+        return ("wrote", path) not in self._noted and not disk.is_among(path, self._moved)
+
+    def _bytes_to_copy(self, path: str) -> int:
+        """No copy is needed of what the checkpoint holds, or of the command's own work."""
+        if not self._is_untouched(path):
+            return 0
+        if self._unreported.may_have_reached(path):
+            return disk.MAX_FILE_BYTES
+        return MAX_COPY_BYTES if self._may_be_unsaved(path) else 0
 
     def _look_soon(self) -> None:
         if self._writes.has_pending and not self._is_look_due:
@@ -173,7 +199,7 @@ class WriteObserver:
                 with self._log.held():
                     if self._file and not self._is_taken() and self._writes.take_if_finished(path):
                         self._left.add(path)
-                        self._log.append(self._file, "left", path, with_copy=True)
+                        self._log.append(self._file, "left", path, copy_up_to=MAX_COPY_BYTES)
             with self._log.held():
                 self._is_look_due = False
                 if not self._is_taken():

@@ -27,13 +27,14 @@ def undo(project):
 @pytest.mark.parametrize("ending", ["finishes", "is killed"])
 def test_what_any_program_saves_during_a_command_stays(project, model, ending):
     project[".gitignore"] = ".env\n"
-    for path in ("mine", "both", "theirs", "gone", "old/inner", ".env"):
+    for path in ("mine", "both", "theirs", "gone", "old/inner", ".env", "loose", "box/mine"):
         project[path] = "before\n"
-    first = "echo task > theirs; mv old new; touch made"
+    first = "echo task > theirs; mv old new; mv loose box; touch made"
     model.play("agent", shell(f"{first}; {WAIT}; echo task >> both; rm -f fresh; touch ../done"))
     run = project.start("--yes", "Work.")
     until((project.scratch / "waiting").exists)
-    for path in ("mine", "both", "fresh", ".env"):
+    typed = ("mine", "both", "fresh", ".env", "box/mine")
+    for path in typed:
         project[path] = "typed\n"
     (project.root / "gone").unlink()
     if ending == "is killed":
@@ -41,8 +42,8 @@ def test_what_any_program_saves_during_a_command_stays(project, model, ending):
     (project.scratch / "go").touch()
     run.wait()
     undo(project)
-    assert [project[path] for path in ("mine", "both", "fresh", ".env")] == ["typed\n"] * 4
-    assert [project[path] for path in ("theirs", "old/inner")] == ["before\n"] * 2
+    assert [project[path] for path in typed] == ["typed\n"] * 5
+    assert [project[path] for path in ("theirs", "old/inner", "loose")] == ["before\n"] * 3
     assert not {"gone", "made", "new"} & {path.name for path in project.root.iterdir()}
 
 

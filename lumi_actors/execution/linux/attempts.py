@@ -16,6 +16,7 @@ Kind = Literal["write", "move", "attributes", "connect"]
 WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _WORKING_FOLDER = -100  # AT_FDCWD
 _ONLY_TO_NAME = 0o10000000  # O_PATH
+_NO_REPLACE = 1  # RENAME_NOREPLACE
 _MAX_PATH_BYTES = 4096
 _MAX_ADDRESS_BYTES = 110
 
@@ -24,6 +25,7 @@ _MAX_ADDRESS_BYTES = 110
 class AttemptedChange:
     kind: Kind
     path: Path  # with no links
+    only_if_absent: bool = False  # the call fails if something is there
 
 
 class PathArgument(NamedTuple):
@@ -122,9 +124,10 @@ def _read(
         folder = _WORKING_FOLDER
         if argument.folder is not None:
             folder = ctypes.c_int(arguments[argument.folder]).value
-        attempts.append(
-            AttemptedChange(call.kind, _resolved(process, folder, name, call.follows_link))
-        )
+        path = _resolved(process, folder, name, call.follows_link)
+        is_new_name = call.name == "renameat2" and argument == _SECOND_AT
+        only_if_absent = is_new_name and bool(arguments[4] & _NO_REPLACE)
+        attempts.append(AttemptedChange(call.kind, path, only_if_absent))
     return attempts
 
 
@@ -142,9 +145,9 @@ def _resolved(process: int, folder: int, name: str, follows_link: bool) -> Path:
     if not os.path.isabs(name):
         start = "cwd" if folder == _WORKING_FOLDER else f"fd/{folder}"
         name = os.path.join(os.readlink(f"/proc/{process}/{start}"), name)
-    if follows_link:
-        return Path(os.path.realpath(name))
     path = Path(name)
+    if follows_link or path.name == "..":
+        return Path(os.path.realpath(name))
     return Path(_real_folder(path.parent), path.name)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
+from lumi_actors.execution.unreported_writes import Recheck
 from lumi_actors.execution.watching import CommandWatch, can_watch
 from lumi_actors.host_bridge.commands.root_site import root_site
 from lumi_actors.host_bridge.views.view import View
@@ -36,7 +37,9 @@ class RootView(View):
     def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
         super().__init__(spec, workspace)
         self._may_watch = spec.options.sandbox != "off"
+        self._is_watched = False  # the command that is about to begin
         self._command = ""  # the agent's latest, until what it did has been taken in
+        self._saved_recheck: Recheck | None = None
 
     @cached_property
     def branch_guard(self) -> BranchGuard:
@@ -90,7 +93,8 @@ class RootView(View):
         return is_seen or not self.workspace.writes.is_checkpointing
 
     def watch(self, text: str) -> CommandWatch | None:
-        if self._may_watch and self._records_commands and can_watch(text):
+        self._is_watched = self._may_watch and self._records_commands and can_watch(text)
+        if self._is_watched:
             return CommandWatch(recorder.write_log(self.workspace, self.spec.task), time.time_ns())
         return None
 
@@ -106,9 +110,17 @@ class RootView(View):
             task = self.spec.task
             label = redact(text, self.spec.secrets)
             with self.workspace.held():
-                recorder.before_command(self.workspace, Cause(task, "command", ROOT, label))
+                cause = Cause(task, "command", ROOT, label)
+                recorder.before_command(self.workspace, cause, self._is_watched)
+                self._save_recheck()
                 recorder.write_log(self.workspace, task).note("began")
         return super().begin_command(key, text)
+
+    def _save_recheck(self) -> None:
+        recheck = Recheck(self.workspace.checked_at, self.workspace.left_out)
+        if recheck != self._saved_recheck:
+            recheck.save(self.spec.places.task(self.spec.task))
+            self._saved_recheck = recheck
 
     @property
     def _records_commands(self) -> bool:

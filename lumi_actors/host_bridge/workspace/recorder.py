@@ -33,9 +33,14 @@ def mark(workspace: Workspace, cause: Cause, seq: int | None = None) -> int:
     return workspace.checkpoints.add(cause, tree, tree, left_out, seq)
 
 
-def before_command(workspace: Workspace, cause: Cause) -> None:
+def before_command(workspace: Workspace, cause: Cause, is_watched: bool) -> None:
+    """A watch keeps a file that may hold an unreported write. Without one, a recheck must."""
     after_command(workspace, cause.task)
-    workspace.recheck_if_due()  # not after the command, whose work the findings would seem to be
+    # Not after the command, whose work the findings would seem to be.
+    if is_watched:
+        workspace.recheck_if_due()
+    else:
+        workspace.recheck()
     tree, left_out = look(workspace, cause.task)
     ignored_backups.begin(workspace, cause, tree)
     workspace.checkpoints.add(cause, tree, None, left_out)
@@ -47,6 +52,7 @@ def after_command(workspace: Workspace, task: str) -> None:
     with log.taken() as records:
         if not workspace.checkpoints.unfinished(task):
             records = _begin_for_jobs(workspace, task, records)
+        workspace.reread(record.path for record in records if record.copy)
         attribution = Attribution(workspace.trees, records, log.copies)
         ignored_backups.finish(workspace, task, attribution)
         for checkpoint in workspace.checkpoints.unfinished(task):

@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class Workspace:
         self._skipped: set[str] = set()  # too large, too deep or unreadable
         self._fingerprint: _Fingerprint | None = None
         self._last: _Snapshot | None = None
-        self._checked_at = 0  # when the status of every file was last read
+        self.checked_at = 0  # when the status of every file was last read
 
     @property
     def empty_folders(self) -> frozenset[str]:
@@ -100,12 +100,18 @@ class Workspace:
         """The next snapshot also has writes through an open memory map or a new hard link."""
         if self._last and self._survey.is_watching:
             began = time.time_ns()
-            self._survey.note(self._scanner.changed_since(self._last.tree, self._checked_at))
-            self._checked_at = began
+            self._survey.note(self._scanner.changed_since(self._last.tree, self.checked_at))
+            self.checked_at = began
+
+    def reread(self, paths: Iterable[str]) -> None:
+        """The next snapshot reads these again, if the last one holds them."""
+        if self._last:
+            tree = self._last.tree
+            self._survey.note(path for path in paths if self.trees.file(tree, path))
 
     def recheck_if_due(self) -> None:
         interval = self._scanner.file_count * RECHECK_NANOSECONDS_PER_FILE
-        if time.time_ns() - self._checked_at >= interval:
+        if time.time_ns() - self.checked_at >= interval:
             self.recheck()
 
     def _updated(self, tree: str, began: int) -> str | None:
@@ -127,7 +133,7 @@ class Workspace:
         found = self._survey.whole()
         last = self._last.tree if self._last and self._scanner.has_memory else None
         tree, self._skipped = self._scanner.scan(found.files, last)
-        self._checked_at = began
+        self.checked_at = began
         tree = self.trees.edit(tree, dict.fromkeys(self._skipped))
         if not self._survey.is_watching:
             # A tracked file in an ignored folder counts, and so does all of that folder.
