@@ -1,7 +1,6 @@
 """A request in the Chat Completions protocol."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 
 from lumi_actors.messages.conversation import Image, Message, ToolSchema
 from lumi_actors.providers import mistral
@@ -44,13 +43,21 @@ def _tool(tool: ToolSchema, endpoint: Endpoint) -> ToolSchema | Json:
 
 def _items(messages: Iterable[Message]) -> Iterator[Json]:
     """A result cannot hold an image, so those of a reply's results follow the last of them."""
-    for role, group in groupby(messages, lambda message: message.role):
-        run = list(group)
-        yield from map(_item, run)
-        images = [image for result in run for image in result.images] if role == "tool" else []
-        if images:
-            labels = ", ".join(image.label for image in images)
-            yield {"role": "user", "content": _parts(f"From the results above: {labels}", images)}
+    images: list[Image] = []
+    for message in messages:
+        if message.role == "tool":
+            images += message.images
+        elif images:
+            yield _shown(images)
+            images = []
+        yield _item(message)
+    if images:
+        yield _shown(images)
+
+
+def _shown(images: Sequence[Image]) -> Json:
+    labels = ", ".join(image.label for image in images)
+    return {"role": "user", "content": _parts(f"From the results above: {labels}", images)}
 
 
 def _item(message: Message) -> Json:

@@ -11,6 +11,7 @@ from lumi_actors.messages.conversation import Message, Reply, ToolSchema
 from lumi_actors.messages.text import redact
 from lumi_actors.providers import anthropic
 from lumi_actors.providers.authorizing import authorizer_for
+from lumi_actors.providers.connection import ModelConnection
 from lumi_actors.providers.endpoint import Endpoint
 from lumi_actors.providers.errors import ProviderError, broken
 from lumi_actors.providers.habits import adapted
@@ -18,7 +19,6 @@ from lumi_actors.providers.history import fitted
 from lumi_actors.providers.keys import secrets
 from lumi_actors.providers.receiving import Receiver, Watcher
 from lumi_actors.providers.wires import WIRES, url_of
-from lumi_actors.runtime import http_clients
 
 _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 
@@ -28,20 +28,21 @@ class ModelClient:
         provider = endpoint.provider
         self._endpoint = endpoint
         self._wire = WIRES[endpoint.wire]
-        self._url = url_of(endpoint)
         self._authorizer = authorizer_for(endpoint.server)
-        headers = {"Content-Type": "application/json", "Accept": self._wire.framing.media_type}
+        headers = {"Content-Type": "application/json", "Accept": self._wire.framing.MEDIA_TYPE}
         headers |= endpoint.server.headers
         betas = anthropic.betas(endpoint.model)
         if betas and self._wire.has_beta_header:
             headers["anthropic-beta"] = ",".join(betas)
         if provider.id == "openai-codex":
             headers["session_id"] = str(uuid.uuid4())
-        self._http = http_clients.async_client(self._url, headers)
-        self._receiver = Receiver(self._http, self._wire.framing, patience, endpoint.buffers_calls)
+        self._connection = ModelConnection(url_of(endpoint), headers)
+        self._receiver = Receiver(
+            self._connection, self._wire.framing, patience, endpoint.buffers_calls
+        )
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._connection.close()
 
     def encode(
         self, system: str, messages: Sequence[Message], tools: Sequence[ToolSchema]
@@ -96,7 +97,7 @@ class ModelClient:
         raise failure
 
     async def _request(self, body: bytes) -> httpx.Request:
-        request = self._http.build_request("POST", self._url, content=body)
+        request = self._connection.request(body)
         if self._authorizer:
             await asyncio.to_thread(self._authorizer.authorize, request)
         return request

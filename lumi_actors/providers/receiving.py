@@ -1,7 +1,6 @@
 """Sending one request, and feeding its stream to an assembly for as long as it is alive."""
 
 import asyncio
-import contextlib
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Protocol
@@ -10,14 +9,15 @@ import httpx
 
 from lumi_actors.messages.text import readable
 from lumi_actors.providers.assembly import Assembly
+from lumi_actors.providers.connection import ModelConnection
 from lumi_actors.providers.errors import ProviderError, broken, reported, unreachable
-from lumi_actors.providers.framing import Framing
+from lumi_actors.providers.framing import Framing, StreamEvent
+from lumi_actors.providers.moving_deadline import MovingDeadline, moving_deadline
 from lumi_actors.runtime import http_clients
 
 MAX_REPLY_BYTES = 256_000_000  # of the stream, which wraps each token in a few hundred
 _ERROR_BYTES = 100_000
 _LONG_WAIT_FACTOR = 10
-_PARTING_SECONDS = 0.1
 
 
 class Progress(Protocol):
@@ -38,9 +38,9 @@ class Receiver:
     """
 
     def __init__(
-        self, http: httpx.AsyncClient, framing: Framing, patience: float, buffers: bool
+        self, connection: ModelConnection, framing: type[Framing], patience: float, buffers: bool
     ) -> None:
-        self._http = http
+        self._connection = connection
         self._framing = framing
         self._patience = patience
         self._buffers = buffers
@@ -61,52 +61,71 @@ class Receiver:
                 raise unreachable("the connection failed", error, request.url) from None
 
     async def _stream(self, request: httpx.Request, assembly: Assembly, watcher: Watcher) -> None:
-        request.extensions["timeout"] = httpx.Timeout(None, connect=self._patience).as_dict()
-        async with asyncio.timeout(self._longest_silence(assembly)):
-            response = await self._http.send(request, stream=True)
-        longest = self._patience * _LONG_WAIT_FACTOR
-        now = asyncio.get_running_loop().time
-        async with contextlib.aclosing(response), asyncio.timeout(longest) as deadline:
-            expected = self._framing.media_type
-            if response.status_code != 200 or expected not in _media_type(response, expected):
-                raise await _refusal(response)
-            async for event in self._framing.events(self._chunks(response, assembly)):
-                if _add(assembly, event.name, event.data.strip()):
-                    deadline.reschedule(now() + longest)
-                    await watcher(assembly)
-                if assembly.is_over:  # read on, which keeps the connection, but do not wait
-                    deadline.reschedule(now() + _PARTING_SECONDS)
+        async with moving_deadline() as deadline:
+            deadline.move_to(_now() + self._longest_silence(assembly))
+            response = await self._connection.send(request, connect_seconds=self._patience)
+            try:
+                deadline.move_to(_now() + self._long_wait)
+                expected = self._framing.MEDIA_TYPE
+                if response.status_code != 200 or expected not in _media_type(response, expected):
+                    raise await _refusal(response)
+                chunks = response.aiter_bytes()
+                await self._read(chunks, assembly, watcher, deadline)
+            except BaseException:
+                await response.aclose()
+                raise
+            self._connection.part_from(response, chunks)
 
-    async def _chunks(self, response: httpx.Response, assembly: Assembly) -> AsyncIterator[bytes]:
-        chunks = response.aiter_bytes()
+    async def _read(
+        self,
+        chunks: AsyncIterator[bytes],
+        assembly: Assembly,
+        watcher: Watcher,
+        deadline: MovingDeadline,
+    ) -> None:
+        framing = self._framing()
         size = 0
+        progress_due = _now() + self._long_wait
         while size <= MAX_REPLY_BYTES:
-            async with asyncio.timeout(self._longest_silence(assembly)):
-                chunk = await anext(chunks, None)
-            if chunk is None:
-                return
+            deadline.move_to(min(_now() + self._longest_silence(assembly), progress_due))
+            chunk = await anext(chunks, b"")
             size += len(chunk)
-            yield chunk
+            advances = [_add(assembly, event) for event in framing.events(chunk)]
+            if any(advances):
+                progress_due = _now() + self._long_wait
+                deadline.move_to(progress_due)
+                await watcher(assembly)
+            if assembly.is_over or not chunk:
+                return
         raise ProviderError("the reply does not end", transient=False)
+
+    @property
+    def _long_wait(self) -> float:
+        return self._patience * _LONG_WAIT_FACTOR
 
     def _longest_silence(self, assembly: Assembly) -> float:
         is_excused = (self._buffers or assembly.may_fall_silent) and not assembly.finish
-        return self._patience * _LONG_WAIT_FACTOR if is_excused else self._patience
+        return self._long_wait if is_excused else self._patience
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
 
 
 def _media_type(response: httpx.Response, default: str) -> str:
     return str(response.headers.get("content-type", default))
 
 
-def _add(assembly: Assembly, name: str, data: str) -> bool:
+def _add(assembly: Assembly, event: StreamEvent) -> bool:
     """Returns whether the event took the reply any further."""
+    data = event.data.strip()
     if data == "[DONE]":
         assembly.is_over = True
         return False
-    if not (data and name.startswith(assembly.EVENTS)):
+    if not (data and event.name.startswith(assembly.EVENTS)):
         return False
     fields = json.loads(data)
-    return assembly.add({"error": fields} if name == "error" else fields)
+    return assembly.add({"error": fields} if event.name == "error" else fields)
 
 
 async def _refusal(response: httpx.Response) -> ProviderError:

@@ -30,6 +30,9 @@ def ask(endpoint, messages=HELLO, edit=lambda body: body, patience=30):
 
     async def request():
         client = ModelClient(endpoint, patience)
-        return await client.send(edit(client.encode("Be brief.", messages, TOOLS)), (), ignore)
+        try:
+            return await client.send(edit(client.encode("Be brief.", messages, TOOLS)), (), ignore)
+        finally:
+            await client.close()
 
     return asyncio.run(request())

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from lumi_actors.providers.errors import ProviderError
 from lumi_actors.testing.scripted_model import ScriptedReply, chunk, read, write
 
 from harness import KEY, until
@@ -57,6 +58,42 @@ def test_a_call_that_is_being_written_may_be_silent_for_longer(model):
     model.play("m", ScriptedReply(buffered()))
     reply = ask(endpoint_of("any-chat", model.url), patience=0.5)
     assert reply.message.calls[0].name == "look"
+
+
+def test_keep_alives_alone_do_not_keep_a_stream_for_ever(model):
+    def idle():
+        while True:
+            yield ": still here\n\n"
+
+    model.play("m", ScriptedReply(idle()))
+    with pytest.raises(ProviderError, match="no reply"):
+        ask(endpoint_of("any-chat", model.url), patience=0.05)
+
+
+def test_requests_share_a_connection_and_its_cookies(project, model):
+    ports = []
+
+    class Handler(model.RequestHandlerClass):
+        def do_POST(self):
+            ports.append(self.client_address[1])
+            super().do_POST()
+
+    model.RequestHandlerClass = Handler
+    first = write("a", "")
+    first.headers["Set-Cookie"] = "server=7"
+    project.play(first, write("b", ""))
+    assert len(set(ports)) == 1
+    assert model.requests["agent"][-1].headers["Cookie"] == "server=7"
+
+
+def test_a_reply_is_used_though_its_server_never_ends_the_response(project, model):
+    def lingering():
+        yield from write("a", "").chunks
+        yield "data: [DONE]\n\n"
+        until(lambda: len(model.requests["agent"]) > 1)
+
+    project.play(ScriptedReply(lingering(), ends=False))
+    assert "a" in project
 
 
 def test_retries_are_bounded_and_the_task_can_be_resumed(project, model):
