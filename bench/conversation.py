@@ -7,10 +7,17 @@ import time
 
 import lumi_actors as lumi
 
+from distant_model import distant
 from rig import Rig, rigged
 
 MESSAGES = 9
 LAUNCHES = 7
+ROUND_TRIP_SECONDS = 0.05
+
+
+def launch_seconds(rig: Rig) -> float:
+    launches = [rig.agent([]) for _ in range(LAUNCHES)]
+    return statistics.median(run.requests[0][0].received - run.began for run in launches)
 
 
 async def later_messages(rig: Rig) -> tuple[float, float]:
@@ -29,12 +36,27 @@ async def later_messages(rig: Rig) -> tuple[float, float]:
     return statistics.median(reaching), statistics.median(ending)
 
 
+def over_a_network() -> None:
+    """TCP and TLS take a round trip each, and the request half of one."""
+    with rigged(100) as rig:
+        authority = rig.root.with_name("authority.pem")
+        rig.environment["SSL_CERT_FILE"] = str(authority)
+        with distant(rig.model, authority) as relay:
+            os.environ.update(rig.environment)
+            for round_trip in (0, ROUND_TRIP_SECONDS):
+                relay.delay = round_trip / 2
+                launch = launch_seconds(rig)
+                reaching, _ = asyncio.run(later_messages(rig))
+                print(f"Over TLS, with a round trip of {round_trip * 1000:.0f} ms")
+                print(f"  launch to the first request: {launch * 1000:.0f} ms")
+                print(f"  a later message to its request: {reaching * 1000:.0f} ms")
+
+
 def main() -> None:
     for files in (100, 10_000):
         with rigged(files) as rig:
             os.environ.update(rig.environment)
-            launches = [rig.agent([]) for _ in range(LAUNCHES)]
-            launch = statistics.median(run.requests[0][0].received - run.began for run in launches)
+            launch = launch_seconds(rig)
             reaching, ending = asyncio.run(later_messages(rig))
         print(f"{files:,} files")
         print(f"  launch to the first request: {launch * 1000:.0f} ms")
@@ -42,6 +64,7 @@ def main() -> None:
             f"  a later message to its request: {reaching * 1000:.0f} ms ({reaching / launch:.2f})"
         )
         print(f"  the last reply to the result: {ending * 1000:.0f} ms")
+    over_a_network()
 
 
 if __name__ == "__main__":

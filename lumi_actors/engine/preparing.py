@@ -92,6 +92,7 @@ def prepared(
         port=surroundings.port,
         url_schemes=tuple(endpoint.server.base_url.scheme for endpoint in endpoints),
         has_outside_agents=any(lane.agent for lane in speakers),
+        first_speaker=_first_to_ask(speakers),
         dequeued=planned.dequeued,
         secrets=keys,
     )
@@ -192,6 +193,13 @@ def _speakers(order: Order, state: TaskState, options: Options) -> list[Lane]:
         case Retry():
             return [state.lanes[order.lane].lane.rerouted(order.model, order.provider)]
     return []
+
+
+def _first_to_ask(speakers: list[Lane]) -> Lane | None:
+    """An outside agent might get the process that has connected, and would not use it."""
+    if any(lane.agent for lane in speakers):
+        return None
+    return min(speakers, key=lambda lane: len(lane.depends_on), default=None)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import socket
 import sys
 from collections.abc import Sequence
 
-from lumi_actors.runtime.actor_specs import ActorSpecs, LaneMain
+from lumi_actors.runtime.actor_specs import ActorSpecs, LaneCode
 from lumi_actors.runtime.children import importing
 from lumi_actors.runtime.mailbox import learn_request_types
 from lumi_actors.runtime.session_supervisor import SessionSupervisor
@@ -26,7 +26,7 @@ _SHARED_MODULES = (
 )
 
 
-def _load_lane(schemes: Sequence[str], has_outside_agents: bool) -> LaneMain:
+def _load_lane(schemes: Sequence[str], has_outside_agents: bool) -> LaneCode:
     from lumi_actors.lanes.forking import warmed
 
     return warmed(schemes, has_outside_agents)

@@ -26,17 +26,20 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
 from lumi_actors.providers.catalog import endpoint
 from lumi_actors.runtime.actor import explained
+from lumi_actors.runtime.http_clients import TransportMaker, async_transport
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_REMINDERS = 3
 
 
-async def run_lane(spec: RunSpec, mailbox: Mailbox) -> None:
+async def run_lane(
+    spec: RunSpec, mailbox: Mailbox, transport_for: TransportMaker = async_transport
+) -> None:
     """Other lanes may share the event loop, so it never blocks, and closes what it opens."""
     name = mailbox.address.name
     lane, journal = await mailbox.ask(Attach(name))
     try:
-        answer = await _driver(spec, mailbox, lane, journal).work()
+        answer = await _driver(spec, mailbox, lane, journal, transport_for).work()
         ending = LaneUpdated(name, "completed", answer)
     except Waiting as reason:
         ending = LaneUpdated(name, "waiting", str(reason))
@@ -48,23 +51,28 @@ async def run_lane(spec: RunSpec, mailbox: Mailbox) -> None:
         await mailbox.ask(Record((ending,)))
 
 
-def _driver(spec: RunSpec, mailbox: Mailbox, lane: Lane, journal: list[Event]) -> LaneDriver:
+def _driver(
+    spec: RunSpec, mailbox: Mailbox, lane: Lane, journal: list[Event], transport_for: TransportMaker
+) -> LaneDriver:
     if lane.agent:
         from lumi_actors.lanes.outside.driver import OutsideAgentDriver  # the SDK is slow to import
 
         return OutsideAgentDriver(spec, mailbox, lane, journal)
     chosen = endpoint(spec.options, lane, spec.places.home)
-    return ModelDriver(LaneContext(spec, mailbox, lane, LaneHistory(journal), chosen))
+    return ModelDriver(
+        LaneContext(spec, mailbox, lane, LaneHistory(journal), chosen), transport_for
+    )
 
 
 class ModelDriver:
     """LUMI's own loop."""
 
-    def __init__(self, context: LaneContext) -> None:
+    def __init__(self, context: LaneContext, transport_for: TransportMaker) -> None:
         self._context = context
+        self._transport_for = transport_for
 
     async def work(self) -> str:
-        model = ModelCaller(self._context)
+        model = ModelCaller(self._context, self._transport_for)
         try:
             return await self._until_answered(model)
         finally:

@@ -25,15 +25,16 @@ from lumi_actors.providers.client import ModelClient
 from lumi_actors.providers.cutting import LEAST_WINDOW, CutDetector
 from lumi_actors.providers.errors import ProviderError, overflowed
 from lumi_actors.providers.receiving import Progress
+from lumi_actors.runtime.http_clients import TransportMaker
 
 _STEP_SECONDS = 0.2
 
 
 class ModelCaller:
-    def __init__(self, context: LaneContext) -> None:
+    def __init__(self, context: LaneContext, transport_for: TransportMaker) -> None:
         self._context = context
         self._endpoint = context.endpoint
-        self._client = ModelClient(self._endpoint, context.options.stall_timeout)
+        self._client = ModelClient(self._endpoint, context.options.stall_timeout, transport_for)
         self._system = redact(system_prompt(context.spec, context.lane), context.spec.secrets)
         self._images = ImageFitter(context)
         self._cuts = CutDetector()

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lumi_actors.messages.customization import Customization
+from lumi_actors.messages.jobs import Lane
 from lumi_actors.messages.options import Options
 from lumi_actors.messages.orders import Order
 from lumi_actors.messages.places import Places
@@ -40,6 +41,7 @@ class RunSpec:
     port: int  # the root agent's LUMI_PORT, which stays the same for the session
     url_schemes: tuple[str, ...]  # that its lanes will ask for
     has_outside_agents: bool = False
+    first_speaker: Lane | None = None  # whose model is connected to as the run starts
     dequeued: tuple[str, ...]  # the queued messages that the order carries
     secrets: tuple[str, ...] = field(repr=False)  # provider keys, to be kept out of everything
 

@@ -19,12 +19,15 @@ from lumi_actors.providers.history import fitted
 from lumi_actors.providers.keys import secrets
 from lumi_actors.providers.receiving import Receiver, Watcher
 from lumi_actors.providers.wires import WIRES, url_of
+from lumi_actors.runtime.http_clients import TransportMaker, async_transport
 
 _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 
 
 class ModelClient:
-    def __init__(self, endpoint: Endpoint, patience: float) -> None:
+    def __init__(
+        self, endpoint: Endpoint, patience: float, transport_for: TransportMaker = async_transport
+    ) -> None:
         provider = endpoint.provider
         self._endpoint = endpoint
         self._wire = WIRES[endpoint.wire]
@@ -36,7 +39,7 @@ class ModelClient:
             headers["anthropic-beta"] = ",".join(betas)
         if provider.id == "openai-codex":
             headers["session_id"] = str(uuid.uuid4())
-        self._connection = ModelConnection(url_of(endpoint), headers)
+        self._connection = ModelConnection(url_of(endpoint), headers, transport_for)
         self._receiver = Receiver(
             self._connection, self._wire.framing, patience, endpoint.buffers_calls
         )

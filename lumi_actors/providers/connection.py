@@ -14,9 +14,11 @@ _PARTING_SECONDS = 0.1
 class ModelConnection:
     """It uses httpx's transport without its client, whose work on each request is not needed."""
 
-    def __init__(self, url: httpx.URL, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self, url: httpx.URL, headers: Mapping[str, str], transport_for: http_clients.TransportMaker
+    ) -> None:
         self._url = url
-        self._transport = http_clients.async_transport(url)
+        self._transport = transport_for(url)
         client = httpx.AsyncClient(transport=self._transport, headers=headers, trust_env=False)
         self._headers = client.headers  # with httpx's usual ones
         self._cookies = httpx.Cookies()  # by which a gateway may keep a lane on one server

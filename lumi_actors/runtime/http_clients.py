@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TypedDict
 
@@ -13,6 +13,8 @@ from lumi_actors.messages.errors import BadUsage
 from lumi_actors.runtime.proxies import proxy_for, without_password
 
 FAILURES = (httpx.HTTPError, SOCKSError)  # httpx lets the second through
+
+TransportMaker = Callable[[httpx.URL], httpx.AsyncBaseTransport]
 
 
 class _TransportKeywords(TypedDict):
@@ -31,9 +33,9 @@ def client(
     return httpx.Client(transport=transport, headers=headers, trust_env=False)
 
 
-def async_client(url: httpx.URL, headers: Mapping[str, str] | None = None) -> httpx.AsyncClient:
+def async_client(url: httpx.URL) -> httpx.AsyncClient:
     """For the server of `url` alone. It follows no redirect."""
-    return httpx.AsyncClient(transport=async_transport(url), headers=headers, trust_env=False)
+    return httpx.AsyncClient(transport=async_transport(url), trust_env=False)
 
 
 def async_transport(url: httpx.URL) -> httpx.AsyncHTTPTransport:

@@ -17,7 +17,7 @@ from lumi_actors.messages.request import Address
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor_specs import LaneMain
 from lumi_actors.runtime.mailbox import Mailbox
-from lumi_actors.runtime.process import GRACE, new_loop
+from lumi_actors.runtime.process import GRACE
 
 _NAME_BYTES = 512
 
@@ -32,11 +32,17 @@ def hand_over(process: socket.socket, lane: str) -> socket.socket:
 
 
 class LaneHost:
-    def __init__(self, spec: RunSpec, lane_main: LaneMain, lifeline: socket.socket) -> None:
+    def __init__(
+        self,
+        spec: RunSpec,
+        lane_main: LaneMain,
+        lifeline: socket.socket,
+        loop: asyncio.AbstractEventLoop,
+    ) -> None:
         self._spec = spec
         self._lane_main = lane_main
         self._lifeline = lifeline
-        self._loop = new_loop()
+        self._loop = loop
         self._context = zmq.Context()
         self._lanes: set[asyncio.Task[None]] = set()
 

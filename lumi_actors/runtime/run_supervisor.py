@@ -17,9 +17,10 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.actor_specs import ActorSpecs, LaneMain
 from lumi_actors.runtime.children import Children, ToldToStop, importing
+from lumi_actors.runtime.first_lane_process import FirstLaneProcess
 from lumi_actors.runtime.lane_host import LaneHost
 from lumi_actors.runtime.lane_processes import fork_server_of
-from lumi_actors.runtime.process import live
+from lumi_actors.runtime.process import live, new_loop
 from lumi_actors.runtime.process_tree import ProcessMark
 from lumi_actors.runtime.sockets import accepted, listening
 from lumi_actors.runtime.standbys import Standbys
@@ -37,6 +38,7 @@ class RunSupervisor:
         self._actors = actors
         self._children = Children(ProcessMark("LUMI_RUN", spec.run))
         self._lifelines = [self._children.keep_private(line) for line in lifelines]
+        self._ahead: FirstLaneProcess | None = None
 
     def run(self) -> None:
         shutil.rmtree(self._spec.scratch, ignore_errors=True)
@@ -61,7 +63,9 @@ class RunSupervisor:
             actors = [children.start(partial(self._be_actor, name)) for name in self._actors.actors]
             with importing():
                 spec = self._spec
-                lane_main = self._actors.load_lane(spec.url_schemes, spec.has_outside_agents)
+                lanes = self._actors.load_lane(spec.url_schemes, spec.has_outside_agents)
+            if spec.first_speaker:
+                self._ahead = FirstLaneProcess(children, spec, lanes.connect)
             while True:
                 watched = [*self._lifelines, *actors, lane_requests, *standbys.lines]
                 ready = children.wait_for(watched)
@@ -70,7 +74,7 @@ class RunSupervisor:
                 if any(line in ready for line in actors):
                     return
                 if lane_requests in ready:
-                    self._fork_for_lanes(lane_requests, lane_main)
+                    self._fork_for_lanes(lane_requests, lanes.main)
                 standbys.serve(ready)
 
     def _be_actor(self, name: str, lifeline: socket.socket) -> None:
@@ -80,8 +84,12 @@ class RunSupervisor:
 
     def _fork_for_lanes(self, lane_requests: socket.socket, lane_main: LaneMain) -> None:
         def host_lanes(lifeline: socket.socket) -> None:
-            LaneHost(self._spec, lane_main, lifeline).run()
+            LaneHost(self._spec, lane_main, lifeline, new_loop()).run()
 
         to_coordinator = accepted(lane_requests)
-        if to_coordinator is not None:
+        if to_coordinator is None:
+            return
+        ahead = self._ahead
+        self._ahead = None
+        if not (ahead and ahead.take(to_coordinator)):
             self._children.start_on(to_coordinator, host_lanes)

@@ -17,14 +17,17 @@ from lumi_actors.mcp.http_client import http_client
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.providers.errors import ProviderError
 from lumi_actors.providers.keys import secrets
+from lumi_actors.runtime.early_connection import EarlyConnection
 from lumi_actors.runtime.http_clients import certificates
 from lumi_actors.runtime.proxies import proxy_for
 from lumi_actors.testing.scripted_model import say
 from lumi_actors.web import addresses, fetching
 from lumi_actors.web.proxy import Proxy
 
+from distant_model import relaying
+from harness import until
 from providers.asking import ask, endpoint_of
-from providers.service import Service
+from providers.service import CLIENT, Service
 
 NAME = "service.example.com"
 PROXY = "http://proxy.example:8080"
@@ -72,15 +75,22 @@ def authority(tmp_path):
 
 
 @pytest.fixture
-def proxy(authority):
+def relay(authority):
+    """In front of the service."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert(NAME).configure_cert(context)
-    with Service() as service, proxy_to(service.server_port) as address:
+    with Service() as service, relaying(service.server_port) as relay:
         service.socket = context.wrap_socket(service.socket, server_side=True)
         service.pages["/page"] = {"said": "Here."}
         threading.Thread(target=service.serve_forever, args=(0.01,), daemon=True).start()
-        yield address
+        yield relay
         service.shutdown()
+
+
+@pytest.fixture
+def proxy(relay):
+    with proxy_to(relay.port) as address:
+        yield address
 
 
 @pytest.fixture(params=["HTTPS_PROXY=http", "all_proxy=socks5"])
@@ -100,6 +110,18 @@ def test_the_command_reaches_its_model(project, proxy, tmp_path):
     project.env["SSL_CERT_FILE"] = str(tmp_path / "authority.pem")
     ended = project.command("run", "Work.", "--base-url", f"https://{NAME}/v1", "--model", "m")
     assert ended.code == 0
+
+
+@pytest.mark.anyio
+@pytest.mark.usefixtures("company_network")
+async def test_an_early_connection_is_made_through_the_proxy(relay):
+    url = httpx.URL(f"https://{NAME}/oauth2/device/code")
+    early = EarlyConnection(url, 30)
+    await asyncio.to_thread(until, lambda: relay.callers)
+    async with httpx.AsyncClient(transport=early) as client:
+        response = await client.post(url, data={"client_id": CLIENT, "scope": "offline_access"})
+    assert response.is_success
+    assert len(relay.callers) == 1
 
 
 def test_a_file_of_certificates_that_is_missing_is_named(project):
