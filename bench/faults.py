@@ -40,7 +40,7 @@ from lumi_actors.testing.scripted_model import (
 
 from person import Files, Person, files_in
 
-ACTORS = ("host", "coordinator", "context", "governance")  # in the order in which they start
+ACTORS = ("host", "coordinator", "governance")  # in the order in which they start
 VICTIMS = (
     *ACTORS,
     "lane",

@@ -1,6 +1,7 @@
 """One run of one lane: from its journal to its next request."""
 
 import contextlib
+from typing import NamedTuple
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -27,6 +28,11 @@ PAGE = 0.6  # of that room, for one result
 AFTER_OVERFLOW = 0.75  # of the conversation that did not fit
 CROWDED = 0.8  # of the allowance
 IMAGE_BYTES = 6400  # the text that costs as many tokens as a large image
+
+
+class Projection(NamedTuple):
+    conversation: ProjectedConversation
+    events: list[Event]  # what was done to it, for the journal
 
 
 class ContextScope:
@@ -58,7 +64,7 @@ class ContextScope:
                 measured = self._sent / event.reply.usage.input_tokens
                 self._bytes_per_token = min(MOST_BYTES_PER_TOKEN, max(1, measured))
 
-    def project(self, request: ProjectConversation) -> ProjectedConversation:
+    def project(self, request: ProjectConversation) -> Projection:
         conversation = self._conversation
         overhead = request.overhead + len(POLICY) + self._image_bytes(request)
         kept = (said for entry in conversation.entries for said in entry.kept)
@@ -75,15 +81,15 @@ class ContextScope:
             try:
                 self._compactor.fit(allowance, overhead, tier, self._lane != ROOT)
             except HeldBack as kind:
-                return ProjectedConversation(
+                unfitted = ProjectedConversation(
                     messages=list(conversation.messages()),
                     policy="",
                     size=0,
                     tokens=0,
                     page=0,
-                    news=[],
                     due=str(kind),
                 )
+                return Projection(unfitted, [])
             if conversation.size != before:
                 was = self._tokens(overhead + before)
                 now = self._tokens(overhead + conversation.size)
@@ -105,9 +111,10 @@ class ContextScope:
         ]
         page = int((allowance - fixed) * PAGE)
         tokens = self._tokens(self._sent)
-        return ProjectedConversation(
-            messages=messages, policy=policy, size=self._sent, tokens=tokens, page=page, news=news
+        projected = ProjectedConversation(
+            messages=messages, policy=policy, size=self._sent, tokens=tokens, page=page
         )
+        return Projection(projected, news)
 
     def _allowance(self, request: ProjectConversation, fixed: int) -> float:
         """In bytes, at the rate of the last reported usage. `fixed` is what can never go."""

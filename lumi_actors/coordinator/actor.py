@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from lumi_actors.context.scopes_actor import ScopesActor
 from lumi_actors.coordinator import orders, workspace_writes
 from lumi_actors.coordinator.admission import Admission, out_of
 from lumi_actors.coordinator.background_jobs import BackgroundJobs
@@ -22,7 +23,8 @@ from lumi_actors.coordinator.run_order import run_order
 from lumi_actors.coordinator.steering import Steering
 from lumi_actors.coordinator.swarms import Swarms
 from lumi_actors.coordinator.task_hooks import TaskHooks
-from lumi_actors.messages import coordinator, events
+from lumi_actors.coordinator.turns import Turns
+from lumi_actors.messages import context, coordinator, events
 from lumi_actors.messages.errors import Failed, LumiError, Waiting
 from lumi_actors.messages.events import Answer, Event, LaneUpdated, TaskStatus
 from lumi_actors.messages.frontend import Show
@@ -83,6 +85,15 @@ class Coordinator(Actor):
         )
         self._background_jobs = BackgroundJobs(spec, self.mailbox, self._journal)
         self._steering = Steering(self._journal)
+        self._scopes = ScopesActor(spec)
+        self._turns = Turns(
+            mailbox=self.mailbox,
+            journal=self._journal,
+            scopes=self._scopes,
+            admission=self._admission,
+            pacer=self._pacer,
+            steering=self._steering,
+        )
         self._hooks = TaskHooks(spec, self.mailbox, self._journal)
         self._lifecycle = LifecycleManager(spec, self.mailbox)
         self._interrupted = asyncio.Event()
@@ -103,6 +114,9 @@ class Coordinator(Actor):
         except Exception as error:  # the journal itself cannot be written
             failure: Trouble = ("failed", str(explained(error, spec)))
             await self.mailbox.tell(Show(self._state.conclude(spec.task, failure)))
+
+    async def forget(self, name: str) -> None:
+        await self._scopes.drop(name)
 
     async def _open_the_run(self) -> None:
         spec = self.spec
@@ -196,15 +210,20 @@ class Coordinator(Actor):
         await self._journal.record(*request.events)
 
     @handles
+    async def next_turn(self, request: context.NextTurn) -> context.Turn:
+        return await self._turns.next(request)
+
+    @handles
+    async def project(self, request: context.ProjectConversation) -> context.ProjectedConversation:
+        return await self._turns.project(request)
+
+    @handles
+    async def recall(self, request: context.Recall) -> list[context.RecalledText]:
+        return await self._scopes.recall(request)
+
+    @handles
     async def await_turn(self, request: coordinator.AwaitTurn) -> list[events.UserMessage]:
-        lane = self._state[request.lane]
-        self._admission.admit(lane)
-        await self._pacer.await_turn(lane, request.endpoint)
-        self._admission.admit(lane)  # other lanes may have spent the rest meanwhile
-        messages = await self._steering.deliver(lane)
-        if messages and lane.lane.is_root:
-            await self.mailbox.ask(MarkMessage(*await self._journal.last_prompt()))
-        return messages
+        return await self._turns.admit(request.lane, request.endpoint)
 
     @handles
     async def await_interruption(self, request: coordinator.AwaitInterruption) -> None:

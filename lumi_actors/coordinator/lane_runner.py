@@ -36,7 +36,7 @@ MAX_CRASHES = 3  # in a process of its own
 FIRST_WAIT = 0.5  # seconds, before another attempt
 LONGEST_WAIT = 5.0
 # In this order, so that a merge in progress is cancelled before its view and lease go.
-_SERVICES = ("coordinator", "host", "governance", "context")
+_SERVICES = ("coordinator", "host", "governance")
 _MAY_END_EARLY = ("read_only", "audit_only", "planning_only", "diagnostic_only")
 
 

@@ -36,7 +36,6 @@ ACTORS = ActorSpecs(
     actors=(
         "lumi_actors.host_bridge.actor:HostBridge",
         "lumi_actors.coordinator.actor:Coordinator",
-        "lumi_actors.context.actor:Context",
         "lumi_actors.governance.actor:Governance",
     ),
     standbys_of_run={"knowledge": "lumi_actors.knowledge.actor:Knowledge"},

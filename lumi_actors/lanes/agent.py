@@ -79,6 +79,7 @@ class ModelDriver:
             for _, timer in self._context.leases.values():
                 timer.cancel()
             await model.close()
+            await self._context.record()
 
     async def _until_answered(self, model: ModelCaller) -> str:
         """Query, then act. After a restart it may begin by acting."""
@@ -86,8 +87,7 @@ class ModelDriver:
         history = context.history
         while history.answer is None:
             if history.reply is None:
-                replied = await model.query()
-                await context.record(replied)  # before any of its calls runs
+                context.note(await model.query())
             elif history.reply.message.calls:
                 await run_calls(context)
             else:

@@ -12,7 +12,6 @@ from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.edit_errors import with_late_errors
 from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages.conversation import Call
-from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import (
     BadUsage,
     Blocked,
@@ -114,12 +113,14 @@ async def _run(context: LaneContext, position: int, call: Call) -> None:
     if outcome.answer is not None:
         events += _not_run(context, "the work was already complete.", call)
         events.append(Concluded(lane, outcome.answer))
-    await context.record(*events)
+    context.note(*events)
+    if history.pending():  # another call may take long
+        await context.record()
     if tool and began and tool.name != "attempt_completion":
         arguments = json.decode(call.arguments)
         seconds = time.monotonic() - began
         from_hooks = await hooks.after_tool(context, tool.name, arguments, result, seconds)
-        await context.record(*from_hooks)
+        context.note(*from_hooks)
 
 
 async def _without_secrets(context: LaneContext, tool: Tool | None, text: str) -> str:
@@ -142,8 +143,7 @@ async def _build_and_announce(context: LaneContext, call: Call) -> Tool:
     started: list[Event] = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
     if checklist:
         started.append(Checklist(lane, checklist))
-    # The call itself is in the journal already, so there is no need to wait for this.
-    await context.mailbox.tell(Record(tuple(started)))
+    await context.record(*started)  # with the reply, before any of its calls runs
     return tool
 
 

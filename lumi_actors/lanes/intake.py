@@ -14,7 +14,6 @@ from lumi_actors.messages.editor import ListOpen
 from lumi_actors.messages.errors import Cancelled, Failed, LumiError, Refused
 from lumi_actors.messages.events import Expanded, Informed, UserMessage
 from lumi_actors.messages.knowledge import STORE, Brief
-from lumi_actors.messages.landing import AskForNews
 from lumi_actors.messages.markup import mentions_in, paths_in
 from lumi_actors.roadmap import for_lanes
 
@@ -28,7 +27,6 @@ async def take_in(context: LaneContext) -> None:
     await _brief(context)
     if _is_roadmap_due(context.history):
         await for_lanes.tell_excerpt(context)
-    await _hear_of_other_changes(context)
     await _bring_in_rules(context)
 
 
@@ -46,7 +44,7 @@ async def _bring_in_rules(context: LaneContext) -> None:
         touched |= await _in_view(context)
     mentions = {each.target for said in history.unanswered for each in mentions_in(said.text)}
     due = {r.text: r for r in waiting if r.mention in mentions or _applies(r, touched)}
-    await context.record(*(_applied(context, rule) for rule in due.values()))
+    context.note(*(_applied(context, rule) for rule in due.values()))
 
 
 async def _expand(context: LaneContext, position: int, message: UserMessage) -> None:
@@ -74,14 +72,6 @@ async def _expand(context: LaneContext, position: int, message: UserMessage) -> 
         await context.record(expanded, *command.events, *told)
     else:  # a plain message costs the journal nothing more
         context.history.add(expanded)
-
-
-async def _hear_of_other_changes(context: LaneContext) -> None:
-    lane = context.lane
-    if lane.writes and not lane.is_root and context.history.may_have_changed_files:
-        text = await context.ask(AskForNews(lane.id))
-        if text:
-            await context.record(Informed(lane.id, "merge", text))
 
 
 async def _brief(context: LaneContext) -> None:

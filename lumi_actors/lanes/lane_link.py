@@ -1,6 +1,6 @@
 """What every lane has, whoever does its work: who it is, and its way to the other actors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 from lumi_actors.messages.coordinator import Record
@@ -25,16 +25,31 @@ class LaneLink(Generic[HistoryT]):
     mailbox: Mailbox
     lane: Lane
     history: HistoryT
+    _notes: list[Event] = field(default_factory=list, init=False)
 
     @property
     def custom(self) -> Customization:
         return self.spec.custom
 
     async def ask(self, request: Request[T]) -> T:
+        await self.record()  # no actor does anything for a lane whose journal is behind
         return await self.mailbox.ask(request)
 
     async def record(self, *events: Event) -> None:
-        if events:
-            await self.ask(Record(events))
+        """Journals the notes, and then these."""
+        unrecorded = (*self.take_notes(), *events)
+        if unrecorded:
+            await self.mailbox.ask(Record(unrecorded))
         for event in events:
             self.history.add(event)
+
+    def note(self, *events: Event) -> None:
+        """They travel with the next message, which the caller must send without delay."""
+        self._notes += events
+        for event in events:
+            self.history.add(event)
+
+    def take_notes(self) -> tuple[Event, ...]:
+        notes = tuple(self._notes)
+        self._notes.clear()
+        return notes

@@ -13,9 +13,8 @@ from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.prompts import system_prompt
 from lumi_actors.lanes.retrying import Retries
 from lumi_actors.lanes.tools.catalog import offered
-from lumi_actors.messages.context import ProjectConversation, ProjectedConversation
+from lumi_actors.messages.context import NextTurn, ProjectConversation, ProjectedConversation
 from lumi_actors.messages.conversation import Reply, Usage
-from lumi_actors.messages.coordinator import AwaitTurn
 from lumi_actors.messages.errors import ProviderFault
 from lumi_actors.messages.events import Dropped, ModelReplied, Notice
 from lumi_actors.messages.frontend import ShowStep, ShowWords
@@ -55,7 +54,7 @@ class ModelCaller:
         retries = Retries(context)
         was_too_long = False
         while True:
-            projected = await self._conversation(self._images.with_images, was_too_long)
+            projected = await self._conversation(was_too_long)
             try:
                 reply = await self._ask(projected)
             except ProviderError as error:
@@ -103,33 +102,43 @@ class ModelCaller:
             self._tools = offered(context)
             self._overhead = len(json.encode([self._system, self._tools]))
 
-    async def _conversation(self, with_images: bool, was_too_long: bool) -> ProjectedConversation:
+    async def _conversation(self, was_too_long: bool) -> ProjectedConversation:
         context = self._context
-        turn = AwaitTurn(context.lane.id, self._endpoint.name)
-        async with context.mailbox.asking(turn) as given:
-            projected = await self._projected(with_images, was_too_long)
-            messages = await given()
-        for message in messages:
-            context.history.add(message)
-        if messages:
+        projected = await self._next_turn(self._wanted(was_too_long))
+        if projected is None:
             await self._take_in()
-            projected = await self._projected(with_images, was_too_long=False)
+            projected = await context.ask(self._wanted(was_too_long))
+        if projected.due:
+            await hooks.before_compaction(context, projected.due, projected.messages)
+            projected = await context.ask(replace(self._wanted(was_too_long), may_compact=True))
         context.room = context.room if was_too_long else projected.page
         return projected
 
-    async def _projected(self, with_images: bool, was_too_long: bool) -> ProjectedConversation:
+    async def _next_turn(self, wanted: ProjectConversation) -> ProjectedConversation | None:
+        """None if the user has written, which the lane must take in first."""
         context = self._context
-        wanted = ProjectConversation(
-            context.lane.id, context.window, self._overhead, with_images, was_too_long
+        has_own_files = context.lane.writes and not context.lane.is_root
+        request = NextTurn(
+            events=context.take_notes(),
+            endpoint=self._endpoint.name,
+            wants_news=has_own_files and context.history.may_have_changed_files,
+            wanted=wanted,
         )
-        projected = await context.ask(
-            replace(wanted, may_compact=not context.custom.has_hook("PreCompact"))
+        turn = await context.ask(request)
+        for message in turn.messages:
+            context.history.add(message)
+        return turn.conversation
+
+    def _wanted(self, was_too_long: bool) -> ProjectConversation:
+        context = self._context
+        return ProjectConversation(
+            lane=context.lane.id,
+            window=context.window,
+            overhead=self._overhead,
+            takes_images=self._images.with_images,
+            overflowed=was_too_long,
+            may_compact=not context.custom.has_hook("PreCompact"),
         )
-        if projected.due:
-            await hooks.before_compaction(context, projected.due, projected.messages)
-            projected = await context.ask(wanted)
-        await context.record(*projected.news)
-        return projected
 
     async def _refuse_cut_prompt(self, size: int, usage: Usage) -> None:
         """The hosted providers reject a long prompt, so from them a low count is a miscount."""

@@ -74,7 +74,7 @@ _PROMPTS = {
 
 
 def instructions(command: str, spec: RunSpec, lane: Lane) -> str:
-    """Nothing for `/compact`, which the context actor words."""
+    """Nothing for `/compact`, which `context/conversation.py` words."""
     hand_over = "new_task" if lane.is_root else "attempt_completion"
     text = _PROMPTS.get(command, "").format(hand_over=hand_over, rules=spec.custom.rules_folder)
     if command == "deep-planning" and spec.options.master_of_design:

@@ -1,10 +1,10 @@
-"""Requests to the context actor."""
+"""Requests for a lane's conversation, which the coordinator makes from the journal."""
 
 from msgspec import Struct
 
 from lumi_actors.messages.conversation import Image, Message
-from lumi_actors.messages.events import Event
-from lumi_actors.messages.request import Request, T
+from lumi_actors.messages.coordinator import ToCoordinator
+from lumi_actors.messages.events import Event, UserMessage
 
 
 class ProjectedConversation(Struct, frozen=True):
@@ -13,7 +13,6 @@ class ProjectedConversation(Struct, frozen=True):
     size: int  # bytes of the whole request, less its images
     tokens: int  # an estimate
     page: int  # bytes that there is room for in one result
-    news: list[Event]  # what was done to the conversation, for the lane to journal
     due: str | None = None  # the kind of compaction that was held back, as the request asked
 
 
@@ -24,11 +23,7 @@ class RecalledText(Struct, frozen=True):
     images: tuple[Image, ...] = ()
 
 
-class ToContext(Request[T], frozen=True):
-    to = "context"
-
-
-class ProjectConversation(ToContext[ProjectedConversation], frozen=True):
+class ProjectConversation(ToCoordinator[ProjectedConversation], frozen=True):
     """The conversation for a lane's next request."""
 
     lane: str
@@ -39,7 +34,24 @@ class ProjectConversation(ToContext[ProjectedConversation], frozen=True):
     may_compact: bool = True
 
 
-class Recall(ToContext[list[RecalledText]], frozen=True):
+class Turn(Struct, frozen=True):
+    messages: list[UserMessage]  # that have just joined the conversation
+    conversation: ProjectedConversation | None  # None if there are any: the lane expands them first
+
+
+class NextTurn(ToCoordinator[Turn], frozen=True):
+    """Journals the events, and replies once the lane may call its model.
+
+    It fails if a budget is spent.
+    """
+
+    events: tuple[Event, ...]
+    endpoint: str
+    wants_news: bool  # of what others have done to the files that the lane has changed
+    wanted: ProjectConversation
+
+
+class Recall(ToCoordinator[list[RecalledText]], frozen=True):
     """One source or, with no reference, all that the lane has ever said and been shown."""
 
     lane: str

@@ -23,7 +23,7 @@ class Record(ToCoordinator[None], frozen=True):
 
 
 class AwaitTurn(ToCoordinator[list[UserMessage]], frozen=True):
-    """Replies once the lane may call its model; fails if a budget is spent.
+    """Replies once an outside agent may be prompted; fails if a budget is spent.
 
     The reply has the user's messages that have just joined the lane's conversation.
     """

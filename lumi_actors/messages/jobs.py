@@ -14,8 +14,8 @@ from lumi_actors.messages.contests import Entrants, candidate_models
 from lumi_actors.messages.errors import BadUsage
 from lumi_actors.messages.github import Issue
 from lumi_actors.messages.options import Effect, Mode, Options, Route, Thinking, thinking_of
-from lumi_actors.messages.patterns import rooted
-from lumi_actors.messages.text import one_line
+from lumi_actors.messages.patterns import outside, rooted
+from lumi_actors.messages.text import one_line, some
 
 ROOT = "@root"
 PROBE = "@probe-"
@@ -119,6 +119,13 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if effect == "mcp" and not self.writes:
             return f"This lane is {self.mode}, and an MCP tool could change things. Do without it."
         return None
+
+    def why_cannot_edit(self, paths: Sequence[str], mode: Mode) -> str | None:
+        reason = self.why_forbidden("edit", mode)
+        strays = outside(self.write_set, paths)
+        if strays and not reason:
+            return f"{some(strays)}: outside this lane's write set ({some(self.write_set)})."
+        return reason
 
 
 class Job(Struct, frozen=True):

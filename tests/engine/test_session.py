@@ -113,7 +113,7 @@ async def test_always_and_jobs_survive_an_actors_crash_and_the_run(project, mode
         pause = model.paused("agent", write("a", ""), then=later)
         turn = session.send("Write.")
         await asyncio.to_thread(pause.reached)
-        run_actors()[3].kill()
+        run_actors()[2].kill()
         pause.release()
         assert (await turn).status == "completed"
         assert (await session.send("More.")).changed == ("a", "b", "c")

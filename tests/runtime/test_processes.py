@@ -10,7 +10,7 @@ from lumi_actors.testing.scripted_model import call, shell, write
 
 from harness import until
 
-SERVICES = 4
+SERVICES = 3
 
 
 def tree(run):
@@ -60,7 +60,7 @@ def test_nothing_outlives_a_kill(project, model, victim):
     assert project.command("resume").code == 0
 
 
-@pytest.mark.parametrize("position", range(5))  # the four services, then the lane
+@pytest.mark.parametrize("position", range(SERVICES + 1))  # and then the lane
 def test_the_task_goes_on_when_any_actor_dies(project, model, position):
     midway = threading.Event()
     killed = threading.Event()
@@ -75,7 +75,7 @@ def test_the_task_goes_on_when_any_actor_dies(project, model, position):
     run = project.start("--yes", "--sandbox", "off", *project.job(lane={"write_set": ["log"]}))
     assert midway.wait(60)
     _, actors = tree(run)
-    assert len(actors) == 5
+    assert len(actors) == SERVICES + 1
     actors[position].kill()
     killed.set()
     assert run.wait().code == 0

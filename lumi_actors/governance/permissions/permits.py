@@ -12,7 +12,6 @@ from lumi_actors.messages.events import Answer, Question
 from lumi_actors.messages.governance import PermitCommand, PermitEdit, PermitMcp, PermitWeb
 from lumi_actors.messages.host import FindHidden, LacksSandbox
 from lumi_actors.messages.jobs import Lane
-from lumi_actors.messages.patterns import outside
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import some
 from lumi_actors.roadmap.gates import refuse_lane_edit
@@ -36,14 +35,9 @@ class Permits:
         return "edit" in self._options.approve
 
     def refuse_forbidden_edit(self, lane: Lane, paths: Sequence[str]) -> None:
-        reason = lane.why_forbidden("edit", self._options.mode)
+        reason = lane.why_cannot_edit(paths, self._options.mode)
         if reason:
             raise Refused(reason)
-        strays = outside(lane.write_set, paths)
-        if strays:
-            raise Refused(
-                f"{some(strays)}: outside this lane's write set ({some(lane.write_set)})."
-            )
 
     async def edit(self, request: PermitEdit) -> dict[str, bytes]:
         lane = request.lane

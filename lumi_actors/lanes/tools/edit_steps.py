@@ -19,6 +19,7 @@ from lumi_actors.messages.governance import (
     Release,
 )
 from lumi_actors.messages.text import clip
+from lumi_actors.roadmap.gates import refuse_lane_edit
 
 MAX_ATTEMPTS = 50
 _INTERRUPTED = "LUMI was interrupted during this edit. Read the file before you go on."
@@ -61,7 +62,12 @@ class EditTool(Tool, frozen=True):
         return plan
 
     async def _try_view(self, context: LaneContext, key: str, plan: EditPlan) -> ToolResult | None:
-        await context.ask(PermitEdit(context.lane, key, plan.newly_touched()))
+        """A view is private, so there is nobody to ask. The gate judges it again at the merge."""
+        paths = plan.newly_touched()
+        reason = context.lane.why_cannot_edit(paths, context.options.mode)
+        if reason:
+            raise Refused(reason)
+        refuse_lane_edit(context.spec.places.workspace, context.options, context.lane, paths)
         is_written = await context.ask(host.WriteFiles(context.lane.id, key, plan.writes))
         return await with_new_errors(context, plan.outcome(), plan.drafts()) if is_written else None
 

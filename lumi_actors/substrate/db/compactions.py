@@ -1,6 +1,6 @@
 """The record of what has been shortened, and the way back to each source.
 
-Only the context actor adds to it. A projection may be sent once `publish` has returned, and not
+Only `ScopesActor` adds to it. A projection may be sent once `publish` has returned, and not
 before: by then its source is on disk and its row has committed.
 """
 

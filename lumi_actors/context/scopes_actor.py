@@ -1,16 +1,13 @@
-"""The context actor. It reads the journal and never changes it."""
+"""The one owner of the lanes' conversations. It reads the journal and never changes it."""
 
 from lumi_actors.context.recall import recalled
-from lumi_actors.context.scope import ContextScope
+from lumi_actors.context.scope import ContextScope, Projection
 from lumi_actors.messages.context import (
     ProjectConversation,
-    ProjectedConversation,
     Recall,
     RecalledText,
 )
-from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
-from lumi_actors.runtime.actor import Actor
 from lumi_actors.runtime.thread_actor import ThreadActor, on_thread
 from lumi_actors.substrate.db.compactions import Compactions
 from lumi_actors.substrate.db.journal import Journal
@@ -27,7 +24,7 @@ class ScopesActor(ThreadActor):
         self._scopes: dict[str, ContextScope] = {}
 
     @on_thread
-    def project(self, request: ProjectConversation) -> ProjectedConversation:
+    def project(self, request: ProjectConversation) -> Projection:
         task = self._spec.task
         lane = request.lane
         scope = self._scopes.get(lane)
@@ -47,22 +44,3 @@ class ScopesActor(ThreadActor):
     @on_thread
     def drop(self, lane: str) -> None:
         self._scopes.pop(lane, None)
-
-
-class Context(Actor):
-    name = "context"
-
-    def __init__(self, spec: RunSpec) -> None:
-        super().__init__(spec)
-        self._scopes = ScopesActor(spec)
-
-    async def forget(self, name: str) -> None:
-        await self._scopes.drop(name)
-
-    @handles
-    async def project(self, request: ProjectConversation) -> ProjectedConversation:
-        return await self._scopes.project(request)
-
-    @handles
-    async def recall(self, request: Recall) -> list[RecalledText]:
-        return await self._scopes.recall(request)
