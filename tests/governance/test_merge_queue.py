@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from lumi_actors.testing.scripted_model import call, edit, write
+from lumi_actors.testing.scripted_model import call, edit, use, write
 
 from harness import LINES, until
 
@@ -108,3 +108,29 @@ def test_a_batch_cannot_break_a_rule_that_none_of_its_lanes_breaks(project, mode
     go_on.touch()
     assert "architecture" in running.wait().violations
     assert ("domain/m.py" in project) != ("ui/new.py" in project)
+
+
+def test_unchecked_lanes_that_finish_together_land_whole_and_in_one_order(project, model):
+    """Every third shares a file, so some are judged ahead and others must wait their turn."""
+    project["f"] = LINES
+    names = [f"n{number}" for number in range(9)]
+    together = threading.Barrier(len(names), timeout=60)
+
+    def script(number):
+        yield use(*(("write_to_file", {"path": f"n{number}/{f}", "content": ""}) for f in "ab"))
+        if number % 3 == 0:
+            yield edit("f", f"line {number * 4}.", "edited.")
+        together.wait()
+
+    for number, name in enumerate(names):
+        model.script(lambda number=number: script(number), name)
+    ended = project.run("--yes", "--max-lanes", "9", *project.job(**{name: {} for name in names}))
+    journalled = [event["lane"] for event in ended.events("files_changed")]
+    checkpoints = project.command("checkpoints", "--json").events()
+    checkpointed = [each["lane"] for each in checkpoints if each["kind"] == "merge"]
+    assert ended.code == 0
+    assert not ended.violations
+    assert project["f"].count("edited") == 3
+    assert all(f"{name}/{file}" in project for name in names for file in "ab")
+    assert sorted(journalled) == names
+    assert checkpointed == journalled

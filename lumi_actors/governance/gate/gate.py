@@ -133,7 +133,7 @@ class Gate:
             await self._await_turn(request, paths)
             await self._lander.wait_until_free(request, paths)
             await self._mailbox.tell(ShowStep(request.lane.id, "waiting to merge"))
-            async with self._queue_for(request).place(request) as place:
+            async with self._queue_for(request).place(request, paths) as place:
                 if self._turns.ahead_of(request, paths):
                     continue
                 verdict = await evaluation.evaluate(before_asking=place.leave)
@@ -141,7 +141,7 @@ class Gate:
                     self._claim_turn(request, verdict)  # before the next lane is let through
                     return verdict
                 paths = verdict.proposal.paths
-                outcome = await self._lander.land(verdict)
+                outcome = await self._lander.land(verdict, place)
                 place.has_landed = outcome == "landed"
                 if isinstance(outcome, Rejection):
                     return outcome

@@ -6,6 +6,7 @@ from typing import Literal
 
 from lumi_actors.governance.gate.architecture import ArchitectureReviewer
 from lumi_actors.governance.gate.candidate import Candidate, Rejection
+from lumi_actors.governance.gate.queue import QueuePlace
 from lumi_actors.governance.leases.manager import LeaseManager
 from lumi_actors.messages.coordinator import Record
 from lumi_actors.messages.errors import Failed
@@ -38,7 +39,9 @@ class Lander:
             lease = await self._lease_manager.acquire(lane, claim)
             await self._lease_manager.release(lease)
 
-    async def land(self, candidate: Candidate) -> Literal["landed", "outdated"] | Rejection:
+    async def land(
+        self, candidate: Candidate, place: QueuePlace
+    ) -> Literal["landed", "outdated"] | Rejection:
         """It is outdated if the target has moved, or its files are leased, since it passed."""
         request = candidate.request
         claim = _claim(request, candidate.proposal.paths)
@@ -48,17 +51,18 @@ class Lander:
         if lease is None:
             return "outdated"
         try:
-            async with self._reviewer.last_look(request, candidate.proposal) as review:
+            last_look = self._reviewer.last_look(request, candidate.proposal)
+            async with place.turn_to_write(), last_look as review:
                 if review.violation:
                     return Rejection(review.violation, allow_checked=False)
                 landing = await self._mailbox.ask(self._land_request(candidate, lease))
+            if landing.landed:  # at once, so that the journal has the lanes in their order
+                texts = filter(None, (review.warning, *landing.notes))
+                warnings = [Notice(text, request.lane.id) for text in texts]
+                await self._mailbox.ask(Record((*landing_events(landing.landed), *warnings)))
         finally:
             await self._lease_manager.release(lease)
-        if landing.landed:
-            texts = filter(None, (review.warning, *landing.notes))
-            warnings = [Notice(text, request.lane.id) for text in texts]
-            await self._mailbox.ask(Record((*landing_events(landing.landed), *warnings)))
-        elif not landing.is_rival:
+        if not (landing.landed or landing.is_rival):
             await self._note_outside_move(request, landing)
         return "landed" if landing.landed else "outdated"
 

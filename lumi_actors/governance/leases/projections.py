@@ -5,6 +5,7 @@ the resource stays closed until an operator has looked.
 """
 
 import contextlib
+import os
 from pathlib import Path
 
 import msgspec
@@ -68,8 +69,7 @@ class Projections:
 def load(file: Path, resource: str) -> Grant | None:
     """An empty file counts as none, since that is what a loss of power leaves."""
     try:
-        with file.open("rb") as opened:
-            data = opened.read(_MAX_BYTES)
+        data = _start_of(file)
         copy = msgspec.json.decode(data, type=_Copy) if data else None
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -80,3 +80,11 @@ def load(file: Path, resource: str) -> Grant | None:
     if digest(copy.resource) != file.stem or not is_counter(copy.fencing_token):
         raise corrupt(resource, f"{file} is malformed")
     return Grant(copy.resource, copy.owner_id, copy.lease_epoch, copy.fencing_token)
+
+
+def _start_of(file: Path) -> bytes:
+    descriptor = os.open(file, os.O_RDONLY)
+    try:
+        return os.read(descriptor, _MAX_BYTES)
+    finally:
+        os.close(descriptor)

@@ -69,14 +69,16 @@ class ReceiptArchive:
     def add(self, receipt: Json, verdict: Verdict) -> None:
         for file in map(self.attempt, self.unrecorded()):
             file.replace(file.with_suffix(".unrecorded"))
-        replace_file(self.attempt(verdict.attempt), _encoded(receipt), _READ_ONLY, durable=True)
+        encoded = _encoded(receipt)
+        replace_file(self.attempt(verdict.attempt), encoded, _READ_ONLY, durable=True)
         self.recorded[verdict.attempt] = verdict
         replace_file(self._history, _lines(self.recorded.values()), durable=True)
-        with contextlib.suppress(
-            DamagedReceipt
-        ):  # the sealed one's copy is then all that is left of it
-            foremost = self.checked((self.authoritative or verdict).attempt)
-            replace_file(self._latest, _encoded(foremost), durable=True)
+        foremost = self.authoritative or verdict
+        # If the sealed one is damaged, its copy is all that is left of it.
+        with contextlib.suppress(DamagedReceipt):
+            if foremost.attempt != verdict.attempt:
+                encoded = _encoded(self.checked(foremost.attempt))
+            replace_file(self._latest, encoded, durable=True)
         replace_file(self._results, _encoded(_results(receipt)), durable=True)
 
     def checked(self, attempt: str) -> Json:

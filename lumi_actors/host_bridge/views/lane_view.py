@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -27,11 +28,20 @@ from lumi_actors.host_bridge.workspace.scan import store
 from lumi_actors.merge.files import Merged, MergeRules, merge_files
 from lumi_actors.messages.governance import Lease
 from lumi_actors.substrate.db.database import transaction
-from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view, save_view
+from lumi_actors.substrate.db.views import (
+    ViewKey,
+    ViewState,
+    bundle_view,
+    load_view,
+    pin_view,
+    save_view,
+)
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.git.sparse import NOT_CHECKED_OUT, not_checked_out
 from lumi_actors.substrate.git.trees import Change, Entry
+
+_saving = threading.Lock()  # SQLite would have a crowd of lanes poll for its own lock
 
 
 class LaneView(TreeView):
@@ -130,8 +140,10 @@ class LaneView(TreeView):
 
     def save(self, state: ViewState, effect: str | None = None) -> None:
         if self._key:
-            with transaction(self.database):
-                save_view(self.database, self.trees, self._key, state)
+            bundle = bundle_view(self.trees, state)
+            with _saving, transaction(self.database):
+                save_view(self.database, self._key, state)
+                pin_view(self.trees, self._key, bundle)
                 if effect:
                     self.note_effect(effect)
         self.state = state

@@ -284,5 +284,5 @@ def store(trees: Trees, path: Path) -> Entry | None:
     if found and stat.S_ISREG(found.st_mode) and found.st_size > PIECE_BYTES:
         disk.refuse_if_too_large(path, found)
         return Entry(f"{found.st_mode:o}", trees.objects.write_file(path))
-    content = disk.load(path)
+    content = disk.load_found(path, found) if found else None
     return Entry(content[0], trees.objects.write(content[1])) if content else None

@@ -154,6 +154,7 @@ class Workspace:
         return self.writes.current(path)
 
     def close(self) -> None:
+        self.writes.close()
         self.database.close()
         self.inotify.close()
         self.trees.objects.close()

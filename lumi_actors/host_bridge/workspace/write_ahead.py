@@ -33,9 +33,11 @@ from lumi_actors.substrate.db.fencing import check_fence
 from lumi_actors.substrate.fs import disk, spelling
 from lumi_actors.substrate.fs.files import remove, sync_folder
 from lumi_actors.substrate.fs.locks import subtree_locked
-from lumi_actors.substrate.fs.syncing import side_by_side
+from lumi_actors.substrate.fs.syncing import FileSyncer
 from lumi_actors.substrate.git.patches import common_prefix_length
 from lumi_actors.substrate.git.trees import Change, Entry, Trees
+
+_OPEN_AT_ONCE = 64  # staged files
 
 
 class _Step(NamedTuple):
@@ -60,7 +62,11 @@ class WriteAhead:
         self._root = root
         self._database = database
         self._trees = trees
+        self._syncer = FileSyncer()
         self.is_checkpointing = True
+
+    def close(self) -> None:
+        self._syncer.close()
 
     def count(self) -> int:
         """How many changes have ever been made."""
@@ -94,7 +100,8 @@ class WriteAhead:
             )
         done: list[_Step] = []
         try:
-            side_by_side(self._stage, steps)
+            for first in range(0, len(steps), _OPEN_AT_ONCE):
+                self._stage(steps[first : first + _OPEN_AT_ONCE])
             must_sync = len(steps) > 1  # a lone file's record is harmless if it should come back
             # A workspace that holds this one, or lies in it, has leases of its own.
             with subtree_locked(self._root), transaction(self._database, must_sync):
@@ -136,7 +143,7 @@ class WriteAhead:
         for step in writes:
             done.append(step)
             self._perform(step)
-        self._close(record)
+        self._conclude(record)
 
     def _move(self, old: str, new: str) -> None:
         """Never over anything, so it can be repeated. What cannot move stays."""
@@ -156,18 +163,21 @@ class WriteAhead:
             folder = self._root / parent
         return _Step(change, str(folder / f".lumi-{os.urandom(8).hex()}.tmp"))
 
-    def _stage(self, step: _Step) -> None:
-        path, before, after = step.change
-        staged = Path(step.staged)
-        target = self._root / path
-        if after:
-            disk.create(staged, after.mode, self._trees.objects.pieces(after.id), durable=True)
-        if before and after and SYMLINK not in (before.mode, after.mode):
-            with contextlib.suppress(OSError):  # only root may give a file away
-                shutil.copystat(target, staged)  # for its extended attributes
-                os.utime(staged)
-                os.chown(staged, target.stat().st_uid, target.stat().st_gid)
-            staged.chmod(disk.permissions(after.mode))
+    def _stage(self, steps: Sequence[_Step]) -> None:
+        with contextlib.ExitStack() as open_files:
+            descriptors = []
+            for (path, before, after), staged in steps:
+                if not after:
+                    continue
+                content = self._trees.objects.pieces(after.id)
+                if after.mode == SYMLINK:
+                    disk.create(Path(staged), SYMLINK, content)
+                    continue
+                file = disk.created(Path(staged), after.mode, content)
+                descriptors.append(open_files.enter_context(file))
+                if before and before.mode != SYMLINK:
+                    _inherit(os.path.join(self._root, path), staged, after.mode)
+            self._syncer.sync(descriptors)
 
     def _is_ready(self, step: _Step) -> bool:
         path, before, after = step.change
@@ -242,12 +252,12 @@ class WriteAhead:
         back = self._step(Change(path, after, before))
         if disk.is_folder(Path(step.staged).parent):
             back = back._replace(staged=step.staged)  # so that a second crash leaves no litter
-        self._stage(back)
+        self._stage([back])
         with contextlib.suppress(Refused):  # someone has put something in its place
             self._perform(back)
         back.unstage()
 
-    def _close(self, record: _Record) -> None:
+    def _conclude(self, record: _Record) -> None:
         changes = [step.change for step in record.steps]
         for step in record.steps:
             step.unstage()
@@ -260,3 +270,13 @@ class WriteAhead:
             "DELETE FROM write_ahead; INSERT OR IGNORE INTO effects VALUES (?, ?)",
             (record.cause.task, record.key),
         )
+
+
+def _inherit(target: str, staged: str, mode: str) -> None:
+    """The owner and the extended attributes of the file that is to be replaced."""
+    with contextlib.suppress(OSError):  # only root may give a file away
+        shutil.copystat(target, staged)
+        os.utime(staged)
+        status = os.stat(target)
+        os.chown(staged, status.st_uid, status.st_gid)
+    os.chmod(staged, disk.permissions(mode))

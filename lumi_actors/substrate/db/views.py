@@ -87,15 +87,23 @@ def _decoded(saved: str) -> ViewState:
     return msgspec.convert(json.loads(saved), ViewState)
 
 
-def save_view(database: apsw.Connection, trees: Trees, key: ViewKey, state: ViewState) -> None:
-    # The standard library's JSON can hold file names that are not valid Unicode.
-    saved = json.dumps(msgspec.to_builtins(state))
-    database.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (*key, saved))
+def bundle_view(trees: Trees, state: ViewState) -> str:
+    """One tree that holds all that the state refers to."""
     owed = [entry for change in state.owed for entry in (change.before, change.after)]
     owed += [repair.shown for repair in state.repairs]
     kept = trees.edit(EMPTY_TREE, {str(number): entry for number, entry in enumerate(owed)})
     roots = {"origin": state.origin, "base": state.base, "head": state.head, "owed": kept}
     if state.failed_at:
         roots["failed-at"] = state.failed_at
+    return trees.bundle(roots, {})
+
+
+def pin_view(trees: Trees, key: ViewKey, bundle: str) -> None:
     name = hashlib.sha256(key.lane.encode()).hexdigest()[:16]
-    trees.objects.pin(f"{key.task}/lanes/{name}-{key.attempt}", trees.bundle(roots, {}))
+    trees.objects.pin(f"{key.task}/lanes/{name}-{key.attempt}", bundle)
+
+
+def save_view(database: apsw.Connection, key: ViewKey, state: ViewState) -> None:
+    # The standard library's JSON can hold file names that are not valid Unicode.
+    saved = json.dumps(msgspec.to_builtins(state))
+    database.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (*key, saved))

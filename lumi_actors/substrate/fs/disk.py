@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lumi_actors.messages.errors import Refused
 from lumi_actors.messages.host import SYMLINK
-from lumi_actors.substrate.fs.files import Content, write_content
+from lumi_actors.substrate.fs.files import Content, create_empty, read_file, write_content
 
 MAX_FILE_BYTES = 100_000_000
 MAX_DEPTH = 100  # of a path, in levels
@@ -47,12 +47,17 @@ def link_target(path: Path) -> str | None:
 def load(path: Path) -> tuple[str, bytes] | None:
     """The mode and content of a file or link; None for anything else."""
     found = status(path)
-    if found and stat.S_ISLNK(found.st_mode):
+    return load_found(path, found) if found else None
+
+
+def load_found(path: Path, found: os.stat_result) -> tuple[str, bytes] | None:
+    """As `load`, for a caller that has just read the status."""
+    if stat.S_ISLNK(found.st_mode):
         return SYMLINK, os.fsencode(os.readlink(path))
-    if not (found and stat.S_ISREG(found.st_mode)):
+    if not stat.S_ISREG(found.st_mode):
         return None
     refuse_if_too_large(path, found)
-    return f"{found.st_mode:o}", path.read_bytes()
+    return f"{found.st_mode:o}", read_file(path)
 
 
 def refuse_if_too_large(path: Path, found: os.stat_result) -> None:
@@ -63,16 +68,24 @@ def refuse_if_too_large(path: Path, found: os.stat_result) -> None:
         )
 
 
-def create(path: Path, mode: str, data: Content, durable: bool = False) -> None:
+def create(path: Path, mode: str, data: Content) -> None:
     if mode == SYMLINK:
         path.symlink_to(os.fsdecode(data if isinstance(data, bytes) else b"".join(data)))
         return
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        write_content(file, data)
-        os.fchmod(file.fileno(), permissions(mode))
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
+    with created(path, mode, data):
+        pass
+
+
+@contextlib.contextmanager
+def created(path: Path, mode: str, data: Content) -> Iterator[int]:
+    """A new regular file, which stays open so that it can be synced."""
+    descriptor = create_empty(path, 0o600)
+    try:
+        write_content(descriptor, data)
+        os.fchmod(descriptor, permissions(mode))
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def is_too_deep(path: str) -> bool:

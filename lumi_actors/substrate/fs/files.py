@@ -1,31 +1,59 @@
-"""Replacing and removing LUMI's own files."""
+"""Reading, replacing and removing LUMI's own files.
+
+These use descriptors, since `open` makes twice the system calls, and each lets other threads in.
+"""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 Content = bytes | Iterator[bytes]  # whole, or in pieces
 
 _LIFTED_BYTES = 400  # a folder this far down is moved up, since the system limits a path's length
+_SMALL_BYTES = 1 << 16  # a read takes this much memory, however small the file
 
 
-def write_content(file: BinaryIO, data: Content) -> None:
-    file.writelines([data] if isinstance(data, bytes) else data)
+def read_file(path: Path | str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        start = os.read(descriptor, _SMALL_BYTES)
+        if len(start) < _SMALL_BYTES and not os.read(descriptor, 1):
+            return start
+        with open(descriptor, "rb", 0, closefd=False) as file:
+            file.seek(0)
+            return file.readall()
+    finally:
+        os.close(descriptor)
+
+
+def create_empty(path: Path | str, mode: int) -> int:
+    """Returns its descriptor. It fails if anything is there."""
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+
+
+def write_content(descriptor: int, data: Content) -> None:
+    for piece in [data] if isinstance(data, bytes) else data:
+        rest = memoryview(piece)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
 
 
 def replace_file(path: Path | str, data: Content, mode: int = 0o666, durable: bool = False) -> None:
     """No reader ever sees a part of it. A durable one also survives a loss of power."""
     folder = os.path.dirname(path) or "."
-    if not os.path.isdir(folder):
-        os.makedirs(folder, exist_ok=True)
     draft = f"{folder}/.{os.urandom(8).hex()}.tmp"
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            write_content(file, data)
+        descriptor = create_empty(draft, mode)
+    except (FileNotFoundError, NotADirectoryError):
+        os.makedirs(folder, exist_ok=True)
+        descriptor = create_empty(draft, mode)
+    try:
+        try:
+            write_content(descriptor, data)
             if durable:
-                file.flush()
-                os.fsync(file.fileno())
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
         os.replace(draft, path)
         if durable:
             sync_folder(folder)

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO
 
 from lumi_actors.messages.errors import Failed
-from lumi_actors.substrate.fs.files import replace_file
+from lumi_actors.substrate.fs.files import read_file, replace_file
 from lumi_actors.substrate.fs.locks import locked
 from lumi_actors.substrate.git.isolated import make_repository, start_git
 
@@ -32,7 +32,7 @@ def _framed(kind: str, data: bytes) -> bytes:
 
 
 def blob_id(data: bytes) -> str:
-    return hashlib.sha1(_framed("blob", data), usedforsecurity=False).hexdigest()
+    return _id_of([_framed("blob", data)])
 
 
 def _id_of(framed: Iterable[bytes]) -> str:
@@ -67,7 +67,7 @@ class Objects:
 
     def write(self, data: bytes, kind: str = "blob") -> str:
         framed = _framed(kind, data)
-        name = hashlib.sha1(framed, usedforsecurity=False).hexdigest()
+        name = _id_of([framed])
         if self._read_loose(name) != framed:  # so a damaged copy is mended
             replace_file(self._path(name), zlib.compress(framed, 1))
         return name
@@ -112,7 +112,7 @@ class Objects:
     def read(self, name: str) -> bytes:
         """Never returns other bytes than were written."""
         framed = self._read_loose(name) or self._read_packed(name)
-        if hashlib.sha1(framed, usedforsecurity=False).hexdigest() != name:
+        if _id_of([framed]) != name:
             raise self._damaged(name)
         return framed.partition(b"\0")[2]
 
@@ -132,10 +132,14 @@ class Objects:
         path = f"{self.folder}/refs/lumi/{ref}"
         content = f"{name}\n".encode()
         try:
-            with open(path, "r+b", 0) as file:  # ext4 would flush one that is renamed over another
-                file.write(content)
+            descriptor = os.open(path, os.O_WRONLY)  # ext4 would flush one that replaces another
         except FileNotFoundError:
             replace_file(path, content)
+            return
+        try:
+            os.write(descriptor, content)
+        finally:
+            os.close(descriptor)
 
     def _damaged(self, name: str) -> Failed:
         self.stamps.unlink(missing_ok=True)  # the next snapshot stores every file anew
@@ -148,21 +152,21 @@ class Objects:
 
     def _loose_pieces(self, name: str) -> Iterator[bytes]:
         unpacker = zlib.decompressobj()
-        with (
-            contextlib.suppress(FileNotFoundError, zlib.error),
-            open(self._path(name), "rb") as file,
-        ):
-            while not unpacker.eof:
-                packed = unpacker.unconsumed_tail or file.read(_PACKED_PIECE_BYTES)
-                piece = unpacker.decompress(packed, PIECE_BYTES)
-                if not (packed or piece):
-                    return
-                yield piece
+        with contextlib.suppress(FileNotFoundError, zlib.error):
+            descriptor = os.open(self._path(name), os.O_RDONLY)
+            try:
+                while not unpacker.eof:
+                    packed = unpacker.unconsumed_tail or os.read(descriptor, _PACKED_PIECE_BYTES)
+                    piece = unpacker.decompress(packed, PIECE_BYTES)
+                    if not (packed or piece):
+                        return
+                    yield piece
+            finally:
+                os.close(descriptor)
 
     def _read_loose(self, name: str) -> bytes:
         try:
-            with open(self._path(name), "rb", 0) as file:
-                return zlib.decompress(file.read())
+            return zlib.decompress(read_file(self._path(name)))
         except (FileNotFoundError, zlib.error):
             return b""
 

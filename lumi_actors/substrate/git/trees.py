@@ -13,7 +13,7 @@ from lumi_actors.messages.text import plain
 from lumi_actors.substrate.git.objects import EMPTY_TREE, Objects
 
 _RECORD = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
-_CACHED_TREES = 400
+_CACHED_TREES = 512  # in each of two generations
 
 
 class Entry(NamedTuple):
@@ -31,12 +31,12 @@ class Trees:
     def __init__(self, folder: Path) -> None:
         self.objects = Objects(folder)
         self._known: dict[str, Mapping[str, Entry]] = {}
+        self._known_earlier: dict[str, Mapping[str, Entry]] = {}
 
     def children(self, tree: str) -> Mapping[str, Entry]:
         known = self._known.get(tree)
         if known is None:
-            records = _RECORD.findall(self.objects.read(tree))
-            known = {os.fsdecode(name): Entry(m.decode(), raw.hex()) for m, name, raw in records}
+            known = self._known_earlier.get(tree) or self._read(tree)
             self._remember(tree, known)
         return known
 
@@ -80,7 +80,8 @@ class Trees:
     def bundle(self, trees: Mapping[str, str], blobs: Mapping[str, str]) -> str:
         """One tree that holds these under their names."""
         folders = {name: Entry(FOLDER, tree) for name, tree in trees.items()}
-        return self._write(folders | {name: Entry(REGULAR, blob) for name, blob in blobs.items()})
+        files = {name: Entry(REGULAR, blob) for name, blob in blobs.items()}
+        return self.objects.write(_records(folders | files), "tree")
 
     def changes(self, old: str, new: str, prefix: str = "") -> Iterator[Change]:
         if old == new:
@@ -94,6 +95,10 @@ class Trees:
                 yield Change(prefix + name, _file(was), _file(now))
             yield from self.changes(_folder(was), _folder(now), f"{prefix}{name}/")
 
+    def _read(self, tree: str) -> Mapping[str, Entry]:
+        records = _RECORD.findall(self.objects.read(tree))
+        return {os.fsdecode(name): Entry(mode.decode(), raw.hex()) for mode, name, raw in records}
+
     def _rewrite(self, tree: str, children: Mapping[str, Entry], names: set[str]) -> str:
         """Most edits give one name new content, which need not cost a large folder's size."""
         name = names.pop()
@@ -103,14 +108,7 @@ class Trees:
             before, *after = self.objects.read(tree).split(_record(name, old))
             if len(after) == 1:
                 return self._store(before + _record(name, new) + after[0], children)
-        return self._write(children)
-
-    def _write(self, children: Mapping[str, Entry]) -> str:
-        def order(name: str) -> bytes:  # as Git sorts
-            return os.fsencode(f"{name}/" if children[name].mode == FOLDER else name)
-
-        records = (_record(name, children[name]) for name in sorted(children, key=order))
-        return self._store(b"".join(records), children)
+        return self._store(_records(children), children)
 
     def _store(self, records: bytes, children: Mapping[str, Entry]) -> str:
         tree = self.objects.write(records, "tree")
@@ -119,8 +117,16 @@ class Trees:
 
     def _remember(self, tree: str, children: Mapping[str, Entry]) -> None:
         if len(self._known) >= _CACHED_TREES:  # all at once, which is safe between threads
+            self._known_earlier = self._known
             self._known = {}
         self._known[tree] = children
+
+
+def _records(children: Mapping[str, Entry]) -> bytes:
+    def order(name: str) -> bytes:  # as Git sorts
+        return os.fsencode(f"{name}/" if children[name].mode == FOLDER else name)
+
+    return b"".join(_record(name, children[name]) for name in sorted(children, key=order))
 
 
 def _record(name: str, entry: Entry) -> bytes:
