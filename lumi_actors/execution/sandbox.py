@@ -1,5 +1,6 @@
 """The one interface to every way of confining a command."""
 
+import os
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -31,15 +32,17 @@ class Launch:
         return replace(self, words=words, variables={**self.variables, **variables})
 
     def spawn(self) -> Process:
-        return subprocess.Popen(
-            self.words,
-            cwd=self.folder,
-            env=self.variables,
-            stdin=self.stdin,
-            stdout=self.stdout,
-            stderr=self.stderr,
-            start_new_session=self.has_own_session,
-        )
+        # Popen would open it for writing too, which a watch must stop and judge.
+        with open(os.devnull, "rb", 0) as nothing:
+            return subprocess.Popen(
+                self.words,
+                cwd=self.folder,
+                env=self.variables,
+                stdin=nothing if self.stdin == subprocess.DEVNULL else self.stdin,
+                stdout=self.stdout,
+                stderr=self.stderr,
+                start_new_session=self.has_own_session,
+            )
 
     def spawn_observed(self) -> Process:
         if self.observer is None:

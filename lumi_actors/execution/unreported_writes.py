@@ -77,5 +77,8 @@ class UnreportedWrites:
     @cached_property
     def _recheck(self) -> Recheck:
         """Read at a command's first write, since most commands make none."""
-        at, left_out = json.loads((self._task_folder / _FILE_NAME).read_bytes())
+        try:
+            at, left_out = json.loads((self._task_folder / _FILE_NAME).read_bytes())
+        except FileNotFoundError:  # the writer has outlived a command that needed no checkpoint
+            return Recheck(0, frozenset())
         return Recheck(at, frozenset(left_out))

@@ -7,6 +7,7 @@ import stat
 import sys
 from collections.abc import Sequence
 
+from lumi_actors.execution.first_write import FirstWrite, PreparingObserver
 from lumi_actors.execution.linux import interception
 from lumi_actors.execution.write_log import WriteLog, WriteObserver
 
@@ -24,19 +25,21 @@ _COMPLAINTS = (
 
 
 class CommandWatch:
-    """Over one command of the root agent. It is made just before the scan that precedes that."""
+    """Over one command of the root agent. It is made before the command's checkpoint is taken."""
 
-    def __init__(self, log: WriteLog, scanned_at: int) -> None:
+    def __init__(
+        self, log: WriteLog, scanned_at: int, first_write: FirstWrite | None = None
+    ) -> None:
         self._log = log
         self.scanned_at = scanned_at  # in nanoseconds
+        self._first_write = first_write
 
-    def observer(self) -> WriteObserver:
-        self._log.note("watched")
-        return WriteObserver(self._log, self.scanned_at)
+    def observer(self) -> interception.Observer:
+        observer = WriteObserver(self._log, self.scanned_at)
+        return PreparingObserver(self._first_write, observer) if self._first_write else observer
 
     def wrapped(self, words: Sequence[str]) -> list[str]:
         """For a command that another program starts, such as the editor."""
-        self._log.note("watched")
         settings = (self._log.workspace, self._log.task_folder, self.scanned_at)
         return [sys.executable, "-E", "-P", "-m", _WATCHER, *map(str, settings), *words]
 

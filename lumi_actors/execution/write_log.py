@@ -28,7 +28,7 @@ _DAEMONS = ("docker", "podman", "containerd", "tmux", "screen", "lxd", "incus", 
 
 Kind = Literal[
     "began",  # a command is about to run
-    "watched",  # all its writes are noted
+    "watched",  # likewise, and all its writes will be noted
     "unwatched",  # a command may write unseen
     "wrote",
     "moved",  # to or from this path, with all below it
@@ -78,7 +78,8 @@ class WriteLog:
             *lines, _ = self._file.read_bytes().split(b"\n")
             yield [WriteRecord(*json.loads(line)) for line in lines]
             self._file.unlink()
-            remove(self.copies)
+            if os.listdir(self.copies):
+                remove(self.copies)
 
     def held(self) -> BinaryIO:
         """The methods below need it."""
@@ -108,6 +109,10 @@ class WriteLog:
         return name
 
 
+def is_daemon_call(attempt: AttemptedChange) -> bool:
+    return attempt.kind == "connect" and any(name in str(attempt.path) for name in _DAEMONS)
+
+
 class WriteObserver:
     """Notes each file that one command is about to change, and keeps what others had made of it."""
 
@@ -125,25 +130,31 @@ class WriteObserver:
         self._left: set[str] = set()
         self._is_look_due = False
 
-    def see(self, attempt: AttemptedChange) -> None:
-        name = str(attempt.path)
-        if attempt.only_if_absent and os.path.lexists(name):
-            return  # `mv file folder` tries this first, and must not seem to move the folder
-        if attempt.kind == "connect":
-            if any(daemon in name for daemon in _DAEMONS):
-                self.lose_sight()
-        elif name.startswith(self._prefix) and "/.git/" not in name[len(self._prefix) - 1 :]:
+    def see(self, attempt: AttemptedChange) -> bool:
+        if is_daemon_call(attempt):
+            self.lose_sight()
+        elif self._is_change_to_the_workspace(attempt):
             kind: Kind = "moved" if attempt.kind == "move" else "wrote"
             # A full disk must fail the command's own write, and not its every call.
             with contextlib.suppress(OSError), self._log.held():
-                self._note(kind, name.removeprefix(self._prefix))
+                self._note(kind, str(attempt.path).removeprefix(self._prefix))
+        return True
 
-    def lose_sight(self) -> None:
+    def lose_sight(self) -> bool:
         if not self._is_blind:
             self._is_blind = True
             self._log.note("unwatched")
             with contextlib.suppress(OSError), self._log.held():
                 self._keep_unreported_below("")
+        return True
+
+    def _is_change_to_the_workspace(self, attempt: AttemptedChange) -> bool:
+        name = str(attempt.path)
+        if attempt.kind == "connect" or not name.startswith(self._prefix):
+            return False
+        if attempt.only_if_absent and os.path.lexists(name):
+            return False  # `mv file folder` tries this first, and must not seem to move the folder
+        return "/.git/" not in name[len(self._prefix) - 1 :]
 
     def _note(self, kind: Kind, path: str) -> None:
         if disk.is_too_deep(path):  # for any checkpoint

@@ -19,10 +19,11 @@ from lumi_actors.execution.linux.attempts import CALLS, AttemptedChange, Kind, a
 
 
 class Observer(Protocol):
-    def see(self, attempt: AttemptedChange) -> None:
-        """The process waits until this returns."""
+    """The process waits for each of these, which return whether its call may go on."""
 
-    def lose_sight(self) -> None:
+    def see(self, attempt: AttemptedChange) -> bool: ...
+
+    def lose_sight(self) -> bool:
         """From now on, it may write anything unseen."""
 
 
@@ -83,15 +84,12 @@ def _intercept(thread: ThreadPoolExecutor, rules: InterceptionRules) -> None:
         try:
             attempts = attempts_of(process, by_number[number], arguments)
         except PermissionError:
-            if rules.observer:
-                rules.observer.lose_sight()
+            if rules.observer and not rules.observer.lose_sight():
+                return False
             return not (rules.guard and by_number[number].kind != "connect")
         if rules.guard and not all(map(rules.guard.allows, attempts)):
             return False
-        if rules.observer:
-            for attempt in attempts:
-                rules.observer.see(attempt)
-        return True
+        return not rules.observer or all(map(rules.observer.see, attempts))
 
     if calls:
         listener = thread.submit(seccomp.hold_calls_of_this_thread, calls).result()

@@ -26,6 +26,9 @@ class CommandStarter:
         self._marks: set[ProcessMark] = set()  # of commands that may leave strays
         self._opened = time.time()
 
+    def uses_editor(self, site: Site) -> bool:
+        return self._editor is not None and not site.sandbox.confines
+
     async def printout(self, text: str, page: int) -> Printout:
         """For a command that is about to start, here or elsewhere."""
         if "\0" in text:
@@ -36,7 +39,7 @@ class CommandStarter:
     async def start(self, site: Site, text: str, timeout: float, page: int) -> Running:
         printout = await self.printout(text, page)
         command: Running = Command(self.spec, site, printout)
-        if self._editor and not site.sandbox.confines:
+        if self._editor and self.uses_editor(site):
             command = EditorCommand(self.spec, self._editor, site, printout)
         try:
             await command.start(text, self.port, timeout)

@@ -4,12 +4,13 @@ import contextlib
 import time
 from collections.abc import Collection, Mapping, Sequence
 
+from lumi_actors.execution.first_write import FirstWrite
 from lumi_actors.host_bridge.merging import grafting, proposing
 from lumi_actors.host_bridge.merging.landing import install_advice, last_landing
 from lumi_actors.host_bridge.merging.target import WorkspaceTarget
 from lumi_actors.host_bridge.merging.weakening import weakened_by_root
 from lumi_actors.host_bridge.views.contents import ViewContents, with_generated_sources
-from lumi_actors.host_bridge.views.root_view import RootView
+from lumi_actors.host_bridge.views.root_view import BegunCommand, RootView
 from lumi_actors.host_bridge.views.shared import SharedByViews
 from lumi_actors.host_bridge.views.view_actor import ViewActor, after_commands
 from lumi_actors.messages import host
@@ -106,6 +107,24 @@ class RootViewActor(ViewActor[RootView]):
         self, lanes: Mapping[str, ViewState], start: Checkable | None
     ) -> dict[str, Checkable]:
         return proposing.forecast(self._shared.workspace, start or self._snapshot(), lanes)
+
+    @on_thread
+    def begin_with_checkpoint(self, key: str | None, label: str, source: str) -> BegunCommand:
+        return self._view.begin_with_checkpoint(key, label, source)
+
+    @on_thread
+    def begin_without_checkpoint(
+        self, key: str | None, text: str, first_write: FirstWrite
+    ) -> BegunCommand | None:
+        return self._view.begin_without_checkpoint(key, text, first_write)
+
+    @on_thread
+    def prepare_for_writes(self, text: str) -> None:
+        self._view.prepare_for_writes(text, is_watched=True, is_agents=True)
+
+    @on_thread
+    def stop_watching(self) -> None:
+        self._view.stop_watching()
 
     @on_thread
     def select_new_tests(self, request: SelectNewTests) -> list[SelectedTests]:

@@ -5,7 +5,9 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from lumi_actors.execution.first_write import FirstWrite
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
 from lumi_actors.execution.unreported_writes import Recheck
@@ -31,14 +33,19 @@ from lumi_actors.substrate.fs.ignore import IgnoreRules
 from lumi_actors.substrate.git.trees import Change, Entry
 
 
+class BegunCommand(NamedTuple):
+    is_new: bool  # no command has begun under its key before
+    watch: CommandWatch | None
+
+
 class RootView(View):
     is_shared = True
 
     def __init__(self, spec: RunSpec, workspace: Workspace) -> None:
         super().__init__(spec, workspace)
         self._may_watch = spec.options.sandbox != "off"
-        self._is_watched = False  # the command that is about to begin
         self._command = ""  # the agent's latest, until what it did has been taken in
+        self._write_log = recorder.write_log(workspace, spec.task)
         self._saved_recheck: Recheck | None = None
 
     @cached_property
@@ -92,29 +99,41 @@ class RootView(View):
         is_seen = any(each.kind == "command" and each.seq >= seq for each in taken)
         return is_seen or not self.workspace.writes.is_checkpointing
 
-    def watch(self, text: str) -> CommandWatch | None:
-        self._is_watched = self._may_watch and self._records_commands and can_watch(text)
-        if self._is_watched:
-            return CommandWatch(recorder.write_log(self.workspace, self.spec.task), time.time_ns())
-        return None
-
     def stop_watching(self) -> None:
+        """A command has failed because of the watch."""
         self._may_watch = False
 
-    def begin_command(self, key: str | None, text: str) -> bool:
+    def begin_with_checkpoint(self, key: str | None, label: str, source: str) -> BegunCommand:
+        """Only a command of the agent's has a key."""
         if key:
             self.branch_guard.require()
-            self._command = text
+        watch = CommandWatch(self._write_log, time.time_ns()) if self._can_watch(source) else None
+        self.prepare_for_writes(label, is_watched=bool(watch), is_agents=bool(key))
+        return BegunCommand(self.begin_command(key, label), watch)
+
+    def begin_without_checkpoint(
+        self, key: str | None, text: str, first_write: FirstWrite
+    ) -> BegunCommand | None:
+        """None, with nothing begun, if no watch can hold it at its first write."""
+        if not (key and self._can_watch(text)):
+            return None
+        self.branch_guard.require()
+        watch = CommandWatch(self._write_log, time.time_ns(), first_write)
+        return BegunCommand(self.begin_command(key, text), watch)
+
+    def prepare_for_writes(self, label: str, *, is_watched: bool, is_agents: bool) -> None:
+        if is_agents:
+            self._command = label
         IgnoreRules(self.workspace.root).hold_during_command()
         if self._records_commands:
-            task = self.spec.task
-            label = redact(text, self.spec.secrets)
+            cause = Cause(self.spec.task, "command", ROOT, redact(label, self.spec.secrets))
             with self.workspace.held():
-                cause = Cause(task, "command", ROOT, label)
-                recorder.before_command(self.workspace, cause, self._is_watched)
+                recorder.before_command(self.workspace, cause, is_watched)
                 self._save_recheck()
-                recorder.write_log(self.workspace, task).note("began")
-        return super().begin_command(key, text)
+                self._write_log.note("watched" if is_watched else "began")
+
+    def _can_watch(self, source: str) -> bool:
+        return self._may_watch and self._records_commands and can_watch(source)
 
     def _save_recheck(self) -> None:
         recheck = Recheck(self.workspace.checked_at, self.workspace.left_out)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Generic, TypeVar
 
@@ -11,13 +10,12 @@ from msgspec.structs import replace
 from lumi_actors.execution.caches import allow_downloads
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
-from lumi_actors.execution.watching import was_hindered
 from lumi_actors.host_bridge.commands.denials import met_a_read_only_folder, was_denied
 from lumi_actors.host_bridge.commands.jobs import Jobs
 from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.views.view import View
 from lumi_actors.host_bridge.views.view_actor import ViewActor
-from lumi_actors.messages.errors import CutOff, Failed, Refused
+from lumi_actors.messages.errors import CutOff, Failed
 from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
 from lumi_actors.messages.text import clip
 
@@ -52,7 +50,6 @@ class ViewRunner(Generic[V]):
         self._jobs = jobs
         self.setup_command = setup
         self._setup = setup  # until it has run
-        self._is_shared = view.is_shared
         # A command may have changed files since the last look.
         self._unsettled = jobs.may_be_running
         self._has_agent_at_work = False
@@ -69,29 +66,13 @@ class ViewRunner(Generic[V]):
     ) -> Output:
         """`once` is a key under which no second command will ever start."""
         site = await self._site()
-        if self._is_shared and self._spec.options.mode == "plan" and not site.sandbox.confines:
-            raise Refused(
-                "Plan mode runs commands only in a sandbox, and there is none. Read and search."
-            )
+        self._require_allowed(site)
         failure = await self._set_up(site)
         if failure:
             return failure
-        self._unsettled = True
-        site = await self._for_one_command(site, text)
-        if not await self.view.begin_command(once, text):
-            await self._collect()
-            raise began_before()
-        if background:
-            job = await self._jobs.start(site, text, timeout, page)
-            self._unsettled = True
-            output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
-        else:
-            output = await self._run_to_its_end(site, text, timeout, page)
-        output = await self._with_advice(site, output)
-        if self._is_shared:  # at once, or what the user types next would pass for its work
-            await self._collect()
-        else:
-            self._look = asyncio.create_task(self._look_soon())
+        start = self._run_in_background if background else self._run_in_foreground
+        output = await start(site, once, text, timeout, page)
+        await self._after_command()
         return output
 
     @contextlib.asynccontextmanager
@@ -100,10 +81,9 @@ class ViewRunner(Generic[V]):
         site = await self._site()
         if may_change:
             await self._set_up(site)
-        is_watched = may_change or not self._is_shared
+        is_watched = may_change or not self.view.is_shared
         if is_watched:
-            site = await self._for_one_command(site, source)
-            await self.view.begin_command(None, label)
+            site = await self._begin_command(site, None, label, source)
         try:
             yield site
         finally:
@@ -161,6 +141,22 @@ class ViewRunner(Generic[V]):
         sandbox = await self._sandbox()
         return await self.view.site(sandbox)
 
+    async def _run_in_foreground(
+        self, site: Site, key: str | None, text: str, timeout: float, page: int
+    ) -> Output:
+        site = await self._begin_command(site, key, text, text)
+        output = await self._run_to_its_end(site, text, timeout, page)
+        return await self._with_advice(site, output)
+
+    async def _run_in_background(
+        self, site: Site, key: str | None, text: str, timeout: float, page: int
+    ) -> Output:
+        site = await self._begin_command(site, key, text, text)
+        job = await self._jobs.start(site, text, timeout, page)
+        self._unsettled = True
+        output = await self.poll(job, FIRST_OUTPUT_SECONDS, stop=False)
+        return await self._with_advice(site, output)
+
     async def _with_advice(self, site: Site, output: Output) -> Output:
         """If LUMI itself stood in the command's way, it says so, and steps aside where it can."""
         if met_a_read_only_folder(output):
@@ -173,15 +169,25 @@ class ViewRunner(Generic[V]):
             if site.policy.network and allow_downloads(site.policy.private.cache, output.text):
                 return replace(output, advice="writable")
             return replace(output, advice="confined")
-        if site.watch and was_hindered(output.text):
-            await self.view.stop_watching()
-            return replace(output, advice="hindered")
         return output
 
-    async def _for_one_command(self, site: Site, text: str) -> Site:
-        if not self._is_shared:
-            return site
-        return dataclasses.replace(site, watch=await self.view.watch(text))
+    def _require_allowed(self, site: Site) -> None:
+        """Raises Refused if no command may run there."""
+
+    async def _begin_command(self, site: Site, key: str | None, label: str, source: str) -> Site:
+        """Returns the site for this one command, whose text is `source`."""
+        self._unsettled = True
+        await self._refuse_unless_new(await self.view.begin_command(key, label))
+        return site
+
+    async def _refuse_unless_new(self, is_new: bool) -> None:
+        if not is_new:
+            self._unsettled = True
+            await self._collect()
+            raise began_before()
+
+    async def _after_command(self) -> None:
+        self._look = asyncio.create_task(self._look_soon())
 
     async def _set_up(self, site: Site) -> Output | None:
         """Once. Returns its failure."""

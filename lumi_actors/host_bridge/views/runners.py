@@ -15,6 +15,7 @@ from lumi_actors.host_bridge.views.check_view import CheckView
 from lumi_actors.host_bridge.views.lane_actor import LaneViewActor
 from lumi_actors.host_bridge.views.lane_view import LaneView
 from lumi_actors.host_bridge.views.root_actor import RootViewActor
+from lumi_actors.host_bridge.views.root_runner import RootRunner
 from lumi_actors.host_bridge.views.runner import AnyViewRunner, ViewRunner
 from lumi_actors.host_bridge.views.shared import SharedByViews
 from lumi_actors.host_bridge.views.view import View
@@ -47,7 +48,7 @@ class ViewRunners:
         self.lanes: dict[str, ViewRunner[LaneViewActor]] = {}
         self.cluster = self._cluster_backend() if spec.options.cluster else None
         editor = mailbox if spec.front.runs else None
-        self.root = ViewRunner(
+        self.root = RootRunner(
             view=RootViewActor(shared),
             sandbox=self._root_sandbox,
             starter=CommandStarter(spec, self.censor, spec.port, editor),

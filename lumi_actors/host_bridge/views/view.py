@@ -10,7 +10,6 @@ from pathlib import Path
 
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
-from lumi_actors.execution.watching import CommandWatch
 from lumi_actors.host_bridge.views.special_files import refuse_special_file
 from lumi_actors.host_bridge.workspace.workspace import Workspace
 from lumi_actors.messages.errors import NoSuchPath, Refused
@@ -64,13 +63,6 @@ class View(ABC):
     def begin_command(self, key: str | None, text: str) -> bool:
         """Returns False if a command has begun under this key before."""
         return key is None or self.note_effect(key)
-
-    def watch(self, text: str) -> CommandWatch | None:
-        """For a view that others change too. It must be asked for before `begin_command`."""
-        return None
-
-    def stop_watching(self) -> None:  # noqa: B027
-        """A command has failed because of the watch."""
 
     def finish_set_up(self) -> None:  # noqa: B027
         """The set-up command has passed."""

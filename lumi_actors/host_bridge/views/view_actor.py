@@ -7,7 +7,6 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from lumi_actors.execution.sandbox import Sandbox
 from lumi_actors.execution.site import Site
-from lumi_actors.execution.watching import CommandWatch
 from lumi_actors.host_bridge.hooks.pins import changed_files
 from lumi_actors.host_bridge.views.view import View
 from lumi_actors.messages import host
@@ -91,20 +90,12 @@ class ViewActor(ThreadActor, Generic[V]):
         return self._view.site(sandbox)
 
     @on_thread
-    def watch(self, text: str) -> CommandWatch | None:
-        return self._view.watch(text)
-
-    @on_thread
     def begin_command(self, key: str | None, text: str) -> bool:
         return self._view.begin_command(key, text)
 
     @on_thread
     def collect(self, keep: bool, is_final: bool) -> None:
         self._view.collect(keep, is_final)
-
-    @on_thread
-    def stop_watching(self) -> None:
-        self._view.stop_watching()
 
     @on_thread
     def finish_set_up(self) -> None:

@@ -72,7 +72,8 @@ class WorkerRunner(ViewRunner[V]):
         if stream:
             stream.flush()
 
-    async def _for_one_command(self, site: Site, text: str) -> Site:
+    async def _begin_command(self, site: Site, key: str | None, label: str, source: str) -> Site:
+        site = await super()._begin_command(site, key, label, source)
         command = self._next_command
         if command is None:
             return site

@@ -23,6 +23,11 @@ class Attribution:
         self._written = {each.path.casefold() for each in records if each.kind == "wrote"}
         self._moved = {each.path.casefold() for each in records if each.kind == "moved"}
 
+    @property
+    def has_changed_nothing(self) -> bool:
+        """The command, for certain."""
+        return self._has_seen_all and not (self._written or self._moved)
+
     def with_others_changes(self, before: str, after: str, covers: Callable[[str], bool]) -> str:
         """`before`, changed so that all that still parts it from `after` is the command's work."""
         versions: dict[str, Entry | None] = {}

@@ -7,17 +7,19 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 from lumi_actors.host_bridge.dependencies.folders import holds_dependencies
 from lumi_actors.host_bridge.workspace.attribution import Attribution
 from lumi_actors.host_bridge.workspace.scan import Scanner
 from lumi_actors.host_bridge.workspace.workspace import Workspace
-from lumi_actors.substrate.db.checkpoints import Cause, changes_of
+from lumi_actors.substrate.db.checkpoints import Cause
 from lumi_actors.substrate.fs import disk
 from lumi_actors.substrate.fs.generated import is_generated, is_generated_folder
 from lumi_actors.substrate.git.isolated import names
 from lumi_actors.substrate.git.objects import EMPTY_TREE
+from lumi_actors.substrate.git.trees import Trees
 
 MAX_FILE_BYTES = 10_000_000
 MAX_FILES = 1_000
@@ -51,9 +53,14 @@ def finish(workspace: Workspace, task: str, attribution: Attribution) -> None:
 
 def _removed_by_the_task(workspace: Workspace, task: str) -> list[str]:
     edits = (each for each in workspace.checkpoints.of(task) if each.kind == "edit")
-    changes = changes_of(workspace.trees, [*workspace.checkpoints.ignored(task), *edits])
-    removed = {change.path for change in changes if not change.after}
+    taken = [*workspace.checkpoints.ignored(task), *edits]
+    removed = set[str]().union(*(_removed(workspace.trees, c.before, c.tree) for c in taken))
     return sorted(path for path in removed if not os.path.lexists(workspace.root / path))
+
+
+@cache  # each command asks about every edit before it
+def _removed(trees: Trees, before: str, after: str) -> tuple[str, ...]:
+    return tuple(change.path for change in trees.changes(before, after) if not change.after)
 
 
 def _made_again(workspace: Workspace, removed: Iterable[str]) -> set[str]:

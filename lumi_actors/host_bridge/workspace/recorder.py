@@ -56,7 +56,10 @@ def after_command(workspace: Workspace, task: str) -> None:
         attribution = Attribution(workspace.trees, records, log.copies)
         ignored_backups.finish(workspace, task, attribution)
         for checkpoint in workspace.checkpoints.unfinished(task):
-            _finish(workspace, checkpoint, attribution)
+            if attribution.has_changed_nothing:
+                workspace.checkpoints.drop(checkpoint)
+            else:
+                _finish(workspace, checkpoint, attribution)
 
 
 def write_log(workspace: Workspace, task: str) -> WriteLog:

@@ -182,14 +182,17 @@ class Checkpoints:
     def finish(self, checkpoint: Checkpoint, before: str, after: str, left_out: str) -> None:
         """A command that changed nothing leaves no checkpoint."""
         if before == after:
-            self._database.execute("DELETE FROM checkpoints WHERE id = ?", (checkpoint.id,))
-            self._trees.objects.unpin(f"{checkpoint.task}/checkpoints/{checkpoint.id}")
+            self.drop(checkpoint)
         else:
             self._pin(checkpoint.task, checkpoint.id, before, after, left_out)
             self._database.execute(
                 "UPDATE checkpoints SET before = ?, after = ?, left_out = ? WHERE id = ?",
                 (before, after, left_out, checkpoint.id),
             )
+
+    def drop(self, checkpoint: Checkpoint) -> None:
+        self._database.execute("DELETE FROM checkpoints WHERE id = ?", (checkpoint.id,))
+        self._trees.objects.unpin(f"{checkpoint.task}/checkpoints/{checkpoint.id}")
 
     def _pin(self, task: str, number: int, before: str, after: str, left_out: str) -> None:
         bundle = self._trees.bundle({"before": before, "after": after}, {"left-out": left_out})
