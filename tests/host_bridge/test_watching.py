@@ -29,7 +29,7 @@ from lumi_actors.messages.places import Places
 from lumi_actors.substrate.fs import disk, inotify, mounts
 from lumi_actors.substrate.git.objects import EMPTY_TREE
 from lumi_actors.substrate.git.trees import Change, Entry
-from lumi_actors.testing.scripted_model import finish, shell
+from lumi_actors.testing.scripted_model import finish, read, shell
 
 from harness import PYTHON, until
 
@@ -434,3 +434,38 @@ def test_a_file_that_was_rewritten_in_the_pool_is_put_right(workspace, monkeypat
     assert (second.folder / "a/f").read_text() == "a/f"
     assert second.spare("out/more").is_dir()
     second.release()
+
+
+def test_an_edit_of_an_idle_checkout_is_not_the_next_lanes_work(project, model):
+    for number in range(checkout_module.MANY_FILES):
+        project[f"many/{number}"] = ""
+    project["left"] = "old\n"
+    project["added to"] = "old\n"
+    model.play("first", shell("true"))
+    assert project.run("--yes", *project.job(first={})).code == 0
+    for name in ("left", "added to"):
+        (file,) = project.data.rglob(name)
+        file.write_text("stray\n")
+    model.play("next", shell("echo own > many/0"), read("many/0"), shell("echo own >> 'added to'"))
+    assert project.run("--yes", *project.job(next={})).code == 0
+    assert project["left"] == "old\n"
+    assert project["added to"] == "old\nown\n"
+    assert project["many/0"] == "own\n"
+
+
+def test_such_an_edit_is_still_told_from_the_lanes_work_after_a_crash(workspace, monkeypatch):
+    monkeypatch.setattr(checkout_module, "MANY_FILES", len(FILES))
+    tree = workspace.snapshot()
+    first = Checkout.borrow(workspace, tree, is_watched=True)
+    first.release()
+    settle(first.scratch)
+    (first.folder / "a/f").write_text("stray")
+    settle(first.folder)
+    second = Checkout.borrow(workspace, tree, is_watched=True)
+    second.reserve("lane")
+    (second.folder / "f").write_text("own")
+    second._lock.close()
+    recovered = Checkout.reserved_for(workspace, "lane")
+    changes = workspace.trees.changes(tree, recovered.look())
+    assert [change.path for change in changes] == ["f"]
+    recovered.release()

@@ -11,6 +11,7 @@ from typing import BinaryIO, Self
 
 from lumi_actors.host_bridge.checkouts import clean_mark
 from lumi_actors.host_bridge.checkouts.checkout_folder import checkout_folder
+from lumi_actors.host_bridge.checkouts.idle_period import IdlePeriod
 from lumi_actors.host_bridge.checkouts.ignored import (
     CarriedCopies,
     files_under,
@@ -67,6 +68,7 @@ class Checkout:
         self._seen = tree  # what is on disk, as of the last look
         self._reservation = home / _RESERVED
         self._clean_mark = self.scratch / "clean"
+        self._idle = IdlePeriod(self.scratch / "idle")
 
     @classmethod
     def borrow(cls, workspace: Workspace, tree: str, is_watched: bool) -> Self:
@@ -116,9 +118,11 @@ class Checkout:
         with self._lock, contextlib.suppress(OSError, Failed):  # the next borrower tries again
             if not self.is_reserved:
                 self._empty_scratch()
+                began_at = self.scratch.stat().st_ctime_ns
                 folders, unreadable = self._clear(self._seen)
                 if not (unreadable or self._scanner.has_links):
-                    state = clean_mark.CleanState(self.tree, self._scanner.file_count, folders)
+                    count = self._scanner.file_count
+                    state = clean_mark.CleanState(self.tree, count, folders, began_at)
                     clean_mark.leave(self._clean_mark, self.folder, state)
 
     def put(self, changes: Sequence[Change]) -> None:
@@ -185,6 +189,8 @@ class Checkout:
 
     def look(self) -> str:
         """The tree on disk, as commands have left it."""
+        if self._idle.is_unexamined:
+            self._undo_idle_edits()
         self._take_in(set())
         changes = list(self._trees.changes(self.tree, self._seen))
         moved = moved_here(self.folder, self.ignored, changes)
@@ -192,6 +198,13 @@ class Checkout:
             self._take_in(moved)
             self._survey.note(moved)  # so that their folders are watched
         return self._seen
+
+    def _undo_idle_edits(self) -> None:
+        """They are not the lane's work. Done at the first look, this holds up no first command."""
+        paths = self._idle.last_written_in_it(self.folder, self.files)
+        entries = {path: self._trees.file(self.tree, path) for path in paths}
+        self.put([Change(path, entry, entry) for path, entry in entries.items()])
+        self._idle.forget()
 
     @property
     def is_watched(self) -> bool:
@@ -274,6 +287,7 @@ class Checkout:
             self.tree = mark.tree
             self._seen = mark.tree
             folders = mark.folders
+            self._idle.end(mark.cleared_at)
         else:
             folders, unreadable = self._clear(None)
         changes = {path: Change(path, None, self._trees.file(tree, path)) for path in unreadable}

@@ -18,18 +18,20 @@ class CleanState(NamedTuple):
     tree: str
     file_count: int
     folders: set[str]
+    cleared_at: int  # when the clearing began, by the clock that dates files
 
 
 class _StoredMark(Struct):
     tree: str
     file_count: int
+    cleared_at: int
     booted_at: float  # a loss of power can keep the mark, and take the files
     changed_at: dict[bytes, int]  # of each folder
 
 
 def leave(file: Path, root: Path, state: CleanState) -> None:
     times = _times(root, map(os.fsencode, state.folders))
-    mark = _StoredMark(state.tree, state.file_count, _booted_at(), times)
+    mark = _StoredMark(state.tree, state.file_count, state.cleared_at, _booted_at(), times)
     replace_file(file, msgpack.encode(mark))
 
 
@@ -44,7 +46,8 @@ def take(file: Path, root: Path) -> CleanState | None:
             return None
     except (OSError, DecodeError):
         return None
-    return CleanState(mark.tree, mark.file_count, set(map(os.fsdecode, mark.changed_at)))
+    folders = set(map(os.fsdecode, mark.changed_at))
+    return CleanState(mark.tree, mark.file_count, folders, mark.cleared_at)
 
 
 def _times(root: Path, folders: Iterable[bytes]) -> dict[bytes, int]:
