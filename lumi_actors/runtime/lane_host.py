@@ -18,6 +18,7 @@ from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor_specs import LaneMain
 from lumi_actors.runtime.mailbox import Mailbox
 from lumi_actors.runtime.process import GRACE
+from lumi_actors.runtime.stalls import keep_pulsing
 
 _NAME_BYTES = 512
 
@@ -49,6 +50,7 @@ class LaneHost:
     def run(self) -> None:
         """Its lanes are left as a crash would leave them, if any is still at work."""
         self._loop.add_reader(self._lifeline.fileno(), self._take_lane)
+        keep_pulsing(self._loop, self._lifeline)
         self._loop.run_forever()
 
     def _take_lane(self) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from lumi_actors.runtime.lane_host import hand_over
 from lumi_actors.runtime.process import GRACE
-from lumi_actors.runtime.sockets import connected, hang_up, has_ended, until_closed
+from lumi_actors.runtime.sockets import connected, hang_up, until_closed
+from lumi_actors.runtime.stalls import StallWatch
 
 LANES_IN_A_PROCESS = 32  # more would save little memory, and leave cores unused
 
@@ -20,12 +21,13 @@ def fork_server_of(sockets: Path) -> Path:
 @dataclass
 class _LaneProcess:
     lifeline: socket.socket
+    watch: StallWatch
     room: int
     lanes: int = 0
 
     @property
     def takes_another(self) -> bool:
-        return self.lanes < self.room and not has_ended(self.lifeline)
+        return self.lanes < self.room and self.watch.is_alive()
 
 
 class LaneProcesses:
@@ -46,6 +48,7 @@ class LaneProcesses:
             process.lanes -= 1
             if not process.lanes:
                 self._processes.remove(process)
+                process.watch.close()
                 process.lifeline.close()
 
     def _shared(self) -> _LaneProcess:
@@ -53,7 +56,8 @@ class LaneProcesses:
         return next(with_room, None) or self._fork(LANES_IN_A_PROCESS)
 
     def _fork(self, room: int) -> _LaneProcess:
-        process = _LaneProcess(connected(fork_server_of(self._sockets)), room)
+        lifeline = connected(fork_server_of(self._sockets))
+        process = _LaneProcess(lifeline, StallWatch(lifeline), room)
         self._processes.append(process)
         return process
 

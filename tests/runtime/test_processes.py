@@ -1,6 +1,7 @@
 import queue
 import signal
 import threading
+import time
 
 import psutil
 import pytest
@@ -145,6 +146,37 @@ def test_no_lane_is_given_to_a_process_that_has_stalled(project, model):
         for pause in pauses.values():
             pause.release()
     assert run.wait().lanes == {"staying": "completed", "stopped": "failed", "next": "completed"}
+
+
+IMPATIENT = """
+import sys
+if "lumi-swarm" in " ".join(sys.orig_argv):
+    from lumi_actors.runtime import stalls
+    stalls.PULSE_SECONDS = 0.05
+    stalls.STALL_SECONDS = 1
+"""
+
+
+def test_lanes_start_again_if_their_process_stalls_and_not_if_all_do(project, model):
+    project.env["PYTHONPATH"] = str(project.at_home("shim/sitecustomize.py", IMPATIENT).parent)
+    pauses = [model.paused(name, write(name, "")) for name in ("a", "b")]
+    run = project.start("--yes", *project.job(a={}, b={}))
+    for pause in pauses:
+        pause.reached()
+    (shared,) = lane_processes(project, run)
+    everything = project.processes()
+    for process in everything:
+        process.suspend()
+    time.sleep(1.5)  # as a laptop does
+    for process in everything:
+        process.resume()
+    time.sleep(0.3)  # in which a false alarm would come
+    assert lane_processes(project, run) == [shared]
+    shared.suspend()
+    for pause in pauses:
+        pause.release()
+    until(lambda: "a" in project and "b" in project)
+    assert run.wait().lanes == {"a": "completed", "b": "completed"}
 
 
 def test_a_process_ends_with_its_last_lane(project, model):
