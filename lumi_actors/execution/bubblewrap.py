@@ -20,6 +20,9 @@ _ISOLATED = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
 )
 _OFFLINE = "--unshare-net"  # with a loopback of its own
+# bwrap keeps its own standard output open to its end, and closes any further descriptor.
+_STDOUT_ASIDE = ("/bin/sh", "-c", 'exec "$@" 3>&1 >/dev/null', "sh")
+_STDOUT_BACK = ("/bin/sh", "-c", 'exec "$@" >&3 3>&-', "sh")
 _PACKAGE_CACHES = (".cache", ".npm", ".cargo", ".m2", ".gradle", "go/pkg")
 
 
@@ -45,9 +48,14 @@ class Bubblewrap(Sandbox):
 
     def start(self, launch: Launch, policy: Policy) -> Process:
         if policy.private is None:
-            return launch.wrapped(_open(policy), {}).spawn_observed()
-        wrapper = self._confined(policy, policy.private)
-        return launch.wrapped(wrapper, self._variables(policy, policy.private)).spawn_observed()
+            wrapper = _open(policy)
+            variables = {}
+        else:
+            wrapper = self._confined(policy, policy.private)
+            variables = self._variables(policy, policy.private)
+        if launch.owns_stdout:
+            wrapper = [*_STDOUT_ASIDE, *wrapper, *_STDOUT_BACK]
+        return launch.wrapped(wrapper, variables).spawn_observed()
 
     def _confined(self, policy: Policy, private: PrivateFolders) -> list[str]:
         """Later mounts cover earlier ones."""

@@ -25,6 +25,7 @@ class Launch:
     stdout: Stream = subprocess.PIPE
     stderr: Stream = subprocess.STDOUT
     has_own_session: bool = True
+    owns_stdout: bool = False  # no wrapper keeps that open once the program has closed it
     observer: Observer | None = None  # is told what it writes, where the system allows
 
     def wrapped(self, wrapper: Sequence[str], variables: Mapping[str, str]) -> "Launch":

@@ -169,6 +169,12 @@ def hang(prompt):
     time.sleep(600)
 
 
+def go_mute(prompt):
+    print("Lost my voice", file=sys.stderr, flush=True)
+    os.close(1)
+    time.sleep(600)
+
+
 def babble(prompt):
     while True:
         print("<html>", flush=True)

@@ -142,6 +142,16 @@ def test_an_agent_that_hangs_is_stopped(project):
     assert "sent nothing for 0.2 s" in ended.result["lanes"][0]["summary"]
 
 
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_an_agent_that_closes_its_output_fails_at_once(project, sandbox):
+    settings(project, "agent_timeout = 20")
+    agent = playing("go_mute")["agent"]
+    ended = project.run("Work.", "--yes", "--sandbox", sandbox, "--agent", agent)
+    summary = ended.result["lanes"][0]["summary"]
+    assert "closed its standard output" in summary
+    assert "Lost my voice" in summary
+
+
 def test_lanes_that_wait_or_work_go_on_after_a_kill(project):
     project[".dietcodeignore"] = "secret.txt\n"
     project["secret.txt"] = "hush\n"

@@ -71,6 +71,9 @@ class AgentProcess:
             ) from None
         if line:
             return self.without_keys(line.decode(errors="replace")).encode()
+        await asyncio.wait([self._watcher], timeout=_PARTING_SECONDS)
+        if self._process.returncode is None:
+            self._fault = self._fault or "closed its standard output, and was stopped."
         code = await self._end()
         log = self.without_keys(without_colours(self._log.take("utf-8")))
         log = await asyncio.to_thread(self._censor.of_output, log)
@@ -99,6 +102,7 @@ class AgentProcess:
             variables=variables | self._home.variables,
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            owns_stdout=True,
         )
         self._site = site
         self._started = time.time()
