@@ -1,5 +1,7 @@
 """Workers and schedulers that die."""
 
+from distributed import Client
+
 from lumi_actors.testing.scripted_model import edit, finish, shell, write
 
 from harness import until
@@ -38,6 +40,31 @@ def test_a_lanes_command_runs_at_most_once_and_a_check_again(project, model, own
     assert project["a.txt"] == "stashed\n"
     assert project["kept.txt"] == "kept\n"
     assert "lost.txt" not in project
+
+
+def pause_for_memory(cluster, name):
+    """Returns when Dask has."""
+    lower_limit = "import os, distributed as d\n" + (
+        f"if os.environ['WORKER'] == {name!r}:\n"
+        "    for w in d.Worker._instances: w.memory_manager.memory_pause_fraction = 1e-5"
+    )
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run(exec, lower_limit, {})
+    until(lambda: "Pausing worker" in (cluster.folder / f"{name}.log").read_text())
+
+
+def test_a_lane_leaves_a_worker_that_is_paused_for_memory(project, model, own_cluster):
+    own_cluster.add_workers(2)
+    moved = shell("echo $WORKER >> workers")
+    pause = model.paused("a", shell("echo $WORKER | tee workers"), then=[moved, finish()])
+    running = project.start("--yes", "--cluster", own_cluster.address, *project.job(a={}))
+    pause.reached()
+    pause_for_memory(own_cluster, model.told("a")[0].split()[0])
+    pause.release()
+    until(lambda: "workers" in project)
+    assert running.wait().code == 0
+    assert sorted(project["workers"].split()) == ["worker-0", "worker-1"]
+    assert "another machine" in model.told("a")[1]
 
 
 def test_a_lost_scheduler_suspends_the_task_and_it_goes_on_without(project, model, own_cluster):

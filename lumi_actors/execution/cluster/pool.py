@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lumi_actors.execution.cluster.scheduler_link import SchedulerLink
 
 REPLACEMENT_SECONDS = 30  # for which work waits when no worker is left
+PAUSE_SECONDS = 5  # for which work waits on a worker that Dask has paused
 _LOOK_SECONDS = 0.5
 _LOOKS_TO_BE_SURE = 3
 
@@ -26,11 +27,26 @@ class PooledWorker:
     facts: WorkerFacts
     link: WorkerLink | None = None  # from its first use
     busy: int = 0  # slots
+    at_work: int = 0  # those of them that Dask has granted
     lanes: int = 0  # whose files it holds
+    paused_at: float | None = None
 
     @property
     def is_lost(self) -> bool:
         return bool(self.link and self.link.lost.is_set())
+
+    @property
+    def has_room(self) -> bool:
+        """A paused one has only while it is idle, since work that waits there can then leave."""
+        is_stuck = self.paused_at is not None and self.at_work
+        return self.busy < self.facts.slots and not (self.is_lost or is_stuck)
+
+    @property
+    def holds_up_work(self) -> bool:
+        """A command that has begun there may end first."""
+        if self.paused_at is None or self.at_work or not self.busy:
+            return False
+        return time.monotonic() - self.paused_at > PAUSE_SECONDS
 
 
 @dataclass(eq=False)
@@ -51,7 +67,7 @@ class WorkerPool:
         self._admissions: dict[str, asyncio.Task[None]] = {}  # by address
         self._turns: list[_SlotRequest] = []
         self._closing: set[asyncio.Task[None]] = set()
-        self._looks = 0
+        self._has_looked = asyncio.Event()  # for a moment, or for good after trouble
         self._trouble = ""  # why the cluster is of no more use to this run
         self._is_known = asyncio.Event()
         self._tending = asyncio.create_task(self._tend())
@@ -68,9 +84,9 @@ class WorkerPool:
 
     async def require_scheduler(self) -> None:
         """After the loss of a worker, which a scheduler that shuts down causes first."""
-        looks = self._looks + _LOOKS_TO_BE_SURE
-        while self._looks < looks and not self._trouble:
-            await asyncio.sleep(_LOOK_SECONDS / 5)
+        for _ in range(_LOOKS_TO_BE_SURE):
+            if not self._trouble:
+                await self._has_looked.wait()
         await self.until_known()
 
     @contextlib.asynccontextmanager
@@ -86,7 +102,11 @@ class WorkerPool:
             worker = await turn.given
             assert worker.link
             async with worker.link.slot():
-                yield worker
+                worker.at_work += 1
+                try:
+                    yield worker
+                finally:
+                    worker.at_work -= 1
         finally:
             self._give_back(turn)
 
@@ -103,7 +123,7 @@ class WorkerPool:
 
     def _deal(self) -> None:
         """Urgent turns come first, and the others in order."""
-        free = [w for w in self._workers.values() if w.busy < w.facts.slots and not w.is_lost]
+        free = [worker for worker in self._workers.values() if worker.has_room]
         for turn in sorted(self._turns, key=lambda turn: not turn.is_urgent):
             fitting = [each for each in free if turn.wanted in (None, each)]
             if turn.given.cancelled():
@@ -117,7 +137,7 @@ class WorkerPool:
                 worker.busy += 1
                 worker.link = worker.link or self._link_to(worker)
                 turn.given.set_result(worker)
-                free = [each for each in free if each.busy < each.facts.slots]
+                free = [each for each in free if each.has_room]
             else:
                 continue
             self._turns.remove(turn)
@@ -152,9 +172,11 @@ class WorkerPool:
             if slots is None:
                 self._drop(list(self._workers), can_be_told=False)
                 return None
-            self._looks += 1
+            self._has_looked.set()
+            self._has_looked.clear()
             self._drop([each for each in self._workers if each not in slots], can_be_told=False)
             self._drop([each for each, worker in self._workers.items() if worker.is_lost])
+            await self._leave_paused_workers()
             self._begin_admissions(slots)
             self._deal()
             if self._workers or (self._is_known.is_set() and not self._turns):
@@ -162,6 +184,15 @@ class WorkerPool:
             if time.monotonic() - needed_since > REPLACEMENT_SECONDS:
                 return f"it has had no usable worker for {REPLACEMENT_SECONDS} s"
             await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _leave_paused_workers(self) -> None:
+        """Their lanes move, as from one that is lost. Each is admitted again once it runs."""
+        running = await self._scheduler.running_workers()
+        if running is None:  # the next look finds out why
+            return
+        for address, worker in self._workers.items():
+            worker.paused_at = None if address in running else worker.paused_at or time.monotonic()
+        self._drop([each for each, worker in self._workers.items() if worker.holds_up_work])
 
     def _begin_admissions(self, slots: dict[str, int]) -> None:
         """Beside all else, since a frozen worker stays on the scheduler's list for minutes."""
@@ -203,11 +234,13 @@ class WorkerPool:
     def _give_up(self, trouble: str) -> None:
         self._trouble = self._trouble or trouble
         self._is_known.set()
+        self._has_looked.set()
         self._drop(list(self._workers))
         self._deal()
 
 
-def _load(worker: PooledWorker) -> tuple[float, float, bool]:
+def _load(worker: PooledWorker) -> tuple[bool, float, float, bool]:
     """Of equals, one that is in use already has most of the files."""
     slots = worker.facts.slots
-    return worker.busy / slots, worker.lanes / slots, worker.link is None
+    is_paused = worker.paused_at is not None
+    return is_paused, worker.busy / slots, worker.lanes / slots, worker.link is None

@@ -76,6 +76,13 @@ class SchedulerLink:
             return dict(await asyncio.wait_for(self._client.nthreads(), _SILENCE_SECONDS))
         return None
 
+    async def running_workers(self) -> set[str] | None:
+        """Those that start tasks, as one that is paused does not. None if the scheduler is lost."""
+        with contextlib.suppress(OSError, RuntimeError):
+            asking = self._client.scheduler.ncores_running()
+            return set(await asyncio.wait_for(asking, _SILENCE_SECONDS))
+        return None
+
     async def call(self, worker: str, function: Callable[..., Awaitable[Any]], *given: Any) -> Any:
         """Runs beside the worker's tasks, and takes no slot."""
         answers = await self._client.run(function, *given, workers=[worker])
