@@ -46,17 +46,17 @@ class OutgoingTrees:
 
     def of(self, tree: str) -> OutgoingTree:
         with self._lock:
-            self._judge(tree)
-            added = self._named_files(tree)
+            with self._workspace.held():
+                snapshot = self._workspace.last_snapshot()
+            self._judge(tree, snapshot)
+            added = self._named_files(tree, snapshot)
             outgoing = self._trees.edit(self._last_allowed, added)
             return OutgoingTree(outgoing, frozenset(self._withheld | added.keys()))
 
-    def _judge(self, tree: str) -> None:
+    def _judge(self, tree: str, snapshot: str) -> None:
         rules = IgnoreRules(self._workspace.root)
         keys = [key.encode() for key in renewed(self._spec.places.home, self._spec.secrets)]
         keys += self._cluster_keys
-        with self._workspace.held():
-            snapshot = self._workspace.last_snapshot()
         grounds = rules.patterns, keys, self._workspace.left_out
         if grounds != self._grounds:
             self._grounds = grounds
@@ -100,7 +100,7 @@ class OutgoingTrees:
             self._ever_ignored.add(path)
         return path in self._ever_ignored and not self._trees.file(snapshot, path)
 
-    def _named_files(self, tree: str) -> dict[str, Entry | None]:
+    def _named_files(self, tree: str, snapshot: str) -> dict[str, Entry | None]:
         """The ignored ones, which no tree holds."""
         if not self._named:
             return {}
@@ -111,12 +111,10 @@ class OutgoingTrees:
                 paths.update(str(file.relative_to(root)) for file in disk.walk(root / name))
         ignored = {path for path in paths if disk.is_among(path, self._workspace.left_out)}
         found, _ = self._scanner.scan({path for path in ignored if ".git" not in path.split("/")})
-        with self._workspace.held():
-            tracked = self._workspace.last_snapshot()
         return {
             path: entry
             for path, _, entry in self._trees.changes(EMPTY_TREE, found)
-            if not (self._trees.find(tree, path) or self._trees.file(tracked, path))
+            if not (self._trees.find(tree, path) or self._trees.file(snapshot, path))
         }
 
 

@@ -14,6 +14,7 @@ from lumi_actors.messages.host import MAX_PAGE_CHARACTERS, Output
 from lumi_actors.messages.landing import CheckRun, RunCheck
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import plain
+from lumi_actors.runtime.sockets import PortRegistry
 
 
 class CheckViewActor(ViewActor[CheckView]):
@@ -35,8 +36,18 @@ class CheckViewActor(ViewActor[CheckView]):
 
 
 async def run_check(
-    runner: ViewRunner[CheckViewActor], request: RunCheck, limit: float
+    runner: ViewRunner[CheckViewActor], request: RunCheck, ports: PortRegistry
 ) -> CheckRun:
+    """Then closes the runner, and gives back its port."""
+    try:
+        return await _run_steps(runner, request)
+    finally:
+        ports.release(runner.port)
+        await runner.close()
+
+
+async def _run_steps(runner: ViewRunner[CheckViewActor], request: RunCheck) -> CheckRun:
+    limit = runner.view.spec.options.check_timeout
     await runner.view.open_for(request)
     command = request.command
     if request.is_thorough:

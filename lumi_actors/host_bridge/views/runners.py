@@ -104,10 +104,7 @@ class ViewRunners:
     async def _check(self, request: RunCheck) -> CheckRun:
         view = CheckView(self._shared, bool(request.setup))
         runner = self.open(CheckViewActor(view), request.setup)
-        try:
-            return await run_check(runner, request, self._spec.options.check_timeout)
-        finally:
-            await self.close(runner)
+        return await run_check(runner, request, self._ports)
 
     def _shown(self, run: CheckRun) -> CheckRun:
         report = run.report and self.censor.of_report(run.report)

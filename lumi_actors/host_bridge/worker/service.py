@@ -155,11 +155,7 @@ class WorkerService:
         check = request.check
         view = CheckView(self._views, bool(check.setup))
         runner = self._runner(WorkerCheckActor(view), check.setup)
-        try:
-            return await run_check(runner, check, self._spec.options.check_timeout)
-        finally:
-            self._ports.release(runner.port)
-            await runner.close()
+        return await run_check(runner, check, self._ports)
 
     def _runner(self, view: V, setup: str | None) -> WorkerRunner[V]:
         starter = CommandStarter(self._spec, self._censor, self._ports.take())
