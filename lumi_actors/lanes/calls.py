@@ -10,6 +10,7 @@ from lumi_actors.lanes import hooks
 from lumi_actors.lanes.lane_context import LaneContext
 from lumi_actors.lanes.tools.catalog import TOOLS, build
 from lumi_actors.lanes.tools.edit_errors import with_late_errors
+from lumi_actors.lanes.tools.edit_steps import EditTool
 from lumi_actors.lanes.tools.tool import Tool, ToolResult
 from lumi_actors.messages.conversation import Call
 from lumi_actors.messages.errors import (
@@ -143,7 +144,9 @@ async def _build_and_announce(context: LaneContext, call: Call) -> Tool:
     started: list[Event] = [ToolStarted(lane, call.id, call.name, one_line(tool.subject, 300))]
     if checklist:
         started.append(Checklist(lane, checklist))
-    await context.record(*started)  # with the reply, before any of its calls runs
+    context.note(*started)
+    if not isinstance(tool, EditTool):  # which begins by reading, while this is journalled
+        await context.record()
     return tool
 
 

@@ -123,3 +123,32 @@ def test_requests_are_small_and_only_ever_grow_at_the_end(project, model):
     assert first["tools"] == third["tools"]
     assert third["messages"][:4] == second["messages"]
     assert not any(word in json.dumps(first["tools"]) for word in ("$ref", "anyOf"))
+
+
+LOGS_REQUESTS = """\
+import msgspec
+from lumi_actors.runtime.mailbox import Mailbox
+
+envelope = Mailbox._envelope
+
+def logged(self, ticket, request):
+    if self.address.kind == "lane":
+        with open({log!r}, "a") as file:
+            print(*list(msgspec.msgpack.decode(request).values())[:1], file=file)
+    return envelope(self, ticket, request)
+
+Mailbox._envelope = logged
+"""
+
+
+def test_one_message_takes_a_lane_from_a_result_to_its_next_request(project, model):
+    log = project.scratch / "requests"
+    program = project.at_home("sitecustomize.py", LOGS_REQUESTS.format(log=str(log)))
+    project.env["PYTHONPATH"] = str(program.parent)
+    project["f"] = "old\n"
+    model.play("lane", edit("f", "old", "new"), read("f"), finish())
+    assert project.run("--yes", *project.job(lane={})).code == 0
+    sent = [name for name in log.read_text().split() if name != "ShowStep"]
+    an_edit = ["ReadFile", "Record", "WriteFiles", "NextTurn"]
+    a_read = ["Record", "ReadFile", "NextTurn"]
+    assert sent[:9] == ["Attach", "NextTurn", *an_edit, *a_read]

@@ -38,9 +38,10 @@ class EditPlan:
     async def open(self, path: str, exists: bool | None = None, follow: bool = True) -> File:
         if path.endswith("/"):
             raise Refused(f"{path} names a folder. This tool takes a file.")
-        file = await self._context.ask(
-            host.ReadFile(self._context.lane.id, path, to_write=True, follow=follow)
-        )
+        request = host.ReadFile(self._context.lane.id, path, to_write=True, follow=follow)
+        async with self._context.mailbox.asking(request) as read:
+            await self._context.record()
+            file = await read()
         if file.path in self._files:
             raise Refused(f"{file.path} is named twice. Put all its changes in one place.")
         if exists and not file.version:
