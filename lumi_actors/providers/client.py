@@ -32,7 +32,7 @@ class ModelClient:
         self._endpoint = endpoint
         self._wire = WIRES[endpoint.wire]
         self._authorizer = authorizer_for(endpoint.server)
-        headers = {"Content-Type": "application/json", "Accept": self._wire.framing.MEDIA_TYPE}
+        headers = {"Content-Type": "application/json", "Accept": self._wire.framing.media_type}
         headers |= endpoint.server.headers
         betas = anthropic.betas(endpoint.model)
         if betas and self._wire.has_beta_header:

@@ -1,12 +1,16 @@
-"""The ways in which a stream is divided into events. No I/O happens here."""
+"""The ways in which a stream is divided into events."""
 
 import base64
 import json
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple
+
+import httpx
+from httpx_sse import EventSource
 
 from lumi_actors.providers.errors import broken
+
+_SERVER_SENT = "text/event-stream"
 
 
 class StreamEvent(NamedTuple):
@@ -14,80 +18,37 @@ class StreamEvent(NamedTuple):
     data: str
 
 
-class Framing(ABC):
-    """Of one stream."""
-
-    MEDIA_TYPE: ClassVar[str]
-
-    @abstractmethod
-    def events(self, chunk: bytes) -> Iterator[StreamEvent]:
-        """Those that this chunk completes. An empty chunk is the end of the stream."""
+class Framing(NamedTuple):
+    media_type: str
+    events: Callable[[AsyncIterator[bytes]], AsyncIterator[StreamEvent]]
 
 
-class ServerSentEvents(Framing):
-    MEDIA_TYPE = "text/event-stream"
-
-    def __init__(self) -> None:
-        self._line = bytearray()
-        self._ended_in_return = False
-        self._name = ""
-        self._data: list[str] = []
-
-    def events(self, chunk: bytes) -> Iterator[StreamEvent]:
-        for line in self._lines(chunk):
-            field, _, value = line.partition(":")
-            if field == "data":
-                self._data.append(value.removeprefix(" "))
-            elif field == "event":
-                self._name = value.removeprefix(" ")
-            elif not line:
-                yield StreamEvent(self._name or "message", "\n".join(self._data))
-                self._name = ""
-                self._data.clear()
-
-    def _lines(self, chunk: bytes) -> Iterator[str]:
-        """Each ends in CR, LF or both. Unicode's other line breaks may stand in its text."""
-        if self._ended_in_return:
-            chunk = chunk.removeprefix(b"\n")
-        self._ended_in_return = chunk.endswith(b"\r")
-        for piece in chunk.splitlines(keepends=True):
-            text = piece.rstrip(b"\r\n")
-            self._line += text
-            if len(text) < len(piece):
-                yield self._line.decode(errors="replace")
-                self._line.clear()
+async def _server_sent(chunks: AsyncIterator[bytes]) -> AsyncIterator[StreamEvent]:
+    response = httpx.Response(200, headers={"content-type": _SERVER_SENT}, content=chunks)
+    async for event in EventSource(response).aiter_sse():
+        yield StreamEvent(event.event, event.data)
 
 
-class JsonLines(Framing):
+async def _json_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[StreamEvent]:
     """Only a line feed ends a line: the other line breaks of Unicode may stand in its text."""
-
-    MEDIA_TYPE = "application/x-ndjson"
-
-    def __init__(self) -> None:
-        self._line = bytearray()
-
-    def events(self, chunk: bytes) -> Iterator[StreamEvent]:
-        *endings, rest = (chunk or b"\n").split(b"\n")
+    line = bytearray()
+    async for chunk in chunks:
+        *endings, rest = chunk.split(b"\n")
         for ending in endings:
-            yield StreamEvent("message", (self._line + ending).decode(errors="replace"))
-            self._line.clear()
-        self._line += rest
+            yield StreamEvent("message", (line + ending).decode(errors="replace"))
+            line.clear()
+        line += rest
+    yield StreamEvent("message", line.decode(errors="replace"))
 
 
-class AmazonFrames(Framing):
-    MEDIA_TYPE = "application/vnd.amazon.eventstream"
+async def _amazon_frames(chunks: AsyncIterator[bytes]) -> AsyncIterator[StreamEvent]:
+    from botocore.eventstream import EventStreamBuffer, ParserError
 
-    def __init__(self) -> None:
-        from botocore.eventstream import EventStreamBuffer
-
-        self._frames = EventStreamBuffer()
-
-    def events(self, chunk: bytes) -> Iterator[StreamEvent]:
-        from botocore.eventstream import ParserError
-
-        self._frames.add_data(chunk)
+    frames = EventStreamBuffer()
+    async for chunk in chunks:
+        frames.add_data(chunk)
         try:
-            arrived = list(self._frames)
+            arrived = list(frames)
         except ParserError as error:
             raise broken(f"the stream is malformed: {error}") from None
         for frame in arrived:
@@ -103,3 +64,8 @@ def _amazon_event(headers: dict[str, str], payload: bytes) -> StreamEvent:
         "message": headers.get(":error-message"),
     }
     return StreamEvent("error", json.dumps(error | fields))
+
+
+SERVER_SENT = Framing(_SERVER_SENT, _server_sent)
+JSON_LINES = Framing("application/x-ndjson", _json_lines)
+AMAZON_FRAMES = Framing("application/vnd.amazon.eventstream", _amazon_frames)

@@ -38,7 +38,7 @@ class Receiver:
     """
 
     def __init__(
-        self, connection: ModelConnection, framing: type[Framing], patience: float, buffers: bool
+        self, connection: ModelConnection, framing: Framing, patience: float, buffers: bool
     ) -> None:
         self._connection = connection
         self._framing = framing
@@ -66,7 +66,7 @@ class Receiver:
             response = await self._connection.send(request, connect_seconds=self._patience)
             try:
                 deadline.move_to(_now() + self._long_wait)
-                expected = self._framing.MEDIA_TYPE
+                expected = self._framing.media_type
                 if response.status_code != 200 or expected not in _media_type(response, expected):
                     raise await _refusal(response)
                 chunks = response.aiter_bytes()
@@ -83,21 +83,24 @@ class Receiver:
         watcher: Watcher,
         deadline: MovingDeadline,
     ) -> None:
-        framing = self._framing()
-        size = 0
         progress_due = _now() + self._long_wait
-        while size <= MAX_REPLY_BYTES:
-            deadline.move_to(min(_now() + self._longest_silence(assembly), progress_due))
-            chunk = await anext(chunks, b"")
-            size += len(chunk)
-            advances = [_add(assembly, event) for event in framing.events(chunk)]
-            if any(advances):
+
+        async def in_time() -> AsyncIterator[bytes]:
+            size = 0
+            while size <= MAX_REPLY_BYTES:
+                deadline.move_to(min(_now() + self._longest_silence(assembly), progress_due))
+                chunk = None if assembly.is_over else await anext(chunks, None)
+                if chunk is None:
+                    return
+                size += len(chunk)
+                yield chunk
+            raise ProviderError("the reply does not end", transient=False)
+
+        async for event in self._framing.events(in_time()):
+            if _add(assembly, event):
                 progress_due = _now() + self._long_wait
                 deadline.move_to(progress_due)
                 await watcher(assembly)
-            if assembly.is_over or not chunk:
-                return
-        raise ProviderError("the reply does not end", transient=False)
 
     @property
     def _long_wait(self) -> float:

@@ -12,7 +12,7 @@ from lumi_actors.providers.anthropic_stream import MessagesAssembly
 from lumi_actors.providers.assembly import Assembly
 from lumi_actors.providers.chat_stream import ChatAssembly
 from lumi_actors.providers.endpoint import Endpoint
-from lumi_actors.providers.framing import AmazonFrames, Framing, JsonLines, ServerSentEvents
+from lumi_actors.providers.framing import AMAZON_FRAMES, JSON_LINES, SERVER_SENT, Framing
 from lumi_actors.providers.history import Json
 from lumi_actors.providers.ollama_stream import OllamaAssembly
 from lumi_actors.providers.provider import WireName
@@ -23,7 +23,7 @@ class Wire(NamedTuple):
     path: str  # from the base URL
     request: Callable[[Endpoint, str, Iterable[Message], Sequence[ToolSchema]], Json]
     assembly: Callable[[], Assembly]
-    framing: type[Framing] = ServerSentEvents
+    framing: Framing = SERVER_SENT
     omits: tuple[str, ...] = ()  # fields for which the path stands
     has_beta_header: bool = False
 
@@ -32,12 +32,12 @@ WIRES: dict[WireName, Wire] = {
     "chat": Wire("{prefix}chat/completions", chat.request, ChatAssembly),
     "responses": Wire("responses", responses.request, ResponsesAssembly),
     "messages": Wire("messages", anthropic.request, MessagesAssembly, has_beta_header=True),
-    "ollama": Wire("../api/chat", ollama.request, OllamaAssembly, JsonLines),
+    "ollama": Wire("../api/chat", ollama.request, OllamaAssembly, JSON_LINES),
     "bedrock": Wire(
         path="model/{model}/invoke-with-response-stream",
         request=anthropic.bedrock_request,
         assembly=MessagesAssembly,
-        framing=AmazonFrames,
+        framing=AMAZON_FRAMES,
         omits=("model", "stream"),
     ),
     "vertex": Wire(
