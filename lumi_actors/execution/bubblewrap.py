@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +34,9 @@ class Bubblewrap(Sandbox):
 
     def __init__(self, can_overlay: bool) -> None:
         self.can_overlay = can_overlay
+        # Once for a run, since following these links took longer than starting a command.
+        self._caches = {name: (Path.home() / name).resolve() for name in _PACKAGE_CACHES}
+        self._still_needed = cache(lambda workspace: list(_still_needed(workspace)))
 
     @classmethod
     def probe(cls, scratch: Path, network: bool) -> Self:
@@ -66,9 +70,9 @@ class Bubblewrap(Sandbox):
         for name in filter(os.path.isdir, ("/run", "/var/tmp")):
             words += ["--tmpfs", name]
         words += _mount(Bind(private.cache, MOUNT_POINTS / "cache", is_writable=True))
-        words += _show([workspace, *_still_needed(workspace)])
-        for cache in self._overlaid_caches(workspace):
-            words += ["--overlay-src", str(cache), "--tmp-overlay", str(cache)]
+        words += _show([workspace, *self._still_needed(workspace)])
+        for folder in self._overlaid_caches(workspace):
+            words += ["--overlay-src", str(folder), "--tmp-overlay", str(folder)]
         words += _hide(path for path in policy.hidden if not path.is_relative_to(workspace))
         for folder in policy.writable:
             words += _mount(Bind(folder, folder, is_writable=True))
@@ -84,24 +88,23 @@ class Bubblewrap(Sandbox):
             # Where the person's own cache shows through, it is warm.
             overlaid = self._overlaid_caches(policy.workspace)
             for name in list(variables):
-                if _usual_cache(name) in overlaid and name not in os.environ:
+                if self._caches[_usual_cache(name)] in overlaid and name not in os.environ:
                     del variables[name]
         return variables | {"TMPDIR": str(TEMPORARY)}
 
     def _overlaid_caches(self, workspace: Path) -> list[Path]:
         if not self.can_overlay:
             return []
-        caches = [(Path.home() / name).resolve() for name in _PACKAGE_CACHES]
-        present = filter(os.path.isdir, caches)
+        present = filter(os.path.isdir, self._caches.values())
         # An overlay's layers may not lie inside each other.
-        return [cache for cache in present if not workspace.is_relative_to(cache)]
+        return [folder for folder in present if not workspace.is_relative_to(folder)]
 
 
-def _usual_cache(variable: str) -> Path:
-    """The folder that holds what this variable would move."""
+def _usual_cache(variable: str) -> str:
+    """The one of `_PACKAGE_CACHES` that holds what this variable would move."""
     folders = {"GRADLE": ".gradle", "CARGO": ".cargo", "npm": ".npm"}
     folders |= dict.fromkeys(("GOPATH", "GOMODCACHE"), "go/pkg")
-    return (Path.home() / folders.get(variable.partition("_")[0], ".cache")).resolve()
+    return folders.get(variable.partition("_")[0], ".cache")
 
 
 def _open(policy: Policy) -> list[str]:
