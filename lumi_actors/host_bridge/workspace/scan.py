@@ -183,7 +183,7 @@ class Scanner:
         skipped = set()
         for path in files:
             try:
-                stored[path] = store(self._trees, self._folder / path)
+                stored[path] = store(self._trees, os.path.join(self._folder, path))
             except (PermissionError, FileNotFoundError, Refused):
                 skipped.add(path)
         return stored, skipped
@@ -278,7 +278,7 @@ def _stamp(found: os.stat_result | None, now: int) -> int:
     return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino))
 
 
-def store(trees: Trees, path: Path) -> Entry | None:
+def store(trees: Trees, path: Path | str) -> Entry | None:
     """Saves the file that is at this path now."""
     found = disk.status(path)
     if found and stat.S_ISREG(found.st_mode) and found.st_size > PIECE_BYTES:

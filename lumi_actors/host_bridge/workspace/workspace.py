@@ -176,11 +176,8 @@ class Workspace:
         """For a model's changes, which a rename could otherwise slip past a file's permissions."""
         for path, before, after in changes:
             is_rewrite = before and after and before.mode != SYMLINK and before.id != after.id
-            if (
-                is_rewrite
-                and disk.status(self.root / path)
-                and not os.access(self.root / path, os.W_OK)
-            ):
+            place = os.path.join(self.root, path)
+            if is_rewrite and not os.access(place, os.W_OK) and disk.status(place):
                 raise Refused(f"{plain(path)} is read-only, so nothing was written.")
         return self.writes.apply(cause, key, changes, lease, moves)
 

@@ -80,7 +80,7 @@ class WriteAhead:
     def current(self, path: str) -> Entry | None:
         if disk.obstacle(self._root, path) or not spelling.is_as_listed(self._root, path):
             return None
-        return store(self._trees, self._root / path)
+        return store(self._trees, self._place(path))
 
     def apply(
         self,
@@ -131,6 +131,9 @@ class WriteAhead:
                     return
             self._abort(record, done)
 
+    def _place(self, path: str) -> str:
+        return os.path.join(self._root, path)  # a Path costs more than most system calls
+
     def _finish(self, record: _Record, steps: Sequence[_Step], done: list[_Step]) -> None:
         """Adds each step to `done` as it begins."""
         deletions = [step for step in steps if not step.change.after]
@@ -156,12 +159,12 @@ class WriteAhead:
             disk.prune(self._root, old)
 
     def _step(self, change: Change) -> _Step:
-        folder = self._root
-        for parent in disk.parents(change.path):
-            if not disk.is_folder(self._root / parent):
+        folder = str(self._root)
+        for parent in map(self._place, disk.parents(change.path)):
+            if not disk.is_folder(parent):
                 break
-            folder = self._root / parent
-        return _Step(change, str(folder / f".lumi-{os.urandom(8).hex()}.tmp"))
+            folder = parent
+        return _Step(change, os.path.join(folder, f".lumi-{os.urandom(8).hex()}.tmp"))
 
     def _stage(self, steps: Sequence[_Step]) -> None:
         with contextlib.ExitStack() as open_files:
@@ -173,15 +176,15 @@ class WriteAhead:
                 if after.mode == SYMLINK:
                     disk.create(Path(staged), SYMLINK, content)
                     continue
-                file = disk.created(Path(staged), after.mode, content)
+                file = disk.created(staged, after.mode, content)
                 descriptors.append(open_files.enter_context(file))
                 if before and before.mode != SYMLINK:
-                    _inherit(os.path.join(self._root, path), staged, after.mode)
+                    _inherit(self._place(path), staged, after.mode)
             self._syncer.sync(descriptors)
 
     def _is_ready(self, step: _Step) -> bool:
         path, before, after = step.change
-        return self.current(path) == before and store(self._trees, Path(step.staged)) == after
+        return self.current(path) == before and store(self._trees, step.staged) == after
 
     def _is_half_written(self, step: _Step) -> bool:
         """A hard-linked file is written in place: the new bytes up to some point, then the old."""
@@ -194,22 +197,22 @@ class WriteAhead:
             return False
         now, old, new = (self._trees.objects.read(each.id) for each in (current, before, after))
         written = common_prefix_length(now, new)
-        is_staged = store(self._trees, Path(step.staged)) == after
+        is_staged = store(self._trees, step.staged) == after
         return is_staged and now[written:] == old[written:]
 
     def _perform(self, step: _Step) -> None:
         path, before, after = step.change
-        target = self._root / path
+        target = self._place(path)
         if not before:
             self._make_room(path)
         old = disk.status(target)
         if not after:
-            target.unlink()
+            os.unlink(target)
             if not os.path.isabs(path):
                 disk.prune(self._root, path)
         elif old and stat.S_ISREG(old.st_mode) and old.st_nlink > 1 and after.mode != SYMLINK:
             # A rename would part it from its other names.
-            with target.open("r+b") as file, open(step.staged, "rb") as staged:
+            with open(target, "r+b") as file, open(step.staged, "rb") as staged:
                 shutil.copyfileobj(staged, file)
                 file.truncate()
                 os.fsync(file.fileno())
@@ -261,9 +264,9 @@ class WriteAhead:
         changes = [step.change for step in record.steps]
         for step in record.steps:
             step.unstage()
-        for folder in {(self._root / change.path).parent for change in changes}:
+        for folder in {os.path.dirname(change.path) for change in changes}:
             with contextlib.suppress(OSError):  # it may have been pruned
-                sync_folder(folder)
+                sync_folder(self._place(folder))
         if record.is_checkpointed:
             Checkpoints(self._database, self._trees).add_change(record.cause, changes)
         self._database.execute(

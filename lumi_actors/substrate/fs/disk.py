@@ -50,7 +50,7 @@ def load(path: Path) -> tuple[str, bytes] | None:
     return load_found(path, found) if found else None
 
 
-def load_found(path: Path, found: os.stat_result) -> tuple[str, bytes] | None:
+def load_found(path: Path | str, found: os.stat_result) -> tuple[str, bytes] | None:
     """As `load`, for a caller that has just read the status."""
     if stat.S_ISLNK(found.st_mode):
         return SYMLINK, os.fsencode(os.readlink(path))
@@ -60,10 +60,10 @@ def load_found(path: Path, found: os.stat_result) -> tuple[str, bytes] | None:
     return f"{found.st_mode:o}", read_file(path)
 
 
-def refuse_if_too_large(path: Path, found: os.stat_result) -> None:
+def refuse_if_too_large(path: Path | str, found: os.stat_result) -> None:
     if found.st_size > MAX_FILE_BYTES:
         raise Refused(
-            f"{path.name} has {found.st_size:,} bytes, and the limit for a file is"
+            f"{os.path.basename(path)} has {found.st_size:,} bytes, and the limit for a file is"
             f" {MAX_FILE_BYTES:,}. Use a command to work on it."
         )
 
@@ -77,7 +77,7 @@ def create(path: Path, mode: str, data: Content) -> None:
 
 
 @contextlib.contextmanager
-def created(path: Path, mode: str, data: Content) -> Iterator[int]:
+def created(path: Path | str, mode: str, data: Content) -> Iterator[int]:
     """A new regular file, which stays open so that it can be synced."""
     descriptor = create_empty(path, 0o600)
     try:

@@ -72,9 +72,9 @@ class Objects:
             replace_file(self._path(name), zlib.compress(framed, 1))
         return name
 
-    def write_file(self, path: Path) -> str:
+    def write_file(self, path: Path | str) -> str:
         """Piece by piece, and from a copy, since the file may change between two passes."""
-        with path.open("rb") as file, tempfile.TemporaryFile(dir=self.folder) as copy:
+        with open(path, "rb") as file, tempfile.TemporaryFile(dir=self.folder) as copy:
             shutil.copyfileobj(file, copy)
             copy.flush()
             name = _id_of(_framed_pieces(copy))

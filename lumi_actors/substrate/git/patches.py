@@ -14,6 +14,7 @@ from lumi_actors.substrate.git.trees import Change, Entry, Trees
 LARGE_BYTES = 8_000_000  # to compare files line by line takes twenty times their size in memory
 _CONTEXT = 3
 _BINARY_BYTES = 8000  # Git takes a file with a NUL among its first for binary
+_FULL_IDS = re.compile(rb"^index (\w{7})\w{33}\.\.(\w{7})\w{33}", re.MULTILINE)
 _PLAIN_PATH = re.compile(r"[\w.-][\w./-]*")  # that Git would not quote
 
 
@@ -33,10 +34,13 @@ def diff(trees: Trees, changes: Sequence[Change], binary: bool = False) -> bytes
         return small
     old = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.before for change in changes})
     new = trees.edit(EMPTY_TREE, {change.path.lstrip("/"): change.after for change in changes})
-    words: Sequence[str] = ("-c", f"core.bigFileThreshold={LARGE_BYTES}", "diff-tree", "--patch")
+    folder = trees.objects.folder
     if binary:
-        words = ("diff-tree", "--binary")
-    return git(*words, "-M", old, new, cwd=trees.objects.folder, GIT_DIR=".")
+        return git("diff-tree", "--binary", "-M", old, new, cwd=folder, GIT_DIR=".")
+    # To shorten an id itself, Git would list the stored objects, which takes longer than the diff.
+    words = ("-c", f"core.bigFileThreshold={LARGE_BYTES}", "diff-tree", "--patch", "--full-index")
+    patch = git(*words, "-M", old, new, cwd=folder, GIT_DIR=".")
+    return _FULL_IDS.sub(rb"index \1..\2", patch)
 
 
 def _small_diff(objects: Objects, change: Change) -> bytes | None:
