@@ -39,8 +39,8 @@ from lumi_actors.testing.scripted_model import (
 )
 
 from person import Files, Person, files_in
+from run_processes import ACTORS, processes_of
 
-ACTORS = ("host", "coordinator", "governance")  # in the order in which they start
 VICTIMS = (
     *ACTORS,
     "lane",
@@ -247,17 +247,15 @@ class Trial:
         with contextlib.suppress(psutil.Error, LookupError):  # it may be between two lives
             session = process.children()[0]
             supervisor = min(session.children(), key=lambda child: (child.create_time(), child.pid))
-            forks = [child for child in supervisor.children() if child.name() == supervisor.name()]
-            forks.sort(key=lambda child: (child.create_time(), child.pid))
+            named, lanes = processes_of(supervisor)
             if victim in ("everything", "mid-merge"):
-                self._kill_everything([*forks[:1], supervisor, session, process, *forks])
+                self._kill_everything([*named.values(), supervisor, session, process, *lanes])
                 is_half = self._is_old(f"bulk/{BULK_FILES - 1}") != self._is_old("bulk/000")
                 victim = "mid-merge" if is_half else "everything"
             elif victim == "interrupt":
                 process.terminate()
             else:
-                lane = self._random.choice(forks[len(ACTORS) :]) if victim == "lane" else None
-                named = dict(zip(ACTORS, forks, strict=False))
+                lane = self._random.choice(lanes) if victim == "lane" else None
                 named |= {"supervisor": supervisor, "session": session, "command": process}
                 (lane or named[victim]).kill()
             self.landed[victim] += 1

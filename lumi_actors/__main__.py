@@ -1,18 +1,42 @@
 """Starts the `lumi-swarm` command, and joins it to the editor's server and the demo."""
 
 import gc
+import os
+import sys
 from pathlib import Path
 from typing import Any
+
+_COMMANDS_THAT_RUN = ("run", "resume", "retry")
 
 
 def main() -> None:
     gc.disable()  # imports leave no garbage, and looking for it takes a tenth of their time
+    runs_a_task = len(sys.argv) > 1 and sys.argv[1] in _COMMANDS_THAT_RUN
+    status = _run_beside_supervisor() if runs_a_task else _run_command()
+    sys.stdout.flush()
+    os._exit(status)  # all is saved and every process has ended; tearing down modules is slow
+
+
+def _run_beside_supervisor() -> int:
+    """It is forked first, so that its imports and the command's own take a core each."""
+    from lumi_actors.engine.supervisors import supervisor_of_command
+
+    if sys.stdin is None:  # or the supervisor's socket would get that number, and be read as input
+        os.open(os.devnull, os.O_RDONLY)
+    supervisor = supervisor_of_command()
+    try:
+        return _run_command()
+    finally:
+        supervisor.end()
+
+
+def _run_command() -> int:
     from lumi_actors.cli.main import run
     from lumi_actors.cli.other_frontends import OtherFrontends
 
     gc.freeze()
     gc.enable()
-    run(OtherFrontends(_serve_editor, _show_demo))
+    return run(OtherFrontends(_serve_editor, _show_demo))
 
 
 def _serve_editor(folder: Path, flags: dict[str, Any]) -> None:

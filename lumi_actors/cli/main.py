@@ -91,12 +91,6 @@ def cli(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def run(frontends: OtherFrontends) -> None:
-    status = _status(frontends)
-    sys.stdout.flush()
-    os._exit(status)  # all is saved and every process has ended; tearing down modules is slow
-
-
 def _words() -> list[str]:
     """With no command, a person at a terminal gets a chat, and so do chat's options."""
     words = sys.argv[1:]
@@ -108,7 +102,8 @@ def _words() -> list[str]:
     return ["chat", *words] if is_option else words
 
 
-def _status(frontends: OtherFrontends) -> int:
+def run(frontends: OtherFrontends) -> int:
+    """Returns the exit status."""
     status = BAD_USAGE
     try:
         garbled = [word for word in sys.argv if plain(word) != word]

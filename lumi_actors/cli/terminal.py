@@ -11,7 +11,7 @@ from lumi_actors.cli import keyboard
 from lumi_actors.cli.display import Display
 from lumi_actors.engine.frontend import Frontend
 from lumi_actors.engine.session import EngineSession
-from lumi_actors.engine.supervisors import ForkedSupervisor
+from lumi_actors.engine.supervisors import supervisor_of_command
 from lumi_actors.messages.events import Answer, Event, Question, Result
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.run_spec import FrontendAbilities, RunSpec
@@ -77,5 +77,5 @@ def in_session(
     early_signals: list[int] = []
     for number in signals:
         signal.signal(number, lambda number, _: early_signals.append(number))
-    session = EngineSession(places, task, frontend, ForkedSupervisor())
+    session = EngineSession(places, task, frontend, supervisor_of_command())
     return uvloop.run(attend())

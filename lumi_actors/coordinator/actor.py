@@ -188,7 +188,7 @@ class Coordinator(Actor):
     async def _carry_out(self) -> Trouble:
         """The first request goes to the model while the first checkpoint is being taken."""
         mark = MarkMessage(*await self._journal.last_prompt())
-        async with self.mailbox.asking(mark) as marked:  # the host bridge must get it first
+        async with self.mailbox.asking(mark) as marked:  # no lane is served before it
             await self._roadmap_file.recover()
             await self._hooks.opening()
             failure = await run_order(self.spec, self._runner, self._swarms, self._checks)

@@ -167,7 +167,8 @@ class LaneRunner:
                 needs=needs,
                 has_agent=bool(lane.lane.agent),
             )
-            await self.mailbox.ask(opening)
+            if not lane.lane.is_root:  # whose view is the workspace
+                await self.mailbox.ask(opening)
             yield
         finally:
             dismissal = Dismiss(Address("lane", lane.lane.id))

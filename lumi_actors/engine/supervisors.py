@@ -5,10 +5,12 @@ forks its supervisor before it does either, and everything else starts a new Pyt
 """
 
 import os
+import signal
 import socket
 import subprocess
 import sys
 from abc import ABC, abstractmethod
+from functools import cache
 
 from lumi_actors.engine import wiring
 from lumi_actors.runtime.process import fork
@@ -24,10 +26,17 @@ class Supervisor(ABC):
         return not has_ended(self.lifeline)
 
     def end(self) -> None:
-        """Returns once nothing of the session is left."""
+        """Returns once nothing of the session is left. A repeat does nothing."""
+        if self.lifeline.fileno() < 0:
+            return
         hang_up(self.lifeline)
         self.lifeline.close()
+        if not self.has_had_a_run:
+            self._kill()  # it may be busy importing, and has nothing to clean up
         self._wait()
+
+    @abstractmethod
+    def _kill(self) -> None: ...
 
     @abstractmethod
     def _wait(self) -> None: ...
@@ -41,13 +50,26 @@ class ForkedSupervisor(Supervisor):
 
         def main() -> None:
             os.setsid()  # it outlives a signal to the terminal's processes, to clean up after them
+            for number in (signal.SIGINT, signal.SIGHUP):  # these are for the command to act on
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    signal.signal(number, lambda *_: None)
             wiring.supervise(theirs)
 
+        wiring.import_for_both()
         with theirs:
             self._pid = fork(main, close=[self.lifeline])
 
+    def _kill(self) -> None:
+        os.kill(self._pid, signal.SIGKILL)
+
     def _wait(self) -> None:
         os.waitpid(self._pid, 0)
+
+
+@cache
+def supervisor_of_command() -> ForkedSupervisor:
+    """A command has one session at most. The first call forks its supervisor."""
+    return ForkedSupervisor()
 
 
 class SpawnedSupervisor(Supervisor):
@@ -63,9 +85,10 @@ class SpawnedSupervisor(Supervisor):
                 start_new_session=True,
             )
 
+    def _kill(self) -> None:
+        self._process.kill()
+
     def _wait(self) -> None:
-        if not self.has_had_a_run:
-            self._process.kill()  # it may be busy importing, and has nothing to clean up
         self._process.wait()
 
 

@@ -15,14 +15,14 @@ from lumi_actors.runtime.mailbox import learn_request_types
 from lumi_actors.runtime.session_supervisor import SessionSupervisor
 
 _OPEN_FILES = 10_000
-# Several actors need each of these.
-_SHARED_MODULES = (
-    "lumi_actors.runtime.thread_actor",
-    "lumi_actors.checks.rewriting",
-    "lumi_actors.messages.landing",
-    "lumi_actors.messages.structure",
-    "lumi_actors.roadmap.document",
-    "lumi_actors.roadmap.file",
+# A command and the supervisor that it forks both need these.
+_MODULES_OF_BOTH = (
+    "lumi_actors.providers.catalog",
+    "lumi_actors.messages.task_state",
+    "lumi_actors.messages.editor",
+    "lumi_actors.config.agents",
+    "lumi_actors.substrate.db.journal",
+    "lumi_actors.substrate.fs.ignore",
 )
 
 
@@ -48,11 +48,16 @@ ACTORS = ActorSpecs(
 )
 
 
+def import_for_both() -> None:
+    for module in _MODULES_OF_BOTH:
+        importlib.import_module(module)
+
+
 def supervise(engine: socket.socket) -> None:
     allow_more_open_files()
     with importing():  # once for all, while the engine prepares the run
-        for module in _SHARED_MODULES:
-            importlib.import_module(module)
+        ACTORS.load_lane([], False)
+        importlib.import_module("lumi_actors.runtime.thread_actor")
     SessionSupervisor(ACTORS, engine).run()
 
 

@@ -1,23 +1,27 @@
 """The governance actor."""
 
 import time
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from lumi_actors.governance.findings.convergence import weigh
-from lumi_actors.governance.gate.gate import Gate
 from lumi_actors.governance.leases.deadlock import deadlocks
 from lumi_actors.governance.leases.manager import LeaseManager
 from lumi_actors.governance.permissions.permits import Permits
-from lumi_actors.governance.receipts.writer import ReceiptWriter
 from lumi_actors.messages import governance
 from lumi_actors.messages.checks import CheckSummary
 from lumi_actors.messages.contests import Placing
 from lumi_actors.messages.findings import Finding, Weighing
 from lumi_actors.messages.governance import Claim, Lease, Violation
+from lumi_actors.messages.jobs import ROOT
 from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.verdicts import Verdict
 from lumi_actors.messages.waits import Edge
 from lumi_actors.runtime.actor import Actor
+
+if TYPE_CHECKING:
+    from lumi_actors.governance.gate.gate import Gate
+    from lumi_actors.governance.receipts.writer import ReceiptWriter
 
 
 class Governance(Actor):
@@ -27,14 +31,25 @@ class Governance(Actor):
         super().__init__(spec)
         self._permits = Permits(spec, self.mailbox)
         self._lease_manager = LeaseManager(spec, self.mailbox)
-        self._gate = Gate(self.mailbox, self._permits, self._lease_manager, spec.options)
-        self._receipt_writer = ReceiptWriter(spec)
+
+    @cached_property
+    def _gate(self) -> "Gate":
+        from lumi_actors.governance.gate.gate import Gate  # which a launch need not wait for
+
+        return Gate(self.mailbox, self._permits, self._lease_manager, self.spec.options)
+
+    @cached_property
+    def _receipt_writer(self) -> "ReceiptWriter":
+        from lumi_actors.governance.receipts.writer import ReceiptWriter  # likewise
+
+        return ReceiptWriter(self.spec)
 
     async def work(self) -> None:
         await self._lease_manager.keep_renewing()
 
     async def forget(self, name: str) -> None:
-        self._gate.forget(name)
+        if name != ROOT:  # who never merges
+            self._gate.forget(name)
         await self._lease_manager.release_all(name)
 
     @handles
@@ -99,6 +114,8 @@ class Governance(Actor):
 
     @handles
     async def weigh(self, request: governance.Weigh) -> Weighing:
+        from lumi_actors.governance.findings.convergence import weigh  # as the gate
+
         return weigh(request.findings, (), request.probes, self.spec.options.max_probes)
 
     @handles

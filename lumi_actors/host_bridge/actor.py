@@ -21,6 +21,7 @@ from lumi_actors.messages.landing import RunCheck
 from lumi_actors.messages.request import handles
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.messages.text import clip
+from lumi_actors.runtime.mailbox import Envelope
 from lumi_actors.substrate.db.views import ViewKey
 from lumi_actors.substrate.fs.ignore import IgnoreRules
 
@@ -36,6 +37,13 @@ class HostBridge(AgentRequests):
         self._hooks = Hooks(spec, self.mailbox)
         self._checks: dict[str, tuple[str, ...]] = {}  # of each lane
         self._feedback: EditFeedback | None = None
+        self._has_message = asyncio.Event()
+
+    async def _serve(self, route: bytes, envelope: Envelope) -> None:
+        """The root agent starts before this actor, and must not overtake the first checkpoint."""
+        if envelope.sender.kind == "lane":
+            await self._has_message.wait()
+        await super()._serve(route, envelope)
 
     async def run(self) -> None:
         try:
@@ -56,8 +64,6 @@ class HostBridge(AgentRequests):
 
     @handles
     async def open_view(self, request: host.OpenView) -> None:
-        if request.lane == ROOT:
-            return
         # The first checkpoint comes before any merge.
         await self._runners.root.view.finish_earlier_calls()
         self._checks[request.lane] = request.checks
@@ -79,6 +85,7 @@ class HostBridge(AgentRequests):
 
     @handles
     async def mark_message(self, request: host.MarkMessage) -> None:
+        self._has_message.set()
         for notice in await self._runners.root.view.mark_message(request.seq, request.text):
             await self.mailbox.ask(Record((Notice(notice),)))
 

@@ -15,9 +15,9 @@ from functools import partial
 
 from lumi_actors.messages.run_spec import RunSpec
 from lumi_actors.runtime.actor import Actor
-from lumi_actors.runtime.actor_specs import ActorSpecs, LaneMain
+from lumi_actors.runtime.actor_specs import ActorSpecs, LaneCode, LaneMain
 from lumi_actors.runtime.children import Children, ToldToStop, importing
-from lumi_actors.runtime.first_lane_process import FirstLaneProcess
+from lumi_actors.runtime.first_lane_process import host_first_lanes
 from lumi_actors.runtime.lane_host import LaneHost
 from lumi_actors.runtime.lane_processes import fork_server_of
 from lumi_actors.runtime.process import live, new_loop
@@ -38,7 +38,6 @@ class RunSupervisor:
         self._actors = actors
         self._children = Children(ProcessMark("LUMI_RUN", spec.run))
         self._lifelines = [self._children.keep_private(line) for line in lifelines]
-        self._ahead: FirstLaneProcess | None = None
 
     def run(self) -> None:
         shutil.rmtree(self._spec.scratch, ignore_errors=True)
@@ -60,22 +59,41 @@ class RunSupervisor:
         lane_requests = children.keep_private(listening(fork_server_of(self._spec.sockets)))
         standbys = Standbys(children, self._actors.standbys_of_run, self._spec)
         with lane_requests, contextlib.closing(standbys):
-            actors = [children.start(partial(self._be_actor, name)) for name in self._actors.actors]
-            with importing():
-                spec = self._spec
-                lanes = self._actors.load_lane(spec.url_schemes, spec.has_outside_agents)
-            if spec.first_speaker:
-                self._ahead = FirstLaneProcess(children, spec, lanes.connect)
+            ahead = self._fork_ahead(lane_requests) if self._spec.first_speaker else None
+            actors = self._fork_actors()
+            lane_main = self._load_lane().main
             while True:
-                watched = [*self._lifelines, *actors, lane_requests, *standbys.lines]
+                watched = [*self._lifelines, *actors, ahead or lane_requests, *standbys.lines]
                 ready = children.wait_for(watched)
                 if any(line in ready for line in self._lifelines):
                     raise ToldToStop
                 if any(line in ready for line in actors):
                     return
+                if ahead and ahead in ready:
+                    ahead.close()
+                    ahead = None
                 if lane_requests in ready:
-                    self._fork_for_lanes(lane_requests, lanes.main)
+                    self._fork_for_lanes(lane_requests, lane_main)
                 standbys.serve(ready)
+
+    def _load_lane(self) -> LaneCode:
+        with importing():
+            return self._actors.load_lane(self._spec.url_schemes, self._spec.has_outside_agents)
+
+    def _fork_ahead(self, lane_requests: socket.socket) -> socket.socket:
+        """The line ends once that process has taken the first request, or has died."""
+        connect = self._load_lane().connect
+        with lane_requests.dup() as shared:
+            return self._children.start(partial(host_first_lanes, self._spec, connect, shared))
+
+    def _fork_actors(self) -> list[socket.socket]:
+        """The first does its own imports, on another core. The others share theirs."""
+        first, *others = self._actors.actors
+        lifelines = [self._children.start(partial(self._be_actor, first))]
+        with importing():
+            for name in others:
+                pkgutil.resolve_name(name)
+        return lifelines + [self._children.start(partial(self._be_actor, name)) for name in others]
 
     def _be_actor(self, name: str, lifeline: socket.socket) -> None:
         with importing():
@@ -87,9 +105,5 @@ class RunSupervisor:
             LaneHost(self._spec, lane_main, lifeline, new_loop()).run()
 
         to_coordinator = accepted(lane_requests)
-        if to_coordinator is None:
-            return
-        ahead = self._ahead
-        self._ahead = None
-        if not (ahead and ahead.take(to_coordinator)):
+        if to_coordinator is not None:
             self._children.start_on(to_coordinator, host_lanes)

@@ -44,3 +44,10 @@ def test_a_slow_command_is_waited_for(project, model):
         slow.stdin.write(b"late line\n")
     assert running.wait().code == 0
     assert "late line" in model.first()[1]
+
+
+def test_a_closed_input_is_not_waited_for(project, model):
+    model.play("agent")
+    ended = project.command(*project.words("Work.", "--json"), preexec_fn=lambda: os.close(0))
+    assert ended.code == 0
+    assert "input" not in ended.err

@@ -14,6 +14,7 @@ from lumi_actors.testing.scripted_model import call, finish, shell, write
 from editors import FullEditor, PlainEditor, soon
 from harness import until
 from mcp_servers.declaring import declare, notes, odd, tool
+from run_processes import processes_of
 
 pytestmark = pytest.mark.anyio
 
@@ -31,7 +32,7 @@ def session_supervisor():
 def run_actors():
     """The latest child of the session's supervisor is that of the run."""
     supervisor = max(session_supervisor().children(), key=lambda each: each.pid)
-    return sorted(supervisor.children(), key=lambda each: each.pid)
+    return processes_of(supervisor).actors
 
 
 async def test_a_server_lasts_on_its_port_and_ends_with_the_session(project, model, options):
@@ -113,7 +114,7 @@ async def test_always_and_jobs_survive_an_actors_crash_and_the_run(project, mode
         pause = model.paused("agent", write("a", ""), then=later)
         turn = session.send("Write.")
         await asyncio.to_thread(pause.reached)
-        run_actors()[2].kill()
+        run_actors()["governance"].kill()
         pause.release()
         assert (await turn).status == "completed"
         assert (await session.send("More.")).changed == ("a", "b", "c")

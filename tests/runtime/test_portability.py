@@ -15,7 +15,8 @@ from lumi_actors.runtime.process_tree import ProcessMark, end_process_tree
 from lumi_actors.substrate.requirements import require_local_disk
 from lumi_actors.testing.scripted_model import write
 
-from harness import Running
+from harness import Running, until
+from run_processes import processes_of
 
 LIKE_MACOS = """
 import errno, os, select, socket, sys, threading
@@ -54,7 +55,7 @@ def test_nothing_forks_after_a_request_or_a_thread_and_a_dead_actor_is_replaced(
     pause.reached()
     (session_supervisor,) = psutil.Process(run.process.pid).children()
     (supervisor,) = session_supervisor.children()
-    min(supervisor.children(), key=lambda child: (child.create_time(), child.pid)).kill()
+    until(lambda: processes_of(supervisor).actors.get("host")).kill()
     pause.release()
     assert run.wait().code == 0
     with project.at_home("typed", "More.\n").open() as typed:

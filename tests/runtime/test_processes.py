@@ -10,15 +10,13 @@ from lumi_actors.coordinator.lane_runner import MAX_CRASHES
 from lumi_actors.testing.scripted_model import call, shell, write
 
 from harness import until
+from run_processes import ACTORS, processes_of
 
-SERVICES = 3
 
-
-def tree(run):
-    """The run's supervisor, and its children in the order in which it started them."""
+def supervisor_of(run):
     (session_supervisor,) = psutil.Process(run.process.pid).children()
     (supervisor,) = session_supervisor.children()
-    return supervisor, sorted(supervisor.children(), key=lambda p: (p.create_time(), p.pid))
+    return supervisor
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
@@ -53,7 +51,7 @@ def test_nothing_outlives_a_kill(project, model, victim):
     model.play("agent", shell("setsid -f sleep 999; sleep 999"))
     run = project.start("Work.", "--yes")
     until(lambda: len(project.sleepers()) == 2)
-    supervisor, _ = tree(run)
+    supervisor = supervisor_of(run)
     victims = {"command": run.process, "session": supervisor.parent(), "run": supervisor}
     victims[victim].kill()
     assert run.wait().code == (-9 if victim == "command" else 1)
@@ -61,8 +59,8 @@ def test_nothing_outlives_a_kill(project, model, victim):
     assert project.command("resume").code == 0
 
 
-@pytest.mark.parametrize("position", range(SERVICES + 1))  # and then the lane
-def test_the_task_goes_on_when_any_actor_dies(project, model, position):
+@pytest.mark.parametrize("victim", [*ACTORS, "lane"])
+def test_the_task_goes_on_when_any_actor_dies(project, model, victim):
     midway = threading.Event()
     killed = threading.Event()
 
@@ -75,9 +73,8 @@ def test_the_task_goes_on_when_any_actor_dies(project, model, position):
 
     run = project.start("--yes", "--sandbox", "off", *project.job(lane={"write_set": ["log"]}))
     assert midway.wait(60)
-    _, actors = tree(run)
-    assert len(actors) == SERVICES + 1
-    actors[position].kill()
+    actors, (lanes_process,) = processes_of(supervisor_of(run))
+    (actors | {"lane": lanes_process})[victim].kill()
     killed.set()
     assert run.wait().code == 0
     assert project["log"] in ("first\nsecond\n", "first\n")
@@ -106,12 +103,11 @@ def test_a_lane_may_have_any_name(project, model):
     assert len(project.files()) == len(names) + 1
 
 
-def lane_processes(project, run):
-    """The living ones."""
-    (session_supervisor,) = psutil.Process(run.process.pid).children()
-    (supervisor,) = session_supervisor.children()
-    forks = project.processes(lambda process: process.ppid() == supervisor.pid)
-    return sorted(forks, key=lambda process: (process.create_time(), process.pid))[SERVICES:]
+def lane_processes(run):
+    """The living ones, once every actor has started."""
+    supervisor = supervisor_of(run)
+    until(lambda: len(processes_of(supervisor).actors) == len(ACTORS))
+    return processes_of(supervisor).lanes
 
 
 def test_a_stopped_lane_leaves_nothing_in_the_process_that_it_shared(project, model):
@@ -120,7 +116,7 @@ def test_a_stopped_lane_leaves_nothing_in_the_process_that_it_shared(project, mo
     run = project.start("--yes", "--max-lanes", "2", *project.job(staying={}, stopped={}, next={}))
     pauses["staying"].reached()
     pauses["stopped"].reached()
-    (shared,) = lane_processes(project, run)
+    (shared,) = lane_processes(run)
     with_two_lanes = shared.num_fds()
     assert project.command("stop", "--lane", "stopped").code == 0
     pauses["next"].reached()
@@ -136,7 +132,7 @@ def test_no_lane_is_given_to_a_process_that_has_stalled(project, model):
     run = project.start("--yes", "--max-lanes", "2", *project.job(staying={}, stopped={}, next={}))
     for pause in pauses.values():
         pause.reached()
-    (shared,) = lane_processes(project, run)
+    (shared,) = lane_processes(run)
     shared.suspend()
     try:
         assert project.command("stop", "--lane", "stopped").code == 0
@@ -163,7 +159,7 @@ def test_lanes_start_again_if_their_process_stalls_and_not_if_all_do(project, mo
     run = project.start("--yes", *project.job(a={}, b={}))
     for pause in pauses:
         pause.reached()
-    (shared,) = lane_processes(project, run)
+    (shared,) = lane_processes(run)
     everything = project.processes()
     for process in everything:
         process.suspend()
@@ -171,7 +167,7 @@ def test_lanes_start_again_if_their_process_stalls_and_not_if_all_do(project, mo
     for process in everything:
         process.resume()
     time.sleep(0.3)  # in which a false alarm would come
-    assert lane_processes(project, run) == [shared]
+    assert lane_processes(run) == [shared]
     shared.suspend()
     for pause in pauses:
         pause.release()
@@ -184,10 +180,10 @@ def test_a_process_ends_with_its_last_lane(project, model):
     lane = model.paused("a")
     run = project.start("Work.", "--yes")
     lane.reached()
-    root, _ = lane_processes(project, run)
+    root, _ = lane_processes(run)
     lane.release()
     pause.reached()
-    until(lambda: lane_processes(project, run) == [root])
+    until(lambda: lane_processes(run) == [root])
     pause.release()
     assert run.wait().code == 0
 
@@ -206,7 +202,7 @@ def test_a_lane_that_keeps_crashing_takes_its_neighbour_down_only_once(project, 
         port = ports.get(timeout=60)
         (asking,) = [
             process
-            for process in lane_processes(project, run)
+            for process in lane_processes(run)
             if any(each.laddr.port == port for each in process.net_connections("tcp"))
         ]
         return asking

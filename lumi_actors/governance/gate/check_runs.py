@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lumi_actors.checks.rewriting import may_run_scripts
-from lumi_actors.checks.running import to_the_end
 from lumi_actors.messages.checks import Checkable
 from lumi_actors.messages.governance import JobCheck
 from lumi_actors.messages.landing import CheckRun, RunCheck
@@ -93,6 +91,9 @@ class CheckRuns:
 
     def make_thorough(self, check: Check, failed: CheckRun) -> bool:
         """From now on it goes past its first failure. Returns whether that may change anything."""
+        from lumi_actors.checks.rewriting import may_run_scripts  # only a failed check needs these
+        from lumi_actors.checks.running import to_the_end
+
         has_scripts = may_run_scripts(check.command)
         may_hide = has_scripts or _STOPS_UNSEEN.search(check.command)
         has_run_in_full = failed.report and failed.report.is_complete
@@ -109,6 +110,8 @@ class CheckRuns:
 
     def _plain_runs(self, request: RunCheck) -> list[CheckRun]:
         """The runs that stand for a first thorough one, unless the host finds scripts to change."""
+        from lumi_actors.checks.running import to_the_end
+
         if request in self._runs or to_the_end(request.command) != request.command:
             return []
         return self._runs.get(replace(request, is_thorough=False), [])

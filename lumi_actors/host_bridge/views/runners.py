@@ -10,8 +10,6 @@ from lumi_actors.execution.sandbox import SWITCHED_OFF, Sandbox, Unconfined
 from lumi_actors.host_bridge.commands.jobs import OwnJobs, SessionJobs
 from lumi_actors.host_bridge.commands.starter import CommandStarter
 from lumi_actors.host_bridge.protection.censor import Censor
-from lumi_actors.host_bridge.views.check_actor import CheckViewActor, paged, run_check
-from lumi_actors.host_bridge.views.check_view import CheckView
 from lumi_actors.host_bridge.views.lane_actor import LaneViewActor
 from lumi_actors.host_bridge.views.lane_view import LaneView
 from lumi_actors.host_bridge.views.root_actor import RootViewActor
@@ -102,11 +100,17 @@ class ViewRunners:
         return not sandbox.confines and sandbox is not SWITCHED_OFF
 
     async def _check(self, request: RunCheck) -> CheckRun:
+        # Many runs have no check, and these are slow to import.
+        from lumi_actors.host_bridge.views.check_actor import CheckViewActor, run_check
+        from lumi_actors.host_bridge.views.check_view import CheckView
+
         view = CheckView(self._shared, bool(request.setup))
         runner = self.open(CheckViewActor(view), request.setup)
         return await run_check(runner, request, self._ports)
 
     def _shown(self, run: CheckRun) -> CheckRun:
+        from lumi_actors.host_bridge.views.check_actor import paged
+
         report = run.report and self.censor.of_report(run.report)
         return paged(self._spec, replace(run, report=report))
 
