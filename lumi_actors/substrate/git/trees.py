@@ -13,7 +13,8 @@ from lumi_actors.messages.text import plain
 from lumi_actors.substrate.git.objects import EMPTY_TREE, Objects
 
 _RECORD = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
-_CACHED_TREES = 512  # in each of two generations
+_CACHED_ENTRIES = 120_000  # in each of two generations; 256 lanes need about as many
+_ENTRIES_PER_TREE = 10  # what an empty one costs
 
 
 class Entry(NamedTuple):
@@ -32,6 +33,7 @@ class Trees:
         self.objects = Objects(folder)
         self._known: dict[str, Mapping[str, Entry]] = {}
         self._known_earlier: dict[str, Mapping[str, Entry]] = {}
+        self._room = _CACHED_ENTRIES
 
     def children(self, tree: str) -> Mapping[str, Entry]:
         known = self._known.get(tree)
@@ -116,9 +118,11 @@ class Trees:
         return tree
 
     def _remember(self, tree: str, children: Mapping[str, Entry]) -> None:
-        if len(self._known) >= _CACHED_TREES:  # all at once, which is safe between threads
+        if self._room <= 0:  # all at once, which is safe between threads
+            self._room = _CACHED_ENTRIES
             self._known_earlier = self._known
             self._known = {}
+        self._room -= len(children) + _ENTRIES_PER_TREE
         self._known[tree] = children
 
 
