@@ -45,6 +45,9 @@ class PreparingObserver:
     def lose_sight(self) -> bool:
         return self._first_write.is_prepared_for() and self._observer.lose_sight()
 
+    def end(self) -> None:
+        self._observer.end()
+
 
 def _may_change_a_file(attempt: AttemptedChange) -> bool:
     if attempt.kind == "connect":

@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import stat
+import time
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -80,5 +81,5 @@ class UnreportedWrites:
         try:
             at, left_out = json.loads((self._task_folder / _FILE_NAME).read_bytes())
         except FileNotFoundError:  # the writer has outlived a command that needed no checkpoint
-            return Recheck(0, frozenset())
+            return Recheck(time.time_ns(), frozenset())
         return Recheck(at, frozenset(left_out))

@@ -33,9 +33,16 @@ class CommandWatch:
         self._log = log
         self.scanned_at = scanned_at  # in nanoseconds
         self._first_write = first_write
+        self._observers: list[WriteObserver] = []
+
+    @property
+    def has_processes(self) -> bool:
+        """A daemon outlives the command that started it."""
+        return not all(observer.has_ended for observer in self._observers)
 
     def observer(self) -> interception.Observer:
         observer = WriteObserver(self._log, self.scanned_at)
+        self._observers.append(observer)
         return PreparingObserver(self._first_write, observer) if self._first_write else observer
 
     def wrapped(self, words: Sequence[str]) -> list[str]:

@@ -32,6 +32,7 @@ Kind = Literal[
     "unwatched",  # a command may write unseen
     "wrote",
     "moved",  # to or from this path, with all below it
+    "kept",  # as it was when the command began to write unseen
     "left",  # the command has written it and closed it
     "returning",  # the command is about to change a file that it had left
     "saving",  # the person is about to save it in the editor
@@ -129,6 +130,7 @@ class WriteObserver:
         self._unreported = UnreportedWrites(log.workspace, log.task_folder)
         self._left: set[str] = set()
         self._is_look_due = False
+        self.has_ended = False
 
     def see(self, attempt: AttemptedChange) -> bool:
         if is_daemon_call(attempt):
@@ -145,8 +147,11 @@ class WriteObserver:
             self._is_blind = True
             self._log.note("unwatched")
             with contextlib.suppress(OSError), self._log.held():
-                self._keep_unreported_below("")
+                self._keep_unreported_below("", "kept")
         return True
+
+    def end(self) -> None:
+        self.has_ended = True
 
     def _is_change_to_the_workspace(self, attempt: AttemptedChange) -> bool:
         name = str(attempt.path)
@@ -172,18 +177,18 @@ class WriteObserver:
         if (kind, path) in self._noted and not takes_left_files:
             return
         if kind == "moved":
-            self._keep_unreported_below(path)
+            self._keep_unreported_below(path, "wrote")
         self._log.append(file, kind, path, copy_up_to=self._bytes_to_copy(path))
         self._noted.add((kind, path))
         if kind == "moved":
             self._moved.add(path)
 
-    def _keep_unreported_below(self, folder: str) -> None:
+    def _keep_unreported_below(self, folder: str, kind: Kind) -> None:
         """Before files change with no word of each: their folder moves, or a daemon is asked."""
         file = self._current_file()
         for path in filter(self._is_untouched, self._unreported.files_below(folder)):
-            self._log.append(file, "wrote", path, copy_up_to=disk.MAX_FILE_BYTES)
-            self._noted.add(("wrote", path))
+            self._log.append(file, kind, path, copy_up_to=disk.MAX_FILE_BYTES)
+            self._noted.add((kind, path))
 
     def _is_untouched(self, path: str) -> bool:
         return ("wrote", path) not in self._noted and not disk.is_among(path, self._moved)

@@ -32,7 +32,7 @@ class LaneLink(Generic[HistoryT]):
         return self.spec.custom
 
     async def ask(self, request: Request[T]) -> T:
-        await self.record()  # no actor does anything for a lane whose journal is behind
+        await self.record()  # nothing may take effect while the lane's journal is behind
         return await self.mailbox.ask(request)
 
     async def record(self, *events: Event) -> None:

@@ -9,7 +9,7 @@ from lumi_actors.execution.watching import can_watch, was_hindered
 from lumi_actors.testing.scripted_model import call, read, shell
 
 from editors import FullEditor, LumiEditor, soon
-from harness import LINES, until
+from harness import LINES, PYTHON, until
 
 needs_watch = pytest.mark.skipif(not interception.is_available(), reason="it needs Linux 5.19")
 
@@ -86,6 +86,41 @@ def test_what_a_background_job_writes_later_is_undone_too(project, model):
     undo(project)
     assert project["f"] == project["mine"] == "typed\n"
     assert "made" not in project
+
+
+@needs_watch
+@pytest.mark.parametrize("kind", ["job", "daemon"])
+def test_an_ignored_file_comes_back_that_a_server_changed_for_a_command(project, kind):
+    project[".gitignore"] = "dev.db\n"
+    project["dev.db"] = "rows\n"
+    serve = "trap 'echo wiped > dev.db; exit' USR1; echo $$ > ../pid; while sleep 0.02; do :; done"
+    (project.scratch / "serve").write_text(serve)
+    start = {
+        "job": shell("sh ../serve", background=True),
+        "daemon": shell("setsid sh ../serve >/dev/null 2>&1 & until test -s ../pid; do :; done"),
+    }
+    ask = "until test -s ../pid; do :; done; kill -USR1 $(cat ../pid)"
+    project.play(start[kind], shell(f"{ask}; until grep wiped dev.db; do sleep 0.02; done"))
+    undo(project)
+    assert project["dev.db"] == "rows\n"
+
+
+@needs_watch
+def test_a_job_that_calls_docker_is_not_blamed_for_what_is_saved_afterwards(project, model):
+    connect = "import socket; socket.socket(socket.AF_UNIX).connect_ex('../docker.sock')"
+
+    @model.script
+    def agent():
+        yield shell(f'{WAIT}; {PYTHON} -c "{connect}"; touch ../done', background=True)
+        project["mine"] = "typed\n"
+        (project.scratch / "go").touch()
+        until((project.scratch / "done").exists)
+        project["mine"] = "typed again\n"
+        yield read("mine")
+
+    assert project.run("--yes", "Work.").code == 0
+    undo(project)
+    assert project["mine"] == "typed again\n"
 
 
 @needs_watch

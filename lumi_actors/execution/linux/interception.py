@@ -19,12 +19,14 @@ from lumi_actors.execution.linux.attempts import CALLS, AttemptedChange, Kind, a
 
 
 class Observer(Protocol):
-    """The process waits for each of these, which return whether its call may go on."""
-
-    def see(self, attempt: AttemptedChange) -> bool: ...
+    def see(self, attempt: AttemptedChange) -> bool:
+        """The process waits for this, which returns whether its call may go on."""
 
     def lose_sight(self) -> bool:
-        """From now on, it may write anything unseen."""
+        """Likewise. From now on, it may write anything unseen."""
+
+    def end(self) -> None:
+        """The process has ended, and so has all that it started."""
 
 
 class Guard(Protocol):
@@ -91,9 +93,14 @@ def _intercept(thread: ThreadPoolExecutor, rules: InterceptionRules) -> None:
             return False
         return not rules.observer or all(map(rules.observer.see, attempts))
 
+    def answer(listener: int) -> None:
+        seccomp.answer_calls(listener, allows)
+        if rules.observer:
+            rules.observer.end()
+
     if calls:
         listener = thread.submit(seccomp.hold_calls_of_this_thread, calls).result()
-        threading.Thread(target=seccomp.answer_calls, args=(listener, allows)).start()
+        threading.Thread(target=answer, args=(listener,)).start()
 
 
 def _outlast(process: subprocess.Popen[bytes]) -> None:

@@ -33,7 +33,8 @@ class RootRunner(ViewRunner[RootViewActor]):
         """Where this process watches the command, its checkpoint waits for its first write."""
         first_write = self._first_write(text)
         begun = None
-        if not self._starter.uses_editor(site):
+        # A job may write for the command, as a server does that it asks, and is not held.
+        if not (self._starter.uses_editor(site) or self._jobs.may_be_running):
             begun = await self.view.begin_without_checkpoint(key, text, first_write)
         if begun is None:
             return await super()._run_in_foreground(site, key, text, timeout, page)

@@ -47,6 +47,7 @@ class RootView(View):
         self._command = ""  # the agent's latest, until what it did has been taken in
         self._write_log = recorder.write_log(workspace, spec.task)
         self._saved_recheck: Recheck | None = None
+        self._watches: list[CommandWatch] = []
 
     @cached_property
     def branch_guard(self) -> BranchGuard:
@@ -107,18 +108,19 @@ class RootView(View):
         """Only a command of the agent's has a key."""
         if key:
             self.branch_guard.require()
-        watch = CommandWatch(self._write_log, time.time_ns()) if self._can_watch(source) else None
+        watch = self._new_watch() if self._can_watch(source) else None
         self.prepare_for_writes(label, is_watched=bool(watch), is_agents=bool(key))
         return BegunCommand(self.begin_command(key, label), watch)
 
     def begin_without_checkpoint(
         self, key: str | None, text: str, first_write: FirstWrite
     ) -> BegunCommand | None:
-        """None, with nothing begun, if no watch can hold it at its first write."""
-        if not (key and self._can_watch(text)):
+        """None, with nothing begun, if a write might not be held: its own, or a daemon's."""
+        has_daemons = any(watch.has_processes for watch in self._watches)
+        if has_daemons or not (key and self._can_watch(text)):
             return None
         self.branch_guard.require()
-        watch = CommandWatch(self._write_log, time.time_ns(), first_write)
+        watch = self._new_watch(first_write)
         return BegunCommand(self.begin_command(key, text), watch)
 
     def prepare_for_writes(self, label: str, *, is_watched: bool, is_agents: bool) -> None:
@@ -131,6 +133,12 @@ class RootView(View):
                 recorder.before_command(self.workspace, cause, is_watched)
                 self._save_recheck()
                 self._write_log.note("watched" if is_watched else "began")
+
+    def _new_watch(self, first_write: FirstWrite | None = None) -> CommandWatch:
+        watch = CommandWatch(self._write_log, time.time_ns(), first_write)
+        self._watches = [each for each in self._watches if each.has_processes]
+        self._watches.append(watch)
+        return watch
 
     def _can_watch(self, source: str) -> bool:
         return self._may_watch and self._records_commands and can_watch(source)

@@ -55,7 +55,8 @@ class Attribution:
     def _without_the_command(self, whole: Change, records: list[WriteRecord]) -> Entry | None:
         """The file as the command found it, with what the person has saved since."""
         version = whole.before
-        first_write = next((each for each in records if each.kind in ("wrote", "moved")), None)
+        writes = (each for each in records if each.kind in ("wrote", "moved", "kept"))
+        first_write = next(writes, None)
         if first_write:
             version = self._stored(first_write)
             records = records[records.index(first_write) + 1 :]

@@ -75,7 +75,8 @@ def _begin_for_jobs(
     if last and not all(disk.is_among(path, workspace.left_out) for path in written):
         cause = Cause(task, "command", ROOT, "a background job")
         workspace.checkpoints.add(cause, last.tree, None, last.left_out)
-    return [WriteRecord("watched"), *(record for record in records if record.kind != "unwatched")]
+    seen = (record for record in records if record.kind not in ("unwatched", "kept"))
+    return [WriteRecord("watched"), *seen]
 
 
 def _finish(workspace: Workspace, checkpoint: Checkpoint, attribution: Attribution) -> None:
