@@ -16,9 +16,9 @@ class LaneCode(NamedTuple):
 
 
 class ActorSpecs(NamedTuple):
-    """An actor is named as module:class."""
+    """An actor is named as module:class. Each process imports its own, so they start at once."""
 
-    actors: Sequence[str]  # the slowest to import comes first
+    actors: Sequence[str]
     standbys_of_run: Mapping[str, str]  # by the name that requests go to
     standbys_of_session: Mapping[str, str]
     # Given the schemes of the URLs that lanes will ask, and whether any is an outside agent.

@@ -60,7 +60,7 @@ class RunSupervisor:
         standbys = Standbys(children, self._actors.standbys_of_run, self._spec)
         with lane_requests, contextlib.closing(standbys):
             ahead = self._fork_ahead(lane_requests) if self._spec.first_speaker else None
-            actors = self._fork_actors()
+            actors = [children.start(partial(self._be_actor, name)) for name in self._actors.actors]
             lane_main = self._load_lane().main
             while True:
                 watched = [*self._lifelines, *actors, ahead or lane_requests, *standbys.lines]
@@ -85,15 +85,6 @@ class RunSupervisor:
         connect = self._load_lane().connect
         with lane_requests.dup() as shared:
             return self._children.start(partial(host_first_lanes, self._spec, connect, shared))
-
-    def _fork_actors(self) -> list[socket.socket]:
-        """The first does its own imports, on another core. The others share theirs."""
-        first, *others = self._actors.actors
-        lifelines = [self._children.start(partial(self._be_actor, first))]
-        with importing():
-            for name in others:
-                pkgutil.resolve_name(name)
-        return lifelines + [self._children.start(partial(self._be_actor, name)) for name in others]
 
     def _be_actor(self, name: str, lifeline: socket.socket) -> None:
         with importing():

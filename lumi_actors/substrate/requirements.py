@@ -1,5 +1,6 @@
 """What LUMI needs of the machine. Each check refuses by name, before anything can go wrong."""
 
+import os
 import re
 import subprocess
 from functools import cache
@@ -36,7 +37,9 @@ def require_git() -> str:
 @cache
 def require_local_disk(folder: Path) -> None:
     """SQLite's write-ahead log and the locks of tasks hold only within one machine."""
-    import psutil  # which the commands that open no data need not wait for
+    if _is_on_a_block_device(folder):
+        return
+    import psutil  # which is slow to import
 
     real = folder.resolve()
     mounts = psutil.disk_partitions(all=True)
@@ -49,6 +52,15 @@ def require_local_disk(folder: Path) -> None:
             f" {mount.mountpoint}), where its database and locks are not safe; set LUMI_HOME to a"
             " folder on a local disk"
         )
+
+
+def _is_on_a_block_device(folder: Path) -> bool:
+    """No network file system is. Only Linux says so, and only of a folder that exists."""
+    try:
+        device = folder.stat().st_dev
+    except OSError:
+        return False
+    return os.path.exists(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}")
 
 
 def is_remote(file_system: str, device: str) -> bool:
