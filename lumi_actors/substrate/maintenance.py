@@ -28,7 +28,6 @@ _HOUR = 3600
 STRAY_SECONDS = 10 * _MINUTE
 OUTPUT_SECONDS = 50 * _HOUR
 FULL_SWEEP_SECONDS = 12 * _HOUR
-MEASURE_SECONDS = 10 * _MINUTE  # while the data takes under half of its quota
 
 
 class StorageQuota(Struct, frozen=True):
@@ -55,7 +54,6 @@ class StorageCleaner:
         self._quota = quota
         self._database = connect(places.database)
         self._stamp = places.data / "swept"
-        self._measured = places.data / "measured"  # holds the bytes that were last counted
         self.deleted: list[str] = []
         self.was_alone = True  # False if running tasks kept objects from being collected
 
@@ -69,8 +67,7 @@ class StorageCleaner:
             self._stamp.touch()
         if _age(self._stamp) > FULL_SWEEP_SECONDS:
             self._collect()
-        if not self._had_room_lately():  # to measure takes a look at every file
-            self._shrink_to_quota()
+        self._shrink_to_quota()
 
     def quick(self) -> None:
         """Enforces the quotas, and removes what nothing refers to."""
@@ -114,18 +111,7 @@ class StorageCleaner:
         return int(size or 0) < self._quota.max_mb * 1_000_000
 
     def _is_over_quota(self) -> bool:
-        total = sum(sizes(self._places).values())
-        with contextlib.suppress(OSError):  # a full disk must not stop a clean-up
-            self._measured.write_text(str(total))
-        return total > self._quota.max_mb * 1_000_000
-
-    def _had_room_lately(self) -> bool:
-        try:
-            total = int(self._measured.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return False
-        is_recent = 0 <= _age(self._measured) < MEASURE_SECONDS
-        return is_recent and 2 * total < self._quota.max_mb * 1_000_000
+        return sum(sizes(self._places).values()) > self._quota.max_mb * 1_000_000
 
     def _delete_tasks(self, most: int) -> bool:
         doomed = list(islice(retention.deletable(self._places, self._database), max(0, most)))

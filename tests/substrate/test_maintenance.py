@@ -67,20 +67,6 @@ def test_the_quota_takes_checkouts_first_and_then_the_oldest_tasks(project, mode
     assert "LUMI_MAX_TASKS" in project.run("Work.").err
 
 
-def test_data_that_had_room_is_measured_again_after_a_while(project):
-    project.env["LUMI_MAX_STORAGE_MB"] = "5"
-    project.play()
-    (measured,) = project.data.rglob("measured")
-    checkout = measured.with_name("checkouts") / "0/files"
-    checkout.mkdir(parents=True)
-    (checkout / "noise").write_bytes(os.urandom(6_000_000))
-    project.play()
-    assert checkout.exists()
-    os.utime(measured, (0, 0))
-    project.play()
-    assert not checkout.exists()
-
-
 def test_a_running_task_is_never_touched(project, model):
     midway = threading.Event()
     swept = threading.Event()
