@@ -11,18 +11,31 @@ _COMMANDS_THAT_RUN = ("run", "resume", "retry")
 
 def main() -> None:
     gc.disable()  # imports leave no garbage, and looking for it takes a tenth of their time
+    _fill_closed_streams()
     runs_a_task = len(sys.argv) > 1 and sys.argv[1] in _COMMANDS_THAT_RUN
-    status = _run_beside_supervisor() if runs_a_task else _run_command()
+    try:
+        status = _run_beside_supervisor() if runs_a_task else _run_command()
+    except KeyboardInterrupt:  # during the imports, before click is there to catch it
+        from lumi_actors.cli.exit_status import EXIT
+
+        status = EXIT["interrupted"]
     sys.stdout.flush()
     os._exit(status)  # all is saved and every process has ended; tearing down modules is slow
+
+
+def _fill_closed_streams() -> None:
+    """Or a socket would get such a number, and be read as input or be replaced by the log."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)  # the lowest that is free
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
 
 
 def _run_beside_supervisor() -> int:
     """It is forked first, so that its imports and the command's own take a core each."""
     from lumi_actors.engine.supervisors import supervisor_of_command
 
-    if sys.stdin is None:  # or the supervisor's socket would get that number, and be read as input
-        os.open(os.devnull, os.O_RDONLY)
     supervisor = supervisor_of_command()
     try:
         return _run_command()

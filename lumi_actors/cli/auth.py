@@ -80,9 +80,7 @@ def _list(statuses: list[ProviderStatus], as_json: bool) -> None:
 
 
 def _set_key(credential: Credential) -> None:
-    if not sys.stdin:
-        credential.set_key("")
-    elif sys.stdin.isatty():
+    if sys.stdin.isatty():
         question = f"Key for {credential.provider.title}"
         credential.set_key(str(click.prompt(question, hide_input=True, err=True)))
     else:

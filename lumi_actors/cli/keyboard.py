@@ -21,7 +21,7 @@ def find_keyboard(stdin_is_used: bool) -> int | None:
     """The terminal's input, if a person is there to see a question."""
     if not sys.stderr.isatty():
         return None
-    if sys.stdin and sys.stdin.isatty():
+    if sys.stdin.isatty():
         return sys.stdin.fileno()
     try:
         return os.open("/dev/tty", os.O_RDONLY) if stdin_is_used else None

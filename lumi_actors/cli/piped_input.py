@@ -57,10 +57,7 @@ class _Ends:
 
 def is_piped() -> bool:
     """Whether standard input is a pipe, or a file that nobody else is in the middle of."""
-    try:
-        mode = os.fstat(_STDIN).st_mode
-    except OSError:
-        return False
+    mode = os.fstat(_STDIN).st_mode
     if stat.S_ISREG(mode):  # in `while read …; done < list`, the rest is the loop's
         return os.lseek(_STDIN, 0, os.SEEK_CUR) == 0
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)

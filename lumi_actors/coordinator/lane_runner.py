@@ -155,26 +155,26 @@ class LaneRunner:
     @contextlib.asynccontextmanager
     async def view(self, lane: LaneState) -> AsyncIterator[None]:
         """Opens the lane's view; afterwards every actor frees what it held for the lane."""
-        job = self._checks.of(lane.swarm or JOB)
-        checks = tuple(filter(None, (lane.lane.verify, job.command)))
         try:
-            needs = () if lane.lane.is_follow_up else self.journal.state.needs_of(lane.lane)
-            opening = OpenView(
-                lane=lane.lane.id,
-                attempt=lane.attempt,
-                setup=job.setup,
-                checks=checks,
-                needs=needs,
-                has_agent=bool(lane.lane.agent),
-            )
             if not lane.lane.is_root:  # whose view is the workspace
-                await self.mailbox.ask(opening)
+                await self.mailbox.ask(self._opening(lane))
             yield
         finally:
             dismissal = Dismiss(Address("lane", lane.lane.id))
             async with contextlib.AsyncExitStack() as each:  # though one of them should fail
                 for service in reversed(_SERVICES):
                     each.push_async_callback(self.mailbox.ask, dismissal, service)
+
+    def _opening(self, lane: LaneState) -> OpenView:
+        job = self._checks.of(lane.swarm or JOB)
+        return OpenView(
+            lane=lane.lane.id,
+            attempt=lane.attempt,
+            setup=job.setup,
+            checks=tuple(filter(None, (lane.lane.verify, job.command))),
+            needs=() if lane.lane.is_follow_up else self.journal.state.needs_of(lane.lane),
+            has_agent=bool(lane.lane.agent),
+        )
 
     async def _until_it_ends(self, lane: LaneState) -> LaneUpdated | None:
         """The ending of a lane that had to be cut off. Any other records its own."""

@@ -21,7 +21,12 @@ _NETWORK_FILE_SYSTEMS = {
 def require_git() -> str:
     """Returns its version."""
     try:
-        done = subprocess.run(["git", "--version"], stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(
+            ["git", "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,  # or Ctrl-C would end it, and it would seem to be broken
+        )
     except FileNotFoundError:
         raise BadUsage("Git is not installed, and LUMI needs it") from None
     said = readable(done.stdout + done.stderr)

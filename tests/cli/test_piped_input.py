@@ -3,8 +3,11 @@
 import os
 import subprocess
 
+import pytest
+
 from lumi_actors.cli.piped_input import with_piped_input
 from lumi_actors.messages.markup import command_in, mentions_in
+from lumi_actors.testing.scripted_model import shell
 
 from harness import Running, until
 
@@ -51,3 +54,14 @@ def test_a_closed_input_is_not_waited_for(project, model):
     ended = project.command(*project.words("Work.", "--json"), preexec_fn=lambda: os.close(0))
     assert ended.code == 0
     assert "input" not in ended.err
+
+
+@pytest.mark.parametrize("closed", [range(1, 2), range(3)])
+def test_a_task_runs_with_its_output_closed(project, model, closed):
+    model.play("agent", shell("echo made > f"))
+    ended = project.command(
+        *project.words("Work.", "--yes"),
+        preexec_fn=lambda: os.closerange(closed.start, closed.stop),
+    )
+    assert ended.code == 0
+    assert project["f"] == "made\n"

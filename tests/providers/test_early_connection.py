@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from lumi_actors.runtime.early_connection import EarlyConnection
-from lumi_actors.testing.scripted_model import say
+from lumi_actors.testing.scripted_model import say, write
 
 from distant_model import distant
 from harness import until
@@ -49,6 +49,18 @@ def test_a_connection_that_is_lost_before_the_first_request_goes_unnoticed(proje
     assert ended.code == 0
     assert not ended.notices
     assert len(relay.callers) == 2
+
+
+def test_none_is_opened_for_an_outside_agent_or_to_apply(project, relay):
+    project.model.play("lane", write("f", "new"))
+    assert project.run("--yes", *project.job(lane={"verify": "false"})).code == 1
+    relay.callers.clear()
+    assert project.command("apply", "--lane", "lane", "--yes").code == 0
+    assert "f" in project
+    project.program("quitter", "exit 1")
+    ended = project.command("run", "Work.", "--agent", "quitter", "--base-url", project.model.url)
+    assert "quitter" in ended.out + ended.err
+    assert not relay.callers
 
 
 async def post(early, url):
