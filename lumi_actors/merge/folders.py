@@ -100,13 +100,19 @@ def new_name(trees: Trees, before: str, after: str, folder: str) -> str | None:
         file.path.removeprefix(folder): file.after for file in _files_in(trees, before, folder)
     }
     votes = Counter[str]()
+    unchanged = Counter[str]()
     for path, old, new in trees.changes(before, after):
         for parent in disk.parents(path) if new and not old else ():
             former = inside.get(path.removeprefix(parent))
             # In a folder that was there already, a name alone may be chance.
             if former and (former == new or not trees.find(before, parent)):
                 votes[parent] += 1
-    winners = [name for name, count in votes.items() if 2 * count > len(inside)]
+            if former == new:
+                unchanged[parent] += 1
+    likely = [name for name, count in votes.items() if 2 * count > len(inside)]
+    # Folders of one kind have the same names in them, and then only content tells them apart.
+    most_unchanged = max((unchanged[name] for name in likely), default=0)
+    winners = [name for name in likely if unchanged[name] == most_unchanged]
     return winners[0] if len(winners) == 1 else None
 
 

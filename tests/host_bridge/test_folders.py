@@ -76,3 +76,18 @@ def test_a_file_outside_a_sparse_checkout_is_not_replaced(project, model):
     assert "sparse checkout" in model.told("a")[0]
     assert "sparse checkout" in model.told("a")[2]
     assert project.git("status", "-s") == "?? docs/new.md\n"
+
+
+def test_a_new_file_follows_its_own_of_several_like_folders(project, model):
+    for app in ("shop", "blog"):
+        project[f"{app}/__init__.py"] = ""
+        project[f"{app}/models.py"] = f"name = {app!r}\n"
+    pause = model.paused("adder", write("blog/views.py", "new\n"))
+    run = project.start("--yes", *project.job(adder={}))
+    pause.reached()
+    (project.root / "shop").rename(project.root / "store")
+    (project.root / "blog").rename(project.root / "news")
+    pause.release()
+    assert run.wait().code == 0
+    assert project["news/views.py"] == "new\n"
+    assert "blog" not in project

@@ -37,7 +37,7 @@ from lumi_actors.substrate.fs.syncing import FileSyncer
 from lumi_actors.substrate.git.patches import common_prefix_length
 from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
-_OPEN_AT_ONCE = 64  # staged files
+_OPEN_AT_ONCE = 32  # staged files
 
 
 class _Step(NamedTuple):
