@@ -20,6 +20,7 @@ from lumi_actors.execution.choice import find_sandbox
 from lumi_actors.execution.landlock import Landlock
 from lumi_actors.execution.sandbox import Unavailable
 from lumi_actors.substrate.db.database import connect
+from lumi_actors.substrate.fs import disk
 
 COMMAND = str(Path(sys.executable).with_name("lumi-swarm"))
 PYTHON = shlex.join([os.path.realpath(sys.executable), "-B"])
@@ -33,6 +34,7 @@ LINES = "".join(f"line {number}.\n" for number in range(40))
 _SANDBOX = find_sandbox(Path(tempfile.gettempdir()).resolve())
 needs_sandbox = pytest.mark.skipif(not _SANDBOX.confines, reason="no sandbox works here")
 needs_bubblewrap = pytest.mark.skipif(not _SANDBOX.can_mount, reason="bubblewrap cannot run here")
+needs_inotify = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a watcher")
 
 
 def _has_landlock():
@@ -48,6 +50,12 @@ def until(condition, seconds=40):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
     return value
+
+
+def settle(folder):
+    """A change within a tick of the first survey rightly causes a second."""
+    latest = max(path.lstat().st_ctime_ns for path in (folder, *folder.rglob("*")))
+    until(lambda: not disk.is_too_fresh(latest, time.time_ns()))
 
 
 @dataclass

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lumi_actors.messages import roadmap
 from lumi_actors.messages.contests import Entrants, candidate_models
-from lumi_actors.messages.errors import BadUsage
+from lumi_actors.messages.errors import BadUsage, Refused
 from lumi_actors.messages.github import Issue
 from lumi_actors.messages.options import Effect, Mode, Options, Route, Thinking, thinking_of
 from lumi_actors.messages.patterns import outside, rooted
@@ -120,12 +120,15 @@ class Lane(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return f"This lane is {self.mode}, and an MCP tool could change things. Do without it."
         return None
 
-    def why_cannot_edit(self, paths: Sequence[str], mode: Mode) -> str | None:
+    def refuse_forbidden_edit(self, paths: Sequence[str], mode: Mode) -> None:
         reason = self.why_forbidden("edit", mode)
+        if reason:
+            raise Refused(reason)
         strays = outside(self.write_set, paths)
-        if strays and not reason:
-            return f"{some(strays)}: outside this lane's write set ({some(self.write_set)})."
-        return reason
+        if strays:
+            raise Refused(
+                f"{some(strays)}: outside this lane's write set ({some(self.write_set)})."
+            )
 
 
 class Job(Struct, frozen=True):

@@ -5,7 +5,6 @@ the resource stays closed until an operator has looked.
 """
 
 import contextlib
-import os
 from pathlib import Path
 
 import msgspec
@@ -69,7 +68,8 @@ class Projections:
 def load(file: Path, resource: str) -> Grant | None:
     """An empty file counts as none, since that is what a loss of power leaves."""
     try:
-        data = _start_of(file)
+        with file.open("rb", buffering=0) as opened:
+            data = opened.read(_MAX_BYTES)
         copy = msgspec.json.decode(data, type=_Copy) if data else None
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -80,11 +80,3 @@ def load(file: Path, resource: str) -> Grant | None:
     if digest(copy.resource) != file.stem or not is_counter(copy.fencing_token):
         raise corrupt(resource, f"{file} is malformed")
     return Grant(copy.resource, copy.owner_id, copy.lease_epoch, copy.fencing_token)
-
-
-def _start_of(file: Path) -> bytes:
-    descriptor = os.open(file, os.O_RDONLY)
-    try:
-        return os.read(descriptor, _MAX_BYTES)
-    finally:
-        os.close(descriptor)

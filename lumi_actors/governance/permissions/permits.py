@@ -35,9 +35,7 @@ class Permits:
         return "edit" in self._options.approve
 
     def refuse_forbidden_edit(self, lane: Lane, paths: Sequence[str]) -> None:
-        reason = lane.why_cannot_edit(paths, self._options.mode)
-        if reason:
-            raise Refused(reason)
+        lane.refuse_forbidden_edit(paths, self._options.mode)
 
     async def edit(self, request: PermitEdit) -> dict[str, bytes]:
         lane = request.lane

@@ -104,7 +104,8 @@ class ViewRunner(Generic[V]):
         failure = await self._set_up(site)
         if failure:
             raise Failed(clip(failure.text, 2000))
-        await self.view.collect(True, False)  # the first look undoes edits of an idle checkout
+        # The first look undoes edits of an idle checkout.
+        await self.view.collect(keep=True, is_final=False)
         self._has_agent_at_work = True
         self._unsettled = True
         await self.view.begin_command(None, "")

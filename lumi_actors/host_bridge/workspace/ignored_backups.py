@@ -53,8 +53,9 @@ def finish(workspace: Workspace, task: str, attribution: Attribution) -> None:
 
 def _removed_by_the_task(workspace: Workspace, task: str) -> list[str]:
     edits = (each for each in workspace.checkpoints.of(task) if each.kind == "edit")
-    taken = [*workspace.checkpoints.ignored(task), *edits]
-    removed = set[str]().union(*(_removed(workspace.trees, c.before, c.tree) for c in taken))
+    removed: set[str] = set()
+    for checkpoint in [*workspace.checkpoints.ignored(task), *edits]:
+        removed.update(_removed(workspace.trees, checkpoint.before, checkpoint.tree))
     return sorted(path for path in removed if not os.path.lexists(workspace.root / path))
 
 

@@ -64,9 +64,7 @@ class EditTool(Tool, frozen=True):
     async def _try_view(self, context: LaneContext, key: str, plan: EditPlan) -> ToolResult | None:
         """A view is private, so there is nobody to ask. The gate judges it again at the merge."""
         paths = plan.newly_touched()
-        reason = context.lane.why_cannot_edit(paths, context.options.mode)
-        if reason:
-            raise Refused(reason)
+        context.lane.refuse_forbidden_edit(paths, context.options.mode)
         refuse_lane_edit(context.spec.places.workspace, context.options, context.lane, paths)
         is_written = await context.ask(host.WriteFiles(context.lane.id, key, plan.writes))
         return await with_new_errors(context, plan.outcome(), plan.drafts()) if is_written else None
