@@ -42,6 +42,17 @@ class Channel:
             return False
         return True
 
+    def abandon(self) -> None:
+        """Closes it, and what is unsent stays so.
+
+        Closing alone is left to another thread, and until then the socket would connect to a new
+        listener at its address.
+        """
+        endpoint = self._socket.get_string(zmq.LAST_ENDPOINT)
+        if endpoint:
+            self._socket.disconnect(endpoint)
+        self.close()
+
     def close(self) -> None:
         if not self._loop.is_closed():
             self._loop.remove_reader(self._socket.fileno())

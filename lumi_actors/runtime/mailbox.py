@@ -134,7 +134,7 @@ class Mailbox:
     def disconnect(self, name: str) -> None:
         """From an actor that has ended. What it never got must not reach the next of its name."""
         if name in self._peers:
-            self._peers.pop(name).close()
+            self._peers.pop(name).abandon()
 
     def close(self) -> None:
         """For a process that goes on to other things: collecting an open context can block."""
@@ -191,7 +191,7 @@ class Mailbox:
 
     def _lose(self, name: str) -> None:
         peer = self._peers.pop(name)
-        peer.close()
+        peer.abandon()
         said = f"LUMI's {name} process ended unexpectedly, so the outcome is unknown."
         for ticket, (asked, waiter) in self._awaited.items():
             if asked is peer and not waiter.done():
