@@ -22,7 +22,7 @@ from lumi_actors.substrate.db.database import connect
 from lumi_actors.substrate.db.journal import Journal
 from lumi_actors.substrate.db.lease_rows import LeaseRows
 from lumi_actors.substrate.db.views import ViewKey, ViewState, load_view
-from lumi_actors.substrate.fs.syncing import side_by_side
+from lumi_actors.substrate.fs.syncing import SyncingThreads
 from lumi_actors.substrate.git.trees import Trees
 
 _ACCEPTING = ("accept", "accept_with_advisories")
@@ -131,7 +131,8 @@ class ReceiptWriter(ThreadActor):
             except OSError:  # the receipt says that it is missing
                 return agent, None
 
-        transcripts = side_by_side(save_transcript, range(len(lanes)))
+        with contextlib.closing(SyncingThreads()) as threads:
+            transcripts = threads.side_by_side(save_transcript, range(len(lanes)))
         trees = Trees(self._places.shadow)
         with contextlib.closing(trees.objects):
             for lane, (agent, digest) in zip(lanes, transcripts, strict=True):

@@ -33,7 +33,7 @@ from lumi_actors.substrate.db.fencing import check_fence
 from lumi_actors.substrate.fs import disk, spelling
 from lumi_actors.substrate.fs.files import remove, sync_folder
 from lumi_actors.substrate.fs.locks import subtree_locked
-from lumi_actors.substrate.fs.syncing import FileSyncer
+from lumi_actors.substrate.fs.syncing import SyncingThreads
 from lumi_actors.substrate.git.patches import common_prefix_length
 from lumi_actors.substrate.git.trees import Change, Entry, Trees
 
@@ -62,11 +62,11 @@ class WriteAhead:
         self._root = root
         self._database = database
         self._trees = trees
-        self._syncer = FileSyncer()
+        self._threads = SyncingThreads()
         self.is_checkpointing = True
 
     def close(self) -> None:
-        self._syncer.close()
+        self._threads.close()
 
     def count(self) -> int:
         """How many changes have ever been made."""
@@ -180,7 +180,7 @@ class WriteAhead:
                 descriptors.append(open_files.enter_context(file))
                 if before and before.mode != SYMLINK:
                     _inherit(self._place(path), staged, after.mode)
-            self._syncer.sync(descriptors)
+            self._threads.side_by_side(os.fsync, descriptors)
 
     def _is_ready(self, step: _Step) -> bool:
         path, before, after = step.change
