@@ -64,6 +64,13 @@ class Running:
     async def wait(self, seconds: float | None = None) -> None:
         await asyncio.wait([self._watcher], timeout=seconds)
 
+    async def finish(self) -> None:
+        """Waits for its end. Cancelling this stops it."""
+        try:
+            await self.wait()
+        finally:
+            await self.stop()
+
     async def stop(self) -> None:
         if self.is_running:
             self._stopped = True
@@ -103,13 +110,21 @@ class Command(Running):
     async def _end(self) -> None:
         self._kill()
 
-    async def _watch(self, limit: float) -> None:
-        def time_out() -> None:
-            self._timed_out = True
-            self._kill()
+    async def _time_out(self, limit: float) -> None:
+        """The wait for a checkpoint is LUMI's time, and not the command's."""
+        watch = self._site.watch
+        began = time.monotonic()
+        left = limit
+        while left > 0:
+            await asyncio.sleep(left)
+            held = watch.seconds_held if watch else 0.0
+            left = limit + held - (time.monotonic() - began)
+        self._timed_out = True
+        self._kill()
 
+    async def _watch(self, limit: float) -> None:
         loop = asyncio.get_running_loop()
-        timer = loop.call_later(limit, time_out)
+        timer = asyncio.create_task(self._time_out(limit))
         self._code = await asyncio.to_thread(self._process.wait)
         timer.cancel()
         with contextlib.suppress(TimeoutError):  # a filter such as `>(tee log)` may lag behind

@@ -1,5 +1,6 @@
 """Holds a command at its first write until all is ready for it. Many commands make none."""
 
+import time
 from collections.abc import Callable
 
 from lumi_actors.execution.linux.attempts import AttemptedChange
@@ -13,18 +14,30 @@ class FirstWrite:
         """`prepare` runs on the thread that answers the command's calls."""
         self._prepare = prepare
         self._is_awaited = True
-        self.has_come = False
+        self._came_at: float | None = None
+        self._prepared_at: float | None = None
         self.failure: Exception | None = None  # of `prepare`
+
+    @property
+    def has_come(self) -> bool:
+        return self._came_at is not None
+
+    @property
+    def seconds_held(self) -> float:
+        if self._came_at is None:
+            return 0.0
+        return (self._prepared_at or time.monotonic()) - self._came_at
 
     def is_prepared_for(self) -> bool:
         """Returns once the command may write, or never may."""
         if self._is_awaited:
             self._is_awaited = False
-            self.has_come = True
+            self._came_at = time.monotonic()
             try:
                 self._prepare()
             except Exception as error:
                 self.failure = error
+            self._prepared_at = time.monotonic()
         return self.failure is None
 
     def stop_waiting(self) -> None:

@@ -40,6 +40,11 @@ class CommandWatch:
         """A daemon outlives the command that started it."""
         return not all(observer.has_ended for observer in self._observers)
 
+    @property
+    def seconds_held(self) -> float:
+        """For how long the command has waited for its checkpoint."""
+        return self._first_write.seconds_held if self._first_write else 0.0
+
     def observer(self) -> interception.Observer:
         observer = WriteObserver(self._log, self.scanned_at)
         self._observers.append(observer)

@@ -1,6 +1,8 @@
 """A watched command waits at its first write, and only then is anything prepared."""
 
 import os
+import time
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,10 @@ from lumi_actors.execution.linux import interception
 from lumi_actors.execution.sandbox import Launch
 from lumi_actors.execution.watching import CommandWatch
 from lumi_actors.execution.write_log import WriteLog
+from lumi_actors.substrate.fs.locks import locked
+from lumi_actors.testing.scripted_model import finish, shell
+
+from harness import until
 
 pytestmark = pytest.mark.skipif(not interception.is_available(), reason="it needs Linux 5.19")
 
@@ -50,3 +56,27 @@ def test_nothing_is_written_if_the_preparation_fails(tmp_path):
     assert run_watched(tmp_path, "echo new > f; rm -f f", first_write) != 0
     assert (tmp_path / "f").read_text() == "old"
     assert "full" in str(first_write.failure)
+
+
+def is_waited_for(lock):
+    inode = f":{lock.stat().st_ino} "
+    return any(
+        "->" in line and inode in line for line in Path("/proc/locks").read_text().split("\n")
+    )
+
+
+def test_the_wait_for_a_checkpoint_is_not_the_commands_time(project, model):
+    seconds = 5
+    project["f"] = "old\n"
+    command = shell("echo new > f", timeout=seconds)
+    pause = model.paused("agent", shell("touch g"), then=[command, finish()])
+    running = project.start("Work.", "--yes")
+    pause.reached()
+    lock = next(project.data.rglob("workspace.lock"))
+    with locked(lock):
+        pause.release()
+        until(lambda: is_waited_for(lock))
+        past_its_limit = time.monotonic() + seconds
+        until(lambda: time.monotonic() > past_its_limit)
+    assert running.wait().code == 0
+    assert project["f"] == "new\n"

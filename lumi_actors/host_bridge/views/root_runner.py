@@ -42,9 +42,8 @@ class RootRunner(ViewRunner[RootViewActor]):
         site = dataclasses.replace(site, watch=begun.watch)
         command = await self._starter.start(site, text, timeout, page)
         try:
-            await command.wait()
+            await command.finish()
         finally:
-            await command.stop()
             first_write.stop_waiting()
             self._unsettled |= first_write.has_come
         if first_write.failure:

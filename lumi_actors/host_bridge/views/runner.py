@@ -211,10 +211,7 @@ class ViewRunner(Generic[V]):
     ) -> Output:
         command = await self._starter.start(site, text, timeout, page)
         self._unsettled = True
-        try:
-            await command.wait()
-        finally:
-            await command.stop()
+        await command.finish()
         return await command.output()
 
     async def _collect(self) -> None:
