@@ -123,6 +123,11 @@ class EventLines:
 
 
 def _failing_start(baseline: events.Baseline) -> str:
+    if baseline.timed_out:
+        return (
+            "The check timed out on the starting files."
+            " Lanes can land only once it ends within --check-timeout."
+        )
     if not baseline.failures:
         return (
             "The check fails already, and LUMI cannot tell in which tests; see --test-report."

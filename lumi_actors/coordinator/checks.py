@@ -94,7 +94,8 @@ class Checks:
             await self._name_weakenings(command)
             return None
         advice = f"Fix the cause and attempt completion again.\n\n{output}"
-        return Violation("verification_failed", f"The check failed: {command}", advice)
+        ending = "timed out" if output.timed_out else "failed"
+        return Violation("verification_failed", f"The check {ending}: {command}", advice)
 
     async def _name_weakenings(self, command: str) -> None:
         """The root agent's changes are in the workspace already, so they can only be told of."""
@@ -115,5 +116,12 @@ class Checks:
                 " from other source than the lanes start from. Build it"
                 f" {BUILD_FIRST.given()}, and resume.\n{clip(ran.output, 1000)}"
             )
-        baseline = Baseline(check.swarm, check.command, ran.passed, ran.failures, ran.is_complete)
+        baseline = Baseline(
+            swarm=check.swarm,
+            command=check.command,
+            passed=ran.passed,
+            failures=ran.failures,
+            is_complete=ran.is_complete,
+            timed_out=ran.timed_out,
+        )
         await self._journal.record(baseline)

@@ -42,6 +42,7 @@ class CheckSummary(Struct, frozen=True):
     failures: tuple[str, ...]
     is_complete: bool  # its output can be read, and every test ran
     withheld: tuple[str, ...]  # ignored build output
+    timed_out: bool
 
 
 class CheckResult(Struct, frozen=True):

@@ -64,6 +64,7 @@ class Baseline(TaskEvent, frozen=True, tag="baseline"):
     passed: bool
     failures: tuple[str, ...] = ()  # as far as its output can be read
     is_complete: bool = False  # its output can be read, and every test ran
+    timed_out: bool = False
 
 
 class InstallNeeded(TaskEvent, frozen=True, tag="install_needed"):

@@ -54,6 +54,10 @@ class Output(Struct, frozen=True):
     def passed(self) -> bool:
         return self.state == "exited" and self.code == 0
 
+    @property
+    def timed_out(self) -> bool:
+        return self.state == "timed out"
+
     def __str__(self) -> str:
         ending = {
             "exited": f"Exit code {self.code}.",

@@ -58,6 +58,7 @@ MORE_TOKENS = _raising("--max-tokens", "lumi.maxTokens")
 MORE_MONEY = _raising("--max-cost", "lumi.maxCost")
 MORE_TURNS = _raising("--max-turns", "lumi.maxTurns")
 MORE_TIME = _raising("--timeout", "lumi.timeout")
+MORE_TIME_TO_CHECK = _raising("--check-timeout", "lumi.checkTimeout")
 COST_LIMIT = Advice(terminal="--max-cost leaves out", editor="The limit on cost leaves out")
 NO_PRICE = Advice(
     terminal="what a reply cost; give --price",

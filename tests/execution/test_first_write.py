@@ -68,7 +68,7 @@ def is_waited_for(lock):
 def test_the_wait_for_a_checkpoint_is_not_the_commands_time(project, model):
     seconds = 5
     project["f"] = "old\n"
-    command = shell("echo new > f", timeout=seconds)
+    command = shell("echo new > f; sleep 999", timeout=seconds)
     pause = model.paused("agent", shell("touch g"), then=[command, finish()])
     running = project.start("Work.", "--yes")
     pause.reached()
@@ -80,3 +80,4 @@ def test_the_wait_for_a_checkpoint_is_not_the_commands_time(project, model):
         until(lambda: time.monotonic() > past_its_limit)
     assert running.wait().code == 0
     assert project["f"] == "new\n"
+    assert "Timed out" in model.told("agent")[1]

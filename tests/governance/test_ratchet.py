@@ -53,6 +53,28 @@ def test_a_check_that_cannot_be_read_gates_once_it_has_passed(project, model):
     assert ended.result["lanes"][0]["checks"][0]["outcome"] == "not_compared"
 
 
+def test_a_check_that_times_out_from_the_start_opens_no_gate(project, model):
+    model.play("good", write("f", ""))
+    model.play("bad", write("broken", ""))
+    check = "test ! -e broken && { test -e quick || sleep 999; }"
+    job = project.job(check, good={}, bad={})
+    ended = project.run("--yes", "--max-repairs", "0", "--check-timeout", "0.3", *job)
+    assert ended.code == 3
+    assert ended.result["changed"] == []
+    assert all("a larger --check-timeout" in lane["summary"] for lane in ended.result["lanes"])
+    project["quick"] = ""
+    resumed = project.command("resume", "--json", "--check-timeout", "60")
+    assert resumed.lanes == {"good": "completed", "bad": "failed"}
+
+
+def test_an_old_failure_does_not_excuse_a_new_hang(project, model):
+    model.play("lane", write("hang", ""))
+    job = project.job("test -e hang && sleep 999", lane={})
+    ended = project.run("--yes", "--max-repairs", "0", "--check-timeout", "5", *job)
+    assert ended.lanes == {"lane": "failed"}
+    assert "The check timed out" in ended.result["lanes"][0]["summary"]
+
+
 def test_a_lane_waits_and_keeps_its_repairs_if_the_person_breaks_the_check(project, model):
     project["needed"] = ""
 

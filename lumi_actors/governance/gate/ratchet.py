@@ -15,6 +15,7 @@ from lumi_actors.messages.coordinator import HasCheckHeld
 from lumi_actors.messages.errors import Failed, Waiting
 from lumi_actors.messages.landing import CheckRun
 from lumi_actors.messages.text import clip
+from lumi_actors.messages.wording import MORE_TIME_TO_CHECK
 from lumi_actors.runtime.mailbox import Mailbox
 
 MAX_RUNS_IF_FLAKY = 6  # with the change, if what fails has been flaky without it
@@ -32,8 +33,14 @@ class Ratchet:
             raise Failed(clip(run.output.text, 2000))
         if not run.passed and self._runs.make_thorough(check, run):
             run = await self._runs.latest(check, subject)
-        is_complete = bool(run.report and run.report.is_complete)
-        return CheckSummary(run.passed, str(run.output), _failures(run), is_complete, run.withheld)
+        return CheckSummary(
+            passed=run.passed,
+            output=str(run.output),
+            failures=_failures(run),
+            is_complete=bool(run.report and run.report.is_complete),
+            withheld=run.withheld,
+            timed_out=run.output.timed_out,
+        )
 
     async def judge(self, change: ChangeUnderCheck) -> CheckJudgement:
         check = change.check
@@ -101,6 +108,8 @@ class Ratchet:
         recent = self._without(change)[-STEADY_RUNS:]
         if not recent or not all(_is_no_worse(without, run) for without in recent):
             return False
+        if recent[-1].output.timed_out:  # it might have passed, so it excuses nothing
+            return False
         if self._is_compared(change, run):
             return True
         # The two cannot be compared in full. That is let off only until the check first holds.
@@ -138,12 +147,19 @@ class Ratchet:
     def _refuse_to_guess(self, change: ChangeUnderCheck, run: CheckRun) -> None:
         """If the check is broken without the change too, no lane could mend or prove anything."""
         recent = [] if change.is_strict else self._without(change)[-STEADY_RUNS:]
-        if recent and all(_is_no_worse(without, run) for without in recent):
+        if not recent or not all(_is_no_worse(without, run) for without in recent):
+            return
+        output = recent[-1].output
+        evidence = f"{change.check.command}\n{clip(str(output), 1000)}"
+        if output.timed_out:
             raise Waiting(
-                "The check now fails without this lane's changes too, so it cannot judge them:"
-                f" {change.check.command}\n{clip(str(recent[-1].output), 1000)}\n"
-                "Put that right, and resume."
+                "The check times out without this lane's changes, so it cannot judge them:"
+                f" {evidence}\nIf it is only slow, {MORE_TIME_TO_CHECK.given()}."
             )
+        raise Waiting(
+            "The check now fails without this lane's changes too, so it cannot judge them:"
+            f" {evidence}\nPut that right, and resume."
+        )
 
     def _blamed(self, change: ChangeUnderCheck, run: CheckRun) -> tuple[str, ...]:
         if not run.report:
@@ -171,6 +187,8 @@ def _is_no_worse(without: CheckRun, run: CheckRun) -> bool:
     """Of a run that fails."""
     if without.passed:
         return False
+    if run.output.timed_out:
+        return without.output.timed_out
     if without.report is None:
         return True
     return run.report is not None and not new_failures(without.report, run.report)

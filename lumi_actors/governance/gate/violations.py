@@ -165,7 +165,8 @@ def failed_check(judgement: CheckJudgement, dropped: Collection[str]) -> Violati
         f"{less}"
         f" Fix the cause and attempt completion again.\n\n{_evidence(judgement)}"
     )
-    what = "set-up failed before the check" if output.state == "unprepared" else "check failed"
+    endings = {"unprepared": "set-up failed before the check", "timed out": "check timed out"}
+    what = endings.get(output.state, "check failed")
     return Violation("verification_failed", f"The {what}: {judgement.command}", advice)
 
 
