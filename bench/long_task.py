@@ -20,7 +20,7 @@ _TESTS = ("tests/governance/test_shell.py", "tests/messages/test_jobs.py")
 _BUGS = (
     ("lumi_actors/messages/jobs.py", "if not prompt:", "if prompt:"),
     ("lumi_actors/messages/patterns.py", '"**/" + body', '"" + body.nothing'),
-    ("lumi_actors/governance/shell.py", "def parse(", "def parsed("),
+    ("lumi_actors/governance/permissions/shell.py", "def parse(", "def parsed("),
 )
 _SEARCHES = (
     "def __init__",
