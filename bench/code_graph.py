@@ -49,11 +49,14 @@ def whole(index: Index) -> Graph:
 
 
 def our_edges(graph: Graph, package: str) -> set[Edge]:
+    """As the imports are written, since grimp follows no re-exports."""
+
     def module(path: str) -> str:
         return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
     inside = {path for path in graph.paths if path.startswith(f"{package}/") and path[-3:] == ".py"}
-    return {(module(a), module(b)) for a in inside for b in graph.imports[a] if b in inside}
+    pairs = ((a, b) for a in inside for b in graph.written_links(a).inner)
+    return {(module(a), module(b)) for a, b in pairs if b in inside}
 
 
 def grimps_edges(folder: Path, package: str) -> set[Edge]:

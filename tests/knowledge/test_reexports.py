@@ -5,6 +5,8 @@ from lumi_actors.messages.architecture import Architecture
 from lumi_actors.messages.places import Places
 from lumi_actors.messages.structure import FileDraft, ReviewEdit
 
+from harness import settle
+
 PYTHON = {
     "shop/__init__.py": (
         "from .cart import Cart as Basket\nfrom .db import *\nfrom . import tax\nVERSION = 1\n"
@@ -102,3 +104,21 @@ def test_only_a_layer_may_pass_on_what_a_rule_forbids(tmp_path):
     draft = FileDraft("loose.py", b"def fetch(): pass", b"from db import fetch")
     (breach,) = graphs.review_edit(ReviewEdit("lane", (draft,), ()))
     assert (breach.path, breach.line, breach.target) == ("app.py", 2, "db.py")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "definer"),
+    [
+        ("shop/db/rows.py", "from shop.cart import Cart as KEY\n", "shop/cart.py"),
+        ("shop/db/keys.py", "from shop.cart import Cart as KEY\n", "shop/cart.py"),
+        ("shop/__init__.py", "from .cart import Cart as KEY\n", "shop/cart.py"),
+        ("app.py", "from shop import fetch\n", "shop/db/rows.py"),
+    ],
+    ids=["a dead end", "the definer", "the front", "the importer"],
+)
+def test_an_edit_anywhere_on_the_way_moves_the_edge(tmp_path, path, text, definer):
+    code = code_graph(tmp_path, {**PYTHON, "app.py": "from shop import KEY\n"})
+    settle(tmp_path / "work")
+    assert code.graph().imports["app.py"] == ["shop/__init__.py", "shop/db/keys.py"]
+    (tmp_path / "work" / path).write_text(text)
+    assert code.graph().imports["app.py"] == ["shop/__init__.py", definer]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lumi_actors.knowledge.graph.index import Index
 from lumi_actors.knowledge.graph.layout import ProjectLayout
 from lumi_actors.knowledge.graph.reexports import ReexportChain, Reexports
-from lumi_actors.knowledge.graph.resolver import Links, Resolver
+from lumi_actors.knowledge.graph.resolver import FollowedLinks, Links, Resolver
 from lumi_actors.knowledge.graph.source import Import, ParsedFile
 from lumi_actors.substrate.syntax import is_manifest
 
@@ -49,14 +49,11 @@ class Graph:
     def links(self, path: str) -> Links:
         """Also to the files that define what it imports."""
         if path not in self._links:
-            written = self.written_links(path)
-            inner = dict(written.inner)
-            for wanted, chain in self.chains(path):
-                definer = chain.files[-1]
-                if definer not in inner or inner[definer].is_late:
-                    inner[definer] = replace(wanted, is_late=wanted.is_late or chain.is_late)
-            inner.pop(path, None)
-            self._links[path] = Links(inner, written.outer)
+            followed = self.resolver.followed.get(path)
+            if not (followed and self._still_holds(followed)):
+                followed = self._follow(path)
+                self.resolver.followed[path] = followed
+            self._links[path] = followed.links
         return self._links[path]
 
     @cached_property
@@ -70,6 +67,20 @@ class Graph:
             for target in targets:
                 found[target].append(path)
         return found
+
+    def _still_holds(self, followed: FollowedLinks) -> bool:
+        return all(self.source(path) is source for path, source in followed.sources.items())
+
+    def _follow(self, path: str) -> FollowedLinks:
+        written = self.written_links(path)
+        inner = dict(written.inner)
+        for wanted, chain in self.chains(path):
+            definer = chain.files[-1]
+            if definer not in inner or inner[definer].is_late:
+                inner[definer] = replace(wanted, is_late=wanted.is_late or chain.is_late)
+        inner.pop(path, None)
+        sources = {file: self.source(file) for file in (path, *self._reexports.files_read[path])}
+        return FollowedLinks(Links(inner, written.outer), sources)
 
 
 def unit(path: str) -> str:

@@ -1,5 +1,6 @@
 """From the file that an import names to the file that defines what it takes. No I/O here."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ class ReexportChain(NamedTuple):
     is_late: bool = False  # one of them can load without the next
 
 
+class _Trail(NamedTuple):
+    chains: list[ReexportChain]  # of more than one file
+    files_read: set[str]  # dead ends too
+
+
 class _Offers(NamedTuple):
     """What can be imported from a file."""
 
@@ -29,7 +35,8 @@ class Reexports:
         self._resolver = resolver
         self._source = source
         self._offers: dict[str, _Offers] = {}
-        self._known: dict[tuple[str, _Names], list[ReexportChain]] = {}
+        self._known: dict[tuple[str, _Names], _Trail] = {}
+        self.files_read = defaultdict[str, set[str]](set)  # for the chains of each importer
 
     def chains(self, path: str, wanted: Import) -> Iterator[ReexportChain]:
         """Only for the names that the imported file has from another."""
@@ -37,9 +44,19 @@ class Reexports:
         taken = [(*inside, member) for member in wanted.members] or [inside]
         for file in self._resolver.files(path, wanted) if any(taken) else ():
             for names in taken:
-                if (file, names) not in self._known:
-                    self._known[file, names] = self._follow(file, names, set(), MAX_HOPS)
-                yield from (each for each in self._known[file, names] if len(each.files) > 1)
+                trail = self._trail(file, names)
+                self.files_read[path] |= trail.files_read
+                yield from trail.chains
+
+    def _trail(self, file: str, names: _Names) -> _Trail:
+        if (file, names) not in self._known:
+            seen: set[tuple[str, _Names]] = set()
+            chains = self._follow(file, names, seen, MAX_HOPS)
+            self._known[file, names] = _Trail(
+                chains=[chain for chain in chains if len(chain.files) > 1],
+                files_read={path for path, _ in seen},
+            )
+        return self._known[file, names]
 
     def _follow(
         self, file: str, names: _Names, seen: set[tuple[str, _Names]], hops: int

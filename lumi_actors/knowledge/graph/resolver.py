@@ -16,6 +16,13 @@ class Links(NamedTuple):
     outer: tuple[Import, ...]  # those that lead to no file of the project
 
 
+class FollowedLinks(NamedTuple):
+    """A file's links, with those that lead through re-exports."""
+
+    links: Links
+    sources: dict[str, ParsedFile]  # they hold for as long as none of these has changed
+
+
 class Resolver:
     """For one layout. While that holds, only a file that has changed is resolved again."""
 
@@ -27,6 +34,7 @@ class Resolver:
             "go": GoResolver(layout),
             "rust": RustResolver(layout),
         }
+        self.followed: dict[str, FollowedLinks] = {}  # kept for the graphs of this layout
         self._known: dict[str, tuple[ParsedFile, Links]] = {}
         self._files: dict[tuple[str, str, str], list[str]] = {}
         self._names: dict[tuple[str, str, str], tuple[str, ...]] = {}
