@@ -2,7 +2,6 @@
 
 import os
 import time
-from pathlib import Path
 
 import pytest
 
@@ -58,26 +57,19 @@ def test_nothing_is_written_if_the_preparation_fails(tmp_path):
     assert "full" in str(first_write.failure)
 
 
-def is_waited_for(lock):
-    inode = f":{lock.stat().st_ino} "
-    return any(
-        "->" in line and inode in line for line in Path("/proc/locks").read_text().split("\n")
-    )
-
-
 def test_the_wait_for_a_checkpoint_is_not_the_commands_time(project, model):
     seconds = 5
     project["f"] = "old\n"
-    command = shell("echo new > f; sleep 999", timeout=seconds)
+    command = shell("sleep 999 & echo new > f; wait", timeout=seconds)
     pause = model.paused("agent", shell("touch g"), then=[command, finish()])
     running = project.start("Work.", "--yes")
     pause.reached()
-    lock = next(project.data.rglob("workspace.lock"))
-    with locked(lock):
+    with locked(next(project.data.rglob("workspace.lock"))):  # as a long merge would hold it
         pause.release()
-        until(lambda: is_waited_for(lock))
+        until(project.sleepers)
         past_its_limit = time.monotonic() + seconds
         until(lambda: time.monotonic() > past_its_limit)
+        assert project["f"] == "old\n"
     assert running.wait().code == 0
     assert project["f"] == "new\n"
     assert "Timed out" in model.told("agent")[1]
