@@ -73,7 +73,9 @@ def test_an_old_undo_of_a_restore_shows_the_newer_work_first(code, project, mode
     code.log.get_by_role("button", name="Restore").first.click()
     code.pick("Files only")
     code.confirm("Restore")
-    until(lambda: "early.txt" not in project)
+    expect(code.page.locator(".notifications-toasts")).to_contain_text("Restored.")
+    code.wait_for("completed")  # nothing can be sent while the task opens again
+    assert "early.txt" not in project
     model.play("agent", write("late.txt", "late\n"), finish("Late."))
     code.send("Write another.")
     code.button("Approve").click()
