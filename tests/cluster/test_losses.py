@@ -15,18 +15,20 @@ def test_a_lanes_command_runs_at_most_once_and_a_check_again(project, model, own
     own_cluster.add_workers(3)
     project["a.txt"] = "base\n"
     runs = tmp_path / "runs"
+    begun = tmp_path / "begun"
+    beginning = f"echo command >> {runs}; echo partly; touch lost.txt; sleep 0.5"
     model.play(
         "a",
         edit("a.txt", "base", "stashed"),
         shell("git stash; echo kept > kept.txt"),
-        shell(f"echo command >> {runs}; echo partly; touch lost.txt; sleep 0.5; exec sleep 999"),
+        shell(f"{beginning}; touch {begun}; exec sleep 999"),
         shell("git stash pop; ls"),
     )
     verify = f"echo check >> {runs}; test $(grep -c check {runs}) = 2 || sleep 999"
     job = project.job(a={"verify": verify})
     running = project.start("--yes", "--sandbox", "off", "--cluster", own_cluster.address, *job)
+    until(begun.exists)
     worker = busy_worker(own_cluster)
-    until(lambda: any("999" in each.cmdline() for each in worker.processes("sleep")))
     worker.process.kill()
     until(lambda: not worker.processes())
     assert not worker.runs

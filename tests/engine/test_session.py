@@ -1,6 +1,7 @@
 """What lasts from one message to the next, and that nothing lasts beyond the session."""
 
 import asyncio
+import contextlib
 import sys
 
 import psutil
@@ -24,9 +25,13 @@ def said_by_the_user(request):
 
 
 def session_supervisor():
-    children = psutil.Process().children()
-    (found,) = [each for each in children if "lumi_actors.engine.wiring" in each.cmdline()]
-    return found
+    found = []
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.Error):  # what an earlier test left may end meanwhile
+            if "lumi_actors.engine.wiring" in child.cmdline():
+                found.append(child)
+    (supervisor,) = found
+    return supervisor
 
 
 def run_actors():

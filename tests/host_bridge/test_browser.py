@@ -4,6 +4,7 @@ import shutil
 import struct
 import threading
 
+import psutil
 import pytest
 from host_bridge.test_web_site import Site, pdf
 
@@ -39,6 +40,13 @@ def news_until(wanted, turn, again="scroll_up"):
         assert len(news) < 50_000, news
         news += (yield act(again)).news
     return news
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def chromiums(project):
@@ -139,7 +147,7 @@ def test_lanes_share_no_cookie_and_a_click_is_not_repeated_after_a_crash(project
     project.kill_all()
     crashed.set()
     running.process.wait()
-    until(lambda: not chromium.is_running() or chromium.status() == "zombie")
+    until(lambda: has_ended(chromium))
     assert project.command("resume").code == 0
     assert "cookie:a=1" in model.told("a")[1]
     assert "cookie:\n" in model.told("b")[0]

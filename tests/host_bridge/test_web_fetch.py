@@ -104,7 +104,7 @@ def test_a_lane_fetches_over_tls_and_reads_its_own_documents(project, model):
     subprocess.run(["openssl", *words.split(), "-keyout", pem, "-out", pem], check=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem)
-    site.socket = context.wrap_socket(site.socket, server_side=True)
+    site.socket = context.wrap_socket(site.socket, server_side=True, do_handshake_on_connect=False)
     site.put("/", "Secure.", "text/plain")
     project.env["SSL_CERT_FILE"] = str(pem)
     project["a.pdf"] = pdf("One")

@@ -80,7 +80,10 @@ def relay(authority):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert(NAME).configure_cert(context)
     with Service() as service, relaying(service.server_port) as relay:
-        service.socket = context.wrap_socket(service.socket, server_side=True)
+        # On the accepting thread, a handshake that is never finished would block the shutdown.
+        service.socket = context.wrap_socket(
+            service.socket, server_side=True, do_handshake_on_connect=False
+        )
         service.pages["/page"] = {"said": "Here."}
         threading.Thread(target=service.serve_forever, args=(0.01,), daemon=True).start()
         yield relay
